@@ -1,0 +1,19 @@
+add_library(orrery_cli_files STATIC
+  input_error.cpp
+  input_file.cpp
+  line_reader.cpp
+  market_entries.cpp
+  market_header.cpp
+  market_reader.cpp
+  matrix_reader.cpp
+  matrix_writer.cpp
+  npy_header.cpp
+  npy_reader.cpp
+  numbers.cpp
+  output_file.cpp
+  shape.cpp
+  triangle_clashes.cpp)
+orrery_warnings(orrery_cli_files)
+target_compile_features(orrery_cli_files PUBLIC cxx_std_20)
+target_include_directories(orrery_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(orrery_cli_files PRIVATE fmt::fmt)

@@ -1,0 +1,106 @@
+#include "files/market_entries.hpp"
+
+#include <fmt/core.h>
+
+#include "files/entry_batcher.hpp"
+#include "files/input_error.hpp"
+#include "files/numbers.hpp"
+
+namespace orrery::cli {
+namespace {
+
+class EntryParser {
+ public:
+  EntryParser(const MarketHeader& header, LineReader& lines, const EntrySink& sink)
+      : header_(header), lines_(lines), batcher_(sink) {}
+
+  void run() {
+    // Fortran's `write (unit, *) a` may put the whole array on one line.
+    if (!header_.coordinate) lines_.split_long_lines();
+    while (lines_.next()) {
+      if (header_.coordinate)
+        parse_coordinate_line(lines_.text());
+      else
+        parse_array_line(lines_.text());
+    }
+    if (count_ < header_.entries)
+      lines_.refuse(
+          fmt::format("the file is cut short: it ends after {} of {} entries", count_, header_.entries));
+    batcher_.flush();
+  }
+
+ private:
+  void parse_coordinate_line(std::string_view text) {
+    const std::string_view row = take_word(text);
+    if (row.empty()) return;
+    count_entry();
+    const std::string_view col = take_word(text);
+    const std::string_view value = take_word(text);
+    if (value.empty() || !take_word(text).empty())
+      lines_.refuse(fmt::format("{}expected 'ROW COLUMN VALUE', but found {}",
+                                value.empty() && lines_.ends_abruptly() ? "the file is cut short: " : "",
+                                excerpt(lines_.text())));
+    batcher_.add({.row = parse_index(row, "row index", header_.matrix.rows),
+                  .col = parse_index(col, "column index", header_.matrix.cols),
+                  .value = parse_real(value, lines_),
+                  .line = lines_.number()});
+  }
+
+  std::int64_t parse_index(std::string_view word, std::string_view role, std::int64_t size) const {
+    const std::int64_t index = parse_whole(word, role, lines_);
+    if (index < 1 || index > size)
+      lines_.refuse(
+          fmt::format("the {} {} is out of the range 1 to {}{}", role, index, size,
+                      index == 0 ? "; Matrix Market counts from 1, so add 1 to 0-based indices" : ""));
+    return index - 1;
+  }
+
+  void parse_array_line(std::string_view text) {
+    for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) {
+      std::int64_t repeats = take_repeat_count(word);
+      const double value = parse_real(word, lines_);
+      for (; repeats > 0; --repeats) add_array_value(value);
+    }
+  }
+
+  // List-directed Fortran output may write three equal values as 3*0.5.
+  std::int64_t take_repeat_count(std::string_view& word) const {
+    const std::size_t star = word.find('*');
+    if (star == std::string_view::npos || star == 0 || word.back() == '*') return 1;
+    const std::int64_t repeats = parse_whole(word.substr(0, star), "repeat count", lines_);
+    if (repeats < 1) lines_.refuse(fmt::format("the repeat count in {} must be at least 1", excerpt(word)));
+    word.remove_prefix(star + 1);
+    return repeats;
+  }
+
+  void add_array_value(double value) {
+    count_entry();
+    batcher_.add({.row = next_row_, .col = next_col_, .value = value, .line = lines_.number()});
+    if (++next_row_ < header_.matrix.rows) return;
+    ++next_col_;
+    next_row_ = header_.matrix.symmetric ? next_col_ : 0;
+  }
+
+  void count_entry() {
+    if (count_++ < header_.entries) return;
+    const bool packed = header_.matrix.symmetric && !header_.coordinate;
+    lines_.refuse(fmt::format(
+        "more entries than the {} that the size line calls for{}", header_.entries,
+        packed ? "; a symmetric array holds only the lower triangle, so call a full one 'general'" : ""));
+  }
+
+  const MarketHeader& header_;
+  LineReader& lines_;
+  EntryBatcher batcher_;
+  std::int64_t count_ = 0;
+  std::int64_t next_row_ = 0;
+  std::int64_t next_col_ = 0;
+};
+
+}  // namespace
+
+void read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink) {
+  EntryParser{header, lines, sink}.run();
+}
+
+}  // namespace orrery::cli
