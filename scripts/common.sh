@@ -1,0 +1,60 @@
+# shellcheck shell=bash disable=SC2034 # The scripts that source this file use its variables.
+# Shared by the scripts and CI. Sourcing it moves to the root of the checkout.
+
+set -euo pipefail
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libopenblas-dev
+  libcli11-dev libfmt-dev nlohmann-json3-dev)
+test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev libomp-dev)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck git jq)
+
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
+# Tasks are the parallelism; without this OpenBLAS starts idle threads of its own in every process.
+export OPENBLAS_NUM_THREADS=1
+if ((EUID == 0)); then
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+fi
+
+announce() { printf '== %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+missing_packages() {
+  local package
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      echo "$package"
+  done
+}
+
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    announce "There is no apt here; assuming that the equivalents of these are installed: $*"
+    return
+  fi
+  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  announce "Installing ${missing[*]}"
+  # A fresh system has no package lists, and old lists name files that are gone.
+  if ! { apt-get --simulate install "${missing[@]}" &>/dev/null && "${apt[@]}" install "${missing[@]}"; }; then
+    "${apt[@]}" update
+    "${apt[@]}" install "${missing[@]}"
+  fi
+}
+
+# Configures build/ with the default preset and any further CMake arguments.
+configure() {
+  local generator=
+  # CMake cannot change the generator of a folder that was configured without the preset.
+  [[ ! -f build/CMakeCache.txt ]] || generator=$(sed -n 's/^CMAKE_GENERATOR:INTERNAL=//p' build/CMakeCache.txt)
+  cmake --preset default -G "${generator:-Ninja}" --log-level=WARNING "$@"
+}
