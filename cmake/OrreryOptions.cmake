@@ -42,3 +42,6 @@ endmacro()
 set(MPI_CXX_SKIP_MPICXX ON)
 orrery_find_optional(${ORRERY_WITH_MPI} MPI COMPONENTS CXX)
 orrery_find_optional(${ORRERY_WITH_CUDA} CUDAToolkit)
+
+# A peer for the tests and benchmarks. Debian's CMake package for it is broken.
+find_library(ORRERY_SCALAPACK NAMES scalapack-openmpi scalapack)

@@ -6,7 +6,8 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libopenblas-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev libomp-dev)
+test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev)
+bench_packages=(clang libomp-dev)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck git jq)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}

@@ -1,0 +1,11 @@
+orrery_layer(runtime
+  allotment.cpp
+  assembly.cpp
+  handle.cpp
+  runtime.cpp
+  runtime_data.cpp
+  session.cpp)
+orrery_builds_on(orrery_runtime core devices models policies cluster)
+target_link_libraries(orrery_runtime
+  PUBLIC orrery_core orrery_devices orrery_cluster
+  PRIVATE fmt::fmt)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sharing.hpp"
+
+namespace orrery::api {
+
+/// What one rank can see of its host.
+struct HostView {
+  devices::Items cores;
+  devices::Items gpus;
+  std::optional<int> wanted_gpus;
+};
+
+/// One rank's part of its host.
+struct Allotment {
+  devices::Items cores;
+  /// Some other rank has one of these cores too.
+  bool shares_cores = false;
+  struct Gpu {
+    int ordinal;
+    int sharing_ranks;
+    bool operator==(const Gpu&) const = default;
+  };
+  std::vector<Gpu> gpus;
+};
+
+/// Every rank of the host computes the same division from the same views. A rank that asks for more GPUs than
+/// its share also takes others that it can see.
+Allotment allot(const std::vector<HostView>& host, std::size_t me);
+
+/// What to tell the user if mpirun has bound ranks to one core each, and left others idle.
+std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,
+                                          int launched_on_host);
+
+/// The cores on which each thread may run.
+struct Seating {
+  std::vector<devices::Items> cpu_workers;
+  std::vector<devices::Items> accelerators;
+};
+
+/// Threads get a core each when they fill the allotment exactly. Otherwise they float within it, or within
+/// `mask` if they outnumber it.
+Seating seat(const Allotment& allotment, const devices::Items& mask, int cpus, int accelerators);
+
+/// Each accelerator's thread takes a core, unless that would leave no CPU worker.
+int default_cpus(int cores, int accelerators);
+
+}  // namespace orrery::api

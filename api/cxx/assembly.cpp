@@ -1,0 +1,178 @@
+#include "assembly.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "allotment.hpp"
+#include "catalogue.hpp"
+#include "cpu/probe.hpp"
+#include "cpu/topology.hpp"
+#include "cuda/cuda.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::api {
+namespace {
+
+using devices::Items;
+
+/// Enough to look several steps of a large factorisation ahead, in a few megabytes.
+constexpr int default_window = 16384;
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+std::optional<std::string> default_home(const core::Environment& environment) {
+  if (const auto cache = core::lookup(environment, "XDG_CACHE_HOME")) return fmt::format("{}/orrery", *cache);
+  if (const auto home = core::lookup(environment, "HOME")) return fmt::format("{}/.cache/orrery", *home);
+  return std::nullopt;
+}
+
+std::string unknown_settings_warning(const core::Environment& environment) {
+  const auto unknown = core::unknown_settings(environment);
+  if (unknown.empty()) return {};
+  return fmt::format("ignoring the unknown setting {}; the settings are {}", fmt::join(unknown, ", "),
+                     fmt::join(core::setting_names(), ", "));
+}
+
+/// The views of all the ranks on this rank's host, and this rank's position among them.
+std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers, const HostView& mine) {
+  const auto all = peers.all_gather(mpi::Writer{}
+                                        .put(peers.position.host)
+                                        .put_list(mine.cores)
+                                        .put_list(mine.gpus)
+                                        .put(mine.wanted_gpus.value_or(-1))
+                                        .take());
+  std::vector<HostView> host;
+  std::size_t me = 0;
+  for (int rank = 0; rank < peers.position.ranks; ++rank) {
+    mpi::Reader reader{all[rank]};
+    if (reader.get<int>() != peers.position.host) continue;
+    if (rank == peers.position.rank) me = host.size();
+    HostView& view = host.emplace_back(HostView{reader.get_list<Items>(), reader.get_list<Items>(), {}});
+    if (const int wanted = reader.get<int>(); wanted >= 0) view.wanted_gpus = wanted;
+  }
+  return {host, me};
+}
+
+void add_real_workers(Assembly& assembly, const Peers& peers) {
+  Settings& chosen = assembly.chosen;
+  std::optional<devices::Topology> topology;
+  HostView mine{.wanted_gpus = chosen.cuda};
+  peers.together([&] {
+    mine.cores = topology.emplace().cores();
+    if (chosen.cuda != 0) mine.gpus = devices::find_cuda_devices();
+    if (chosen.cuda > std::ssize(mine.gpus)) {
+      throw SettingError{
+          fmt::format("ORRERY_CUDA={} is not allowed: use at most {}, the number of CUDA devices here",
+                      *chosen.cuda, mine.gpus.size())};
+    }
+  });
+  const auto views = exchange_views(peers, mine);
+  const std::vector<HostView>& host = views.first;
+  const Allotment allotment = allot(host, views.second);
+  peers.warn_once(
+      binding_advice(host, topology->allowed_cores(), peers.position.launched_on_host).value_or(""));
+
+  Machine& machine = assembly.machine;
+  const auto ranks_here = static_cast<int>(host.size());
+  machine.host = host_name();
+  machine.memory = topology->memory() / ranks_here;
+  machine.cores = static_cast<int>(allotment.cores.size());
+  if (const auto quota = devices::Topology::cpu_quota())
+    machine.cores = std::clamp(*quota / ranks_here, 1, machine.cores);
+
+  const auto gpus = static_cast<int>(allotment.gpus.size());
+  chosen.cuda = gpus;
+  chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, gpus));
+  const Seating seating = seat(allotment, mine.cores, *chosen.cpus, gpus);
+  core::Hardware core = devices::probe_core();
+  for (const Items& cores : seating.cpu_workers) {
+    core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
+    assembly.parts.cpus.push_back({core, topology->binder(cores)});
+  }
+  peers.together([&] {
+    for (int gpu = 0; gpu < gpus; ++gpu) {
+      const auto [ordinal, sharing_ranks] = allotment.gpus[gpu];
+      assembly.parts.accelerators.push_back(
+          {devices::open_cuda_device(ordinal, sharing_ranks), topology->binder(seating.accelerators[gpu])});
+    }
+  });
+}
+
+void add_virtual_workers(Assembly& assembly) {
+  const core::Hardware core{
+      .worker = {.model = "simulated core"}, .flops_per_second = 50e9, .memory_bytes_per_second = 10e9};
+  assembly.chosen.cuda = 0;
+  assembly.chosen.cpus = assembly.chosen.cpus.value_or(1);
+  assembly.parts.cpus.resize(*assembly.chosen.cpus, {core, nullptr});
+  assembly.machine = {.host = "simulated", .cores = *assembly.chosen.cpus, .memory = std::size_t{1} << 40};
+}
+
+}  // namespace
+
+std::vector<mpi::Bytes> Peers::all_gather(const mpi::Bytes& mine) const {
+  return messenger_ != nullptr ? messenger_->all_gather(mpi::Purpose::start, mine)
+                               : std::vector<mpi::Bytes>{mine};
+}
+
+std::string Peers::first_message(const std::string& mine) const {
+  for (const mpi::Bytes& bytes : all_gather(mpi::Writer{}.put_list(mine).take())) {
+    if (auto message = mpi::Reader{bytes}.get_list<std::string>(); !message.empty()) return message;
+  }
+  return {};
+}
+
+void Peers::together(const std::function<void()>& step) const {
+  std::string trouble;
+  try {
+    step();
+  } catch (const std::exception& error) {
+    trouble = error.what();
+  }
+  if (const std::string first = first_message(trouble); !first.empty()) throw SettingError{first};
+}
+
+void Peers::warn_once(const std::string& message) const {
+  if (const std::string first = first_message(message); !first.empty() && position.rank == 0)
+    core::warn(first);
+}
+
+Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers) {
+  Assembly assembly;
+  Settings& chosen = assembly.chosen;
+  core::EngineParts& parts = assembly.parts;
+  peers.warn_once(unknown_settings_warning(platform.environment));
+  peers.together([&] {
+    chosen = core::read_settings(program, platform.environment);
+    if (chosen.policy) policies::find_policy(*chosen.policy);
+  });
+
+  platform.cpu_pace ? add_virtual_workers(assembly) : add_real_workers(assembly, peers);
+  for (const devices::SimulatedSpec& spec : platform.simulated_devices) {
+    parts.accelerators.push_back(
+        {std::make_unique<devices::SimulatedDevice>(spec, platform.driver), nullptr});
+  }
+  peers.together([&] {
+    if (parts.cpus.empty() && parts.accelerators.empty()) {
+      throw SettingError{"ORRERY_CPUS=0 is not allowed without a GPU: use 1 or more"};
+    }
+  });
+
+  if (!chosen.policy) chosen.policy = policies::default_policy(!parts.accelerators.empty());
+  if (!chosen.home) chosen.home = default_home(platform.environment);
+  if (!chosen.window) chosen.window = default_window;
+  assembly.machine.policy = *chosen.policy;
+  parts.rank = peers.position.rank;
+  parts.window = *chosen.window;
+  parts.cpu_pace = platform.cpu_pace;
+  return assembly;
+}
+
+}  // namespace orrery::api

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <orrery/settings.hpp>
+
+#include "engine/engine.hpp"
+#include "messenger.hpp"
+#include "settings/table.hpp"
+#include "simulated/simulated_device.hpp"
+
+namespace orrery::api {
+
+/// What a runtime runs on. The defaults are this process, its threads and its real devices.
+struct Platform {
+  std::unique_ptr<mpi::Transport> transport;
+  std::shared_ptr<core::Driver> driver;
+  std::vector<devices::SimulatedSpec> simulated_devices;
+  /// For virtual time: how long a CPU task takes. With it, the real host is not looked at.
+  std::function<double(const core::Node&)> cpu_pace;
+  core::Environment environment = core::process_environment();
+};
+
+/// The start-up's view of the other ranks, of which there may be none.
+class Peers {
+ public:
+  Peers(mpi::Messenger* messenger, mpi::Transport::Position where) : position{where}, messenger_{messenger} {}
+
+  std::vector<mpi::Bytes> all_gather(const mpi::Bytes& mine) const;
+  /// Runs a step on every rank. If it throws on any, all throw the same SettingError.
+  void together(const std::function<void()>& step) const;
+  /// Prints the first of the ranks' messages, once.
+  void warn_once(const std::string& message) const;
+
+  mpi::Transport::Position position;
+
+ private:
+  std::string first_message(const std::string& mine) const;
+
+  mpi::Messenger* messenger_;
+};
+
+struct Assembly {
+  /// All but the lobby and the policy.
+  core::EngineParts parts;
+  /// With Orrery's choice in every field that was left open.
+  Settings chosen;
+  Machine machine;
+};
+
+/// Collective: reads the settings, shares out each host, and opens this rank's devices.
+Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers);
+
+}  // namespace orrery::api

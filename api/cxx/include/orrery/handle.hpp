@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <orrery/data.hpp>
+#include <orrery/task.hpp>
+
+namespace orrery {
+
+namespace core {
+class Hold;
+}
+
+/// A counted reference to data of any kind. The data lives until the last reference and the last task are
+/// gone. Dropping the last reference to borrowed memory waits until the data is back there; no other drop
+/// blocks.
+class AnyHandle {
+ public:
+  explicit operator bool() const { return datum_ != nullptr; }
+
+  /// The rank that owns the data; nothing if it is rank-local, as all data is on a single rank.
+  std::optional<int> owner() const;
+  /// Whether this rank has the version that the tasks submitted so far leave, or will have it.
+  bool is_here() const;
+
+ protected:
+  const detail::Layout& layout() const;
+
+ private:
+  friend class Runtime;
+  template <class, class...>
+  friend class TypedTask;
+
+  std::shared_ptr<core::Datum> datum_;
+};
+
+/// `Data` is `Scalar<T>`, `Vector<T>` or `Matrix<T>`.
+template <class Data>
+class Handle : public AnyHandle {
+ public:
+  const typename Data::Shape& shape() const {
+    return static_cast<const detail::LayoutOf<Data>&>(layout()).shape();
+  }
+};
+
+/// The program's own access to data on the host. Later tasks that conflict with it wait until it is
+/// destroyed.
+template <class View>
+class Acquired {
+ public:
+  Acquired(Acquired&&) noexcept = default;
+  Acquired& operator=(Acquired&& other) noexcept {
+    hold_ = std::move(other.hold_);  // Before the handle, whose drop may wait for the hold.
+    handle_ = std::move(other.handle_);
+    view_ = other.view_;
+    return *this;
+  }
+  ~Acquired() = default;
+
+  const View& operator*() const { return view_; }
+  const View* operator->() const { return &view_; }
+
+ private:
+  friend class Runtime;
+  Acquired(AnyHandle handle, std::shared_ptr<core::Hold> hold, View view)
+      : handle_{std::move(handle)}, hold_{std::move(hold)}, view_{view} {}
+
+  AnyHandle handle_;
+  std::shared_ptr<core::Hold> hold_;
+  View view_;
+};
+
+}  // namespace orrery

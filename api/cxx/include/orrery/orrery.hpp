@@ -1,0 +1,12 @@
+#pragma once
+
+#include <orrery/cluster.hpp>
+#include <orrery/codelet.hpp>
+#include <orrery/cuda_context.hpp>
+#include <orrery/data.hpp>
+#include <orrery/error.hpp>
+#include <orrery/handle.hpp>
+#include <orrery/modes.hpp>
+#include <orrery/runtime.hpp>
+#include <orrery/settings.hpp>
+#include <orrery/views.hpp>

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <orrery/cluster.hpp>
+#include <orrery/settings.hpp>
+#include <orrery/typed_task.hpp>
+
+namespace orrery {
+
+namespace api {
+class Session;
+}
+
+/// A number for a set of distributed handles, which each rank creates only as it needs them.
+enum class Collection : std::uint64_t {};
+
+/// Where a new handle lives. With no owner it is rank-local.
+struct Placement {
+  /// Makes the handle distributed. Every rank creates it, in the same order, unless it has a collection.
+  std::optional<int> owner;
+  std::optional<Collection> collection;
+  std::int64_t index = 0;  ///< Within the collection; each is used once.
+  /// Makes `wait` bring the data back to the host, as it always does for borrowed memory.
+  bool host_home = false;
+};
+
+/// Runs tasks as if one after another, in the order of submission.
+///
+/// Any thread or task may submit rank-local tasks. Calls that involve distributed data, and those marked
+/// collective, are made by every rank in one order.
+class Runtime {
+ public:
+  using Site = std::source_location;
+
+  explicit Runtime(const Settings& settings = {});
+  /// Collective.
+  explicit Runtime(Cluster cluster, const Settings& settings = {});
+  explicit Runtime(std::unique_ptr<api::Session> session);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  /// Collective. Finishes all tasks. Handles may outlive the runtime.
+  ~Runtime();
+
+  int rank() const;
+  int ranks() const;
+  const Machine& machine() const;
+  const std::vector<SettingInForce>& settings() const;
+  Statistics statistics() const;
+
+  // Data.
+
+  /// Data in the runtime's memory, allocated where it is first written.
+  template <class Data>
+  Handle<Data> create(const typename Data::Shape& shape = {}, const Placement& placement = {}) {
+    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(shape), placement);
+  }
+
+  /// Data in the caller's memory, which may be read after `wait`, but changed only through tasks or `write`.
+  /// If distributed, every rank lends memory of the same shape, and the owner's holds the contents.
+  template <class T, std::size_t Extent>
+  Handle<Vector<T>> borrow(std::span<T, Extent> values, const Placement& placement = {}) {
+    return lend<Vector<T>>({values.data(), std::ssize(values)}, placement);
+  }
+  template <class T>
+  Handle<Matrix<T>> borrow(MatrixView<T> matrix, const Placement& placement = {}) {
+    check_leading_dimension(matrix.rows, matrix.ld);
+    return lend<Matrix<T>>(matrix, placement);
+  }
+  template <class T>
+  Handle<Scalar<T>> borrow(ScalarView<T> value, const Placement& placement = {}) {
+    return lend<Scalar<T>>(value, placement);
+  }
+
+  /// Collective, though no rank waits.
+  Collection new_collection();
+
+  // Tasks.
+
+  /// Blocks only while the window of unfinished tasks is full.
+  template <class Body, class... Parameters>
+  void submit(TypedTask<Body, Parameters...> task, const TaskOptions& options = {},
+              Site site = Site::current()) {
+    submit_untyped(task.untyped(options, site));
+  }
+
+  /// Collective. Waits for all tasks. If any failed since the last wait, throws the same TaskError on every
+  /// rank.
+  void wait();
+
+  // The program's own access. These wait for the tasks that come before, and throw TaskError for poisoned
+  // data.
+
+  /// The data must be here (`is_here`).
+  template <class Data>
+  Acquired<typename Data::ConstView> read(const Handle<Data>& handle, Site site = Site::current()) {
+    return acquire<typename Data::ConstView>(handle, detail::Mode::read, site);
+  }
+  /// Distributed data must be this rank's, with no copies elsewhere.
+  template <class Data>
+  Acquired<typename Data::View> write(const Handle<Data>& handle, Site site = Site::current()) {
+    return acquire<typename Data::View>(handle, detail::Mode::read_write, site);
+  }
+  /// As `write`, but the old contents are not fetched, and may not be read.
+  template <class Data>
+  Acquired<typename Data::View> overwrite(const Handle<Data>& handle, Site site = Site::current()) {
+    return acquire<typename Data::View>(handle, detail::Mode::write, site);
+  }
+  /// Collective for distributed data: every rank gets the value.
+  template <class T>
+  T get(const Handle<Scalar<T>>& handle, Site site = Site::current()) {
+    broadcast(handle, site);
+    return **read(handle, site);
+  }
+
+  // Distributed data. These are collective, never wait for other ranks, and do nothing to rank-local data.
+
+  /// Gives one rank, or all, a copy of the current version.
+  void fetch(const AnyHandle& handle, int rank, Site site = Site::current());
+  void broadcast(const AnyHandle& handle, Site site = Site::current());
+  /// Frees the copies that other ranks have, once the tasks so far are done with them. A write does so
+  /// anyway.
+  void drop_copies(const AnyHandle& handle, Site site = Site::current());
+  /// No rank may skip it.
+  void migrate(const AnyHandle& handle, int owner, Site site = Site::current());
+
+  /// While the result lives, a rank may leave out a call that it does not run and whose data is not here.
+  [[nodiscard]] std::shared_ptr<void> allow_skipping();
+
+  // Small collectives for the program's own values. They do not wait for tasks.
+
+  /// Each rank's text, in rank order.
+  std::vector<std::string> all_gather(std::string_view text);
+  /// Replaces each value by its fold over the ranks. `combine` must be associative, and may run on any
+  /// thread.
+  template <detail::Element T, std::size_t Extent, class Combine = std::plus<>>
+  void all_reduce(std::span<T, Extent> values, Combine combine = {}) {
+    all_reduce_bytes(std::as_writable_bytes(values), [&](std::byte* lower, const std::byte* higher) {
+      for (std::size_t offset = 0; offset < values.size_bytes(); offset += sizeof(T)) {
+        T left;
+        T right;
+        std::memcpy(&left, lower + offset, sizeof(T));
+        std::memcpy(&right, higher + offset, sizeof(T));
+        const T both = combine(left, right);
+        std::memcpy(lower + offset, &both, sizeof(T));
+      }
+    });
+  }
+
+ private:
+  template <class Data>
+  Handle<Data> lend(const typename Data::View& home, const Placement& placement) {
+    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement);
+  }
+  template <class Data>
+  Handle<Data> adopt(std::unique_ptr<detail::Layout> layout, const Placement& placement) {
+    Handle<Data> handle;
+    handle.datum_ = make_datum(std::move(layout), placement);
+    return handle;
+  }
+  template <class View, class Data>
+  Acquired<View> acquire(const Handle<Data>& handle, detail::Mode mode, Site site) {
+    auto [hold, binding] = hold_on_host(handle, mode, site);
+    return {handle, std::move(hold), detail::LayoutOf<Data>::view(binding)};
+  }
+
+  static void check_leading_dimension(std::int64_t rows, std::int64_t ld);
+  std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement);
+  void submit_untyped(const detail::Task& task);
+  std::pair<std::shared_ptr<core::Hold>, detail::Binding> hold_on_host(const AnyHandle& handle,
+                                                                       detail::Mode mode, Site site);
+  void all_reduce_bytes(std::span<std::byte> values,
+                        const std::function<void(std::byte*, const std::byte*)>& combine);
+
+  std::unique_ptr<api::Session> session_;
+};
+
+}  // namespace orrery

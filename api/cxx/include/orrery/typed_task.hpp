@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <orrery/modes.hpp>
+
+namespace orrery {
+
+/// A task with its arguments, ready for `Runtime::submit`. Codelets and `task` make these; programs need not
+/// name the type. `Body` is called with the `KernelCall` and the views.
+template <class Body, class... Parameters>
+class [[nodiscard]] TypedTask {
+ public:
+  TypedTask(const char* name, detail::Kinds kinds, double flops, Body body,
+            detail::ArgumentOf<Parameters>... arguments)
+      : TypedTask{Indexes{}, name, kinds, flops, std::move(body), arguments...} {}
+
+ private:
+  friend class Runtime;
+
+  template <class P>
+  using Of = detail::Parameter<P>;
+  using Indexes = std::index_sequence_for<Parameters...>;
+  struct Kept {
+    Body body;
+    [[no_unique_address]] std::tuple<typename Of<Parameters>::Kept...> values;
+  };
+  static_assert(alignof(Kept) <= alignof(std::max_align_t), "a task cannot keep an over-aligned value");
+
+  /// For each parameter, how many operands come before it; and last, how many there are.
+  static constexpr auto position = [] {
+    std::array<std::size_t, sizeof...(Parameters) + 1> counts{0, Of<Parameters>::is_operand...};
+    for (std::size_t i = 1; i < counts.size(); ++i) counts[i] += counts[i - 1];
+    return counts;
+  }();
+
+  template <std::size_t... I>
+  TypedTask(std::index_sequence<I...> /*indexes*/, const char* name, detail::Kinds kinds, double flops,
+            Body&& body, detail::ArgumentOf<Parameters>&... arguments)
+      : name_{name},
+        kinds_{kinds},
+        flops_{flops},
+        kept_{std::move(body), {keep<Parameters, I>(arguments)...}} {}
+
+  template <class P, std::size_t I>
+  typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
+    if constexpr (Of<P>::is_operand) {
+      accesses_[position[I]] = {argument.datum_.get(), Of<P>::mode};
+      handles_[position[I]] = std::move(argument);
+      return {};
+    } else {
+      return std::move(argument);
+    }
+  }
+
+  template <class P, std::size_t I>
+  static decltype(auto) view(const detail::KernelCall& call, Kept& kept) {
+    if constexpr (Of<P>::is_operand) {
+      return detail::ViewOf<P>(detail::LayoutOf<typename Of<P>::Data>::view(call.operands[position[I]]));
+    } else {
+      return std::move(std::get<I>(kept.values));
+    }
+  }
+
+  template <std::size_t... I>
+  static void run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
+    Kept& kept = *static_cast<Kept*>(call.arguments);
+    kept.body(call, view<Parameters, I>(call, kept)...);
+  }
+
+  static void destroy(void* kept) { std::destroy_at(static_cast<Kept*>(kept)); }
+
+  static constexpr detail::Kernel kernel{
+      .run = [](const detail::KernelCall& call) { run(call, Indexes{}); },
+      .move_arguments = [](void* from, void* to) { new (to) Kept{std::move(*static_cast<Kept*>(from))}; },
+      .destroy_arguments = std::is_trivially_destructible_v<Kept> ? nullptr : destroy,
+      .argument_bytes = sizeof(Kept)};
+
+  detail::Task untyped(const TaskOptions& options, std::source_location site) {
+    return {name_, &kernel, &kept_, kinds_, accesses_, flops_, options, site};
+  }
+
+  const char* name_;
+  detail::Kinds kinds_;
+  double flops_;
+  std::array<detail::Access, position.back()> accesses_{};
+  std::array<AnyHandle, position.back()> handles_;
+  Kept kept_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,66 @@
+// The runtime's life, its tasks and its collectives.
+
+#include <orrery/runtime.hpp>
+
+#include "session.hpp"
+
+namespace orrery {
+
+Runtime::Runtime(const Settings& settings) : Runtime{Cluster{}, settings} {}
+
+Runtime::Runtime(Cluster cluster, const Settings& settings)
+    : Runtime{std::make_unique<api::Session>(api::Platform{.transport = std::move(cluster.transport_)},
+                                             settings)} {}
+
+Runtime::Runtime(std::unique_ptr<api::Session> session) : session_{std::move(session)} {}
+
+Runtime::~Runtime() = default;
+
+int Runtime::rank() const { return session_->rank(); }
+int Runtime::ranks() const { return session_->ranks(); }
+const Machine& Runtime::machine() const { return session_->machine(); }
+const std::vector<SettingInForce>& Runtime::settings() const { return session_->settings(); }
+
+Statistics Runtime::statistics() const {
+  Statistics statistics = session_->engine()->statistics();
+  if (const mpi::Messenger* messenger = session_->messenger()) messenger->count(statistics);
+  return statistics;
+}
+
+void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task); }
+
+void Runtime::wait() { session_->wait(); }
+
+std::shared_ptr<void> Runtime::allow_skipping() {
+  mpi::Distributor* distributor = session_->distributor();
+  if (distributor == nullptr) return nullptr;
+  distributor->enter_skipping();
+  return {distributor, [](mpi::Distributor* scope) { scope->leave_skipping(); }};
+}
+
+std::vector<std::string> Runtime::all_gather(std::string_view text) {
+  session_->engine()->waits().refuse_inside_task("all_gather()");
+  mpi::Messenger* messenger = session_->messenger();
+  if (messenger == nullptr) return {std::string{text}};
+  std::vector<std::string> texts;
+  for (const mpi::Bytes& bytes :
+       messenger->all_gather(mpi::Purpose::all_gather, std::as_bytes(std::span{text}))) {
+    texts.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+  return texts;
+}
+
+void Runtime::all_reduce_bytes(std::span<std::byte> values,
+                               const std::function<void(std::byte*, const std::byte*)>& combine) {
+  session_->engine()->waits().refuse_inside_task("all_reduce()");
+  mpi::Messenger* messenger = session_->messenger();
+  if (messenger == nullptr) return;
+  const auto fold = [&](mpi::Bytes& lower, std::span<const std::byte> higher) {
+    if (lower.size() != higher.size()) throw UsageError{"they give all_reduce() different numbers of values"};
+    combine(lower.data(), higher.data());
+  };
+  std::ranges::copy(messenger->all_reduce(mpi::Purpose::all_reduce, {values.begin(), values.end()}, fold),
+                    values.begin());
+}
+
+}  // namespace orrery

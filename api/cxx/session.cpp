@@ -1,0 +1,110 @@
+#include "session.hpp"
+
+#include <fmt/format.h>
+
+#include "catalogue.hpp"
+#include "support/messages.hpp"
+#include "verdict.hpp"
+#include "workers/thread_driver.hpp"
+
+namespace orrery::api {
+
+Session::Session(Platform platform, const Settings& settings) : transport_{std::move(platform.transport)} {
+  if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
+  if (transport_) position_ = transport_->position();
+  lobby_ = std::make_shared<core::Lobby>(platform.driver);
+  if (ranks() > 1) messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
+
+  const Peers peers{messenger_.get(), position_};
+  Assembly assembly = assemble(platform, settings, peers);
+  machine_ = std::move(assembly.machine);
+  settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
+  if (assembly.chosen.home) store_.emplace(*assembly.chosen.home);
+
+  assembly.parts.lobby = lobby_;
+  assembly.parts.make_policy = [this](const core::PolicyContext& context) {
+    return policies::find_policy(machine_.policy).make(context, [this] { return load_models(); });
+  };
+  engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
+  for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
+  if (messenger_) distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, rank(), ranks());
+  peers.warn_once(store_trouble_);
+}
+
+std::shared_ptr<core::Estimator> Session::load_models() {
+  models::Store::Loaded loaded = store_ ? store_->load() : models::Store::Loaded{};
+  store_trouble_ = std::move(loaded.trouble);
+  history_ = std::make_shared<models::History>(loaded.records);
+  return history_;
+}
+
+Session::~Session() {
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    core::warn(error.what());
+  }
+  lobby_->driver().stop();
+}
+
+void Session::finish() {
+  // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
+  const bool may_be_alone = messenger_ && std::uncaught_exceptions() > exceptions_at_start_;
+  if (messenger_ && !transport_->is_open() && messenger_->has_work()) {
+    transport_->abort("MPI was finalised with transfers pending: call wait() first");
+  }
+  using enum core::Waits::OnStall;
+  if (!engine_->waits().for_all(may_be_alone ? give_up : warn)) {
+    transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
+  }
+  if (const auto [failure, inherited] = engine_->failures().take(); failure && !inherited) {
+    core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
+  }
+  if (store_ && history_) {
+    if (const std::string trouble = store_->save(history_->changed()); !trouble.empty() && rank() == 0) {
+      core::warn(trouble);
+    }
+  }
+  constexpr double grace = 10;
+  if (messenger_ && transport_->is_open())
+    messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
+}
+
+core::Datum& Session::checked(core::Datum* datum) const {
+  if (datum == nullptr) throw UsageError{"the handle is empty"};
+  if (datum->engine != engine_.get()) throw UsageError{"the handle belongs to another runtime"};
+  return *datum;
+}
+
+int Session::checked_rank(int rank) const {
+  if (rank < 0 || rank >= ranks())
+    throw UsageError{fmt::format("there is no rank {} among {}", rank, ranks())};
+  return rank;
+}
+
+void Session::submit(const detail::Task& task) {
+  bool is_distributed = false;
+  for (const core::Access& access : task.accesses) is_distributed |= checked(access.datum).annex != nullptr;
+  if (task.options.rank) checked_rank(*task.options.rank);
+  if (!is_distributed) {
+    if (task.options.rank.value_or(rank()) == rank()) engine_->submit(task);
+    return;
+  }
+  engine_->waits().refuse_inside_task("submitting a task on distributed data");
+  distributor_->submit(task);
+  if (messenger_->needs_caller()) messenger_->step();
+}
+
+void Session::wait() {
+  core::Waits& waits = engine_->waits();
+  waits.refuse_inside_task("wait()");
+  waits.refuse_while_holding("wait()");
+  waits.for_all();
+  const core::Failures::Report report = engine_->failures().take();
+  const core::FailurePtr failure =
+      messenger_ ? mpi::agree_on_outcome(*messenger_, rank(), report, distributor_->take_digest())
+                 : report.failure;
+  if (failure) throw TaskError{*failure};
+}
+
+}  // namespace orrery::api

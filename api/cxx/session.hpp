@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "assembly.hpp"
+#include "distributor.hpp"
+#include "history.hpp"
+#include "store.hpp"
+
+namespace orrery::api {
+
+/// One rank's layers, put together and taken apart in the right order. Front ends are thin views of it.
+class Session {
+ public:
+  /// Collective.
+  Session(Platform platform, const Settings& settings);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  /// Collective.
+  ~Session();
+
+  int rank() const { return position_.rank; }
+  int ranks() const { return position_.ranks; }
+  const Machine& machine() const { return machine_; }
+  const std::vector<SettingInForce>& settings() const { return settings_; }
+
+  const std::shared_ptr<core::Engine>& engine() const { return engine_; }
+  /// Both are null on a single rank.
+  mpi::Messenger* messenger() const { return messenger_.get(); }
+  mpi::Distributor* distributor() const { return distributor_.get(); }
+
+  std::uint64_t new_collection() { return ++collections_; }
+
+  // These throw UsageError.
+  core::Datum& checked(core::Datum* datum) const;
+  int checked_rank(int rank) const;
+
+  void submit(const detail::Task& task);
+  void wait();
+
+ private:
+  std::shared_ptr<core::Estimator> load_models();
+  void finish();
+
+  int exceptions_at_start_ = std::uncaught_exceptions();
+  std::unique_ptr<mpi::Transport> transport_;
+  mpi::Transport::Position position_;
+  std::shared_ptr<core::Lobby> lobby_;
+  std::optional<models::Store> store_;
+  std::string store_trouble_;
+  std::shared_ptr<models::History> history_;
+  std::shared_ptr<core::Engine> engine_;
+  /// After the engine, since destroying it stops the workers.
+  std::unique_ptr<mpi::Messenger> messenger_;
+  std::unique_ptr<mpi::Distributor> distributor_;
+
+  Machine machine_;
+  std::vector<SettingInForce> settings_;
+  std::atomic<std::uint64_t> collections_{0};
+};
+
+}  // namespace orrery::api

@@ -1,0 +1,41 @@
+if(NOT ORRERY_BENCHMARKS)
+  return()
+endif()
+
+function(orrery_benchmark name source)
+  add_executable(${name} ${source})
+  orrery_warnings(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+orrery_benchmark(bench_overhead overhead_orrery.cpp orrery_runtime)
+
+# The peers, each built only where it is installed.
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  orrery_benchmark(bench_overhead_gcc_openmp overhead_openmp.cpp OpenMP::OpenMP_CXX)
+endif()
+
+# LLVM's runtime is at its best only with code from its own compiler.
+find_program(ORRERY_CLANG clang++)
+if(ORRERY_CLANG)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/overhead_openmp.cpp)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_overhead_llvm_openmp)
+  add_custom_command(OUTPUT ${program}
+    COMMAND ${ORRERY_CLANG} -std=c++17 -O3 -fopenmp=libomp ${source} -o ${program}
+    DEPENDS ${source} overhead.hpp)
+  add_custom_target(llvm_openmp_peer DEPENDS ${program})
+endif()
+
+if(MPI_FOUND AND ORRERY_SCALAPACK)
+  add_library(orrery_scalapack_peer INTERFACE)
+  target_include_directories(orrery_scalapack_peer INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+  # OpenBLAS comes first, so that ScaLAPACK's calls resolve to the BLAS that Orrery uses.
+  target_link_libraries(orrery_scalapack_peer INTERFACE PkgConfig::openblas ${ORRERY_SCALAPACK} MPI::MPI_CXX)
+  orrery_benchmark(bench_pdpotrf pdpotrf.cpp orrery_scalapack_peer)
+endif()
+
+if(CUDAToolkit_FOUND)
+  orrery_benchmark(bench_cusolver cusolver.cpp CUDA::cudart CUDA::cusolver)
+endif()

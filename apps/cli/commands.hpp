@@ -1,0 +1,13 @@
+#pragma once
+
+#include "job.hpp"
+
+namespace orrery::cli {
+
+// Every rank runs the command, and throws the same error; only rank 0 prints.
+
+void run_cholesky(Job& job);
+void run_gemm(Job& job);
+void run_info(Runtime& runtime);
+
+}  // namespace orrery::cli

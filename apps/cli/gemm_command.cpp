@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "checks.hpp"
+#include "commands.hpp"
+#include "files/input_error.hpp"
+#include "generated.hpp"
+#include "load.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using linalg::Op;
+
+struct Factor {
+  Source source;
+  Op op;
+  Stream stream;
+
+  std::int64_t rows() const { return op == Op::none ? source.size.rows : source.size.cols; }
+  std::int64_t cols() const { return op == Op::none ? source.size.cols : source.size.rows; }
+  std::string describe() const {
+    return fmt::format("{}{} is {} x {}", op == Op::none ? "" : "the transpose of ", source.path, rows(),
+                       cols());
+  }
+
+  template <class T>
+  TiledMatrix<T> make(const Job& job) const {
+    TiledMatrix<T> matrix = job.make_matrix<T>(source.size);
+    if (source.reader) {
+      load(source, matrix);
+    } else {
+      matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
+    }
+    return matrix;
+  }
+};
+
+template <class T>
+void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
+  TiledMatrix<T> A = a.make<T>(job);
+  TiledMatrix<T> B = b.make<T>(job);
+  TiledMatrix<T> C = job.make_matrix<T>({a.rows(), b.cols()});
+  C.generate([](std::int64_t, std::int64_t) { return 0; });  // Allocates and pins it, as part of the set-up.
+  linalg::warm_up<T>(job.runtime(), std::min({a.rows(), a.cols(), b.cols(), C.tile_size().rows}));
+
+  const double flops =
+      2.0 * static_cast<double>(a.rows()) * static_cast<double>(a.cols()) * static_cast<double>(b.cols());
+  job.measure(
+      flops, [&] { linalg::gemm<T>(1, A, a.op, B, b.op, 0, C); },
+      [&] {
+        for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {});
+      });
+
+  // C x against op(A) (op(B) x).
+  constexpr auto general = Structure::general;
+  job.report().figure = static_cast<double>(frobenius_norm(C, general));
+  const Column x = probe(b.cols());
+  const Column cx = multiply(C, general, Op::none, x);
+  const Column abx = multiply(A, general, a.op, multiply(B, general, b.op, x));
+  const Wide norm_a = frobenius_norm(A, general);
+  const Wide scale = norm_a * frobenius_norm(B, general);
+  job.conclude(scaled_difference(cx, abx, a.cols(), std::numeric_limits<T>::epsilon(), scale), C, Tiles::all);
+}
+
+}  // namespace
+
+void run_gemm(Job& job) {
+  const Options& options = job.options();
+  const Factor a{job.open_or_generate(options.a), options.transpose_a ? Op::transpose : Op::none, Stream::a};
+  const Factor b{job.open_or_generate(options.b), options.transpose_b ? Op::transpose : Op::none, Stream::b};
+  if (a.cols() != b.rows()) {
+    throw InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
+  }
+  const auto m = static_cast<double>(a.rows());
+  const auto k = static_cast<double>(a.cols());
+  const auto n = static_cast<double>(b.cols());
+  job.plan(std::max({a.rows(), a.cols(), b.cols()}), m * k + k * n + m * n);
+  job.open_output({a.rows(), b.cols()});
+
+  Report& report = job.report();
+  report.command = "gemm";
+  report.figure_name = "norm";
+  report.m = a.rows();
+  report.k = a.cols();
+  report.n = b.cols();
+  options.single_precision ? multiply_and_check<float>(job, a, b) : multiply_and_check<double>(job, a, b);
+}
+
+}  // namespace orrery::cli

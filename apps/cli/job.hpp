@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <orrery/linalg.hpp>
+
+#include "files/matrix_reader.hpp"
+#include "files/matrix_writer.hpp"
+#include "options.hpp"
+#include "report.hpp"
+
+namespace orrery::cli {
+
+/// The result is wrong (exit status 1).
+class NumericalError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Runs a step on every rank. If it meets bad input on any, all throw the same InputError.
+void together(Runtime& runtime, const std::function<void()>& step);
+
+/// A matrix that is to be read or generated.
+struct Source {
+  std::string path;
+  Size size;
+  std::unique_ptr<MatrixReader> reader;  ///< Null for a generated matrix.
+};
+
+/// What `cholesky` and `gemm` have in common. Every call is collective.
+class Job {
+ public:
+  /// Throws InputError if the grid does not fit the ranks.
+  Job(Runtime& runtime, const Options& options, Stopwatch since_start);
+
+  Runtime& runtime() const { return runtime_; }
+  const Options& options() const { return options_; }
+  Report& report() { return report_; }
+
+  Source open(const std::string& path) const;
+  /// The file, unless `--n` asks for a generated matrix.
+  Source open_or_generate(const std::string& path) const;
+  /// Chooses the tile, and refuses a problem with more entries than the ranks have memory for.
+  void plan(std::int64_t order, double entries);
+  /// Fails now, not after the work, if `--output` cannot be written.
+  void open_output(Size size);
+
+  template <class T>
+  TiledMatrix<T> make_matrix(Size size) const {
+    return {runtime_, size, {report_.tile, report_.tile}, report_.grid};
+  }
+
+  /// Times `submit` with the wait that follows it, `--repeat` times, and reports the fastest. Between runs,
+  /// `restore` puts the inputs back in host memory alone.
+  void measure(double flops, const std::function<void()>& submit, const std::function<void()>& restore);
+
+  /// Throws NumericalError if the residual is too large; otherwise writes the result and prints the report.
+  template <class T>
+  void conclude(double residual, const TiledMatrix<T>& result, Tiles which);
+
+ private:
+  Runtime& runtime_;
+  const Options& options_;
+  Stopwatch since_start_;
+  Report report_;
+  std::optional<MatrixWriter> output_;  ///< On rank 0.
+};
+
+}  // namespace orrery::cli

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include <orrery/linalg.hpp>
+
+#include "commands.hpp"
+#include "files/input_error.hpp"
+
+namespace {
+
+using namespace orrery;
+using namespace orrery::cli;
+
+enum ExitStatus : int { success = 0, numerical_failure = 1, bad_input = 2, other_failure = 3 };
+
+void run(Cluster cluster, const Options& options, Stopwatch since_start) {
+  if (options.command == Command::help) {
+    if (cluster.rank() == 0) fmt::print("{}", options.help);
+    return;
+  }
+  Runtime runtime{std::move(cluster)};
+  if (options.command == Command::info) return run_info(runtime);
+  Job job{runtime, options, since_start};
+  options.command == Command::cholesky ? run_cholesky(job) : run_gemm(job);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Stopwatch since_start;
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error with a message.
+  int rank = 0;
+  const auto fail = [&](ExitStatus status, std::string_view message) {
+    // Only the last kind of failure can be one rank's alone.
+    if (rank == 0 || status == other_failure) fmt::print(stderr, "orrery: {}\n", message);
+    return status;
+  };
+  try {
+    Cluster cluster = mpi::world();
+    rank = cluster.rank();
+    const Options options = parse_options(argc, argv);
+    run(std::move(cluster), options, since_start);
+    return std::fflush(stdout) == 0 ? success : fail(other_failure, "cannot write to standard output");
+  } catch (const InputError& error) {
+    return fail(bad_input, error.what());
+  } catch (const SettingError& error) {
+    return fail(bad_input, error.what());
+  } catch (const NumericalError& error) {
+    return fail(numerical_failure, error.what());
+  } catch (const TaskError& error) {
+    if (linalg::failed_minor(error)) return fail(numerical_failure, error.failure().cause);
+    return rank == 0 ? fail(other_failure, error.what()) : other_failure;
+  } catch (const std::exception& error) {
+    return fail(other_failure, error.what());
+  }
+}

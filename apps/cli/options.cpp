@@ -1,0 +1,123 @@
+#include "options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "files/input_error.hpp"
+
+namespace orrery::cli {
+namespace {
+
+/// Always decimal: CLI11 itself would read 0100 as 64.
+template <class Integer>
+std::optional<Integer> positive(std::string_view text) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() && value > 0 ? std::optional{value}
+                                                                               : std::nullopt;
+}
+
+template <class Target>
+CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  const auto read = [name, &target](const std::string& text) {
+    const auto value = positive<std::int64_t>(text);
+    if (!value)
+      throw InputError{fmt::format("{} needs a positive whole number, not {}", name, excerpt(text))};
+    target = *value;
+  };
+  return command.add_option_function<std::string>(name, read, help);
+}
+
+template <class Target>
+CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  const auto read = [name, &target](const std::string& text) {
+    if (text.empty()) throw InputError{fmt::format("{} needs a file name", name)};
+    target = text;
+  };
+  return command.add_option_function<std::string>(name, read, help)->type_name("FILE");
+}
+
+BlockCyclic parse_grid(std::string_view text) {
+  const auto cross = text.find_first_of("xX");
+  const auto p = positive<int>(text.substr(0, cross));
+  const auto q = cross != std::string_view::npos ? positive<int>(text.substr(cross + 1)) : std::nullopt;
+  if (!p || !q)
+    throw InputError{fmt::format("--grid needs the form PxQ, such as 2x3, not {}", excerpt(text))};
+  return {*p, *q};
+}
+
+void add_common(CLI::App& command, Options& options) {
+  add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
+  command
+      .add_option_function<std::string>(
+          "--grid", [&](const std::string& text) { options.grid = parse_grid(text); },
+          "Grid of ranks (default: chosen)")
+      ->type_name("PxQ");
+  command
+      .add_option_function<std::string>(
+          "--precision", [&](const std::string& text) { options.single_precision = text == "single"; },
+          "Precision (default: double)")
+      ->check(CLI::IsMember({"single", "double"}));
+  add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
+  command.add_flag("--json", options.json, "Print one JSON object");
+}
+
+}  // namespace
+
+Options parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app{
+      "Distributed Cholesky and GEMM on the Orrery task runtime. Start it alone, or with mpirun or srun.",
+      "orrery"};
+  app.set_version_flag("--version", "orrery " ORRERY_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App& cholesky =
+      *app.add_subcommand("cholesky", "Factor a symmetric positive definite matrix, and solve with it");
+  auto* cholesky_order =
+      add_count(cholesky, "--n", options.n, "Generate a matrix of this order")->type_name("N");
+  add_file(cholesky, "--input", options.a, "Read the matrix (Matrix Market or .npy)")
+      ->excludes(cholesky_order);
+  add_file(cholesky, "--rhs", options.rhs, "Solve for these right-hand sides");
+  add_file(cholesky, "--output", options.output, "Write the factor, or the solution if there is a --rhs");
+  add_common(cholesky, options);
+
+  CLI::App& gemm = *app.add_subcommand("gemm", "Multiply two matrices");
+  auto* gemm_order = add_count(gemm, "--n", options.n, "Generate two matrices of this order")->type_name("N");
+  add_file(gemm, "--a", options.a, "Read the left factor (Matrix Market or .npy)")->excludes(gemm_order);
+  add_file(gemm, "--b", options.b, "Read the right factor")->excludes(gemm_order);
+  gemm.add_flag("--transpose-a", options.transpose_a, "Use the transpose of the left factor");
+  gemm.add_flag("--transpose-b", options.transpose_b, "Use the transpose of the right factor");
+  add_file(gemm, "--output", options.output, "Write the product");
+  add_common(gemm, options);
+
+  const CLI::App& info = *app.add_subcommand("info", "Show the ranks, devices and settings in force");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return {.help = fmt::format("{}\n", version.what())};
+  } catch (const CLI::Success&) {
+    return {.help = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw InputError{fmt::format("{} (see orrery --help)", error.what())};
+  }
+
+  if (cholesky.parsed()) {
+    if (!options.n && options.a.empty()) throw InputError{"cholesky needs --n N or --input FILE"};
+    options.command = Command::cholesky;
+  } else if (gemm.parsed()) {
+    if (!options.n && (options.a.empty() || options.b.empty()))
+      throw InputError{"gemm needs --n N, or both --a FILE and --b FILE"};
+    options.command = Command::gemm;
+  } else if (info.parsed()) {
+    options.command = Command::info;
+  } else {
+    throw InputError{"give a command: cholesky, gemm or info (see orrery --help)"};
+  }
+  return options;
+}
+
+}  // namespace orrery::cli

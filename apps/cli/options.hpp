@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <orrery/tiled_matrix.hpp>
+
+namespace orrery::cli {
+
+enum class Command : std::uint8_t { cholesky, gemm, info, help };
+
+struct Options {
+  Command command = Command::help;
+  std::string help;  ///< What to print, for that command.
+
+  /// Without it, the matrices come from files.
+  std::optional<std::int64_t> n;
+  std::string a;  ///< Also Cholesky's `--input`.
+  std::string b;
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  std::optional<std::int64_t> tile;
+  std::optional<BlockCyclic> grid;
+  bool single_precision = false;
+  std::int64_t repeat = 1;
+  bool json = false;
+};
+
+/// Throws InputError.
+Options parse_options(int argc, const char* const* argv);
+
+}  // namespace orrery::cli

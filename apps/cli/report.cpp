@@ -1,0 +1,71 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace orrery::cli {
+
+using Json = nlohmann::ordered_json;
+
+void Report::gather_work(Runtime& runtime, const Statistics& before) {
+  const Statistics after = runtime.statistics();
+  messages = after.messages_sent - before.messages_sent;
+  runtime.all_reduce(std::span{&messages, 1});
+
+  Json mine = Json::array();
+  for (std::size_t worker = 0; worker < after.workers.size(); ++worker) {
+    mine.push_back({to_string(runtime.machine().workers[worker].kind),
+                    after.workers[worker].tasks - before.workers[worker].tasks,
+                    after.workers[worker].flops - before.workers[worker].flops});
+  }
+  const std::vector<std::string> all = runtime.all_gather(mine.dump());
+  workers.clear();
+  for (int rank = 0; rank < runtime.ranks(); ++rank) {
+    for (const Json& worker : Json::parse(all[rank]))
+      workers.push_back({rank, worker[0], worker[1], worker[2]});
+  }
+}
+
+std::string Report::to_json() const {
+  Json json{{"command", command}, {"n", n}};
+  if (m && k) json.update({{"m", *m}, {"k", *k}});
+  json.update({{"precision", single_precision ? "single" : "double"},
+               {"ranks", ranks},
+               {"grid", fmt::format("{}x{}", grid.p, grid.q)},
+               {"tile", tile},
+               {"policy", policy},
+               {"seconds", seconds},
+               {"setup_seconds", setup_seconds},
+               {"gflops", flops / seconds / 1e9},
+               {"residual", residual},
+               {figure_name, figure},
+               {"messages", messages}});
+  for (const Work& worker : workers) {
+    json["workers"].push_back(
+        {{"rank", worker.rank}, {"kind", worker.kind}, {"tasks", worker.tasks}, {"flops", worker.flops}});
+  }
+  return json.dump() + '\n';
+}
+
+std::string Report::to_text() const {
+  const std::string sizes =
+      m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n) : fmt::format("n = {}", n);
+  std::string text = fmt::format(
+      "{}: {}, {} precision, tile {}, grid {}x{}, policy {}\n"
+      "time      {:.4g} s (set-up {:.3g} s)\n"
+      "rate      {:.1f} GFlop/s\n"
+      "residual  {:.3g} (passed)\n"
+      "{:<9} {:.15g}\n"
+      "messages  {}\n\n"
+      "rank  worker       tasks       GFlop\n",
+      command, sizes, single_precision ? "single" : "double", tile, grid.p, grid.q, policy, seconds,
+      setup_seconds, flops / seconds / 1e9, residual, figure_name, figure, messages);
+  for (const Work& worker : workers) {
+    text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
+                        worker.flops / 1e9);
+  }
+  return text;
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <orrery/tiled_matrix.hpp>
+
+namespace orrery::cli {
+
+/// What a run of `cholesky` or `gemm` prints.
+struct Report {
+  std::string command;
+  /// The order of a factorisation, or the columns of a product.
+  std::int64_t n = 0;
+  /// The rows and the inner size of a product.
+  std::optional<std::int64_t> m;
+  std::optional<std::int64_t> k;
+  int ranks = 1;
+  std::int64_t tile = 0;
+  BlockCyclic grid;
+  bool single_precision = false;
+  std::string policy;
+
+  double setup_seconds = 0;
+  double seconds = 0;
+  double flops = 0;
+  double residual = 0;
+  /// "logdet" or "norm".
+  std::string figure_name;
+  double figure = 0;
+
+  struct Work {
+    int rank;
+    std::string kind;
+    std::uint64_t tasks;
+    double flops;
+  };
+  std::vector<Work> workers;
+  std::uint64_t messages = 0;
+
+  /// Collective: sets the workers and messages to what all ranks have done since `before`.
+  void gather_work(Runtime& runtime, const Statistics& before);
+
+  std::string to_json() const;
+  std::string to_text() const;
+};
+
+}  // namespace orrery::cli

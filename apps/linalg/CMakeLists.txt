@@ -1,0 +1,14 @@
+orrery_layer(linalg
+  cholesky.cpp
+  gemm.cpp
+  kernels/cpu.cpp
+  kernels/serial_blas.cpp
+  tiled_matrix.cpp
+  tuning.cpp)
+target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt)
+
+if(CUDAToolkit_FOUND)
+  target_sources(orrery_linalg PRIVATE kernels/cuda.cpp)
+  target_link_libraries(orrery_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+  target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_CUDA)
+endif()

@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <orrery/linalg.hpp>
+
+#include "codelets.hpp"
+#include "tile_tasks.hpp"
+
+namespace orrery::linalg {
+namespace {
+
+Size oriented(Size size, Op op) { return op == Op::none ? size : Size{size.cols, size.rows}; }
+
+void require_conforming(const char* what, Size a, Size b, Size c) {
+  if (a.cols != b.rows || c != Size{a.rows, b.cols}) {
+    throw UsageError{fmt::format("the {} do not match: {} x {} times {} x {} into {} x {}", what, a.rows,
+                                 a.cols, b.rows, b.cols, c.rows, c.cols)};
+  }
+}
+
+/// A tile of op(M).
+template <class T>
+TileRef<T> oriented_at(const TiledMatrix<T>& M, Op op, std::int64_t row, std::int64_t col) {
+  return op == Op::none ? at(M, row, col) : at(M, col, row);
+}
+
+}  // namespace
+
+template <class T>
+void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
+          std::type_identity_t<T> beta, TiledMatrix<T>& C) {
+  if (&C == &A || &C == &B || &C.runtime() != &A.runtime() || &C.runtime() != &B.runtime()) {
+    throw UsageError{"the product must go to another matrix of the same runtime"};
+  }
+  require_conforming("sizes", oriented(A.size(), op_a), oriented(B.size(), op_b), C.size());
+  require_conforming("tiles", oriented(A.tile_size(), op_a), oriented(B.tile_size(), op_b), C.tile_size());
+
+  const TileTasks tasks{C.runtime()};
+  // C(i,j) = alpha op(A)(i,k) op(B)(k,j) + (beta or 1) C(i,j)
+  const auto update = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
+    const auto submit = [&](const auto& codelet) {
+      tasks.submit(0, codelet, alpha, oriented_at(A, op_a, i, k), op_a, oriented_at(B, op_b, k, j), op_b,
+                   k == 0 ? beta : T{1}, at(C, i, j));
+    };
+    k == 0 && beta == 0 ? submit(Codelets<T>::template gemm<Out>) : submit(Codelets<T>::template gemm<InOut>);
+  };
+
+  // Across ranks the sum goes a panel at a time, so that a rank holds few of the others' tiles. Alone, each
+  // tile of C is finished in turn, so that it can leave a GPU while the next is computed.
+  const auto [rows, cols] = C.tiles();
+  const std::int64_t depth = oriented(A.tiles(), op_a).cols;
+  const std::int64_t stride = C.runtime().ranks() > 1 ? 1 : depth;
+  for (std::int64_t first = 0; first < depth; first += stride) {
+    for (std::int64_t j = 0; j < cols; ++j) {
+      for (std::int64_t i = 0; i < rows; ++i) {
+        for (std::int64_t k = first; k < first + stride; ++k) update(i, j, k);
+      }
+    }
+    for (std::int64_t i = 0; i < rows; ++i) tasks.done_with(oriented_at(A, op_a, i, first));
+    for (std::int64_t j = 0; j < cols; ++j) tasks.done_with(oriented_at(B, op_b, first, j));
+  }
+}
+
+template void gemm<float>(float, const TiledMatrix<float>&, Op, const TiledMatrix<float>&, Op, float,
+                          TiledMatrix<float>&);
+template void gemm<double>(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,
+                           TiledMatrix<double>&);
+
+}  // namespace orrery::linalg

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <orrery/tiled_matrix.hpp>
+
+/// Dense linear algebra on tiled matrices, in float and double. Every rank calls each routine. The algorithms
+/// only submit tasks: the results, or the errors, come with `Runtime::wait`. Sizes or tiles that do not match
+/// throw UsageError at once.
+namespace orrery::linalg {
+
+enum class Op : std::uint8_t { none, transpose };
+
+/// Overwrites the lower triangle of a symmetric positive definite A with L, where A = L L^T. The entries
+/// above the diagonal are neither read nor written, so those tiles need not exist.
+template <class T>
+void cholesky(TiledMatrix<T>& A);
+
+/// If `cholesky` caused this error, the order of the leading minor that is not positive definite.
+std::optional<std::int64_t> failed_minor(const TaskError& error);
+
+/// Overwrites B with the solution of L L^T X = B.
+template <class T>
+void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B);
+
+/// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written.
+template <class T>
+void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
+          std::type_identity_t<T> beta, TiledMatrix<T>& C);
+
+/// The grid that is closest to square, with at least as many rows as columns.
+BlockCyclic choose_grid(int ranks);
+
+/// Collective: a good tile size for matrices of about this order, the same on all ranks.
+std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
+
+/// Collective, and waits. Loads the GPU libraries and their kernels for this tile size, which the first tasks
+/// would otherwise do.
+template <class T>
+void warm_up(Runtime& runtime, std::int64_t tile);
+
+/// The name, version and kernels of the BLAS in use.
+std::string describe_blas();
+
+}  // namespace orrery::linalg

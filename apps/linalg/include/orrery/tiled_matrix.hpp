@@ -1,0 +1,105 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include <orrery/orrery.hpp>
+
+namespace orrery {
+
+struct Size {
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+
+  bool operator==(const Size&) const = default;
+};
+
+struct TileIndex {
+  std::int64_t row = 0;
+  std::int64_t col = 0;
+};
+
+/// Deals tiles over a `p` by `q` grid of ranks, which is numbered row by row.
+struct BlockCyclic {
+  int p = 1;
+  int q = 1;
+
+  int owner(TileIndex tile) const { return static_cast<int>(tile.row % p * q + tile.col % q); }
+};
+
+/// Which tiles an operation visits.
+enum class Tiles : std::uint8_t { all, lower };
+
+/// A dense matrix cut into tiles, each a handle on the rank that owns it. Tiles on the last row and column
+/// may be smaller. A tile takes memory only once it is written, and is back on the host after each `wait`.
+/// Every rank creates the matrix, in the same order. It is for one thread at a time.
+template <std::floating_point T>
+class TiledMatrix {
+ public:
+  using Tile = Handle<Matrix<T>>;
+  /// Gets a tile, and the position of its first entry in the matrix. Calls run in parallel.
+  template <class Entry>
+  using Visitor = std::function<void(MatrixView<Entry> tile, std::int64_t row, std::int64_t col)>;
+
+  /// Throws UsageError unless the sizes are positive and the grid has at most as many ranks as the runtime.
+  TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic grid = {});
+  TiledMatrix(const TiledMatrix&) = delete;
+  TiledMatrix& operator=(const TiledMatrix&) = delete;
+  TiledMatrix(TiledMatrix&&) noexcept = default;
+  TiledMatrix& operator=(TiledMatrix&&) noexcept = default;
+  ~TiledMatrix() = default;
+
+  Runtime& runtime() const { return *runtime_; }
+  Size size() const { return size_; }
+  Size tile_size() const { return tile_; }
+  /// How many tiles there are each way.
+  Size tiles() const { return {(size_.rows - 1) / tile_.rows + 1, (size_.cols - 1) / tile_.cols + 1}; }
+  BlockCyclic grid() const { return grid_; }
+
+  /// The tile in row `i` and column `j` of tiles.
+  const Tile& operator()(std::int64_t i, std::int64_t j) const;
+  /// Follows a tile that has migrated.
+  int owner(TileIndex tile) const;
+  /// Whether this rank owns the tile or has a copy. A rank may skip the tasks for which no tile is here.
+  bool is_here(TileIndex tile) const;
+  std::vector<TileIndex> owned_tiles(Tiles which) const;
+
+  // These work on this rank's own tiles, on the host, and return when they are done.
+
+  void read_local(Tiles which, const Visitor<const T>& visit) const;
+  /// Every rank calls it, since copies on other ranks become stale. So do copies on devices.
+  void update_local(Tiles which, const Visitor<T>& visit);
+  /// Likewise; `visit` must set every entry of its tile.
+  void fill_local(Tiles which, const Visitor<T>& visit);
+  /// Sets each entry to `entry(row, col)`.
+  template <std::invocable<std::int64_t, std::int64_t> Entry>
+  void generate(Entry entry, Tiles which = Tiles::all) {
+    fill_local(which, [&entry](MatrixView<T> tile, std::int64_t row, std::int64_t col) {
+      for (std::int64_t j = 0; j < tile.cols; ++j) {
+        for (std::int64_t i = 0; i < tile.rows; ++i) tile(i, j) = static_cast<T>(entry(row + i, col + j));
+      }
+    });
+  }
+
+ private:
+  std::int64_t number(TileIndex tile) const { return tile.row + tile.col * tiles().rows; }
+  void drop_copies();
+  template <class Entry, class Acquire>
+  void visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const;
+
+  Runtime* runtime_;
+  Size size_;
+  Size tile_;
+  BlockCyclic grid_;
+  Collection collection_;
+  mutable std::unordered_map<std::int64_t, Tile> handles_;
+};
+
+extern template class TiledMatrix<float>;
+extern template class TiledMatrix<double>;
+
+}  // namespace orrery

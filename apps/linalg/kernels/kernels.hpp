@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <orrery/linalg.hpp>
+
+namespace orrery::linalg {
+
+/// Throws the KernelError that `failed_minor` recognises.
+[[noreturn]] void throw_not_positive_definite(std::int64_t minor);
+
+/// The one of two library routines that is for `T`.
+template <class T, class Single, class Double>
+constexpr auto routine(Single single, Double twice) {
+  if constexpr (std::is_same_v<T, float>) {
+    return single;
+  } else {
+    return twice;
+  }
+}
+
+// The tile operations, once for each kind of device. `l` is the lower triangle of its tile.
+
+template <class T>
+struct CpuKernels {
+  using View = MatrixView<T>;
+  using ConstView = MatrixView<const T>;
+
+  /// a = l, where a = l l^T. `rows_above` places the tile in the matrix, to name a failing minor.
+  static void potrf(View a, std::int64_t rows_above);
+  /// b = b l^-T
+  static void trsm_right(ConstView l, View b);
+  /// b = op(l)^-1 b
+  static void trsm_left(ConstView l, Op op, View b);
+  /// c -= a a^T, in the lower triangle
+  static void syrk(ConstView a, View c);
+  /// c = alpha op(a) op(b) + beta c
+  static void gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c);
+};
+
+template <class T>
+struct CudaKernels {
+  using View = MatrixView<T>;
+  using ConstView = MatrixView<const T>;
+
+#ifdef ORRERY_LINALG_CUDA
+  static void potrf(CudaContext& context, View a, std::int64_t rows_above);
+  static void trsm_right(CudaContext& context, ConstView l, View b);
+  static void trsm_left(CudaContext& context, ConstView l, Op op, View b);
+  static void syrk(CudaContext& context, ConstView a, View c);
+  static void gemm(CudaContext& context, T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c);
+  /// Runs each of the others on two square scratch tiles.
+  static void warm_up(CudaContext& context, View a, View b);
+#else
+  static constexpr std::nullptr_t potrf{}, trsm_right{}, trsm_left{}, syrk{}, gemm{}, warm_up{};
+#endif
+};
+
+}  // namespace orrery::linalg

@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <future>
+
+#include <orrery/tiled_matrix.hpp>
+
+namespace orrery {
+namespace {
+
+/// Uses threads of its own, since a runtime may have no CPU worker.
+void for_each_index(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto drain = [&] {
+    for (std::size_t index = next++; index < count; index = next++) work(index);
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min<std::size_t>(threads, count))
+    others.push_back(std::async(std::launch::async, drain));
+  drain();
+  for (auto& other : others) other.get();
+}
+
+}  // namespace
+
+template <std::floating_point T>
+TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic grid)
+    : runtime_{&runtime}, size_{size}, tile_{tile}, grid_{grid} {
+  if (std::min({size.rows, size.cols, tile.rows, tile.cols}) < 1) {
+    throw UsageError{fmt::format("there can be no {} x {} matrix in tiles of {} x {}", size.rows, size.cols,
+                                 tile.rows, tile.cols)};
+  }
+  if (grid.p < 1 || grid.q < 1 || std::int64_t{grid.p} * grid.q > runtime.ranks()) {
+    throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, runtime.ranks())};
+  }
+  Matrix<T>::bytes({size.rows, size.cols});  // Refuses a size that overflows.
+  collection_ = runtime.new_collection();
+}
+
+template <std::floating_point T>
+auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const Tile& {
+  if (i < 0 || j < 0 || i >= tiles().rows || j >= tiles().cols) {
+    throw UsageError{
+        fmt::format("there is no tile ({}, {}) among {} x {}", i, j, tiles().rows, tiles().cols)};
+  }
+  Tile& handle = handles_[number({i, j})];
+  if (!handle) {
+    handle = runtime_->create<Matrix<T>>({std::min(tile_.rows, size_.rows - i * tile_.rows),
+                                          std::min(tile_.cols, size_.cols - j * tile_.cols)},
+                                         {.owner = grid_.owner({i, j}),
+                                          .collection = collection_,
+                                          .index = number({i, j}),
+                                          .host_home = true});
+  }
+  return handle;
+}
+
+template <std::floating_point T>
+int TiledMatrix<T>::owner(TileIndex tile) const {
+  const auto made = handles_.find(number(tile));
+  return made != handles_.end() ? made->second.owner().value_or(0) : grid_.owner(tile);
+}
+
+template <std::floating_point T>
+bool TiledMatrix<T>::is_here(TileIndex tile) const {
+  const auto made = handles_.find(number(tile));
+  return made != handles_.end() ? made->second.is_here() : grid_.owner(tile) == runtime_->rank();
+}
+
+template <std::floating_point T>
+std::vector<TileIndex> TiledMatrix<T>::owned_tiles(Tiles which) const {
+  std::vector<TileIndex> owned;
+  for (std::int64_t j = 0; j < tiles().cols; ++j) {
+    for (std::int64_t i = which == Tiles::lower ? j : 0; i < tiles().rows; ++i) {
+      if (owner({i, j}) == runtime_->rank()) owned.push_back({i, j});
+    }
+  }
+  return owned;
+}
+
+template <std::floating_point T>
+void TiledMatrix<T>::drop_copies() {
+  const auto skipping = runtime_->allow_skipping();
+  for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle);
+}
+
+template <std::floating_point T>
+template <class Entry, class Acquire>
+void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const {
+  constexpr std::size_t most_held = 1024;
+  const std::vector<TileIndex> owned = owned_tiles(which);
+  for (std::size_t first = 0; first < owned.size(); first += most_held) {
+    const auto batch = std::span{owned}.subspan(first, std::min(most_held, owned.size() - first));
+    std::vector<Acquired<MatrixView<Entry>>> held;
+    held.reserve(batch.size());
+    for (const auto [i, j] : batch) held.push_back(acquire((*this)(i, j)));
+    for_each_index(batch.size(), runtime_->machine().cores, [&](std::size_t index) {
+      visit(*held[index], batch[index].row * tile_.rows, batch[index].col * tile_.cols);
+    });
+  }
+}
+
+template <std::floating_point T>
+void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit) const {
+  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->read(tile); });
+}
+
+template <std::floating_point T>
+void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit) {
+  drop_copies();
+  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->write(tile); });
+}
+
+template <std::floating_point T>
+void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit) {
+  drop_copies();
+  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->overwrite(tile); });
+}
+
+template class TiledMatrix<float>;
+template class TiledMatrix<double>;
+
+}  // namespace orrery

@@ -1,0 +1,23 @@
+orrery_layer(core
+  data/coherence.cpp
+  data/coherence_on_device.cpp
+  engine/engine.cpp
+  engine/failures.cpp
+  engine/handles.cpp
+  engine/scheduler.cpp
+  engine/submission.cpp
+  engine/waits.cpp
+  graph/graph.cpp
+  memory/device_memory.cpp
+  memory/host_memory.cpp
+  memory/pool.cpp
+  settings/table.cpp
+  support/messages.cpp
+  workers/bell.cpp
+  workers/copier.cpp
+  workers/cpu_worker.cpp
+  workers/event_loop.cpp
+  workers/lobby.cpp
+  workers/pipeline.cpp
+  workers/thread_driver.cpp)
+target_link_libraries(orrery_core PUBLIC Threads::Threads PRIVATE fmt::fmt)

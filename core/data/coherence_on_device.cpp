@@ -1,0 +1,129 @@
+// An accelerator's side of `Coherence`: room, inputs and outputs for one task.
+
+#include <algorithm>
+
+#include "data/coherence.hpp"
+
+namespace orrery::core {
+namespace {
+
+bool is_held_up(const Operand& operand) { return operand.writes() && operand.datum->copies.downloading; }
+
+}  // namespace
+
+Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  Memory& memory = memories_[device];
+  const auto add_pins = [&](int pins) {
+    for (const Operand& operand : task.operands) memory.replica(*operand.datum).pins += pins;
+  };
+  const auto is_absent = [&](const Operand& operand) {
+    return operand.used() && memory.replica(*operand.datum).block == nullptr;
+  };
+  const auto provide = [&](const Operand& operand) {
+    return !is_absent(operand) || memory.allocate(*operand.datum);
+  };
+
+  add_pins(1);
+  // A refusal by the device shrinks the budget, so this ends.
+  while (footprint(task) <= memory.budget()) {
+    std::size_t needed = 0;
+    for (const Operand& operand : task.operands) needed += is_absent(operand) ? operand.datum->bytes : 0;
+    if (needed > memory.available()) evict(memory, needed - memory.available());
+    if (needed > memory.available()) {
+      add_pins(-1);
+      return Room::later;
+    }
+    if (std::ranges::all_of(task.operands, provide)) return Room::reserved;
+    if (needed <= memory.available()) break;
+  }
+  add_pins(-1);
+  return Room::never;
+}
+
+void Coherence::evict(Memory& memory, std::size_t bytes) {
+  for (Datum* victim : memory.choose_victims(bytes)) {
+    if (memory.is_dirty(*victim)) {
+      request_download(*victim);
+    } else {
+      memory.free(*victim);
+      ++traffic_.evictions;
+    }
+  }
+}
+
+bool Coherence::gather(const Node& task, std::size_t device, std::vector<Datum*>& uploads) {
+  const std::scoped_lock lock{mutex_};
+  bool complete = true;
+  for (const Operand& operand : task.operands) {
+    Datum& datum = *operand.datum;
+    Replica& replica = memories_[device].replica(datum);
+    if (!operand.reads() || datum.copies.is_current(replica)) continue;
+    if (datum.copies.host_is_current()) {
+      replica.version = datum.copies.version;
+      traffic_.bytes_to_devices += datum.bytes;
+      uploads.push_back(&datum);
+    } else {
+      request_download(datum);
+      complete = false;
+    }
+  }
+  return complete;
+}
+
+bool Coherence::begin(const Node& task, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  if (std::ranges::any_of(task.operands, is_held_up)) return false;
+
+  Memory& here = memories_[device];
+  for (const Operand& operand : task.operands) {
+    Datum& datum = *operand.datum;
+    here.touch(datum);
+    if (!operand.writes()) continue;
+    for (Memory& memory : memories_) {
+      if (&memory != &here) memory.free(datum);
+    }
+    Replica& replica = here.replica(datum);
+    replica.version = ++datum.copies.version;
+    ++replica.writers;
+  }
+  ++epoch_;
+  return true;
+}
+
+void Coherence::finish(const Node& task, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  Memory& memory = memories_[device];
+  for (const Operand& operand : task.operands) {
+    Datum& datum = *operand.datum;
+    --memory.replica(datum).pins;
+    if (!operand.writes()) continue;
+    --memory.replica(datum).writers;
+    datum.copies.device_writer = task.serial;
+    write_back_if_final(datum, memory);
+  }
+  ++epoch_;
+}
+
+Coherence::Missing Coherence::missing(const Node& task, std::optional<std::size_t> device) const {
+  const std::scoped_lock lock{mutex_};
+  Missing bytes;
+  for (const Operand& operand : task.operands) {
+    const Datum& datum = *operand.datum;
+    if (!operand.reads() || (device && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
+    if (device) bytes.to_upload += datum.bytes;
+    if (!datum.copies.host_is_current()) bytes.to_download += datum.bytes;
+  }
+  return bytes;
+}
+
+bool Coherence::could_begin(const Node& task, std::size_t device) const {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::all_of(task.operands, [&](const Operand& operand) {
+    const Copies& copies = operand.datum->copies;
+    const Replica& replica = copies.replicas[device];
+    return (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) && !is_held_up(operand);
+  });
+}
+
+}  // namespace orrery::core

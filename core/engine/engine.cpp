@@ -1,0 +1,189 @@
+#include "engine/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/submission.hpp"
+#include "workers/cpu_worker.hpp"
+#include "workers/pipeline.hpp"
+
+namespace orrery::core {
+namespace {
+
+std::vector<Device*> devices_of(const std::vector<EngineParts::Accelerator>& accelerators) {
+  std::vector<Device*> devices;
+  devices.reserve(accelerators.size());
+  for (const auto& accelerator : accelerators) devices.push_back(accelerator.device.get());
+  return devices;
+}
+
+std::vector<Hardware> hardware_of(const std::vector<EngineParts::Cpu>& cpus,
+                                  const std::vector<Device*>& devices) {
+  std::vector<Hardware> hardware;
+  hardware.reserve(cpus.size() + devices.size());
+  for (const auto& cpu : cpus) hardware.push_back(cpu.hardware);
+  for (const Device* device : devices) hardware.push_back(device->hardware());
+  return hardware;
+}
+
+}  // namespace
+
+Engine::Engine(EngineParts parts)
+    : lobby_{std::move(parts.lobby)},
+      accelerators_{std::move(parts.accelerators)},
+      hardware_{hardware_of(parts.cpus, devices_of(accelerators_))},
+      scheduler_{hardware_, parts.cpus.size()},
+      coherence_{devices_of(accelerators_),
+                 [this, cpus = parts.cpus.size()](std::size_t device) {
+                   scheduler_.bell(static_cast<WorkerId>(cpus + device)).ring();
+                 }},
+      failures_{parts.rank},
+      waits_{*this, parts.window, parts.rank} {
+  const std::size_t cpus = parts.cpus.size();
+  scheduler_.set_policy(parts.make_policy({.workers = hardware_, .cpus = cpus, .coherence = &coherence_}));
+
+  // Workers recycle in batches, which together must never fill the window.
+  const std::size_t batch = std::clamp<std::size_t>(parts.window / (8 * hardware_.size()), 1, 64);
+  for (std::size_t number = 0; number < hardware_.size(); ++number) {
+    const auto id = static_cast<WorkerId>(number);
+    kinds_ |= detail::bit(hardware_[number].worker.kind);
+    if (number < cpus) {
+      workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace));
+    } else {
+      workers_.push_back(
+          std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus].device, number - cpus));
+    }
+  }
+  try {
+    for (std::size_t number = 0; number < workers_.size(); ++number) {
+      lobby_->driver().start(
+          {.stepper = workers_[number].get(),
+           .bell = &scheduler_.bell(static_cast<WorkerId>(number)),
+           .place = number < cpus ? parts.cpus[number].place : accelerators_[number - cpus].place});
+    }
+  } catch (...) {
+    lobby_->driver().stop();
+    throw;
+  }
+}
+
+Engine::~Engine() = default;
+
+Statistics Engine::statistics() const {
+  Statistics statistics;
+  for (const auto& worker : workers_) statistics.workers.push_back(worker->statistics());
+  coherence_.count(statistics);
+  return statistics;
+}
+
+detail::Kinds Engine::check(const detail::Task& task) const {
+  const auto refuse = [&](std::string_view reason) {
+    return UsageError{
+        fmt::format("task '{}' ({}:{}) {}", task.name, task.site.file_name(), task.site.line(), reason)};
+  };
+  auto kinds = static_cast<detail::Kinds>(task.kinds & kinds_);
+  if (const auto worker = task.options.worker) {
+    if (*worker < 0 || std::cmp_greater_equal(*worker, hardware_.size())) {
+      throw refuse(fmt::format("names worker {}, but this rank has {}", *worker, hardware_.size()));
+    }
+    kinds &= detail::bit(hardware_[*worker].worker.kind);
+  }
+  if (kinds == 0) throw refuse("has no kernel for any worker that it may use");
+  if (kinds == detail::bit(DeviceKind::cpu)) return kinds;
+
+  std::size_t bytes = 0;
+  for (auto access = task.accesses.begin(); access != task.accesses.end(); ++access) {
+    if (std::ranges::find(task.accesses.begin(), access, access->datum, &Access::datum) == access) {
+      bytes += access->datum->bytes;
+    }
+  }
+  for (const auto& accelerator : accelerators_) {
+    const Worker& worker = accelerator.device->hardware().worker;
+    if (bytes <= worker.memory) continue;
+    kinds &= static_cast<detail::Kinds>(~detail::bit(worker.kind));
+    if (kinds == 0) throw refuse(fmt::format("needs {} bytes on a device that has {}", bytes, worker.memory));
+  }
+  return kinds;
+}
+
+void Engine::submit(const detail::Task& task) {
+  const detail::Kinds kinds = check(task);
+  Submission{*this}.add(task, kinds);
+}
+
+void Engine::stage(Node& node) {
+  NodeList ready;
+  NodeList finished;
+  advance(node, ready, finished);
+  dispatch(ready, WorkerId::none, finished);
+  recycle(finished);
+}
+
+void Engine::complete(Node& node, const FailurePtr& failure) {
+  NodeList finished;
+  retire(node, failure, WorkerId::none, finished);
+  recycle(finished);
+}
+
+void Engine::resume(Node& node) { node.action != nullptr ? stage(node) : scheduler_.resume(node); }
+
+void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished, Node** kept) {
+  for (const Operand& operand : node.operands) {
+    auto& last_writer = operand.datum->last_writer;
+    if (operand.writes() && last_writer.load(std::memory_order_relaxed) != worker) {
+      last_writer.store(worker, std::memory_order_relaxed);
+    }
+  }
+  NodeList ready;
+  finish(node, failure, ready, finished);
+  dispatch(ready, worker, finished, kept);
+}
+
+void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
+  failures_.settle(node, failure);
+  if (node.hinted) coherence_.withdraw(node);
+  if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
+    node.kernel->destroy_arguments(node.arguments());
+  }
+  Graph::finish(node, ready);
+  finished.push(node);
+}
+
+void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept) {
+  while (Node* node = ready.pop()) {
+    if (node->action != nullptr) {
+      start_action(*node, ready, finished);
+    } else if (kept != nullptr && *kept == nullptr && scheduler_.adopt(*node, worker)) {
+      *kept = node;
+    } else {
+      scheduler_.push(*node, worker);
+    }
+  }
+}
+
+void Engine::start_action(Node& node, NodeList& ready, NodeList& finished) {
+  try {
+    if (!node.action->on_ready(node)) return;
+  } catch (...) {
+    return finish(node, failures_.make(node, std::current_exception()), ready, finished);
+  }
+  advance(node, ready, finished);
+}
+
+void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
+  FailurePtr failure = failures_.check_inputs(node);
+  try {
+    if (!failure && !coherence_.stage_on_host(node)) return;
+  } catch (...) {
+    failure = failures_.make(node, std::current_exception());
+  }
+  if (node.action->on_host(node, failure)) finish(node, failure, ready, finished);
+}
+
+void Engine::recycle(NodeList& finished) {
+  if (finished.size != 0) waits_.on_recycled(graph_.recycle(finished));
+}
+
+}  // namespace orrery::core

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "data/coherence.hpp"
+#include "engine/failures.hpp"
+#include "engine/scheduler.hpp"
+#include "engine/waits.hpp"
+#include "graph/graph.hpp"
+#include "workers/lobby.hpp"
+#include "workers/worker.hpp"
+
+namespace orrery::core {
+
+/// Everything that one rank's engine is made of.
+struct EngineParts {
+  std::shared_ptr<Lobby> lobby;
+  int rank = 0;
+  struct Cpu {
+    Hardware hardware;
+    std::function<void()> place;
+  };
+  std::vector<Cpu> cpus;
+  struct Accelerator {
+    std::unique_ptr<Device> device;
+    std::function<void()> place;
+  };
+  std::vector<Accelerator> accelerators;
+  std::function<std::unique_ptr<Policy>(const PolicyContext&)> make_policy;
+  std::size_t window = 1;
+  /// In virtual time, how long a CPU task takes. Empty in a real run.
+  std::function<double(const Node&)> cpu_pace;
+};
+
+/// The node-local runtime: it joins the graph, the data, the policy and the workers.
+/// Any thread may call it.
+class Engine {
+ public:
+  /// Starts the workers on the lobby's driver, which must be stopped before the engine is destroyed.
+  explicit Engine(EngineParts parts);
+  ~Engine();
+
+  std::span<const Hardware> workers() const { return hardware_; }
+  Statistics statistics() const;
+
+  /// Throws UsageError if the task could never run on this rank; otherwise returns the kinds that can run it.
+  detail::Kinds check(const detail::Task& task) const;
+  void submit(const detail::Task& task);
+
+  /// Brings an action's operands to the host, and then calls `Action::on_host`.
+  void stage(Node& node);
+  /// Finishes an action's node from outside.
+  void complete(Node& node, const FailurePtr& failure);
+
+  Waits& waits() { return waits_; }
+  Failures& failures() { return failures_; }
+  Coherence& coherence() { return coherence_; }
+  Scheduler& scheduler() { return scheduler_; }
+  Lobby& lobby() const { return *lobby_; }
+
+  // For workers.
+
+  /// Finishes the node, which goes to `finished`, and starts what it releases. If `kept` is given, it may
+  /// receive one released task that the worker is to run itself.
+  void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
+              Node** kept = nullptr);
+  /// A finished node counts against the window, and holds up waits, until it is recycled.
+  void recycle(NodeList& finished);
+  /// Takes back a node that `Coherence` parked.
+  void resume(Node& node);
+
+ private:
+  friend class Submission;
+  friend class Waits;
+
+  void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
+  void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
+  void start_action(Node& node, NodeList& ready, NodeList& finished);
+  void advance(Node& node, NodeList& ready, NodeList& finished);
+
+  std::shared_ptr<Lobby> lobby_;
+  std::vector<EngineParts::Accelerator> accelerators_;
+  std::vector<Hardware> hardware_;
+  detail::Kinds kinds_ = 0;
+  std::vector<std::unique_ptr<EngineWorker>> workers_;
+  Scheduler scheduler_;
+  Coherence coherence_;
+  Failures failures_;
+  Waits waits_;
+  alignas(cache_line) SpinLock submission_lock_;
+  Graph graph_;
+};
+
+}  // namespace orrery::core

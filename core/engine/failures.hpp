@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <optional>
+
+#include "graph/action.hpp"
+
+namespace orrery::core {
+
+/// Makes failures, passes them along the data, and keeps the one that the next wait reports.
+/// Any thread may call it.
+class Failures {
+ public:
+  struct Report {
+    FailurePtr failure;
+    /// It reached this rank's node as poison, so the original, if there is one, tells more.
+    bool inherited = false;
+  };
+
+  explicit Failures(int rank) : rank_{rank} {}
+
+  FailurePtr make(const Node& node, std::string cause, std::int64_t code = 0) const;
+  FailurePtr make(const Node& node, const std::exception_ptr& exception) const;
+
+  /// Why the node cannot use its inputs, or null. The node must be ready.
+  FailurePtr check_inputs(const Node& node) const;
+  /// Poisons the node's outputs, or cures them.
+  void settle(const Node& node, const FailurePtr& failure);
+  /// Data has been lost: every later wait and every later use by the program reports this.
+  void break_down(const FailurePtr& failure);
+  FailurePtr breakdown() const;
+
+  /// The earliest failure since the last call.
+  Report take();
+
+ private:
+  int rank_;
+  mutable std::mutex mutex_;
+  Report earliest_;
+  std::uint64_t earliest_serial_ = 0;
+  FailurePtr breakdown_;
+};
+
+}  // namespace orrery::core

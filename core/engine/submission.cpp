@@ -1,0 +1,82 @@
+#include "engine/submission.hpp"
+
+#include <algorithm>
+
+namespace orrery::core {
+namespace {
+
+/// Its node owns the cause, and fails before anything is staged.
+class Fail final : public Action {
+ public:
+  using Arguments = std::exception_ptr*;
+
+ private:
+  bool on_ready(Node& node) override {
+    const std::unique_ptr<std::exception_ptr> cause{node.arguments_as<Arguments>()};
+    std::rethrow_exception(*cause);
+  }
+  bool on_host(Node& /*node*/, const FailurePtr& /*failure*/) override { return true; }
+  std::string awaits(const Node& /*node*/) const override { return "its turn to fail"; }
+};
+
+constinit Fail fail;
+
+}  // namespace
+
+Submission::Submission(Engine& engine, Window window) : engine_{engine} {
+  if (window == Window::respect) engine.waits_.for_room(engine.graph_.submitted());
+  engine.submission_lock_.lock();
+}
+
+Submission::~Submission() {
+  engine_.submission_lock_.unlock();
+  if (ready_.size == 0) return;
+  NodeList finished;
+  engine_.dispatch(ready_, WorkerId::none, finished);
+  engine_.recycle(finished);
+}
+
+NodeRef Submission::add(const detail::Task& task, detail::Kinds kinds) {
+  Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
+  try {
+    task.kernel->move_arguments(task.arguments, node.arguments());
+  } catch (...) {
+    engine_.graph_.untake(node);
+    throw;
+  }
+  node.kernel = task.kernel;
+  node.action = nullptr;
+  node.kinds = kinds;
+  node.pinned = task.options.worker ? static_cast<WorkerId>(*task.options.worker) : WorkerId::none;
+  node.priority = task.options.priority;
+  node.name = task.name;
+  node.site = task.site;
+  node.flops = task.flops;
+  return link(node, task.accesses, {});
+}
+
+void Submission::add_failed(const detail::Task& task, const std::exception_ptr& cause) {
+  add_with({.action = &fail, .name = task.name, .site = task.site, .accesses = task.accesses},
+           Fail::Arguments{new std::exception_ptr{cause}});
+}
+
+NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments) {
+  Node& node = engine_.graph_.take(chore.accesses.size(), arguments.size());
+  std::ranges::copy(arguments, static_cast<std::byte*>(node.arguments()));
+  node.kernel = nullptr;
+  node.action = chore.action;
+  node.kinds = 0;
+  node.priority = chore.priority;
+  node.name = chore.name;
+  node.site = chore.site;
+  return link(node, chore.accesses, chore.after);
+}
+
+NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
+  engine_.graph_.number(node, accesses);
+  engine_.coherence_.announce(node);
+  if (engine_.graph_.link(node, after)) ready_.push(node);
+  return {&node, node.serial};
+}
+
+}  // namespace orrery::core

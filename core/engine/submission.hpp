@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstring>
+#include <source_location>
+#include <span>
+#include <type_traits>
+
+#include "engine/engine.hpp"
+
+namespace orrery::core {
+
+/// A node for an `Action`.
+struct Chore {
+  Action* action;
+  const char* name;
+  std::source_location site;
+  std::span<const Access> accesses;
+  int priority = 0;
+  std::span<const NodeRef> after;
+};
+
+/// Holds the submission lock, so that a task and its transfers enter the graph together. Those that are ready
+/// start when it is destroyed.
+class Submission {
+ public:
+  enum class Window : std::uint8_t { respect, ignore };
+
+  /// Waits for room in the window first, except on a worker.
+  explicit Submission(Engine& engine, Window window = Window::respect);
+  Submission(const Submission&) = delete;
+  Submission& operator=(const Submission&) = delete;
+  ~Submission();
+
+  /// `kinds` comes from `Engine::check`.
+  NodeRef add(const detail::Task& task, detail::Kinds kinds);
+  /// Adds a node that has the task's place in the order, and fails for this cause.
+  void add_failed(const detail::Task& task, const std::exception_ptr& cause);
+
+  NodeRef add(const Chore& chore) { return add(chore, {}); }
+  template <class Arguments>
+    requires std::is_trivially_copyable_v<Arguments>
+  NodeRef add_with(const Chore& chore, const Arguments& arguments) {
+    return add(chore, std::as_bytes(std::span{&arguments, 1}));
+  }
+
+ private:
+  NodeRef add(const Chore& chore, std::span<const std::byte> arguments);
+  NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+
+  Engine& engine_;
+  NodeList ready_;
+};
+
+}  // namespace orrery::core

@@ -1,0 +1,134 @@
+#include "graph/graph.hpp"
+
+#include <utility>
+
+#include "data/datum.hpp"
+
+namespace orrery::core {
+namespace {
+
+/// Finished readers are forgotten when the list would grow, so it stays within twice the unfinished ones.
+void add_reader(Order& order, NodeRef reader) {
+  auto& readers = order.readers;
+  if (readers.size() == readers.capacity() && readers.size() >= 8) {
+    std::erase_if(readers, [](NodeRef earlier) { return !earlier.unfinished(); });
+    readers.reserve(2 * readers.size());
+  }
+  readers.push_back(reader);
+}
+
+/// Returns false if the predecessor has finished meanwhile.
+bool attach(Node& predecessor, Edge& edge) {
+  edge.next = predecessor.successors.load(std::memory_order_acquire);
+  while (edge.next != predecessor.finished_mark()) {
+    if (predecessor.successors.compare_exchange_weak(edge.next, &edge, std::memory_order_acq_rel))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Node& Graph::take(std::size_t operands, std::size_t argument_bytes) {
+  if (free_ == nullptr && returned_.load(std::memory_order_relaxed) != nullptr) {
+    free_ = returned_.exchange(nullptr, std::memory_order_acquire);
+  }
+  if (free_ == nullptr) untake(nodes_.emplace_back());
+  Node& node = *free_;
+  node.operands.reset(operands);
+  node.argument_storage.reset((argument_bytes + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t));
+  free_ = node.next;
+  __builtin_prefetch(free_, 1);
+  return node;
+}
+
+void Graph::untake(Node& node) {
+  node.successors.store(node.finished_mark(), std::memory_order_relaxed);
+  node.next = std::exchange(free_, &node);
+}
+
+void Graph::number(Node& node, std::span<const Access> accesses) {
+  node.serial = submitted_.load(std::memory_order_relaxed) + 1;
+  submitted_.store(node.serial, std::memory_order_release);
+  node.successors.store(nullptr, std::memory_order_relaxed);
+  for (std::size_t position = 0; position < accesses.size(); ++position) {
+    auto [datum, mode] = accesses[position];
+    Order& order = datum->order;
+    if (order.newest_user == node.serial) {
+      Mode& merged = node.operands[order.newest_operand].mode;
+      merged = merged | std::exchange(mode, Mode::none);
+    } else {
+      order.newest_user = node.serial;
+      order.newest_operand = position;
+    }
+    node.operands[position] = {datum, mode};
+  }
+}
+
+void Graph::follow(Node& node, NodeRef predecessor) {
+  if (!predecessor.unfinished() || predecessor.node->newest_successor == node.serial) return;
+  predecessor.node->newest_successor = node.serial;
+  predecessors_.push_back(predecessor.node);
+}
+
+bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
+  const NodeRef self{&node, node.serial};
+  predecessors_.clear();
+  for (const NodeRef predecessor : also_after) follow(node, predecessor);
+  for (const Operand& operand : node.operands) {
+    Order& order = operand.datum->order;
+    if (operand.writes()) {
+      // The readers already follow the last writer.
+      if (order.readers.empty()) follow(node, order.writer);
+      for (const NodeRef reader : order.readers) follow(node, reader);
+      order.readers.clear();
+      order.writer = self;
+    } else if (operand.used()) {
+      follow(node, order.writer);
+      add_reader(order, self);
+    }
+  }
+  if (predecessors_.empty()) return true;
+
+  node.edges.reset(predecessors_.size());
+  node.pending.store(static_cast<std::int32_t>(predecessors_.size()) + 1, std::memory_order_relaxed);
+  std::int32_t settled = 1;
+  for (std::size_t position = 0; position < predecessors_.size(); ++position) {
+    node.edges[position].successor = &node;
+    if (!attach(*predecessors_[position], node.edges[position])) ++settled;
+  }
+  return node.pending.fetch_sub(settled, std::memory_order_acq_rel) == settled;
+}
+
+const Node* Graph::oldest_unfinished() const {
+  const Node* oldest = nullptr;
+  for (const Node& node : nodes_) {
+    if (!node.finished() && (oldest == nullptr || node.serial < oldest->serial)) oldest = &node;
+  }
+  return oldest;
+}
+
+void Graph::finish(Node& node, NodeList& ready) {
+  // The list has the newest successor first; `ready` gets them in submission order.
+  Node* released = nullptr;
+  for (Edge* edge = node.successors.exchange(node.finished_mark(), std::memory_order_acq_rel);
+       edge != nullptr;) {
+    Node& successor = *edge->successor;
+    edge = edge->next;  // Once released, the successor and its edges may be recycled.
+    if (successor.pending.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      successor.next = std::exchange(released, &successor);
+    }
+  }
+  while (released != nullptr) ready.push(*std::exchange(released, released->next));
+}
+
+std::uint64_t Graph::recycle(NodeList& finished) {
+  const NodeList list = std::exchange(finished, {});
+  list.last->next = returned_.load(std::memory_order_relaxed);
+  while (!returned_.compare_exchange_weak(list.last->next, list.first, std::memory_order_release,
+                                          std::memory_order_relaxed)) {
+  }
+  return recycled_.fetch_add(list.size) + list.size;
+}
+
+}  // namespace orrery::core

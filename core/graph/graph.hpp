@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace orrery::core {
+
+/// The order among nodes, inferred from their access modes, and the pool that they come from.
+/// It knows nothing of where data lies or who runs what.
+class Graph {
+ public:
+  // Under the submission lock.
+
+  /// A node from the pool, with room for its arguments and its operands. Fill it in, then `link` it.
+  Node& take(std::size_t operands, std::size_t argument_bytes);
+  /// Returns a node that will not be linked after all.
+  void untake(Node& node);
+  /// Numbers the node and gives it its operands.
+  void number(Node& node, std::span<const Access> accesses);
+  /// Orders the node after the earlier users of its data, and after `also_after`. Returns true if it is
+  /// ready. Otherwise it belongs to whoever finishes its last predecessor, from that moment.
+  bool link(Node& node, std::span<const NodeRef> also_after);
+  const Node* oldest_unfinished() const;
+
+  // From any thread.
+
+  /// Marks the node finished, and appends the successors that this makes ready.
+  static void finish(Node& node, NodeList& ready);
+  /// Empties a list of finished nodes into the pool. Returns the new `recycled()`.
+  std::uint64_t recycle(NodeList& finished);
+  std::uint64_t submitted() const { return submitted_.load(std::memory_order_acquire); }
+  std::uint64_t recycled() const { return recycled_.load(); }
+
+ private:
+  void follow(Node& node, NodeRef predecessor);
+
+  std::deque<Node> nodes_;
+  Node* free_ = nullptr;
+  std::vector<Node*> predecessors_;
+  std::atomic<std::uint64_t> submitted_{0};
+
+  alignas(cache_line) std::atomic<Node*> returned_{nullptr};
+  std::atomic<std::uint64_t> recycled_{0};
+};
+
+}  // namespace orrery::core

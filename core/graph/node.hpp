@@ -1,0 +1,113 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+
+#include <orrery/task.hpp>
+
+#include "support/small_array.hpp"
+#include "support/spin_lock.hpp"
+
+namespace orrery::core {
+
+using detail::Access;
+using detail::Mode;
+
+/// An index into the rank's workers.
+enum class WorkerId : int { none = -1 };
+constexpr std::size_t index(WorkerId worker) { return static_cast<std::size_t>(worker); }
+
+class Action;
+struct Node;
+
+/// Stored in the successor, and linked into the predecessor's list.
+struct Edge {
+  Node* successor;
+  Edge* next;
+};
+
+/// A handle passed twice has all its modes on the first operand, and `Mode::none` on the others.
+struct Operand {
+  Datum* datum;
+  Mode mode;
+
+  bool used() const { return mode != Mode::none; }
+  bool reads() const { return includes(mode, Mode::read); }
+  bool writes() const { return includes(mode, Mode::write); }
+  bool discards() const { return includes(mode, Mode::discard); }
+};
+
+/// Anything that waits its turn: a task, which has a kernel, or a step that an `Action` carries out.
+/// Nodes are recycled but never freed while the graph lives, so a `NodeRef` can always be checked.
+struct alignas(cache_line) Node {
+  /// Ends as `finished_mark()`.
+  std::atomic<Edge*> successors{nullptr};
+  /// Unfinished predecessors, and one more until the node is fully linked.
+  std::atomic<std::int32_t> pending{0};
+  int priority = 0;
+  /// The position in the submission order, from 1.
+  std::uint64_t serial = 0;
+  /// The serial of the newest successor. Submitter only.
+  std::uint64_t newest_successor = 0;
+  /// For whichever list holds the node.
+  Node* next = nullptr;
+  const detail::Kernel* kernel = nullptr;
+  Action* action = nullptr;
+  WorkerId pinned = WorkerId::none;
+  detail::Kinds kinds = 0;
+  /// Whether `Coherence` counts this node among the coming uses of its data.
+  bool hinted = false;
+
+  SmallArray<Operand, 4> operands;
+  SmallArray<std::max_align_t, 2> argument_storage;
+  SmallArray<Edge, 6> edges;
+
+  const char* name = "";
+  std::source_location site;
+  double flops = 0;
+  /// The policy's own note.
+  double expected_seconds = 0;
+
+  void* arguments() const { return argument_storage.begin(); }
+  template <class T>
+  T& arguments_as() const {
+    return *static_cast<T*>(arguments());
+  }
+  bool runs_on(DeviceKind kind) const { return (kinds & detail::bit(kind)) != 0; }
+
+  /// An address that no edge has.
+  Edge* finished_mark() const { return reinterpret_cast<Edge*>(const_cast<Node*>(this)); }
+  bool finished() const { return successors.load(std::memory_order_acquire) == finished_mark(); }
+};
+
+/// A reference that does not keep the node alive. Use it only under the submission lock.
+struct NodeRef {
+  Node* node = nullptr;
+  std::uint64_t serial = 0;
+
+  bool unfinished() const { return node != nullptr && node->serial == serial && !node->finished(); }
+};
+
+/// A first-in, first-out list through `Node::next`.
+struct NodeList {
+  Node* first = nullptr;
+  Node* last = nullptr;
+  std::size_t size = 0;
+
+  void push(Node& node) {
+    node.next = nullptr;
+    (size++ == 0 ? first : last->next) = &node;
+    last = &node;
+  }
+  Node* pop() {
+    if (size == 0) return nullptr;
+    Node* node = first;
+    first = node->next;
+    --size;
+    return node;
+  }
+};
+
+}  // namespace orrery::core

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace orrery::core {
+
+/// The nodes that the next use of a handle must follow. It belongs to the submitter: workers never touch it.
+struct Order {
+  NodeRef writer;
+  std::vector<NodeRef> readers;  ///< Since that writer.
+  /// The newest node that has the handle as an operand, and the position of that operand.
+  std::uint64_t newest_user = 0;
+  std::size_t newest_operand = 0;
+};
+
+}  // namespace orrery::core

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda, simulated };
+
+/// "cpu", "cuda" or "simulated".
+std::string_view to_string(DeviceKind kind);
+
+/// One CPU core or one accelerator of a rank.
+struct Worker {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string model;
+  std::string location;    ///< The CPUs that it may run on, or a bus address.
+  std::size_t memory = 0;  ///< An accelerator's budget, in bytes.
+};
+
+/// What one rank was given.
+struct Machine {
+  std::string host;
+  int cores = 0;           ///< This rank's share of the host.
+  std::size_t memory = 0;  ///< Likewise, in bytes.
+  std::string policy;
+  std::vector<Worker> workers;  ///< CPU workers first.
+};
+
+struct WorkerStatistics {
+  std::uint64_t tasks = 0;
+  double flops = 0;
+};
+
+/// One rank's counters, since the runtime started.
+struct Statistics {
+  std::vector<WorkerStatistics> workers;  ///< In the order of `Machine::workers`.
+  std::uint64_t messages_sent = 0;        ///< One for each version of a handle sent to one rank.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_to_devices = 0;
+  std::uint64_t bytes_from_devices = 0;
+  std::uint64_t evictions = 0;
+  std::uint64_t peak_host_bytes = 0;  ///< The most host memory that the runtime has had in use for data.
+};
+
+}  // namespace orrery

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace orrery {
+
+/// What a program may set for one rank. Each field left empty is taken from its `ORRERY_*` variable, or
+/// else chosen by Orrery.
+struct Settings {
+  std::optional<int> cpus;
+  std::optional<int> cuda;
+  std::optional<std::string> policy;
+  std::optional<std::string> home;
+  std::optional<int> window;
+};
+
+/// One setting as it is in force.
+struct SettingInForce {
+  std::string name;
+  std::string value;
+  std::string source;  ///< "program", "environment" or "default".
+  std::string meaning;
+};
+
+}  // namespace orrery

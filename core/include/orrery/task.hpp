@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <source_location>
+#include <span>
+
+#include <orrery/layout.hpp>
+#include <orrery/machine.hpp>
+
+namespace orrery {
+
+struct TaskOptions {
+  int priority = 0;           ///< Among tasks that are ready, higher runs first.
+  std::optional<int> rank;    ///< Run there, instead of where the written data lives.
+  std::optional<int> worker;  ///< Run on this entry of `Machine::workers`.
+};
+
+namespace core {
+struct Datum;
+}
+
+/// The untyped task that every front end builds. Nothing in `detail` is for programs to use.
+namespace detail {
+
+enum class Mode : std::uint8_t {
+  none = 0,
+  read = 1,
+  write = 2,
+  read_write = 3,
+  discard = 4 | write,  ///< Ordered as a write; afterwards no copy of the data remains in the runtime.
+};
+
+constexpr Mode operator|(Mode a, Mode b) {
+  return static_cast<Mode>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+constexpr bool includes(Mode mode, Mode part) { return (mode | part) == mode; }
+
+struct Access {
+  core::Datum* datum;
+  Mode mode;
+};
+
+/// A set of device kinds, one bit each.
+using Kinds = std::uint8_t;
+constexpr Kinds bit(DeviceKind kind) { return static_cast<Kinds>(1U << static_cast<unsigned>(kind)); }
+
+struct KernelCall {
+  DeviceKind kind;
+  void* context;  ///< The device's own, such as a `CudaContext`.
+  const Binding* operands;
+  void* arguments;
+};
+
+/// How to keep and run one type of task. It has static lifetime.
+struct Kernel {
+  void (*run)(const KernelCall&);
+  void (*move_arguments)(void* from, void* to);
+  void (*destroy_arguments)(void*);  ///< Null if there is nothing to do.
+  std::size_t argument_bytes;
+};
+
+struct Task {
+  const char* name;  ///< Static lifetime.
+  const Kernel* kernel;
+  void* arguments;  ///< Moved from, if the task runs on this rank.
+  Kinds kinds;
+  std::span<const Access> accesses;
+  double flops;
+  TaskOptions options;
+  std::source_location site;
+};
+
+}  // namespace detail
+}  // namespace orrery

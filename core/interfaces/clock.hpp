@@ -1,0 +1,14 @@
+#pragma once
+
+namespace orrery::core {
+
+/// The only source of time in the engine, real or virtual. Times are in seconds from an arbitrary origin.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual double now() const = 0;
+  /// Announces that some step function will have work at `time`. Virtual time jumps from alarm to alarm.
+  virtual void set_alarm(double time) = 0;
+};
+
+}  // namespace orrery::core

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <string>
+
+#include <orrery/task.hpp>
+
+namespace orrery::core {
+
+struct Node;
+
+/// A worker's hardware, with the rates that predict a task never seen before.
+struct Hardware {
+  Worker worker;
+  double flops_per_second = 1;
+  double memory_bytes_per_second = 1;
+  double task_latency = 0;
+  /// The link between an accelerator and the host, each way.
+  double link_bytes_per_second = 1;
+  double link_latency = 0;
+};
+
+/// The `ticket`-th operation (from 1) on one of a device's streams, each of which works in order.
+/// The default event has always happened.
+struct Event {
+  int stream = 0;
+  std::uint64_t ticket = 0;
+};
+
+/// Streams 0 and 1 carry the copies, and the rest run kernels.
+inline constexpr int upload_stream = 0;
+inline constexpr int download_stream = 1;
+inline constexpr int first_compute_stream = 2;
+
+struct Launch {
+  Event event;
+  /// The kernel reports its outcome only when it ends, so nothing may be issued behind it.
+  bool has_status = false;
+};
+
+/// An accelerator with its own memory. Operations only enqueue, and report failure through `fault`.
+/// One thread at a time calls it, except for `pin` and `unpin`.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const Hardware& hardware() const = 0;
+  virtual int compute_streams() const = 0;
+
+  /// Null when the device is full.
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void free(std::byte* block) = 0;
+  /// Prepares host memory for copies that overlap with other work. Returns false if it cannot.
+  virtual bool pin(std::byte* block, std::size_t bytes) = 0;
+  virtual void unpin(std::byte* block) = 0;
+
+  virtual Event upload(std::byte* device, const std::byte* host, std::size_t bytes) = 0;
+  virtual Event download(std::byte* host, const std::byte* device, std::size_t bytes) = 0;
+  /// Runs the task's kernel after the given events. The task stays alive until its own event.
+  virtual Launch launch(int stream, std::span<const Event> after, const Node& task,
+                        std::span<const detail::Binding> operands) = 0;
+
+  virtual bool happened(Event event) = 0;
+  /// Why the operation failed, or null. Call it once, after `happened`.
+  virtual std::exception_ptr fault(Event event) = 0;
+};
+
+}  // namespace orrery::core

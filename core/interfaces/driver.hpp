@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "interfaces/clock.hpp"
+#include "workers/bell.hpp"
+
+namespace orrery::core {
+
+enum class Step : std::uint8_t {
+  idle,        ///< Nothing will happen until `has_work()`.
+  waiting,     ///< Work is in flight elsewhere, and only another step will notice its end.
+  progressed,  ///< Step again at once.
+};
+
+/// A worker, a device pipeline or a network's progress, as a function that never waits.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+  virtual Step step() = 0;
+  /// Whether an idle stepper has been given something. Cheap; it must read with sequential consistency.
+  virtual bool has_work() const = 0;
+};
+
+struct Job {
+  Stepper* stepper;
+  /// Rung by whoever makes `has_work()` true.
+  Bell* bell;
+  /// A helper owns no core, so it sleeps between steps instead of spinning.
+  bool helper = false;
+  /// Binds the calling thread, if the job gets one.
+  std::function<void()> place;
+};
+
+/// Calls the step functions of one rank: from threads in a real run, from one event loop in virtual time.
+class Driver : public Clock {
+ public:
+  virtual void start(Job job) = 0;
+  /// No job is stepped after this returns.
+  virtual void stop() = 0;
+  /// Blocks the user's thread until `done()`, for at most `seconds`. Whoever makes it true rings all on
+  /// `bell`. Returns the last value of `done()`.
+  virtual bool wait(Bell& bell, const std::function<bool()>& done, double seconds) = 0;
+  /// Whether the caller is running inside a step function, where it must not block.
+  virtual bool inside_step() const = 0;
+};
+
+}  // namespace orrery::core

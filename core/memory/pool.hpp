@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace orrery::core {
+
+/// The blocks of one memory, within a budget. Freed blocks are kept by size, since allocating and pinning
+/// cost more than a copy, and freeing may stall a device. Any thread may call it.
+class Pool {
+ public:
+  struct Source {
+    std::function<std::byte*(std::size_t bytes)> allocate;  ///< Null when it has no more.
+    std::function<void(std::byte* block, std::size_t bytes)> free;
+  };
+
+  Pool(Source source, std::size_t budget) : source_{std::move(source)}, budget_{budget} {}
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool();
+
+  /// Null if the blocks in use would pass the budget, or the source has no more.
+  std::byte* allocate(std::size_t bytes);
+  /// Never calls the source.
+  void free(std::byte* block, std::size_t bytes);
+
+  std::size_t budget() const { return budget_; }
+  std::size_t in_use() const;
+  std::size_t peak_in_use() const;
+
+ private:
+  /// Returns kept blocks to the source until at most `limit` bytes of them remain.
+  void trim(std::size_t limit);
+
+  Source source_;
+  std::size_t budget_;
+  mutable std::mutex mutex_;
+  std::size_t in_use_ = 0;
+  std::size_t peak_ = 0;
+  std::size_t kept_bytes_ = 0;
+  std::map<std::size_t, std::vector<std::byte*>> kept_;
+};
+
+}  // namespace orrery::core

@@ -1,0 +1,120 @@
+#include "settings/table.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <variant>
+
+#include <orrery/error.hpp>
+
+namespace orrery::core {
+namespace {
+
+struct Count {
+  std::optional<int> Settings::* field;
+  int least;
+  int most;
+
+  int parse(std::string_view name, std::string_view text) const {
+    int value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
+      throw SettingError{
+          fmt::format("{}={:?} is not allowed: use a whole number from {} to {}", name, text, least, most)};
+    }
+    return value;
+  }
+};
+
+struct Text {
+  std::optional<std::string> Settings::* field;
+
+  static std::string parse(std::string_view /*name*/, std::string_view text) { return std::string{text}; }
+};
+
+struct Row {
+  std::string_view name;
+  std::variant<Count, Text> type;
+  std::string_view meaning;
+};
+
+constexpr std::array table{
+    Row{"ORRERY_CPUS", Count{&Settings::cpus, 0, 4096}, "CPU workers of a rank"},
+    Row{"ORRERY_CUDA", Count{&Settings::cuda, 0, 4096}, "CUDA devices of a rank"},
+    Row{"ORRERY_POLICY", Text{&Settings::policy}, "scheduling policy"},
+    Row{"ORRERY_HOME", Text{&Settings::home}, "folder of the performance models"},
+    Row{"ORRERY_WINDOW", Count{&Settings::window, 1, 1 << 30}, "unfinished tasks at which submission waits"},
+};
+
+}  // namespace
+
+std::optional<std::string_view> lookup(const Environment& environment, std::string_view name) {
+  constexpr std::string_view blanks = " \t\r";
+  for (std::string_view entry : environment) {
+    if (!entry.starts_with(name) || !entry.substr(name.size()).starts_with('=')) continue;
+    const auto first = entry.find_first_not_of(blanks, name.size() + 1);
+    if (first == std::string_view::npos) break;
+    return entry.substr(first, entry.find_last_not_of(blanks) + 1 - first);
+  }
+  return std::nullopt;
+}
+
+Environment process_environment() {
+  Environment entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+Settings read_settings(const Settings& program, const Environment& environment) {
+  Settings settings;
+  for (const Row& row : table) {
+    const auto read = [&](const auto& type) {
+      if (const auto& given = program.*type.field) {
+        settings.*type.field = type.parse(row.name, fmt::to_string(*given));
+      } else if (const auto text = lookup(environment, row.name)) {
+        settings.*type.field = type.parse(row.name, *text);
+      }
+    };
+    std::visit(read, row.type);
+  }
+  return settings;
+}
+
+std::vector<std::string> unknown_settings(const Environment& environment) {
+  std::vector<std::string> unknown;
+  for (const std::string& entry : environment) {
+    std::string name = entry.substr(0, entry.find('='));
+    if (name.starts_with("ORRERY_") && std::ranges::find(table, name, &Row::name) == table.end()) {
+      unknown.push_back(std::move(name));
+    }
+  }
+  return unknown;
+}
+
+std::vector<std::string_view> setting_names() {
+  std::vector<std::string_view> names(table.size());
+  std::ranges::transform(table, names.begin(), &Row::name);
+  return names;
+}
+
+std::vector<SettingInForce> describe_settings(const Settings& chosen, const Settings& program,
+                                              const Environment& environment) {
+  std::vector<SettingInForce> rows;
+  for (const Row& row : table) {
+    const auto describe = [&](const auto& type) {
+      const auto& value = chosen.*type.field;
+      const char* source = lookup(environment, row.name) ? "environment" : "default";
+      rows.push_back({.name = std::string{row.name},
+                      .value = value ? fmt::to_string(*value) : "none",
+                      .source = program.*type.field ? "program" : source,
+                      .meaning = std::string{row.meaning}});
+    };
+    std::visit(describe, row.type);
+  }
+  return rows;
+}
+
+}  // namespace orrery::core

@@ -1,0 +1,30 @@
+#include "support/messages.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include <orrery/error.hpp>
+#include <orrery/machine.hpp>
+
+namespace orrery {
+
+void core::warn(std::string_view message) {
+  std::fputs(fmt::format("orrery: {}\n", message).c_str(), stderr);
+}
+
+TaskError::TaskError(Failure failure)
+    : Error{fmt::format("task '{}' ({}:{}) failed on rank {}: {}", failure.codelet, failure.file,
+                        failure.line, failure.rank, failure.cause)},
+      failure_{std::move(failure)} {}
+
+std::string_view to_string(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::cpu: return "cpu";
+    case DeviceKind::cuda: return "cuda";
+    case DeviceKind::simulated: return "simulated";
+  }
+  return "unknown";
+}
+
+}  // namespace orrery

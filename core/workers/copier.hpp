@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+
+#include "data/datum.hpp"
+#include "interfaces/device.hpp"
+
+namespace orrery::core {
+
+class Engine;
+
+/// The uploads and downloads of one accelerator. Borrowed memory that is not packed or not pinned goes
+/// through a block of the pinned pool.
+class Copier {
+ public:
+  Copier(Engine& engine, Device& device, std::size_t number)
+      : engine_{engine}, device_{device}, number_{number} {}
+
+  /// The host must have the current version. Sets the replica's `ready` event.
+  void upload(Datum& datum);
+  /// Starts the downloads that were asked for, and ends the copies that have happened.
+  /// Returns whether it did anything.
+  bool step();
+
+  std::size_t uploads_in_flight() const { return uploads_.size(); }
+  bool is_idle() const { return uploads_.empty() && downloads_.empty() && requests_.empty(); }
+
+ private:
+  struct Copy {
+    Event event;
+    Datum* datum;  ///< May dangle after an upload.
+    std::size_t bytes;
+    std::byte* staging;
+  };
+
+  void download(Datum& datum);
+  void finish_download(Datum& datum);
+  bool finish(std::deque<Copy>& copies);
+  void lose_data(const std::exception_ptr& cause);
+
+  Engine& engine_;
+  Device& device_;
+  std::size_t number_;
+  std::deque<Datum*> requests_;
+  std::deque<Copy> uploads_;
+  std::deque<Copy> downloads_;
+};
+
+}  // namespace orrery::core

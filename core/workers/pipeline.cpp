@@ -1,0 +1,201 @@
+#include "workers/pipeline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/engine.hpp"
+
+namespace orrery::core {
+namespace {
+
+// What is queued on the device can no longer be overtaken, so both depths are just enough to leave no gap.
+constexpr std::size_t stream_depth = 2;
+constexpr std::size_t upload_depth = 4;
+constexpr std::size_t most_successors_seen = 8;
+
+bool is_more_urgent(const Node& a, const Node& b) {
+  return a.priority != b.priority ? a.priority > b.priority : a.serial < b.serial;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Engine& engine, WorkerId id, Device& device, std::size_t number)
+    : engine_{engine},
+      id_{id},
+      device_{device},
+      number_{number},
+      copier_{engine, device, number},
+      streams_(device.compute_streams()) {}
+
+bool Pipeline::has_work() const {
+  const bool has_room = held_.size() < engine_.scheduler().policy().lookahead();
+  return engine_.coherence().has_requests(number_) || (has_room && engine_.scheduler().has_work(id_));
+}
+
+Step Pipeline::step() {
+  share_elapsed_time();
+  bool progressed = copier_.step();
+  progressed |= retire_finished();
+  progressed |= admit();
+  const std::uint64_t epoch = engine_.coherence().epoch();
+  if (std::exchange(seen_epoch_, epoch) != epoch || progressed) {
+    progressed |= prepare();
+    while (issue_held() || issue_successor()) progressed = true;
+  }
+  engine_.recycle(finished_);
+
+  const bool in_flight = !copier_.is_idle() || !std::ranges::all_of(streams_, &Stream::empty);
+  set_busy(in_flight);
+  Step own = in_flight || !held_.empty() ? Step::waiting : Step::idle;
+  if (progressed || engine_.coherence().has_requests(number_)) own = Step::progressed;
+  Background* background = engine_.lobby().background();
+  return background != nullptr ? std::max(own, background->step()) : own;
+}
+
+void Pipeline::share_elapsed_time() {
+  const double now = engine_.lobby().driver().now();
+  const double elapsed = now - std::exchange(shared_until_, now);
+  const auto running = streams_.size() - std::ranges::count_if(streams_, &Stream::empty);
+  for (Stream& stream : streams_) {
+    if (!stream.empty()) stream.front().seconds += elapsed / static_cast<double>(running);
+  }
+}
+
+bool Pipeline::retire_finished() {
+  bool progressed = false;
+  for (Stream& stream : streams_) {
+    for (; !stream.empty() && device_.happened(stream.front().launch.event); stream.pop_front()) {
+      const auto [task, launch, seconds] = stream.front();
+      const std::exception_ptr fault = device_.fault(launch.event);
+      // A task issued behind its predecessor learns only now whether that one failed.
+      FailurePtr failure = engine_.failures().check_inputs(*task);
+      if (!failure) count(*task);
+      if (!failure && fault) failure = engine_.failures().make(*task, fault);
+      engine_.coherence().finish(*task, number_);
+      retire(*task, failure, seconds);
+      progressed = true;
+    }
+  }
+  return progressed;
+}
+
+void Pipeline::retire(Node& task, const FailurePtr& failure, double seconds) {
+  engine_.scheduler().finished(task, id_, failure ? std::nullopt : std::optional{seconds});
+  engine_.retire(task, failure, id_, finished_);
+}
+
+bool Pipeline::admit() {
+  bool progressed = false;
+  while (held_.size() < engine_.scheduler().policy().lookahead()) {
+    Node* task = engine_.scheduler().pop(id_);
+    if (task == nullptr) break;
+    progressed = true;
+    if (const FailurePtr failure = engine_.failures().check_inputs(*task)) {
+      retire(*task, failure, 0);
+      continue;
+    }
+    const auto is_ahead = [&](const Held& other) { return is_more_urgent(*other.task, *task); };
+    held_.insert(std::ranges::partition_point(held_, is_ahead), {task});
+  }
+  return progressed;
+}
+
+bool Pipeline::prepare() {
+  Coherence& coherence = engine_.coherence();
+  bool progressed = false;
+  bool may_take_memory = true;
+  for (Held& held : held_) {
+    if (held.gathered) continue;
+    if (!held.reserved) {
+      // Once a task is short of memory, those behind it pin nothing, or it might never get any.
+      if (!may_take_memory) continue;
+      if (copier_.uploads_in_flight() >= upload_depth &&
+          coherence.missing(*held.task, number_).to_upload != 0)
+        continue;
+      const auto room = coherence.reserve(*held.task, number_);
+      if (room == Coherence::Room::later) {
+        may_take_memory = false;
+        continue;
+      }
+      if (room == Coherence::Room::never) {
+        Node& task = *std::exchange(held.task, nullptr);
+        retire(task,
+               engine_.failures().make(
+                   task, fmt::format("the device has no room for its {} bytes", footprint(task))),
+               0);
+        progressed = true;
+        continue;
+      }
+      held.reserved = progressed = true;
+    }
+    uploads_.clear();
+    held.gathered = coherence.gather(*held.task, number_, uploads_);
+    for (Datum* datum : uploads_) copier_.upload(*datum);
+    progressed |= !uploads_.empty();
+  }
+  std::erase_if(held_, [](const Held& held) { return held.task == nullptr; });
+  return progressed;
+}
+
+bool Pipeline::inputs_have_arrived(const Node& task) {
+  return std::ranges::all_of(task.operands, [this](const Operand& operand) {
+    return device_.happened(operand.datum->copies.replicas[number_].ready);
+  });
+}
+
+bool Pipeline::issue_held() {
+  Stream& stream = *std::ranges::min_element(streams_, {}, &Stream::size);
+  if (stream.size() >= stream_depth) return false;
+  const auto issue_first = [&](auto accept) {
+    const auto found = std::ranges::find_if(held_, [&](const Held& held) {
+      return held.gathered && accept(*held.task) && engine_.coherence().begin(*held.task, number_);
+    });
+    if (found == held_.end()) return false;
+    issue(*found->task, stream);
+    held_.erase(found);
+    return true;
+  };
+  // A task that waits for its upload on the device blocks its stream, so only an idle device takes one.
+  return issue_first([this](const Node& task) { return inputs_have_arrived(task); }) ||
+         (std::ranges::all_of(streams_, &Stream::empty) && issue_first([](const Node&) { return true; }));
+}
+
+/// With nothing else to do, follows an issued task with a successor that waits for nothing else.
+bool Pipeline::issue_successor() {
+  if (!held_.empty()) return false;
+  Coherence& coherence = engine_.coherence();
+  const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
+  for (Stream& stream : streams_) {
+    if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status) continue;
+    // Only this thread can finish the predecessor, so its edges stay in place.
+    const Edge* edge = stream.back().task->successors.load(std::memory_order_acquire);
+    for (std::size_t seen = 0; edge != nullptr && seen < most_successors_seen; edge = edge->next, ++seen) {
+      Node& task = *edge->successor;
+      if (task.pending.load(std::memory_order_acquire) != 1 || task.action != nullptr) continue;
+      if (std::ranges::any_of(task.operands, is_poisoned) || !coherence.could_begin(task, number_)) continue;
+      if (!engine_.scheduler().adopt(task, id_)) continue;
+      task.pending.fetch_add(1, std::memory_order_relaxed);  // Its predecessor must not release it too.
+      coherence.reserve(task, number_);
+      coherence.begin(task, number_);
+      issue(task, stream);
+      return true;
+    }
+  }
+  return false;
+}
+
+void Pipeline::issue(Node& task, Stream& stream) {
+  events_.clear();
+  bindings_.clear();
+  for (const Operand& operand : task.operands) {
+    const Replica& replica = operand.datum->copies.replicas[number_];
+    events_.push_back(replica.ready);
+    bindings_.push_back({operand.datum->layout.get(), replica.block});
+  }
+  const int stream_number = first_compute_stream + static_cast<int>(&stream - streams_.data());
+  stream.push_back({&task, device_.launch(stream_number, events_, task, bindings_)});
+}
+
+}  // namespace orrery::core

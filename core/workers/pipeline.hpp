@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "workers/copier.hpp"
+#include "workers/worker.hpp"
+
+namespace orrery::core {
+
+/// Drives one accelerator, of any kind. A task is *held* while its memory is reserved and its inputs arrive,
+/// then *issued* to a stream, and *retired* when its event has happened.
+class Pipeline final : public EngineWorker {
+ public:
+  /// `number` is the accelerator's position among the rank's accelerators.
+  Pipeline(Engine& engine, WorkerId id, Device& device, std::size_t number);
+
+  Step step() override;
+  bool has_work() const override;
+
+ private:
+  struct Held {
+    Node* task;
+    bool reserved = false;
+    bool gathered = false;  ///< Every input is here or on its way.
+  };
+  struct Issued {
+    Node* task;
+    Launch launch;
+    /// The device's time, shared equally among the kernels that ran together.
+    double seconds = 0;
+  };
+  using Stream = std::deque<Issued>;
+
+  bool retire_finished();
+  void retire(Node& task, const FailurePtr& failure, double seconds);
+  bool admit();
+  bool prepare();
+  bool issue_held();
+  bool issue_successor();
+  void issue(Node& task, Stream& stream);
+  bool inputs_have_arrived(const Node& task);
+  void share_elapsed_time();
+
+  Engine& engine_;
+  WorkerId id_;
+  Device& device_;
+  std::size_t number_;
+  Copier copier_;
+
+  /// The most urgent first.
+  std::vector<Held> held_;
+  std::vector<Stream> streams_;
+  NodeList finished_;
+  std::uint64_t seen_epoch_ = 0;
+  double shared_until_ = 0;
+
+  std::vector<Datum*> uploads_;
+  std::vector<Event> events_;
+  std::vector<detail::Binding> bindings_;
+};
+
+}  // namespace orrery::core

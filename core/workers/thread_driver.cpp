@@ -1,0 +1,106 @@
+#include "workers/thread_driver.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace orrery::core {
+namespace {
+
+constexpr double until_rung = 3600;
+/// An idle worker spins for a few times the cost of a wake-up.
+constexpr double idle_spin = 100e-6;
+/// A worker with work in flight elsewhere polls flat out this long, and then between naps.
+constexpr double waiting_spin = 5e-3;
+constexpr double waiting_nap = 100e-6;
+/// A helper interrupts a kernel each time it wakes, so it naps longer while it finds nothing to do.
+constexpr double shortest_helper_nap = 100e-6;
+constexpr double longest_helper_nap = 1e-3;
+
+}  // namespace
+
+double ThreadDriver::now() const {
+  return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+void ThreadDriver::start(Job job) {
+  const std::scoped_lock lock{mutex_};
+  Bell* bell = job.bell;
+  std::thread thread{[this, job = std::move(job)] {
+    if (job.place) job.place();
+    job.helper ? run_helper(job) : run_worker(job);
+  }};
+  const auto id = thread.get_id();
+  threads_.push_back({std::move(thread), id, bell});
+}
+
+void ThreadDriver::stop() {
+  stopping_ = true;
+  for (Thread& entry : threads_) entry.bell->ring_all();
+  for (Thread& entry : threads_) entry.thread.join();
+  const std::scoped_lock lock{mutex_};
+  threads_.clear();
+}
+
+bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double seconds) {
+  const double deadline = now() + seconds;
+  Bell::Search search{bell};
+  while (!done()) {
+    const double left = deadline - now();
+    if (left <= 0) return false;
+    search.sleep(done, left);
+  }
+  return true;
+}
+
+bool ThreadDriver::inside_step() const {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::find(threads_, std::this_thread::get_id(), &Thread::id) != threads_.end();
+}
+
+void ThreadDriver::run_worker(const Job& job) {
+  const auto wanted = [&] { return job.stepper->has_work() || stopping_.load(); };
+  unsigned polls = 0;
+  double waiting_since = 0;
+  while (!stopping_.load(std::memory_order_relaxed)) {
+    const Step step = job.stepper->step();
+    if (step == Step::waiting) {
+      if (polls++ == 0) waiting_since = now();
+      if (now() - waiting_since < waiting_spin) {
+        std::this_thread::yield();
+      } else {
+        Bell::Search{*job.bell}.sleep(wanted, waiting_nap);
+      }
+      continue;
+    }
+    polls = 0;
+    if (step == Step::progressed) continue;
+
+    Bell::Search search{*job.bell};
+    double sleep_at = 0;
+    for (unsigned turn = 0; !wanted(); ++turn) {
+      relax(turn);
+      if (turn % 32 != 31) continue;
+      if (sleep_at == 0) sleep_at = now() + idle_spin;
+      if (now() < sleep_at) continue;
+      search.sleep(wanted, until_rung);
+      break;
+    }
+  }
+}
+
+void ThreadDriver::run_helper(const Job& job) {
+  double nap = shortest_helper_nap;
+  while (!stopping_.load(std::memory_order_relaxed)) {
+    const Step step = job.stepper->step();
+    if (step == Step::progressed) {
+      nap = shortest_helper_nap;
+    } else if (job.stepper->has_work()) {
+      std::this_thread::sleep_for(std::chrono::duration<double>{nap});
+      nap = std::min(2 * nap, longest_helper_nap);
+    } else {
+      Bell::Search{*job.bell}.sleep([&] { return job.stepper->has_work() || stopping_.load(); }, until_rung);
+    }
+  }
+}
+
+}  // namespace orrery::core

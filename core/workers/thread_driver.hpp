@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "interfaces/driver.hpp"
+
+namespace orrery::core {
+
+/// Real time, and a thread for each job.
+class ThreadDriver final : public Driver {
+ public:
+  ~ThreadDriver() override { stop(); }
+
+  double now() const override;
+  void set_alarm(double /*time*/) override {}
+
+  void start(Job job) override;
+  void stop() override;
+  bool wait(Bell& bell, const std::function<bool()>& done, double seconds) override;
+  bool inside_step() const override;
+
+ private:
+  struct Thread {
+    std::thread thread;
+    std::thread::id id;
+    Bell* bell;
+  };
+
+  void run_worker(const Job& job);
+  void run_helper(const Job& job);
+
+  std::atomic<bool> stopping_{false};
+  mutable std::mutex mutex_;
+  std::vector<Thread> threads_;
+};
+
+}  // namespace orrery::core

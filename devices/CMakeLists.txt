@@ -1,0 +1,14 @@
+orrery_layer(devices
+  cpu/probe.cpp
+  cpu/topology.cpp
+  sharing.cpp
+  simulated/simulated_device.cpp)
+orrery_builds_on(orrery_devices core)
+target_link_libraries(orrery_devices PRIVATE PkgConfig::hwloc fmt::fmt)
+
+if(CUDAToolkit_FOUND)
+  target_sources(orrery_devices PRIVATE cuda/cuda_device.cpp cuda/discovery.cpp cuda/stream.cpp)
+  target_link_libraries(orrery_devices PRIVATE CUDA::cudart)
+else()
+  target_sources(orrery_devices PRIVATE cuda/absent.cpp)
+endif()

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "interfaces/device.hpp"
+
+namespace orrery::devices {
+
+/// Measures one core's rates, in about a millisecond. The `worker` field is left for the caller.
+core::Hardware probe_core();
+
+}  // namespace orrery::devices

@@ -1,0 +1,104 @@
+#include "cpu/topology.hpp"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+#include <orrery/error.hpp>
+
+namespace orrery::devices {
+namespace {
+
+using Bitmap = std::shared_ptr<hwloc_bitmap_s>;
+
+Bitmap make_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
+
+int core_depth(hwloc_topology_t topology) { return hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE); }
+
+Bitmap threads_of(hwloc_topology_t topology, const Items& cores) {
+  Bitmap threads = make_bitmap();
+  for (const std::uint64_t core : cores) {
+    hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(topology, static_cast<unsigned>(core));
+    hwloc_obj_t whole = hwloc_get_ancestor_obj_by_depth(topology, core_depth(topology), thread);
+    hwloc_bitmap_or(threads.get(), threads.get(), whole->cpuset);
+  }
+  return threads;
+}
+
+/// The tightest of a control group limit over this process's group and its parents. The file holds a number,
+/// and perhaps a divisor; "max" is no limit.
+std::optional<double> group_limit(const char* name) {
+  std::ifstream groups{"/proc/self/cgroup"};
+  std::string line;
+  while (std::getline(groups, line) && !line.starts_with("0::/")) {
+  }
+  if (!groups) return std::nullopt;
+
+  std::optional<double> limit;
+  for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
+    std::ifstream file{"/sys/fs/cgroup" / group / name};
+    if (double value = 0; file >> value) {
+      if (double divisor = 0; file >> divisor) value /= divisor;
+      limit = std::min(value, limit.value_or(value));
+    }
+    if (group.empty()) return limit;
+  }
+}
+
+}  // namespace
+
+Topology::Topology(const char* synthetic) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw Error{"hwloc cannot start"};
+  topology_ = {topology, hwloc_topology_destroy};
+  if ((synthetic != nullptr && hwloc_topology_set_synthetic(topology, synthetic) != 0) ||
+      hwloc_topology_load(topology) != 0) {
+    throw Error{"hwloc cannot read this host's topology"};
+  }
+  allowed_cores_ = static_cast<int>(hwloc_get_nbobjs_by_depth(topology, core_depth(topology)));
+
+  // hwloc leaves the process's mask out unless asked.
+  const Bitmap mask = make_bitmap();
+  if (hwloc_get_cpubind(topology, mask.get(), HWLOC_CPUBIND_PROCESS) == 0) {
+    hwloc_topology_restrict(topology, mask.get(), 0);
+  }
+  hwloc_obj_t core = nullptr;
+  while ((core = hwloc_get_next_obj_by_depth(topology, core_depth(topology), core)) != nullptr) {
+    if (!hwloc_bitmap_iszero(core->cpuset)) cores_.push_back(hwloc_bitmap_first(core->cpuset));
+  }
+}
+
+std::string Topology::cpu_model() const {
+  hwloc_obj_t package = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_PACKAGE, 0);
+  const char* model = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+  return model != nullptr ? model : "CPU";
+}
+
+std::size_t Topology::memory() const {
+  const auto installed = static_cast<double>(hwloc_get_root_obj(topology_.get())->total_memory);
+  return static_cast<std::size_t>(std::min(installed, group_limit("memory.max").value_or(installed)));
+}
+
+std::optional<int> Topology::cpu_quota() {
+  const auto quota = group_limit("cpu.max");
+  return quota ? std::optional{static_cast<int>(std::ceil(*quota))} : std::nullopt;
+}
+
+std::string Topology::describe(const Items& cores) const {
+  const Bitmap threads = threads_of(topology_.get(), cores);
+  std::string text(hwloc_bitmap_list_snprintf(nullptr, 0, threads.get()), '\0');
+  hwloc_bitmap_list_snprintf(text.data(), text.size() + 1, threads.get());
+  return text;
+}
+
+std::function<void()> Topology::binder(const Items& cores) const {
+  // A thread that cannot be bound still works, inside the mask that it inherited.
+  return [topology = topology_, threads = threads_of(topology_.get(), cores)] {
+    hwloc_set_cpubind(topology.get(), threads.get(), HWLOC_CPUBIND_THREAD);
+  };
+}
+
+}  // namespace orrery::devices

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sharing.hpp"
+
+struct hwloc_topology;
+
+namespace orrery::devices {
+
+/// The host as hwloc sees it, within the process's CPU mask. A core goes by the operating system's number of
+/// its first hardware thread in that mask.
+class Topology {
+ public:
+  /// `synthetic` is an hwloc description to use instead of the real host, such as "pack:2 core:4 pu:2".
+  explicit Topology(const char* synthetic = nullptr);
+
+  /// The cores in the mask, neighbours together.
+  const Items& cores() const { return cores_; }
+  /// The cores that the process could use if it had no mask.
+  int allowed_cores() const { return allowed_cores_; }
+  std::string cpu_model() const;
+  /// Within the control group's limit.
+  std::size_t memory() const;
+  /// How many cores' worth of time the control group may use.
+  static std::optional<int> cpu_quota();
+
+  /// The hardware threads of these cores, such as "0-3,8-11".
+  std::string describe(const Items& cores) const;
+  /// A function that confines its caller's thread to these cores.
+  std::function<void()> binder(const Items& cores) const;
+
+ private:
+  std::shared_ptr<hwloc_topology> topology_;
+  Items cores_;
+  int allowed_cores_ = 0;
+};
+
+}  // namespace orrery::devices

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "interfaces/device.hpp"
+
+namespace orrery::devices {
+
+/// One number for each visible CUDA device, by ordinal. It comes from the UUID, so ranks that number their
+/// devices differently agree on it. Empty without a GPU, a driver or CUDA support.
+std::vector<std::uint64_t> find_cuda_devices();
+
+/// Takes this rank's part of the device's memory as its budget. Throws Error.
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks);
+
+}  // namespace orrery::devices

@@ -1,0 +1,157 @@
+#include "cuda/cuda_device.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include <orrery/error.hpp>
+
+#include "graph/node.hpp"
+
+namespace orrery::devices {
+namespace {
+
+constexpr int compute_stream_count = 4;
+/// Far more than the tasks that a pipeline keeps issued.
+constexpr int status_word_count = 256;
+
+template <class T>
+std::unique_ptr<T, cudaError_t (*)(void*)> allocate_mapped(std::size_t count) {
+  void* block = nullptr;
+  check(cudaHostAlloc(&block, count * sizeof(T), cudaHostAllocMapped), "cudaHostAlloc");
+  return {static_cast<T*>(block), cudaFreeHost};
+}
+
+}  // namespace
+
+using core::Event;
+
+CudaDevice::CudaDevice(int ordinal, core::Hardware hardware)
+    : ordinal_{ordinal},
+      hardware_{std::move(hardware)},
+      streams_(core::first_compute_stream + compute_stream_count),
+      words_{allocate_mapped<int>(status_word_count)} {
+  for (int word = 0; word < status_word_count; ++word) spare_words_.push_back(words_.get() + word);
+  probe_link();
+}
+
+CudaDevice::~CudaDevice() {
+  const OnDevice on{ordinal_};
+  per_stream_.clear();
+  streams_.clear();
+}
+
+void CudaDevice::probe_link() {
+  constexpr std::size_t large = 8 << 20;
+  const auto host = allocate_mapped<std::byte>(large);
+  void* block = nullptr;
+  check(cudaMalloc(&block, large), "cudaMalloc");
+  const std::unique_ptr<void, cudaError_t (*)(void*)> device{block, cudaFree};
+  const auto time_upload = [&](std::size_t bytes) {
+    const auto start = std::chrono::steady_clock::now();
+    cudaStream_t uploads = streams_[core::upload_stream].get();
+    check(cudaMemcpyAsync(block, host.get(), bytes, cudaMemcpyHostToDevice, uploads), "cudaMemcpyAsync");
+    check(cudaStreamSynchronize(uploads), "cudaStreamSynchronize");
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+  };
+  hardware_.link_latency = std::min({time_upload(8), time_upload(8), time_upload(8)});
+  hardware_.link_bytes_per_second =
+      large / std::min({time_upload(large), time_upload(large), time_upload(large)});
+  hardware_.task_latency = hardware_.link_latency;
+}
+
+std::byte* CudaDevice::allocate(std::size_t bytes) {
+  const OnDevice on{ordinal_};
+  void* block = nullptr;
+  if (cudaMalloc(&block, bytes) == cudaSuccess) return static_cast<std::byte*>(block);
+  cudaGetLastError();
+  return nullptr;
+}
+
+void CudaDevice::free(std::byte* block) {
+  const OnDevice on{ordinal_};
+  cudaFree(block);
+}
+
+bool CudaDevice::pin(std::byte* block, std::size_t bytes) {
+  const OnDevice on{ordinal_};
+  if (cudaHostRegister(block, bytes, cudaHostRegisterPortable) == cudaSuccess) return true;
+  cudaGetLastError();
+  return false;
+}
+
+void CudaDevice::unpin(std::byte* block) {
+  const OnDevice on{ordinal_};
+  cudaHostUnregister(block);
+}
+
+Event CudaDevice::upload(std::byte* device, const std::byte* host, std::size_t bytes) {
+  return copy(core::upload_stream, device, host, bytes, cudaMemcpyHostToDevice);
+}
+
+Event CudaDevice::download(std::byte* host, const std::byte* device, std::size_t bytes) {
+  return copy(core::download_stream, host, device, bytes, cudaMemcpyDeviceToHost);
+}
+
+Event CudaDevice::copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) {
+  const OnDevice on{ordinal_};
+  CudaStream& own = streams_[stream];
+  return {stream, own.enqueue([&] {
+            check(cudaMemcpyAsync(to, from, bytes, direction, own.get()), "cudaMemcpyAsync");
+          })};
+}
+
+core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
+                                std::span<const detail::Binding> operands) {
+  const OnDevice on{ordinal_};
+  CudaStream& own = streams_[stream];
+  launching_ = stream;
+  const std::uint64_t ticket = own.enqueue([&] {
+    for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
+    task.kernel->run({DeviceKind::cuda, static_cast<CudaContext*>(this), operands.data(), task.arguments()});
+    check(cudaGetLastError(), "a kernel launch");
+  });
+  const bool has_word = launching_status_.word != nullptr;
+  if (has_word) statuses_[{stream, ticket}] = std::exchange(launching_status_, {});
+  return {{stream, ticket}, has_word || own.has_fault(ticket)};
+}
+
+bool CudaDevice::happened(Event event) { return streams_[event.stream].happened(event.ticket); }
+
+std::exception_ptr CudaDevice::fault(Event event) {
+  std::exception_ptr fault = streams_[event.stream].take_fault(event.ticket);
+  const auto entry = statuses_.extract({event.stream, event.ticket});
+  if (!entry) return fault;
+  const Status& status = entry.mapped();
+  const int code = *status.word;
+  spare_words_.push_back(status.word);
+  if (fault || code == 0) return fault;
+  try {
+    if (status.explain) status.explain(code);
+  } catch (...) {
+    return std::current_exception();
+  }
+  return std::make_exception_ptr(KernelError{fmt::format("its status word is {}", code), code});
+}
+
+int* CudaDevice::status_word(std::function<void(int)> explain) {
+  if (launching_status_.word == nullptr) {
+    launching_status_.word = spare_words_.back();
+    spare_words_.pop_back();
+    *launching_status_.word = 0;
+  }
+  launching_status_.explain = std::move(explain);
+  return launching_status_.word;
+}
+
+void* CudaDevice::find_or_make(std::type_index type, Maker make) {
+  auto& objects = per_stream_[type];
+  while (std::ssize(objects) < compute_streams()) {
+    objects.push_back(make(streams_[core::first_compute_stream + objects.size()].get()));
+  }
+  return objects[launching_ - core::first_compute_stream].get();
+}
+
+}  // namespace orrery::devices

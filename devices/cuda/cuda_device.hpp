@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <typeindex>
+#include <vector>
+
+#include <orrery/cuda_context.hpp>
+
+#include "cuda/stream.hpp"
+#include "interfaces/device.hpp"
+
+namespace orrery::devices {
+
+/// A GPU through the CUDA runtime. It is also the context of the kernel that it is launching.
+class CudaDevice final : public core::Device, CudaContext {
+ public:
+  /// The device must be current. The link's rates in `hardware` are measured here.
+  CudaDevice(int ordinal, core::Hardware hardware);
+  ~CudaDevice() override;
+
+  const core::Hardware& hardware() const override { return hardware_; }
+  int compute_streams() const override {
+    return static_cast<int>(streams_.size()) - core::first_compute_stream;
+  }
+
+  std::byte* allocate(std::size_t bytes) override;
+  void free(std::byte* block) override;
+  bool pin(std::byte* block, std::size_t bytes) override;
+  void unpin(std::byte* block) override;
+
+  core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
+  core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
+  core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
+                      std::span<const detail::Binding> operands) override;
+
+  bool happened(core::Event event) override;
+  std::exception_ptr fault(core::Event event) override;
+
+ private:
+  struct Status {
+    int* word = nullptr;
+    std::function<void(int)> explain;
+  };
+
+  CUstream_st* stream() const override { return streams_[launching_].get(); }
+  int* status_word(std::function<void(int)> explain) override;
+  void* find_or_make(std::type_index type, Maker make) override;
+
+  core::Event copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction);
+  void probe_link();
+
+  int ordinal_;
+  core::Hardware hardware_;
+  std::deque<CudaStream> streams_;
+  std::map<std::type_index, std::vector<std::shared_ptr<void>>> per_stream_;
+
+  int launching_ = 0;
+  Status launching_status_;
+  /// The words are host memory that the GPU writes directly: a copy would queue behind whole tiles.
+  std::unique_ptr<int, cudaError_t (*)(void*)> words_{nullptr, cudaFreeHost};
+  std::vector<int*> spare_words_;
+  std::map<std::pair<int, std::uint64_t>, Status> statuses_;
+};
+
+}  // namespace orrery::devices

@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include "cuda/cuda.hpp"
+#include "cuda/cuda_device.hpp"
+#include "support/hash.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::devices {
+namespace {
+
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
+  return properties;
+}
+
+double attribute(cudaDeviceAttr name, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, name, ordinal), "cudaDeviceGetAttribute");
+  return value;
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> find_cuda_devices() {
+  int count = 0;
+  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+    cudaGetLastError();
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver != 0 && result != cudaErrorNoDevice && result != cudaErrorStubLibrary) {
+      core::warn(fmt::format("CUDA is not usable here: {}", cudaGetErrorString(result)));
+    }
+    return {};
+  }
+  std::vector<std::uint64_t> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    const cudaUUID_t uuid = properties_of(ordinal).uuid;
+    devices.push_back(core::Hash{}.add({uuid.bytes, sizeof uuid.bytes}).value());
+  }
+  return devices;
+}
+
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks) {
+  const OnDevice on{ordinal};
+  const cudaDeviceProp properties = properties_of(ordinal);
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
+
+  // What is left out is for the libraries' kernels and workspaces, and for what the driver will not give.
+  constexpr std::size_t reserve = 512 << 20;
+  const std::size_t share = free_bytes / sharing_ranks;
+  const std::size_t budget = share - std::min(share / 2, reserve + share / 32);
+
+  constexpr double flops_per_cycle = 2 * 128;  // Of one multiprocessor, in single precision.
+  const double cycles_per_second = 1e3 * attribute(cudaDevAttrClockRate, ordinal);
+  return std::make_unique<CudaDevice>(
+      ordinal, core::Hardware{
+                   .worker = {.kind = DeviceKind::cuda,
+                              .model = properties.name,
+                              .location = fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal,
+                                                      properties.pciDomainID, properties.pciBusID,
+                                                      properties.pciDeviceID),
+                              .memory = budget},
+                   .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
+                                       attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
+                   .memory_bytes_per_second =
+                       2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8});
+}
+
+}  // namespace orrery::devices

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <typeindex>
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream_t points to.
+
+namespace orrery {
+
+/// What a codelet's CUDA kernel is given. The kernel only enqueues work on `stream()`; the right device is
+/// already current.
+class CudaContext {
+ public:
+  virtual CUstream_st* stream() const = 0;
+
+  /// A device address that holds 0. If the enqueued work leaves anything else there, the task fails with that
+  /// code. `explain` is then called with it, and may throw to give the cause.
+  virtual int* status_word(std::function<void(int)> explain) = 0;
+  int* status_word() { return status_word(nullptr); }
+
+  /// This stream's own `T`, such as a library handle, which lives as long as the runtime. The first call
+  /// builds `T{stream}` for every stream of the device.
+  template <class T>
+  T& per_stream() {
+    const auto make = [](CUstream_st* stream) -> std::shared_ptr<void> {
+      return std::make_shared<T>(stream);
+    };
+    return *static_cast<T*>(find_or_make(typeid(T), make));
+  }
+
+ protected:
+  using Maker = std::shared_ptr<void> (*)(CUstream_st*);
+
+  ~CudaContext() = default;
+  virtual void* find_or_make(std::type_index type, Maker make) = 0;
+};
+
+}  // namespace orrery

@@ -1,0 +1,89 @@
+#include "simulated/simulated_device.hpp"
+
+#include <algorithm>
+
+#include "graph/node.hpp"
+
+namespace orrery::devices {
+
+using core::Event;
+
+SimulatedDevice::SimulatedDevice(const SimulatedSpec& spec, std::shared_ptr<core::Clock> clock)
+    : spec_{spec},
+      clock_{std::move(clock)},
+      random_{spec.seed},
+      streams_(core::first_compute_stream + spec.compute_streams) {}
+
+std::byte* SimulatedDevice::allocate(std::size_t bytes) {
+  if (bytes > spec_.hardware.worker.memory - allocated_) return nullptr;
+  std::vector<std::byte> storage(bytes, std::byte{0xff});
+  std::byte* block = storage.data();
+  blocks_.emplace(block, std::move(storage));
+  allocated_ += bytes;
+  return block;
+}
+
+void SimulatedDevice::free(std::byte* block) { allocated_ -= blocks_.extract(block).mapped().size(); }
+
+Event SimulatedDevice::upload(std::byte* device, const std::byte* host, std::size_t bytes) {
+  return copy(core::upload_stream, device, host, bytes);
+}
+
+Event SimulatedDevice::download(std::byte* host, const std::byte* device, std::size_t bytes) {
+  return copy(core::download_stream, host, device, bytes);
+}
+
+Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, std::size_t bytes) {
+  const double seconds =
+      spec_.hardware.link_latency + static_cast<double>(bytes) / spec_.hardware.link_bytes_per_second;
+  return enqueue(stream, {}, seconds, [=] { std::copy_n(from, bytes, to); });
+}
+
+core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
+                                     std::span<const detail::Binding> operands) {
+  // The streams split the device's rate between them.
+  const double seconds =
+      spec_.hardware.task_latency + task.flops / spec_.hardware.flops_per_second * spec_.compute_streams;
+  return {enqueue(stream, after, seconds, [&task, bindings = std::vector(operands.begin(), operands.end())] {
+    task.kernel->run({DeviceKind::simulated, nullptr, bindings.data(), task.arguments()});
+  })};
+}
+
+Event SimulatedDevice::enqueue(int stream, std::span<const Event> after, double seconds,
+                               std::function<void()> effect) {
+  Stream& own = streams_[stream];
+  double start = std::max(clock_->now(), own.free_at);
+  for (const Event event : after) {
+    const auto& ends = streams_[event.stream].ends;
+    if (const auto found = ends.find(event.ticket); found != ends.end())
+      start = std::max(start, found->second);
+  }
+  own.free_at = start + seconds * (1 + spec_.jitter * std::generate_canonical<double, 53>(random_));
+
+  const Event event{stream, ++own.enqueued};
+  own.ends[event.ticket] = own.free_at;
+  by_end_.emplace(own.free_at, Operation{event, std::move(effect)});
+  clock_->set_alarm(own.free_at);
+  return event;
+}
+
+bool SimulatedDevice::happened(Event event) {
+  for (const double now = clock_->now(); !by_end_.empty() && by_end_.begin()->first <= now;) {
+    const Operation operation = std::move(by_end_.extract(by_end_.begin()).mapped());
+    Stream& stream = streams_[operation.event.stream];
+    try {
+      operation.effect();
+    } catch (...) {
+      stream.faults[operation.event.ticket] = std::current_exception();
+    }
+    stream.ends.erase(operation.event.ticket);
+  }
+  return !streams_[event.stream].ends.contains(event.ticket);
+}
+
+std::exception_ptr SimulatedDevice::fault(Event event) {
+  const auto entry = streams_[event.stream].faults.extract(event.ticket);
+  return entry ? entry.mapped() : nullptr;
+}
+
+}  // namespace orrery::devices

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include "interfaces/clock.hpp"
+#include "interfaces/device.hpp"
+
+namespace orrery::devices {
+
+struct SimulatedSpec {
+  core::Hardware hardware{.worker = {.kind = DeviceKind::simulated, .model = "simulated", .memory = 1 << 30},
+                          .flops_per_second = 1e12,
+                          .memory_bytes_per_second = 5e11,
+                          .task_latency = 5e-6,
+                          .link_bytes_per_second = 25e9,
+                          .link_latency = 5e-6};
+  int compute_streams = 3;
+  /// Each operation takes its nominal time, stretched by a random factor from 1 to 1 + `jitter`.
+  double jitter = 0;
+  std::uint64_t seed = 0;
+};
+
+/// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at
+/// the moment it ends, which depends only on its stream and its declared events, and fresh memory holds NaNs.
+/// So a missing wait or copy gives a wrong answer.
+class SimulatedDevice final : public core::Device {
+ public:
+  SimulatedDevice(const SimulatedSpec& spec, std::shared_ptr<core::Clock> clock);
+
+  const core::Hardware& hardware() const override { return spec_.hardware; }
+  int compute_streams() const override { return spec_.compute_streams; }
+
+  std::byte* allocate(std::size_t bytes) override;
+  void free(std::byte* block) override;
+  bool pin(std::byte* /*block*/, std::size_t /*bytes*/) override { return true; }
+  void unpin(std::byte* /*block*/) override {}
+
+  core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
+  core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
+  core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
+                      std::span<const detail::Binding> operands) override;
+
+  bool happened(core::Event event) override;
+  std::exception_ptr fault(core::Event event) override;
+
+ private:
+  struct Stream {
+    std::uint64_t enqueued = 0;
+    double free_at = 0;
+    std::map<std::uint64_t, double> ends;  ///< Of the operations that have not happened, by ticket.
+    std::map<std::uint64_t, std::exception_ptr> faults;
+  };
+  struct Operation {
+    core::Event event;
+    std::function<void()> effect;
+  };
+
+  core::Event copy(int stream, std::byte* to, const std::byte* from, std::size_t bytes);
+  core::Event enqueue(int stream, std::span<const core::Event> after, double seconds,
+                      std::function<void()> effect);
+
+  SimulatedSpec spec_;
+  std::shared_ptr<core::Clock> clock_;
+  std::mt19937_64 random_;
+  std::vector<Stream> streams_;
+  std::multimap<double, Operation> by_end_;
+  std::map<std::byte*, std::vector<std::byte>> blocks_;
+  std::size_t allocated_ = 0;
+};
+
+}  // namespace orrery::devices

@@ -1,0 +1,22 @@
+# The rules of distribution, over any transport. It needs no MPI library.
+orrery_layer(cluster
+  collectives.cpp
+  copy_budget.cpp
+  distributor.cpp
+  messenger.cpp
+  transfers.cpp
+  transport/cluster.cpp
+  transport/simulated_network.cpp
+  verdict.cpp)
+orrery_builds_on(orrery_cluster core)
+target_link_libraries(orrery_cluster PRIVATE fmt::fmt)
+
+# orrery::mpi::world(), and the transport behind it.
+if(MPI_FOUND)
+  orrery_layer(mpi transport/mpi_transport.cpp transport/mpi_world.cpp)
+  target_link_libraries(orrery_mpi PUBLIC MPI::MPI_CXX)
+else()
+  orrery_layer(mpi transport/no_mpi.cpp)
+endif()
+orrery_builds_on(orrery_mpi core)
+target_link_libraries(orrery_mpi PUBLIC orrery_cluster PRIVATE fmt::fmt)

@@ -1,0 +1,151 @@
+#include "transport/mpi_transport.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "support/messages.hpp"
+#include "transport/launcher.hpp"
+
+namespace orrery::mpi {
+namespace {
+
+/// Channel `c` uses tag `c`.
+constexpr int message_tag = Transport::channels;
+constexpr int most_messages_a_poll = 64;
+
+}  // namespace
+
+MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes) : chunk_bytes_{chunk_bytes} {
+  int level = 0;
+  int is_main_thread = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main_thread);
+  needs_caller_ = level < MPI_THREAD_SERIALIZED;
+  if (needs_caller_ && is_main_thread == 0) {
+    throw UsageError{"below MPI_THREAD_SERIALIZED, only the thread that initialised MPI may use Orrery"};
+  }
+
+  check(MPI_Comm_dup(ranks, &ranks_), "MPI_Comm_dup");
+  MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(ranks_, &position_.rank);
+  MPI_Comm_size(ranks_, &position_.ranks);
+  MPI_Comm host = MPI_COMM_NULL;
+  check(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host), "MPI_Comm_split_type");
+  check(MPI_Allreduce(&position_.rank, &position_.host, 1, MPI_INT, MPI_MIN, host), "MPI_Allreduce");
+  MPI_Comm_free(&host);
+  position_.launched_on_host = launcher_count({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
+  ++existing;
+}
+
+MpiTransport::~MpiTransport() {
+  --existing;
+  if (is_open()) MPI_Comm_free(&ranks_);
+}
+
+bool MpiTransport::is_open() const {
+  int finalised = 0;
+  MPI_Finalized(&finalised);
+  return finalised == 0;
+}
+
+void MpiTransport::check(int result, const char* call) {
+  if (result == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(result, text.data(), &length);
+  abort(fmt::format("{} failed on rank {}: {}", call, position_.rank, text.data()));
+}
+
+void MpiTransport::abort(std::string_view reason) {
+  core::warn(reason);
+  if (is_open()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::abort();
+}
+
+MPI_Request* MpiTransport::add_request(const std::shared_ptr<Operation>& operation) {
+  ++operation->open_requests;
+  operations_.push_back(operation);
+  return &requests_.emplace_back(MPI_REQUEST_NULL);
+}
+
+void MpiTransport::post(int peer, Bytes message) {
+  if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
+  const auto operation = std::make_shared<Operation>();
+  operation->message = std::move(message);
+  check(MPI_Isend(operation->message.data(), static_cast<int>(operation->message.size()), MPI_BYTE, peer,
+                  message_tag, ranks_, add_request(operation)),
+        "MPI_Isend");
+}
+
+/// MPI matches the chunks of one channel in order.
+template <class Byte, class Start>
+void MpiTransport::start_chunks(std::span<Byte> payload, OnDone done, Start start) {
+  const auto operation = std::make_shared<Operation>();
+  operation->done = std::move(done);
+  do {
+    const std::size_t bytes = std::min(payload.size(), chunk_bytes_);
+    start(payload.data(), static_cast<int>(bytes), add_request(operation));
+    payload = payload.subspan(bytes);
+  } while (!payload.empty());
+}
+
+void MpiTransport::send(int peer, int channel, std::span<const std::byte> payload, OnDone done) {
+  start_chunks(payload, std::move(done), [&](const std::byte* chunk, int bytes, MPI_Request* request) {
+    check(MPI_Isend(chunk, bytes, MPI_BYTE, peer, channel, ranks_, request), "MPI_Isend");
+  });
+}
+
+void MpiTransport::receive(int peer, int channel, std::span<std::byte> payload, OnDone done) {
+  start_chunks(payload, std::move(done), [&](std::byte* chunk, int bytes, MPI_Request* request) {
+    check(MPI_Irecv(chunk, bytes, MPI_BYTE, peer, channel, ranks_, request), "MPI_Irecv");
+  });
+}
+
+bool MpiTransport::accept_messages() {
+  for (int accepted = 0; accepted < most_messages_a_poll; ++accepted) {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    check(MPI_Improbe(MPI_ANY_SOURCE, message_tag, ranks_, &found, &message, &status), "MPI_Improbe");
+    if (found == 0) return accepted != 0;
+    int bytes = 0;
+    MPI_Get_count(&status, MPI_BYTE, &bytes);
+    const auto operation = std::make_shared<Operation>();
+    operation->message.resize(bytes);
+    operation->sender = status.MPI_SOURCE;
+    check(MPI_Imrecv(operation->message.data(), bytes, MPI_BYTE, &message, add_request(operation)),
+          "MPI_Imrecv");
+  }
+  return true;
+}
+
+bool MpiTransport::poll(const OnMessage& on_message) {
+  const bool accepted = accept_messages();
+  if (requests_.empty()) return accepted;
+
+  int count = 0;
+  ended_.resize(requests_.size());
+  check(MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, ended_.data(),
+                     MPI_STATUSES_IGNORE),
+        "MPI_Testsome");
+  if (count <= 0) return accepted;
+
+  std::vector<std::shared_ptr<Operation>> complete;
+  for (const int position : std::span{ended_}.first(count)) {
+    std::shared_ptr<Operation> operation = std::move(operations_[position]);
+    if (--operation->open_requests == 0) complete.push_back(std::move(operation));
+  }
+  std::erase(requests_, MPI_REQUEST_NULL);
+  std::erase(operations_, nullptr);
+  for (const auto& operation : complete) {
+    if (operation->sender >= 0) on_message(operation->sender, operation->message);
+    if (operation->done) operation->done();
+  }
+  return true;
+}
+
+}  // namespace orrery::mpi

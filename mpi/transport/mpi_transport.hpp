@@ -1,0 +1,64 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <atomic>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "transport/transport.hpp"
+
+namespace orrery::mpi {
+
+/// A transport on a duplicate of a communicator. It uses tags up to `channels`, keeps no receive posted while
+/// idle, and ends the job if MPI reports an error.
+class MpiTransport final : public Transport {
+ public:
+  /// Collective. Payloads go in pieces of `chunk_bytes`, since MPI counts are ints.
+  explicit MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes = 1 << 30);
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
+  ~MpiTransport() override;
+  static bool any_exists() { return existing != 0; }
+
+  Position position() const override { return position_; }
+  bool needs_caller() const override { return needs_caller_; }
+  bool is_usable_here() const override { return !needs_caller_ || std::this_thread::get_id() == caller_; }
+  bool is_open() const override;
+
+  void post(int peer, Bytes message) override;
+  void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override;
+  void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) override;
+  bool poll(const OnMessage& on_message) override;
+  bool is_quiet() const override { return requests_.empty(); }
+  [[noreturn]] void abort(std::string_view reason) override;
+
+ private:
+  struct Operation {
+    std::size_t open_requests = 0;
+    OnDone done;
+    Bytes message;
+    int sender = -1;  ///< For a message that is arriving.
+  };
+
+  void check(int result, const char* call);
+  MPI_Request* add_request(const std::shared_ptr<Operation>& operation);
+  template <class Byte, class Start>
+  void start_chunks(std::span<Byte> payload, OnDone done, Start start);
+  bool accept_messages();
+
+  static inline std::atomic<int> existing = 0;
+
+  MPI_Comm ranks_ = MPI_COMM_NULL;
+  std::size_t chunk_bytes_;
+  Position position_;
+  bool needs_caller_ = false;
+  std::thread::id caller_ = std::this_thread::get_id();
+
+  std::vector<MPI_Request> requests_;
+  std::vector<std::shared_ptr<Operation>> operations_;  ///< One for each request.
+  std::vector<int> ended_;
+};
+
+}  // namespace orrery::mpi

@@ -1,0 +1,78 @@
+#include "transport/simulated_network.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "support/messages.hpp"
+
+namespace orrery::mpi {
+
+class SimulatedNetwork::Endpoint final : public Transport {
+ public:
+  Endpoint(SimulatedNetwork& network, int rank) : network_{network}, rank_{rank} {}
+
+  Position position() const override {
+    return {.rank = rank_, .ranks = static_cast<int>(network_.mailboxes_.size()), .host = rank_};
+  }
+
+  void post(int peer, Bytes message) override {
+    const std::size_t bytes = message.size();
+    network_.deliver(peer, bytes, [from = rank_, message = std::move(message)](const OnMessage& on_message) {
+      on_message(from, message);
+    });
+  }
+
+  void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override {
+    network_.deliver(peer, payload.size(), [=, this](const OnMessage&) {
+      // This runs in the peer's poll, which alone touches the peer's receives.
+      const auto posted = network_.mailboxes_[peer].by_channel.extract(channel);
+      if (!posted || posted.mapped().payload.size() != payload.size()) abort("a payload matches no receive");
+      std::ranges::copy(payload, posted.mapped().payload.begin());
+      network_.deliver(rank_, 0, [done](const OnMessage&) { done(); });
+      posted.mapped().done();
+    });
+  }
+
+  void receive(int /*peer*/, int channel, std::span<std::byte> payload, OnDone done) override {
+    if (!network_.mailboxes_[rank_].by_channel.emplace(channel, Receive{payload, std::move(done)}).second) {
+      abort("two receives share a channel");
+    }
+  }
+
+  bool poll(const OnMessage& on_message) override {
+    auto& by_time = network_.mailboxes_[rank_].by_time;
+    for (bool delivered = false;; delivered = true) {
+      std::unique_lock lock{network_.mutex_};
+      if (by_time.empty() || by_time.begin()->first > network_.clock_.now()) return delivered;
+      const auto due = by_time.extract(by_time.begin());
+      lock.unlock();
+      due.mapped()(on_message);
+    }
+  }
+
+  bool is_quiet() const override { return true; }
+
+  [[noreturn]] void abort(std::string_view reason) override {
+    core::warn(reason);
+    std::abort();
+  }
+
+ private:
+  SimulatedNetwork& network_;
+  int rank_;
+};
+
+std::unique_ptr<Transport> SimulatedNetwork::connect(int rank) {
+  return std::make_unique<Endpoint>(*this, rank);
+}
+
+void SimulatedNetwork::deliver(int rank, std::size_t bytes, Delivery delivery) {
+  const std::scoped_lock lock{mutex_};
+  const double nominal = spec_.latency + static_cast<double>(bytes) / spec_.bytes_per_second;
+  const double time =
+      clock_.now() + nominal * (1 + spec_.jitter * std::generate_canonical<double, 53>(random_));
+  mailboxes_[rank].by_time.emplace(time, std::move(delivery));
+  clock_.set_alarm(time);
+}
+
+}  // namespace orrery::mpi

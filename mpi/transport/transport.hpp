@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "wire.hpp"
+
+namespace orrery::mpi {
+
+/// Moves bytes between ranks. Nothing here waits, and nothing arrives in any promised order.
+/// One thread at a time calls it.
+class Transport {
+ public:
+  /// A rank has at most this many payloads arriving at once, each on its own channel.
+  static constexpr int channels = 16;
+
+  struct Position {
+    int rank = 0;
+    int ranks = 1;
+    /// The lowest rank on this host.
+    int host = 0;
+    /// How many processes mpirun started on this host, in this communicator or not; 0 without mpirun.
+    int launched_on_host = 0;
+  };
+  using OnMessage = std::function<void(int peer, std::span<const std::byte> message)>;
+  using OnDone = std::function<void()>;
+
+  virtual ~Transport() = default;
+
+  virtual Position position() const = 0;
+  /// Whether one thread of the program is the only one that may call.
+  virtual bool needs_caller() const { return false; }
+  virtual bool is_usable_here() const { return true; }
+  /// False once the program has shut the network down.
+  virtual bool is_open() const { return true; }
+
+  virtual void post(int peer, Bytes message) = 0;
+  /// Both ends give the same size, and the receiver is first. The memory is in use until `done`.
+  virtual void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) = 0;
+  virtual void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) = 0;
+
+  /// Delivers messages and calls the `done` functions, which may call the transport in turn.
+  /// Returns whether anything happened.
+  virtual bool poll(const OnMessage& on_message) = 0;
+  /// Whether everything started here has ended, so that the peers need no more polls from this rank.
+  virtual bool is_quiet() const = 0;
+
+  /// Prints the reason and ends the job on all ranks. Any thread may call it.
+  [[noreturn]] virtual void abort(std::string_view reason) = 0;
+};
+
+}  // namespace orrery::mpi

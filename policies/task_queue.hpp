@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace orrery::policies {
+
+/// Ready tasks, the highest priority first and then the oldest. Any thread may call it.
+class alignas(core::cache_line) TaskQueue {
+ public:
+  /// Below every priority.
+  static constexpr std::int64_t nothing = std::numeric_limits<std::int64_t>::min();
+
+  void push(core::Node& task) {
+    const std::scoped_lock lock{lock_};
+    heap_.push_back({task.priority, task.kinds, task.serial, &task});
+    std::ranges::push_heap(heap_, runs_later);
+    publish();
+  }
+
+  /// The first task, if it can run on that kind of device.
+  core::Node* pop(DeviceKind kind) {
+    if (best_priority(kind) == nothing) return nullptr;
+    const std::scoped_lock lock{lock_};
+    if (heap_.empty() || (heap_.front().kinds & detail::bit(kind)) == 0) return nullptr;
+    std::ranges::pop_heap(heap_, runs_later);
+    core::Node* task = heap_.back().task;
+    heap_.pop_back();
+    publish();
+    return task;
+  }
+
+  /// The priority of what `pop` would give, without taking the lock.
+  std::int64_t best_priority(DeviceKind kind) const {
+    const std::int64_t first = first_.load();
+    return (first & detail::bit(kind)) != 0 ? first >> kind_bits : nothing;
+  }
+
+ private:
+  static constexpr int kind_bits = 8;
+
+  struct Entry {
+    int priority;
+    detail::Kinds kinds;
+    std::uint64_t serial;
+    core::Node* task;
+  };
+  static constexpr auto runs_later = [](const Entry& a, const Entry& b) {
+    return a.priority != b.priority ? a.priority < b.priority : a.serial > b.serial;
+  };
+
+  void publish() {
+    const std::int64_t first =
+        heap_.empty() ? 0 : std::int64_t{heap_.front().priority} << kind_bits | heap_.front().kinds;
+    if (first_.load(std::memory_order_relaxed) != first) first_.store(first);
+  }
+
+  core::SpinLock lock_;
+  /// The first task's priority and kinds; 0 when there is none.
+  std::atomic<std::int64_t> first_{0};
+  std::vector<Entry> heap_;
+};
+
+}  // namespace orrery::policies
