@@ -23,7 +23,7 @@ class EarliestFinish final : public core::Policy {
   core::Node* pop(core::WorkerId worker) override;
   bool has_work(core::WorkerId worker) const override;
   bool adopt(core::Node& task, core::WorkerId worker) override;
-  std::size_t lookahead() const override { return 32; }
+  std::size_t lookahead() const override { return 128; }
 
   bool watches_tasks() const override { return true; }
   void finished(const core::Node& task, core::WorkerId worker, std::optional<double> seconds) override;

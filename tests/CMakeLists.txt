@@ -1,15 +1,26 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# orrery_test(NAME SOURCES ... LINK ... [LABEL label]) builds one GoogleTest program and registers its tests.
-# The label "concurrency" selects the tests that CI also runs under the sanitizers.
-function(orrery_test name)
-  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LINK" ${ARGN})
+add_library(orrery_test_support STATIC support/random_program.cpp support/world.cpp)
+orrery_warnings(orrery_test_support)
+orrery_builds_on(orrery_test_support core devices models cluster runtime)
+target_include_directories(orrery_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(orrery_test_support PUBLIC orrery_runtime GTest::gmock)
+
+function(orrery_test_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   orrery_warnings(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock_main)
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+endfunction()
+
+# orrery_test(NAME SOURCES ... LINK ... [LABEL label]) builds one GoogleTest program and registers its tests.
+# The label "concurrency" selects the tests that CI also runs under the sanitizers.
+function(orrery_test name)
+  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LINK" ${ARGN})
+  orrery_test_program(${name} SOURCES ${ARG_SOURCES} LINK ${ARG_LINK} GTest::gmock_main)
   if(NOT ARG_LABEL)
     set(ARG_LABEL functional)
   endif()
@@ -20,6 +31,27 @@ function(orrery_test name)
   endif()
 endfunction()
 add_custom_target(concurrency_tests)
+
+if(MPI_FOUND)
+  add_library(orrery_mpi_test_main STATIC support/mpi_main.cpp)
+  orrery_warnings(orrery_mpi_test_main)
+  target_link_libraries(orrery_mpi_test_main PUBLIC orrery_mpi GTest::gmock)
+endif()
+
+# Lets Open MPI start more ranks than there are cores, also as root, and keeps it off the network.
+set(orrery_mpi_environment
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
+# orrery_mpi_test(NAME RANKS n COMMAND program [arguments...] [ENVIRONMENT ...]) runs a program under mpirun.
+function(orrery_mpi_test name)
+  cmake_parse_arguments(ARG "" "RANKS" "COMMAND;ENVIRONMENT" ${ARGN})
+  list(POP_FRONT ARG_COMMAND program)
+  add_test(NAME ${name}
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ARG_RANKS} $<TARGET_FILE:${program}> ${ARG_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180 LABELS mpirun
+    ENVIRONMENT "${orrery_mpi_environment};ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home;${ARG_ENVIRONMENT}")
+endfunction()
 
 foreach(folder core devices models policies mpi api apps/linalg apps/cli apps/cli/files)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

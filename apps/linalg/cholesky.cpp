@@ -17,11 +17,9 @@ void require_square(const TiledMatrix<T>& A) {
   }
 }
 
-/// Columns are finished from left to right, and in each the diagonal first. That keeps the critical path
-/// moving, and lets a GPU start on the first columns, and return them, while the rest are still being copied.
-int urgency(std::int64_t row, std::int64_t col) {
-  return static_cast<int>(-3 * col - std::min<std::int64_t>(row - col, 2));
-}
+/// For the task of step k on tile (i, j): the length of the longest chain that follows it, less a constant.
+/// This also starts a GPU on the top left corner, where few tiles give much work, while the rest are copied.
+int urgency(std::int64_t i, std::int64_t j, std::int64_t k) { return static_cast<int>(-(i + j + k)); }
 
 }  // namespace
 
@@ -44,17 +42,17 @@ void cholesky(TiledMatrix<T>& A) {
   const std::int64_t tiles = A.tiles().rows;
   for (std::int64_t k = 0; k < tiles; ++k) {
     // A(k,k) = L(k,k) L(k,k)^T
-    tasks.submit(urgency(k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
+    tasks.submit(urgency(k, k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
     // L(i,k) = A(i,k) L(k,k)^-T
     for (std::int64_t i = k + 1; i < tiles; ++i)
-      tasks.submit(urgency(i, k), Do::trsm_right, at(A, k, k), at(A, i, k));
+      tasks.submit(urgency(i, k, k), Do::trsm_right, at(A, k, k), at(A, i, k));
     tasks.done_with(at(A, k, k));
 
     // A(i,j) -= L(i,k) L(j,k)^T
     for (std::int64_t j = k + 1; j < tiles; ++j) {
-      tasks.submit(urgency(j, j), Do::syrk, at(A, j, k), at(A, j, j));
+      tasks.submit(urgency(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
       for (std::int64_t i = j + 1; i < tiles; ++i) {
-        tasks.submit(urgency(i, j), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
+        tasks.submit(urgency(i, j, k), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
                      Op::transpose, T{1}, at(A, i, j));
       }
       tasks.done_with(at(A, j, k));
@@ -80,7 +78,7 @@ void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B) {
     return factor_stays ? std::optional{l.owner()} : std::nullopt;
   };
   // The solve comes after any factorisation that it overlaps with.
-  const int last = urgency(tiles, tiles);
+  const int last = urgency(tiles, tiles, tiles);
 
   // B = L^-1 B from the top, and then B = L^-T B from the bottom.
   for (const Op op : {Op::none, Op::transpose}) {

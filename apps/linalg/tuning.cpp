@@ -13,7 +13,7 @@ namespace {
 
 /// GPU kernels reach their rate only on large tiles, and a few tiles a side keep one busy.
 std::int64_t tile_for_gpus(double order, double gpus) {
-  const double most = order / (12 * std::sqrt(gpus));
+  const double most = order / (6 * std::sqrt(gpus));
   if (most >= 2048) return 2048;
   return most >= 512 ? 1024 : 512;
 }

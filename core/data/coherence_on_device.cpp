@@ -35,7 +35,6 @@ Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
       return Room::later;
     }
     if (std::ranges::all_of(task.operands, provide)) return Room::reserved;
-    if (needed <= memory.available()) break;
   }
   add_pins(-1);
   return Room::never;

@@ -5,19 +5,29 @@
 #include <tuple>
 
 namespace orrery::core {
+namespace {
+
+/// Devices have no empty blocks, so empty data gets an address that is never used.
+Pool::Source source_of(Device& device) {
+  return {.allocate =
+              [&device](std::size_t bytes) {
+                return bytes != 0 ? device.allocate(bytes) : reinterpret_cast<std::byte*>(&device);
+              },
+          .free =
+              [&device](std::byte* block, std::size_t bytes) {
+                if (bytes != 0) device.free(block);
+              }};
+}
+
+}  // namespace
 
 DeviceMemory::DeviceMemory(Device& device, std::size_t number)
-    : number_{number},
-      pool_{{.allocate =
-                 [&device](std::size_t bytes) { return device.allocate(std::max<std::size_t>(bytes, 1)); },
-             .free = [&device](std::byte* block, std::size_t /*bytes*/) { device.free(block); }},
-            device.hardware().worker.memory},
-      budget_{pool_.budget()} {}
+    : number_{number}, pool_{source_of(device), device.hardware().worker.memory}, budget_{pool_.budget()} {}
 
 bool DeviceMemory::allocate(Datum& datum) {
   std::byte* block = pool_.allocate(datum.bytes);
   if (block == nullptr) {
-    budget_ = used_ + std::max<std::size_t>(datum.bytes, 1) - 1;
+    budget_ = used_ + datum.bytes - 1;
     return false;
   }
   Replica& fresh = replica(datum);

@@ -13,7 +13,7 @@
 namespace orrery::devices {
 namespace {
 
-constexpr int compute_stream_count = 4;
+constexpr int compute_stream_count = 8;
 /// Far more than the tasks that a pipeline keeps issued.
 constexpr int status_word_count = 256;
 

@@ -1,0 +1,3 @@
+orrery_test(api_tests LABEL concurrency
+  SOURCES random_graph_test.cpp
+  LINK orrery_test_support)

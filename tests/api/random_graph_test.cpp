@@ -1,0 +1,51 @@
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "support/random_program.hpp"
+#include "support/world.hpp"
+
+namespace orrery::testing {
+namespace {
+
+/// Varies the policy, the window and the device memory with the seed.
+void check_seeds(World world, int seeds) {
+  for_each_seed(seeds, [&](std::uint64_t seed) {
+    world.seed = seed;
+    world.settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    world.settings.window = std::array{1, 7, 64, 16384, 16384}[seed % 5];
+    world.device_memory = largest_random_task * std::array{1, 2, 1, 100, 3, 1, 100}[seed % 7];
+    run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
+  });
+}
+
+TEST(RandomGraphs, EqualASequentialRunOnThreads) { check_seeds({.cpus = 4, .threads = true}, 40); }
+
+TEST(RandomGraphs, EqualASequentialRunInVirtualTime) { check_seeds({.cpus = 4}, 40); }
+
+TEST(RandomGraphs, EqualASequentialRunOnOneSimulatedDeviceAlone) {
+  check_seeds({.cpus = 0, .devices = 1}, 70);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOnCoresAndSimulatedDevices) {
+  check_seeds({.cpus = 2, .devices = 3}, 70);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOnSimulatedDevicesWithThreads) {
+  check_seeds({.cpus = 2, .devices = 2, .threads = true}, 30);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransport) {
+  for (const int ranks : {2, 3, 7}) check_seeds({.ranks = ranks}, 20);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransportWithDevices) {
+  check_seeds({.ranks = 3, .cpus = 1, .devices = 2}, 35);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransportWithThreads) {
+  check_seeds({.ranks = 3, .cpus = 2, .devices = 1, .threads = true}, 15);
+}
+
+}  // namespace
+}  // namespace orrery::testing

@@ -1,0 +1,76 @@
+#include "support/world.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <future>
+#include <random>
+
+#include "session.hpp"
+#include "transport/simulated_network.hpp"
+#include "workers/event_loop.hpp"
+#include "workers/thread_driver.hpp"
+
+namespace orrery::testing {
+namespace {
+
+/// Large enough that an operation often ends after several that began later.
+constexpr double jitter = 8;
+
+void run_rank(const World& world, int rank, api::Platform platform,
+              const std::function<void(Runtime&)>& program) {
+  platform.environment = {};
+  for (int device = 0; device < world.devices; ++device) {
+    devices::SimulatedSpec spec{.jitter = jitter, .seed = world.seed * 1000 + rank * 10 + device};
+    spec.hardware.worker.memory = world.device_memory;
+    platform.simulated_devices.push_back(spec);
+  }
+  Settings settings = world.settings;
+  settings.cpus = world.cpus;
+  settings.cuda = 0;
+  Runtime runtime{std::make_unique<api::Session>(std::move(platform), settings)};
+  program(runtime);
+}
+
+void run_on_threads(const World& world, const std::function<void(Runtime&)>& program) {
+  core::ThreadDriver clock;
+  mpi::SimulatedNetwork network{world.ranks, {.jitter = jitter, .seed = world.seed}, clock};
+  std::vector<std::future<void>> ranks;
+  ranks.reserve(world.ranks);
+  for (int rank = 0; rank < world.ranks; ++rank) {
+    ranks.push_back(std::async(std::launch::async, [&, rank] {
+      run_rank(world, rank, {.transport = network.connect(rank)}, program);
+    }));
+  }
+  for (auto& rank : ranks) rank.get();
+}
+
+void run_in_virtual_time(const World& world, const std::function<void(Runtime&)>& program) {
+  core::EventLoop loop{world.seed};
+  mpi::SimulatedNetwork network{world.ranks, {.jitter = jitter, .seed = world.seed}, loop};
+  std::mt19937_64 random{world.seed};
+  const auto pace = [&](const core::Node& task) {
+    return task.flops / 50e9 + 1e-6 * static_cast<double>(1 + random() % 40);
+  };
+  loop.run(world.ranks, [&](int rank, std::shared_ptr<core::Driver> driver) {
+    run_rank(world, rank, {.transport = network.connect(rank), .driver = std::move(driver), .cpu_pace = pace},
+             program);
+  });
+}
+
+}  // namespace
+
+void run_world(const World& world, const std::function<void(Runtime&)>& program) {
+  world.threads ? run_on_threads(world, program) : run_in_virtual_time(world, program);
+}
+
+void for_each_seed(int usual_count, const std::function<void(std::uint64_t)>& check) {
+  const char* wanted = std::getenv("TEST_SEEDS");
+  const std::uint64_t count = wanted != nullptr ? std::stoi(wanted) : usual_count;
+  for (std::uint64_t seed = 1; seed <= count && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    check(seed);
+  }
+}
+
+}  // namespace orrery::testing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <orrery/orrery.hpp>
+
+namespace orrery::testing {
+
+/// Ranks in this process, joined by a network that delays and reorders. They see no environment variable.
+struct World {
+  int ranks = 1;
+  int cpus = 2;
+  /// Simulated accelerators on each rank.
+  int devices = 0;
+  std::size_t device_memory = 1 << 30;
+  /// Real threads and real time, instead of one event loop in virtual time.
+  bool threads = false;
+  /// Fixes every delay, and in virtual time the whole run.
+  std::uint64_t seed = 1;
+  /// For all but the counts of workers.
+  Settings settings;
+};
+
+/// Runs the program on every rank, and rethrows the first exception that escapes.
+void run_world(const World& world, const std::function<void(Runtime&)>& program);
+
+/// Calls `check` with seeds 1, 2, ... and stops at the first that fails a test. TEST_SEEDS sets how many.
+void for_each_seed(int usual_count, const std::function<void(std::uint64_t seed)>& check);
+
+/// The message of the `Exception` that `action` throws, or a note that it threw none.
+template <class Exception>
+std::string message_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Exception& error) {
+    return error.what();
+  }
+  return "(nothing was thrown)";
+}
+
+}  // namespace orrery::testing
