@@ -1,6 +1,7 @@
 orrery_layer(core
   data/coherence.cpp
   data/coherence_on_device.cpp
+  engine/eligibility.cpp
   engine/engine.cpp
   engine/failures.cpp
   engine/handles.cpp

@@ -58,7 +58,7 @@ EarliestFinish::Choice EarliestFinish::choose(const Node& task) {
   Choice best;
   double best_end = 0;
   for (Group& group : groups_) {
-    if (!task.runs_on(hardware(group).worker.kind)) continue;
+    if (!task.runs_on(place_of(group.first, context_.cpus))) continue;
     const double seconds = estimator_->predict(task, hardware(group));
     const double end = queueing_seconds(group, task.priority) + transfer_seconds(task, group) + seconds;
     if (best.group != nullptr && end >= best_end) continue;
@@ -85,12 +85,12 @@ WorkerId EarliestFinish::push(Node& task, WorkerId /*from*/) {
 
 Node* EarliestFinish::pop(WorkerId worker) {
   Group& group = groups_[group_of(worker)];
-  return group.queue.pop(hardware(group).worker.kind);
+  return group.queue.pop(place_of(group.first, context_.cpus));
 }
 
 bool EarliestFinish::has_work(WorkerId worker) const {
   const Group& group = groups_[group_of(worker)];
-  return group.queue.best_priority(hardware(group).worker.kind) != TaskQueue::nothing;
+  return group.queue.best_priority(place_of(group.first, context_.cpus)) != TaskQueue::nothing;
 }
 
 bool EarliestFinish::adopt(Node& task, WorkerId worker) {

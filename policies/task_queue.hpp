@@ -19,16 +19,16 @@ class alignas(core::cache_line) TaskQueue {
 
   void push(core::Node& task) {
     const std::scoped_lock lock{lock_};
-    heap_.push_back({task.priority, task.kinds, task.serial, &task});
+    heap_.push_back({task.priority, task.places, task.serial, &task});
     std::ranges::push_heap(heap_, runs_later);
     publish();
   }
 
-  /// The first task, if it can run on that kind of device.
-  core::Node* pop(DeviceKind kind) {
-    if (best_priority(kind) == nothing) return nullptr;
+  /// The first task, if it can run there.
+  core::Node* pop(core::Places place) {
+    if (best_priority(place) == nothing) return nullptr;
     const std::scoped_lock lock{lock_};
-    if (heap_.empty() || (heap_.front().kinds & detail::bit(kind)) == 0) return nullptr;
+    if (heap_.empty() || (heap_.front().places & place) == 0) return nullptr;
     std::ranges::pop_heap(heap_, runs_later);
     core::Node* task = heap_.back().task;
     heap_.pop_back();
@@ -37,17 +37,17 @@ class alignas(core::cache_line) TaskQueue {
   }
 
   /// The priority of what `pop` would give, without taking the lock.
-  std::int64_t best_priority(DeviceKind kind) const {
+  std::int64_t best_priority(core::Places place) const {
     const std::int64_t first = first_.load();
-    return (first & detail::bit(kind)) != 0 ? first >> kind_bits : nothing;
+    return (first & place) != 0 ? first >> place_bits : nothing;
   }
 
  private:
-  static constexpr int kind_bits = 8;
+  static constexpr int place_bits = 31;
 
   struct Entry {
     int priority;
-    detail::Kinds kinds;
+    core::Places places;
     std::uint64_t serial;
     core::Node* task;
   };
@@ -57,12 +57,12 @@ class alignas(core::cache_line) TaskQueue {
 
   void publish() {
     const std::int64_t first =
-        heap_.empty() ? 0 : std::int64_t{heap_.front().priority} << kind_bits | heap_.front().kinds;
+        heap_.empty() ? 0 : std::int64_t{heap_.front().priority} << place_bits | heap_.front().places;
     if (first_.load(std::memory_order_relaxed) != first) first_.store(first);
   }
 
   core::SpinLock lock_;
-  /// The first task's priority and kinds; 0 when there is none.
+  /// The first task's priority and places; 0 when there is none.
   std::atomic<std::int64_t> first_{0};
   std::vector<Entry> heap_;
 };

@@ -12,9 +12,8 @@ using core::Node;
 using core::WorkerId;
 
 WorkStealing::WorkStealing(const core::PolicyContext& context)
-    : queues_(context.workers.size()), nearest_(context.workers.size()) {
+    : cpus_{context.cpus}, queues_(context.workers.size()), nearest_(context.workers.size()) {
   for (std::size_t worker = 0; worker < queues_.size(); ++worker) {
-    kinds_.push_back(context.workers[worker].worker.kind);
     // Workers are numbered in the order of the topology, so close numbers share caches.
     for (TaskQueue& queue : queues_) nearest_[worker].push_back(&queue);
     std::ranges::stable_sort(nearest_[worker], {},
@@ -23,7 +22,7 @@ WorkStealing::WorkStealing(const core::PolicyContext& context)
 }
 
 bool WorkStealing::can_run(const Node& task, WorkerId worker) const {
-  return worker != WorkerId::none && task.runs_on(kinds_[index(worker)]);
+  return worker != WorkerId::none && task.runs_on(place_of(worker, cpus_));
 }
 
 WorkerId WorkStealing::home_of(const Node& task) const {
@@ -45,30 +44,31 @@ WorkerId WorkStealing::push(Node& task, WorkerId from) {
 }
 
 Node* WorkStealing::pop(WorkerId worker) {
-  const DeviceKind kind = kinds_[index(worker)];
+  const core::Places place = place_of(worker, cpus_);
   const auto& queues = nearest_[index(worker)];
   if (prioritised_.load(std::memory_order_relaxed)) {
     TaskQueue* best = nullptr;
     std::int64_t best_priority = TaskQueue::nothing;
     for (TaskQueue* queue : queues) {
-      const std::int64_t priority = queue->best_priority(kind);
+      const std::int64_t priority = queue->best_priority(place);
       if (priority <= best_priority) continue;
       best = queue;
       best_priority = priority;
     }
     if (best == nullptr) return nullptr;
-    if (Node* task = best->pop(kind)) return task;
+    if (Node* task = best->pop(place)) return task;
   }
   for (TaskQueue* queue : queues) {
-    if (Node* task = queue->pop(kind)) return task;
+    if (Node* task = queue->pop(place)) return task;
   }
   return nullptr;
 }
 
 bool WorkStealing::has_work(WorkerId worker) const {
-  return std::ranges::any_of(nearest_[index(worker)], [kind = kinds_[index(worker)]](const TaskQueue* queue) {
-    return queue->best_priority(kind) != TaskQueue::nothing;
-  });
+  return std::ranges::any_of(nearest_[index(worker)],
+                             [place = place_of(worker, cpus_)](const TaskQueue* queue) {
+                               return queue->best_priority(place) != TaskQueue::nothing;
+                             });
 }
 
 bool WorkStealing::adopt(Node& task, WorkerId worker) {

@@ -25,7 +25,7 @@ class WorkStealing final : public core::Policy {
   /// The worker whose cache or memory probably has the task's output, or none.
   core::WorkerId home_of(const core::Node& task) const;
 
-  std::vector<DeviceKind> kinds_;
+  std::size_t cpus_;
   std::vector<TaskQueue> queues_;
   /// For each worker, all the queues by distance, its own first.
   std::vector<std::vector<TaskQueue*>> nearest_;

@@ -101,14 +101,15 @@ void add_real_workers(Assembly& assembly, const Peers& peers) {
     for (int gpu = 0; gpu < gpus; ++gpu) {
       const auto [ordinal, sharing_ranks] = allotment.gpus[gpu];
       assembly.parts.accelerators.push_back(
-          {devices::open_cuda_device(ordinal, sharing_ranks), topology->binder(seating.accelerators[gpu])});
+          {devices::open_cuda_device(ordinal, sharing_ranks, chosen.device_memory.value_or(SIZE_MAX)),
+           topology->binder(seating.accelerators[gpu])});
     }
   });
 }
 
 void add_virtual_workers(Assembly& assembly) {
   const core::Hardware core{
-      .worker = {.model = "simulated core"}, .flops_per_second = 50e9, .memory_bytes_per_second = 10e9};
+      .worker = {.model = "simulated core"}, .flops_per_second = 50e9, .memory_bytes_per_second = 50e9};
   assembly.chosen.cuda = 0;
   assembly.chosen.cpus = assembly.chosen.cpus.value_or(1);
   assembly.parts.cpus.resize(*assembly.chosen.cpus, {core, nullptr});
@@ -155,7 +156,9 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   });
 
   platform.cpu_pace ? add_virtual_workers(assembly) : add_real_workers(assembly, peers);
-  for (const devices::SimulatedSpec& spec : platform.simulated_devices) {
+  for (devices::SimulatedSpec spec : platform.simulated_devices) {
+    spec.hardware.worker.memory =
+        std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));
     parts.accelerators.push_back(
         {std::make_unique<devices::SimulatedDevice>(spec, platform.driver), nullptr});
   }

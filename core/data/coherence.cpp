@@ -36,7 +36,7 @@ void Coherence::announce(Node& node) {
   for (const Operand& operand : node.operands) {
     if (operand.writes()) operand.datum->newest_writer.store(node.serial, std::memory_order_relaxed);
   }
-  node.hinted = (node.kinds & ~detail::bit(DeviceKind::cpu)) != 0;
+  node.hinted = node.runs_on(~on_cpus);
   if (!node.hinted) return;
   const std::scoped_lock lock{mutex_};
   for (const Operand& operand : node.operands) {

@@ -1,10 +1,9 @@
 #include "engine/engine.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "engine/eligibility.hpp"
 #include "engine/submission.hpp"
 #include "workers/cpu_worker.hpp"
 #include "workers/pipeline.hpp"
@@ -25,6 +24,12 @@ std::vector<Hardware> hardware_of(const std::vector<EngineParts::Cpu>& cpus,
   hardware.reserve(cpus.size() + devices.size());
   for (const auto& cpu : cpus) hardware.push_back(cpu.hardware);
   for (const Device* device : devices) hardware.push_back(device->hardware());
+  if (devices.size() > most_accelerators)
+    throw SettingError{"a rank can drive at most 30 accelerators: use more ranks"};
+  for (auto entry = hardware.begin(); entry != hardware.end(); ++entry) {
+    const auto is_alike = [&](const Hardware& other) { return other.worker.kind == entry->worker.kind; };
+    entry->worker.ordinal = static_cast<int>(std::count_if(hardware.begin(), entry, is_alike));
+  }
   return hardware;
 }
 
@@ -34,21 +39,22 @@ Engine::Engine(EngineParts parts)
     : lobby_{std::move(parts.lobby)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts.cpus, devices_of(accelerators_))},
-      scheduler_{hardware_, parts.cpus.size()},
+      cpus_{parts.cpus.size()},
+      scheduler_{hardware_.size(), cpus_},
       coherence_{devices_of(accelerators_),
                  [this, cpus = parts.cpus.size()](std::size_t device) {
                    scheduler_.bell(static_cast<WorkerId>(cpus + device)).ring();
                  }},
       failures_{parts.rank},
       waits_{*this, parts.window, parts.rank} {
-  const std::size_t cpus = parts.cpus.size();
+  const std::size_t cpus = cpus_;
   scheduler_.set_policy(parts.make_policy({.workers = hardware_, .cpus = cpus, .coherence = &coherence_}));
 
   // Workers recycle in batches, which together must never fill the window.
   const std::size_t batch = std::clamp<std::size_t>(parts.window / (8 * hardware_.size()), 1, 64);
   for (std::size_t number = 0; number < hardware_.size(); ++number) {
     const auto id = static_cast<WorkerId>(number);
-    kinds_ |= detail::bit(hardware_[number].worker.kind);
+
     if (number < cpus) {
       workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace));
     } else {
@@ -78,39 +84,11 @@ Statistics Engine::statistics() const {
   return statistics;
 }
 
-detail::Kinds Engine::check(const detail::Task& task) const {
-  const auto refuse = [&](std::string_view reason) {
-    return UsageError{
-        fmt::format("task '{}' ({}:{}) {}", task.name, task.site.file_name(), task.site.line(), reason)};
-  };
-  auto kinds = static_cast<detail::Kinds>(task.kinds & kinds_);
-  if (const auto worker = task.options.worker) {
-    if (*worker < 0 || std::cmp_greater_equal(*worker, hardware_.size())) {
-      throw refuse(fmt::format("names worker {}, but this rank has {}", *worker, hardware_.size()));
-    }
-    kinds &= detail::bit(hardware_[*worker].worker.kind);
-  }
-  if (kinds == 0) throw refuse("has no kernel for any worker that it may use");
-  if (kinds == detail::bit(DeviceKind::cpu)) return kinds;
-
-  std::size_t bytes = 0;
-  for (auto access = task.accesses.begin(); access != task.accesses.end(); ++access) {
-    if (std::ranges::find(task.accesses.begin(), access, access->datum, &Access::datum) == access) {
-      bytes += access->datum->bytes;
-    }
-  }
-  for (const auto& accelerator : accelerators_) {
-    const Worker& worker = accelerator.device->hardware().worker;
-    if (bytes <= worker.memory) continue;
-    kinds &= static_cast<detail::Kinds>(~detail::bit(worker.kind));
-    if (kinds == 0) throw refuse(fmt::format("needs {} bytes on a device that has {}", bytes, worker.memory));
-  }
-  return kinds;
-}
+Places Engine::check(const detail::Task& task) const { return places_for(task, hardware_, cpus_); }
 
 void Engine::submit(const detail::Task& task) {
-  const detail::Kinds kinds = check(task);
-  Submission{*this}.add(task, kinds);
+  const Places places = check(task);
+  Submission{*this}.add(task, places);
 }
 
 void Engine::stage(Node& node) {
@@ -138,6 +116,10 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
   }
   NodeList ready;
   finish(node, failure, ready, finished);
+  // Only the policy's queues can order successors that have priorities.
+  for (const Node* released = ready.first; released != nullptr; released = released->next) {
+    if (released->priority != 0) kept = nullptr;
+  }
   dispatch(ready, worker, finished, kept);
 }
 

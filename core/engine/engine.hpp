@@ -48,8 +48,8 @@ class Engine {
   std::span<const Hardware> workers() const { return hardware_; }
   Statistics statistics() const;
 
-  /// Throws UsageError if the task could never run on this rank; otherwise returns the kinds that can run it.
-  detail::Kinds check(const detail::Task& task) const;
+  /// Throws UsageError if the task could never run on this rank; otherwise returns where it can.
+  Places check(const detail::Task& task) const;
   void submit(const detail::Task& task);
 
   /// Brings an action's operands to the host, and then calls `Action::on_host`.
@@ -86,7 +86,7 @@ class Engine {
   std::shared_ptr<Lobby> lobby_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
-  detail::Kinds kinds_ = 0;
+  std::size_t cpus_;
   std::vector<std::unique_ptr<EngineWorker>> workers_;
   Scheduler scheduler_;
   Coherence coherence_;

@@ -18,8 +18,8 @@ Node* Scheduler::Inbox::pop() {
   return task;
 }
 
-Scheduler::Scheduler(std::span<const Hardware> workers, std::size_t cpus)
-    : workers_{workers}, cpus_{cpus}, bells_(1 + workers.size() - cpus), pinned_(workers.size()) {}
+Scheduler::Scheduler(std::size_t workers, std::size_t cpus)
+    : cpus_{cpus}, bells_(1 + workers - cpus), pinned_(workers) {}
 
 void Scheduler::set_policy(std::unique_ptr<Policy> policy) {
   policy_ = std::move(policy);
@@ -28,17 +28,15 @@ void Scheduler::set_policy(std::unique_ptr<Policy> policy) {
 
 void Scheduler::push(Node& task, WorkerId from) {
   // Once queued, the task may run and be recycled.
-  const detail::Kinds kinds = task.kinds;
+  const Places places = task.places;
   if (const WorkerId pinned = task.pinned; pinned != WorkerId::none) {
     pinned_[index(pinned)].push(task);
     bell(pinned).ring_all();
   } else if (const WorkerId chosen = policy_->push(task, from); chosen != WorkerId::none) {
     bell(chosen).ring();
   } else {
-    if ((kinds & detail::bit(DeviceKind::cpu)) != 0) bells_.front().ring();
-    for (std::size_t worker = cpus_; worker < workers_.size(); ++worker) {
-      if ((kinds & detail::bit(workers_[worker].worker.kind)) != 0)
-        bell(static_cast<WorkerId>(worker)).ring();
+    for (std::size_t place = 0; place < bells_.size(); ++place) {
+      if ((places >> place & 1) != 0) bells_[place].ring();
     }
   }
 }
@@ -68,7 +66,7 @@ bool Scheduler::has_work(WorkerId worker) const {
 
 bool Scheduler::adopt(Node& task, WorkerId worker) {
   if (task.pinned != WorkerId::none) return task.pinned == worker;
-  return task.runs_on(workers_[index(worker)].worker.kind) && policy_->adopt(task, worker);
+  return task.runs_on(place_of(worker, cpus_)) && policy_->adopt(task, worker);
 }
 
 void Scheduler::finished(const Node& task, WorkerId worker, std::optional<double> seconds) {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <memory>
-#include <span>
+#include <vector>
 
 #include "interfaces/policy.hpp"
 #include "workers/bell.hpp"
@@ -14,7 +14,7 @@ namespace orrery::core {
 /// a worker or that come back after waiting for their data. Any thread may call it.
 class Scheduler {
  public:
-  Scheduler(std::span<const Hardware> workers, std::size_t cpus);
+  Scheduler(std::size_t workers, std::size_t cpus);
   void set_policy(std::unique_ptr<Policy> policy);
   const Policy& policy() const { return *policy_; }
 
@@ -43,7 +43,6 @@ class Scheduler {
     NodeList tasks_;
   };
 
-  std::span<const Hardware> workers_;
   std::size_t cpus_;
   std::unique_ptr<Policy> policy_;
   bool watching_ = false;

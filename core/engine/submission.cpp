@@ -36,7 +36,7 @@ Submission::~Submission() {
   engine_.recycle(finished);
 }
 
-NodeRef Submission::add(const detail::Task& task, detail::Kinds kinds) {
+NodeRef Submission::add(const detail::Task& task, Places places) {
   Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
   try {
     task.kernel->move_arguments(task.arguments, node.arguments());
@@ -46,7 +46,7 @@ NodeRef Submission::add(const detail::Task& task, detail::Kinds kinds) {
   }
   node.kernel = task.kernel;
   node.action = nullptr;
-  node.kinds = kinds;
+  node.places = places;
   node.pinned = task.options.worker ? static_cast<WorkerId>(*task.options.worker) : WorkerId::none;
   node.priority = task.options.priority;
   node.name = task.name;
@@ -65,7 +65,7 @@ NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments
   std::ranges::copy(arguments, static_cast<std::byte*>(node.arguments()));
   node.kernel = nullptr;
   node.action = chore.action;
-  node.kinds = 0;
+  node.places = 0;
   node.priority = chore.priority;
   node.name = chore.name;
   node.site = chore.site;

@@ -31,8 +31,8 @@ class Submission {
   Submission& operator=(const Submission&) = delete;
   ~Submission();
 
-  /// `kinds` comes from `Engine::check`.
-  NodeRef add(const detail::Task& task, detail::Kinds kinds);
+  /// `places` comes from `Engine::check`.
+  NodeRef add(const detail::Task& task, Places places);
   /// Adds a node that has the task's place in the order, and fails for this cause.
   void add_failed(const detail::Task& task, const std::exception_ptr& cause);
 

@@ -19,6 +19,15 @@ using detail::Mode;
 enum class WorkerId : int { none = -1 };
 constexpr std::size_t index(WorkerId worker) { return static_cast<std::size_t>(worker); }
 
+/// A set of places, one bit each. All the CPU workers are one place, and each accelerator is another.
+using Places = std::uint32_t;
+inline constexpr Places on_cpus = 1;
+inline constexpr std::size_t most_accelerators = 30;
+/// `cpus` is the number of CPU workers, which come first.
+constexpr Places place_of(WorkerId worker, std::size_t cpus) {
+  return index(worker) < cpus ? on_cpus : Places{2} << (index(worker) - cpus);
+}
+
 class Action;
 struct Node;
 
@@ -56,9 +65,7 @@ struct alignas(cache_line) Node {
   const detail::Kernel* kernel = nullptr;
   Action* action = nullptr;
   WorkerId pinned = WorkerId::none;
-  detail::Kinds kinds = 0;
-  /// Whether `Coherence` counts this node among the coming uses of its data.
-  bool hinted = false;
+  Places places = 0;
 
   SmallArray<Operand, 4> operands;
   SmallArray<std::max_align_t, 2> argument_storage;
@@ -69,13 +76,15 @@ struct alignas(cache_line) Node {
   double flops = 0;
   /// The policy's own note.
   double expected_seconds = 0;
+  /// Whether `Coherence` counts this node among the coming uses of its data.
+  bool hinted = false;
 
   void* arguments() const { return argument_storage.begin(); }
   template <class T>
   T& arguments_as() const {
     return *static_cast<T*>(arguments());
   }
-  bool runs_on(DeviceKind kind) const { return (kinds & detail::bit(kind)) != 0; }
+  bool runs_on(Places place) const { return (places & place) != 0; }
 
   /// An address that no edge has.
   Edge* finished_mark() const { return reinterpret_cast<Edge*>(const_cast<Node*>(this)); }

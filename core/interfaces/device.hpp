@@ -42,7 +42,7 @@ struct Launch {
 };
 
 /// An accelerator with its own memory. Operations only enqueue, and report failure through `fault`.
-/// One thread at a time calls it, except for `pin` and `unpin`.
+/// One thread at a time calls it, except for `pin`, `unpin` and `reaches`. No block or copy is empty.
 class Device {
  public:
   virtual ~Device() = default;
@@ -59,8 +59,13 @@ class Device {
 
   virtual Event upload(std::byte* device, const std::byte* host, std::size_t bytes) = 0;
   virtual Event download(std::byte* host, const std::byte* device, std::size_t bytes) = 0;
+  /// Whether `copy_from` works with that source. Any thread may ask.
+  virtual bool reaches(const Device& source) const = 0;
+  /// Copies from another device, on the upload stream. The source's contents are complete, and stay in place.
+  virtual Event copy_from(std::byte* device, const Device& source, const std::byte* from,
+                          std::size_t bytes) = 0;
   /// Runs the task's kernel after the given events. The task stays alive until its own event.
-  virtual Launch launch(int stream, std::span<const Event> after, const Node& task,
+  virtual Launch launch(int stream, std::span<const Event> after, const Node& task, const Worker& worker,
                         std::span<const detail::Binding> operands) = 0;
 
   virtual bool happened(Event event) = 0;

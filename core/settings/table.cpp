@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 #include <variant>
 
 #include <orrery/error.hpp>
@@ -29,6 +31,28 @@ struct Count {
   }
 };
 
+struct Size {
+  std::optional<std::size_t> Settings::* field;
+
+  /// A number of bytes, or of K, M, G or T, each 1024 times the last, with or without "B" or "iB".
+  static std::size_t parse(std::string_view name, std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    std::string unit{end, text.data() + text.size()};
+    std::erase(unit, ' ');
+    std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    if (const auto power = std::string_view{"KMGT"}.find(unit[0]); power != std::string_view::npos) {
+      value = std::ldexp(value, 10 * static_cast<int>(power + 1));
+      unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);
+    }
+    if (error != std::errc{} || !(unit.empty() || unit == "B") || !(value >= 1 && value < 0x1p62)) {
+      throw SettingError{
+          fmt::format("{}={:?} is not allowed: use a size such as 4096, 150M or 1.5G", name, text)};
+    }
+    return static_cast<std::size_t>(value);
+  }
+};
+
 struct Text {
   std::optional<std::string> Settings::* field;
 
@@ -37,13 +61,18 @@ struct Text {
 
 struct Row {
   std::string_view name;
-  std::variant<Count, Text> type;
+  std::variant<Count, Size, Text> type;
   std::string_view meaning;
 };
 
 constexpr std::array table{
     Row{"ORRERY_CPUS", Count{&Settings::cpus, 0, 4096}, "CPU workers of a rank"},
     Row{"ORRERY_CUDA", Count{&Settings::cuda, 0, 4096}, "CUDA devices of a rank"},
+    Row{"ORRERY_OPENCL", Count{&Settings::opencl, 0, 4096}, "OpenCL devices of a rank"},
+    Row{"ORRERY_OPENCL_CPU", Count{&Settings::opencl_cpu, 0, 1}, "whether OpenCL devices may be CPUs"},
+    Row{"ORRERY_DEVICE_MEMORY", Size{&Settings::device_memory}, "most data on each accelerator"},
+    Row{"ORRERY_HOST_MEMORY", Size{&Settings::host_memory}, "most data in a rank's host memory"},
+    Row{"ORRERY_SPILL_DIR", Text{&Settings::spill_dir}, "folder for data past the host's limit"},
     Row{"ORRERY_POLICY", Text{&Settings::policy}, "scheduling policy"},
     Row{"ORRERY_HOME", Text{&Settings::home}, "folder of the performance models"},
     Row{"ORRERY_WINDOW", Count{&Settings::window, 1, 1 << 30}, "unfinished tasks at which submission waits"},

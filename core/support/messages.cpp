@@ -22,6 +22,7 @@ std::string_view to_string(DeviceKind kind) {
   switch (kind) {
     case DeviceKind::cpu: return "cpu";
     case DeviceKind::cuda: return "cuda";
+    case DeviceKind::opencl: return "opencl";
     case DeviceKind::simulated: return "simulated";
   }
   return "unknown";

@@ -14,6 +14,7 @@ bool needs_staging(const Datum& datum) { return datum.borrowed && !datum.home_is
 
 void Copier::upload(Datum& datum) {
   Replica& replica = datum.copies.replicas[number_];
+  if (datum.bytes == 0) return;
   try {
     std::byte* staging =
         needs_staging(datum) ? engine_.coherence().host_memory().allocate(datum.bytes) : nullptr;
@@ -27,6 +28,7 @@ void Copier::upload(Datum& datum) {
 }
 
 void Copier::download(Datum& datum) {
+  if (datum.bytes == 0) return finish_download(datum);
   try {
     engine_.coherence().provide_host_block(datum);
     std::byte* staging =

@@ -52,7 +52,7 @@ void CpuWorker::run(Node& task) {
   for (const Operand& operand : task.operands) bindings_.push_back(operand.datum->on_host());
   FailurePtr failure;
   try {
-    task.kernel->run({DeviceKind::cpu, nullptr, bindings_.data(), task.arguments()});
+    task.kernel->run({&engine_.workers()[index(id_)].worker, nullptr, bindings_.data(), task.arguments()});
   } catch (...) {
     failure = engine_.failures().make(task, std::current_exception());
   }

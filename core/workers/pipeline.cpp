@@ -195,7 +195,8 @@ void Pipeline::issue(Node& task, Stream& stream) {
     bindings_.push_back({operand.datum->layout.get(), replica.block});
   }
   const int stream_number = first_compute_stream + static_cast<int>(&stream - streams_.data());
-  stream.push_back({&task, device_.launch(stream_number, events_, task, bindings_)});
+  stream.push_back(
+      {&task, device_.launch(stream_number, events_, task, engine_.workers()[index(id_)].worker, bindings_)});
 }
 
 }  // namespace orrery::core

@@ -12,7 +12,7 @@ namespace orrery::devices {
 /// devices differently agree on it. Empty without a GPU, a driver or CUDA support.
 std::vector<std::uint64_t> find_cuda_devices();
 
-/// Takes this rank's part of the device's memory as its budget. Throws Error.
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks);
+/// Takes this rank's part of the device's memory as its budget, within `memory_limit`. Throws Error.
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit);
 
 }  // namespace orrery::devices

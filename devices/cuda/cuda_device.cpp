@@ -95,6 +95,22 @@ Event CudaDevice::download(std::byte* host, const std::byte* device, std::size_t
   return copy(core::download_stream, host, device, bytes, cudaMemcpyDeviceToHost);
 }
 
+bool CudaDevice::reaches(const core::Device& source) const {
+  const auto* other = dynamic_cast<const CudaDevice*>(&source);
+  int reachable = 0;
+  if (other != nullptr) cudaDeviceCanAccessPeer(&reachable, ordinal_, other->ordinal_);
+  return reachable != 0;
+}
+
+Event CudaDevice::copy_from(std::byte* device, const core::Device& source, const std::byte* from,
+                            std::size_t bytes) {
+  const OnDevice on{ordinal_};
+  // Without this the copy still works, through the host. It fails harmlessly from the second time on.
+  cudaDeviceEnablePeerAccess(static_cast<const CudaDevice&>(source).ordinal_, 0);
+  cudaGetLastError();
+  return copy(core::upload_stream, device, from, bytes, cudaMemcpyDefault);
+}
+
 Event CudaDevice::copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) {
   const OnDevice on{ordinal_};
   CudaStream& own = streams_[stream];
@@ -104,13 +120,13 @@ Event CudaDevice::copy(int stream, void* to, const void* from, std::size_t bytes
 }
 
 core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
-                                std::span<const detail::Binding> operands) {
+                                const Worker& worker, std::span<const detail::Binding> operands) {
   const OnDevice on{ordinal_};
   CudaStream& own = streams_[stream];
   launching_ = stream;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
-    task.kernel->run({DeviceKind::cuda, static_cast<CudaContext*>(this), operands.data(), task.arguments()});
+    task.kernel->run({&worker, static_cast<CudaContext*>(this), operands.data(), task.arguments()});
     check(cudaGetLastError(), "a kernel launch");
   });
   const bool has_word = launching_status_.word != nullptr;

@@ -32,8 +32,11 @@ class CudaDevice final : public core::Device, CudaContext {
 
   core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
   core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
+  bool reaches(const core::Device& source) const override;
+  core::Event copy_from(std::byte* device, const core::Device& source, const std::byte* from,
+                        std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
-                      std::span<const detail::Binding> operands) override;
+                      const Worker& worker, std::span<const detail::Binding> operands) override;
 
   bool happened(core::Event event) override;
   std::exception_ptr fault(core::Event event) override;

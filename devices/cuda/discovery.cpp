@@ -41,7 +41,7 @@ std::vector<std::uint64_t> find_cuda_devices() {
   return devices;
 }
 
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks) {
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit) {
   const OnDevice on{ordinal};
   const cudaDeviceProp properties = properties_of(ordinal);
   std::size_t free_bytes = 0;
@@ -62,7 +62,7 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks) {
                               .location = fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal,
                                                       properties.pciDomainID, properties.pciBusID,
                                                       properties.pciDeviceID),
-                              .memory = budget},
+                              .memory = std::min(budget, memory_limit)},
                    .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
                                        attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
                    .memory_bytes_per_second =

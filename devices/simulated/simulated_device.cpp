@@ -33,6 +33,16 @@ Event SimulatedDevice::download(std::byte* host, const std::byte* device, std::s
   return copy(core::download_stream, host, device, bytes);
 }
 
+bool SimulatedDevice::reaches(const core::Device& source) const {
+  const auto* other = dynamic_cast<const SimulatedDevice*>(&source);
+  return other != nullptr && spec_.fabric != 0 && other->spec_.fabric == spec_.fabric;
+}
+
+Event SimulatedDevice::copy_from(std::byte* device, const core::Device& /*source*/, const std::byte* from,
+                                 std::size_t bytes) {
+  return copy(core::upload_stream, device, from, bytes);
+}
+
 Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, std::size_t bytes) {
   const double seconds =
       spec_.hardware.link_latency + static_cast<double>(bytes) / spec_.hardware.link_bytes_per_second;
@@ -40,13 +50,14 @@ Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, st
 }
 
 core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
-                                     std::span<const detail::Binding> operands) {
+                                     const Worker& worker, std::span<const detail::Binding> operands) {
   // The streams split the device's rate between them.
   const double seconds =
       spec_.hardware.task_latency + task.flops / spec_.hardware.flops_per_second * spec_.compute_streams;
-  return {enqueue(stream, after, seconds, [&task, bindings = std::vector(operands.begin(), operands.end())] {
-    task.kernel->run({DeviceKind::simulated, nullptr, bindings.data(), task.arguments()});
-  })};
+  return {enqueue(stream, after, seconds,
+                  [&task, &worker, bindings = std::vector(operands.begin(), operands.end())] {
+                    task.kernel->run({&worker, nullptr, bindings.data(), task.arguments()});
+                  })};
 }
 
 Event SimulatedDevice::enqueue(int stream, std::span<const Event> after, double seconds,

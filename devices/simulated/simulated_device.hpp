@@ -20,6 +20,8 @@ struct SimulatedSpec {
                           .link_bytes_per_second = 25e9,
                           .link_latency = 5e-6};
   int compute_streams = 3;
+  /// Devices with the same number, if it is not 0, copy to each other directly.
+  int fabric = 0;
   /// Each operation takes its nominal time, stretched by a random factor from 1 to 1 + `jitter`.
   double jitter = 0;
   std::uint64_t seed = 0;
@@ -42,8 +44,11 @@ class SimulatedDevice final : public core::Device {
 
   core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
   core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
+  bool reaches(const core::Device& source) const override;
+  core::Event copy_from(std::byte* device, const core::Device& source, const std::byte* from,
+                        std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
-                      std::span<const detail::Binding> operands) override;
+                      const Worker& worker, std::span<const detail::Binding> operands) override;
 
   bool happened(core::Event event) override;
   std::exception_ptr fault(core::Event event) override;

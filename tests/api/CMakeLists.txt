@@ -1,3 +1,18 @@
 orrery_test(api_tests LABEL concurrency
-  SOURCES random_graph_test.cpp
-  LINK orrery_test_support)
+  SOURCES allotment_test.cpp codelet_test.cpp data_test.cpp failure_test.cpp random_graph_test.cpp submission_test.cpp
+  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals)
+
+# A program of its own, since it replaces operator new.
+orrery_test(allocation_tests SOURCES allocation_test.cpp LINK orrery_test_support)
+
+# The same file must compile as it is, and must not with any one of its mistakes.
+set(includes $<TARGET_PROPERTY:orrery_test_support,INCLUDE_DIRECTORIES>)
+foreach(mistake NONE WRITE_THROUGH_IN WRITE_THROUGH_IN_OF_A_LAMBDA HANDLE_WITHOUT_MODE)
+  add_test(NAME Compilation.${mistake} COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-I$<JOIN:${includes},;-I>" -D${mistake}
+      ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
+  set_tests_properties(Compilation.${mistake} PROPERTIES TIMEOUT 120 LABELS functional)
+  if(NOT mistake STREQUAL "NONE")
+    set_tests_properties(Compilation.${mistake} PROPERTIES WILL_FAIL ON)
+  endif()
+endforeach()

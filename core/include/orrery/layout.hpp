@@ -11,6 +11,8 @@ class Layout {
   virtual ~Layout() = default;
 
   virtual std::size_t bytes() const = 0;
+  /// For the shape that the handle was created with. Unlike `bytes`, it may be read while tasks run.
+  virtual std::size_t declared_bytes() const = 0;
   virtual bool borrowed() const = 0;
   /// The home, if it is laid out exactly as the packed form; otherwise null.
   virtual std::byte* packed_home() const = 0;

@@ -8,9 +8,9 @@
 
 namespace orrery {
 
-enum class DeviceKind : std::uint8_t { cpu, cuda, simulated };
+enum class DeviceKind : std::uint8_t { cpu, cuda, opencl, simulated };
 
-/// "cpu", "cuda" or "simulated".
+/// "cpu", "cuda", "opencl" or "simulated".
 std::string_view to_string(DeviceKind kind);
 
 /// One CPU core or one accelerator of a rank.
@@ -18,7 +18,11 @@ struct Worker {
   DeviceKind kind = DeviceKind::cpu;
   std::string model;
   std::string location;    ///< The CPUs that it may run on, or a bus address.
-  std::size_t memory = 0;  ///< An accelerator's budget, in bytes.
+  std::size_t memory = 0;  ///< The budget of its memory, in bytes; 0 for a host with no limit.
+  /// The most bytes that one operand may have, where that is less than the budget; otherwise 0.
+  std::size_t largest_operand = 0;
+  bool double_precision = true;
+  int ordinal = 0;  ///< Among the rank's workers of this kind.
 };
 
 /// What one rank was given.

@@ -14,6 +14,11 @@ struct Settings {
   std::optional<std::string> policy;
   std::optional<std::string> home;
   std::optional<int> window;
+  std::optional<int> opencl;
+  std::optional<int> opencl_cpu;             ///< 1 to use OpenCL devices that are CPUs.
+  std::optional<std::size_t> device_memory;  ///< Bytes.
+  std::optional<std::size_t> host_memory;
+  std::optional<std::string> spill_dir;
 };
 
 /// One setting as it is in force.

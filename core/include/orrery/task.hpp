@@ -47,7 +47,7 @@ using Kinds = std::uint8_t;
 constexpr Kinds bit(DeviceKind kind) { return static_cast<Kinds>(1U << static_cast<unsigned>(kind)); }
 
 struct KernelCall {
-  DeviceKind kind;
+  const Worker* worker;
   void* context;  ///< The device's own, such as a `CudaContext`.
   const Binding* operands;
   void* arguments;
@@ -56,6 +56,8 @@ struct KernelCall {
 /// How to keep and run one type of task. It has static lifetime.
 struct Kernel {
   void (*run)(const KernelCall&);
+  /// Whether some implementation suits the worker. It is given only the shapes of the operands.
+  bool (*can_run)(const KernelCall&);
   void (*move_arguments)(void* from, void* to);
   void (*destroy_arguments)(void*);  ///< Null if there is nothing to do.
   std::size_t argument_bytes;
@@ -66,6 +68,7 @@ struct Task {
   const Kernel* kernel;
   void* arguments;  ///< Moved from, if the task runs on this rank.
   Kinds kinds;
+  bool has_predicate;  ///< Whether `Kernel::can_run` has a say.
   std::span<const Access> accesses;
   double flops;
   TaskOptions options;

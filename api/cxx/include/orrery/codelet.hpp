@@ -5,28 +5,15 @@
 #include <utility>
 
 #include <orrery/cuda_context.hpp>
+#include <orrery/error.hpp>
+#include <orrery/kernels.hpp>
 #include <orrery/typed_task.hpp>
 
 namespace orrery {
+
+class OpenClContext;
+
 namespace detail {
-
-/// A function pointer, which may also be given as any lambda that captures nothing and accepts the arguments.
-template <class Result, class... Arguments>
-struct Function {
-  Result (*pointer)(Arguments...) = nullptr;
-
-  constexpr Function() = default;
-  constexpr Function(std::nullptr_t /*none*/) {}
-  constexpr Function(Result (*function)(Arguments...)) : pointer{function} {}
-  template <class Lambda>
-    requires(std::is_empty_v<Lambda> && std::is_invocable_r_v<Result, Lambda, Arguments...>)
-  constexpr Function(Lambda /*lambda*/) : pointer{call<Lambda>} {}
-
-  template <class Lambda>
-  static Result call(Arguments... arguments) {
-    return static_cast<Result>(Lambda{}(std::forward<Arguments>(arguments)...));
-  }
-};
 
 /// What a `flops` function sees: the shape of an operand, with no data.
 template <class P>
@@ -43,9 +30,11 @@ struct LambdaBody {
   Lambda lambda;
 
   template <class... Views>
-  void operator()(const KernelCall& /*call*/, Views&&... views) {
+  void run(const KernelCall& /*call*/, Views&&... views) {
     lambda(std::forward<Views>(views)...);
   }
+  static bool has_predicate() { return false; }
+  static bool can_run(const Worker& /*worker*/, const auto&... /*views*/) { return true; }
 };
 
 template <class P>
@@ -65,32 +54,65 @@ template <class... Parameters>
 struct Codelet {
   /// For messages and performance models. It must outlive the runtime, as a literal does.
   const char* name = "task";
-  detail::Function<void, detail::ViewOf<Parameters>...> cpu = {};
-  /// Only enqueues work on the context's stream.
-  detail::Function<void, CudaContext&, detail::ViewOf<Parameters>...> cuda = {};
+  /// Each of these three is a function, a lambda that captures nothing, or `variants<f, g, ...>`.
+  detail::Kernels<detail::ViewOf<Parameters>...> cpu = {};
+  /// These two only enqueue work on their context.
+  detail::Kernels<CudaContext&, detail::ViewOf<Parameters>...> cuda = {};
+  detail::Kernels<OpenClContext&, detail::ViewOf<Parameters>...> opencl = {};
   /// Called at submission, with views that have sizes but no data.
   detail::Function<double, detail::ViewOf<Parameters>...> flops = {};
+  /// Whether a worker may run that variant of its kind's kernel (0 if there is just one). A worker runs the
+  /// first that it may. It may look only at the sizes of the views, and must treat all CPU workers alike.
+  detail::Function<bool, const Worker&, int, detail::ViewOf<Parameters>...> can_run = {};
 
   auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
     detail::Kinds kinds = 0;
-    if (cpu.pointer != nullptr) kinds |= bit(DeviceKind::cpu) | bit(DeviceKind::simulated);
-    if (cuda.pointer != nullptr) kinds |= bit(DeviceKind::cuda);
+    if (cpu.count != 0) kinds |= bit(DeviceKind::cpu) | bit(DeviceKind::simulated);
+    if (cuda.count != 0) kinds |= bit(DeviceKind::cuda);
+    if (opencl.count != 0) kinds |= bit(DeviceKind::opencl);
     const double work =
         flops.pointer != nullptr ? flops.pointer(detail::outline<Parameters>(arguments)...) : 0;
-    return TypedTask<Body, Parameters...>{name, kinds, work, Body{cpu, cuda}, std::move(arguments)...};
+    const Body body{cpu.table, cuda.table, opencl.table, can_run, cpu.count, cuda.count, opencl.count};
+    return TypedTask<Body, Parameters...>{name, kinds, work, body, std::move(arguments)...};
   }
 
  private:
+  /// Laid out tightly, so that a task's values usually fit inline beside it.
   struct Body {
-    decltype(Codelet::cpu) cpu;
-    decltype(Codelet::cuda) cuda;
+    typename decltype(Codelet::cpu)::Table cpu;
+    typename decltype(Codelet::cuda)::Table cuda;
+    typename decltype(Codelet::opencl)::Table opencl;
+    decltype(Codelet::can_run) predicate;
+    std::uint8_t cpu_count;
+    std::uint8_t cuda_count;
+    std::uint8_t opencl_count;
 
-    void operator()(const detail::KernelCall& call, detail::ViewOf<Parameters>... views) const {
-      if (call.kind == DeviceKind::cuda) {
-        cuda.pointer(*static_cast<CudaContext*>(call.context), std::move(views)...);
+    bool has_predicate() const { return predicate.pointer != nullptr; }
+    int count_for(DeviceKind kind) const {
+      if (kind == DeviceKind::cuda) return cuda_count;
+      return kind == DeviceKind::opencl ? opencl_count : cpu_count;
+    }
+    int first_variant(const Worker& worker, const detail::ViewOf<Parameters>&... views) const {
+      int variant = 0;
+      while (variant < count_for(worker.kind) && !predicate.pointer(worker, variant, views...)) ++variant;
+      return variant;
+    }
+    bool can_run(const Worker& worker, const detail::ViewOf<Parameters>&... views) const {
+      return first_variant(worker, views...) < count_for(worker.kind);
+    }
+
+    void run(const detail::KernelCall& call, detail::ViewOf<Parameters>... views) const {
+      const DeviceKind kind = call.worker->kind;
+      const int variant = has_predicate() ? first_variant(*call.worker, views...) : 0;
+      if (variant == count_for(kind))
+        throw Error{"can_run has changed its answer since the task was submitted"};
+      if (kind == DeviceKind::cuda) {
+        cuda.at(variant, cuda_count)(*static_cast<CudaContext*>(call.context), std::move(views)...);
+      } else if (kind == DeviceKind::opencl) {
+        opencl.at(variant, opencl_count)(*static_cast<OpenClContext*>(call.context), std::move(views)...);
       } else {
-        cpu.pointer(std::move(views)...);
+        cpu.at(variant, cpu_count)(std::move(views)...);
       }
     }
   };

@@ -91,12 +91,16 @@ class LayoutOf final : public Layout {
   LayoutOf(const Shape& shape, const View& home) : shape_{shape}, home_{home} {}
 
   const Shape& shape() const { return shape_; }
+  static View outline(const Layout& layout) {
+    return Data::bind(static_cast<const LayoutOf&>(layout).shape_, nullptr);
+  }
   static View view(const Binding& binding) {
     const auto& self = static_cast<const LayoutOf&>(*binding.layout);
     return binding.packed == nullptr && self.home_ ? *self.home_ : Data::bind(self.shape_, binding.packed);
   }
 
   std::size_t bytes() const override { return Data::bytes(shape_); }
+  std::size_t declared_bytes() const override { return bytes(); }
   bool borrowed() const override { return home_.has_value(); }
   std::byte* packed_home() const override { return Data::as_packed(*home_); }
   void pack_home(std::byte* packed) const override { Data::copy(*home_, Data::bind(shape_, packed)); }

@@ -13,7 +13,7 @@
 namespace orrery {
 
 /// A task with its arguments, ready for `Runtime::submit`. Codelets and `task` make these; programs need not
-/// name the type. `Body` is called with the `KernelCall` and the views.
+/// name the type. `Body` has `run`, `can_run` and `has_predicate`.
 template <class Body, class... Parameters>
 class [[nodiscard]] TypedTask {
  public:
@@ -71,19 +71,35 @@ class [[nodiscard]] TypedTask {
   template <std::size_t... I>
   static void run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
     Kept& kept = *static_cast<Kept*>(call.arguments);
-    kept.body(call, view<Parameters, I>(call, kept)...);
+    kept.body.run(call, view<Parameters, I>(call, kept)...);
+  }
+
+  template <class P, std::size_t I>
+  static decltype(auto) outline(const detail::KernelCall& call, const Kept& kept) {
+    if constexpr (Of<P>::is_operand) {
+      return detail::LayoutOf<typename Of<P>::Data>::outline(*call.operands[position[I]].layout);
+    } else {
+      return std::get<I>(kept.values);
+    }
+  }
+
+  template <std::size_t... I>
+  static bool can_run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
+    const Kept& kept = *static_cast<Kept*>(call.arguments);
+    return kept.body.can_run(*call.worker, outline<Parameters, I>(call, kept)...);
   }
 
   static void destroy(void* kept) { std::destroy_at(static_cast<Kept*>(kept)); }
 
   static constexpr detail::Kernel kernel{
       .run = [](const detail::KernelCall& call) { run(call, Indexes{}); },
+      .can_run = [](const detail::KernelCall& call) { return can_run(call, Indexes{}); },
       .move_arguments = [](void* from, void* to) { new (to) Kept{std::move(*static_cast<Kept*>(from))}; },
       .destroy_arguments = std::is_trivially_destructible_v<Kept> ? nullptr : destroy,
       .argument_bytes = sizeof(Kept)};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
-    return {name_, &kernel, &kept_, kinds_, accesses_, flops_, options, site};
+    return {name_, &kernel, &kept_, kinds_, kept_.body.has_predicate(), accesses_, flops_, options, site};
   }
 
   const char* name_;

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace orrery {
+namespace detail {
+
+template <auto... Implementations>
+struct Variants {};
+
+/// A function pointer, which may also be given as any lambda that captures nothing and accepts the arguments.
+template <class Result, class... Arguments>
+struct Function {
+  Result (*pointer)(Arguments...) = nullptr;
+
+  constexpr Function() = default;
+  constexpr Function(std::nullptr_t /*none*/) {}
+  constexpr Function(Result (*function)(Arguments...)) : pointer{function} {}
+  template <class Lambda>
+    requires(std::is_empty_v<Lambda> && std::is_invocable_r_v<Result, Lambda, Arguments...>)
+  constexpr Function(Lambda /*lambda*/) : pointer{call<Lambda>} {}
+
+  template <class Lambda>
+  static Result call(Arguments... arguments) {
+    return static_cast<Result>(Lambda{}(std::forward<Arguments>(arguments)...));
+  }
+};
+
+/// The implementations of a codelet for one kind of device.
+template <class... Arguments>
+struct Kernels {
+  using Pointer = void (*)(Arguments...);
+  union Table {
+    Pointer only;
+    const Pointer* several;
+
+    Pointer at(int variant, int count) const { return count == 1 ? only : several[variant]; }
+  };
+
+  Table table{.only = nullptr};
+  std::uint8_t count = 0;
+
+  constexpr Kernels() = default;
+  constexpr Kernels(std::nullptr_t /*none*/) {}
+  template <class One>
+    requires std::is_constructible_v<Function<void, Arguments...>, One>
+  constexpr Kernels(One one) : table{.only = Function<void, Arguments...>{one}.pointer}, count{1} {
+    if (!std::is_constant_evaluated() && table.only == nullptr) count = 0;
+  }
+  template <auto... Implementations>
+  constexpr Kernels(Variants<Implementations...> /*all*/)
+      : table{.several = pointers<Implementations...>.data()}, count{sizeof...(Implementations)} {}
+
+  template <auto... Implementations>
+  static constexpr std::array<Pointer, sizeof...(Implementations)> pointers{
+      Function<void, Arguments...>{Implementations}.pointer...};
+};
+
+}  // namespace detail
+
+/// Several implementations of a kernel for one kind of device, the preferred first.
+template <auto First, auto Second, auto... More>
+inline constexpr detail::Variants<First, Second, More...> variants{};
+
+}  // namespace orrery

@@ -1,0 +1,46 @@
+#include "allotment.hpp"
+
+#include <gmock/gmock.h>
+
+namespace orrery::api {
+namespace {
+
+using devices::Items;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Optional;
+using Gpu = Allotment::Gpu;
+
+const Items four_cores{0, 1, 2, 3};
+
+TEST(Allotment, RanksAgreeOnGpusThatTheyNumberDifferently) {
+  const std::vector<HostView> host{{four_cores, {70, 71}, {}}, {four_cores, {71, 70}, {}}};
+  EXPECT_THAT(allot(host, 0).gpus, ElementsAre(Gpu{0, 1}));
+  EXPECT_THAT(allot(host, 1).gpus, ElementsAre(Gpu{0, 1}));
+  EXPECT_EQ(allot(host, 1).cores, (Items{2, 3}));
+}
+
+TEST(Allotment, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
+  EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {70}, {}}), 2).gpus, ElementsAre(Gpu{0, 3}));
+  const std::vector<HostView> host{{four_cores, {70, 71}, 2}, {four_cores, {70, 71}, {}}};
+  EXPECT_THAT(allot(host, 0).gpus, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
+}
+
+TEST(Allotment, ThreadsGetACoreEachOnlyWhenTheyFillTheShare) {
+  const Allotment allotment{.cores = {2, 3}};
+  EXPECT_THAT(seat(allotment, four_cores, 1, 1).accelerators, ElementsAre(Items{3}));
+  EXPECT_THAT(seat(allotment, four_cores, 1, 0).cpu_workers, ElementsAre(Items{2, 3}));
+  EXPECT_EQ(seat(allotment, four_cores, 3, 0).cpu_workers.back(), four_cores);
+}
+
+TEST(Allotment, AdvisesOnlyWhenMpirunHasLeftCoresIdle) {
+  const std::vector<HostView> bound{{{0}, {}, {}}, {{1}, {}, {}}};
+  EXPECT_THAT(binding_advice(bound, 16, 2), Optional(HasSubstr("--bind-to none, or --map-by slot:PE=8")));
+  EXPECT_EQ(binding_advice(bound, 2, 2), std::nullopt);
+  EXPECT_EQ(binding_advice(bound, 16, 16), std::nullopt);
+  EXPECT_EQ(binding_advice(bound, 16, 0), std::nullopt);
+  EXPECT_EQ(binding_advice({{four_cores, {}, {}}}, 16, 1), std::nullopt);
+}
+
+}  // namespace
+}  // namespace orrery::api

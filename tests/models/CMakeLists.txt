@@ -1,0 +1,4 @@
+orrery_test(models_tests
+  SOURCES history_test.cpp store_test.cpp
+  LINK orrery_core_internals orrery_models_internals)
+target_compile_definitions(models_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

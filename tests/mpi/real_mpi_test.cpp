@@ -1,0 +1,85 @@
+// Runs under mpirun, in a program that has initialised MPI itself.
+
+#include <gmock/gmock.h>
+#include <sched.h>
+
+#include <orrery/mpi.hpp>
+
+#include "support/codelets.hpp"
+#include "support/random_program.hpp"
+#include "support/world.hpp"
+#include "transport/mpi_transport.hpp"
+
+namespace orrery::testing {
+namespace {
+
+const Settings two_cores{.cpus = 2, .cuda = 0};
+
+TEST(Mpi, RandomGraphsEqualASequentialRun) {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Settings settings = two_cores;
+    settings.window = seed % 4 == 0 ? 5 : 1000;
+    settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    Runtime runtime{mpi::world(), settings};
+    check_random_program(runtime, seed);
+  }
+}
+
+TEST(Mpi, LargeDataTravelsInChunks) {
+  Runtime runtime{Cluster{std::make_unique<mpi::MpiTransport>(MPI_COMM_WORLD, 1000)}, two_cores};
+  check_random_program(runtime, 5);
+}
+
+TEST(Mpi, AKernelThatThrowsOnOneRankFailsTheWaitOnAll) {
+  Runtime runtime{mpi::world(), two_cores};
+  const int last = runtime.ranks() - 1;
+  const auto x = number(runtime, 1, {.owner = last});
+  runtime.submit(explode(x));
+  EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }),
+              ::testing::EndsWith("rank " + std::to_string(last) + ": no luck"));
+  runtime.submit(set(x, 2));
+  runtime.wait();
+  EXPECT_EQ(runtime.get(x), 2);
+}
+
+TEST(Mpi, RuntimesOnSeparateCommunicatorsLeaveTheProgramsMessagesAlone) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
+  int received = -1;
+  MPI_Request anything = MPI_REQUEST_NULL;
+  MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, half, &anything);
+
+  Runtime runtime{mpi::communicator(half), two_cores};
+  int rank_in_half = 0;
+  MPI_Comm_rank(half, &rank_in_half);
+  EXPECT_EQ(runtime.rank(), rank_in_half);
+  check_random_program(runtime, 1 + rank % 2);
+
+  MPI_Send(&rank, 1, MPI_INT, rank_in_half, 0, half);
+  MPI_Wait(&anything, MPI_STATUS_IGNORE);
+  EXPECT_EQ(received, rank);
+  MPI_Comm_free(&half);
+  runtime.wait();
+}
+
+TEST(Mpi, RanksOfOneHostShareOutTheirCores) {
+  cpu_set_t mask;
+  sched_getaffinity(0, sizeof mask, &mask);
+  MPI_Allreduce(MPI_IN_PLACE, &mask, sizeof mask, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+  Runtime runtime{mpi::world(), {.cuda = 0}};
+  int workers = static_cast<int>(runtime.machine().workers.size());
+  runtime.all_reduce(std::span{&workers, 1});
+  EXPECT_LE(workers, std::max(CPU_COUNT(&mask), runtime.ranks()));
+}
+
+TEST(Mpi, ABadSettingOnOneRankIsAnErrorOnAll) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  EXPECT_THROW((Runtime{mpi::world(), {.cpus = rank == 0 ? -1 : 1}}), SettingError);
+}
+
+}  // namespace
+}  // namespace orrery::testing
