@@ -1,17 +1,27 @@
 orrery_layer(core
   data/coherence.cpp
   data/coherence_on_device.cpp
+  data/coherence_on_host.cpp
+  derived/composer.cpp
+  derived/family.cpp
+  derived/family_split.cpp
+  derived/reduction.cpp
   engine/eligibility.cpp
   engine/engine.cpp
   engine/failures.cpp
   engine/handles.cpp
+  engine/hold.cpp
   engine/scheduler.cpp
   engine/submission.cpp
   engine/waits.cpp
+  graph/exclusion.cpp
   graph/graph.cpp
   memory/device_memory.cpp
+  memory/host_budget.cpp
   memory/host_memory.cpp
   memory/pool.cpp
+  memory/residents.cpp
+  memory/spill_file.cpp
   settings/table.cpp
   support/messages.cpp
   workers/bell.cpp
@@ -20,5 +30,6 @@ orrery_layer(core
   workers/event_loop.cpp
   workers/lobby.cpp
   workers/pipeline.cpp
+  workers/spiller.cpp
   workers/thread_driver.cpp)
 target_link_libraries(orrery_core PUBLIC Threads::Threads PRIVATE fmt::fmt)

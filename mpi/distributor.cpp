@@ -1,5 +1,7 @@
 #include "distributor.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -7,10 +9,18 @@
 #include "engine/handles.hpp"
 
 namespace orrery::mpi {
+namespace {
 
 using core::Access;
 using core::Datum;
 using core::Mode;
+
+std::string describe(const core::Node& node, std::string_view what) {
+  const TransferKey& key = node.arguments_as<Transfer>().key;
+  return fmt::format("rank {} to {} handle {}.{}", key.peer, what, key.handle.collection, key.handle.index);
+}
+
+}  // namespace
 
 Distributor::Distributor(core::Engine& engine, Messenger& messenger, int rank, int ranks)
     : engine_{engine}, messenger_{messenger}, rank_{rank}, ranks_{ranks} {
@@ -21,24 +31,30 @@ std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::si
   return std::make_unique<Ledger>(id, rank_, owner, bytes, budget_);
 }
 
-int Distributor::choose_rank(const detail::Task& task) const {
+int Distributor::choose_rank(const detail::Task& task) {
   if (task.options.rank) return *task.options.rank;
-  std::optional<int> first_owner;
+  std::optional<int> of_input;
+  std::optional<int> of_reduction;
   bool writes_local = false;
-  for (const auto& [datum, mode] : task.accesses) {
-    const Ledger* ledger = ledger_of(*datum);
-    const bool writes = includes(mode, Mode::write);
-    if (ledger != nullptr && writes) return ledger->owner;
-    if (ledger != nullptr && !first_owner) first_owner = ledger->owner;
-    writes_local |= writes;
+  for (const Access& access : task.accesses) {
+    if (access.mode == Mode::scratch) continue;
+    const bool writes = includes(access.mode, Mode::write);
+    if (const Ledger* ledger = ledger_of(*access.datum)) {
+      if (writes) return ledger->owner;
+      auto& first = access.mode == Mode::reduce ? of_reduction : of_input;
+      if (!first) first = ledger->owner;
+    } else {
+      writes_local |= writes || access.mode == Mode::reduce;
+    }
   }
-  return writes_local ? every_rank : first_owner.value_or(every_rank);
+  if (of_reduction) return of_input.value_or(*of_reduction);
+  return writes_local ? every_rank : of_input.value_or(every_rank);
 }
 
 std::uint64_t Distributor::sign(const char* name, int rank, std::span<const Access> accesses) {
   core::Hash signature;
   signature.add(name).add(rank);
-  for (const auto& [datum, mode] : accesses) {
+  for (const auto& [datum, mode, reducer] : accesses) {
     if (const Ledger* ledger = ledger_of(*datum)) {
       signature.add(ledger->id.collection)
           .add(ledger->id.index)
@@ -61,7 +77,7 @@ void Distributor::submit(const detail::Task& task) {
 
   core::Submission submission{engine_};
   const Cause cause{submission, task.name, task.site, task.options.priority, signature};
-  for (const auto& [datum, mode] : task.accesses) {
+  for (const auto& [datum, mode, reducer] : task.accesses) {
     if (ledger_of(*datum) != nullptr && includes(mode, Mode::read)) bring(cause, *datum, runner);
   }
   if (runner == rank_ || runner == every_rank) {
@@ -93,6 +109,13 @@ void Distributor::drop_copies(Datum& datum, std::source_location site) {
   drop({submission, "drop_copies", site, 0, signature}, datum);
 }
 
+void Distributor::discard(Datum& datum, std::source_location site) {
+  const std::uint64_t signature = sign("discard", 0, std::array{Access{&datum, Mode::discard}});
+  core::Submission submission{engine_};
+  drop({submission, "discard", site, 0, signature}, datum);
+  if (rank_ == ledger_of(datum)->owner) core::add_discard(submission, datum, site);
+}
+
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
   const std::uint64_t signature = sign("migrate", owner, std::array{Access{&datum, Mode::read}});
   Ledger& ledger = *ledger_of(datum);
@@ -102,7 +125,7 @@ void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
   bring(cause, datum, owner);
   if (rank_ == owner) {
     ledger.has_copy = false;
-    budget_->forget(datum.bytes);
+    budget_->forget(ledger.bytes);
   }
   // The new owner does not know who holds copies, so nobody keeps one.
   if (rank_ == ledger.owner) core::add_discard(submission, datum, site);
@@ -119,7 +142,7 @@ void Distributor::bring(const Cause& cause, Datum& datum, int rank) {
       if (peer != rank_ && !std::exchange(ledger.peers[peer].holds, true)) add_send(cause, datum, peer);
     }
   } else if ((rank == rank_ || rank == every_rank) && !std::exchange(ledger.has_copy, true)) {
-    add_receive(cause, datum, ledger.owner, budget_->admit(datum.bytes));
+    add_receive(cause, datum, ledger.owner, budget_->admit(ledger.bytes));
   }
 }
 
@@ -127,7 +150,7 @@ void Distributor::bring(const Cause& cause, Datum& datum, int rank) {
 void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
   Ledger& ledger = *ledger_of(datum);
   if (rank_ == writer && rank_ != ledger.owner) {
-    if (!std::exchange(ledger.has_copy, true)) budget_->admit(datum.bytes);
+    if (!std::exchange(ledger.has_copy, true)) budget_->admit(ledger.bytes);
     return add_send(cause, datum, ledger.owner);
   }
   drop(cause, datum);
@@ -141,14 +164,20 @@ void Distributor::drop(const Cause& cause, Datum& datum) const {
   Ledger& ledger = *ledger_of(datum);
   for (auto& [rank, peer] : ledger.peers) peer.holds = false;
   if (std::exchange(ledger.has_copy, false)) {
-    budget_->release(datum.bytes, core::add_discard(cause.submission, datum, cause.site));
+    budget_->release(ledger.bytes, core::add_discard(cause.submission, datum, cause.site));
   }
 }
 
 void Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
   Ledger& ledger = *ledger_of(datum);
   const std::array access{Access{&datum, Mode::read}};
-  cause.submission.add_with({&messenger_.send(), cause.name, cause.site, access, cause.priority, {}},
+  cause.submission.add_with({&messenger_.send(),
+                             cause.name,
+                             cause.site,
+                             access,
+                             cause.priority,
+                             {},
+                             [](const core::Node& node) { return describe(node, "receive"); }},
                             Transfer{{ledger.id, ledger.peers[peer].sent++, peer}, cause.signature});
 }
 
@@ -156,7 +185,8 @@ void Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
                               std::span<const core::NodeRef> after) {
   Ledger& ledger = *ledger_of(datum);
   const std::array access{Access{&datum, Mode::write}};
-  cause.submission.add_with({&messenger_.receive(), cause.name, cause.site, access, cause.priority, after},
+  cause.submission.add_with({&messenger_.receive(), cause.name, cause.site, access, cause.priority, after,
+                             [](const core::Node& node) { return describe(node, "send"); }},
                             Transfer{{ledger.id, ledger.peers[peer].received++, peer}, cause.signature});
 }
 

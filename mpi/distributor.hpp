@@ -12,7 +12,7 @@
 namespace orrery::mpi {
 
 /// Chooses the rank of each task on distributed data, and derives this rank's sends and receives from it.
-/// Every rank calls it in one order, from one thread at a time.
+/// Every rank calls it in one order, from one thread at a time. No call waits.
 class Distributor {
  public:
   /// As a destination.
@@ -23,8 +23,11 @@ class Distributor {
   std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
 
   /// A task runs on the rank that it names; else on the owner of the first distributed data that it writes;
-  /// else, if it writes rank-local data, on every rank; else on the owner of the first that it reads.
+  /// else, if it writes rank-local data, on every rank; else on the owner of the first that it reads; else on
+  /// the owner of what it reduces into. A task that reduces into distributed data runs on one rank only.
+  static int choose_rank(const detail::Task& task);
   void submit(const detail::Task& task);
+  void discard(core::Datum& datum, std::source_location site);
   void fetch(core::Datum& datum, int rank, std::source_location site);
   void drop_copies(core::Datum& datum, std::source_location site);
   void migrate(core::Datum& datum, int owner, std::source_location site);
@@ -45,7 +48,6 @@ class Distributor {
     std::uint64_t signature;
   };
 
-  int choose_rank(const detail::Task& task) const;
   std::uint64_t sign(const char* name, int rank, std::span<const core::Access> accesses);
   void bring(const Cause& cause, core::Datum& datum, int rank);
   void publish(const Cause& cause, core::Datum& datum, int writer);

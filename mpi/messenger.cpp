@@ -16,31 +16,17 @@ using core::Step;
 /// How long a rank waits for the others in a collective before it says so.
 constexpr double collective_patience = 60;
 
-std::string describe(const Node& node, std::string_view what) {
-  const TransferKey& key = node.arguments_as<Transfer>().key;
-  return fmt::format("rank {} to {} handle {}.{}", key.peer, what, key.handle.collection, key.handle.index);
-}
-
 }  // namespace
 
-bool Messenger::Send::on_host(Node& node, const FailurePtr& failure) {
-  messenger_.order([this, &node, failure] { messenger_.transfers_.on_send_staged(node, failure); });
+bool Messenger::Relay::on_ready(Node& node) {
+  messenger_.order([this, &node] { (messenger_.transfers_.*ready_)(node); });
   return false;
 }
 
-std::string Messenger::Send::awaits(const Node& node) const { return describe(node, "receive"); }
-
-bool Messenger::Receive::on_ready(Node& node) {
-  messenger_.order([this, &node] { messenger_.transfers_.on_receive_ready(node); });
+bool Messenger::Relay::on_host(Node& node, FailurePtr& failure) {
+  messenger_.order([this, &node, failure] { (messenger_.transfers_.*staged_)(node, failure); });
   return false;
 }
-
-bool Messenger::Receive::on_host(Node& node, const FailurePtr& failure) {
-  messenger_.order([this, &node, failure] { messenger_.transfers_.on_receive_staged(node, failure); });
-  return false;
-}
-
-std::string Messenger::Receive::awaits(const Node& node) const { return describe(node, "send"); }
 
 Messenger::Messenger(Transport& transport, core::Lobby& lobby)
     : transport_{transport},

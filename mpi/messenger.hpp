@@ -40,24 +40,21 @@ class Messenger final : public core::Background {
   void leave(std::optional<double> patience);
 
  private:
-  class Send final : public core::Action {
+  /// Passes each stage of a node on to one of the protocol's functions.
+  class Relay final : public core::Action {
    public:
-    explicit Send(Messenger& messenger) : messenger_{messenger} {}
-    bool on_host(core::Node& node, const core::FailurePtr& failure) override;
-    std::string awaits(const core::Node& node) const override;
+    using OnReady = void (Transfers::*)(core::Node&);
+    using OnStaged = void (Transfers::*)(core::Node&, const core::FailurePtr&);
 
-   private:
-    Messenger& messenger_;
-  };
-  class Receive final : public core::Action {
-   public:
-    explicit Receive(Messenger& messenger) : messenger_{messenger} {}
+    Relay(Messenger& messenger, OnReady ready, OnStaged staged)
+        : messenger_{messenger}, ready_{ready}, staged_{staged} {}
     bool on_ready(core::Node& node) override;
-    bool on_host(core::Node& node, const core::FailurePtr& failure) override;
-    std::string awaits(const core::Node& node) const override;
+    bool on_host(core::Node& node, core::FailurePtr& failure) override;
 
    private:
     Messenger& messenger_;
+    OnReady ready_;
+    OnStaged staged_;
   };
   using Command = std::function<void()>;
 
@@ -71,8 +68,8 @@ class Messenger final : public core::Background {
   Transport& transport_;
   core::Lobby& lobby_;
   bool needs_caller_;
-  Send send_{*this};
-  Receive receive_{*this};
+  Relay send_{*this, &Transfers::on_send_ready, &Transfers::on_send_staged};
+  Relay receive_{*this, &Transfers::on_receive_ready, &Transfers::on_receive_staged};
 
   core::SpinLock commands_lock_;
   std::vector<Command> commands_;

@@ -38,34 +38,53 @@ Transfers::Transfers(Transport& transport) : transport_{transport}, free_channel
   std::iota(free_channels_.begin(), free_channels_.end(), 0);
 }
 
-void Transfers::on_send_staged(Node& node, const FailurePtr& failure) {
+void Transfers::on_send_ready(Node& node) {
   ++open_nodes_;
+  const FailurePtr failure = engine_->failures().check_inputs(node);
+  if (!failure && datum_of(node).bytes <= largest_attachment) return engine_->stage(node);
+  if (!failure) engine_->coherence().prefetch_to_host(datum_of(node));
+  offer(node, failure);
+}
+
+void Transfers::offer(Node& node, const FailurePtr& failure) {
   const auto [key, signature] = node.arguments_as<Transfer>();
   const Datum& datum = datum_of(node);
   Form form = datum.bytes <= largest_attachment ? Form::attached : Form::on_request;
   if (failure) form = datum.written ? Form::poison : Form::unwritten;
 
-  Writer offer;
-  offer.put(MessageKind::offer).put(key).put(form).put<std::uint64_t>(datum.bytes).put(signature);
-  if (Bytes scratch; form == Form::attached) offer.append(pack(datum, scratch));
-  if (form == Form::poison) offer.put(*failure);
-  transport_.post(key.peer, offer.take());
+  Writer message;
+  message.put(MessageKind::offer).put(key).put(form).put<std::uint64_t>(datum.bytes).put(signature);
+  message.put_list(datum.layout->variable_shape());
+  if (Bytes scratch; form == Form::attached) message.append(pack(datum, scratch));
+  if (form == Form::poison) message.put(*failure);
+  transport_.post(key.peer, message.take());
   ++messages_sent_;
   bytes_sent_ += failure ? 0 : datum.bytes;
 
   if (form != Form::on_request) return end(node, nullptr);
-  outgoing_.emplace(key, Outgoing{&node, {}});
+  outgoing_.emplace(key, Outgoing{&node, refused, {}});
 }
 
 void Transfers::on_grant(const TransferKey& key, int channel) {
-  const auto finish = [this, key] { end(*outgoing_.extract(key).mapped().node, nullptr); };
-  if (channel == refused) return finish();
+  if (channel == refused) return end(*outgoing_.extract(key).mapped().node, nullptr);
   Outgoing& outgoing = outgoing_.at(key);
+  outgoing.channel = channel;
   ++moving_;
-  transport_.send(key.peer, channel, pack(datum_of(*outgoing.node), outgoing.packed), [this, finish] {
-    --moving_;
-    finish();
-  });
+  engine_->stage(*outgoing.node);
+}
+
+void Transfers::on_send_staged(Node& node, const FailurePtr& failure) {
+  const TransferKey key = key_of(node);
+  const auto granted = outgoing_.find(key);
+  if (granted == outgoing_.end()) return offer(node, failure);
+  // The receiver is already waiting for the bytes, and there is no way to tell it otherwise.
+  if (failure) throw TaskError{*failure};
+  transport_.send(key.peer, granted->second.channel, pack(datum_of(node), granted->second.packed),
+                  [this, key, &node] {
+                    --moving_;
+                    outgoing_.erase(key);
+                    end(node, nullptr);
+                  });
 }
 
 void Transfers::on_message(MessageKind kind, int peer, Reader message) {
@@ -77,6 +96,7 @@ void Transfers::on_message(MessageKind kind, int peer, Reader message) {
   const Offer& offer = incoming.offer.emplace(Offer{message.get<Form>(),
                                                     message.get<std::uint64_t>(),
                                                     message.get<std::uint64_t>(),
+                                                    message.get_list<Bytes>(),
                                                     {message.rest().begin(), message.rest().end()}});
   if (incoming.node != nullptr) match(*incoming.node, offer);
 }
@@ -91,8 +111,11 @@ void Transfers::on_receive_ready(Node& node) {
 void Transfers::match(Node& node, const Offer& offer) {
   const auto [key, signature] = node.arguments_as<Transfer>();
   const std::size_t bytes = datum_of(node).bytes;
-  if (offer.bytes != bytes || offer.signature != signature) {
-    const std::string difference = offer.bytes != bytes
+  const std::size_t shape_bytes = datum_of(node).layout->variable_shape().size();
+  const bool differs_in_size =
+      offer.shape.size() != shape_bytes || (shape_bytes == 0 && offer.bytes != bytes);
+  if (differs_in_size || offer.signature != signature) {
+    const std::string difference = differs_in_size
                                        ? fmt::format("it has {} bytes there, and {} here", offer.bytes, bytes)
                                        : "it was sent for a different task";
     if (offer.form == Form::on_request) answer(key, refused);
@@ -126,6 +149,10 @@ void Transfers::on_receive_staged(Node& node, const FailurePtr& failure) {
   if (failure || node.operands[0].discards()) {
     if (is_granted) answer(key, refused);
     return end_receive(node, failure);
+  }
+  if (const Bytes& shape = incoming.offer->shape; !shape.empty()) {
+    std::ranges::copy(shape, datum_of(node).layout->variable_shape().begin());
+    datum_of(node).layout->reallocate();
   }
   const auto buffer = packed_form(datum_of(node), incoming.packed);
   const auto finish = [this, &node, &incoming] {

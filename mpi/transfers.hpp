@@ -28,6 +28,7 @@ class Transfers {
   /// Before the first node.
   void attach(core::Engine& engine) { engine_ = &engine; }
 
+  void on_send_ready(core::Node& node);
   void on_send_staged(core::Node& node, const core::FailurePtr& failure);
   void on_receive_ready(core::Node& node);
   void on_receive_staged(core::Node& node, const core::FailurePtr& failure);
@@ -46,6 +47,7 @@ class Transfers {
     Form form;
     std::uint64_t bytes;
     std::uint64_t signature;
+    Bytes shape;  ///< Of data whose size may vary.
     Bytes attachment;
   };
   /// The node and its offer meet here, in either order.
@@ -57,6 +59,7 @@ class Transfers {
   };
   struct Outgoing {
     core::Node* node;
+    int channel = refused;
     Bytes packed;
   };
   struct IsLessUrgent {
@@ -66,6 +69,7 @@ class Transfers {
   };
   static constexpr int refused = -1;
 
+  void offer(core::Node& node, const core::FailurePtr& failure);
   void match(core::Node& node, const Offer& offer);
   void on_grant(const TransferKey& key, int channel);
   void answer(const TransferKey& key, int channel);

@@ -40,7 +40,7 @@ endif()
 
 # Lets Open MPI start more ranks than there are cores, also as root, and keeps it off the network.
 set(orrery_mpi_environment
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
 # orrery_mpi_test(NAME RANKS n COMMAND program [arguments...] [ENVIRONMENT ...]) runs a program under mpirun.

@@ -4,7 +4,8 @@ orrery_layer(runtime
   handle.cpp
   runtime.cpp
   runtime_data.cpp
-  session.cpp)
+  session.cpp
+  session_routing.cpp)
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime
   PUBLIC orrery_core orrery_devices orrery_cluster

@@ -168,6 +168,14 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
     }
   });
 
+  if (!chosen.spill_dir) chosen.spill_dir = core::lookup(platform.environment, "TMPDIR").value_or("/var/tmp");
+  peers.together([&] {
+    if (chosen.host_memory) parts.spill_file = std::make_unique<core::SpillFile>(*chosen.spill_dir);
+  });
+  parts.host_limit = chosen.host_memory;
+  assembly.machine.memory_limit = chosen.host_memory.value_or(0);
+  for (auto& cpu : parts.cpus) cpu.hardware.worker.memory = assembly.machine.memory_limit;
+
   if (!chosen.policy) chosen.policy = policies::default_policy(!parts.accelerators.empty());
   if (!chosen.home) chosen.home = default_home(platform.environment);
   if (!chosen.window) chosen.window = default_window;

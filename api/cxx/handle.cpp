@@ -3,26 +3,52 @@
 #include <orrery/error.hpp>
 #include <orrery/handle.hpp>
 
+#include "engine/engine.hpp"
 #include "ledger.hpp"
 
 namespace orrery {
 namespace {
 
-const core::Datum& datum_of(const std::shared_ptr<core::Datum>& datum) {
+core::Datum& datum_of(const std::shared_ptr<core::Datum>& datum) {
   if (!datum) throw UsageError{"the handle is empty"};
   return *datum;
 }
 
 }  // namespace
 
-std::size_t detail::array_bytes(std::size_t element, std::initializer_list<std::int64_t> extents) {
-  auto bytes = static_cast<std::int64_t>(element);
+std::int64_t detail::product(std::span<const std::int64_t> extents) {
+  std::int64_t count = 1;
   for (const std::int64_t extent : extents) {
-    if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes)) {
+    if (extent < 0 || __builtin_mul_overflow(count, extent, &count)) {
       throw UsageError{fmt::format("there can be no data of size {}", fmt::join(extents, " x "))};
     }
   }
-  return static_cast<std::size_t>(bytes);
+  return count;
+}
+
+std::size_t Packer::advance(std::size_t element, std::int64_t count) {
+  constexpr std::size_t alignment = 64;
+  constexpr std::size_t largest = std::size_t{1} << 62;
+  const std::size_t offset = (bytes_ + alignment - 1) / alignment * alignment;
+  if (count < 0 || static_cast<std::size_t>(count) > (largest - offset) / element) {
+    throw UsageError{fmt::format("there can be no data of {} elements", count)};
+  }
+  bytes_ = offset + element * count;
+  return offset;
+}
+
+void detail::require(bool condition, const char* complaint) {
+  if (!condition) throw UsageError{complaint};
+}
+
+std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how) const {
+  core::Datum& parent = datum_of(datum_);
+  std::vector<std::pair<AnyHandle, Cut>> parts;
+  for (const auto& [datum, cut] : parent.engine->composer().split(parent, how)) {
+    // A part counts as a reference to the whole, which keeps all the parts.
+    parts.emplace_back(AnyHandle{}, cut).first.datum_ = {datum_, datum};
+  }
+  return parts;
 }
 
 std::optional<int> AnyHandle::owner() const {

@@ -5,80 +5,116 @@
 #include <orrery/runtime.hpp>
 
 #include "engine/handles.hpp"
+#include "engine/hold.hpp"
 #include "session.hpp"
 
 namespace orrery {
 namespace {
 
-/// Null if the data is rank-local.
-mpi::Distributor* distributor_for(const api::Session& session, core::Datum* datum) {
-  if (session.checked(datum).annex == nullptr) return nullptr;
-  session.engine()->waits().refuse_inside_task("moving distributed data");
-  return session.distributor();
+using detail::Mode;
+
+/// Checks a collective call on a handle, waits for room, and brings parts and reductions up to date for it.
+/// Returns null if the data is rank-local.
+mpi::Distributor* prepare(const api::Session& session, core::Access access, std::source_location site) {
+  const bool is_distributed = session.checked(access.datum).annex != nullptr;
+  core::Engine& engine = *session.engine();
+  if (is_distributed) engine.waits().refuse_inside_task("moving distributed data");
+  engine.waits().for_room();
+  if (access.mode != Mode::none) engine.composer().prepare(access, site);
+  return is_distributed ? session.distributor() : nullptr;
 }
 
-}  // namespace
-
-void Runtime::check_leading_dimension(std::int64_t rows, std::int64_t ld) {
-  if (ld < rows)
-    throw UsageError{fmt::format("a matrix of {} rows cannot have a leading dimension of {}", rows, ld)};
-}
-
-Collection Runtime::new_collection() { return Collection{session_->new_collection()}; }
-
-std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout> layout,
-                                                 const Placement& placement) {
-  const std::size_t bytes = layout->bytes();
-  std::unique_ptr<mpi::Ledger> ledger;
-  if (placement.owner) session_->checked_rank(*placement.owner);
-  if (const mpi::Distributor* distributor = session_->distributor();
-      distributor != nullptr && placement.owner) {
-    const Collection collection = placement.collection ? *placement.collection : new_collection();
-    ledger = distributor->make_ledger({static_cast<std::uint64_t>(collection), placement.index},
-                                      *placement.owner, bytes);
-  }
-  return core::make_datum(session_->engine(), std::move(layout), placement.host_home, std::move(ledger));
-}
-
-std::pair<std::shared_ptr<core::Hold>, detail::Binding> Runtime::hold_on_host(const AnyHandle& handle,
-                                                                              detail::Mode mode, Site site) {
-  core::Datum& datum = session_->checked(handle.datum_.get());
-  session_->engine()->waits().refuse_inside_task("waiting for data");
-  if (const mpi::Ledger* ledger = mpi::ledger_of(datum)) {
-    if (includes(mode, detail::Mode::write) && !ledger->is_only_here()) {
+/// Throws UsageError unless this rank may make the access without the others.
+void prepare_alone(const api::Session& session, core::Access access, std::source_location site) {
+  const bool writes = includes(access.mode, Mode::write);
+  if (const mpi::Ledger* ledger = mpi::ledger_of(session.checked(access.datum))) {
+    if (writes && !ledger->is_only_here()) {
       throw UsageError{
           fmt::format("only its owner, rank {}, may write this data itself, and only after drop_copies()",
                       ledger->owner)};
     }
     if (!ledger->is_here()) {
       throw UsageError{
-          fmt::format("this data is on rank {}; fetch() it to rank {} first", ledger->owner, rank())};
+          fmt::format("this data is on rank {}; fetch() it to rank {} first", ledger->owner, session.rank())};
     }
   }
-  auto hold = std::make_shared<core::Hold>(*session_->engine(), core::Access{&datum, mode}, site);
-  return {std::move(hold), datum.on_host()};
+  if (!session.engine()->composer().prepare_alone(access, site)) {
+    throw UsageError{
+        writes ? "distributed data that is split, or is being reduced into, can be written only by tasks"
+               : "parts or reductions of this data are on other ranks; fetch() it first"};
+  }
+}
+
+/// A hint is dropped if this rank does not have the data as it is now.
+bool is_worth_a_hint(const api::Session& session, core::Datum* datum, std::source_location site) {
+  const mpi::Ledger* ledger = mpi::ledger_of(session.checked(datum));
+  session.engine()->waits().for_room();
+  return (ledger == nullptr || ledger->is_here()) &&
+         session.engine()->composer().prepare_alone({datum, Mode::read}, site);
+}
+
+}  // namespace
+
+Collection Runtime::new_collection() { return Collection{session_->new_collection()}; }
+
+std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout> layout,
+                                                 const Placement& placement) {
+  return session_->create(std::move(layout), placement);
+}
+
+Runtime::Grant Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site) {
+  const core::Access access{handle.datum_.get(), mode};
+  session_->engine()->waits().refuse_inside_task("waiting for data");
+  prepare_alone(*session_, access, site);
+  auto hold = core::Hold::acquire(*session_->engine(), access, site);
+  return {hold, hold->binding()};
+}
+
+void Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site,
+                           std::function<void(Grant)> callback) {
+  const core::Access access{handle.datum_.get(), mode};
+  prepare_alone(*session_, access, site);
+  core::Hold::request(*session_->engine(), access, site,
+                      [callback = std::move(callback)](const std::shared_ptr<core::Hold>& hold) {
+                        callback({hold, hold->binding()});
+                      });
+}
+
+void Runtime::prefetch(const AnyHandle& handle, std::optional<int> worker, Site site) {
+  if (is_worth_a_hint(*session_, handle.datum_.get(), site))
+    core::prefetch(*session_->engine(), *handle.datum_, worker, site);
+}
+
+void Runtime::will_not_use(const AnyHandle& handle, Site site) {
+  if (is_worth_a_hint(*session_, handle.datum_.get(), site))
+    core::set_aside(*session_->engine(), *handle.datum_, site);
+}
+
+void Runtime::discard(const AnyHandle& handle, Site site) {
+  prepare(*session_, {handle.datum_.get(), Mode::write}, site);
+  session_->discard(*handle.datum_, site);
 }
 
 void Runtime::fetch(const AnyHandle& handle, int rank, Site site) {
-  session_->checked_rank(rank);
-  if (auto* distributor = distributor_for(*session_, handle.datum_.get()))
+  session_->check_rank(rank);
+  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::read}, site))
     distributor->fetch(*handle.datum_, rank, site);
 }
 
 void Runtime::broadcast(const AnyHandle& handle, Site site) {
-  if (auto* distributor = distributor_for(*session_, handle.datum_.get())) {
+  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::read}, site)) {
     distributor->fetch(*handle.datum_, mpi::Distributor::every_rank, site);
   }
 }
 
 void Runtime::drop_copies(const AnyHandle& handle, Site site) {
-  if (auto* distributor = distributor_for(*session_, handle.datum_.get()))
+  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::none}, site))
     distributor->drop_copies(*handle.datum_, site);
 }
 
 void Runtime::migrate(const AnyHandle& handle, int owner, Site site) {
-  session_->checked_rank(owner);
-  if (auto* distributor = distributor_for(*session_, handle.datum_.get()))
+  session_->check_rank(owner);
+  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::none}, site))
     distributor->migrate(*handle.datum_, owner, site);
 }
 

@@ -28,6 +28,10 @@ Session::Session(Platform platform, const Settings& settings) : transport_{std::
   engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   if (messenger_) distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, rank(), ranks());
+  engine_->composer().set_router(this);
+  for (const mpi::Bytes& workers : peers.all_gather(mpi::Writer{}.put(machine_.workers.size()).take())) {
+    widest_rank_ = std::max(widest_rank_, mpi::Reader{workers}.get<std::size_t>());
+  }
   peers.warn_once(store_trouble_);
 }
 
@@ -44,6 +48,7 @@ Session::~Session() {
   } catch (const std::exception& error) {
     core::warn(error.what());
   }
+  engine_->composer().set_router(nullptr);
   lobby_->driver().stop();
 }
 
@@ -53,6 +58,7 @@ void Session::finish() {
   if (messenger_ && !transport_->is_open() && messenger_->has_work()) {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
   }
+  if (!messenger_ || transport_->is_open()) engine_->composer().prepare_wait();
   using enum core::Waits::OnStall;
   if (!engine_->waits().for_all(may_be_alone ? give_up : warn)) {
     transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
@@ -70,35 +76,11 @@ void Session::finish() {
     messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
 }
 
-core::Datum& Session::checked(core::Datum* datum) const {
-  if (datum == nullptr) throw UsageError{"the handle is empty"};
-  if (datum->engine != engine_.get()) throw UsageError{"the handle belongs to another runtime"};
-  return *datum;
-}
-
-int Session::checked_rank(int rank) const {
-  if (rank < 0 || rank >= ranks())
-    throw UsageError{fmt::format("there is no rank {} among {}", rank, ranks())};
-  return rank;
-}
-
-void Session::submit(const detail::Task& task) {
-  bool is_distributed = false;
-  for (const core::Access& access : task.accesses) is_distributed |= checked(access.datum).annex != nullptr;
-  if (task.options.rank) checked_rank(*task.options.rank);
-  if (!is_distributed) {
-    if (task.options.rank.value_or(rank()) == rank()) engine_->submit(task);
-    return;
-  }
-  engine_->waits().refuse_inside_task("submitting a task on distributed data");
-  distributor_->submit(task);
-  if (messenger_->needs_caller()) messenger_->step();
-}
-
 void Session::wait() {
   core::Waits& waits = engine_->waits();
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
+  engine_->composer().prepare_wait();
   waits.for_all();
   const core::Failures::Report report = engine_->failures().take();
   const core::FailurePtr failure =

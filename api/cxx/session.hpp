@@ -7,6 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include <orrery/runtime.hpp>
+
 #include "assembly.hpp"
 #include "distributor.hpp"
 #include "history.hpp"
@@ -15,14 +17,14 @@
 namespace orrery::api {
 
 /// One rank's layers, put together and taken apart in the right order. Front ends are thin views of it.
-class Session {
+class Session final : public core::Router {
  public:
   /// Collective.
   Session(Platform platform, const Settings& settings);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   /// Collective.
-  ~Session();
+  ~Session() override;
 
   int rank() const { return position_.rank; }
   int ranks() const { return position_.ranks; }
@@ -38,10 +40,21 @@ class Session {
 
   // These throw UsageError.
   core::Datum& checked(core::Datum* datum) const;
-  int checked_rank(int rank) const;
+  void check_rank(int rank) const override;
 
+  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement);
+  /// Checks the task, waits for room, and expands and routes it.
   void submit(const detail::Task& task);
   void wait();
+
+  void route(const detail::Task& task) override;
+  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout,
+                                      std::optional<int> owner) override;
+  void discard(core::Datum& datum, std::source_location site) override;
+  void drop_copies(core::Datum& datum, std::source_location site) override;
+  std::optional<int> owner(const core::Datum& datum) const override;
+  int rank_for(const detail::Task& task) const override { return mpi::Distributor::choose_rank(task); }
+  std::size_t widest_rank() const override { return widest_rank_; }
 
  private:
   std::shared_ptr<core::Estimator> load_models();
@@ -60,6 +73,7 @@ class Session {
   std::unique_ptr<mpi::Distributor> distributor_;
 
   Machine machine_;
+  std::size_t widest_rank_ = 0;
   std::vector<SettingInForce> settings_;
   std::atomic<std::uint64_t> collections_{0};
 };

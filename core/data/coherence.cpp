@@ -1,8 +1,9 @@
-// The host's side of `Coherence`, its hints and its downloads.
+// The hints and the downloads of `Coherence`.
 
 #include "data/coherence.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace orrery::core {
@@ -13,14 +14,22 @@ std::size_t footprint(const Node& node) {
   return bytes;
 }
 
-Coherence::Coherence(const std::vector<Device*>& devices, std::function<void(std::size_t)> on_request)
-    : host_{devices}, on_request_{std::move(on_request)} {
-  for (Device* device : devices) memories_.emplace_back(*device, memories_.size());
+Coherence::Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake)
+    : host_{devices, host_limit.value_or(std::numeric_limits<std::size_t>::max())}, wake_{std::move(wake)} {
+  for (Device* device : devices) {
+    Memory& memory = memories_.emplace_back(*device, memories_.size());
+    for (const Device* source : devices)
+      memory.reaches.push_back(source != device && device->reaches(*source));
+  }
+  if (host_limit) host_budget_.emplace(host_, devices.size(), *host_limit);
 }
 
 void Coherence::enrol(Datum& datum) {
+  datum.layout->coherence_ = this;
+  datum.layout->datum_ = &datum;
   datum.bytes = datum.layout->bytes();
-  datum.copies.replicas.resize(memories_.size());
+  datum.copies.replicas.resize(memories_.size() + (host_budget_ ? 1 : 0));
+
   if (!datum.layout->borrowed()) return;
   std::byte* home = datum.layout->packed_home();
   datum.host = home;
@@ -31,79 +40,57 @@ void Coherence::enrol(Datum& datum) {
 }
 
 void Coherence::announce(Node& node) {
-  node.hinted = false;
-  if (memories_.empty()) return;
-  for (const Operand& operand : node.operands) {
-    if (operand.writes()) operand.datum->newest_writer.store(node.serial, std::memory_order_relaxed);
-  }
-  node.hinted = node.runs_on(~on_cpus);
-  if (!node.hinted) return;
+  node.announced = !memories_.empty() || host_budget_;
+  if (!node.announced) return;
   const std::scoped_lock lock{mutex_};
-  for (const Operand& operand : node.operands) {
-    if (operand.used()) operand.datum->copies.coming_uses.push_back(node.serial);
-  }
-}
-
-void Coherence::withdraw(const Node& node) {
-  const std::scoped_lock lock{mutex_};
-  for (const Operand& operand : node.operands) {
-    auto& uses = operand.datum->copies.coming_uses;
-    if (operand.used()) uses.erase(std::ranges::lower_bound(uses, node.serial));
-  }
-}
-
-bool Coherence::stage_on_host(Node& node) {
-  const auto in_place = [](const Operand& operand) {
-    return operand.datum->only_on_host.load(std::memory_order_acquire) && !operand.discards();
-  };
-  if (std::ranges::all_of(node.operands, in_place)) return true;
-
-  for (const Operand& operand : node.operands) {
-    if (operand.used() && !operand.discards()) provide_host_block(*operand.datum);
-  }
-  const std::scoped_lock lock{mutex_};
-  Copies* awaited = nullptr;
   for (const Operand& operand : node.operands) {
     Copies& copies = operand.datum->copies;
-    if (operand.reads()) request_download(*operand.datum);
-    if (operand.used() && copies.downloading) awaited = &copies;
+    if (operand.writes()) ++copies.coming_writers;
+    if (operand.used() && counts_as_coming_use(node)) copies.coming_uses.push_back(node.serial);
   }
-  if (awaited != nullptr) {
-    awaited->parked.push_back(&node);
-    return false;
+}
+
+void Coherence::withdraw(Node& node) {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(node.leases_host, false)) {
+    host_budget_->release(node.operands,
+                          node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting);
+    on_host_change();
   }
   for (const Operand& operand : node.operands) {
-    if (operand.writes()) take_over_on_host(*operand.datum, operand.discards());
+    Copies& copies = operand.datum->copies;
+    if (operand.used() && counts_as_coming_use(node)) {
+      copies.coming_uses.erase(std::ranges::lower_bound(copies.coming_uses, node.serial));
+    }
+    if (!operand.writes()) continue;
+    --copies.coming_writers;
+    write_back_if_final(*operand.datum);
   }
-  return true;
 }
 
-void Coherence::take_over_on_host(Datum& datum, bool discard) {
-  for (Memory& memory : memories_) memory.free(datum);
-  ++epoch_;
-  datum.copies.host_version = ++datum.copies.version;
-  const bool freed = discard && !datum.borrowed;
-  datum.only_on_host.store(!freed, std::memory_order_release);
-  if (!freed) return;
-  if (std::byte* block = datum.host.exchange(nullptr)) host_.free(block, datum.bytes);
+void Coherence::prefetch_to_host(Datum& datum) {
+  if (datum.only_on_host.load(std::memory_order_acquire)) return;
+  const std::scoped_lock lock{mutex_};
+  request_download(datum);
 }
 
-void Coherence::provide_host_block(Datum& datum) {
-  if (datum.borrowed || datum.host.load(std::memory_order_acquire) != nullptr) return;
-  std::byte* block = host_.allocate(datum.bytes);
-  std::byte* absent = nullptr;
-  if (!datum.host.compare_exchange_strong(absent, block)) host_.free(block, datum.bytes);
+void Coherence::set_aside(Datum& datum) {
+  const std::scoped_lock lock{mutex_};
+  request_download(datum);
+  for (Replica& replica : datum.copies.replicas) replica.last_used = 0;
 }
 
 void Coherence::request_download(Datum& datum) {
   if (datum.copies.host_is_current() || datum.copies.downloading) return;
-  const auto source = std::ranges::find_if(memories_, [&](Memory& memory) { return memory.is_dirty(datum); });
+  // The writer's replica stays until the host has its version, so there is a source.
+  const auto source =
+      std::ranges::find_if(memories_, [&](Memory& memory) { return memory.is_source(datum); });
   datum.copies.downloading = true;
   ++downloads_;
   traffic_.bytes_from_devices += datum.bytes;
   source->requests.push_back(&datum);
   source->has_requests = true;
-  on_request_(static_cast<std::size_t>(source - memories_.begin()));
+  wake_.device(static_cast<std::size_t>(source - memories_.begin()));
 }
 
 std::vector<Datum*> Coherence::take_requests(std::size_t device) {
@@ -112,8 +99,15 @@ std::vector<Datum*> Coherence::take_requests(std::size_t device) {
   return std::exchange(memories_[device].requests, {});
 }
 
-std::vector<Node*> Coherence::finish_download(Datum& datum) {
+bool Coherence::begin_download(Datum& datum) {
+  provide_host_block(datum);
   const std::scoped_lock lock{mutex_};
+  return lease_for_copy({&datum, Mode::write});
+}
+
+std::vector<Node*> Coherence::finish_download(Datum& datum, bool begun) {
+  const std::scoped_lock lock{mutex_};
+  if (begun) release_copy(datum);
   datum.copies.downloading = false;
   datum.copies.host_version = datum.copies.version;
   ++epoch_;
@@ -124,28 +118,31 @@ std::vector<Node*> Coherence::finish_download(Datum& datum) {
 void Coherence::begin_write_back() {
   const std::scoped_lock lock{mutex_};
   ++writing_back_;
-  for (Memory& memory : memories_) {
-    for (Datum* datum : memory.residents()) write_back_if_final(*datum, memory);
+  for (const Memory& memory : memories_) {
+    for (Datum* datum : memory.residents()) write_back_if_final(*datum);
   }
 }
 
 void Coherence::end_write_back() {
   const std::scoped_lock lock{mutex_};
   --writing_back_;
+  if (host_budget_) host_budget_->retry_disk();
 }
 
-void Coherence::write_back_if_final(Datum& datum, Memory& memory) {
-  const bool wanted = (writing_back_ > 0 && datum.host_home) || memory.under_pressure();
-  const bool final = datum.copies.device_writer == datum.newest_writer.load(std::memory_order_relaxed);
-  if (wanted && final && memory.replica(datum).writers == 0) request_download(datum);
+void Coherence::write_back_if_final(Datum& datum) {
+  if (datum.copies.coming_writers != 0) return;
+  const auto is_pressed = [&](const Memory& memory) {
+    return memory.is_dirty(datum) && memory.excess(memory.headroom()) != 0;
+  };
+  if ((writing_back_ > 0 && datum.host_home) || std::ranges::any_of(memories_, is_pressed))
+    request_download(datum);
 }
 
 void Coherence::count(Statistics& statistics) const {
   const std::scoped_lock lock{mutex_};
-  statistics.bytes_to_devices = traffic_.bytes_to_devices;
-  statistics.bytes_from_devices = traffic_.bytes_from_devices;
-  statistics.evictions = traffic_.evictions;
+  statistics = traffic_;
   statistics.peak_host_bytes = host_.peak_in_use();
+  for (const Memory& memory : memories_) statistics.device_allocations += memory.allocations();
 }
 
 }  // namespace orrery::core

@@ -11,6 +11,7 @@
 
 #include "data/datum.hpp"
 #include "memory/device_memory.hpp"
+#include "memory/host_budget.hpp"
 #include "memory/host_memory.hpp"
 
 namespace orrery::core {
@@ -18,26 +19,33 @@ namespace orrery::core {
 /// Knows where each version of each handle lies, and decides which copies to make and which to evict.
 ///
 /// It is asked only about nodes that are ready, so the graph keeps writers apart and only readers race here.
-/// It never waits, and never starts a copy: each accelerator's pipeline does that. Data goes from one
-/// accelerator to another through the host. Any thread may call it.
+/// It never waits, and never starts a copy: the accelerators' pipelines and the spiller do that. To the
+/// accelerators, the host's memory and its disk are one place. Any thread may call it.
 class Coherence {
  public:
-  /// `on_request` wakes an accelerator that has downloads to start.
-  Coherence(const std::vector<Device*>& devices, std::function<void(std::size_t device)> on_request);
+  struct Wakers {
+    std::function<void(std::size_t device)> device;
+    std::function<void()> spiller;
+  };
+  Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake);
 
   void enrol(Datum& datum);
   /// Publishes the node as a coming use of its data. Call it before the node is linked.
   void announce(Node& node);
-  /// Call it when a `hinted` node finishes.
-  void withdraw(const Node& node);
+  /// Call it when an `announced` node finishes.
+  void withdraw(Node& node);
 
   // The host.
 
-  /// Returns true if the node can use its operands on the host now. Otherwise the node is parked, and comes
-  /// back from `finish_download` for another try. Throws if the host is out of memory.
+  /// Returns true if the node can use its operands on the host now. Otherwise the node is parked, and one of
+  /// the calls below gives it back for another try. Throws if the host is out of memory.
   bool stage_on_host(Node& node);
-  /// Allocates the packed form on the host, if the datum needs one and has none.
-  void provide_host_block(Datum& datum);
+  /// Starts to bring data that a ready node reads back from an accelerator.
+  void prefetch_to_host(Datum& datum);
+  /// Writes the data back, and makes it the first to be evicted.
+  void set_aside(Datum& datum);
+  /// See `Layout::reallocate`.
+  std::byte* reallocate(Datum& datum);
   HostMemory& host_memory() { return host_; }
 
   /// Between these two, data with a host home is written back as soon as it has no later writer.
@@ -45,23 +53,41 @@ class Coherence {
   void end_write_back();
   bool downloads_pending() const { return downloads_.load() != 0; }
 
+  // The disk, from the spiller.
+
+  bool spiller_has_work() const { return spiller_has_work_.load(); }
+  /// The nodes that were parked for room, and now have it.
+  std::vector<Node*> admit_to_host();
+  std::optional<HostBudget::DiskJob> take_disk_job();
+  std::vector<Node*> finish_disk_job(const HostBudget::DiskJob& job, const std::exception_ptr& failure);
+  bool is_spilling() const { return on_disk_job_.load(std::memory_order_relaxed); }
+
   // An accelerator, from its pipeline, in this order for each task.
 
   enum class Room : std::uint8_t { reserved, later, never };
+  struct Upload {
+    Datum* datum;
+    /// The accelerator to copy from directly; without one, the host.
+    std::optional<std::size_t> source;
+  };
   /// Allocates and pins all the operands or none, evicting as needed.
   Room reserve(const Node& task, std::size_t device);
-  /// Appends the operands to upload now. Returns false while some must first reach the host.
-  bool gather(const Node& task, std::size_t device, std::vector<Datum*>& uploads);
+  /// Appends the copies to start now. Returns false while some input must first reach the host's memory.
+  bool gather(const Node& task, std::size_t device, std::vector<Upload>& uploads);
+  void finish_upload(const Upload& upload);
   /// Gives the written operands their new versions. Returns false while a download still reads one.
   bool begin(const Node& task, std::size_t device);
   void finish(const Node& task, std::size_t device);
 
   bool has_requests(std::size_t device) const { return memories_[device].has_requests.load(); }
   std::vector<Datum*> take_requests(std::size_t device);
+  /// Returns false while the host has no room for the data. Throws if it is out of memory.
+  bool begin_download(Datum& datum);
   /// Returns the nodes that were parked. The datum may be deleted as soon as they run.
-  std::vector<Node*> finish_download(Datum& datum);
+  std::vector<Node*> finish_download(Datum& datum, bool begun);
   /// Changes whenever a step that was refused may now succeed.
   std::uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
+  Device& device(std::size_t number) const { return memories_[number].device(); }
 
   // Questions.
 
@@ -80,21 +106,37 @@ class Coherence {
     using DeviceMemory::DeviceMemory;
     std::vector<Datum*> requests;
     std::atomic<bool> has_requests{false};
+    /// For each accelerator, whether this one can copy from it directly.
+    std::vector<bool> reaches;
   };
 
+  bool counts_as_coming_use(const Node& node) const { return host_budget_ || node.runs_on(~on_cpus); }
   void request_download(Datum& datum);
-  void write_back_if_final(Datum& datum, Memory& memory);
+  void write_back_if_final(Datum& datum);
   void evict(Memory& memory, std::size_t bytes);
+  std::optional<std::size_t> direct_source(Datum& datum, std::size_t device) const;
+
+  void provide_host_block(Datum& datum);
   void take_over_on_host(Datum& datum, bool discard);
+  bool lease(Node& node);
+  bool lease_for_copy(const Operand& operand);
+  void release_copy(Datum& datum);
+  void on_host_change();
 
   HostMemory host_;
-  std::function<void(std::size_t)> on_request_;
+  Wakers wake_;
   mutable std::mutex mutex_;
   std::deque<Memory> memories_;
   int writing_back_ = 0;
   std::atomic<int> downloads_{0};
   std::atomic<std::uint64_t> epoch_{0};
   Statistics traffic_;
+
+  /// Only under a limit.
+  std::optional<HostBudget> host_budget_;
+  NodeList awaiting_room_;
+  std::atomic<bool> spiller_has_work_{false};
+  std::atomic<bool> on_disk_job_{false};
 };
 
 /// The bytes of all the node's operands.

@@ -29,8 +29,8 @@ Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
   while (footprint(task) <= memory.budget()) {
     std::size_t needed = 0;
     for (const Operand& operand : task.operands) needed += is_absent(operand) ? operand.datum->bytes : 0;
-    if (needed > memory.available()) evict(memory, needed - memory.available());
-    if (needed > memory.available()) {
+    if (memory.excess(needed) != 0) evict(memory, memory.excess(needed));
+    if (memory.excess(needed) != 0) {
       add_pins(-1);
       return Room::later;
     }
@@ -51,23 +51,44 @@ void Coherence::evict(Memory& memory, std::size_t bytes) {
   }
 }
 
-bool Coherence::gather(const Node& task, std::size_t device, std::vector<Datum*>& uploads) {
+bool Coherence::gather(const Node& task, std::size_t device, std::vector<Upload>& uploads) {
   const std::scoped_lock lock{mutex_};
   bool complete = true;
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
     Replica& replica = memories_[device].replica(datum);
     if (!operand.reads() || datum.copies.is_current(replica)) continue;
-    if (datum.copies.host_is_current()) {
-      replica.version = datum.copies.version;
+    if (const auto source = direct_source(datum, device)) {
+      ++memories_[*source].replica(datum).pins;
+      traffic_.bytes_between_devices += datum.bytes;
+      uploads.push_back({&datum, source});
+    } else if (datum.copies.host_is_current() && lease_for_copy(operand)) {
       traffic_.bytes_to_devices += datum.bytes;
-      uploads.push_back(&datum);
+      uploads.push_back({&datum, std::nullopt});
     } else {
       request_download(datum);
       complete = false;
+      continue;
     }
+    replica.version = datum.copies.version;
+    replica.complete = false;
   }
   return complete;
+}
+
+std::optional<std::size_t> Coherence::direct_source(Datum& datum, std::size_t device) const {
+  for (std::size_t source = 0; source < memories_.size(); ++source) {
+    if (memories_[device].reaches[source] && memories_[source].is_source(datum)) return source;
+  }
+  return std::nullopt;
+}
+
+void Coherence::finish_upload(const Upload& upload) {
+  if (!upload.source && !host_budget_) return;
+  const std::scoped_lock lock{mutex_};
+  if (!upload.source) return release_copy(*upload.datum);
+  --memories_[*upload.source].replica(*upload.datum).pins;
+  ++epoch_;
 }
 
 bool Coherence::begin(const Node& task, std::size_t device) {
@@ -78,12 +99,14 @@ bool Coherence::begin(const Node& task, std::size_t device) {
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
     here.touch(datum);
+
     if (!operand.writes()) continue;
     for (Memory& memory : memories_) {
       if (&memory != &here) memory.free(datum);
     }
     Replica& replica = here.replica(datum);
     replica.version = ++datum.copies.version;
+    replica.complete = false;
     ++replica.writers;
   }
   ++epoch_;
@@ -94,12 +117,11 @@ void Coherence::finish(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
   Memory& memory = memories_[device];
   for (const Operand& operand : task.operands) {
-    Datum& datum = *operand.datum;
-    --memory.replica(datum).pins;
-    if (!operand.writes()) continue;
-    --memory.replica(datum).writers;
-    datum.copies.device_writer = task.serial;
-    write_back_if_final(datum, memory);
+    Replica& replica = memory.replica(*operand.datum);
+    --replica.pins;
+    if (operand.writes()) --replica.writers;
+    // A successor that was issued behind this task may already be writing.
+    if (operand.used() && replica.writers == 0) replica.complete = true;
   }
   ++epoch_;
 }
@@ -108,10 +130,11 @@ Coherence::Missing Coherence::missing(const Node& task, std::optional<std::size_
   const std::scoped_lock lock{mutex_};
   Missing bytes;
   for (const Operand& operand : task.operands) {
-    const Datum& datum = *operand.datum;
+    Datum& datum = *operand.datum;
     if (!operand.reads() || (device && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
     if (device) bytes.to_upload += datum.bytes;
-    if (!datum.copies.host_is_current()) bytes.to_download += datum.bytes;
+    if (!datum.copies.host_is_current() && !(device && direct_source(datum, *device)))
+      bytes.to_download += datum.bytes;
   }
   return bytes;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <orrery/layout.hpp>
@@ -15,15 +16,19 @@
 namespace orrery::core {
 
 class Engine;
+struct Member;
 
-/// A copy of the data on one accelerator.
+/// A copy of the data on one accelerator, or on a host that has a limit.
 struct Replica {
   std::byte* block = nullptr;
   std::uint64_t version = 0;
   /// When the contents will have arrived. Only that accelerator's pipeline touches it.
   Event ready;
-  /// Tasks that hold the replica in place, and those of them that are issued and write it.
+  /// Some task has finished with the contents, so they have arrived.
+  bool complete = false;
+  /// Tasks and copies that hold the replica in place.
   int pins = 0;
+  /// Tasks that write it, and have been issued but not retired.
   int writers = 0;
   std::uint64_t last_used = 0;
   /// Its position in the memory's list of residents.
@@ -38,12 +43,15 @@ struct Copies {
   std::vector<Replica> replicas;
   /// A copy to the host has been asked for and has not ended. Writers wait for it.
   bool downloading = false;
-  /// Nodes that wait for that copy.
+  /// The version in the spill file, its place there, and whether it is being saved or loaded.
+  std::uint64_t disk_version = 0;
+  std::optional<std::uint64_t> disk_offset;
+  bool on_disk_job = false;
+  /// Nodes that wait for a download or a disk job.
   std::vector<Node*> parked;
-  /// Serials of the unfinished tasks that may use the data on an accelerator, in order.
+  /// Serials of the unfinished tasks that may use the data in a bounded memory, in order.
   std::vector<std::uint64_t> coming_uses;
-  /// The serial of the last task that wrote the data on an accelerator.
-  std::uint64_t device_writer = 0;
+  std::size_t coming_writers = 0;
 
   bool host_is_current() const { return host_version == version; }
   bool is_current(const Replica& replica) const {
@@ -77,11 +85,12 @@ struct Datum {
   std::atomic<WorkerId> last_writer{WorkerId::none};
 
   alignas(cache_line) Order order;
-  const Engine* engine = nullptr;
+  Engine* engine = nullptr;
   std::unique_ptr<Annex> annex;
-  /// The serial of the newest writer submitted. Kept only when there are accelerators.
-  std::atomic<std::uint64_t> newest_writer{0};
+  /// Set once the data has parts, is one, or has been reduced into.
+  std::atomic<Member*> member{nullptr};
 
+  Turn turn;
   Copies copies;
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }

@@ -41,12 +41,14 @@ Engine::Engine(EngineParts parts)
       hardware_{hardware_of(parts.cpus, devices_of(accelerators_))},
       cpus_{parts.cpus.size()},
       scheduler_{hardware_.size(), cpus_},
-      coherence_{devices_of(accelerators_),
-                 [this, cpus = parts.cpus.size()](std::size_t device) {
-                   scheduler_.bell(static_cast<WorkerId>(cpus + device)).ring();
-                 }},
+      coherence_{
+          devices_of(accelerators_),
+          parts.host_limit,
+          {.device =
+               [this](std::size_t device) { scheduler_.bell(static_cast<WorkerId>(cpus_ + device)).ring(); },
+           .spiller = [this] { spiller_->bell().ring(); }}},
       failures_{parts.rank},
-      waits_{*this, parts.window, parts.rank} {
+      waits_{*this, graph_, parts.window, parts.rank} {
   const std::size_t cpus = cpus_;
   scheduler_.set_policy(parts.make_policy({.workers = hardware_, .cpus = cpus, .coherence = &coherence_}));
 
@@ -63,6 +65,10 @@ Engine::Engine(EngineParts parts)
     }
   }
   try {
+    if (parts.host_limit) {
+      spiller_.emplace(*this, std::move(parts.spill_file));
+      lobby_->driver().start({.stepper = &*spiller_, .bell = &spiller_->bell(), .helper = true});
+    }
     for (std::size_t number = 0; number < workers_.size(); ++number) {
       lobby_->driver().start(
           {.stepper = workers_[number].get(),
@@ -79,12 +85,15 @@ Engine::~Engine() = default;
 
 Statistics Engine::statistics() const {
   Statistics statistics;
-  for (const auto& worker : workers_) statistics.workers.push_back(worker->statistics());
   coherence_.count(statistics);
+  for (const auto& worker : workers_) statistics.workers.push_back(worker->statistics());
   return statistics;
 }
 
-Places Engine::check(const detail::Task& task) const { return places_for(task, hardware_, cpus_); }
+Places Engine::check(const detail::Task& task) const {
+  if (task.role == detail::Role::housekeeping) return cpus_ != 0 ? on_cpus : 0;
+  return places_for(task, hardware_, cpus_);
+}
 
 void Engine::submit(const detail::Task& task) {
   const Places places = check(task);
@@ -105,12 +114,13 @@ void Engine::complete(Node& node, const FailurePtr& failure) {
   recycle(finished);
 }
 
-void Engine::resume(Node& node) { node.action != nullptr ? stage(node) : scheduler_.resume(node); }
+void Engine::resume(Node& node) { node.places == 0 ? stage(node) : scheduler_.resume(node); }
 
 void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished, Node** kept) {
   for (const Operand& operand : node.operands) {
     auto& last_writer = operand.datum->last_writer;
-    if (operand.writes() && last_writer.load(std::memory_order_relaxed) != worker) {
+    if (operand.writes() && worker != WorkerId::none &&
+        last_writer.load(std::memory_order_relaxed) != worker) {
       last_writer.store(worker, std::memory_order_relaxed);
     }
   }
@@ -125,7 +135,8 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
 
 void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
   failures_.settle(node, failure);
-  if (node.hinted) coherence_.withdraw(node);
+  if (node.announced) coherence_.withdraw(node);
+  if (node.commuting != Node::Commuting::no) exclusion_.leave(node, ready);
   if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
     node.kernel->destroy_arguments(node.arguments());
   }
@@ -135,8 +146,9 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
 
 void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept) {
   while (Node* node = ready.pop()) {
-    if (node->action != nullptr) {
-      start_action(*node, ready, finished);
+    if (node->commuting != Node::Commuting::no && !exclusion_.enter(*node)) continue;
+    if (node->places == 0) {
+      start_without_worker(*node, ready, finished);
     } else if (kept != nullptr && *kept == nullptr && scheduler_.adopt(*node, worker)) {
       *kept = node;
     } else {
@@ -145,9 +157,9 @@ void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node
   }
 }
 
-void Engine::start_action(Node& node, NodeList& ready, NodeList& finished) {
+void Engine::start_without_worker(Node& node, NodeList& ready, NodeList& finished) {
   try {
-    if (!node.action->on_ready(node)) return;
+    if (node.action != nullptr && !node.action->on_ready(node)) return;
   } catch (...) {
     return finish(node, failures_.make(node, std::current_exception()), ready, finished);
   }
@@ -161,7 +173,22 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   } catch (...) {
     failure = failures_.make(node, std::current_exception());
   }
-  if (node.action->on_host(node, failure)) finish(node, failure, ready, finished);
+  if (node.action != nullptr && !node.action->on_host(node, failure)) return;
+  if (std::vector<detail::Binding> bindings; node.action == nullptr && !failure)
+    failure = run_on_host(node, {}, bindings);
+  finish(node, failure, ready, finished);
+}
+
+FailurePtr Engine::run_on_host(const Node& task, const Worker& worker,
+                               std::vector<detail::Binding>& bindings) const {
+  bindings.clear();
+  for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
+  try {
+    task.kernel->run({&worker, nullptr, bindings.data(), task.arguments()});
+  } catch (...) {
+    return failures_.make(task, std::current_exception());
+  }
+  return nullptr;
 }
 
 void Engine::recycle(NodeList& finished) {

@@ -8,11 +8,14 @@
 #include <vector>
 
 #include "data/coherence.hpp"
+#include "derived/composer.hpp"
 #include "engine/failures.hpp"
 #include "engine/scheduler.hpp"
 #include "engine/waits.hpp"
+#include "graph/exclusion.hpp"
 #include "graph/graph.hpp"
 #include "workers/lobby.hpp"
+#include "workers/spiller.hpp"
 #include "workers/worker.hpp"
 
 namespace orrery::core {
@@ -33,6 +36,9 @@ struct EngineParts {
   std::vector<Accelerator> accelerators;
   std::function<std::unique_ptr<Policy>(const PolicyContext&)> make_policy;
   std::size_t window = 1;
+  /// Both or neither.
+  std::optional<std::size_t> host_limit;
+  std::unique_ptr<SpillFile> spill_file;
   /// In virtual time, how long a CPU task takes. Empty in a real run.
   std::function<double(const Node&)> cpu_pace;
 };
@@ -50,6 +56,7 @@ class Engine {
 
   /// Throws UsageError if the task could never run on this rank; otherwise returns where it can.
   Places check(const detail::Task& task) const;
+  /// It does not wait for room in the window, and takes only tasks that the composer has no concern with.
   void submit(const detail::Task& task);
 
   /// Brings an action's operands to the host, and then calls `Action::on_host`.
@@ -58,6 +65,7 @@ class Engine {
   void complete(Node& node, const FailurePtr& failure);
 
   Waits& waits() { return waits_; }
+  Composer& composer() { return composer_; }
   Failures& failures() { return failures_; }
   Coherence& coherence() { return coherence_; }
   Scheduler& scheduler() { return scheduler_; }
@@ -65,6 +73,9 @@ class Engine {
 
   // For workers.
 
+  /// Runs a staged task. `bindings` is room to work in.
+  FailurePtr run_on_host(const Node& task, const Worker& worker,
+                         std::vector<detail::Binding>& bindings) const;
   /// Finishes the node, which goes to `finished`, and starts what it releases. If `kept` is given, it may
   /// receive one released task that the worker is to run itself.
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
@@ -80,7 +91,7 @@ class Engine {
 
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
-  void start_action(Node& node, NodeList& ready, NodeList& finished);
+  void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
   void advance(Node& node, NodeList& ready, NodeList& finished);
 
   std::shared_ptr<Lobby> lobby_;
@@ -91,9 +102,12 @@ class Engine {
   Scheduler scheduler_;
   Coherence coherence_;
   Failures failures_;
-  Waits waits_;
   alignas(cache_line) SpinLock submission_lock_;
   Graph graph_;
+  Waits waits_;
+  Exclusion exclusion_;
+  Composer composer_;
+  std::optional<Spiller> spiller_;
 };
 
 }  // namespace orrery::core

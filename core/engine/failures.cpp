@@ -33,7 +33,9 @@ FailurePtr Failures::check_inputs(const Node& node) const {
   for (const Operand& operand : node.operands) {
     if (!operand.reads() || operand.discards()) continue;
     if (operand.datum->poison) return operand.datum->poison;
-    if (!operand.datum->written) return make(node, "it reads data that was never written");
+    if (!operand.datum->written && !includes(operand.mode, Mode::update) &&
+        !operand.datum->layout->starts_written())
+      return make(node, "it reads data that was never written");
   }
   return nullptr;
 }
@@ -48,7 +50,7 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
     if (datum.poison != failure) datum.poison = failure;
     if (datum.written == operand.discards()) datum.written = !operand.discards();
   }
-  if (!failure) return;
+  if (!failure || node.role == detail::Role::hint) return;
 
   const std::scoped_lock lock{mutex_};
   if (!earliest_.failure ||
@@ -58,7 +60,11 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
   }
 }
 
-void Failures::break_down(const FailurePtr& failure) {
+void Failures::break_down(const char* activity, const std::exception_ptr& cause, std::source_location site) {
+  Node culprit;
+  culprit.name = activity;
+  culprit.site = site;
+  const FailurePtr failure = make(culprit, cause);
   const std::scoped_lock lock{mutex_};
   if (!breakdown_) breakdown_ = failure;
 }

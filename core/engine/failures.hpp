@@ -29,7 +29,8 @@ class Failures {
   /// Poisons the node's outputs, or cures them.
   void settle(const Node& node, const FailurePtr& failure);
   /// Data has been lost: every later wait and every later use by the program reports this.
-  void break_down(const FailurePtr& failure);
+  void break_down(const char* activity, const std::exception_ptr& cause,
+                  std::source_location site = std::source_location::current());
   FailurePtr breakdown() const;
 
   /// The earliest failure since the last call.

@@ -1,28 +1,35 @@
 #include "engine/handles.hpp"
 
 #include <array>
+#include <limits>
+
+#include "derived/housekeeping.hpp"
 
 namespace orrery::core {
 namespace {
 
 /// The engine does all the work of a discard when it stages the operand.
-class Discard final : public Action {
-  bool on_host(Node& /*node*/, const FailurePtr& /*failure*/) override { return true; }
-  std::string awaits(const Node& /*node*/) const override { return "a copy to end"; }
+class Discard final : public Action {};
+
+class SetAside final : public Action {
+  bool on_host(Node& node, FailurePtr& /*failure*/) override {
+    Datum& datum = *node.operands[0].datum;
+    datum.engine->coherence().set_aside(datum);
+    return true;
+  }
 };
 
 /// The last node of a datum.
 class Deletion final : public Action {
  public:
-  struct Arguments {
-    Engine* engine;
-    std::atomic<bool>* done;  ///< Null if nobody waits.
-  };
+  /// Set when the data is gone; null if nobody waits.
+  using Arguments = std::atomic<bool>*;
 
  private:
-  bool on_host(Node& node, const FailurePtr& /*failure*/) override {
-    const auto [engine, done] = node.arguments_as<Arguments>();
+  bool on_host(Node& node, FailurePtr& /*failure*/) override {
+    auto* const done = node.arguments_as<Arguments>();
     Datum* datum = node.operands[0].datum;
+    Engine* engine = datum->engine;
     node.operands.reset(0);
     if (datum->home_is_pinned) engine->coherence().host_memory().unpin(datum->host);
     delete datum;
@@ -32,20 +39,20 @@ class Deletion final : public Action {
     }
     return true;
   }
-  std::string awaits(const Node& /*node*/) const override { return "its data to come back to the host"; }
 };
 
-// Both are stateless.
+// All are stateless.
+constinit SetAside setting_aside;
 constinit Discard discard;
 constinit Deletion deletion;
 
 void drop(Engine& engine, Datum* datum) {
+  if (datum->member != nullptr) engine.composer().forget(*datum);
   const bool waits = datum->borrowed && !engine.lobby().driver().inside_step();
   const std::array access{Access{datum, datum->borrowed ? Mode::discard | Mode::read : Mode::discard}};
   std::atomic<bool> done = false;
-  Submission{engine, Submission::Window::ignore}.add_with(
-      {.action = &deletion, .name = "drop", .accesses = access},
-      Deletion::Arguments{&engine, waits ? &done : nullptr});
+  Submission{engine}.add_with({.action = &deletion, .name = "drop", .accesses = access},
+                              Deletion::Arguments{waits ? &done : nullptr});
   if (waits) engine.waits().until([&] { return done.load(); }, "the tasks on borrowed memory");
 }
 
@@ -68,30 +75,21 @@ NodeRef add_discard(Submission& submission, Datum& datum, std::source_location s
   return submission.add({.action = &discard, .name = "discard", .site = site, .accesses = access});
 }
 
-Hold::Hold(Engine& engine, Access access, std::source_location site) : engine_{engine} {
-  Submission{engine}.add({.action = this, .name = "acquire", .site = site, .accesses = {&access, 1}});
-  engine.waits().until([this] { return granted_.load() != nullptr; }, "data to acquire");
-  if (!failure_) failure_ = engine.failures().breakdown();
-  if (failure_) {
-    engine.complete(*granted_, failure_);
-    throw TaskError{*failure_};
-  }
-  engine.waits().add_hold(thread_);
+void set_aside(Engine& engine, Datum& datum, std::source_location site) {
+  const std::array access{Access{&datum, Mode::fence}};
+  Submission{engine}.add(
+      {.action = &setting_aside, .name = "will_not_use", .site = site, .accesses = access});
 }
 
-Hold::~Hold() {
-  engine_.waits().remove_hold(thread_);
-  engine_.complete(*granted_, nullptr);
+void prefetch(Engine& engine, Datum& datum, std::optional<int> worker, std::source_location site) {
+  auto nothing = [](const detail::Binding*) {};
+  const std::array access{Access{&datum, Mode::read}};
+  detail::Task task = housekeeping("prefetch", nothing, access, site);
+  task.role = detail::Role::hint;
+  task.kinds = std::numeric_limits<detail::Kinds>::max();
+  task.options.worker = worker;
+  const Places places = worker ? engine.check(task) : 0;
+  Submission{engine}.add(task, places);
 }
-
-bool Hold::on_host(Node& node, const FailurePtr& failure) {
-  Lobby& lobby = engine_.lobby();  // Once granted, this object may be gone.
-  failure_ = failure;
-  granted_ = &node;
-  lobby.notify();
-  return false;
-}
-
-std::string Hold::awaits(const Node& /*node*/) const { return "the program to release it"; }
 
 }  // namespace orrery::core

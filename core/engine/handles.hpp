@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <source_location>
 
 #include "engine/submission.hpp"
@@ -16,23 +17,10 @@ std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
 /// Adds a node that frees every copy of the data that the runtime has, after its earlier users.
 NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site);
 
-/// The user's own access to a datum on the host, from construction to destruction.
-class Hold final : Action {
- public:
-  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned.
-  Hold(Engine& engine, Access access, std::source_location site);
-  Hold(const Hold&) = delete;
-  Hold& operator=(const Hold&) = delete;
-  ~Hold() override;
+/// Has the data written back after its earlier users, and evicted before any other.
+void set_aside(Engine& engine, Datum& datum, std::source_location site);
 
- private:
-  bool on_host(Node& node, const FailurePtr& failure) override;
-  std::string awaits(const Node& node) const override;
-
-  Engine& engine_;
-  std::thread::id thread_ = std::this_thread::get_id();
-  FailurePtr failure_;
-  std::atomic<Node*> granted_{nullptr};
-};
+/// Has the data brought to a worker's memory, or else the host's, after its earlier writers.
+void prefetch(Engine& engine, Datum& datum, std::optional<int> worker, std::source_location site);
 
 }  // namespace orrery::core

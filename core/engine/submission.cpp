@@ -15,18 +15,17 @@ class Fail final : public Action {
     const std::unique_ptr<std::exception_ptr> cause{node.arguments_as<Arguments>()};
     std::rethrow_exception(*cause);
   }
-  bool on_host(Node& /*node*/, const FailurePtr& /*failure*/) override { return true; }
-  std::string awaits(const Node& /*node*/) const override { return "its turn to fail"; }
 };
 
+/// It is there only for its place in the order.
+class Fence final : public Action {};
+
 constinit Fail fail;
+constinit Fence fence;
 
 }  // namespace
 
-Submission::Submission(Engine& engine, Window window) : engine_{engine} {
-  if (window == Window::respect) engine.waits_.for_room(engine.graph_.submitted());
-  engine.submission_lock_.lock();
-}
+Submission::Submission(Engine& engine) : engine_{engine} { engine.submission_lock_.lock(); }
 
 Submission::~Submission() {
   engine_.submission_lock_.unlock();
@@ -52,6 +51,7 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.name = task.name;
   node.site = task.site;
   node.flops = task.flops;
+  node.role = task.role;
   return link(node, task.accesses, {});
 }
 
@@ -69,10 +69,17 @@ NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments
   node.priority = chore.priority;
   node.name = chore.name;
   node.site = chore.site;
+  node.role = detail::Role::housekeeping;
+  node.awaits = chore.awaits;
   return link(node, chore.accesses, chore.after);
 }
 
 NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
+  for (const Access& access : accesses) {
+    if (!Graph::needs_fence(access)) continue;
+    const Access whole{access.datum, Mode::fence};
+    add({.action = &fence, .name = node.name, .site = node.site, .accesses = {&whole, 1}});
+  }
   engine_.graph_.number(node, accesses);
   engine_.coherence_.announce(node);
   if (engine_.graph_.link(node, after)) ready_.push(node);

@@ -17,16 +17,16 @@ struct Chore {
   std::span<const Access> accesses;
   int priority = 0;
   std::span<const NodeRef> after;
+  /// See `Node::awaits`; null if it waits for nothing but its data.
+  std::string (*awaits)(const Node&) = nullptr;
 };
 
 /// Holds the submission lock, so that a task and its transfers enter the graph together. Those that are ready
 /// start when it is destroyed.
 class Submission {
  public:
-  enum class Window : std::uint8_t { respect, ignore };
-
-  /// Waits for room in the window first, except on a worker.
-  explicit Submission(Engine& engine, Window window = Window::respect);
+  /// The caller has waited for room in the window, if it may wait.
+  explicit Submission(Engine& engine);
   Submission(const Submission&) = delete;
   Submission& operator=(const Submission&) = delete;
   ~Submission();

@@ -11,24 +11,23 @@
 namespace orrery::core {
 
 void Waits::make_room() {
-  const Graph& graph = engine_.graph_;
   const auto is_full = [&] {
-    const std::uint64_t limit = graph.recycled() + window_.load();
+    const std::uint64_t limit = graph_.recycled() + window_.load();
     room_until_.store(limit, std::memory_order_relaxed);
-    return graph.submitted() >= limit;
+    return graph_.submitted() >= limit;
   };
   if (!is_full() || engine_.lobby().driver().inside_step()) return;
 
   // Waiting for a quarter of the window keeps the submitter from waking for every task.
   const auto has_drained = [&] {
-    const std::uint64_t submitted = graph.submitted();
+    const std::uint64_t submitted = graph_.submitted();
     return has_recycled(submitted - std::min<std::uint64_t>(submitted, window_.load() * 3 / 4));
   };
   constexpr double glance = 0.01;
   while (user_holds_data()) {
-    const std::uint64_t before = graph.recycled();
+    const std::uint64_t before = graph_.recycled();
     if (engine_.lobby().wait(has_drained, glance)) return;
-    if (graph.recycled() == before && !is_active()) {
+    if (graph_.recycled() == before && !is_active()) {
       window_ = 2 * window_;
       return;
     }
@@ -39,9 +38,7 @@ void Waits::make_room() {
 bool Waits::for_all(OnStall on_stall) {
   Coherence& coherence = engine_.coherence();
   coherence.begin_write_back();
-  const auto all_done = [&] {
-    return has_recycled(engine_.graph_.submitted()) && !coherence.downloads_pending();
-  };
+  const auto all_done = [&] { return has_recycled(graph_.submitted()) && !coherence.downloads_pending(); };
   const bool done = until(all_done, "its tasks", on_stall);
   coherence.end_write_back();
   window_ = set_window_;
@@ -54,8 +51,8 @@ bool Waits::until(const std::function<bool()>& done, std::string_view what, OnSt
   constexpr double glance = 1;
   double stalled = 0;
   bool warned = false;
-  for (std::uint64_t seen = engine_.graph_.recycled(); !engine_.lobby().wait(done, glance);) {
-    const std::uint64_t before = std::exchange(seen, engine_.graph_.recycled());
+  for (std::uint64_t seen = graph_.recycled(); !engine_.lobby().wait(done, glance);) {
+    const std::uint64_t before = std::exchange(seen, graph_.recycled());
     stalled = seen == before && !is_active() ? stalled + glance : 0;
     if (stalled < patience || std::exchange(warned, true)) continue;
     warn(fmt::format("rank {} has had nothing to run for {} s, and waits for {}{}", rank_, stalled, what,
@@ -67,24 +64,25 @@ bool Waits::until(const std::function<bool()>& done, std::string_view what, OnSt
 
 std::string Waits::describe_oldest() const {
   const std::scoped_lock lock{engine_.submission_lock_};
-  const Node* node = engine_.graph_.oldest_unfinished();
+  const Node* node = graph_.oldest_unfinished();
   if (node == nullptr) return {};
-  return fmt::format(": the oldest, '{}' ({}:{}), waits for {}", node->name, node->site.file_name(),
-                     node->site.line(), node->action != nullptr ? node->action->awaits(*node) : "a worker");
+  return fmt::format(
+      ": the oldest, '{}' ({}:{}), waits for {}", node->name, node->site.file_name(), node->site.line(),
+      node->action != nullptr && node->awaits != nullptr ? node->awaits(*node) : "its data, or a worker");
 }
 
 bool Waits::is_active() const {
   const Background* background = engine_.lobby().background();
   return std::ranges::any_of(engine_.workers_, [](const auto& worker) { return worker->is_busy(); }) ||
-         (background != nullptr && background->moving());
+         engine_.coherence().is_spilling() || (background != nullptr && background->moving());
 }
 
 bool Waits::has_recycled(std::uint64_t count) {
-  if (engine_.graph_.recycled() >= count) return true;
+  if (graph_.recycled() >= count) return true;
   std::uint64_t earliest = wake_at_.load();
   while (count < earliest && !wake_at_.compare_exchange_weak(earliest, count)) {
   }
-  return engine_.graph_.recycled() >= count;
+  return graph_.recycled() >= count;
 }
 
 void Waits::on_recycled(std::uint64_t recycled) {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <thread>
 
-#include "support/spin_lock.hpp"
+#include "graph/graph.hpp"
 
 namespace orrery::core {
 
@@ -20,12 +20,12 @@ class Engine;
 /// in silence.
 class Waits {
  public:
-  Waits(Engine& engine, std::size_t window, int rank)
-      : engine_{engine}, rank_{rank}, set_window_{window}, window_{window} {}
+  Waits(Engine& engine, const Graph& graph, std::size_t window, int rank)
+      : engine_{engine}, graph_{graph}, rank_{rank}, set_window_{window}, window_{window} {}
 
-  /// Returns at once on a worker.
-  void for_room(std::uint64_t submitted) {
-    if (submitted >= room_until_.load(std::memory_order_relaxed)) make_room();
+  /// Call it once before a task and all that is derived from it. Returns at once on a worker.
+  void for_room() {
+    if (graph_.submitted() >= room_until_.load(std::memory_order_relaxed)) make_room();
   }
 
   enum class OnStall : std::uint8_t { warn, give_up };
@@ -56,6 +56,7 @@ class Waits {
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
   Engine& engine_;
+  const Graph& graph_;
   int rank_;
   std::size_t set_window_;
   std::atomic<std::size_t> window_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include <orrery/error.hpp>
 
@@ -25,10 +24,7 @@ class Action {
 
   /// The operands are on the host, unless `failure` tells why not. Return true to finish the node with that
   /// outcome, or else call `Engine::complete` later.
-  virtual bool on_host(Node& node, const FailurePtr& failure) = 0;
-
-  /// What a ready node is waiting for. It may read only the node's arguments.
-  virtual std::string awaits(const Node& node) const = 0;
+  virtual bool on_host(Node& /*node*/, FailurePtr& /*failure*/) { return true; }
 };
 
 }  // namespace orrery::core

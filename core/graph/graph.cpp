@@ -17,6 +17,11 @@ void add_reader(Order& order, NodeRef reader) {
   readers.push_back(reader);
 }
 
+Mode merge(Mode a, Mode b) {
+  // Any other use of the same data fixes the task's place in the order.
+  return a != b && includes(a | b, Mode::commute) ? Mode::read_write : a | b;
+}
+
 /// Returns false if the predecessor has finished meanwhile.
 bool attach(Node& predecessor, Edge& edge) {
   edge.next = predecessor.successors.load(std::memory_order_acquire);
@@ -47,16 +52,22 @@ void Graph::untake(Node& node) {
   node.next = std::exchange(free_, &node);
 }
 
+bool Graph::needs_fence(const Access& access) {
+  const Order& order = access.datum->order;
+  return access.mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty();
+}
+
 void Graph::number(Node& node, std::span<const Access> accesses) {
   node.serial = submitted_.load(std::memory_order_relaxed) + 1;
   submitted_.store(node.serial, std::memory_order_release);
   node.successors.store(nullptr, std::memory_order_relaxed);
   for (std::size_t position = 0; position < accesses.size(); ++position) {
-    auto [datum, mode] = accesses[position];
+    Datum* datum = accesses[position].datum;
+    Mode mode = accesses[position].mode;
     Order& order = datum->order;
     if (order.newest_user == node.serial) {
       Mode& merged = node.operands[order.newest_operand].mode;
-      merged = merged | std::exchange(mode, Mode::none);
+      merged = merge(merged, std::exchange(mode, Mode::none));
     } else {
       order.newest_user = node.serial;
       order.newest_operand = position;
@@ -74,10 +85,11 @@ void Graph::follow(Node& node, NodeRef predecessor) {
 bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
   const NodeRef self{&node, node.serial};
   predecessors_.clear();
+  node.commuting = Node::Commuting::no;
   for (const NodeRef predecessor : also_after) follow(node, predecessor);
   for (const Operand& operand : node.operands) {
     Order& order = operand.datum->order;
-    if (operand.writes()) {
+    if ((operand.writes() && !operand.commutes()) || operand.mode == Mode::fence) {
       // The readers already follow the last writer.
       if (order.readers.empty()) follow(node, order.writer);
       for (const NodeRef reader : order.readers) follow(node, reader);
@@ -86,6 +98,8 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
     } else if (operand.used()) {
       follow(node, order.writer);
       add_reader(order, self);
+      order.readers_commute = operand.commutes();
+      if (operand.commutes()) node.commuting = Node::Commuting::outside;
     }
   }
   if (predecessors_.empty()) return true;

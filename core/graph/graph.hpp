@@ -20,6 +20,9 @@ class Graph {
   Node& take(std::size_t operands, std::size_t argument_bytes);
   /// Returns a node that will not be linked after all.
   void untake(Node& node);
+  /// Between readers and commuting tasks there must be a node in `Mode::fence`, which takes the place of an
+  /// edge from each of the former to each of the latter.
+  static bool needs_fence(const Access& access);
   /// Numbers the node and gives it its operands.
   void number(Node& node, std::span<const Access> accesses);
   /// Orders the node after the earlier users of its data, and after `also_after`. Returns true if it is

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <source_location>
+#include <string>
 
 #include <orrery/task.hpp>
 
@@ -42,10 +43,11 @@ struct Operand {
   Datum* datum;
   Mode mode;
 
-  bool used() const { return mode != Mode::none; }
+  bool used() const { return reads() || writes(); }
   bool reads() const { return includes(mode, Mode::read); }
   bool writes() const { return includes(mode, Mode::write); }
   bool discards() const { return includes(mode, Mode::discard); }
+  bool commutes() const { return includes(mode, Mode::commute); }
 };
 
 /// Anything that waits its turn: a task, which has a kernel, or a step that an `Action` carries out.
@@ -65,7 +67,7 @@ struct alignas(cache_line) Node {
   const detail::Kernel* kernel = nullptr;
   Action* action = nullptr;
   WorkerId pinned = WorkerId::none;
-  Places places = 0;
+  Places places = 0;  ///< None for a node that needs no worker.
 
   SmallArray<Operand, 4> operands;
   SmallArray<std::max_align_t, 2> argument_storage;
@@ -74,10 +76,17 @@ struct alignas(cache_line) Node {
   const char* name = "";
   std::source_location site;
   double flops = 0;
-  /// The policy's own note.
-  double expected_seconds = 0;
-  /// Whether `Coherence` counts this node among the coming uses of its data.
-  bool hinted = false;
+  union {
+    /// A task's; the policy's own note.
+    double expected_seconds = 0;
+    /// An action's: what the node waits for, once it is ready. It may read only the node's arguments.
+    std::string (*awaits)(const Node&);
+  };
+  detail::Role role = detail::Role::user;
+  enum class Commuting : std::uint8_t { no, outside, entered } commuting = Commuting::no;
+  // For `Coherence`.
+  bool announced = false;
+  bool leases_host = false;
 
   void* arguments() const { return argument_storage.begin(); }
   template <class T>

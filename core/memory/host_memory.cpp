@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 
 #include <orrery/error.hpp>
 
@@ -21,7 +20,7 @@ constexpr std::size_t smallest_pinned = 64 << 10;
 
 }  // namespace
 
-HostMemory::HostMemory(std::vector<Device*> devices)
+HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget)
     : devices_{std::move(devices)},
       pool_{{.allocate = [this](std::size_t bytes) { return allocate_fresh(bytes); },
              .free =
@@ -29,7 +28,7 @@ HostMemory::HostMemory(std::vector<Device*> devices)
                    unpin(block);
                    std::free(block);
                  }},
-            std::numeric_limits<std::size_t>::max() / 2} {}
+            budget} {}
 
 std::byte* HostMemory::allocate(std::size_t bytes) {
   std::byte* block = pool_.allocate(bytes);

@@ -15,7 +15,7 @@ namespace orrery::core {
 /// Any thread may call it.
 class HostMemory {
  public:
-  explicit HostMemory(std::vector<Device*> devices);
+  HostMemory(std::vector<Device*> devices, std::size_t budget);
 
   /// Throws `Error` when the host has no more.
   std::byte* allocate(std::size_t bytes);

@@ -13,7 +13,7 @@ Pool::~Pool() {
 
 std::byte* Pool::allocate(std::size_t bytes) {
   std::unique_lock lock{mutex_};
-  if (bytes > budget_ - in_use_) return nullptr;
+
   in_use_ += bytes;
 
   std::byte* block = nullptr;
@@ -25,7 +25,7 @@ std::byte* Pool::allocate(std::size_t bytes) {
   } else {
     // Blocks of sizes that nobody asks for any more may add a quarter to the peak, and no more.
     const std::size_t peak = std::max(peak_, in_use_);
-    const std::size_t may_keep = std::min(budget_, peak + peak / 4) - in_use_;
+    const std::size_t may_keep = std::max(in_use_, std::min(budget_, peak + peak / 4)) - in_use_;
     lock.unlock();
     trim(may_keep);
     block = source_.allocate(bytes);
@@ -35,6 +35,7 @@ std::byte* Pool::allocate(std::size_t bytes) {
     }
     lock.lock();
     if (block == nullptr) in_use_ -= bytes;
+    if (block != nullptr) ++allocations_;
   }
   peak_ = std::max(peak_, in_use_);
   return block;
@@ -65,6 +66,11 @@ void Pool::trim(std::size_t limit) {
 std::size_t Pool::in_use() const {
   const std::scoped_lock lock{mutex_};
   return in_use_;
+}
+
+std::uint64_t Pool::allocations() const {
+  const std::scoped_lock lock{mutex_};
+  return allocations_;
 }
 
 std::size_t Pool::peak_in_use() const {

@@ -9,7 +9,7 @@
 
 namespace orrery::core {
 
-/// The blocks of one memory, within a budget. Freed blocks are kept by size, since allocating and pinning
+/// The blocks of one memory. Freed blocks are kept by size, since allocating and pinning
 /// cost more than a copy, and freeing may stall a device. Any thread may call it.
 class Pool {
  public:
@@ -23,14 +23,16 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
   ~Pool();
 
-  /// Null if the blocks in use would pass the budget, or the source has no more.
+  /// Null if the source has no more. Kept blocks are given up as far as needed to stay within the budget; to
+  /// keep those in use within it is the caller's job.
   std::byte* allocate(std::size_t bytes);
   /// Never calls the source.
   void free(std::byte* block, std::size_t bytes);
 
-  std::size_t budget() const { return budget_; }
   std::size_t in_use() const;
   std::size_t peak_in_use() const;
+  /// How many blocks have come from the source.
+  std::uint64_t allocations() const;
 
  private:
   /// Returns kept blocks to the source until at most `limit` bytes of them remain.
@@ -41,6 +43,7 @@ class Pool {
   mutable std::mutex mutex_;
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;
+  std::uint64_t allocations_ = 0;
   std::size_t kept_bytes_ = 0;
   std::map<std::size_t, std::vector<std::byte*>> kept_;
 };

@@ -8,38 +8,48 @@ namespace {
 /// Enough to keep the link busy, and few enough to bound the staging blocks.
 constexpr std::size_t most_downloads = 8;
 
-bool needs_staging(const Datum& datum) { return datum.borrowed && !datum.home_is_pinned; }
-
 }  // namespace
 
-void Copier::upload(Datum& datum) {
-  Replica& replica = datum.copies.replicas[number_];
-  if (datum.bytes == 0) return;
+std::byte* Copier::staging_for(const Datum& datum) const {
+  return datum.borrowed && !datum.home_is_pinned ? engine_.coherence().host_memory().allocate(datum.bytes)
+                                                 : nullptr;
+}
+
+void Copier::upload(const Coherence::Upload& upload) {
+  const auto [datum, source] = upload;
+  Replica& replica = datum->copies.replicas[number_];
+  if (datum->bytes == 0) return engine_.coherence().finish_upload(upload);
   try {
-    std::byte* staging =
-        needs_staging(datum) ? engine_.coherence().host_memory().allocate(datum.bytes) : nullptr;
-    if (staging != nullptr) datum.layout->pack_home(staging);
-    replica.ready =
-        device_.upload(replica.block, staging != nullptr ? staging : datum.host.load(), datum.bytes);
-    uploads_.push_back({replica.ready, &datum, datum.bytes, staging});
+    std::byte* staging = source ? nullptr : staging_for(*datum);
+    if (staging != nullptr) datum->layout->pack_home(staging);
+    replica.ready = source ? device_.copy_from(replica.block, engine_.coherence().device(*source),
+                                               datum->copies.replicas[*source].block, datum->bytes)
+                           : device_.upload(replica.block, staging != nullptr ? staging : datum->host.load(),
+                                            datum->bytes);
+    uploads_.push_back({replica.ready, datum, source, staging});
   } catch (...) {
     lose_data(std::current_exception());
+    engine_.coherence().finish_upload(upload);
   }
 }
 
-void Copier::download(Datum& datum) {
-  if (datum.bytes == 0) return finish_download(datum);
+bool Copier::download(Datum& datum) {
+  bool begun = false;
   try {
-    engine_.coherence().provide_host_block(datum);
-    std::byte* staging =
-        needs_staging(datum) ? engine_.coherence().host_memory().allocate(datum.bytes) : nullptr;
-    const Event event = device_.download(staging != nullptr ? staging : datum.host.load(),
-                                         datum.copies.replicas[number_].block, datum.bytes);
-    downloads_.push_back({event, &datum, datum.bytes, staging});
+    begun = engine_.coherence().begin_download(datum);
+    if (!begun) return false;
+    if (datum.bytes != 0) {
+      std::byte* staging = staging_for(datum);
+      const Event event = device_.download(staging != nullptr ? staging : datum.host.load(),
+                                           datum.copies.replicas[number_].block, datum.bytes);
+      downloads_.push_back({event, &datum, std::nullopt, staging});
+      return true;
+    }
   } catch (...) {
     lose_data(std::current_exception());
-    finish_download(datum);
   }
+  finish_download(datum, begun);
+  return true;
 }
 
 bool Copier::step() {
@@ -48,8 +58,8 @@ bool Copier::step() {
   if (Coherence& coherence = engine_.coherence(); coherence.has_requests(number_)) {
     for (Datum* datum : coherence.take_requests(number_)) requests_.push_back(datum);
   }
-  for (; !requests_.empty() && downloads_.size() < most_downloads; requests_.pop_front()) {
-    download(*requests_.front());
+  while (!requests_.empty() && downloads_.size() < most_downloads && download(*requests_.front())) {
+    requests_.pop_front();
     progressed = true;
   }
   return progressed;
@@ -63,24 +73,22 @@ bool Copier::finish(std::deque<Copy>& copies) {
     if (const auto fault = device_.fault(copy.event)) lose_data(fault);
     if (copy.staging != nullptr) {
       if (is_download) copy.datum->layout->unpack_home(copy.staging);
-      engine_.coherence().host_memory().free(copy.staging, copy.bytes);
+      engine_.coherence().host_memory().free(copy.staging, copy.datum->bytes);
     }
-    if (is_download) finish_download(*copy.datum);
+    is_download ? finish_download(*copy.datum, true)
+                : engine_.coherence().finish_upload({copy.datum, copy.source});
     progressed = true;
   }
   return progressed;
 }
 
-void Copier::finish_download(Datum& datum) {
-  for (Node* node : engine_.coherence().finish_download(datum)) engine_.resume(*node);
+void Copier::finish_download(Datum& datum, bool begun) {
+  for (Node* node : engine_.coherence().finish_download(datum, begun)) engine_.resume(*node);
   if (!engine_.coherence().downloads_pending()) engine_.lobby().notify();
 }
 
 void Copier::lose_data(const std::exception_ptr& cause) {
-  Node copy;
-  copy.name = "copy between host and device";
-  copy.site = std::source_location::current();
-  engine_.failures().break_down(engine_.failures().make(copy, cause));
+  engine_.failures().break_down("copy between memories", cause);
 }
 
 }  // namespace orrery::core

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <deque>
 
-#include "data/datum.hpp"
+#include "data/coherence.hpp"
 #include "interfaces/device.hpp"
 
 namespace orrery::core {
@@ -17,8 +17,10 @@ class Copier {
   Copier(Engine& engine, Device& device, std::size_t number)
       : engine_{engine}, device_{device}, number_{number} {}
 
-  /// The host must have the current version. Sets the replica's `ready` event.
-  void upload(Datum& datum);
+  /// Sets the replica's `ready` event.
+  void upload(const Coherence::Upload& upload);
+  /// Call it before a task retires, since its data may then be deleted.
+  bool finish_uploads() { return finish(uploads_); }
   /// Starts the downloads that were asked for, and ends the copies that have happened.
   /// Returns whether it did anything.
   bool step();
@@ -29,13 +31,14 @@ class Copier {
  private:
   struct Copy {
     Event event;
-    Datum* datum;  ///< May dangle after an upload.
-    std::size_t bytes;
+    Datum* datum;
+    std::optional<std::size_t> source;
     std::byte* staging;
   };
 
-  void download(Datum& datum);
-  void finish_download(Datum& datum);
+  bool download(Datum& datum);
+  void finish_download(Datum& datum, bool begun);
+  std::byte* staging_for(const Datum& datum) const;
   bool finish(std::deque<Copy>& copies);
   void lose_data(const std::exception_ptr& cause);
 

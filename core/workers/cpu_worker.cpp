@@ -48,14 +48,7 @@ void CpuWorker::start(Node& task) {
 }
 
 void CpuWorker::run(Node& task) {
-  bindings_.clear();
-  for (const Operand& operand : task.operands) bindings_.push_back(operand.datum->on_host());
-  FailurePtr failure;
-  try {
-    task.kernel->run({&engine_.workers()[index(id_)].worker, nullptr, bindings_.data(), task.arguments()});
-  } catch (...) {
-    failure = engine_.failures().make(task, std::current_exception());
-  }
+  const FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
   count(task);
   retire(task, failure);
 }

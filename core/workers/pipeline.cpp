@@ -73,6 +73,7 @@ bool Pipeline::retire_finished() {
       FailurePtr failure = engine_.failures().check_inputs(*task);
       if (!failure) count(*task);
       if (!failure && fault) failure = engine_.failures().make(*task, fault);
+      copier_.finish_uploads();
       engine_.coherence().finish(*task, number_);
       retire(*task, failure, seconds);
       progressed = true;
@@ -132,7 +133,7 @@ bool Pipeline::prepare() {
     }
     uploads_.clear();
     held.gathered = coherence.gather(*held.task, number_, uploads_);
-    for (Datum* datum : uploads_) copier_.upload(*datum);
+    for (const auto& upload : uploads_) copier_.upload(upload);
     progressed |= !uploads_.empty();
   }
   std::erase_if(held_, [](const Held& held) { return held.task == nullptr; });
@@ -173,7 +174,9 @@ bool Pipeline::issue_successor() {
     const Edge* edge = stream.back().task->successors.load(std::memory_order_acquire);
     for (std::size_t seen = 0; edge != nullptr && seen < most_successors_seen; edge = edge->next, ++seen) {
       Node& task = *edge->successor;
-      if (task.pending.load(std::memory_order_acquire) != 1 || task.action != nullptr) continue;
+      if (task.pending.load(std::memory_order_acquire) != 1 || task.commuting != Node::Commuting::no)
+        continue;
+      if (task.places == 0) continue;
       if (std::ranges::any_of(task.operands, is_poisoned) || !coherence.could_begin(task, number_)) continue;
       if (!engine_.scheduler().adopt(task, id_)) continue;
       task.pending.fetch_add(1, std::memory_order_relaxed);  // Its predecessor must not release it too.

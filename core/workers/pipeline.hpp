@@ -56,7 +56,7 @@ class Pipeline final : public EngineWorker {
   std::uint64_t seen_epoch_ = 0;
   double shared_until_ = 0;
 
-  std::vector<Datum*> uploads_;
+  std::vector<Coherence::Upload> uploads_;
   std::vector<Event> events_;
   std::vector<detail::Binding> bindings_;
 };

@@ -18,6 +18,7 @@ class alignas(cache_line) EngineWorker : public Stepper {
 
  protected:
   void count(const Node& task) {
+    if (task.role != detail::Role::user) return;
     tasks_.store(tasks_.load(relaxed) + 1, relaxed);
     flops_.store(flops_.load(relaxed) + task.flops, relaxed);
   }

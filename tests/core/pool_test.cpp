@@ -36,11 +36,9 @@ TEST_F(PoolTest, ReusesBlocksAndReturnsThemAtTheEnd) {
   EXPECT_EQ(held, 0U);
 }
 
-TEST_F(PoolTest, NeverHoldsMoreThanItsBudget) {
+TEST_F(PoolTest, KeepsNoBlocksPastItsBudget) {
   const auto pool = make(1000);
-  std::byte* block = pool->allocate(600);
-  EXPECT_EQ(pool->allocate(401), nullptr);
-  pool->free(block, 600);
+  pool->free(pool->allocate(200), 200);
   pool->free(pool->allocate(900), 900);
   EXPECT_EQ(held, 900U);
 }

@@ -1,8 +1,30 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
 
-namespace orrery::detail {
+namespace orrery {
+
+namespace core {
+struct Datum;
+class Coherence;
+}  // namespace core
+
+namespace detail {
+
+class Layout;
+
+/// Where one operand lies while a kernel runs.
+struct Binding {
+  Layout* layout;
+  std::byte* packed;  ///< Null stands for the home.
+};
+
+/// One number for each axis.
+using Extents = std::vector<std::int64_t>;
 
 /// All that the engine knows about a handle's contents. Between memories and ranks it moves only the
 /// *packed* form: one block of `bytes()` bytes. Borrowed data also has a *home*, the caller's own memory.
@@ -13,17 +35,41 @@ class Layout {
   virtual std::size_t bytes() const = 0;
   /// For the shape that the handle was created with. Unlike `bytes`, it may be read while tasks run.
   virtual std::size_t declared_bytes() const = 0;
+  /// A layout of that shape with no home.
+  virtual std::unique_ptr<Layout> twin() const = 0;
+
+  /// Whether new data may be read before it is written.
+  virtual bool starts_written() const = 0;
   virtual bool borrowed() const = 0;
   /// The home, if it is laid out exactly as the packed form; otherwise null.
   virtual std::byte* packed_home() const = 0;
   virtual void pack_home(std::byte* packed) const = 0;
   virtual void unpack_home(const std::byte* packed) const = 0;
+
+  /// The current shape, if tasks may change it; otherwise empty.
+  virtual std::span<std::byte> variable_shape() = 0;
+  /// After a change of shape, by the node that is writing the data on the host: moves the contents to a block
+  /// of the new size, as far as they fit.
+  std::byte* reallocate();
+
+  /// Empty if the data cannot be split, and then the other two are never called.
+  virtual Extents extents() const = 0;
+  virtual std::unique_ptr<Layout> twin(const Extents& extents) const = 0;
+  /// On the host, between two layouts of this kind.
+  virtual void copy_box(Binding from, const Extents& from_corner, Binding to, const Extents& to_corner,
+                        const Extents& extents) const = 0;
+
+ private:
+  friend class core::Coherence;
+  core::Coherence* coherence_ = nullptr;
+  core::Datum* datum_ = nullptr;
 };
 
-/// Where one operand lies while a kernel runs.
-struct Binding {
-  const Layout* layout;
-  std::byte* packed;  ///< Null stands for the home.
+/// A reduction's operator, on the host.
+struct Reducer {
+  void (*set_identity)(Binding value);
+  void (*combine)(Binding from, Binding into);
 };
 
-}  // namespace orrery::detail
+}  // namespace detail
+}  // namespace orrery

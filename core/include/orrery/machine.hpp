@@ -30,6 +30,8 @@ struct Machine {
   std::string host;
   int cores = 0;           ///< This rank's share of the host.
   std::size_t memory = 0;  ///< Likewise, in bytes.
+  /// Past this, data that the runtime owns goes to disk; 0 if it never does.
+  std::size_t memory_limit = 0;
   std::string policy;
   std::vector<Worker> workers;  ///< CPU workers first.
 };
@@ -46,6 +48,10 @@ struct Statistics {
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_to_devices = 0;
   std::uint64_t bytes_from_devices = 0;
+  std::uint64_t bytes_between_devices = 0;  ///< Directly, not through the host.
+  std::uint64_t bytes_to_disk = 0;
+  std::uint64_t bytes_from_disk = 0;
+  std::uint64_t device_allocations = 0;
   std::uint64_t evictions = 0;
   std::uint64_t peak_host_bytes = 0;  ///< The most host memory that the runtime has had in use for data.
 };

@@ -30,6 +30,12 @@ enum class Mode : std::uint8_t {
   write = 2,
   read_write = 3,
   discard = 4 | write,  ///< Ordered as a write; afterwards no copy of the data remains in the runtime.
+  commute = 8 | read_write,
+  update = 16 | read_write,  ///< Data that was never written is no error.
+  fence = 32,                ///< Ordered as a write, but the data is not touched.
+  // The composer gives these two data of their own.
+  scratch = 64 | write,
+  reduce = 128,
 };
 
 constexpr Mode operator|(Mode a, Mode b) {
@@ -40,6 +46,13 @@ constexpr bool includes(Mode mode, Mode part) { return (mode | part) == mode; }
 struct Access {
   core::Datum* datum;
   Mode mode;
+  const Reducer* reducer = nullptr;  ///< For `Mode::reduce`; static lifetime.
+};
+
+enum class Role : std::uint8_t {
+  user,
+  housekeeping,  ///< The runtime's own work on the host. It needs no CPU worker, and is not counted.
+  hint,          ///< Not counted, and never fails.
 };
 
 /// A set of device kinds, one bit each.
@@ -69,6 +82,7 @@ struct Task {
   void* arguments;  ///< Moved from, if the task runs on this rank.
   Kinds kinds;
   bool has_predicate;  ///< Whether `Kernel::can_run` has a say.
+  Role role;
   std::span<const Access> accesses;
   double flops;
   TaskOptions options;

@@ -17,12 +17,21 @@ namespace detail {
 
 /// What a `flops` function sees: the shape of an operand, with no data.
 template <class P>
-ViewOf<P> outline(const ArgumentOf<P>& argument) {
+OutlineOf<P> outline(const ArgumentOf<P>& argument) {
   if constexpr (Parameter<P>::is_operand) {
-    return Parameter<P>::Data::bind(argument.shape(), nullptr);
+    return Parameter<P>::outline(argument.shape());
   } else {
     return argument;
   }
+}
+
+template <class View>
+const View& plain(const View& view) {
+  return view;
+}
+template <class Data>
+typename Data::View plain(const Resizable<Data>& resizable) {
+  return resizable.view();
 }
 
 template <class Lambda>
@@ -60,10 +69,10 @@ struct Codelet {
   detail::Kernels<CudaContext&, detail::ViewOf<Parameters>...> cuda = {};
   detail::Kernels<OpenClContext&, detail::ViewOf<Parameters>...> opencl = {};
   /// Called at submission, with views that have sizes but no data.
-  detail::Function<double, detail::ViewOf<Parameters>...> flops = {};
+  detail::Function<double, detail::OutlineOf<Parameters>...> flops = {};
   /// Whether a worker may run that variant of its kind's kernel (0 if there is just one). A worker runs the
   /// first that it may. It may look only at the sizes of the views, and must treat all CPU workers alike.
-  detail::Function<bool, const Worker&, int, detail::ViewOf<Parameters>...> can_run = {};
+  detail::Function<bool, const Worker&, int, detail::OutlineOf<Parameters>...> can_run = {};
 
   auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
@@ -93,18 +102,18 @@ struct Codelet {
       if (kind == DeviceKind::cuda) return cuda_count;
       return kind == DeviceKind::opencl ? opencl_count : cpu_count;
     }
-    int first_variant(const Worker& worker, const detail::ViewOf<Parameters>&... views) const {
+    int first_variant(const Worker& worker, const detail::OutlineOf<Parameters>&... views) const {
       int variant = 0;
       while (variant < count_for(worker.kind) && !predicate.pointer(worker, variant, views...)) ++variant;
       return variant;
     }
-    bool can_run(const Worker& worker, const detail::ViewOf<Parameters>&... views) const {
+    bool can_run(const Worker& worker, const detail::OutlineOf<Parameters>&... views) const {
       return first_variant(worker, views...) < count_for(worker.kind);
     }
 
     void run(const detail::KernelCall& call, detail::ViewOf<Parameters>... views) const {
       const DeviceKind kind = call.worker->kind;
-      const int variant = has_predicate() ? first_variant(*call.worker, views...) : 0;
+      const int variant = has_predicate() ? first_variant(*call.worker, detail::plain(views)...) : 0;
       if (variant == count_for(kind))
         throw Error{"can_run has changed its answer since the task was submitted"};
       if (kind == DeviceKind::cuda) {
@@ -118,8 +127,8 @@ struct Codelet {
   };
 };
 
-/// A one-off task for a CPU. The lambda may capture; the other arguments are `In{x}`, `Out{x}`, `InOut{x}` or
-/// values.
+/// A one-off task for a CPU. The lambda may capture; the other arguments are handles in modes, such as
+/// `In{x}`, or values.
 template <class Lambda, class... Parameters>
   requires std::is_invocable_v<Lambda&, detail::ViewOf<Parameters>...>
 auto task(const char* name, Lambda lambda, Parameters... arguments) {

@@ -2,8 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
-#include <orrery/data.hpp>
+#include <orrery/data_kind.hpp>
+#include <orrery/split.hpp>
 #include <orrery/task.hpp>
 
 namespace orrery {
@@ -26,6 +29,7 @@ class AnyHandle {
 
  protected:
   const detail::Layout& layout() const;
+  std::vector<std::pair<AnyHandle, Cut>> split_untyped(const Split& how) const;
 
  private:
   friend class Runtime;
@@ -35,13 +39,42 @@ class AnyHandle {
   std::shared_ptr<core::Datum> datum_;
 };
 
-/// `Data` is `Scalar<T>`, `Vector<T>` or `Matrix<T>`.
+template <class Data>
+class Part;
+
+/// `Data` is a `DataKind`, such as `Matrix<double>`.
 template <class Data>
 class Handle : public AnyHandle {
  public:
+  /// As it was created.
   const typename Data::Shape& shape() const {
-    return static_cast<const detail::LayoutOf<Data>&>(layout()).shape();
+    return static_cast<const detail::LayoutOf<Data>&>(layout()).declared_shape();
   }
+
+  /// Cuts the data into parts, which are handles too. The whole, the parts and the parts of other splits may
+  /// all be used at any time: each sees what the others have written. Nothing waits, and nothing is copied
+  /// until it is needed. It is collective if the data or the parts are distributed.
+  std::vector<Part<Data>> split(const Split& how) const
+    requires Splittable<Data>
+  {
+    std::vector<Part<Data>> parts;
+    for (auto& [handle, cut] : split_untyped(how)) {
+      static_cast<AnyHandle&>(parts.emplace_back()) = std::move(handle);
+      parts.back().cut = cut;
+    }
+    return parts;
+  }
+  std::vector<Part<Data>> split(std::int64_t parts) const
+    requires Splittable<Data>
+  {
+    return split(Split{.parts = parts});
+  }
+};
+
+template <class Data>
+class Part : public Handle<Data> {
+ public:
+  Cut cut;
 };
 
 /// The program's own access to data on the host. Later tasks that conflict with it wait until it is

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include <orrery/handle.hpp>
+#include <orrery/views.hpp>
 
 namespace orrery {
 
@@ -23,12 +24,69 @@ struct InOut {
   Handle<Data> handle;
 };
 
+/// Read and written, by tasks that may run in any order, one at a time.
+template <class Data>
+struct Commute {
+  Handle<Data> handle;
+};
+/// Working space that the task has to itself, with the handle's shape and unspecified contents.
+template <class Data>
+struct Scratch {
+  Handle<Data> handle;
+};
+/// The task folds its contribution into the view, which holds some other tasks' contributions or the
+/// identity. Such tasks run in parallel; the next other use of the handle sees its old value combined with
+/// them all. `Operator` has `identity(view)` and an associative, commutative `combine(from, into)`, both
+/// static.
+template <class Data, class Operator>
+struct Reduce {
+  Handle<Data> handle;
+};
+/// Read and written on a CPU, which may also change the shape. The old contents need not exist.
+template <class Data>
+struct Resize {
+  Handle<Data> handle;
+};
+
 template <class Data>
 In(Handle<Data>) -> In<Data>;
 template <class Data>
 Out(Handle<Data>) -> Out<Data>;
 template <class Data>
 InOut(Handle<Data>) -> InOut<Data>;
+template <class Data>
+Commute(Handle<Data>) -> Commute<Data>;
+template <class Data>
+Scratch(Handle<Data>) -> Scratch<Data>;
+template <class Data>
+Resize(Handle<Data>) -> Resize<Data>;
+
+/// Adds entry by entry, in any dense data.
+struct Sum {
+  static void identity(auto value) {
+    detail::for_each_pair(value, value, [](const auto& /*same*/, auto& entry) { entry = {}; });
+  }
+  static void combine(auto from, auto into) {
+    detail::for_each_pair(from, into, [](const auto& term, auto& sum) { sum += term; });
+  }
+};
+
+/// What a kernel sees of a `Resize` operand.
+template <class Data>
+class Resizable {
+ public:
+  explicit Resizable(detail::Binding binding) : binding_{binding} {}
+
+  typename Data::View view() const { return detail::LayoutOf<Data>::view(binding_); }
+  /// Earlier views end here. The packed bytes are kept, as far as they fit.
+  typename Data::View resize(const typename Data::Shape& shape) {
+    binding_.packed = static_cast<detail::LayoutOf<Data>*>(binding_.layout)->reshape(shape);
+    return view();
+  }
+
+ private:
+  detail::Binding binding_;
+};
 
 namespace detail {
 
@@ -36,11 +94,12 @@ namespace detail {
 /// `View`. Anything but a mode is a value.
 template <class Value>
 struct Parameter {
-  static_assert(!std::is_base_of_v<AnyHandle, Value>, "a handle needs a mode: In, Out or InOut");
+  static_assert(!std::is_base_of_v<AnyHandle, Value>, "a handle needs a mode, such as In or InOut");
   static_assert(std::is_same_v<Value, std::decay_t<Value>>,
                 "a value parameter is copied: give its plain type");
 
   static constexpr bool is_operand = false;
+  static constexpr bool needs_host = false;
   using Argument = Value;
   using Kept = Value;
   using View = Value;
@@ -54,6 +113,12 @@ struct OperandParameter {
   using Argument = Handle<Kind>;
   struct Kept {};
   using View = Viewed;
+  static constexpr bool needs_host = false;
+  static constexpr const Reducer* reducer = nullptr;
+
+  static View view(const Binding& binding) { return LayoutOf<Kind>::view(binding); }
+  /// Sizes only.
+  static View outline(const typename Kind::Shape& shape) { return Kind::bind(shape, nullptr); }
 };
 
 template <class Data>
@@ -62,6 +127,47 @@ template <class Data>
 struct Parameter<Out<Data>> : OperandParameter<Data, typename Data::View, Mode::write> {};
 template <class Data>
 struct Parameter<InOut<Data>> : OperandParameter<Data, typename Data::View, Mode::read_write> {};
+
+template <class Data>
+struct Parameter<Commute<Data>> : OperandParameter<Data, typename Data::View, Mode::commute> {};
+template <class Data>
+struct Parameter<Scratch<Data>> : OperandParameter<Data, typename Data::View, Mode::scratch> {};
+
+template <class Data, class Operator>
+struct Parameter<Reduce<Data, Operator>> : OperandParameter<Data, typename Data::View, Mode::reduce> {
+  static_assert(!VariableSized<Data>, "all contributions to a reduction have one shape");
+
+  static constexpr Reducer functions{
+      .set_identity = [](Binding value) { Operator::identity(LayoutOf<Data>::view(value)); },
+      .combine =
+          [](Binding from, Binding into) {
+            Operator::combine(typename Data::ConstView(LayoutOf<Data>::view(from)),
+                              LayoutOf<Data>::view(into));
+          }};
+  static constexpr const Reducer* reducer = &functions;
+};
+
+template <class Data>
+struct Parameter<Resize<Data>> : OperandParameter<Data, typename Data::View, Mode::update> {
+  static_assert(VariableSized<Data>, "only Variable<...> data can be resized");
+
+  using View = Resizable<Data>;
+  static constexpr bool needs_host = true;
+  static View view(const Binding& binding) { return View{binding}; }
+};
+
+/// What `flops` and `can_run` see of a parameter.
+template <class P>
+struct Outline {
+  using type = P;
+};
+template <class P>
+  requires Parameter<P>::is_operand
+struct Outline<P> {
+  using type = decltype(Parameter<P>::outline({}));
+};
+template <class P>
+using OutlineOf = typename Outline<P>::type;
 
 template <class P>
 using ViewOf = typename Parameter<P>::View;

@@ -3,10 +3,11 @@
 #include <orrery/cluster.hpp>
 #include <orrery/codelet.hpp>
 #include <orrery/cuda_context.hpp>
-#include <orrery/data.hpp>
+#include <orrery/dense.hpp>
 #include <orrery/error.hpp>
 #include <orrery/handle.hpp>
 #include <orrery/modes.hpp>
 #include <orrery/runtime.hpp>
 #include <orrery/settings.hpp>
+#include <orrery/sparse.hpp>
 #include <orrery/views.hpp>

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <orrery/cluster.hpp>
+#include <orrery/dense.hpp>
 #include <orrery/settings.hpp>
 #include <orrery/typed_task.hpp>
 
@@ -60,25 +61,26 @@ class Runtime {
   // Data.
 
   /// Data in the runtime's memory, allocated where it is first written.
-  template <class Data>
+  template <DataKind Data>
   Handle<Data> create(const typename Data::Shape& shape = {}, const Placement& placement = {}) {
     return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(shape), placement);
   }
 
   /// Data in the caller's memory, which may be read after `wait`, but changed only through tasks or `write`.
   /// If distributed, every rank lends memory of the same shape, and the owner's holds the contents.
+  template <DataKind Data>
+  Handle<Data> borrow(const typename Data::View& home, const Placement& placement = {}) {
+    static_assert(!VariableSized<Data>, "the caller's memory cannot be resized");
+    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement);
+  }
+  /// A built-in view names its own kind.
+  template <class View, class Data = typename View::Data>
+  Handle<Data> borrow(const View& home, const Placement& placement = {}) {
+    return borrow<Data>(home, placement);
+  }
   template <class T, std::size_t Extent>
   Handle<Vector<T>> borrow(std::span<T, Extent> values, const Placement& placement = {}) {
-    return lend<Vector<T>>({values.data(), std::ssize(values)}, placement);
-  }
-  template <class T>
-  Handle<Matrix<T>> borrow(MatrixView<T> matrix, const Placement& placement = {}) {
-    check_leading_dimension(matrix.rows, matrix.ld);
-    return lend<Matrix<T>>(matrix, placement);
-  }
-  template <class T>
-  Handle<Scalar<T>> borrow(ScalarView<T> value, const Placement& placement = {}) {
-    return lend<Scalar<T>>(value, placement);
+    return borrow<Vector<T>>({values.data(), std::ssize(values)}, placement);
   }
 
   /// Collective, though no rank waits.
@@ -122,11 +124,47 @@ class Runtime {
     return **read(handle, site);
   }
 
+  /// These two return at once. The callback is given the `Acquired` data, and may keep it. It runs on any
+  /// thread, and must be brief. If it throws, or the data is poisoned, `wait` reports that.
+  template <class Data, std::invocable<Acquired<typename Data::ConstView>> Callback>
+  void read(const Handle<Data>& handle, Callback callback, Site site = Site::current()) {
+    request<typename Data::ConstView>(handle, detail::Mode::read, std::move(callback), site);
+  }
+  template <class Data, std::invocable<Acquired<typename Data::View>> Callback>
+  void write(const Handle<Data>& handle, Callback callback, Site site = Site::current()) {
+    request<typename Data::View>(handle, detail::Mode::read_write, std::move(callback), site);
+  }
+
+  // Hints. Each takes effect after the tasks submitted so far, and none waits.
+
+  /// Copies the data to a worker's memory, or else the host's, if it is on this rank.
+  void prefetch(const AnyHandle& handle, std::optional<int> worker = {}, Site site = Site::current());
+  /// Writes the data back to the host, and makes it the first to be evicted.
+  void will_not_use(const AnyHandle& handle, Site site = Site::current());
+  /// Frees the contents without copying them anywhere; the data is then as if never written.
+  /// Collective for distributed data.
+  void discard(const AnyHandle& handle, Site site = Site::current());
+
   // Distributed data. These are collective, never wait for other ranks, and do nothing to rank-local data.
 
   /// Gives one rank, or all, a copy of the current version.
   void fetch(const AnyHandle& handle, int rank, Site site = Site::current());
   void broadcast(const AnyHandle& handle, Site site = Site::current());
+  /// Splits the data, and starts sending each part to its owner. With no owners given, the parts go to all
+  /// ranks in turn. Using the whole again gathers them.
+  template <Splittable Data>
+  std::vector<Part<Data>> scatter(const Handle<Data>& whole, Split how, Site site = Site::current()) {
+    if (how.owners.empty()) {
+      for (int rank = 0; rank < ranks(); ++rank) how.owners.push_back(rank);
+    }
+    std::vector<Part<Data>> parts = whole.split(how);
+    for (const AnyHandle& part : parts) fetch(part, part.owner().value_or(0), site);
+    return parts;
+  }
+  /// Fetches each of a range of handles.
+  void gather(const auto& handles, int rank, Site site = Site::current()) {
+    for (const AnyHandle& handle : handles) fetch(handle, rank, site);
+  }
   /// Frees the copies that other ranks have, once the tasks so far are done with them. A write does so
   /// anyway.
   void drop_copies(const AnyHandle& handle, Site site = Site::current());
@@ -157,10 +195,11 @@ class Runtime {
   }
 
  private:
-  template <class Data>
-  Handle<Data> lend(const typename Data::View& home, const Placement& placement) {
-    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement);
-  }
+  struct Grant {
+    std::shared_ptr<core::Hold> hold;
+    detail::Binding binding;
+  };
+
   template <class Data>
   Handle<Data> adopt(std::unique_ptr<detail::Layout> layout, const Placement& placement) {
     Handle<Data> handle;
@@ -172,12 +211,19 @@ class Runtime {
     auto [hold, binding] = hold_on_host(handle, mode, site);
     return {handle, std::move(hold), detail::LayoutOf<Data>::view(binding)};
   }
+  template <class View, class Data, class Callback>
+  void request(const Handle<Data>& handle, detail::Mode mode, Callback callback, Site site) {
+    hold_on_host(
+        handle, mode, site, [callback = std::make_shared<Callback>(std::move(callback))](Grant grant) {
+          (*callback)(Acquired<View>{{}, std::move(grant.hold), detail::LayoutOf<Data>::view(grant.binding)});
+        });
+  }
 
-  static void check_leading_dimension(std::int64_t rows, std::int64_t ld);
   std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement);
   void submit_untyped(const detail::Task& task);
-  std::pair<std::shared_ptr<core::Hold>, detail::Binding> hold_on_host(const AnyHandle& handle,
-                                                                       detail::Mode mode, Site site);
+  Grant hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site);
+  void hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site,
+                    std::function<void(Grant)> callback);
   void all_reduce_bytes(std::span<std::byte> values,
                         const std::function<void(std::byte*, const std::byte*)>& combine);
 

@@ -51,7 +51,7 @@ class [[nodiscard]] TypedTask {
   template <class P, std::size_t I>
   typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
     if constexpr (Of<P>::is_operand) {
-      accesses_[position[I]] = {argument.datum_.get(), Of<P>::mode};
+      accesses_[position[I]] = {argument.datum_.get(), Of<P>::mode, Of<P>::reducer};
       handles_[position[I]] = std::move(argument);
       return {};
     } else {
@@ -62,7 +62,7 @@ class [[nodiscard]] TypedTask {
   template <class P, std::size_t I>
   static decltype(auto) view(const detail::KernelCall& call, Kept& kept) {
     if constexpr (Of<P>::is_operand) {
-      return detail::ViewOf<P>(detail::LayoutOf<typename Of<P>::Data>::view(call.operands[position[I]]));
+      return Of<P>::view(call.operands[position[I]]);
     } else {
       return std::move(std::get<I>(kept.values));
     }
@@ -77,7 +77,9 @@ class [[nodiscard]] TypedTask {
   template <class P, std::size_t I>
   static decltype(auto) outline(const detail::KernelCall& call, const Kept& kept) {
     if constexpr (Of<P>::is_operand) {
-      return detail::LayoutOf<typename Of<P>::Data>::outline(*call.operands[position[I]].layout);
+      return Of<P>::outline(
+          static_cast<detail::LayoutOf<typename Of<P>::Data>*>(call.operands[position[I]].layout)
+              ->declared_shape());
     } else {
       return std::get<I>(kept.values);
     }
@@ -99,7 +101,9 @@ class [[nodiscard]] TypedTask {
       .argument_bytes = sizeof(Kept)};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
-    return {name_, &kernel, &kept_, kinds_, kept_.body.has_predicate(), accesses_, flops_, options, site};
+    if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);
+    return {name_,     &kernel, &kept_,  kinds_, kept_.body.has_predicate(), detail::Role::user,
+            accesses_, flops_,  options, site};
   }
 
   const char* name_;

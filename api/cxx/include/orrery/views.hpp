@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #ifdef __CUDACC__
@@ -10,11 +11,21 @@
 
 namespace orrery {
 
+template <class T>
+struct Scalar;
+template <class T>
+struct Vector;
+template <class T>
+struct Matrix;
+template <class T, std::size_t N>
+struct Array;
+
 // What kernels see. A view is a cheap value that points into the memory of the device that runs the kernel,
 // and may be passed to a CUDA kernel. `T` is const for an `In` operand.
 
 template <class T>
 struct ScalarView {
+  using Data = Scalar<T>;
   T* data = nullptr;
 
   ORRERY_ANYWHERE T& operator*() const { return *data; }
@@ -24,6 +35,7 @@ struct ScalarView {
 
 template <class T>
 struct VectorView {
+  using Data = Vector<T>;
   T* data = nullptr;
   std::int64_t size = 0;
 
@@ -36,6 +48,7 @@ struct VectorView {
 /// Column-major; `ld` elements lie between the starts of two columns.
 template <class T>
 struct MatrixView {
+  using Data = Matrix<T>;
   T* data = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
@@ -49,4 +62,71 @@ struct MatrixView {
   ORRERY_ANYWHERE operator MatrixView<const T>() const { return {data, rows, cols, ld}; }
 };
 
+/// The strides count elements. The arrays are plain ones, so that device code can use them.
+template <class T, std::size_t N>
+struct ArrayView {
+  using Data = Array<T, N>;
+  T* data = nullptr;
+  std::int64_t extents[N] = {};
+  std::int64_t strides[N] = {};
+
+  template <class... Index>
+  ORRERY_ANYWHERE T& operator()(Index... index) const {
+    static_assert(sizeof...(Index) == N, "give one index for each axis");
+    std::int64_t offset = 0;
+    std::size_t axis = 0;
+    ((offset += index * strides[axis++]), ...);
+    return data[offset];
+  }
+  ORRERY_ANYWHERE operator ArrayView<const T, N>() const {
+    ArrayView<const T, N> view{data};
+    for (std::size_t axis = 0; axis < N; ++axis) {
+      view.extents[axis] = extents[axis];
+      view.strides[axis] = strides[axis];
+    }
+    return view;
+  }
+};
+
+template <class T>
+using BlockView = ArrayView<T, 3>;
+
+namespace detail {
+
+template <class T>
+ArrayView<T, 1> as_array(ScalarView<T> view) {
+  return {view.data, {1}, {1}};
+}
+template <class T>
+ArrayView<T, 1> as_array(VectorView<T> view) {
+  return {view.data, {view.size}, {1}};
+}
+template <class T>
+ArrayView<T, 2> as_array(MatrixView<T> view) {
+  return {view.data, {view.rows, view.cols}, {1, view.ld}};
+}
+template <class T, std::size_t N>
+ArrayView<T, N> as_array(ArrayView<T, N> view) {
+  return view;
+}
+
+template <std::size_t Axis, class A, class B, std::size_t N, class Visit>
+void walk(ArrayView<A, N> a, ArrayView<B, N> b, std::int64_t in_a, std::int64_t in_b, Visit& visit) {
+  for (std::int64_t i = 0; i < a.extents[Axis]; ++i, in_a += a.strides[Axis], in_b += b.strides[Axis]) {
+    if constexpr (Axis == 0) {
+      visit(a.data[in_a], b.data[in_b]);
+    } else {
+      walk<Axis - 1>(a, b, in_a, in_b, visit);
+    }
+  }
+}
+
+/// Visits the corresponding entries of two dense views of one shape.
+template <class A, class B, class Visit>
+void for_each_pair(A a, B b, Visit visit) {
+  const auto array = as_array(a);
+  walk<sizeof array.extents / sizeof array.extents[0] - 1>(array, as_array(b), 0, 0, visit);
+}
+
+}  // namespace detail
 }  // namespace orrery

@@ -1,0 +1,87 @@
+// The way from a front end to the engine: straight there, or through the distributor.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/handles.hpp"
+#include "session.hpp"
+
+namespace orrery::api {
+namespace {
+
+bool is_distributed(const core::Access& access) { return access.datum->annex != nullptr; }
+
+}  // namespace
+
+core::Datum& Session::checked(core::Datum* datum) const {
+  if (datum == nullptr) throw UsageError{"the handle is empty"};
+  if (datum->engine != engine_.get()) throw UsageError{"the handle belongs to another runtime"};
+  return *datum;
+}
+
+void Session::check_rank(int rank) const {
+  if (rank < 0 || rank >= ranks())
+    throw UsageError{fmt::format("there is no rank {} among {}", rank, ranks())};
+}
+
+std::optional<int> Session::owner(const core::Datum& datum) const {
+  const mpi::Ledger* ledger = mpi::ledger_of(datum);
+  return ledger != nullptr ? std::optional{ledger->owner} : std::nullopt;
+}
+
+std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> layout,
+                                             const Placement& placement) {
+  const std::size_t bytes = layout->bytes();
+  if (placement.owner) check_rank(*placement.owner);
+  std::unique_ptr<mpi::Ledger> ledger;
+  if (distributor_ && placement.owner) {
+    const auto collection =
+        placement.collection ? static_cast<std::uint64_t>(*placement.collection) : new_collection();
+    ledger = distributor_->make_ledger({collection, placement.index}, *placement.owner, bytes);
+  }
+  return core::make_datum(engine_, std::move(layout), placement.host_home, std::move(ledger));
+}
+
+std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> layout,
+                                             std::optional<int> owner) {
+  return create(std::move(layout), Placement{.owner = owner});
+}
+
+void Session::submit(const detail::Task& task) {
+  bool is_plain = true;
+  for (const core::Access& access : task.accesses) {
+    checked(access.datum);
+    is_plain &= !core::Composer::concerns(access);
+  }
+  if (task.options.rank) check_rank(*task.options.rank);
+  const bool spans_ranks = distributor_ && std::ranges::any_of(task.accesses, is_distributed);
+  if (spans_ranks) engine_->waits().refuse_inside_task("submitting a task on distributed data");
+  engine_->waits().for_room();
+  if (is_plain) return route(task);
+
+  // A refusal must come before anything is derived.
+  if (!spans_ranks && task.options.rank.value_or(rank()) == rank()) engine_->check(task);
+  engine_->composer().submit(task);
+}
+
+void Session::route(const detail::Task& task) {
+  if (distributor_ && std::ranges::any_of(task.accesses, is_distributed)) {
+    distributor_->submit(task);
+    if (messenger_->needs_caller()) messenger_->step();
+  } else if (task.options.rank.value_or(rank()) == rank()) {
+    engine_->submit(task);
+  }
+}
+
+void Session::discard(core::Datum& datum, std::source_location site) {
+  if (datum.annex) return distributor_->discard(datum, site);
+  core::Submission submission{*engine_};
+  core::add_discard(submission, datum, site);
+}
+
+void Session::drop_copies(core::Datum& datum, std::source_location site) {
+  if (datum.annex) distributor_->drop_copies(datum, site);
+}
+
+}  // namespace orrery::api

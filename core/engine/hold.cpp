@@ -1,0 +1,72 @@
+#include "engine/hold.hpp"
+
+#include <utility>
+
+#include "engine/submission.hpp"
+
+namespace orrery::core {
+
+void Hold::submit(Access access, std::source_location site) {
+  engine_.waits().for_room();
+  Submission{engine_}.add(
+      {.action = this, .name = "acquire", .site = site, .accesses = {&access, 1}, .awaits = [](const Node&) {
+         return std::string{"the program to release it"};
+       }});
+}
+
+std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
+  const std::shared_ptr<Hold> hold{new Hold{engine, nullptr}};
+  hold->thread_ = std::this_thread::get_id();
+  hold->submit(access, site);
+  engine.waits().until([&] { return hold->granted_.load() != nullptr; }, "data to acquire");
+  if (hold->failure_) throw TaskError{*hold->failure_};
+  return hold;
+}
+
+void Hold::request(Engine& engine, Access access, std::source_location site, Callback callback) {
+  (new Hold{engine, std::move(callback)})->submit(access, site);  // Its node owns it until `call_back`.
+}
+
+Hold::~Hold() {
+  if (granted_ == nullptr) return;
+  engine_.waits().remove_hold(thread_);
+  engine_.complete(*granted_, failure_);
+}
+
+bool Hold::on_host(Node& node, FailurePtr& failure) {
+  if (!failure) failure = engine_.failures().breakdown();
+  engine_.waits().add_hold(thread_);
+  failure_ = failure;
+  if (callback_) return call_back(node, failure);
+  Lobby& lobby = engine_.lobby();  // Once granted, this object may be gone.
+  granted_ = &node;
+  lobby.notify();
+  return false;
+}
+
+bool Hold::call_back(Node& node, FailurePtr& failure) {
+  // If the callback does not keep the hold, the engine's own loop finishes the node. Finishing it from the
+  // destructor would nest as deep as a chain of callbacks is long.
+  const auto ends_here = std::make_shared<std::atomic<std::thread::id>>(std::this_thread::get_id());
+  bool ended = false;
+  std::shared_ptr<Hold> self{this, [ends_here, &ended, &failure](Hold* hold) {
+                               if (*ends_here == std::this_thread::get_id()) {
+                                 hold->engine_.waits().remove_hold(hold->thread_);
+                                 hold->granted_ = nullptr;
+                                 failure = hold->failure_;
+                                 ended = true;
+                               }
+                               delete hold;
+                             }};
+  granted_ = &node;
+  try {
+    if (const Callback callback = std::move(callback_); !failure) callback(self);
+  } catch (...) {
+    failure_ = engine_.failures().make(node, std::current_exception());
+  }
+  self.reset();
+  *ends_here = std::thread::id{};
+  return ended;
+}
+
+}  // namespace orrery::core

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <source_location>
+#include <thread>
+
+#include "engine/engine.hpp"
+
+namespace orrery::core {
+
+/// The user's own access to a datum on the host. It ends when the hold is destroyed.
+class Hold final : Action {
+ public:
+  using Callback = std::function<void(std::shared_ptr<Hold>)>;
+
+  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned.
+  static std::shared_ptr<Hold> acquire(Engine& engine, Access access, std::source_location site);
+  /// Calls back at that moment instead, on whichever thread brings it about, unless the data is poisoned.
+  /// An exception from the callback fails the access as it would a task.
+  static void request(Engine& engine, Access access, std::source_location site, Callback callback);
+
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+  ~Hold() override;
+
+  detail::Binding binding() const { return granted_.load()->operands[0].datum->on_host(); }
+
+ private:
+  Hold(Engine& engine, Callback callback) : engine_{engine}, callback_{std::move(callback)} {}
+
+  void submit(Access access, std::source_location site);
+  bool on_host(Node& node, FailurePtr& failure) override;
+  bool call_back(Node& node, FailurePtr& failure);
+
+  Engine& engine_;
+  Callback callback_;
+  /// No thread, if there is a callback.
+  std::thread::id thread_;
+  FailurePtr failure_;
+  std::atomic<Node*> granted_{nullptr};
+};
+
+}  // namespace orrery::core

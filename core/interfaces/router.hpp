@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <source_location>
+
+#include <orrery/task.hpp>
+
+namespace orrery::core {
+
+/// How derived tasks and their data enter the runtime: on one rank straight into the engine, and on several
+/// through the layer that distributes them. None of its calls blocks.
+class Router {
+ public:
+  virtual ~Router() = default;
+
+  /// The task has only modes that the engine knows.
+  virtual void route(const detail::Task& task) = 0;
+  virtual std::shared_ptr<Datum> create(std::unique_ptr<detail::Layout> layout, std::optional<int> owner) = 0;
+  virtual void discard(Datum& datum, std::source_location site) = 0;
+  virtual void drop_copies(Datum& datum, std::source_location site) = 0;
+
+  /// Throws UsageError if there is no such rank.
+  virtual void check_rank(int rank) const = 0;
+  /// Nothing for rank-local data.
+  virtual std::optional<int> owner(const Datum& datum) const = 0;
+  /// For a task that reduces into distributed data.
+  virtual int rank_for(const detail::Task& task) const = 0;
+  /// The most workers that any rank has.
+  virtual std::size_t widest_rank() const = 0;
+};
+
+}  // namespace orrery::core

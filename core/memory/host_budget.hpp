@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "memory/host_memory.hpp"
+#include "memory/residents.hpp"
+
+namespace orrery::core {
+
+/// Keeps the runtime's own data on the host within a limit, by deciding what goes to disk and comes back.
+/// It does no I/O itself. Guarded by the lock of `Coherence`; it ignores borrowed data.
+///
+/// Whatever touches a host block *leases* it first. A brief lease, a task's or a copy's, ends by itself. A
+/// lasting one may depend on the program or on another rank, so when only those are in the way the limit is
+/// passed, since waiting could deadlock.
+class HostBudget : public Residents {
+ public:
+  enum class Term : std::uint8_t { brief, lasting };
+  struct DiskJob {
+    Datum* datum;
+    bool is_save;
+    std::span<std::byte> block;
+    std::uint64_t offset;
+    std::uint64_t version;
+  };
+
+  HostBudget(HostMemory& memory, std::size_t number, std::size_t limit)
+      : Residents{number, limit}, memory_{memory} {}
+
+  static bool counts(const Operand& operand) {
+    return operand.used() && !operand.discards() && !operand.datum->borrowed;
+  }
+
+  /// Leases all the operands or none; false means try again after a release or a job. Inputs that are on disk
+  /// are then `on_disk_job` for a while. Throws if there is no room because the disk has failed.
+  bool lease(std::span<const Operand> operands, Term term);
+  void release(std::span<const Operand> operands, Term term);
+  /// A brief lease that is given only once the block is usable. Failing that, it brings that moment nearer.
+  bool lease_for_copy(const Operand& operand);
+
+  /// Frees the block and the place on disk.
+  void forget(Datum& datum);
+  /// Replaces a leased block, and the datum's size.
+  void replace(Datum& datum, std::byte* block, std::size_t bytes);
+
+  bool has_jobs() const { return !jobs_.empty(); }
+  std::optional<DiskJob> take_job();
+  void finish_job(const DiskJob& job, const std::exception_ptr& failure);
+  bool disk_has_failed() const { return disk_failure_ != nullptr; }
+  void retry_disk() { disk_failure_ = nullptr; }
+
+ private:
+  static bool is_dirty(Datum& datum);
+  bool make_room(std::size_t bytes);
+  void free_block(Datum& datum);
+  void start_job(Datum& datum, bool is_save);
+  void forget_disk(Datum& datum);
+
+  HostMemory& memory_;
+  std::size_t brief_leases_ = 0;
+  std::size_t open_jobs_ = 0;
+  std::deque<DiskJob> jobs_;
+  std::exception_ptr disk_failure_;
+  std::uint64_t file_end_ = 0;
+  /// Places in the file that are free again, by size.
+  std::multimap<std::size_t, std::uint64_t> gaps_;
+};
+
+}  // namespace orrery::core
