@@ -2,20 +2,27 @@ add_subdirectory(files)
 
 find_package(CLI11 REQUIRED)
 
-add_executable(orrery
+# All of the command but its main function, so that tests can link it.
+add_library(orrery_cli STATIC
   checks.cpp
   cholesky_command.cpp
+  footprint.cpp
   gemm_command.cpp
   info_command.cpp
   job.cpp
   load.cpp
-  main.cpp
   options.cpp
   progress.cpp
   report.cpp
+  residuals.cpp
   save.cpp)
+orrery_warnings(orrery_cli)
+target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(orrery_cli
+  PUBLIC orrery_linalg orrery_cli_files
+  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(orrery main.cpp)
 orrery_warnings(orrery)
-target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(orrery PRIVATE
-  orrery_linalg orrery_mpi orrery_cli_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(orrery PRIVATE orrery_cli orrery_mpi fmt::fmt)
 install(TARGETS orrery)

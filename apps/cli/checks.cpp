@@ -3,8 +3,6 @@
 #include <cmath>
 #include <mutex>
 
-#include "generated.hpp"
-
 namespace orrery::cli {
 namespace {
 
@@ -20,12 +18,6 @@ Rows rows_of(Structure structure, bool is_diagonal_tile, std::int64_t j) {
 }
 
 }  // namespace
-
-Column probe(std::int64_t size) {
-  Column signs(size);
-  for (std::int64_t i = 0; i < size; ++i) signs[i] = random_entry(Stream::probe, i, 0) < 0 ? -1 : 1;
-  return signs;
-}
 
 template <class T>
 Column multiply(const TiledMatrix<T>& A, Structure structure, linalg::Op op, const Column& x) {
@@ -89,14 +81,6 @@ std::vector<double> diagonal(const TiledMatrix<T>& A) {
   });
   A.runtime().all_reduce(std::span{entries});
   return entries;
-}
-
-double scaled_difference(const Column& a, const Column& b, std::int64_t terms, double epsilon, Wide scale) {
-  Wide squares = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
-  return squares == 0
-             ? 0
-             : static_cast<double>(std::sqrt(squares / static_cast<Wide>(terms)) / (epsilon * scale));
 }
 
 template Column multiply(const TiledMatrix<float>&, Structure, linalg::Op, const Column&);

@@ -19,9 +19,6 @@ using Column = std::vector<Wide>;
 /// What the stored entries stand for.
 enum class Structure : std::uint8_t { general, lower_triangular, symmetric };
 
-/// Random signs. The 2-norm of a matrix times them estimates its Frobenius norm.
-Column probe(std::int64_t size);
-
 /// op(A) x
 template <class T>
 Column multiply(const TiledMatrix<T>& A, Structure structure, linalg::Op op, const Column& x);
@@ -31,9 +28,5 @@ Wide frobenius_norm(const TiledMatrix<T>& A, Structure structure);
 
 template <class T>
 std::vector<double> diagonal(const TiledMatrix<T>& A);
-
-/// The 2-norm of a - b, over sqrt(terms) * epsilon * scale: of order 1 or less if a sum of so many terms of
-/// that scale has only rounding errors.
-double scaled_difference(const Column& a, const Column& b, std::int64_t terms, double epsilon, Wide scale);
 
 }  // namespace orrery::cli

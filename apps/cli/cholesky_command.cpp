@@ -1,18 +1,15 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <limits>
 
-#include "checks.hpp"
 #include "commands.hpp"
 #include "files/input_error.hpp"
 #include "generated.hpp"
 #include "load.hpp"
+#include "residuals.hpp"
 
 namespace orrery::cli {
 namespace {
-
-using linalg::Op;
 
 /// A matrix that the run overwrites. One from a file is kept twice if it must be restored.
 template <class T>
@@ -54,11 +51,7 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   if (b && repeats) b->save();
   linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows));
 
-  // All that the check needs of the inputs, before they are overwritten.
-  const Column x = probe(n);
-  const Column ax = multiply(A, Structure::symmetric, Op::none, x);
-  const Wide norm_a = frobenius_norm(A, Structure::symmetric);
-  const Column xb = b ? multiply(b->matrix, Structure::general, Op::transpose, x) : Column{};
+  const CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};
 
   const auto order = static_cast<double>(n);
   const double flops = order * order * (order / 3 + (rhs ? 2.0 * static_cast<double>(rhs->size.cols) : 0));
@@ -75,16 +68,10 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   for (const double pivot : diagonal(A)) logdet += 2 * std::log(Wide{pivot});
   job.report().figure = static_cast<double>(logdet);
 
-  // A x against L (L^T x), and x^T B against (A x)^T X.
-  constexpr double epsilon = std::numeric_limits<T>::epsilon();
-  const Column ltx = multiply(A, Structure::lower_triangular, Op::transpose, x);
-  const double residual =
-      scaled_difference(ax, multiply(A, Structure::lower_triangular, Op::none, ltx), n, epsilon, norm_a);
-  if (!b) return job.conclude(residual, A, Tiles::lower);
-  const TiledMatrix<T>& X = b->matrix;
-  const double of_solve = scaled_difference(xb, multiply(X, Structure::general, Op::transpose, ax), n,
-                                            epsilon, norm_a * frobenius_norm(X, Structure::general));
-  job.conclude(of_solve <= residual ? residual : of_solve, X, Tiles::all);
+  const double of_factor = check.factor_residual(A);
+  if (!b) return job.conclude(of_factor, A, Tiles::lower);
+  require_small(of_factor);
+  job.conclude(std::max(check.solution_residual(b->matrix), of_factor), b->matrix, Tiles::all);
 }
 
 }  // namespace
@@ -104,8 +91,9 @@ void run_cholesky(Job& job) {
 
   // A file with both triangles needs room for both while it is checked, and so does the copy for `--repeat`.
   const bool is_held_twice = source.reader && (!source.reader->header().symmetric || options.repeat > 1);
-  const double rhs_cols = rhs ? static_cast<double>(rhs->size.cols) * (options.repeat > 1 ? 2 : 1) : 0;
-  job.plan(n, static_cast<double>(n) * (static_cast<double>(n) * (is_held_twice ? 1 : 0.5) + rhs_cols));
+  std::vector<Stored> stored{{source.size, Tiles::lower, is_held_twice ? 2 : 1}};
+  if (rhs) stored.push_back({rhs->size, Tiles::all, options.repeat > 1 ? 2 : 1});
+  job.plan(n, stored);
   job.open_output(rhs ? rhs->size : source.size);
 
   Report& report = job.report();

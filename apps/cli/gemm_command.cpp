@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include <limits>
-
-#include "checks.hpp"
 #include "commands.hpp"
 #include "files/input_error.hpp"
 #include "generated.hpp"
 #include "load.hpp"
+#include "residuals.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -53,15 +51,8 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
         for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {});
       });
 
-  // C x against op(A) (op(B) x).
-  constexpr auto general = Structure::general;
-  job.report().figure = static_cast<double>(frobenius_norm(C, general));
-  const Column x = probe(b.cols());
-  const Column cx = multiply(C, general, Op::none, x);
-  const Column abx = multiply(A, general, a.op, multiply(B, general, b.op, x));
-  const Wide norm_a = frobenius_norm(A, general);
-  const Wide scale = norm_a * frobenius_norm(B, general);
-  job.conclude(scaled_difference(cx, abx, a.cols(), std::numeric_limits<T>::epsilon(), scale), C, Tiles::all);
+  job.report().figure = static_cast<double>(frobenius_norm(C, Structure::general));
+  job.conclude(product_residual(A, a.op, B, b.op, C), C, Tiles::all);
 }
 
 }  // namespace
@@ -73,11 +64,9 @@ void run_gemm(Job& job) {
   if (a.cols() != b.rows()) {
     throw InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
   }
-  const auto m = static_cast<double>(a.rows());
-  const auto k = static_cast<double>(a.cols());
-  const auto n = static_cast<double>(b.cols());
-  job.plan(std::max({a.rows(), a.cols(), b.cols()}), m * k + k * n + m * n);
-  job.open_output({a.rows(), b.cols()});
+  const Size product{a.rows(), b.cols()};
+  job.plan(std::max({a.rows(), a.cols(), b.cols()}), {{a.source.size}, {b.source.size}, {product}});
+  job.open_output(product);
 
   Report& report = job.report();
   report.command = "gemm";

@@ -2,25 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cmath>
-
 #include "files/input_error.hpp"
 #include "progress.hpp"
+#include "residuals.hpp"
 #include "save.hpp"
 
 namespace orrery::cli {
 namespace {
 
-/// LAPACK's own tests accept the same.
-constexpr double largest_residual = 30;
 /// About what the runtime keeps for each tile, besides its entries.
 constexpr double bytes_for_a_handle = 700;
-
-double sum_over_ranks(Runtime& runtime, double value) {
-  runtime.all_reduce(std::span{&value, 1});
-  return value;
-}
+/// The checks keep a few vectors, as long as a side of the matrix, on every rank.
+constexpr double bytes_for_a_row = 4 * sizeof(Wide);
 
 }  // namespace
 
@@ -52,7 +45,17 @@ Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
 Source Job::open(const std::string& path) const {
   Source source{path, {}, nullptr};
   together(runtime_, [&] { source.reader = open_matrix(path); });
-  source.size = {source.reader->header().rows, source.reader->header().cols};
+  const MatrixHeader& header = source.reader->header();
+  source.size = {header.rows, header.cols};
+
+  // Each host may have a file of its own under this name, and ranks that disagree would wait for each other.
+  const std::vector<std::string> seen = runtime_.all_gather(
+      fmt::format("{} x {}{}", header.rows, header.cols, header.symmetric ? " symmetric" : ""));
+  for (int rank = 1; rank < runtime_.ranks(); ++rank) {
+    if (seen[rank] == seen.front()) continue;
+    throw InputError{path, fmt::format("the ranks see different files: {} on rank 0, and {} on rank {}",
+                                       seen.front(), seen[rank], rank)};
+  }
   return source;
 }
 
@@ -61,19 +64,15 @@ Source Job::open_or_generate(const std::string& path) const {
                     : open(path);
 }
 
-void Job::plan(std::int64_t order, double entries) {
-  const std::int64_t chosen = linalg::choose_tile(runtime_, order);
-  report_.tile = options_.tile.value_or(chosen);
+void Job::plan(std::int64_t order, const std::vector<Stored>& matrices) {
+  report_.tile = options_.tile.value_or(linalg::choose_tile(runtime_, order));
 
-  const auto tile = static_cast<double>(std::min(report_.tile, order));
-  const double needed = entries * ((options_.single_precision ? 4 : 8) + bytes_for_a_handle / (tile * tile));
-  const double available = sum_over_ranks(runtime_, static_cast<double>(runtime_.machine().memory));
-  if (needed > available) {
-    constexpr double gibibyte = 1 << 30;
-    throw InputError{
-        fmt::format("the problem is larger than memory: it needs {:.1f} GiB, and the job has {:.1f} GiB",
-                    needed / gibibyte, available / gibibyte)};
+  double bytes = bytes_for_a_row * static_cast<double>(order);
+  for (const Stored& stored : matrices) {
+    const Footprint mine = footprint(stored, report_.tile, report_.grid, runtime_.rank());
+    bytes += mine.entries * (options_.single_precision ? 4 : 8) + mine.tiles * bytes_for_a_handle;
   }
+  require_memory(runtime_, bytes);
 }
 
 void Job::open_output(Size size) {
@@ -106,11 +105,7 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
 
 template <class T>
 void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
-  if (!std::isfinite(residual)) throw NumericalError{"the result is not finite: it overflows this precision"};
-  if (residual > largest_residual) {
-    throw NumericalError{fmt::format("the result fails its check: the scaled residual is {:.3g}, above {}",
-                                     residual, largest_residual)};
-  }
+  require_small(residual);
   report_.residual = residual;
   if (options_.output) save(result, which, output_ ? &*output_ : nullptr);
   if (runtime_.rank() == 0) fmt::print("{}", options_.json ? report_.to_json() : report_.to_text());

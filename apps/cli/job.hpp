@@ -4,23 +4,18 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <orrery/linalg.hpp>
 
 #include "files/matrix_reader.hpp"
 #include "files/matrix_writer.hpp"
+#include "footprint.hpp"
 #include "options.hpp"
 #include "report.hpp"
 
 namespace orrery::cli {
-
-/// The result is wrong (exit status 1).
-class NumericalError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 class Stopwatch {
  public:
@@ -55,8 +50,8 @@ class Job {
   Source open(const std::string& path) const;
   /// The file, unless `--n` asks for a generated matrix.
   Source open_or_generate(const std::string& path) const;
-  /// Chooses the tile, and refuses a problem with more entries than the ranks have memory for.
-  void plan(std::int64_t order, double entries);
+  /// Chooses the tile, and refuses matrices that some host has no memory for.
+  void plan(std::int64_t order, const std::vector<Stored>& matrices);
   /// Fails now, not after the work, if `--output` cannot be written.
   void open_output(Size size);
 

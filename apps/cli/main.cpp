@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "files/input_error.hpp"
+#include "residuals.hpp"
 
 namespace {
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include <orrery/tiled_matrix.hpp>
+
+namespace orrery::cli {
+
+/// Matrices of one shape that a run holds at once.
+struct Stored {
+  Size size;
+  Tiles which = Tiles::all;
+  int count = 1;
+};
+
+/// What one rank owns of them. Doubles, since a size that is about to be refused can overflow any integer.
+struct Footprint {
+  double tiles = 0;
+  double entries = 0;
+};
+
+/// Quick for any size.
+Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, int rank);
+
+/// Collective. Throws InputError if the ranks of any host need more bytes than they have between them.
+void require_memory(Runtime& runtime, double bytes_of_this_rank);
+
+}  // namespace orrery::cli
