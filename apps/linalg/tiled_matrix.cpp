@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <limits>
 
 #include <orrery/tiled_matrix.hpp>
 
@@ -29,6 +30,12 @@ TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic 
   if (std::min({size.rows, size.cols, tile.rows, tile.cols}) < 1) {
     throw UsageError{fmt::format("there can be no {} x {} matrix in tiles of {} x {}", size.rows, size.cols,
                                  tile.rows, tile.cols)};
+  }
+  // BLAS counts rows and columns in an int.
+  if (const std::int64_t side = std::max(std::min(size.rows, tile.rows), std::min(size.cols, tile.cols));
+      side > std::numeric_limits<int>::max()) {
+    throw UsageError{fmt::format("a tile cannot be {} entries long: the most is {}", side,
+                                 std::numeric_limits<int>::max())};
   }
   if (grid.p < 1 || grid.q < 1 || std::int64_t{grid.p} * grid.q > runtime.ranks()) {
     throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, runtime.ranks())};

@@ -28,6 +28,7 @@ std::int64_t tile_for_cores(double order, double cores) {
 }  // namespace
 
 BlockCyclic choose_grid(int ranks) {
+  if (ranks < 1) throw UsageError{"a grid needs at least one rank"};
   auto q = static_cast<int>(std::sqrt(ranks));
   while (ranks % q != 0) --q;
   return {ranks / q, q};
