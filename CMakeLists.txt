@@ -7,11 +7,17 @@ include(OrreryOptions)
 include(OrreryTargets)
 
 # Each layer links only the layers below it, and so can include only their headers.
-foreach(layer core devices models policies mpi api/cxx apps/linalg apps/cli apps/bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
-endforeach()
+add_subdirectory(core)
+add_subdirectory(devices)
+add_subdirectory(models)
+add_subdirectory(policies)
+add_subdirectory(mpi)
+add_subdirectory(api/cxx)
+add_subdirectory(apps/linalg)
+add_subdirectory(apps/cli)
+add_subdirectory(apps/bench)
+
+include(OrreryPackage)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   enable_testing()

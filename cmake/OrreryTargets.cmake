@@ -21,8 +21,17 @@ function(orrery_layer name)
     target_include_directories(${target} PUBLIC
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    install(DIRECTORY include/ TYPE INCLUDE)
+    if(MPI_FOUND)
+      install(DIRECTORY include/ TYPE INCLUDE)
+    else()
+      install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
+    endif()
   endif()
+
+  # Other projects know it as Orrery::NAME, and the runtime as Orrery::orrery.
+  string(REGEX REPLACE "^runtime$" orrery exported ${name})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported})
+  add_library(Orrery::${exported} ALIAS ${target})
   install(TARGETS ${target} EXPORT OrreryTargets)
 
   add_library(${target}_internals INTERFACE)
