@@ -1,0 +1,38 @@
+add_library(orrery_linalg_reference STATIC reference.cpp)
+orrery_warnings(orrery_linalg_reference)
+target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(orrery_linalg_reference PUBLIC orrery_linalg GTest::gmock)
+
+orrery_test(linalg_tests LABEL concurrency
+  SOURCES cholesky_test.cpp distribution_test.cpp gemm_test.cpp shapes_test.cpp
+  LINK orrery_linalg_reference orrery_test_support)
+
+function(orrery_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 60 LABELS mpirun SKIP_REGULAR_EXPRESSION "Skipped")
+endfunction()
+
+if(TARGET orrery_scalapack_peer)
+  orrery_test_program(linalg_mpi_tests
+    SOURCES scalapack_test.cpp
+    LINK orrery_linalg_reference orrery_mpi_test_main orrery_scalapack_peer)
+endif()
+foreach(ranks RANGE 1 4)
+  set(name Linalg.AgreesWithScalapack/${ranks})
+  if(TARGET linalg_mpi_tests)
+    orrery_mpi_test(${name} RANKS ${ranks} COMMAND linalg_mpi_tests ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+  else()
+    orrery_skipped_test(${name} "it needs MPI, ScaLAPACK and ORRERY_BENCHMARKS=ON")
+  endif()
+endforeach()
+
+# The README's program. .ci/full also builds it against the installed package.
+set(consumer ${PROJECT_SOURCE_DIR}/tests/consumer)
+orrery_test_program(consumer SOURCES ${consumer}/consumer.cpp LINK Orrery::orrery Orrery::mpi Orrery::linalg)
+add_test(NAME Readme.ListsTheConsumerProgram COMMAND ${CMAKE_COMMAND} -P ${consumer}/in_readme.cmake)
+set_tests_properties(Readme.ListsTheConsumerProgram PROPERTIES TIMEOUT 60 LABELS functional)
+if(MPI_FOUND)
+  orrery_mpi_test(Readme.ProgramRunsOnFourRanks RANKS 4 COMMAND consumer)
+else()
+  orrery_skipped_test(Readme.ProgramRunsOnFourRanks "it needs MPI")
+endif()
