@@ -1,0 +1,116 @@
+#include "residuals.hpp"
+
+#include <gmock/gmock.h>
+
+#include <limits>
+
+#include "generated.hpp"
+#include "support/world.hpp"
+
+namespace orrery::cli {
+namespace {
+
+using linalg::Op;
+
+constexpr std::int64_t n = 21;
+
+template <class T>
+class Residual : public ::testing::Test {
+ protected:
+  static void on_four_ranks(const std::function<void(Runtime&)>& program) {
+    testing::run_world({.ranks = 4, .cpus = 1}, program);
+  }
+
+  static TiledMatrix<T> random(Runtime& runtime, Size size, Stream stream) {
+    TiledMatrix<T> A{runtime, size, {8, 8}, {2, 2}};
+    A.generate([stream](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
+    return A;
+  }
+
+  static TiledMatrix<T> positive_definite(Runtime& runtime) {
+    TiledMatrix<T> A{runtime, {n, n}, {8, 8}, {2, 2}};
+    A.generate([](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); }, Tiles::lower);
+    return A;
+  }
+
+  static void add(TiledMatrix<T>& A, Tiles which, std::int64_t i, std::int64_t j, T amount) {
+    A.update_local(which, [&](MatrixView<T> tile, std::int64_t row, std::int64_t col) {
+      if (i >= row && i < row + tile.rows && j >= col && j < col + tile.cols)
+        tile(i - row, j - col) += amount;
+    });
+  }
+
+  /// Expects a small residual, and a failure on every rank while any one of these entries is damaged.
+  static void expect_sensitive(TiledMatrix<T>& result, Tiles which, const std::function<double()>& residual) {
+    EXPECT_LT(residual(), 1);
+    const auto [rows, cols] = result.size();
+    for (const auto [i, j] :
+         {Size{0, 0}, Size{rows - 1, 0}, Size{cols / 2 + 1, cols / 2}, Size{rows - 1, cols - 1}}) {
+      add(result, which, i, j, damage);
+      EXPECT_THAT(verdict(residual()), ::testing::HasSubstr("fails its check")) << i << ", " << j;
+      add(result, which, i, j, -damage);
+    }
+    add(result, which, rows - 1, 0, std::numeric_limits<T>::quiet_NaN());
+    EXPECT_THAT(verdict(residual()), ::testing::HasSubstr("not finite"));
+  }
+
+  static std::string verdict(double residual) {
+    return testing::message_of<NumericalError>([&] { require_small(residual); });
+  }
+
+  static constexpr T damage = 1e5 * std::numeric_limits<T>::epsilon();
+};
+
+using Precisions = ::testing::Types<float, double>;
+TYPED_TEST_SUITE(Residual, Precisions);
+
+TYPED_TEST(Residual, FailsForOneWrongEntryOfAFactor) {
+  TestFixture::on_four_ranks([](Runtime& runtime) {
+    auto A = TestFixture::positive_definite(runtime);
+    const CholeskyCheck<TypeParam> check{A, nullptr};
+    linalg::cholesky(A);
+    runtime.wait();
+    TestFixture::expect_sensitive(A, Tiles::lower, [&] { return check.factor_residual(A); });
+  });
+}
+
+TYPED_TEST(Residual, FailsForOneWrongEntryOfASolution) {
+  TestFixture::on_four_ranks([](Runtime& runtime) {
+    auto A = TestFixture::positive_definite(runtime);
+    auto B = TestFixture::random(runtime, {n, 9}, Stream::b);
+    const CholeskyCheck<TypeParam> check{A, &B};
+    linalg::cholesky(A);
+    linalg::cholesky_solve(A, B);
+    runtime.wait();
+    TestFixture::expect_sensitive(B, Tiles::all, [&] { return check.solution_residual(B); });
+  });
+}
+
+TYPED_TEST(Residual, FailsForOneWrongEntryOfAProduct) {
+  TestFixture::on_four_ranks([](Runtime& runtime) {
+    const auto A = TestFixture::random(runtime, {13, n}, Stream::a);
+    const auto B = TestFixture::random(runtime, {13, 9}, Stream::b);
+    auto C = TestFixture::random(runtime, {n, 9}, Stream::a);
+    linalg::gemm<TypeParam>(1, A, Op::transpose, B, Op::none, 0, C);
+    runtime.wait();
+    TestFixture::expect_sensitive(C, Tiles::all,
+                                  [&] { return product_residual(A, Op::transpose, B, Op::none, C); });
+  });
+}
+
+TYPED_TEST(Residual, FailsForEqualErrorsInTwoColumns) {
+  TestFixture::on_four_ranks([](Runtime& runtime) {
+    const auto A = TestFixture::random(runtime, {2, 2}, Stream::a);
+    auto C = TestFixture::random(runtime, {2, 2}, Stream::b);
+    for (const int sign : {1, -1}) {
+      linalg::gemm<TypeParam>(1, A, Op::none, A, Op::none, 0, C);
+      runtime.wait();
+      TestFixture::add(C, Tiles::all, 0, 0, 1);
+      TestFixture::add(C, Tiles::all, 0, 1, sign);
+      EXPECT_THROW(require_small(product_residual(A, Op::none, A, Op::none, C)), NumericalError);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace orrery::cli
