@@ -22,10 +22,10 @@ std::optional<Integer> positive(std::string_view text) {
 template <class Target>
 CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
   const auto read = [name, &target](const std::string& text) {
-    const auto value = positive<std::int64_t>(text);
-    if (!value)
+    const std::int64_t value = positive<std::int64_t>(text).value_or(0);
+    if (value == 0)
       throw InputError{fmt::format("{} needs a positive whole number, not {}", name, excerpt(text))};
-    target = *value;
+    target = value;
   };
   return command.add_option_function<std::string>(name, read, help);
 }
