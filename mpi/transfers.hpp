@@ -21,7 +21,8 @@ namespace orrery::mpi {
 ///
 /// The sender makes an *offer*, which carries small data, or poison, with it. For large data the receiver
 /// answers with a *grant* once it has a buffer and a free channel, the most urgent first. So nothing large
-/// ever waits in MPI's queues, and few receives are posted.
+/// ever waits in MPI's queues, a sender holds no memory for a receiver that is not ready, and few receives
+/// are posted.
 class Transfers {
  public:
   explicit Transfers(Transport& transport);

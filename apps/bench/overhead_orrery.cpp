@@ -16,7 +16,7 @@ constexpr Codelet<In<Value>, In<Value>, In<Value>, Out<Value>, int> point{
 constexpr Codelet<InOut<Value>> increment{.name = "increment", .cpu = [](auto counter) { ++*counter; }};
 
 struct Runner {
-  Runtime runtime{{.cuda = 0}};
+  Runtime runtime{{.cuda = 0, .opencl = 0}};
 
   double stencil(std::vector<Cell>& cells, int width, int work) {
     std::vector<Handle<Value>> handles;

@@ -77,6 +77,7 @@ bool Coherence::gather(const Node& task, std::size_t device, std::vector<Upload>
 }
 
 std::optional<std::size_t> Coherence::direct_source(Datum& datum, std::size_t device) const {
+  if (datum.copies.kept_for_copy) return std::nullopt;
   for (std::size_t source = 0; source < memories_.size(); ++source) {
     if (memories_[device].reaches[source] && memories_[source].is_source(datum)) return source;
   }
@@ -144,6 +145,11 @@ bool Coherence::could_begin(const Node& task, std::size_t device) const {
   return std::ranges::all_of(task.operands, [&](const Operand& operand) {
     const Copies& copies = operand.datum->copies;
     const Replica& replica = copies.replicas[device];
+    // The predecessor's own copy from another accelerator may still be reading there.
+    const auto is_read = [&](const Memory& other) {
+      return &other != &memories_[device] && other.replica(*operand.datum).pins != 0;
+    };
+    if (operand.writes() && std::ranges::any_of(memories_, is_read)) return false;
     return (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) && !is_held_up(operand);
   });
 }

@@ -47,6 +47,9 @@ struct Copies {
   std::uint64_t disk_version = 0;
   std::optional<std::uint64_t> disk_offset;
   bool on_disk_job = false;
+  /// It was loaded for an upload, whose lease is waiting for it. Otherwise uploads could evict each other
+  /// forever.
+  bool kept_for_copy = false;
   /// Nodes that wait for a download or a disk job.
   std::vector<Node*> parked;
   /// Serials of the unfinished tasks that may use the data in a bounded memory, in order.

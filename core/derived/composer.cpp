@@ -12,9 +12,16 @@ void before_use(const Family::Cause& cause, Access access) {
                                     : member->family->end_reductions(cause);
 }
 
-void after_use(const Family::Cause& cause, Access access) {
-  Member* member = access.datum->member;
-  if (member != nullptr && includes(access.mode, Mode::write)) member->family->note_write(cause, *member);
+void after_use(const Family::Cause& cause, std::span<const Access> accesses) {
+  const auto written = [](const Access& access) {
+    return includes(access.mode, Mode::write) ? access.datum->member.load() : nullptr;
+  };
+  for (const Access& access : accesses) {
+    if (Member* member = written(access)) member->family->note_write(*member);
+  }
+  for (const Access& access : accesses) {
+    if (const Member* member = written(access)) Family::free_obsolete(cause, *member);
+  }
 }
 
 }  // namespace
@@ -40,66 +47,3 @@ void Composer::submit(const detail::Task& task) {
   for (const Access& access : accesses) {
     if (access.mode < Mode::scratch) before_use(cause, access);
   }
-  // Held until the task is in the graph: a later operand may end the reduction that an accumulator belongs
-  // to.
-  std::vector<std::shared_ptr<Datum>> stand_ins;
-  for (Access& access : accesses) {
-    if (access.mode == Mode::scratch) {
-      access.datum =
-          stand_ins.emplace_back(router_->create(access.datum->layout->twin(), std::nullopt)).get();
-    } else if (access.mode == Mode::reduce) {
-      const bool is_distributed = router_->owner(*access.datum).has_value();
-      if (is_distributed) plain.options.rank = router_->rank_for(task);
-      Member& target = member_of(*access.datum);
-      access = {&target.family->reduce(cause, target, *access.reducer,
-                                       is_distributed ? plain.options.rank : std::nullopt),
-                Mode::commute};
-    }
-  }
-  router_->route(plain);
-  for (const Access& access : accesses) after_use(cause, access);
-}
-
-std::vector<Family::Part> Composer::split(Datum& parent, const Split& how) {
-  const std::scoped_lock lock{mutex_};
-  if (router_ == nullptr) throw UsageError{"the handle's runtime has ended"};
-  Member& member = member_of(parent);
-  return member.family->split(*router_, member, how);
-}
-
-void Composer::prepare(Access access, std::source_location site) {
-  if (!concerns(access)) return;
-  const std::scoped_lock lock{mutex_};
-  before_use({*router_, site}, access);
-  after_use({*router_, site}, access);
-}
-
-bool Composer::prepare_alone(Access access, std::source_location site) {
-  if (!concerns(access)) return true;
-  const std::scoped_lock lock{mutex_};
-  const Member& member = *access.datum->member;
-  if (member.family->is_distributed(*router_)) {
-    return member.family->is_up_to_date(member) &&
-           !(member.family->is_split() && includes(access.mode, Mode::write));
-  }
-  prepare(access, site);
-  return true;
-}
-
-void Composer::prepare_wait() {
-  const std::scoped_lock lock{mutex_};
-  const Family::Cause cause{*router_, std::source_location::current()};
-  for (auto& [number, family] : families_) {
-    family.root().datum->host_home ? family.update(cause, family.root()) : family.end_reductions(cause);
-  }
-}
-
-void Composer::forget(Datum& root) {
-  const std::scoped_lock lock{mutex_};
-  Family& family = *root.member.load()->family;
-  if (root.borrowed && router_ != nullptr)
-    family.update({*router_, std::source_location::current()}, family.root());
-  families_.erase(family.number());
-}
-
-}  // namespace orrery::core

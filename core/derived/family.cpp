@@ -86,13 +86,17 @@ void Family::update(const Cause& cause, Member& member) {
   if (is_split() && member.updated_at != clock_) copy_in(cause, member);
 }
 
-void Family::note_write(const Cause& cause, Member& member) {
+void Family::note_write(Member& member) {
   member.written_at = ++clock_;
   // The task may have left anything in the halos.
   member.updated_at = member.box == member.own ? clock_ : 0;
   member.has_contents = true;
+}
+
+void Family::free_obsolete(const Cause& cause, const Member& member) {
   for (Member* other : member.neighbours) {
-    const bool is_obsolete = other->has_contents && other->owned && member.own.contains(other->box);
+    const bool is_obsolete = other->has_contents && other->owned && other->written_at < member.written_at &&
+                             member.own.contains(other->box);
     if (!is_obsolete) continue;
     cause.router.discard(*other->datum, cause.site);
     other->has_contents = false;
@@ -104,7 +108,7 @@ void Family::end_reductions(const Cause& cause) {
     if (is_split()) copy_in(cause, *member);
     member->reduction->merge_into(cause.router, *member->datum);
     member->reduction.reset();
-    note_write(cause, *member);
+    note_write(*member);
   }
 }
 

@@ -72,7 +72,10 @@ class Family {
   void update(const Cause& cause, Member& member);
   /// Call it before a task that writes the member but does not read it.
   void end_reductions(const Cause& cause);
-  void note_write(const Cause& cause, Member& member);
+  void note_write(Member& member);
+  /// Frees the parts that the member's write has wholly outdated. Call it once all of a task's writes are
+  /// noted.
+  static void free_obsolete(const Cause& cause, const Member& member);
   /// The accumulator that stands in for the member in a task that reduces into it.
   Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
 

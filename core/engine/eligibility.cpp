@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "data/datum.hpp"
 
@@ -31,10 +30,10 @@ std::string shortage(const detail::Task& task, const Worker& worker) {
 }
 
 bool is_accepted(const detail::Task& task, const Worker& worker) {
-  std::vector<detail::Binding> shapes;
-  shapes.reserve(task.accesses.size());
-  for (const Access& access : task.accesses) shapes.push_back({access.datum->layout.get(), nullptr});
-  return task.kernel->can_run({&worker, nullptr, shapes.data(), task.arguments});
+  SmallArray<detail::Binding, 8> shapes;
+  shapes.reset(task.accesses.size());
+  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = {task.accesses[i].datum->layout.get(), nullptr};
+  return task.kernel->can_run({&worker, nullptr, shapes.begin(), task.arguments});
 }
 
 [[noreturn]] void refuse(const detail::Task& task, std::string_view reason) {

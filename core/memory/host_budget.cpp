@@ -74,15 +74,16 @@ void HostBudget::release(std::span<const Operand> operands, Term term) {
 }
 
 bool HostBudget::lease_for_copy(const Operand& operand) {
-  if (operand.datum->copies.on_disk_job) return false;
+  Copies& copies = operand.datum->copies;
+  if (copies.on_disk_job) return false;
+  if (std::exchange(copies.kept_for_copy, false)) return true;
   // A copy has no task to fail, so without a disk it passes the limit.
   const std::size_t limit = budget();
   if (disk_failure_) set_budget(used() + operand.datum->bytes);
   const bool leased = lease({&operand, 1}, Term::brief);
   set_budget(limit);
-  if (!leased || !operand.datum->copies.on_disk_job) return leased;
-  release({&operand, 1}, Term::brief);
-  return false;
+  copies.kept_for_copy = leased && copies.on_disk_job;
+  return leased && !copies.kept_for_copy;
 }
 
 void HostBudget::free_block(Datum& datum) {

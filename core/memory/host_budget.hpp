@@ -41,7 +41,7 @@ class HostBudget : public Residents {
   /// are then `on_disk_job` for a while. Throws if there is no room because the disk has failed.
   bool lease(std::span<const Operand> operands, Term term);
   void release(std::span<const Operand> operands, Term term);
-  /// A brief lease that is given only once the block is usable. Failing that, it brings that moment nearer.
+  /// A brief lease that is given only once the block is usable. After false, the caller must ask again.
   bool lease_for_copy(const Operand& operand);
 
   /// Frees the block and the place on disk.

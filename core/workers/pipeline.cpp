@@ -190,6 +190,7 @@ bool Pipeline::issue_successor() {
 }
 
 void Pipeline::issue(Node& task, Stream& stream) {
+  set_busy(true);  // A first launch may take long to compile its kernel.
   events_.clear();
   bindings_.clear();
   for (const Operand& operand : task.operands) {

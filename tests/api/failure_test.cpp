@@ -55,7 +55,7 @@ TEST(Failure, ReadingDataThatWasNeverWrittenFails) {
 TEST(Failure, MisuseIsRefusedAtTheCallAndChangesNothing) {
   run_world({.threads = true}, [](Runtime& runtime) {
     const auto x = number(runtime, 1);
-    Runtime other{{.cpus = 1, .cuda = 0}};
+    Runtime other{{.cpus = 1, .cuda = 0, .opencl = 0}};
     constexpr Codelet<InOut<Number>> gpu_only{.cuda = [](CudaContext&, auto) {}};
     std::array<int, 4> values{};
     EXPECT_THROW(runtime.submit(gpu_only(x)), UsageError);

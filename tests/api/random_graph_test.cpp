@@ -8,13 +8,17 @@
 namespace orrery::testing {
 namespace {
 
-/// Varies the policy, the window and the device memory with the seed.
+/// Varies the policy, the window, the memories and the links with the seed.
 void check_seeds(World world, int seeds) {
   for_each_seed(seeds, [&](std::uint64_t seed) {
     world.seed = seed;
     world.settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
     world.settings.window = std::array{1, 7, 64, 16384, 16384}[seed % 5];
     world.device_memory = largest_random_task * std::array{1, 2, 1, 100, 3, 1, 100}[seed % 7];
+    world.settings.host_memory = std::array<std::optional<std::size_t>, 4>{
+        {{}, {}, largest_random_task, 3 * largest_random_task}}[seed / 2 % 4];
+    world.linked_devices = static_cast<int>(seed / 3 % 4);
+    world.mixed_devices = seed % 11 < 6;
     run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
   });
 }

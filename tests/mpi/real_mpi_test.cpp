@@ -13,7 +13,7 @@
 namespace orrery::testing {
 namespace {
 
-const Settings two_cores{.cpus = 2, .cuda = 0};
+const Settings two_cores{.cpus = 2, .cuda = 0, .opencl = 0};
 
 TEST(Mpi, RandomGraphsEqualASequentialRun) {
   for (std::uint64_t seed = 1; seed <= 12; ++seed) {
@@ -69,7 +69,7 @@ TEST(Mpi, RanksOfOneHostShareOutTheirCores) {
   cpu_set_t mask;
   sched_getaffinity(0, sizeof mask, &mask);
   MPI_Allreduce(MPI_IN_PLACE, &mask, sizeof mask, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
-  Runtime runtime{mpi::world(), {.cuda = 0}};
+  Runtime runtime{mpi::world(), {.cuda = 0, .opencl = 0}};
   int workers = static_cast<int>(runtime.machine().workers.size());
   runtime.all_reduce(std::span{&workers, 1});
   EXPECT_LE(workers, std::max(CPU_COUNT(&mask), runtime.ranks()));

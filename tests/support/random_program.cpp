@@ -4,176 +4,169 @@
 
 #include <array>
 #include <random>
-#include <stdexcept>
-#include <vector>
+
+#include "support/random_item.hpp"
 
 namespace orrery::testing {
 namespace {
 
-using Word = std::uint64_t;
-using Data = Matrix<Word>;
-using View = MatrixView<Word>;
-using ConstView = MatrixView<const Word>;
-
-constexpr Word failing_salt = 0;
-
-Word digest(ConstView data) {
-  Word sum = 1;
-  for (std::int64_t j = 0; j < data.cols; ++j) {
-    for (std::int64_t i = 0; i < data.rows; ++i) sum = sum * 1099511628211U + data(i, j);
-  }
-  return sum;
-}
-
-/// Every entry comes to depend on all of the inputs.
-void spread(Word value, Word salt, View out) {
-  if (salt == failing_salt) throw std::runtime_error{"planned failure"};
-  for (std::int64_t j = 0; j < out.cols; ++j) {
-    for (std::int64_t i = 0; i < out.rows; ++i) out(i, j) = value = value * 6364136223846793005U + salt;
-  }
-}
-
-void fill(Word salt, View out) { spread(1, salt, out); }
-void combine(Word salt, ConstView a, ConstView b, View out) { spread(digest(a) + 3 * digest(b), salt, out); }
-void update(Word salt, ConstView a, View out) { combine(salt, a, out, out); }
-void exchange(Word salt, View a, View b) {
-  const Word both = digest(a) + 3 * digest(b);
-  spread(both, salt, a);
-  spread(both + 1, salt, b);
-}
-
-/// Flops from nothing to much, so that the models send tasks to every kind of worker.
-constexpr auto flops = [](Word salt, auto...) { return salt % 3 == 0 ? 0 : 4e6; };
-
-constexpr Codelet<Word, Out<Data>> fill_task{.name = "fill", .cpu = fill, .flops = flops};
-constexpr Codelet<Word, In<Data>, In<Data>, Out<Data>> combine_task{
-    .name = "combine", .cpu = combine, .flops = flops};
-constexpr Codelet<Word, In<Data>, InOut<Data>> update_task{.name = "update", .cpu = update, .flops = flops};
-constexpr Codelet<Word, InOut<Data>, InOut<Data>> exchange_task{
-    .name = "exchange", .cpu = exchange, .flops = flops};
-
-/// A handle, and what the sequential run has for it.
-struct Item {
-  std::vector<Word> expected;
-  View model;
-  bool poisoned = false;
-  std::vector<Word> lent;
-  View home;
-  Handle<Data> handle;
-};
+using namespace random;
 
 class RandomProgram {
  public:
-  RandomProgram(Runtime& runtime, std::uint64_t seed)
-      : runtime_{runtime}, random_{seed}, items_(4 + seed % 9) {
-    may_fail_ = seed % 3 == 0;
-    for (Item& item : items_) renew(item);
+  RandomProgram(Runtime& runtime, std::uint64_t seed, const Codelets& codelets)
+      : runtime_{runtime},
+        codelets_{codelets},
+        random_{seed},
+        may_fail_{seed % 3 == 0},
+        may_split_{seed % 3 == 1} {
+    for (std::uint64_t count = 0; count < (may_split_ ? 2 : 4) + seed % 7; ++count) add_whole();
   }
 
   void step() {
-    const Word salt = may_fail_ && one_in(40) ? failing_salt : 1 + random_() % 1000;
-    Item& a = any_item();
-    Item& b = any_item();
-    Item& c = any_item();
-    switch (random_() % 20) {
-      case 0: return runtime_.migrate(a.handle, any_rank()), note_poison(a);
-      case 1: return runtime_.drop_copies(a.handle);
-      case 2: return one_in(3) ? check(a) : renew(a);
+    const Word salt = may_fail_ && one_in(40) ? failing_salt : good_salt();
+    const Item a = any_item();
+    const Item b = any_item();
+    const Item c = any_item();
+    switch (random_() % 16) {
+      case 0: return move(a);
+      case 1: return one_in(2) ? check(a) : hint(a);
+      case 2: return may_split_ && !one_in(4) ? split(a) : renew(a);
       case 3: return one_in(4) ? wait() : write_here(a);
       case 4:
-      case 5: return run(fill_task(salt, a.handle), salt, {}, {&a}, [&] { fill(salt, a.model); });
-      case 6:
+        if (one_in(2)) runtime_.discard(a.handle);
+        return run<Fill>(codelets_.fill, salt, "w", a);
+      case 5:
+      case 6: return run<Exchange>(codelets_.exchange, salt, "uu", a, b);
       case 7:
       case 8:
-        return run(exchange_task(salt, a.handle, b.handle), salt, {&a, &b}, {&a, &b},
-                   [&] { exchange(salt, a.model, b.model); });
-      case 9:
+      case 9: return run<Combine>(codelets_.combine, salt, "rrw", a, b, c);
       case 10:
+        for (auto count = random_() % 6; count-- > 0;)
+          run<Accumulate>(codelets_.commute, salt + count, "ru", any_item(), b);
+        return;
       case 11:
-      case 12:
-        return run(combine_task(salt, a.handle, b.handle, c.handle), salt, {&a, &b}, {&c},
-                   [&] { combine(salt, a.model, b.model, c.model); });
-      default:
-        return run(update_task(salt, a.handle, b.handle), salt, {&a, &b}, {&b},
-                   [&] { update(salt, a.model, b.model); });
+        for (auto count = random_() % 9; count-- > 0;)
+          run<Accumulate>(codelets_.reduce, salt + count, "ru", any_item(), b);
+        return;
+      default: return run<Update>(codelets_.update, salt, "rsu", a, c, b);
     }
   }
 
   void finish() {
     wait();
-    for (Item& item : items_) {
-      const bool is_mine = item.handle.owner().value_or(runtime_.rank()) == runtime_.rank();
-      if (!item.lent.empty() && is_mine && !item.poisoned) {
-        EXPECT_EQ(digest(item.home), digest(item.model)) << "borrowed memory is stale after a wait";
+    for (const Item& item : items_) {
+      const Whole& whole = *item.whole;
+      if (whole.lent && whole.handle.owner().value_or(0) == runtime_.rank() && !whole.poisoned) {
+        EXPECT_EQ(digest(whole.lent->view), digest(whole.expected.view))
+            << "borrowed memory is stale after a wait";
       }
     }
-    for (Item& item : items_) check(item);
+    for (const Item& item : items_) check(item);
     wait();
   }
 
  private:
   bool one_in(unsigned chances) { return random_() % chances == 0; }
+  Word good_salt() { return 1 + random_() % 1000; }
   int any_rank() { return static_cast<int>(random_() % runtime_.ranks()); }
-  Item& any_item() { return items_[random_() % items_.size()]; }
+  int any_worker() { return static_cast<int>(random_() % runtime_.machine().workers.size()); }
+  Item any_item() { return items_[random_() % items_.size()]; }
 
-  /// Drops the handle while its tasks may be pending, and makes another.
-  void renew(Item& item) {
+  void add_whole() {
     constexpr std::array<Data::Shape, 6> shapes{{{0, 3}, {1, 1}, {5, 4}, {24, 20}, {481, 1}, {30, 30}}};
     const auto [rows, cols] = shapes[random_() % shapes.size()];
     const Placement placement{.owner = any_rank(), .host_home = one_in(2)};
-    item.handle = {};
-    item = {.expected = std::vector<Word>(rows * cols)};
-    item.model = {item.expected.data(), rows, cols};
-    const Word salt = 1 + random_() % 1000;
-    fill(salt, item.model);
+    const auto whole = std::make_shared<Whole>(Whole{{rows, cols}});
+    const Word salt = good_salt();
+    Fill::run(salt, whole->expected.view);
     if (one_in(2)) {
-      item.handle = runtime_.create<Data>({rows, cols}, placement);
-      return runtime_.submit(fill_task(salt, item.handle));
+      whole->handle = runtime_.create<Data>({rows, cols}, placement);
+      runtime_.submit(codelets_.fill(salt, whole->handle));
+    } else {
+      whole->lent = std::make_unique<Values>(rows, cols, one_in(2) ? 3 : 0);
+      if (placement.owner == runtime_.rank()) Data::copy(whole->expected.view, whole->lent->view);
+      whole->handle = runtime_.borrow(whole->lent->view, placement);
     }
-    const std::int64_t ld = rows + (one_in(2) ? 3 : 0);
-    item.lent.resize(ld * cols + 1);
-    item.home = {item.lent.data(), rows, cols, ld};
-    if (placement.owner == runtime_.rank()) Data::copy(item.model, item.home);
-    item.handle = runtime_.borrow(item.home, placement);
+    items_.push_back({whole, whole->handle, {0, 0}, {0, 0}, {rows, cols}});
   }
 
-  template <class Task, class Sequential>
-  void run(Task task, Word salt, const std::vector<Item*>& inputs, const std::vector<Item*>& outputs,
-           Sequential sequential) {
+  /// Drops a handle and its parts while their tasks may be pending.
+  void renew(const Item& item) {
+    std::erase_if(items_, [&](const Item& other) { return other.whole == item.whole; });
+    add_whole();
+  }
+
+  void split(const Item& item) {
+    Split how{.axis = static_cast<int>(random_() % 2), .halo = static_cast<std::int64_t>(random_() % 3)};
+    const std::int64_t extent = item.own_extents[how.axis];
+    const auto way = random_() % 3;
+    if (way == 0) how.parts = 1 + static_cast<std::int64_t>(random_() % 4);
+    if (way == 1) how.block = 1 + extent / 3;
+    if (way == 2) how.sizes = {extent / 4, extent - extent / 4};
+    if (one_in(2)) how.owners = {any_rank(), any_rank()};
+    item.whole->is_split = true;
+    for (const auto& part : one_in(4) ? runtime_.scatter(item.handle, how) : item.handle.split(how)) {
+      items_.push_back(item.part(part, how.axis));
+    }
+  }
+
+  /// `uses` has a letter for each operand: read, written, updated or scratch.
+  template <class Kernel, class Codelet, class... Items>
+  void run(const Codelet& codelet, Word salt, std::string_view uses, const Items&... operands) {
     TaskOptions options;
     if (one_in(3)) options.priority = static_cast<int>(random_() % 7) - 3;
     if (one_in(4)) options.rank = any_rank();
-    if (const auto worker = random_(); one_in(8))
-      options.worker = static_cast<int>(worker % runtime_.machine().workers.size());
-    runtime_.submit(std::move(task), options);
+    if (one_in(8)) options.worker = any_worker();
+    runtime_.submit(codelet(salt, operands.handle...), options);
 
-    const bool fails = salt == failing_salt || std::ranges::any_of(inputs, &Item::poisoned);
-    for (Item* output : outputs) output->poisoned = fails;
-    if (fails) {
-      must_throw_ = true;
-    } else {
-      sequential();
+    const std::array items{&operands...};
+    std::array copies{Values{operands.expected()}...};
+    std::apply([&](auto&... copy) { Kernel::run(salt, copy.view...); }, copies);
+    bool fails = salt == failing_salt;
+    for (std::size_t i = 0; i < items.size(); ++i)
+      fails |= (uses[i] == 'r' || uses[i] == 'u') && items[i]->whole->poisoned;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (uses[i] != 'w' && uses[i] != 'u') continue;
+      items[i]->store(copies[i].view);
+      items[i]->whole->poisoned = fails;
     }
+    must_throw_ |= fails;
   }
 
-  /// Poison that travels to another rank is reported again.
-  void note_poison(const Item& item) { may_throw_ |= item.poisoned; }
+  void move(const Item& item) {
+    one_in(2) ? runtime_.migrate(item.handle, any_rank()) : runtime_.drop_copies(item.handle);
+    may_throw_ |= item.whole->poisoned;  // Poison that travels to another rank is reported again.
+  }
 
-  void write_here(Item& item) {
+  void hint(const Item& item) {
+    const auto worker = one_in(3) ? std::nullopt : std::optional{any_worker()};
+    one_in(3) ? runtime_.will_not_use(item.handle) : runtime_.prefetch(item.handle, worker);
+  }
+
+  void write_here(const Item& item) {
+    if (item.whole->is_split && runtime_.ranks() > 1) return;
+    runtime_.fetch(item.handle, item.handle.owner().value_or(0));
     runtime_.drop_copies(item.handle);
-    const Word salt = 1 + random_() % 1000;
-    if (item.handle.is_here()) fill(salt, *runtime_.overwrite(item.handle));
-    fill(salt, item.model);
-    item.poisoned = false;
+    Values result{item.expected()};
+    Fill::run(good_salt(), result.view);
+    if (item.handle.is_here()) Data::copy(result.view, *runtime_.overwrite(item.handle));
+    item.store(result.view);
+    item.whole->poisoned = false;
   }
 
-  void check(Item& item) {
+  void check(const Item& item) {
     runtime_.broadcast(item.handle);
-    must_throw_ |= item.poisoned;
-    if (item.poisoned) {
+    must_throw_ |= item.whole->poisoned;
+    const auto compare = [expected = digest(item.expected())](const auto& held) {
+      EXPECT_EQ(digest(*held), expected);
+    };
+    if (one_in(2)) {
+      runtime_.read(item.handle, compare);
+    } else if (item.whole->poisoned) {
       EXPECT_THROW(runtime_.read(item.handle), TaskError);
     } else {
-      EXPECT_EQ(digest(*runtime_.read(item.handle)), digest(item.model));
+      compare(runtime_.read(item.handle));
     }
   }
 
@@ -184,7 +177,7 @@ class RandomProgram {
       EXPECT_FALSE(must_throw_) << "a failure was lost";
     } catch (const TaskError& error) {
       EXPECT_TRUE(must_throw_ || may_throw_) << error.what();
-      EXPECT_EQ(error.failure().cause, "planned failure");
+      EXPECT_EQ(error.failure().cause, planned_failure);
       message = error.what();
     }
     EXPECT_EQ(runtime_.all_gather(message), std::vector(runtime_.ranks(), message));
@@ -192,18 +185,20 @@ class RandomProgram {
   }
 
   Runtime& runtime_;
+  const Codelets& codelets_;
   std::mt19937_64 random_;
+  bool may_fail_;
+  bool may_split_;
   std::vector<Item> items_;
-  bool may_fail_ = false;
   bool must_throw_ = false;
   bool may_throw_ = false;
 };
 
 }  // namespace
 
-void check_random_program(Runtime& runtime, std::uint64_t seed, int steps) {
-  RandomProgram program{runtime, seed};
-  for (int step = 0; step < steps; ++step) program.step();
+void check_random_program(Runtime& runtime, std::uint64_t seed, const Codelets& codelets) {
+  RandomProgram program{runtime, seed, codelets};
+  for (int step = 0; step < 200; ++step) program.step();
   program.finish();
 }
 

@@ -22,7 +22,11 @@ void run_rank(const World& world, int rank, api::Platform platform,
   platform.environment = {};
   for (int device = 0; device < world.devices; ++device) {
     devices::SimulatedSpec spec{.jitter = jitter, .seed = world.seed * 1000 + rank * 10 + device};
-    spec.hardware.worker.memory = world.device_memory;
+    const int scale = world.mixed_devices ? 1 << device : 1;
+    spec.hardware.worker.memory = world.device_memory * scale;
+    spec.hardware.flops_per_second /= scale;
+    spec.hardware.worker.model += std::to_string(scale);
+    spec.fabric = device < world.linked_devices ? 1 : 0;
     platform.simulated_devices.push_back(spec);
   }
   Settings settings = world.settings;

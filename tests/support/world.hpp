@@ -16,6 +16,10 @@ struct World {
   /// Simulated accelerators on each rank.
   int devices = 0;
   std::size_t device_memory = 1 << 30;
+  /// The first so many of them copy to each other directly.
+  int linked_devices = 0;
+  /// Each has twice the memory and half the speed of the one before.
+  bool mixed_devices = false;
   /// Real threads and real time, instead of one event loop in virtual time.
   bool threads = false;
   /// Fixes every delay, and in virtual time the whole run.

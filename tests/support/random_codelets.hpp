@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#include <orrery/orrery.hpp>
+
+/// The tasks of a random program. Each output entry depends on every input entry, so that any stale or
+/// misplaced value shows in the end.
+namespace orrery::testing::random {
+
+using Word = std::uint64_t;
+using Data = Matrix<Word>;
+using View = MatrixView<Word>;
+using ConstView = MatrixView<const Word>;
+
+inline constexpr Word failing_salt = 0;
+inline constexpr const char* planned_failure = "planned failure";
+
+ORRERY_ANYWHERE inline Word digest(ConstView data) {
+  Word sum = 1;
+  for (std::int64_t j = 0; j < data.cols; ++j) {
+    for (std::int64_t i = 0; i < data.rows; ++i) sum = sum * 1099511628211U + data(i, j);
+  }
+  return sum;
+}
+
+ORRERY_ANYWHERE inline void spread(Word value, Word salt, View out, bool adds = false) {
+  for (std::int64_t j = 0; j < out.cols; ++j) {
+    for (std::int64_t i = 0; i < out.rows; ++i) {
+      value = value * 6364136223846793005U + salt;
+      out(i, j) = adds ? out(i, j) + value : value;
+    }
+  }
+}
+
+struct Fill {
+  ORRERY_ANYWHERE static void run(Word salt, View out) { spread(1, salt, out); }
+};
+struct Combine {
+  ORRERY_ANYWHERE static void run(Word salt, ConstView a, ConstView b, View out) {
+    spread(digest(a) + 3 * digest(b), salt, out);
+  }
+};
+struct Update {
+  ORRERY_ANYWHERE static void run(Word salt, ConstView a, View scratch, View out) {
+    spread(digest(a), salt, scratch);
+    Combine::run(salt, scratch, out, out);
+  }
+};
+struct Exchange {
+  ORRERY_ANYWHERE static void run(Word salt, View a, View b) {
+    const Word both = digest(a) + 3 * digest(b);
+    spread(both, salt, a);
+    spread(both + 1, salt, b);
+  }
+};
+struct Accumulate {
+  ORRERY_ANYWHERE static void run(Word salt, ConstView a, View sum) { spread(digest(a), salt, sum, true); }
+};
+
+template <class Kernel, class... Operands>
+constexpr Codelet<Word, Operands...> codelet(const char* name) {
+  return {.name = name,
+          .cpu =
+              [](Word salt, auto... views) {
+                if (salt == failing_salt) throw std::runtime_error{planned_failure};
+                Kernel::run(salt, views...);
+              },
+          // From nothing to much, so that the models send tasks to every kind of worker.
+          .flops = [](Word salt, auto...) { return salt % 3 == 0 ? 0 : 4e6; }};
+}
+
+struct Codelets {
+  Codelet<Word, Out<Data>> fill = codelet<Fill, Out<Data>>("fill");
+  Codelet<Word, In<Data>, In<Data>, Out<Data>> combine =
+      codelet<Combine, In<Data>, In<Data>, Out<Data>>("combine");
+  Codelet<Word, In<Data>, Scratch<Data>, InOut<Data>> update =
+      codelet<Update, In<Data>, Scratch<Data>, InOut<Data>>("update");
+  Codelet<Word, InOut<Data>, InOut<Data>> exchange = codelet<Exchange, InOut<Data>, InOut<Data>>("exchange");
+  Codelet<Word, In<Data>, Commute<Data>> commute = codelet<Accumulate, In<Data>, Commute<Data>>("commute");
+  Codelet<Word, In<Data>, Reduce<Data, Sum>> reduce =
+      codelet<Accumulate, In<Data>, Reduce<Data, Sum>>("reduce");
+};
+
+}  // namespace orrery::testing::random
