@@ -2,7 +2,8 @@ orrery_layer(devices
   cpu/probe.cpp
   cpu/topology.cpp
   sharing.cpp
-  simulated/simulated_device.cpp)
+  simulated/simulated_device.cpp
+  status_words.cpp)
 orrery_builds_on(orrery_devices core)
 target_link_libraries(orrery_devices PRIVATE PkgConfig::hwloc fmt::fmt)
 

@@ -1,26 +1,13 @@
 #include "cpu/probe.hpp"
 
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstring>
-#include <limits>
 #include <vector>
+
+#include "timing.hpp"
 
 namespace orrery::devices {
 namespace {
-
-/// The best of a few tries, since the first warms up and any may be interrupted.
-template <class Work>
-double shortest_seconds(Work work) {
-  double best = std::numeric_limits<double>::infinity();
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    best = std::min(best, std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count());
-  }
-  return std::max(best, 1e-9);
-}
 
 /// Doubles in the widest vector that tuned libraries will use.
 int vector_lanes() {

@@ -1,21 +1,14 @@
 #include "cuda/cuda_device.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include <orrery/error.hpp>
-
 #include "graph/node.hpp"
+#include "timing.hpp"
 
 namespace orrery::devices {
 namespace {
 
 constexpr int compute_stream_count = 8;
-/// Far more than the tasks that a pipeline keeps issued.
-constexpr int status_word_count = 256;
 
 template <class T>
 std::unique_ptr<T, cudaError_t (*)(void*)> allocate_mapped(std::size_t count) {
@@ -32,8 +25,8 @@ CudaDevice::CudaDevice(int ordinal, core::Hardware hardware)
     : ordinal_{ordinal},
       hardware_{std::move(hardware)},
       streams_(core::first_compute_stream + compute_stream_count),
-      words_{allocate_mapped<int>(status_word_count)} {
-  for (int word = 0; word < status_word_count; ++word) spare_words_.push_back(words_.get() + word);
+      words_{allocate_mapped<int>(StatusWords::count)},
+      statuses_{words_.get()} {
   probe_link();
 }
 
@@ -50,15 +43,14 @@ void CudaDevice::probe_link() {
   check(cudaMalloc(&block, large), "cudaMalloc");
   const std::unique_ptr<void, cudaError_t (*)(void*)> device{block, cudaFree};
   const auto time_upload = [&](std::size_t bytes) {
-    const auto start = std::chrono::steady_clock::now();
     cudaStream_t uploads = streams_[core::upload_stream].get();
-    check(cudaMemcpyAsync(block, host.get(), bytes, cudaMemcpyHostToDevice, uploads), "cudaMemcpyAsync");
-    check(cudaStreamSynchronize(uploads), "cudaStreamSynchronize");
-    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+    return shortest_seconds([&] {
+      check(cudaMemcpyAsync(block, host.get(), bytes, cudaMemcpyHostToDevice, uploads), "cudaMemcpyAsync");
+      check(cudaStreamSynchronize(uploads), "cudaStreamSynchronize");
+    });
   };
-  hardware_.link_latency = std::min({time_upload(8), time_upload(8), time_upload(8)});
-  hardware_.link_bytes_per_second =
-      large / std::min({time_upload(large), time_upload(large), time_upload(large)});
+  hardware_.link_latency = time_upload(8);
+  hardware_.link_bytes_per_second = large / time_upload(large);
   hardware_.task_latency = hardware_.link_latency;
 }
 
@@ -129,38 +121,16 @@ core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const 
     task.kernel->run({&worker, static_cast<CudaContext*>(this), operands.data(), task.arguments()});
     check(cudaGetLastError(), "a kernel launch");
   });
-  const bool has_word = launching_status_.word != nullptr;
-  if (has_word) statuses_[{stream, ticket}] = std::exchange(launching_status_, {});
-  return {{stream, ticket}, has_word || own.has_fault(ticket)};
+  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket)};
 }
 
 bool CudaDevice::happened(Event event) { return streams_[event.stream].happened(event.ticket); }
 
 std::exception_ptr CudaDevice::fault(Event event) {
-  std::exception_ptr fault = streams_[event.stream].take_fault(event.ticket);
-  const auto entry = statuses_.extract({event.stream, event.ticket});
-  if (!entry) return fault;
-  const Status& status = entry.mapped();
-  const int code = *status.word;
-  spare_words_.push_back(status.word);
-  if (fault || code == 0) return fault;
-  try {
-    if (status.explain) status.explain(code);
-  } catch (...) {
-    return std::current_exception();
-  }
-  return std::make_exception_ptr(KernelError{fmt::format("its status word is {}", code), code});
+  return statuses_.settle(event, streams_[event.stream].take_fault(event.ticket));
 }
 
-int* CudaDevice::status_word(std::function<void(int)> explain) {
-  if (launching_status_.word == nullptr) {
-    launching_status_.word = spare_words_.back();
-    spare_words_.pop_back();
-    *launching_status_.word = 0;
-  }
-  launching_status_.explain = std::move(explain);
-  return launching_status_.word;
-}
+int* CudaDevice::status_word(std::function<void(int)> explain) { return statuses_.lend(std::move(explain)); }
 
 void* CudaDevice::find_or_make(std::type_index type, Maker make) {
   auto& objects = per_stream_[type];

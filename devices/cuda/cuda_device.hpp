@@ -10,6 +10,7 @@
 
 #include "cuda/stream.hpp"
 #include "interfaces/device.hpp"
+#include "status_words.hpp"
 
 namespace orrery::devices {
 
@@ -42,11 +43,6 @@ class CudaDevice final : public core::Device, CudaContext {
   std::exception_ptr fault(core::Event event) override;
 
  private:
-  struct Status {
-    int* word = nullptr;
-    std::function<void(int)> explain;
-  };
-
   CUstream_st* stream() const override { return streams_[launching_].get(); }
   int* status_word(std::function<void(int)> explain) override;
   void* find_or_make(std::type_index type, Maker make) override;
@@ -60,11 +56,9 @@ class CudaDevice final : public core::Device, CudaContext {
   std::map<std::type_index, std::vector<std::shared_ptr<void>>> per_stream_;
 
   int launching_ = 0;
-  Status launching_status_;
   /// The words are host memory that the GPU writes directly: a copy would queue behind whole tiles.
   std::unique_ptr<int, cudaError_t (*)(void*)> words_{nullptr, cudaFreeHost};
-  std::vector<int*> spare_words_;
-  std::map<std::pair<int, std::uint64_t>, Status> statuses_;
+  StatusWords statuses_;
 };
 
 }  // namespace orrery::devices

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "budget.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/cuda_device.hpp"
 #include "support/hash.hpp"
@@ -48,11 +49,6 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, s
   std::size_t total_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
 
-  // What is left out is for the libraries' kernels and workspaces, and for what the driver will not give.
-  constexpr std::size_t reserve = 512 << 20;
-  const std::size_t share = free_bytes / sharing_ranks;
-  const std::size_t budget = share - std::min(share / 2, reserve + share / 32);
-
   constexpr double flops_per_cycle = 2 * 128;  // Of one multiprocessor, in single precision.
   const double cycles_per_second = 1e3 * attribute(cudaDevAttrClockRate, ordinal);
   return std::make_unique<CudaDevice>(
@@ -62,7 +58,7 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, s
                               .location = fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal,
                                                       properties.pciDomainID, properties.pciBusID,
                                                       properties.pciDeviceID),
-                              .memory = std::min(budget, memory_limit)},
+                              .memory = memory_budget(free_bytes, sharing_ranks, memory_limit)},
                    .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
                                        attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
                    .memory_bytes_per_second =
