@@ -5,6 +5,7 @@ option(ORRERY_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ORRERY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(ORRERY_WITH_MPI AUTO CACHE STRING "Use MPI: ON, OFF or AUTO")
 set(ORRERY_WITH_CUDA AUTO CACHE STRING "Use CUDA: ON, OFF or AUTO")
+set(ORRERY_WITH_OPENCL AUTO CACHE STRING "Use OpenCL: ON, OFF or AUTO")
 set(ORRERY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -42,6 +43,10 @@ endmacro()
 set(MPI_CXX_SKIP_MPICXX ON)
 orrery_find_optional(${ORRERY_WITH_MPI} MPI COMPONENTS CXX)
 orrery_find_optional(${ORRERY_WITH_CUDA} CUDAToolkit)
+orrery_find_optional(${ORRERY_WITH_OPENCL} OpenCL)
+if(OpenCL_FOUND)
+  find_package(CLBlast CONFIG QUIET)
+endif()
 
 # A peer for the tests and benchmarks. Debian's CMake package for it is broken.
 find_library(ORRERY_SCALAPACK NAMES scalapack-openmpi scalapack)

@@ -13,3 +13,20 @@ if(CUDAToolkit_FOUND)
 else()
   target_sources(orrery_devices PRIVATE cuda/absent.cpp)
 endif()
+
+if(OpenCL_FOUND)
+  target_sources(orrery_devices PRIVATE
+    opencl/buffers.cpp
+    opencl/calls.cpp
+    opencl/discovery.cpp
+    opencl/drivers.cpp
+    opencl/launch.cpp
+    opencl/opencl_device.cpp
+    opencl/probe.cpp
+    opencl/programs.cpp
+    opencl/queue.cpp)
+  target_link_libraries(orrery_devices PRIVATE OpenCL::OpenCL)
+  target_compile_definitions(orrery_devices PRIVATE CL_TARGET_OPENCL_VERSION=120)
+else()
+  target_sources(orrery_devices PRIVATE opencl/absent.cpp)
+endif()

@@ -1,4 +1,5 @@
 orrery_layer(runtime
+  accelerators.cpp
   allotment.cpp
   assembly.cpp
   handle.cpp

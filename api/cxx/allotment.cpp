@@ -10,34 +10,46 @@ namespace {
 
 using devices::Items;
 
-std::vector<Items> share(const std::vector<HostView>& host, Items HostView::* items) {
-  std::vector<Items> usable;
-  usable.reserve(host.size());
-  for (const HostView& view : host) usable.push_back(view.*items);
+template <class ItemsOf>
+std::vector<Items> share(const std::vector<HostView>& host, ItemsOf items_of) {
+  std::vector<Items> usable(host.size());
+  std::ranges::transform(host, usable.begin(), items_of);
   return devices::share_out(usable);
+}
+
+std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostView::* api) {
+  std::vector<Items> gpus = share(host, [api](const HostView& view) { return (view.*api).visible; });
+  for (std::size_t rank = 0; rank < host.size(); ++rank) {
+    const auto& [visible, wanted] = host[rank].*api;
+    if (!wanted) continue;
+    for (const std::uint64_t gpu : visible) {
+      if (std::ranges::count(gpus[rank], gpu) == 0) gpus[rank].push_back(gpu);
+    }
+    gpus[rank].resize(std::min<std::size_t>(gpus[rank].size(), *wanted));
+  }
+  return gpus;
 }
 
 }  // namespace
 
 Allotment allot(const std::vector<HostView>& host, std::size_t me) {
   const std::vector<Items> cores = share(host, &HostView::cores);
-  std::vector<Items> gpus = share(host, &HostView::gpus);
-  for (std::size_t rank = 0; rank < host.size(); ++rank) {
-    if (!host[rank].wanted_gpus) continue;
-    for (const std::uint64_t gpu : host[rank].gpus) {
-      if (std::ranges::count(gpus[rank], gpu) == 0) gpus[rank].push_back(gpu);
+  const std::vector<Items> cuda = share_gpus(host, &HostView::cuda);
+  const std::vector<Items> opencl = share_gpus(host, &HostView::opencl);
+  const auto describe = [&](const Items& mine, const Items& visible) {
+    std::vector<Allotment::Gpu> gpus;
+    for (const std::uint64_t gpu : mine) {
+      const auto ordinal = std::ranges::find(visible, gpu) - visible.begin();
+      gpus.push_back(
+          {static_cast<int>(ordinal), devices::sharers(cuda, gpu) + devices::sharers(opencl, gpu)});
     }
-    gpus[rank].resize(std::min<std::size_t>(gpus[rank].size(), *host[rank].wanted_gpus));
-  }
-
-  Allotment allotment{.cores = cores[me]};
-  allotment.shares_cores =
-      std::ranges::any_of(cores[me], [&](auto core) { return devices::sharers(cores, core) > 1; });
-  for (const std::uint64_t gpu : gpus[me]) {
-    const auto ordinal = std::ranges::find(host[me].gpus, gpu) - host[me].gpus.begin();
-    allotment.gpus.push_back({static_cast<int>(ordinal), devices::sharers(gpus, gpu)});
-  }
-  return allotment;
+    return gpus;
+  };
+  return {.cores = cores[me],
+          .shares_cores =
+              std::ranges::any_of(cores[me], [&](auto core) { return devices::sharers(cores, core) > 1; }),
+          .cuda = describe(cuda[me], host[me].cuda.visible),
+          .opencl = describe(opencl[me], host[me].opencl.visible)};
 }
 
 std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,

@@ -9,11 +9,17 @@
 
 namespace orrery::api {
 
+/// The GPUs that a rank can drive through one API.
+struct GpuView {
+  devices::Items visible;
+  std::optional<int> wanted;
+};
+
 /// What one rank can see of its host.
 struct HostView {
   devices::Items cores;
-  devices::Items gpus;
-  std::optional<int> wanted_gpus;
+  GpuView cuda;
+  GpuView opencl;
 };
 
 /// One rank's part of its host.
@@ -22,11 +28,12 @@ struct Allotment {
   /// Some other rank has one of these cores too.
   bool shares_cores = false;
   struct Gpu {
-    int ordinal;
-    int sharing_ranks;
+    int ordinal;        ///< In `GpuView::visible`.
+    int sharing_ranks;  ///< Through either API.
     bool operator==(const Gpu&) const = default;
   };
-  std::vector<Gpu> gpus;
+  std::vector<Gpu> cuda;
+  std::vector<Gpu> opencl;
 };
 
 /// Every rank of the host computes the same division from the same views. A rank that asks for more GPUs than

@@ -7,11 +7,11 @@
 #include <array>
 #include <climits>
 
+#include "accelerators.hpp"
 #include "allotment.hpp"
 #include "catalogue.hpp"
 #include "cpu/probe.hpp"
 #include "cpu/topology.hpp"
-#include "cuda/cuda.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::api {
@@ -43,20 +43,22 @@ std::string unknown_settings_warning(const core::Environment& environment) {
 
 /// The views of all the ranks on this rank's host, and this rank's position among them.
 std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers, const HostView& mine) {
-  const auto all = peers.all_gather(mpi::Writer{}
-                                        .put(peers.position.host)
-                                        .put_list(mine.cores)
-                                        .put_list(mine.gpus)
-                                        .put(mine.wanted_gpus.value_or(-1))
-                                        .take());
+  mpi::Writer writer;
+  writer.put(peers.position.host).put_list(mine.cores);
+  for (const GpuView& gpus : {mine.cuda, mine.opencl})
+    writer.put_list(gpus.visible).put(gpus.wanted.value_or(-1));
+  const auto all = peers.all_gather(writer.take());
   std::vector<HostView> host;
   std::size_t me = 0;
   for (int rank = 0; rank < peers.position.ranks; ++rank) {
     mpi::Reader reader{all[rank]};
     if (reader.get<int>() != peers.position.host) continue;
     if (rank == peers.position.rank) me = host.size();
-    HostView& view = host.emplace_back(HostView{reader.get_list<Items>(), reader.get_list<Items>(), {}});
-    if (const int wanted = reader.get<int>(); wanted >= 0) view.wanted_gpus = wanted;
+    HostView& view = host.emplace_back(HostView{.cores = reader.get_list<Items>()});
+    for (GpuView* gpus : {&view.cuda, &view.opencl}) {
+      gpus->visible = reader.get_list<Items>();
+      if (const int wanted = reader.get<int>(); wanted >= 0) gpus->wanted = wanted;
+    }
   }
   return {host, me};
 }
@@ -64,16 +66,12 @@ std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers,
 void add_real_workers(Assembly& assembly, const Peers& peers) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
-  HostView mine{.wanted_gpus = chosen.cuda};
+  std::optional<Accelerators> accelerators;
   peers.together([&] {
-    mine.cores = topology.emplace().cores();
-    if (chosen.cuda != 0) mine.gpus = devices::find_cuda_devices();
-    if (chosen.cuda > std::ssize(mine.gpus)) {
-      throw SettingError{
-          fmt::format("ORRERY_CUDA={} is not allowed: use at most {}, the number of CUDA devices here",
-                      *chosen.cuda, mine.gpus.size())};
-    }
+    topology.emplace();
+    accelerators.emplace(chosen);
   });
+  const HostView mine{topology->cores(), accelerators->cuda(), accelerators->opencl()};
   const auto views = exchange_views(peers, mine);
   const std::vector<HostView>& host = views.first;
   const Allotment allotment = allot(host, views.second);
@@ -88,21 +86,20 @@ void add_real_workers(Assembly& assembly, const Peers& peers) {
   if (const auto quota = devices::Topology::cpu_quota())
     machine.cores = std::clamp(*quota / ranks_here, 1, machine.cores);
 
-  const auto gpus = static_cast<int>(allotment.gpus.size());
-  chosen.cuda = gpus;
-  chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, gpus));
-  const Seating seating = seat(allotment, mine.cores, *chosen.cpus, gpus);
+  chosen.cuda = allotment.cuda.size();
+  chosen.opencl = accelerators->opencl_shares(allotment, ranks_here).size();
+  const int device_count = *chosen.cuda + *chosen.opencl;
+  chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
+  const Seating seating = seat(allotment, mine.cores, *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : seating.cpu_workers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
     assembly.parts.cpus.push_back({core, topology->binder(cores)});
   }
   peers.together([&] {
-    for (int gpu = 0; gpu < gpus; ++gpu) {
-      const auto [ordinal, sharing_ranks] = allotment.gpus[gpu];
-      assembly.parts.accelerators.push_back(
-          {devices::open_cuda_device(ordinal, sharing_ranks, chosen.device_memory.value_or(SIZE_MAX)),
-           topology->binder(seating.accelerators[gpu])});
+    auto seats = seating.accelerators.begin();
+    for (auto& device : accelerators->open(allotment, ranks_here)) {
+      assembly.parts.accelerators.push_back({std::move(device), topology->binder(*seats++)});
     }
   });
 }
@@ -111,6 +108,7 @@ void add_virtual_workers(Assembly& assembly) {
   const core::Hardware core{
       .worker = {.model = "simulated core"}, .flops_per_second = 50e9, .memory_bytes_per_second = 50e9};
   assembly.chosen.cuda = 0;
+  assembly.chosen.opencl = 0;
   assembly.chosen.cpus = assembly.chosen.cpus.value_or(1);
   assembly.parts.cpus.resize(*assembly.chosen.cpus, {core, nullptr});
   assembly.machine = {.host = "simulated", .cores = *assembly.chosen.cpus, .memory = std::size_t{1} << 40};
@@ -155,6 +153,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
     if (chosen.policy) policies::find_policy(*chosen.policy);
   });
 
+  if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
   platform.cpu_pace ? add_virtual_workers(assembly) : add_real_workers(assembly, peers);
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =

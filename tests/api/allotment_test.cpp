@@ -14,16 +14,25 @@ using Gpu = Allotment::Gpu;
 const Items four_cores{0, 1, 2, 3};
 
 TEST(Allotment, RanksAgreeOnGpusThatTheyNumberDifferently) {
-  const std::vector<HostView> host{{four_cores, {70, 71}, {}}, {four_cores, {71, 70}, {}}};
-  EXPECT_THAT(allot(host, 0).gpus, ElementsAre(Gpu{0, 1}));
-  EXPECT_THAT(allot(host, 1).gpus, ElementsAre(Gpu{0, 1}));
+  const std::vector<HostView> host{{four_cores, {{70, 71}}}, {four_cores, {{71, 70}}}};
+  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
+  EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{0, 1}));
   EXPECT_EQ(allot(host, 1).cores, (Items{2, 3}));
 }
 
 TEST(Allotment, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
-  EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {70}, {}}), 2).gpus, ElementsAre(Gpu{0, 3}));
-  const std::vector<HostView> host{{four_cores, {70, 71}, 2}, {four_cores, {70, 71}, {}}};
-  EXPECT_THAT(allot(host, 0).gpus, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
+  EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {{70}}}), 2).cuda, ElementsAre(Gpu{0, 3}));
+  const std::vector<HostView> host{{four_cores, {{70, 71}, 2}}, {four_cores, {{70, 71}}}};
+  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
+}
+
+TEST(Allotment, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
+  const std::vector<HostView> alike(2, {.cores = four_cores, .opencl = {{80, 81}}});
+  EXPECT_THAT(allot(alike, 1).opencl, ElementsAre(Gpu{1, 1}));
+  const std::vector<HostView> mixed{{.cores = four_cores, .cuda = {{70}}},
+                                    {.cores = four_cores, .opencl = {{70}}}};
+  EXPECT_THAT(allot(mixed, 0).cuda, ElementsAre(Gpu{0, 2}));
+  EXPECT_THAT(allot(mixed, 1).opencl, ElementsAre(Gpu{0, 2}));
 }
 
 TEST(Allotment, ThreadsGetACoreEachOnlyWhenTheyFillTheShare) {

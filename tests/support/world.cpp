@@ -28,6 +28,7 @@ void run_rank(const World& world, int rank, api::Platform platform,
   Settings settings = world.settings;
   settings.cpus = world.cpus;
   settings.cuda = 0;
+  settings.opencl = 0;
   Runtime runtime{std::make_unique<api::Session>(std::move(platform), settings)};
   program(runtime);
 }

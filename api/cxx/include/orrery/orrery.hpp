@@ -7,6 +7,7 @@
 #include <orrery/error.hpp>
 #include <orrery/handle.hpp>
 #include <orrery/modes.hpp>
+#include <orrery/opencl_context.hpp>
 #include <orrery/runtime.hpp>
 #include <orrery/settings.hpp>
 #include <orrery/views.hpp>

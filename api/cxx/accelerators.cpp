@@ -1,0 +1,75 @@
+#include "accelerators.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include <orrery/error.hpp>
+
+namespace orrery::api {
+
+Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find)
+    : memory_limit_{settings.device_memory.value_or(SIZE_MAX)}, cuda_{.wanted = settings.cuda} {
+  if (settings.cuda != 0) cuda_.visible = find.cuda();
+  if (settings.cuda > std::ssize(cuda_.visible)) {
+    throw SettingError{
+        fmt::format("ORRERY_CUDA={} is not allowed: use at most {}, the number of CUDA devices here",
+                    *settings.cuda, cuda_.visible.size())};
+  }
+  if (settings.opencl != 0) find_opencl(settings, find);
+}
+
+void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& find) {
+  // NVIDIA's GPUs are CUDA's wherever it works. Whoever turns it off wants none of them, unless they also ask
+  // for OpenCL devices.
+  const devices::OpenClSearch search{
+      .cpus = settings.opencl_cpu == 1,
+      .nvidia_gpus = settings.cuda == 0 ? settings.opencl.has_value() : cuda_.visible.empty()};
+  std::set<std::uint64_t> seen{cuda_.visible.begin(), cuda_.visible.end()};
+  for (const devices::FoundOpenClDevice& device : find.opencl(search)) {
+    if (device.is_cpu) {
+      opencl_cpus_.push_back(device.id);
+    } else if (seen.insert(device.identity).second) {
+      opencl_gpus_.push_back(device.id);
+      opencl_.visible.push_back(device.identity);
+    }
+  }
+  if (!settings.opencl) return;
+
+  const auto gpus = static_cast<int>(opencl_gpus_.size());
+  if (const auto usable = gpus + std::ssize(opencl_cpus_); *settings.opencl > usable) {
+    throw SettingError{fmt::format(
+        "ORRERY_OPENCL={} is not allowed: use at most {}, the number of usable OpenCL devices here{}{}",
+        *settings.opencl, usable, search.cpus ? "" : "; CPU devices count only with ORRERY_OPENCL_CPU=1",
+        cuda_.visible.empty() ? "" : "; CUDA's GPUs count only with ORRERY_CUDA=0")};
+  }
+  opencl_.wanted = std::min(*settings.opencl, gpus);
+  opencl_cpus_.resize(*settings.opencl - *opencl_.wanted);
+}
+
+std::vector<devices::OpenClShare> Accelerators::opencl_shares(const Allotment& allotment,
+                                                              int ranks_on_host) const {
+  std::vector<devices::OpenClShare> shares;
+  shares.reserve(allotment.opencl.size() + opencl_cpus_.size());
+  for (const auto [ordinal, sharing_ranks] : allotment.opencl)
+    shares.push_back({opencl_gpus_[ordinal], sharing_ranks});
+  // Each CPU device claims the same host memory as its own.
+  const int claims = ranks_on_host * static_cast<int>(opencl_cpus_.size());
+  for (_cl_device_id* cpu : opencl_cpus_) shares.push_back({cpu, claims});
+  return shares;
+}
+
+std::vector<std::unique_ptr<core::Device>> Accelerators::open(const Allotment& allotment,
+                                                              int ranks_on_host) const {
+  std::vector<std::unique_ptr<core::Device>> opened;
+  opened.reserve(allotment.cuda.size());
+  for (const auto [ordinal, sharing_ranks] : allotment.cuda) {
+    opened.push_back(devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_));
+  }
+  std::ranges::move(devices::open_opencl_devices(opencl_shares(allotment, ranks_on_host), memory_limit_),
+                    std::back_inserter(opened));
+  return opened;
+}
+
+}  // namespace orrery::api

@@ -1,0 +1,52 @@
+#include "opencl/buffers.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <utility>
+
+namespace orrery::devices::opencl {
+
+void Buffers::Unmap::operator()(void* range) const { munmap(range, bytes); }
+
+Buffers::Buffers(cl_context context, cl_device_id device)
+    : context_{context}, queue_{create("clCreateCommandQueue", clCreateCommandQueue, context, device, 0)} {}
+
+std::byte* Buffers::allocate(std::size_t bytes) {
+  Owned<cl_mem> buffer{clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, nullptr)};
+  if (!buffer) return nullptr;
+  // Implementations allocate on first use. A refusal now leads to eviction; later it would lose data.
+  const std::byte first{};
+  if (clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_TRUE, 0, 1, &first, 0, nullptr, nullptr) !=
+          CL_SUCCESS ||
+      clFinish(queue_.get()) != CL_SUCCESS) {
+    return nullptr;
+  }
+
+  // One byte more, so that the end of a block is never the start of another.
+  const std::size_t reserved = bytes + 1;
+  void* range = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (range == MAP_FAILED) return nullptr;
+  Block block{std::move(buffer), {range, Unmap{reserved}}};
+  const std::scoped_lock lock{mutex_};
+  blocks_.emplace(range, std::move(block));
+  return static_cast<std::byte*>(range);
+}
+
+void Buffers::free(std::byte* block) {
+  const std::scoped_lock lock{mutex_};
+  blocks_.erase(block);
+}
+
+std::optional<OpenClLocation> Buffers::find(const void* address) const {
+  const std::scoped_lock lock{mutex_};
+  const auto next = blocks_.upper_bound(address);
+  if (next == blocks_.begin()) return std::nullopt;
+  const auto& [start, block] = *std::prev(next);
+  const std::size_t offset =
+      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
+  if (offset >= block.range.get_deleter().bytes) return std::nullopt;
+  return OpenClLocation{block.buffer.get(), offset};
+}
+
+}  // namespace orrery::devices::opencl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include <orrery/opencl_context.hpp>
+
+#include "opencl/calls.hpp"
+
+namespace orrery::devices::opencl {
+
+/// One device's buffers. Each is known by a range of host addresses that is reserved for it and cannot be
+/// accessed, so that views can hold plain pointers. Any thread may call.
+class Buffers {
+ public:
+  Buffers(cl_context context, cl_device_id device);
+
+  /// Null when the device is full.
+  std::byte* allocate(std::size_t bytes);
+  void free(std::byte* block);
+  /// For an address in a block, or just past it.
+  std::optional<OpenClLocation> find(const void* address) const;
+
+ private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(void* range) const;
+  };
+  struct Block {
+    Owned<cl_mem> buffer;
+    std::unique_ptr<void, Unmap> range;
+  };
+
+  cl_context context_;
+  /// For nothing but first writes, which then wait behind no copy.
+  Owned<cl_command_queue> queue_;
+  mutable std::mutex mutex_;
+  std::map<const void*, Block> blocks_;
+};
+
+}  // namespace orrery::devices::opencl

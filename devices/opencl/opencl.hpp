@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "interfaces/device.hpp"
+
+struct _cl_device_id;  // NOLINT(readability-identifier-naming): what a cl_device_id points to.
+
+namespace orrery::devices {
+
+/// The devices that are wanted besides all others. Drivers that have only unwanted ones are left alone.
+struct OpenClSearch {
+  bool cpus = false;
+  bool nvidia_gpus = true;
+};
+
+struct FoundOpenClDevice {
+  _cl_device_id* id = nullptr;
+  /// Ranks agree on it. Where the device has a UUID, it is the number that `find_cuda_devices` gives.
+  std::uint64_t identity = 0;
+  bool is_cpu = false;
+};
+
+/// Empty without a platform or OpenCL support. A device is listed once for each platform that offers it.
+std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch search);
+
+struct OpenClShare {
+  _cl_device_id* id = nullptr;
+  int sharing_ranks = 1;
+};
+
+/// Takes this rank's part of each device's memory as its budget, within `memory_limit`. Devices of one
+/// platform reach each other. Throws Error.
+std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
+                                                               std::size_t memory_limit);
+
+}  // namespace orrery::devices
