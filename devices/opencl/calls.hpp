@@ -47,7 +47,8 @@ Value query(Function function, Arguments... arguments) {
     function(arguments..., bytes, value.data(), nullptr);
     value.erase(value.find_last_not_of(std::string_view{" \n\0", 3}) + 1);
   } else {
-    function(arguments..., sizeof(Value), &value, nullptr);  // NOLINT(bugprone-sizeof-expression)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles.
+    function(arguments..., sizeof(Value), static_cast<void*>(&value), nullptr);
   }
   return value;
 }
