@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include <orrery/linalg.hpp>
 
@@ -25,6 +26,33 @@ std::int64_t tile_for_cores(double order, double cores) {
   return unit * std::clamp<std::int64_t>(units, 2, 8);
 }
 
+/// The largest tile for a device's memory: with room to copy while it computes, unless that makes tiles too
+/// small to be efficient, and always with room for the three of one task.
+std::int64_t tile_for_memory(const Worker& device) {
+  const auto side_for = [&](std::size_t tiles) {
+    std::size_t bytes = device.memory / tiles;
+    if (device.largest_operand != 0) bytes = std::min(bytes, device.largest_operand);
+    return static_cast<std::int64_t>(std::sqrt(static_cast<double>(bytes) / sizeof(double)));
+  };
+  constexpr std::int64_t unit = 64;
+  const std::int64_t roomy = side_for(8) / unit * unit;
+  return roomy >= unit ? roomy : std::clamp<std::int64_t>(side_for(3), 1, unit);
+}
+
+bool has_kernels(const Worker& worker) {
+  return worker.kind != DeviceKind::opencl || Codelets<float>::potrf.opencl.count != 0;
+}
+
+template <class T>
+bool needs_warming(const Worker& worker, std::int64_t tile) {
+  const std::size_t bytes = Matrix<T>::bytes({tile, tile});
+  const bool fits =
+      2 * bytes <= worker.memory && (worker.largest_operand == 0 || bytes <= worker.largest_operand);
+  const bool has_libraries = worker.kind == DeviceKind::cuda || worker.kind == DeviceKind::opencl;
+  return has_libraries && has_kernels(worker) && fits &&
+         (worker.double_precision || std::is_same_v<T, float>);
+}
+
 }  // namespace
 
 BlockCyclic choose_grid(int ranks) {
@@ -36,20 +64,30 @@ BlockCyclic choose_grid(int ranks) {
 std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
   const auto& workers = runtime.machine().workers;
   const auto cores = std::ranges::count(workers, DeviceKind::cpu, &Worker::kind);
-  std::array counts{cores, std::ssize(workers) - cores};
+  std::int64_t gpus = 0;
+  std::int64_t largest = std::numeric_limits<std::int64_t>::max();
+  for (const Worker& worker : workers) {
+    if (worker.kind == DeviceKind::cpu || !has_kernels(worker)) continue;
+    // Tiles any smaller would cost the cores more than the device could give.
+    constexpr std::int64_t smallest_useful = 32;
+    if (cores > 0 && tile_for_memory(worker) < smallest_useful) continue;
+    ++gpus;
+    largest = std::min(largest, tile_for_memory(worker));
+  }
+  std::array counts{cores, gpus};
   runtime.all_reduce(std::span{counts});
+  runtime.all_reduce(std::span{&largest, 1}, [](auto a, auto b) { return std::min(a, b); });
   const auto [all_cores, all_gpus] = counts;
   const auto n = static_cast<double>(order);
-  return all_gpus > 0 ? tile_for_gpus(n, static_cast<double>(all_gpus))
-                      : tile_for_cores(n, static_cast<double>(all_cores));
+  return all_gpus > 0 ? std::min(largest, tile_for_gpus(n, static_cast<double>(all_gpus)))
+                      : tile_for_cores(n, static_cast<double>(std::max<std::int64_t>(all_cores, 1)));
 }
 
 template <class T>
 void warm_up(Runtime& runtime, std::int64_t tile) {
   const auto& workers = runtime.machine().workers;
   for (int worker = 0; worker < std::ssize(workers); ++worker) {
-    const bool fits = 2 * Matrix<T>::bytes({tile, tile}) <= workers[worker].memory;
-    if (workers[worker].kind != DeviceKind::cuda || !fits) continue;
+    if (!needs_warming<T>(workers[worker], tile)) continue;
     const auto scratch = [&] { return runtime.create<Matrix<T>>({tile, tile}); };
     runtime.submit(Codelets<T>::warm_up(scratch(), scratch()), {.worker = worker});
   }

@@ -57,4 +57,23 @@ struct CudaKernels {
 #endif
 };
 
+template <class T>
+struct OpenClKernels {
+  using View = MatrixView<T>;
+  using ConstView = MatrixView<const T>;
+
+#ifdef ORRERY_LINALG_CLBLAST
+  static void potrf(OpenClContext& context, View a, std::int64_t rows_above);
+  static void trsm_right(OpenClContext& context, ConstView l, View b);
+  static void trsm_left(OpenClContext& context, ConstView l, Op op, View b);
+  static void syrk(OpenClContext& context, ConstView a, View c);
+  static void gemm(OpenClContext& context, T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta,
+                   View c);
+  /// Builds what the others need, on two square scratch tiles.
+  static void warm_up(OpenClContext& context, View a, View b);
+#else
+  static constexpr std::nullptr_t potrf{}, trsm_right{}, trsm_left{}, syrk{}, gemm{}, warm_up{};
+#endif
+};
+
 }  // namespace orrery::linalg
