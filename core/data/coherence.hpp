@@ -75,7 +75,7 @@ class Coherence {
   /// Appends the copies to start now. Returns false while some input must first reach the host's memory.
   bool gather(const Node& task, std::size_t device, std::vector<Upload>& uploads);
   void finish_upload(const Upload& upload);
-  /// Gives the written operands their new versions. Returns false while a download still reads one.
+  /// Gives the written operands their new versions. Returns false while a copy still reads one.
   bool begin(const Node& task, std::size_t device);
   void finish(const Node& task, std::size_t device);
 
@@ -114,6 +114,7 @@ class Coherence {
   void request_download(Datum& datum);
   void write_back_if_final(Datum& datum);
   void evict(Memory& memory, std::size_t bytes);
+  bool is_held_up(const Operand& operand, std::size_t device) const;
   std::optional<std::size_t> direct_source(Datum& datum, std::size_t device) const;
 
   void provide_host_block(Datum& datum);

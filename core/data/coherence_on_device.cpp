@@ -5,11 +5,6 @@
 #include "data/coherence.hpp"
 
 namespace orrery::core {
-namespace {
-
-bool is_held_up(const Operand& operand) { return operand.writes() && operand.datum->copies.downloading; }
-
-}  // namespace
 
 Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
@@ -92,9 +87,18 @@ void Coherence::finish_upload(const Upload& upload) {
   ++epoch_;
 }
 
+/// A write frees the other replicas, so it waits for copies that read them, its own input's included.
+bool Coherence::is_held_up(const Operand& operand, std::size_t device) const {
+  const auto is_read = [&](const Memory& other) {
+    return &other != &memories_[device] && other.replica(*operand.datum).pins != 0;
+  };
+  return operand.writes() && (operand.datum->copies.downloading || std::ranges::any_of(memories_, is_read));
+}
+
 bool Coherence::begin(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
-  if (std::ranges::any_of(task.operands, is_held_up)) return false;
+  if (std::ranges::any_of(task.operands, [&](const Operand& operand) { return is_held_up(operand, device); }))
+    return false;
 
   Memory& here = memories_[device];
   for (const Operand& operand : task.operands) {
@@ -145,12 +149,8 @@ bool Coherence::could_begin(const Node& task, std::size_t device) const {
   return std::ranges::all_of(task.operands, [&](const Operand& operand) {
     const Copies& copies = operand.datum->copies;
     const Replica& replica = copies.replicas[device];
-    // The predecessor's own copy from another accelerator may still be reading there.
-    const auto is_read = [&](const Memory& other) {
-      return &other != &memories_[device] && other.replica(*operand.datum).pins != 0;
-    };
-    if (operand.writes() && std::ranges::any_of(memories_, is_read)) return false;
-    return (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) && !is_held_up(operand);
+    return (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) &&
+           !is_held_up(operand, device);
   });
 }
 

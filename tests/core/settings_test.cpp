@@ -37,6 +37,17 @@ TEST(Settings, ABadValueIsRefusedWithWhatIsAllowed) {
   EXPECT_THROW(read_settings({.window = 0}, {}), SettingError);
 }
 
+TEST(Settings, SizesTakeTheUsualUnits) {
+  const auto size = [](const std::string& text) {
+    return read_settings({}, {"ORRERY_HOST_MEMORY=" + text}).host_memory;
+  };
+  EXPECT_EQ(size("4096"), 4096U);
+  for (const char* text : {"1536M", "1536m", "1536MB", "1536 MiB", "1.5G", "1572864K"})
+    EXPECT_EQ(size(text), 1536U << 20) << text;
+  for (const char* text : {"0", "-1M", "M", "1,5G", "12Q", "nan", "1e30"})
+    EXPECT_THROW(size(text), SettingError) << text;
+}
+
 TEST(Settings, UnknownNamesAreFound) {
   EXPECT_THAT(unknown_settings({"ORRERY_CPU=1", "ORRERY_CPUS=1", "PATH=/bin", "ORRERY_CPUSS="}),
               ElementsAre("ORRERY_CPU", "ORRERY_CPUSS"));

@@ -1,0 +1,95 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "devices/cuda_kernels.hpp"
+#include "support/codelets.hpp"
+#include "support/random_program.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/world.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+struct Cuda : ::testing::Test {
+  void SetUp() override {
+    if (!can_test_cuda()) GTEST_SKIP() << "there is no CUDA device";
+  }
+
+  ScratchFolder home;
+  Settings gpu_alone{.cpus = 0, .cuda = 1, .home = home.path(), .opencl = 0};
+};
+
+constexpr Codelet<InOut<Numbers>, int> step{.name = "step",
+                                            .cuda = [](CudaContext& context, auto x, int first) {
+                                              cuda_kernels().check_and_step(context, x.data, x.size, first);
+                                            }};
+
+TEST_F(Cuda, RandomGraphsEqualASequentialRun) {
+  for_each_seed(24, [&](std::uint64_t seed) {
+    Settings settings = gpu_alone;
+    settings.cpus = seed % 4 < 2 ? 0 : 2;
+    settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    if (seed % 5 < 3) settings.device_memory = (1 + seed % 5) * largest_random_task;
+    if (seed % 7 < 2) settings.host_memory = 2 * largest_random_task;
+    Runtime runtime{settings};
+    check_random_program(runtime, seed, cuda_kernels().random_codelets());
+    EXPECT_GT(runtime.statistics().workers.back().tasks, 0U);
+  });
+}
+
+TEST_F(Cuda, LargeBorrowedMemoryGoesThereAndBackAlsoWhenItSharesPages) {
+  Runtime runtime{gpu_alone};
+  std::vector<int> values(3'000'001);
+  std::iota(values.begin(), values.end(), 0);
+  const auto low = runtime.borrow(std::span{values}.first(1'000'003));
+  const auto high = runtime.borrow(std::span{values}.subspan(1'000'003));
+  for (int round = 0; round < 3; ++round) {
+    runtime.submit(step(low, round));
+    runtime.submit(step(high, 1'000'003 + round));
+  }
+  runtime.wait();
+  EXPECT_EQ(values.front(), 3);
+  EXPECT_EQ(values.back(), 3'000'003);
+  EXPECT_EQ(runtime.statistics().bytes_from_devices, sizeof(int) * values.size());
+}
+
+TEST_F(Cuda, AStatusWordOrAnExceptionFailsTheTaskAndTheRuntimeGoesOn) {
+  Runtime runtime{gpu_alone};
+  const auto x = runtime.create<Numbers>({1});
+  (*runtime.overwrite(x))[0] = 5;
+  runtime.submit(step(x, 6));
+  runtime.submit(step(x, 6));
+  EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }), HasSubstr("its status word is 7"));
+  EXPECT_EQ(tasks_run(runtime), 1U);
+
+  constexpr Codelet<Out<Numbers>> refuse{
+      .cuda = [](CudaContext&, auto) { throw std::runtime_error{"not today"}; }};
+  runtime.submit(refuse(x));
+  EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }), HasSubstr("not today"));
+
+  (*runtime.overwrite(x))[0] = 5;
+  runtime.submit(step(x, 5));
+  EXPECT_EQ((*runtime.read(x))[0], 6);
+}
+
+TEST_F(Cuda, RoundsOfWriteReadAndDiscardNeitherCopyNorAllocate) {
+  Runtime runtime{gpu_alone};
+  const random::Codelets codelets = cuda_kernels().random_codelets();
+  const auto x = runtime.create<random::Data>({30, 30});
+  const auto y = runtime.create<random::Data>({30, 30});
+  for (int round = 0; round < 100; ++round) {
+    runtime.submit(codelets.fill(1, x));
+    runtime.submit(codelets.combine(1, x, x, y));
+    runtime.discard(x);
+  }
+  runtime.wait();
+  EXPECT_EQ(tasks_run(runtime), 200U);
+  EXPECT_EQ(runtime.statistics().bytes_from_devices, 0U);
+  EXPECT_EQ(runtime.statistics().device_allocations, 2U);
+}
+
+}  // namespace
+}  // namespace orrery::testing

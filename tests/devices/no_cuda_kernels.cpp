@@ -1,0 +1,7 @@
+#include "devices/cuda_kernels.hpp"
+
+namespace orrery::testing {
+
+CudaKernels cuda_kernels() { return {}; }
+
+}  // namespace orrery::testing
