@@ -71,7 +71,7 @@ std::uint64_t Distributor::take_digest() {
   return std::exchange(digest_, {}).value();
 }
 
-void Distributor::submit(const detail::Task& task) {
+bool Distributor::submit(const detail::Task& task) {
   const int runner = choose_rank(task);
   const std::uint64_t signature = sign(task.name, runner, task.accesses);
 
@@ -80,7 +80,8 @@ void Distributor::submit(const detail::Task& task) {
   for (const auto& [datum, mode, reducer] : task.accesses) {
     if (ledger_of(*datum) != nullptr && includes(mode, Mode::read)) bring(cause, *datum, runner);
   }
-  if (runner == rank_ || runner == every_rank) {
+  const bool runs_here = runner == rank_ || runner == every_rank;
+  if (runs_here) {
     try {
       submission.add(task, engine_.check(task));
     } catch (...) {
@@ -95,6 +96,7 @@ void Distributor::submit(const detail::Task& task) {
     const bool is_first_write = std::find_if(task.accesses.begin(), access + 1, writes_same) == access;
     if (ledger_of(*access->datum) != nullptr && is_first_write) publish(cause, *access->datum, runner);
   }
+  return runs_here;
 }
 
 void Distributor::fetch(Datum& datum, int rank, std::source_location site) {

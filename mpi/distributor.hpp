@@ -26,7 +26,8 @@ class Distributor {
   /// else, if it writes rank-local data, on every rank; else on the owner of the first that it reads; else on
   /// the owner of what it reduces into. A task that reduces into distributed data runs on one rank only.
   static int choose_rank(const detail::Task& task);
-  void submit(const detail::Task& task);
+  /// Returns whether the task runs on this rank.
+  bool submit(const detail::Task& task);
   void discard(core::Datum& datum, std::source_location site);
   void fetch(core::Datum& datum, int rank, std::source_location site);
   void drop_copies(core::Datum& datum, std::source_location site);

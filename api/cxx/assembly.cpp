@@ -180,6 +180,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.window) chosen.window = default_window;
   assembly.machine.policy = *chosen.policy;
   parts.rank = peers.position.rank;
+  parts.ranks = peers.position.ranks;
   parts.window = *chosen.window;
   parts.cpu_pace = platform.cpu_pace;
   return assembly;

@@ -53,6 +53,7 @@ std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how
 
 std::optional<int> AnyHandle::owner() const {
   const mpi::Ledger* ledger = mpi::ledger_of(datum_of(datum_));
+  if (datum_->engine->ranks() == 1) return 0;
   return ledger != nullptr ? std::optional{ledger->owner} : std::nullopt;
 }
 

@@ -31,12 +31,10 @@ void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task);
 
 void Runtime::wait() { session_->wait(); }
 
-std::shared_ptr<void> Runtime::allow_skipping() {
-  mpi::Distributor* distributor = session_->distributor();
-  if (distributor == nullptr) return nullptr;
-  distributor->enter_skipping();
-  return {distributor, [](mpi::Distributor* scope) { scope->leave_skipping(); }};
-}
+SkippingScope::SkippingScope(api::Session& session) : session_{session} { session_.set_skipping(true); }
+SkippingScope::~SkippingScope() { session_.set_skipping(false); }
+
+SkippingScope Runtime::allow_skipping() { return SkippingScope{*session_}; }
 
 std::vector<std::string> Runtime::all_gather(std::string_view text) {
   session_->engine()->waits().refuse_inside_task("all_gather()");

@@ -91,7 +91,7 @@ void Runtime::will_not_use(const AnyHandle& handle, Site site) {
 }
 
 void Runtime::discard(const AnyHandle& handle, Site site) {
-  prepare(*session_, {handle.datum_.get(), Mode::write}, site);
+  prepare(*session_, {handle.datum_.get(), Mode::discard}, site);
   session_->discard(*handle.datum_, site);
 }
 

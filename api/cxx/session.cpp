@@ -86,7 +86,9 @@ void Session::wait() {
   const core::FailurePtr failure =
       messenger_ ? mpi::agree_on_outcome(*messenger_, rank(), report, distributor_->take_digest())
                  : report.failure;
-  if (failure) throw TaskError{*failure};
+  if (!failure) return;
+  engine_->composer().note_failure();
+  throw TaskError{*failure};
 }
 
 }  // namespace orrery::api

@@ -45,9 +45,10 @@ class Session final : public core::Router {
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement);
   /// Checks the task, waits for room, and expands and routes it.
   void submit(const detail::Task& task);
+  void set_skipping(bool may_skip);
   void wait();
 
-  void route(const detail::Task& task) override;
+  bool route(const detail::Task& task) override;
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout,
                                       std::optional<int> owner) override;
   void discard(core::Datum& datum, std::source_location site) override;

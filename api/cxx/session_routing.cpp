@@ -58,20 +58,28 @@ void Session::submit(const detail::Task& task) {
   const bool spans_ranks = distributor_ && std::ranges::any_of(task.accesses, is_distributed);
   if (spans_ranks) engine_->waits().refuse_inside_task("submitting a task on distributed data");
   engine_->waits().for_room();
-  if (is_plain) return route(task);
+  if (is_plain) return static_cast<void>(route(task));
 
   // A refusal must come before anything is derived.
   if (!spans_ranks && task.options.rank.value_or(rank()) == rank()) engine_->check(task);
   engine_->composer().submit(task);
 }
 
-void Session::route(const detail::Task& task) {
+bool Session::route(const detail::Task& task) {
   if (distributor_ && std::ranges::any_of(task.accesses, is_distributed)) {
-    distributor_->submit(task);
+    const bool runs_here = distributor_->submit(task);
     if (messenger_->needs_caller()) messenger_->step();
-  } else if (task.options.rank.value_or(rank()) == rank()) {
-    engine_->submit(task);
+    return runs_here;
   }
+  if (task.options.rank.value_or(rank()) != rank()) return false;
+  engine_->submit(task);
+  return true;
+}
+
+void Session::set_skipping(bool may_skip) {
+  if (!distributor_) return;
+  engine_->composer().set_skipping(may_skip);
+  may_skip ? distributor_->enter_skipping() : distributor_->leave_skipping();
 }
 
 void Session::discard(core::Datum& datum, std::source_location site) {

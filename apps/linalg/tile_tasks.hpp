@@ -69,7 +69,7 @@ class TileTasks {
   }
 
   Runtime& runtime_;
-  std::shared_ptr<void> skipping_;
+  SkippingScope skipping_;
 };
 
 }  // namespace orrery::linalg

@@ -53,8 +53,7 @@ void Coherence::announce(Node& node) {
 void Coherence::withdraw(Node& node) {
   const std::scoped_lock lock{mutex_};
   if (std::exchange(node.leases_host, false)) {
-    host_budget_->release(node.operands,
-                          node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting);
+    host_budget_->release(node.operands, term_of(node));
     on_host_change();
   }
   for (const Operand& operand : node.operands) {
@@ -127,6 +126,7 @@ void Coherence::end_write_back() {
   const std::scoped_lock lock{mutex_};
   --writing_back_;
   if (host_budget_) host_budget_->retry_disk();
+  for (Memory& memory : memories_) memory.restore_budget();
 }
 
 void Coherence::write_back_if_final(Datum& datum) {

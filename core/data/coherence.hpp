@@ -111,6 +111,9 @@ class Coherence {
   };
 
   bool counts_as_coming_use(const Node& node) const { return host_budget_ || node.runs_on(~on_cpus); }
+  static HostBudget::Term term_of(const Node& node) {
+    return node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting;
+  }
   void request_download(Datum& datum);
   void write_back_if_final(Datum& datum);
   void evict(Memory& memory, std::size_t bytes);

@@ -86,8 +86,9 @@ std::byte* Coherence::reallocate(Datum& datum) {
 }
 
 bool Coherence::lease(Node& node) {
-  node.leases_host = host_budget_->lease(
-      node.operands, node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting);
+  // Only writers add to what must be spilled, and a send could not tell its receiver of a failure.
+  const bool may_fail = std::ranges::any_of(node.operands, &Operand::writes);
+  node.leases_host = host_budget_->lease(node.operands, term_of(node), may_fail);
   if (host_budget_->has_jobs()) on_host_change();
   return node.leases_host;
 }

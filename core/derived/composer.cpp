@@ -17,7 +17,8 @@ void after_use(const Family::Cause& cause, std::span<const Access> accesses) {
     return includes(access.mode, Mode::write) ? access.datum->member.load() : nullptr;
   };
   for (const Access& access : accesses) {
-    if (Member* member = written(access)) member->family->note_write(*member);
+    if (Member* member = written(access))
+      member->family->note_write(*member, includes(access.mode, Mode::discard));
   }
   for (const Access& access : accesses) {
     if (const Member* member = written(access)) Family::free_obsolete(cause, *member);
@@ -37,8 +38,29 @@ Member& Composer::member_of(Datum& datum) {
   return families_.try_emplace(number, datum, number).first->second.root();
 }
 
+void Composer::check(const detail::Task& task) {
+  for (const Access& access : task.accesses) {
+    if (access.mode == Mode::scratch || !concerns(access)) continue;
+    const Member& member = member_of(*access.datum);
+    const bool reduces = access.mode == Mode::reduce;
+    if (skipping_scopes_ != 0 && (reduces || member.family->is_split()) &&
+        member.family->is_distributed(*router_)) {
+      throw UsageError{
+          "distributed data cannot be used in parts, or reduced into, while ranks may skip tasks"};
+    }
+    for (const Access& other : task.accesses) {
+      if (!reduces || other.mode != Mode::reduce ||
+          (other.datum == access.datum && other.reducer == access.reducer))
+        continue;
+      if (member.overlaps(member_of(*other.datum)))
+        throw UsageError{"a task cannot make two different reductions into the same data"};
+    }
+  }
+}
+
 void Composer::submit(const detail::Task& task) {
   const std::scoped_lock lock{mutex_};
+  check(task);
   const Family::Cause cause{*router_, task.site, task.options.priority};
   std::vector<Access> accesses{task.accesses.begin(), task.accesses.end()};
   detail::Task plain = task;
@@ -46,6 +68,8 @@ void Composer::submit(const detail::Task& task) {
 
   for (const Access& access : accesses) {
     if (access.mode < Mode::scratch) before_use(cause, access);
+    if (access.mode == Mode::reduce)
+      access.datum->member.load()->family->make_way(cause, *access.datum->member, *access.reducer);
   }
   std::vector<std::shared_ptr<Datum>> scratch;
   for (Access& access : accesses) {
@@ -60,7 +84,13 @@ void Composer::submit(const detail::Task& task) {
                 Mode::commute};
     }
   }
-  router_->route(plain);
+  if (!router_->route(plain)) {
+    // Rank-local data is written only where the task runs.
+    std::erase_if(accesses, [&](const Access& access) {
+      const Member* member = access.datum->member;
+      return member == nullptr || !member->family->is_distributed(*router_);
+    });
+  }
   after_use(cause, accesses);
 }
 
@@ -95,6 +125,20 @@ void Composer::prepare_wait() {
   const Family::Cause cause{*router_, std::source_location::current()};
   for (auto& [number, family] : families_) {
     family.root().datum->host_home ? family.update(cause, family.root()) : family.end_reductions(cause);
+  }
+}
+
+void Composer::note_failure() {
+  const std::scoped_lock lock{mutex_};
+  for (auto& [number, family] : families_) family.note_failure();
+}
+
+void Composer::set_skipping(bool may_skip) {
+  const std::scoped_lock lock{mutex_};
+  skipping_scopes_ += may_skip ? 1 : -1;
+  for (auto& [number, family] : families_) {
+    if (may_skip && family.is_distributed(*router_))
+      family.end_reductions({*router_, std::source_location::current()});
   }
 }
 

@@ -36,15 +36,23 @@ class Composer {
 
   /// Ends all reductions, and rejoins the data that has a host home.
   void prepare_wait();
+  /// Call it when a wait has found a failure.
+  void note_failure();
+
+  /// Every rank must see every use of split or reduced data. So before ranks may skip calls, the reductions
+  /// into distributed data end, and while they may, `submit` refuses such uses.
+  void set_skipping(bool may_skip);
   /// The root is about to be dropped. Borrowed memory is brought up to date first.
   void forget(Datum& root);
 
  private:
   Member& member_of(Datum& datum);
+  void check(const detail::Task& task);
 
   /// Recursive, since the composer drops handles of its own.
   std::recursive_mutex mutex_;
   Router* router_ = nullptr;
+  int skipping_scopes_ = 0;
   /// In the order of creation, which for distributed ones is the same on all ranks.
   std::map<std::uint64_t, Family> families_;
   std::uint64_t families_made_ = 0;

@@ -53,7 +53,9 @@ Family::Plan Family::plan_copies(const Member& member) {
     for (Box& box : open) {
       if (!box.meets(writer->own)) {
         rest.push_back(std::move(box));
-      } else if (Box inside = box.carve(writer->own, rest); writer != &member) {
+      } else if (Box inside = box.carve(writer->own, rest); writer->is_discarded) {
+        continue;
+      } else if (writer != &member) {
         plan.copies.push_back({writer, std::move(inside)});
       } else {
         plan.replaces_all = false;
@@ -86,7 +88,11 @@ void Family::update(const Cause& cause, Member& member) {
   if (is_split() && member.updated_at != clock_) copy_in(cause, member);
 }
 
-void Family::note_write(Member& member) {
+void Family::note_write(Member& member, bool is_discard) {
+  if (std::exchange(may_be_poisoned_, false)) {
+    for (Member& other : members_) other.updated_at = 0;
+  }
+  member.is_discarded = is_discard;
   member.written_at = ++clock_;
   // The task may have left anything in the halos.
   member.updated_at = member.box == member.own ? clock_ : 0;
@@ -112,15 +118,15 @@ void Family::end_reductions(const Cause& cause) {
   }
 }
 
+void Family::make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer) {
+  if (member.reduction && &member.reduction->reducer() == &reducer) return;
+  const auto interferes = [&](const Member* other) { return other->overlaps(member); };
+  if (std::ranges::any_of(reducing_, interferes)) end_reductions(cause);
+}
+
 Datum& Family::reduce(const Cause& cause, Member& member, const detail::Reducer& reducer,
                       std::optional<int> rank) {
-  const bool continues = member.reduction && &member.reduction->reducer() == &reducer;
-  if (!continues) {
-    // Reductions into other members may stay open only if their order cannot matter.
-    const auto interferes = [&](const Member* other) {
-      return other == &member || other->own.meets(member.own);
-    };
-    if (std::ranges::any_of(reducing_, interferes)) end_reductions(cause);
+  if (!member.reduction) {
     member.reduction.emplace(reducer, cause.site);
     reducing_.push_back(&member);
   }

@@ -29,9 +29,15 @@ struct Member {
   std::uint64_t written_at = 0;
   std::uint64_t updated_at = 0;
   bool has_contents = false;
+  /// Its last write was a discard, so there is nothing to copy from it.
+  bool is_discarded = false;
   /// The members whose boxes meet this one's.
   std::vector<Member*> neighbours;
   std::optional<Reduction> reduction;
+
+  bool overlaps(const Member& other) const {
+    return this == &other || (family == other.family && own.meets(other.own));
+  }
 };
 
 /// A handle with all its parts, each of which has storage of its own. For each index, the member that wrote
@@ -72,10 +78,15 @@ class Family {
   void update(const Cause& cause, Member& member);
   /// Call it before a task that writes the member but does not read it.
   void end_reductions(const Cause& cause);
-  void note_write(Member& member);
+  void note_write(Member& member, bool is_discard = false);
+  /// Poison may have spread from a part to the whole. Overwriting that part must cure it.
+  void note_failure() { may_be_poisoned_ = true; }
   /// Frees the parts that the member's write has wholly outdated. Call it once all of a task's writes are
   /// noted.
   static void free_obsolete(const Cause& cause, const Member& member);
+  /// Ends the reductions whose order with one into this member would matter. Call it for all of a task's
+  /// reductions before `reduce` for any.
+  void make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer);
   /// The accumulator that stands in for the member in a task that reduces into it.
   Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
 
@@ -100,6 +111,7 @@ class Family {
   std::vector<Member*> reducing_;
   std::uint64_t clock_ = 1;
   bool has_distributed_parts_ = false;
+  bool may_be_poisoned_ = false;
 };
 
 }  // namespace orrery::core

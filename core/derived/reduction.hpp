@@ -9,8 +9,8 @@
 
 namespace orrery::core {
 
-/// A run of tasks that reduce into one handle. Each rank has an accumulator for each of its workers; the
-/// tasks take them in turn, and commute on them.
+/// A run of tasks that reduce into one handle. Each rank has an accumulator for each worker of the widest
+/// rank; the tasks take them in turn, and commute on them.
 class Reduction {
  public:
   Reduction(const detail::Reducer& reducer, std::source_location site) : reducer_{&reducer}, site_{site} {}

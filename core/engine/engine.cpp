@@ -36,7 +36,8 @@ std::vector<Hardware> hardware_of(const std::vector<EngineParts::Cpu>& cpus,
 }  // namespace
 
 Engine::Engine(EngineParts parts)
-    : lobby_{std::move(parts.lobby)},
+    : ranks_{parts.ranks},
+      lobby_{std::move(parts.lobby)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts.cpus, devices_of(accelerators_))},
       cpus_{parts.cpus.size()},

@@ -24,6 +24,7 @@ namespace orrery::core {
 struct EngineParts {
   std::shared_ptr<Lobby> lobby;
   int rank = 0;
+  int ranks = 1;
   struct Cpu {
     Hardware hardware;
     std::function<void()> place;
@@ -52,6 +53,7 @@ class Engine {
   ~Engine();
 
   std::span<const Hardware> workers() const { return hardware_; }
+  int ranks() const { return ranks_; }
   Statistics statistics() const;
 
   /// Throws UsageError if the task could never run on this rank; otherwise returns where it can.
@@ -94,6 +96,7 @@ class Engine {
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
   void advance(Node& node, NodeList& ready, NodeList& finished);
 
+  int ranks_;
   std::shared_ptr<Lobby> lobby_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;

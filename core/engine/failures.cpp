@@ -41,6 +41,7 @@ FailurePtr Failures::check_inputs(const Node& node) const {
 }
 
 void Failures::settle(const Node& node, const FailurePtr& failure) {
+  if (node.role == detail::Role::hint) return;
   bool inherited = failure && failure->rank != rank_;
   for (const Operand& operand : node.operands) {
     Datum& datum = *operand.datum;
@@ -50,7 +51,7 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
     if (datum.poison != failure) datum.poison = failure;
     if (datum.written == operand.discards()) datum.written = !operand.discards();
   }
-  if (!failure || node.role == detail::Role::hint) return;
+  if (!failure) return;
 
   const std::scoped_lock lock{mutex_};
   if (!earliest_.failure ||

@@ -11,11 +11,13 @@ namespace {
 /// The engine does all the work of a discard when it stages the operand.
 class Discard final : public Action {};
 
+/// Ordered as a reader, but it needs the data nowhere.
 class SetAside final : public Action {
-  bool on_host(Node& node, FailurePtr& /*failure*/) override {
-    Datum& datum = *node.operands[0].datum;
-    datum.engine->coherence().set_aside(datum);
-    return true;
+  bool on_ready(Node& node) override {
+    Engine& engine = *node.operands[0].datum->engine;
+    engine.coherence().set_aside(*node.operands[0].datum);
+    engine.complete(node, nullptr);
+    return false;
   }
 };
 
@@ -76,9 +78,12 @@ NodeRef add_discard(Submission& submission, Datum& datum, std::source_location s
 }
 
 void set_aside(Engine& engine, Datum& datum, std::source_location site) {
-  const std::array access{Access{&datum, Mode::fence}};
-  Submission{engine}.add(
-      {.action = &setting_aside, .name = "will_not_use", .site = site, .accesses = access});
+  const std::array access{Access{&datum, Mode::read}};
+  Submission submission{engine};
+  std::vector<NodeRef> tasks = datum.order.readers;
+  std::erase_if(tasks, [](NodeRef reader) { return !reader.unfinished() || reader.node->kernel == nullptr; });
+  submission.add(
+      {.action = &setting_aside, .name = "will_not_use", .site = site, .accesses = access, .after = tasks});
 }
 
 void prefetch(Engine& engine, Datum& datum, std::optional<int> worker, std::source_location site) {

@@ -19,8 +19,9 @@ std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_l
   hold->thread_ = std::this_thread::get_id();
   hold->submit(access, site);
   engine.waits().until([&] { return hold->granted_.load() != nullptr; }, "data to acquire");
-  if (hold->failure_) throw TaskError{*hold->failure_};
-  return hold;
+  if (!hold->failure_) return hold;
+  hold->granted_.load()->role = detail::Role::hint;  // The exception is the whole report.
+  throw TaskError{*hold->failure_};
 }
 
 void Hold::request(Engine& engine, Access access, std::source_location site, Callback callback) {

@@ -23,8 +23,10 @@ void Waits::make_room() {
     const std::uint64_t submitted = graph_.submitted();
     return has_recycled(submitted - std::min<std::uint64_t>(submitted, window_.load() * 3 / 4));
   };
-  constexpr double glance = 0.01;
   while (user_holds_data()) {
+    // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
+    const Background* background = engine_.lobby().background();
+    const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
     const std::uint64_t before = graph_.recycled();
     if (engine_.lobby().wait(has_drained, glance)) return;
     if (graph_.recycled() == before && !is_active()) {

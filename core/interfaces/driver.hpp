@@ -14,7 +14,7 @@ enum class Step : std::uint8_t {
   progressed,  ///< Step again at once.
 };
 
-/// A worker, a device pipeline or a network's progress, as a function that never waits.
+/// A worker, a device pipeline or a network's progress, as a function that never waits for another one.
 class Stepper {
  public:
   virtual ~Stepper() = default;

@@ -15,7 +15,8 @@ class Router {
   virtual ~Router() = default;
 
   /// The task has only modes that the engine knows.
-  virtual void route(const detail::Task& task) = 0;
+  /// Returns whether it runs on this rank.
+  virtual bool route(const detail::Task& task) = 0;
   virtual std::shared_ptr<Datum> create(std::unique_ptr<detail::Layout> layout, std::optional<int> owner) = 0;
   virtual void discard(Datum& datum, std::source_location site) = 0;
   virtual void drop_copies(Datum& datum, std::source_location site) = 0;

@@ -15,8 +15,9 @@ class DeviceMemory : public Residents {
   std::uint64_t allocations() const { return pool_.allocations(); }
 
   /// Gives the datum a replica with no contents; the bytes must fit the budget. If the device refuses all the
-  /// same, the budget shrinks.
+  /// same, the budget shrinks until it is restored.
   bool allocate(Datum& datum);
+  void restore_budget() { set_budget(device_.hardware().worker.memory); }
   /// Does nothing if there is no replica.
   void free(Datum& datum);
 

@@ -14,7 +14,7 @@ bool HostBudget::is_dirty(Datum& datum) {
   return datum.copies.host_is_current() && datum.copies.disk_version != datum.copies.version;
 }
 
-bool HostBudget::lease(std::span<const Operand> operands, Term term) {
+bool HostBudget::lease(std::span<const Operand> operands, Term term, bool may_fail) {
   const auto add_pins = [&](int pins) {
     for (const Operand& operand : counted(operands)) replica(*operand.datum).pins += pins;
   };
@@ -24,7 +24,7 @@ bool HostBudget::lease(std::span<const Operand> operands, Term term) {
 
   add_pins(1);
   try {
-    if (!make_room(needed)) {
+    if (!make_room(needed, may_fail)) {
       add_pins(-1);
       return false;
     }
@@ -51,7 +51,7 @@ bool HostBudget::lease(std::span<const Operand> operands, Term term) {
   return true;
 }
 
-bool HostBudget::make_room(std::size_t bytes) {
+bool HostBudget::make_room(std::size_t bytes, bool may_fail) {
   if (excess(bytes) == 0) return true;
   // After a disk failure, only what is clean can go.
   for (Datum* victim : rank_victims(disk_failure_ ? used() : excess(bytes), is_dirty)) {
@@ -64,7 +64,7 @@ bool HostBudget::make_room(std::size_t bytes) {
   }
   if (excess(bytes) == 0) return true;
   if (brief_leases_ != 0 || open_jobs_ != 0) return false;
-  if (disk_failure_) std::rethrow_exception(disk_failure_);
+  if (disk_failure_ && may_fail) std::rethrow_exception(disk_failure_);
   return true;
 }
 
@@ -77,11 +77,7 @@ bool HostBudget::lease_for_copy(const Operand& operand) {
   Copies& copies = operand.datum->copies;
   if (copies.on_disk_job) return false;
   if (std::exchange(copies.kept_for_copy, false)) return true;
-  // A copy has no task to fail, so without a disk it passes the limit.
-  const std::size_t limit = budget();
-  if (disk_failure_) set_budget(used() + operand.datum->bytes);
-  const bool leased = lease({&operand, 1}, Term::brief);
-  set_budget(limit);
+  const bool leased = lease({&operand, 1}, Term::brief, false);
   copies.kept_for_copy = leased && copies.on_disk_job;
   return leased && !copies.kept_for_copy;
 }

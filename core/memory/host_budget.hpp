@@ -38,8 +38,9 @@ class HostBudget : public Residents {
   }
 
   /// Leases all the operands or none; false means try again after a release or a job. Inputs that are on disk
-  /// are then `on_disk_job` for a while. Throws if there is no room because the disk has failed.
-  bool lease(std::span<const Operand> operands, Term term);
+  /// are then `on_disk_job` for a while. If there is no room because the disk has failed, it throws, unless
+  /// `may_fail` is false.
+  bool lease(std::span<const Operand> operands, Term term, bool may_fail);
   void release(std::span<const Operand> operands, Term term);
   /// A brief lease that is given only once the block is usable. After false, the caller must ask again.
   bool lease_for_copy(const Operand& operand);
@@ -57,7 +58,7 @@ class HostBudget : public Residents {
 
  private:
   static bool is_dirty(Datum& datum);
-  bool make_room(std::size_t bytes);
+  bool make_room(std::size_t bytes, bool may_fail);
   void free_block(Datum& datum);
   void start_job(Datum& datum, bool is_save);
   void forget_disk(Datum& datum);

@@ -63,11 +63,6 @@ void Pool::trim(std::size_t limit) {
   }
 }
 
-std::size_t Pool::in_use() const {
-  const std::scoped_lock lock{mutex_};
-  return in_use_;
-}
-
 std::uint64_t Pool::allocations() const {
   const std::scoped_lock lock{mutex_};
   return allocations_;

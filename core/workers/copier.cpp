@@ -57,11 +57,19 @@ bool Copier::step() {
   progressed |= finish(downloads_);
   if (Coherence& coherence = engine_.coherence(); coherence.has_requests(number_)) {
     for (Datum* datum : coherence.take_requests(number_)) requests_.push_back(datum);
+    refused_at_.reset();
   }
-  while (!requests_.empty() && downloads_.size() < most_downloads && download(*requests_.front())) {
-    requests_.pop_front();
-    progressed = true;
+  const std::uint64_t epoch = engine_.coherence().epoch();
+  if (refused_at_ == epoch) return progressed;
+  // One that the host has no room for must not hold up the others: a task that has the room may be waiting
+  // for them.
+  auto request = requests_.begin();
+  while (request != requests_.end() && downloads_.size() < most_downloads) {
+    const bool started = download(**request);
+    request = started ? requests_.erase(request) : request + 1;
+    progressed |= started;
   }
+  refused_at_ = request == requests_.end() ? std::optional{epoch} : std::nullopt;
   return progressed;
 }
 

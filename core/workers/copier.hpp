@@ -46,6 +46,8 @@ class Copier {
   Device& device_;
   std::size_t number_;
   std::deque<Datum*> requests_;
+  /// When the host last refused all of them.
+  std::optional<std::uint64_t> refused_at_;
   std::deque<Copy> uploads_;
   std::deque<Copy> downloads_;
 };

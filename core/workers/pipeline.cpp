@@ -124,7 +124,8 @@ bool Pipeline::prepare() {
         Node& task = *std::exchange(held.task, nullptr);
         retire(task,
                engine_.failures().make(
-                   task, fmt::format("the device has no room for its {} bytes", footprint(task))),
+                   task, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
+                                     footprint(task), device_.hardware().worker.memory)),
                0);
         progressed = true;
         continue;

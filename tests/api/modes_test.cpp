@@ -154,6 +154,15 @@ TEST(Hints, PrefetchAndWillNotUseMoveTheDataWithNoTask) {
   });
 }
 
+TEST(Hints, WillNotUseHoldsUpNoReader) {
+  run_world({}, [](Runtime& runtime) {
+    const auto x = number(runtime, 3);
+    const auto first = runtime.read(x);
+    runtime.will_not_use(x);
+    EXPECT_EQ(runtime.get(x), 3);
+  });
+}
+
 TEST(Hints, RoundsOfWriteReadAndDiscardOnADeviceNeitherCopyNorAllocate) {
   run_world({.cpus = 0, .devices = 1}, [](Runtime& runtime) {
     const auto x = runtime.create<Numbers>({100}, {.host_home = true});
@@ -167,8 +176,8 @@ TEST(Hints, RoundsOfWriteReadAndDiscardOnADeviceNeitherCopyNorAllocate) {
     EXPECT_EQ(runtime.statistics().bytes_from_devices, 0U);
     EXPECT_EQ(runtime.statistics().device_allocations, 2U);
     EXPECT_EQ(runtime.get(sum), 9900);
-    EXPECT_THROW(runtime.read(x), TaskError);
-    EXPECT_THROW(runtime.wait(), TaskError);
+    EXPECT_THROW(runtime.write(x), TaskError);
+    EXPECT_NO_THROW(runtime.wait());
   });
 }
 

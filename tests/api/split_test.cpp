@@ -88,6 +88,64 @@ TEST(Split, ScatterDealsThePartsAndGatherCollectsThem) {
   });
 }
 
+TEST(Split, OverwritingAFailedPartCuresTheWhole) {
+  run_world({}, [](Runtime& runtime) {
+    std::vector<int> values(3);
+    const auto parts = runtime.borrow(std::span{values}).split(3);
+    for (const auto& part : parts) runtime.submit(fill(part, 1));
+    runtime.submit(task("fail", [](auto) { throw std::runtime_error{"no"}; }, InOut{parts[1]}));
+    EXPECT_THROW(runtime.wait(), TaskError);
+    runtime.wait();
+    runtime.submit(fill(parts[1], 2));
+    runtime.wait();
+    EXPECT_THAT(values, ElementsAre(1, 2, 1));
+  });
+}
+
+TEST(Split, DiscardingOnePartLosesNoOther) {
+  run_world({}, [](Runtime& runtime) {
+    std::vector<int> values(2);
+    const auto parts = runtime.borrow(std::span{values}).split(2);
+    for (const auto& part : parts) runtime.submit(fill(part, 1));
+    runtime.discard(parts[1]);
+    runtime.wait();
+    EXPECT_EQ(values[0], 1);
+  });
+}
+
+TEST(Split, ALocalPartChangesOnlyOnTheRankThatRunsTheTask) {
+  run_world({.ranks = 2}, [](Runtime& runtime) {
+    std::vector<int> values(2);
+    const auto parts = runtime.borrow(std::span{values}).split(2);
+    runtime.submit(fill(parts[0], 1), {.rank = 0});
+    runtime.wait();
+    EXPECT_THAT(values, ElementsAre(1 - runtime.rank(), 0));
+  });
+}
+
+TEST(Split, OneTaskMayReduceIntoSeveralPartsIfTheyAreApart) {
+  using Into = Reduce<Numbers, Sum>;
+  constexpr Codelet<Into> count{.cpu = [](auto x) { ++x[0]; }};
+  constexpr Codelet<Into, Into> count_both{.cpu = [](auto x, auto y) { ++x[0], ++y[0]; }};
+  run_world({}, [&](Runtime& runtime) {
+    const auto x = runtime.create<Numbers>({4});
+    runtime.submit(fill(x, 0));
+    const auto halves = x.split(2);
+    runtime.submit(count(x.split(4)[3]));
+    runtime.submit(count_both(halves[0], halves[1]));
+    EXPECT_THROW(runtime.submit(count_both(halves[0], x)), UsageError);
+    EXPECT_THAT(contents(runtime, x), ElementsAre(1, 0, 1, 1));
+  });
+}
+
+TEST(Split, DistributedPartsAreRefusedWhileRanksMaySkip) {
+  run_world({.ranks = 2}, [](Runtime& runtime) {
+    const auto parts = runtime.create<Numbers>({2}, {.owner = 0}).split(2);
+    const auto scope = runtime.allow_skipping();
+    EXPECT_THROW(runtime.submit(fill(parts[0], 1)), UsageError);
+  });
+}
+
 TEST(Split, OneThatMakesNoSenseIsRefused) {
   run_world({}, [](Runtime& runtime) {
     const auto x = runtime.create<Numbers>({5});

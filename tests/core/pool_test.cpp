@@ -56,7 +56,7 @@ TEST_F(PoolTest, GivesBackKeptBlocksWhenTheSourceRunsOut) {
   std::byte* block = pool->allocate(950);
   ASSERT_NE(block, nullptr);
   EXPECT_EQ(pool->allocate(51), nullptr);
-  EXPECT_EQ(pool->in_use(), 950U);
+  EXPECT_EQ(pool->peak_in_use(), 950U);
   pool->free(block, 950);
 }
 

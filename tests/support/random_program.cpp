@@ -157,12 +157,13 @@ class RandomProgram {
 
   void check(const Item& item) {
     runtime_.broadcast(item.handle);
-    must_throw_ |= item.whole->poisoned;
+    may_throw_ |= item.whole->poisoned;
     const auto compare = [expected = digest(item.expected())](const auto& held) {
       EXPECT_EQ(digest(*held), expected);
     };
     if (one_in(2)) {
       runtime_.read(item.handle, compare);
+      must_throw_ |= item.whole->poisoned;
     } else if (item.whole->poisoned) {
       EXPECT_THROW(runtime_.read(item.handle), TaskError);
     } else {

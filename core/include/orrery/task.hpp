@@ -52,7 +52,7 @@ struct Access {
 enum class Role : std::uint8_t {
   user,
   housekeeping,  ///< The runtime's own work on the host. It needs no CPU worker, and is not counted.
-  hint,          ///< Not counted, and never fails.
+  hint,          ///< Not counted, never fails, and leaves poison as it is.
 };
 
 /// A set of device kinds, one bit each.

@@ -14,6 +14,7 @@ void show_only_pocl() {
   std::error_code ignored;
   std::filesystem::copy_file("/etc/OpenCL/vendors/pocl.icd", vendors.path() / "pocl.icd", ignored);
   setenv("OCL_ICD_VENDORS", (vendors.path() / "").c_str(), 1);
+  unsetenv("OCL_ICD_FILENAMES");
   setenv("POCL_DEVICES", "pthread pthread", 1);
   setenv("POCL_MAX_PTHREAD_COUNT", "2", 1);
   setenv("POCL_CACHE_DIR", TEST_POCL_CACHE, 0);

@@ -16,13 +16,13 @@ class Hold;
 }
 
 /// A counted reference to data of any kind. The data lives until the last reference and the last task are
-/// gone. Dropping the last reference to borrowed memory waits until the data is back there; no other drop
-/// blocks.
+/// gone. Dropping the last reference to borrowed memory waits until the data is back there, except inside a
+/// task; no other drop blocks.
 class AnyHandle {
  public:
   explicit operator bool() const { return datum_ != nullptr; }
 
-  /// The rank that owns the data; nothing if it is rank-local, as all data is on a single rank.
+  /// The rank that owns the data; nothing if it is rank-local. A single rank owns all data.
   std::optional<int> owner() const;
   /// Whether this rank has the version that the tasks submitted so far leave, or will have it.
   bool is_here() const;

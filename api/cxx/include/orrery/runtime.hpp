@@ -35,6 +35,20 @@ struct Placement {
   bool host_home = false;
 };
 
+/// See `Runtime::allow_skipping`. It must not outlive its runtime.
+class [[nodiscard]] SkippingScope {
+ public:
+  SkippingScope(const SkippingScope&) = delete;
+  SkippingScope& operator=(const SkippingScope&) = delete;
+  ~SkippingScope();
+
+ private:
+  friend class Runtime;
+  explicit SkippingScope(api::Session& session);
+
+  api::Session& session_;
+};
+
 /// Runs tasks as if one after another, in the order of submission.
 ///
 /// Any thread or task may submit rank-local tasks. Calls that involve distributed data, and those marked
@@ -107,7 +121,7 @@ class Runtime {
   Acquired<typename Data::ConstView> read(const Handle<Data>& handle, Site site = Site::current()) {
     return acquire<typename Data::ConstView>(handle, detail::Mode::read, site);
   }
-  /// Distributed data must be this rank's, with no copies elsewhere.
+  /// Distributed data must be this rank's, with no copies elsewhere, no parts and no open reduction.
   template <class Data>
   Acquired<typename Data::View> write(const Handle<Data>& handle, Site site = Site::current()) {
     return acquire<typename Data::View>(handle, detail::Mode::read_write, site);
@@ -135,7 +149,7 @@ class Runtime {
     request<typename Data::View>(handle, detail::Mode::read_write, std::move(callback), site);
   }
 
-  // Hints. Each takes effect after the tasks submitted so far, and none waits.
+  // Hints. Each takes effect after the tasks submitted so far, and waits only for room in the window.
 
   /// Copies the data to a worker's memory, or else the host's, if it is on this rank.
   void prefetch(const AnyHandle& handle, std::optional<int> worker = {}, Site site = Site::current());
@@ -145,7 +159,8 @@ class Runtime {
   /// Collective for distributed data.
   void discard(const AnyHandle& handle, Site site = Site::current());
 
-  // Distributed data. These are collective, never wait for other ranks, and do nothing to rank-local data.
+  // Distributed data. These are collective, and wait only for room in the window. All but `scatter` do
+  // nothing to rank-local data.
 
   /// Gives one rank, or all, a copy of the current version.
   void fetch(const AnyHandle& handle, int rank, Site site = Site::current());
@@ -172,7 +187,8 @@ class Runtime {
   void migrate(const AnyHandle& handle, int owner, Site site = Site::current());
 
   /// While the result lives, a rank may leave out a call that it does not run and whose data is not here.
-  [[nodiscard]] std::shared_ptr<void> allow_skipping();
+  /// Tasks that use parts of distributed data, or reduce into it, are refused meanwhile.
+  SkippingScope allow_skipping();
 
   // Small collectives for the program's own values. They do not wait for tasks.
 
