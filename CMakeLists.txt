@@ -16,6 +16,7 @@ add_subdirectory(api/cxx)
 add_subdirectory(apps/linalg)
 add_subdirectory(apps/cli)
 add_subdirectory(apps/bench)
+add_subdirectory(apps/examples)
 
 include(OrreryPackage)
 

@@ -1,0 +1,75 @@
+// Heat spreads over a plate, which is cut into strips for all ranks. Orrery keeps their halos up to date.
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include <orrery/orrery.hpp>
+
+namespace {
+
+using namespace orrery;
+using Plate = Matrix<double>;
+
+constexpr std::int64_t rows = 120;
+constexpr std::int64_t cols = 101;
+constexpr int steps = 50;
+
+/// The edge of a view is either the plate's, which keeps its temperature, or a halo, to which writes are
+/// lost. So the same code serves a strip and the whole.
+void diffuse(Plate::ConstView now, Plate::View next) {
+  Plate::copy(now, next);
+  for (std::int64_t j = 1; j + 1 < now.cols; ++j) {
+    for (std::int64_t i = 1; i + 1 < now.rows; ++i)
+      next(i, j) += 0.2 * (now(i - 1, j) + now(i + 1, j) + now(i, j - 1) + now(i, j + 1) - 4 * now(i, j));
+  }
+}
+
+constexpr Codelet<In<Plate>, Out<Plate>> step{.name = "diffuse", .cpu = diffuse};
+
+std::vector<double> initial_temperatures() {
+  std::vector<double> values(rows * cols);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i * i % 97);
+  return values;
+}
+
+Plate::View as_plate(std::vector<double>& values) { return {values.data(), rows, cols}; }
+
+std::vector<double> sweep_sequentially() {
+  std::vector<double> now = initial_temperatures();
+  std::vector<double> next(now.size());
+  for (int time = 0; time < steps; ++time) {
+    diffuse(as_plate(now), as_plate(next));
+    std::swap(now, next);
+  }
+  return now;
+}
+
+}  // namespace
+
+int main() {
+  Runtime rt{mpi::world()};
+  std::vector<double> values = initial_temperatures();
+  const std::array plates{rt.borrow(as_plate(values), {.owner = 0}),
+                          rt.create<Plate>({rows, cols}, {.owner = 0})};
+
+  Split how{.parts = 8, .axis = 1, .halo = 1};
+  for (int strip = 0; strip < how.parts; ++strip) how.owners.push_back(strip * rt.ranks() / how.parts);
+  auto now = plates[0].split(how);
+  auto next = plates[1].split(how);
+  for (int time = 0; time < steps; ++time) {
+    for (int strip = 0; strip < how.parts; ++strip) rt.submit(step(now[strip], next[strip]));
+    std::swap(now, next);
+  }
+
+  const auto& result = plates[steps % 2];
+  rt.broadcast(result);  // Using the whole rejoins its strips.
+  rt.wait();
+  const auto is_close = [](double a, double b) { return std::abs(a - b) < 1e-10; };
+  const auto plate = rt.read(result);
+  if (!std::ranges::equal(std::span{plate->data, rows * cols}, sweep_sequentially(), is_close)) {
+    fmt::print(stderr, "the strips differ from a sequential sweep\n");
+    return 1;
+  }
+  if (rt.rank() == 0) fmt::print("{} steps on {} ranks match a sequential sweep\n", steps, rt.ranks());
+}
