@@ -4,6 +4,7 @@ find_package(CLI11 REQUIRED)
 
 # All of the command but its main function, so that tests can link it.
 add_library(orrery_cli STATIC
+  accumulator.cpp
   checks.cpp
   cholesky_command.cpp
   footprint.cpp
@@ -15,7 +16,8 @@ add_library(orrery_cli STATIC
   progress.cpp
   report.cpp
   residuals.cpp
-  save.cpp)
+  save.cpp
+  together.cpp)
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <mutex>
 
+#include "together.hpp"
+
 namespace orrery::cli {
 namespace {
 
@@ -17,6 +19,12 @@ Rows rows_of(Structure structure, bool is_diagonal_tile, std::int64_t j) {
   return structure != Structure::general && is_diagonal_tile ? Rows{j, j + 1} : Rows{0, 0};
 }
 
+template <class T>
+void read_together(const TiledMatrix<T>& A, Tiles which,
+                   const typename TiledMatrix<T>::template Visitor<const T>& visit) {
+  together(A.runtime(), [&] { A.read_local(which, visit); });
+}
+
 }  // namespace
 
 template <class T>
@@ -26,7 +34,7 @@ Column multiply(const TiledMatrix<T>& A, Structure structure, linalg::Op op, con
   const bool as_transposed = is_symmetric || op == linalg::Op::transpose;
   Column y(op == linalg::Op::none ? A.size().rows : A.size().cols);
   std::mutex mutex;
-  A.read_local(tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
+  read_together(A, tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
     Column by_row(as_stored ? tile.rows : 0);
     Column by_col(as_transposed ? tile.cols : 0);
     // Sums run in a register, since storing a long double is slow. Eight columns stay in the cache meanwhile.
@@ -58,7 +66,7 @@ template <class T>
 Wide frobenius_norm(const TiledMatrix<T>& A, Structure structure) {
   Wide total = 0;
   std::mutex mutex;
-  A.read_local(tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
+  read_together(A, tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
     Wide on_diagonal = 0;
     Wide others = 0;
     for (std::int64_t j = 0; j < tile.cols; ++j) {
@@ -76,7 +84,7 @@ Wide frobenius_norm(const TiledMatrix<T>& A, Structure structure) {
 template <class T>
 std::vector<double> diagonal(const TiledMatrix<T>& A) {
   std::vector<double> entries(A.size().rows);
-  A.read_local(Tiles::lower, [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
+  read_together(A, Tiles::lower, [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
     for (std::int64_t i = 0; row == col && i < tile.rows; ++i) entries[row + i] = tile(i, i);
   });
   A.runtime().all_reduce(std::span{entries});

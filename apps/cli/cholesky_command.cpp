@@ -44,11 +44,11 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
     A.generate([n](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); },
                Tiles::lower);
   };
-  source.reader ? load_symmetric(job, source, A) : generate();
-  if (source.reader && repeats) a.save();
+  source.reader ? load_symmetric(job, source, A) : together(job.runtime(), generate);
+  if (source.reader && repeats) together(job.runtime(), [&] { a.save(); });
   std::optional<Restorable<T>> b;
   if (rhs) load(*rhs, b.emplace(job, rhs->size, Tiles::all).matrix);
-  if (b && repeats) b->save();
+  if (b && repeats) together(job.runtime(), [&] { b->save(); });
   linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows));
 
   const CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
 
 #include "files/input_error.hpp"
@@ -33,6 +34,31 @@ struct Axis {
   }
 };
 
+struct Bytes {
+  double needed = 0;
+  double available = 0;
+};
+
+/// Collective. Ranks that name one place add up their needs, and `pool` combines what is available to them.
+void require_fit(Runtime& runtime, const std::string& place, Bytes mine, auto pool) {
+  std::map<std::string, std::size_t> places;
+  for (const std::string& name : runtime.all_gather(place)) places.try_emplace(name, places.size());
+  std::vector<Bytes> bytes(places.size());
+  bytes[places.at(place)] = mine;
+  runtime.all_reduce(std::span{bytes}, [pool](const Bytes& a, const Bytes& b) {
+    return Bytes{a.needed + b.needed, pool(a.available, b.available)};
+  });
+
+  for (const auto& [name, index] : places) {
+    const auto [needed, available] = bytes[index];
+    if (needed <= available) continue;
+    constexpr double gibibyte = 1 << 30;
+    throw InputError{
+        fmt::format("the problem is larger than memory: it needs {:.4g} GiB {}, which has {:.4g} GiB",
+                    needed / gibibyte, name, available / gibibyte)};
+  }
+}
+
 }  // namespace
 
 Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, int rank) {
@@ -51,29 +77,23 @@ Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, i
   return total;
 }
 
-void require_memory(Runtime& runtime, double bytes_of_this_rank) {
-  struct Bytes {
-    double needed = 0;
-    double available = 0;
+void require_room(Runtime& runtime, Need need) {
+  const Machine& machine = runtime.machine();
+  const auto limit = static_cast<double>(machine.memory_limit);
+  const bool spills = limit > 0 && need.tiles > limit;
+  require_fit(runtime, "on " + machine.host,
+              {need.bookkeeping + (spills ? limit : need.tiles), static_cast<double>(machine.memory)},
+              std::plus{});
 
-    Bytes operator+(const Bytes& other) const { return {needed + other.needed, available + other.available}; }
-  };
-  std::map<std::string, std::size_t> hosts;
-  for (const std::string& name : runtime.all_gather(runtime.machine().host))
-    hosts.try_emplace(name, hosts.size());
-  std::vector<Bytes> bytes(hosts.size());
-  bytes[hosts.at(runtime.machine().host)] = {bytes_of_this_rank,
-                                             static_cast<double>(runtime.machine().memory)};
-  runtime.all_reduce(std::span{bytes});
-
-  for (const auto& [name, index] : hosts) {
-    const auto [needed, available] = bytes[index];
-    if (needed <= available) continue;
-    constexpr double gibibyte = 1 << 30;
-    throw InputError{
-        fmt::format("the problem is larger than memory: it needs {:.4g} GiB on {}, which has {:.4g} GiB",
-                    needed / gibibyte, name, available / gibibyte)};
-  }
+  // A tile keeps its place in the file while it is in memory, so the file may come to hold them all.
+  const std::string folder =
+      std::ranges::find(runtime.settings(), "ORRERY_SPILL_DIR", &SettingInForce::name)->value;
+  std::error_code ignored;  // If the free space is unknown, it is given as the largest number.
+  const Bytes disk =
+      spills ? Bytes{need.tiles, static_cast<double>(std::filesystem::space(folder, ignored).available)}
+             : Bytes{};
+  require_fit(runtime, fmt::format("in ORRERY_SPILL_DIR={} on {}", folder, machine.host), disk,
+              [](double a, double b) { return std::max(a, b); });
 }
 
 }  // namespace orrery::cli

@@ -22,7 +22,14 @@ struct Footprint {
 /// Quick for any size.
 Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, int rank);
 
-/// Collective. Throws InputError if the ranks of any host need more bytes than they have between them.
-void require_memory(Runtime& runtime, double bytes_of_this_rank);
+/// One rank's bytes.
+struct Need {
+  double tiles = 0;        ///< These may go to disk.
+  double bookkeeping = 0;  ///< These may not.
+};
+
+/// Collective. Throws InputError if the ranks of any host need more memory than they have between them. Tiles
+/// that exceed a rank's memory limit must fit its spill folder instead.
+void require_room(Runtime& runtime, Need need);
 
 }  // namespace orrery::cli

@@ -29,7 +29,9 @@ struct Factor {
     if (source.reader) {
       load(source, matrix);
     } else {
-      matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
+      together(job.runtime(), [&] {
+        matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
+      });
     }
     return matrix;
   }
@@ -40,7 +42,8 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
   TiledMatrix<T> A = a.make<T>(job);
   TiledMatrix<T> B = b.make<T>(job);
   TiledMatrix<T> C = job.make_matrix<T>({a.rows(), b.cols()});
-  C.generate([](std::int64_t, std::int64_t) { return 0; });  // Allocates and pins it, as part of the set-up.
+  // Allocates and pins it, as part of the set-up.
+  together(job.runtime(), [&] { C.generate([](std::int64_t, std::int64_t) { return 0; }); });
   linalg::warm_up<T>(job.runtime(), std::min({a.rows(), a.cols(), b.cols(), C.tile_size().rows}));
 
   const double flops =

@@ -17,18 +17,6 @@ constexpr double bytes_for_a_row = 4 * sizeof(Wide);
 
 }  // namespace
 
-void together(Runtime& runtime, const std::function<void()>& step) {
-  std::string trouble;
-  try {
-    step();
-  } catch (const InputError& error) {
-    trouble = error.what();
-  }
-  const std::vector<std::string> all = runtime.all_gather(trouble);
-  const auto first = std::ranges::find_if_not(all, &std::string::empty);
-  if (first != all.end()) throw InputError{*first};
-}
-
 Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
     : runtime_{runtime}, options_{options}, since_start_{since_start} {
   const BlockCyclic grid = options.grid.value_or(linalg::choose_grid(runtime.ranks()));
@@ -67,12 +55,13 @@ Source Job::open_or_generate(const std::string& path) const {
 void Job::plan(std::int64_t order, const std::vector<Stored>& matrices) {
   report_.tile = options_.tile.value_or(linalg::choose_tile(runtime_, order));
 
-  double bytes = bytes_for_a_row * static_cast<double>(order);
+  Need need{.bookkeeping = bytes_for_a_row * static_cast<double>(order)};
   for (const Stored& stored : matrices) {
     const Footprint mine = footprint(stored, report_.tile, report_.grid, runtime_.rank());
-    bytes += mine.entries * (options_.single_precision ? 4 : 8) + mine.tiles * bytes_for_a_handle;
+    need.tiles += mine.entries * (options_.single_precision ? 4 : 8);
+    need.bookkeeping += mine.tiles * bytes_for_a_handle;
   }
-  require_memory(runtime_, bytes);
+  require_room(runtime_, need);
 }
 
 void Job::open_output(Size size) {
@@ -89,7 +78,7 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
   report_.flops = flops;
   const Progress progress{runtime_, flops * static_cast<double>(options_.repeat)};
   for (std::int64_t run = 0; run < options_.repeat; ++run) {
-    if (run > 0) restore();
+    if (run > 0) together(runtime_, restore);
     runtime_.wait();
     const Statistics before = runtime_.statistics();
     const Stopwatch stopwatch;
@@ -108,6 +97,7 @@ void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
   require_small(residual);
   report_.residual = residual;
   if (options_.output) save(result, which, output_ ? &*output_ : nullptr);
+  report_.gather_peak_memory(runtime_);
   if (runtime_.rank() == 0) fmt::print("{}", options_.json ? report_.to_json() : report_.to_text());
 }
 

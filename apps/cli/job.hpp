@@ -14,6 +14,7 @@
 #include "footprint.hpp"
 #include "options.hpp"
 #include "report.hpp"
+#include "together.hpp"
 
 namespace orrery::cli {
 
@@ -26,9 +27,6 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
-
-/// Runs a step on every rank. If it meets bad input on any, all throw the same InputError.
-void together(Runtime& runtime, const std::function<void()>& step);
 
 /// A matrix that is to be read or generated.
 struct Source {
@@ -50,7 +48,7 @@ class Job {
   Source open(const std::string& path) const;
   /// The file, unless `--n` asks for a generated matrix.
   Source open_or_generate(const std::string& path) const;
-  /// Chooses the tile, and refuses matrices that some host has no memory for.
+  /// Chooses the tile, and refuses matrices that some host has no room for.
   void plan(std::int64_t order, const std::vector<Stored>& matrices);
   /// Fails now, not after the work, if `--output` cannot be written.
   void open_output(Size size);

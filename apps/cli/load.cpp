@@ -4,51 +4,14 @@
 
 #include <cmath>
 #include <limits>
-#include <map>
 #include <tuple>
 
+#include "accumulator.hpp"
 #include "checks.hpp"
 #include "files/input_error.hpp"
 
 namespace orrery::cli {
 namespace {
-
-/// Holds this rank's tiles, zeroed, and adds up the entries that fall in them.
-template <class T>
-class Accumulator {
- public:
-  Accumulator(const Source& source, TiledMatrix<T>& A, Tiles which) : source_{source}, tile_{A.tile_size()} {
-    for (const auto [i, j] : A.owned_tiles(which)) {
-      const MatrixView<T> tile =
-          *tiles_.emplace(std::pair{i, j}, A.runtime().overwrite(A(i, j))).first->second;
-      std::fill_n(tile.data, tile.ld * tile.cols, T{0});
-    }
-  }
-
-  void add(std::int64_t row, std::int64_t col, const MatrixEntry& entry) {
-    // Files mostly give neighbours in turn.
-    if (const std::pair index{row / tile_.rows, col / tile_.cols}; index != current_index_) {
-      const auto found = tiles_.find(current_index_ = index);
-      current_ = found != tiles_.end() ? &*found->second : nullptr;
-    }
-    if (current_ == nullptr) return;
-    T& target = (*current_)(row % tile_.rows, col % tile_.cols);
-    const double sum = target + entry.value;
-    if (std::abs(sum) > std::numeric_limits<T>::max()) {
-      throw InputError{source_.path, entry.line,
-                       fmt::format("entry ({}, {}) is too large for {} precision", entry.row + 1,
-                                   entry.col + 1, sizeof(T) == sizeof(float) ? "single" : "double")};
-    }
-    target = static_cast<T>(sum);
-  }
-
- private:
-  const Source& source_;
-  Size tile_;
-  std::map<std::pair<std::int64_t, std::int64_t>, Acquired<MatrixView<T>>> tiles_;
-  std::pair<std::int64_t, std::int64_t> current_index_{-1, -1};
-  const MatrixView<T>* current_ = nullptr;
-};
 
 struct Asymmetry {
   std::int64_t col = std::numeric_limits<std::int64_t>::max();
@@ -70,19 +33,21 @@ Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirr
   for (double& value : scale) value = std::sqrt(std::abs(value));
   Runtime& runtime = lower.runtime();
   Asymmetry first;
-  for (const auto [tile_row, tile_col] : lower.owned_tiles(Tiles::lower)) {
-    const auto below = runtime.read(lower(tile_row, tile_col));
-    const auto above = runtime.read(mirrored(tile_row, tile_col));
-    for (std::int64_t j = 0; j < below->cols; ++j) {
-      for (std::int64_t i = tile_row == tile_col ? j + 1 : 0; i < below->rows; ++i) {
-        const Asymmetry pair{tile_col * lower.tile_size().cols + j, tile_row * lower.tile_size().rows + i,
-                             (*below)(i, j), (*above)(i, j)};
-        const double size =
-            std::max({std::abs(pair.below), std::abs(pair.above), scale[pair.row] * scale[pair.col]});
-        if (std::abs(pair.below - pair.above) > 64 * epsilon * size) first = Asymmetry::first(first, pair);
+  together(runtime, [&] {
+    for (const auto [tile_row, tile_col] : lower.owned_tiles(Tiles::lower)) {
+      const auto below = runtime.read(lower(tile_row, tile_col));
+      const auto above = runtime.read(mirrored(tile_row, tile_col));
+      for (std::int64_t j = 0; j < below->cols; ++j) {
+        for (std::int64_t i = tile_row == tile_col ? j + 1 : 0; i < below->rows; ++i) {
+          const Asymmetry pair{tile_col * lower.tile_size().cols + j, tile_row * lower.tile_size().rows + i,
+                               (*below)(i, j), (*above)(i, j)};
+          const double size =
+              std::max({std::abs(pair.below), std::abs(pair.above), scale[pair.row] * scale[pair.col]});
+          if (std::abs(pair.below - pair.above) > 64 * epsilon * size) first = Asymmetry::first(first, pair);
+        }
       }
     }
-  }
+  });
   runtime.all_reduce(std::span{&first, 1}, Asymmetry::first);
   return first;
 }
@@ -103,14 +68,16 @@ std::int64_t line_of(const std::string& path, const Asymmetry& pair) {
 template <class T>
 void load(const Source& source, TiledMatrix<T>& A) {
   together(A.runtime(), [&] {
-    Accumulator<T> sums{source, A, Tiles::all};
+    Accumulator<T> sums{source.path, A};
     const bool is_one_triangle = source.reader->header().symmetric;
     source.reader->read([&](std::span<const MatrixEntry> entries) {
+      for (const MatrixEntry& entry : entries) sums.add(entry);
+      if (!is_one_triangle) return;
       for (const MatrixEntry& entry : entries) {
-        sums.add(entry.row, entry.col, entry);
-        if (is_one_triangle && entry.row != entry.col) sums.add(entry.col, entry.row, entry);
+        if (entry.row != entry.col) sums.add(entry, true);
       }
     });
+    sums.finish(Tiles::all);
   });
 }
 
@@ -121,15 +88,14 @@ void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
   // message.
   TiledMatrix<T> mirrored = job.make_matrix<T>(A.size());
   together(A.runtime(), [&] {
-    Accumulator<T> below{source, A, Tiles::lower};
-    std::optional<Accumulator<T>> above;
-    if (!header.symmetric) above.emplace(source, mirrored, Tiles::lower);
+    Accumulator<T> below{source.path, A};
+    Accumulator<T> above{source.path, mirrored};
     source.reader->read([&](std::span<const MatrixEntry> entries) {
-      for (const MatrixEntry& entry : entries) {
-        entry.row >= entry.col ? below.add(entry.row, entry.col, entry)
-                               : above->add(entry.col, entry.row, entry);
-      }
+      for (const MatrixEntry& entry : entries)
+        entry.row >= entry.col ? below.add(entry) : above.add(entry, true);
     });
+    below.finish(Tiles::lower);
+    if (!header.symmetric) above.finish(Tiles::lower);
   });
   if (header.symmetric) return;
 

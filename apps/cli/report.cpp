@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
@@ -27,6 +28,13 @@ void Report::gather_work(Runtime& runtime, const Statistics& before) {
   }
 }
 
+void Report::gather_peak_memory(Runtime& runtime) {
+  rusage usage{};
+  if (runtime.machine().memory_limit != 0) getrusage(RUSAGE_SELF, &usage);
+  peak_resident_bytes = std::int64_t{usage.ru_maxrss} * 1024;
+  runtime.all_reduce(std::span{&peak_resident_bytes, 1}, [](auto a, auto b) { return std::max(a, b); });
+}
+
 std::string Report::to_json() const {
   Json json{{"command", command}, {"n", n}};
   if (m && k) json.update({{"m", *m}, {"k", *k}});
@@ -41,6 +49,7 @@ std::string Report::to_json() const {
                {"residual", residual},
                {figure_name, figure},
                {"messages", messages}});
+  if (peak_resident_bytes != 0) json["peak_resident_bytes"] = peak_resident_bytes;
   for (const Work& worker : workers) {
     json["workers"].push_back(
         {{"rank", worker.rank}, {"kind", worker.kind}, {"tasks", worker.tasks}, {"flops", worker.flops}});

@@ -39,9 +39,13 @@ struct Report {
   };
   std::vector<Work> workers;
   std::uint64_t messages = 0;
+  /// The most of any rank that has a memory limit; 0 if none has.
+  std::int64_t peak_resident_bytes = 0;
 
   /// Collective: sets the workers and messages to what all ranks have done since `before`.
   void gather_work(Runtime& runtime, const Statistics& before);
+  /// Collective.
+  void gather_peak_memory(Runtime& runtime);
 
   std::string to_json() const;
   std::string to_text() const;

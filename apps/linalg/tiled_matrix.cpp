@@ -22,6 +22,13 @@ void for_each_index(std::size_t count, int threads, const std::function<void(std
   for (auto& other : others) other.get();
 }
 
+/// A tile that is held cannot go to disk, so a batch leaves most of a memory limit to the runtime.
+std::size_t tiles_held_at_once(const Machine& machine, std::size_t tile_bytes) {
+  constexpr std::size_t most = 1024;
+  if (machine.memory_limit == 0) return most;
+  return std::clamp<std::size_t>(machine.memory_limit / 4 / tile_bytes, 1, most);
+}
+
 }  // namespace
 
 template <std::floating_point T>
@@ -94,7 +101,9 @@ void TiledMatrix<T>::drop_copies() {
 template <std::floating_point T>
 template <class Entry, class Acquire>
 void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const {
-  constexpr std::size_t most_held = 1024;
+  const std::size_t most_held = tiles_held_at_once(
+      runtime_->machine(),
+      Matrix<T>::bytes({std::min(tile_.rows, size_.rows), std::min(tile_.cols, size_.cols)}));
   const std::vector<TileIndex> owned = owned_tiles(which);
   for (std::size_t first = 0; first < owned.size(); first += most_held) {
     const auto batch = std::span{owned}.subspan(first, std::min(most_held, owned.size() - first));

@@ -26,7 +26,7 @@ std::int64_t tile_for_cores(double order, double cores) {
   return unit * std::clamp<std::int64_t>(units, 2, 8);
 }
 
-/// The largest tile for a device's memory: with room to copy while it computes, unless that makes tiles too
+/// The largest tile for a worker's memory: with room to copy while it computes, unless that makes tiles too
 /// small to be efficient, and always with room for the three of one task.
 std::int64_t tile_for_memory(const Worker& device) {
   const auto side_for = [&](std::size_t tiles) {
@@ -75,13 +75,16 @@ std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
     ++gpus;
     largest = std::min(largest, tile_for_memory(worker));
   }
+  if (const std::size_t limit = runtime.machine().memory_limit; limit != 0)
+    largest = std::min(largest, tile_for_memory({.memory = limit / workers.size()}));
   std::array counts{cores, gpus};
   runtime.all_reduce(std::span{counts});
   runtime.all_reduce(std::span{&largest, 1}, [](auto a, auto b) { return std::min(a, b); });
   const auto [all_cores, all_gpus] = counts;
   const auto n = static_cast<double>(order);
-  return all_gpus > 0 ? std::min(largest, tile_for_gpus(n, static_cast<double>(all_gpus)))
-                      : tile_for_cores(n, static_cast<double>(std::max<std::int64_t>(all_cores, 1)));
+  return std::min(
+      largest, all_gpus > 0 ? tile_for_gpus(n, static_cast<double>(all_gpus))
+                            : tile_for_cores(n, static_cast<double>(std::max<std::int64_t>(all_cores, 1))));
 }
 
 template <class T>

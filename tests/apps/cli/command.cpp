@@ -70,8 +70,9 @@ Outcome CommandTest::run(const std::string& arguments, const Launch& launch) con
   fs::remove(folder / "statuses");
   const std::string script =
       fmt::format(R"(log=$PWD/statuses; ({}; exec "$@"); echo $? >>"$log")", launch.prelude);
-  const int launcher = start({"sh", "-c", script, "sh"}, arguments, launch, folder / "stderr").wait();
-  Outcome outcome{.out = text_of("stdout"), .err = text_of("stderr")};
+  Process process = start({"sh", "-c", script, "sh"}, arguments, launch, folder / "stderr");
+  const int launcher = process.wait();
+  Outcome outcome{.out = text_of("stdout"), .err = text_of("stderr"), .peak_bytes = process.peak_bytes()};
   const Words statuses = split(text_of("statuses"), '\n');
   if (launcher == 0 && !statuses.empty() &&
       std::ranges::count(statuses, statuses.front()) == std::max(1, launch.ranks)) {

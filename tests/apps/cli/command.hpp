@@ -26,6 +26,8 @@ struct Outcome {
   int status = -1;
   std::string out;
   std::string err;
+  /// The resident memory of the largest process.
+  std::size_t peak_bytes = 0;
 
   /// The lines of standard error that start with "orrery: ".
   Words messages() const;

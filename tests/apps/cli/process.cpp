@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,7 +44,9 @@ Process::~Process() {
 
 int Process::wait() {
   int status = 0;
-  if (waitpid(std::exchange(id_, 0), &status, 0) < 0) return -1;
+  rusage usage{};
+  if (wait4(std::exchange(id_, 0), &status, 0, &usage) < 0) return -1;
+  peak_bytes_ = static_cast<std::size_t>(usage.ru_maxrss) * 1024;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -22,9 +22,12 @@ class Process {
 
   /// The exit status: 124 after the time limit, and 128 plus the number of a signal. Call it once.
   int wait();
+  /// After `wait`: the peak resident memory of the largest among it, its descendants and this process.
+  std::size_t peak_bytes() const { return peak_bytes_; }
 
  private:
   pid_t id_ = 0;
+  std::size_t peak_bytes_ = 0;
 };
 
 bool is_in_path(const std::string& program);

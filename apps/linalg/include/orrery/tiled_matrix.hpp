@@ -68,7 +68,8 @@ class TiledMatrix {
   bool is_here(TileIndex tile) const;
   std::vector<TileIndex> owned_tiles(Tiles which) const;
 
-  // These work on this rank's own tiles, on the host, and return when they are done.
+  // These work on this rank's own tiles, on the host, and return when they are done. If a tile is poisoned or
+  // the spill folder is full, they throw on that rank alone.
 
   void read_local(Tiles which, const Visitor<const T>& visit) const;
   /// Every rank calls it, since copies on other ranks become stale. So do copies on devices.
