@@ -1,4 +1,4 @@
-#include <omp.h>
+
 
 #include "overhead.hpp"
 
@@ -48,6 +48,9 @@ struct Runner {
 }  // namespace
 
 int main() {
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
   Runner runner;
-  report_overhead(runner, omp_get_max_threads());
+  report_overhead(runner, threads);
 }

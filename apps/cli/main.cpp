@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <csignal>
 #include <cstdio>
@@ -17,13 +16,6 @@ using namespace orrery::cli;
 
 enum ExitStatus : int { success = 0, numerical_failure = 1, bad_input = 2, other_failure = 3 };
 
-/// By default glibc keeps freed tiles in its heaps, where their gaps can double the resident memory.
-void return_freed_blocks() {
-#ifdef M_MMAP_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 128 << 10);  // NOLINT(concurrency-mt-unsafe): glibc's takes a lock.
-#endif
-}
-
 void run(Cluster cluster, const Options& options, Stopwatch since_start) {
   if (options.command == Command::help) {
     if (cluster.rank() == 0) fmt::print("{}", options.help);
@@ -31,7 +23,7 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
   }
   Runtime runtime{std::move(cluster)};
   if (options.command == Command::info) return run_info(runtime);
-  if (runtime.machine().memory_limit != 0) return_freed_blocks();
+
   Job job{runtime, options, since_start};
   options.command == Command::cholesky ? run_cholesky(job) : run_gemm(job);
 }

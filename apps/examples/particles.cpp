@@ -21,7 +21,7 @@ struct ParticleView {
 };
 
 /// This is all that Orrery needs to move them to devices, ranks and disk.
-struct Particles {
+struct Particles : PackedArrays<Particles> {
   struct Shape {
     std::int64_t count = 0;
   };
@@ -30,15 +30,6 @@ struct Particles {
 
   static View lay_out(Shape shape, Packer& packer) {
     return {packer.take<double>(shape.count), packer.take<double>(shape.count), shape.count};
-  }
-  static std::size_t bytes(Shape shape) {
-    Packer counter;
-    lay_out(shape, counter);
-    return counter.bytes();
-  }
-  static View bind(Shape shape, std::byte* packed) {
-    Packer packer{packed};
-    return lay_out(shape, packer);
   }
   static void copy(ConstView from, View to) {
     std::copy_n(from.position, from.count, to.position);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 
 #include <orrery/error.hpp>
@@ -13,10 +14,34 @@
 namespace orrery::core {
 namespace {
 
-constexpr std::size_t page = 4096;
 constexpr std::size_t huge_page = 2 << 20;
 /// Below this, a driver's own staging is as fast as a pinned copy.
 constexpr std::size_t smallest_pinned = 64 << 10;
+/// Large blocks bypass the heap: so pinned ones share no page, and freed ones really leave the process.
+constexpr std::size_t smallest_mapped = smallest_pinned;
+
+std::size_t whole_pages(std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return (bytes + page - 1) / page * page;
+}
+
+void unmap(std::byte* block, std::size_t bytes) {
+  if (bytes != 0) munmap(block, bytes);
+}
+
+/// A block of a huge page or more starts on one.
+std::byte* map(std::size_t bytes) {
+  const std::size_t slack = bytes >= huge_page ? huge_page : 0;
+  void* range = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (range == MAP_FAILED) return nullptr;
+  auto* start = static_cast<std::byte*>(range);
+  if (slack == 0) return start;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % huge_page;
+  unmap(start, lead);
+  unmap(start + lead + bytes, slack - lead);
+  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  return start + lead;
+}
 
 }  // namespace
 
@@ -24,9 +49,9 @@ HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget)
     : devices_{std::move(devices)},
       pool_{{.allocate = [this](std::size_t bytes) { return allocate_fresh(bytes); },
              .free =
-                 [this](std::byte* block, std::size_t /*bytes*/) {
+                 [this](std::byte* block, std::size_t bytes) {
                    unpin(block);
-                   std::free(block);
+                   bytes >= smallest_mapped ? unmap(block, whole_pages(bytes)) : std::free(block);
                  }},
             budget} {}
 
@@ -37,14 +62,11 @@ std::byte* HostMemory::allocate(std::size_t bytes) {
 }
 
 std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
-  // Pinned blocks share no page, and large ones start on a huge page.
-  const std::size_t unit = bytes >= smallest_pinned ? page : cache_line;
-  const std::size_t rounded = (std::max<std::size_t>(bytes, 1) + unit - 1) / unit * unit;
-  void* block = nullptr;
-  if (posix_memalign(&block, bytes >= huge_page ? huge_page : unit, rounded) != 0) return nullptr;
-  if (bytes >= huge_page) madvise(block, rounded, MADV_HUGEPAGE);
-  pin(static_cast<std::byte*>(block), rounded);
-  return static_cast<std::byte*>(block);
+  if (bytes < smallest_mapped)
+    return static_cast<std::byte*>(std::aligned_alloc(cache_line, (bytes / cache_line + 1) * cache_line));
+  std::byte* block = map(whole_pages(bytes));
+  if (block != nullptr) pin(block, whole_pages(bytes));
+  return block;
 }
 
 bool HostMemory::pin(std::byte* block, std::size_t bytes) {

@@ -26,7 +26,7 @@ OutlineOf<P> outline(const ArgumentOf<P>& argument) {
 }
 
 template <class View>
-const View& plain(const View& view) {
+View plain(const View& view) {
   return view;
 }
 template <class Data>

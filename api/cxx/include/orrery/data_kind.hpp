@@ -71,6 +71,26 @@ class Packer {
   std::size_t bytes_ = 0;
 };
 
+/// A base for a kind made of several arrays. It supplies `bytes` and `bind` from the kind's
+/// `static View lay_out(Shape, Packer&)`.
+template <class Kind>
+class PackedArrays {
+ public:
+  static std::size_t bytes(const auto& shape) {
+    Packer counter;
+    Kind::lay_out(shape, counter);
+    return counter.bytes();
+  }
+  static auto bind(const auto& shape, std::byte* packed) {
+    Packer packer{packed};
+    return Kind::lay_out(shape, packer);
+  }
+
+ private:
+  friend Kind;
+  PackedArrays() = default;
+};
+
 namespace detail {
 
 // These two throw UsageError.

@@ -78,26 +78,8 @@ struct SparseShape {
   std::int64_t entries = 0;
 };
 
-namespace detail {
-
-/// `bytes` and `bind`, from the kind's one `lay_out`.
-template <class Kind>
-struct PackedArrays {
-  static std::size_t bytes(const auto& shape) {
-    Packer counter;
-    Kind::lay_out(shape, counter);
-    return counter.bytes();
-  }
-  static auto bind(const auto& shape, std::byte* packed) {
-    Packer packer{packed};
-    return Kind::lay_out(shape, packer);
-  }
-};
-
-}  // namespace detail
-
 template <class T, class Index>
-struct Csr : detail::PackedArrays<Csr<T, Index>> {
+struct Csr : PackedArrays<Csr<T, Index>> {
   using Shape = SparseShape;
   using View = CsrView<T, Index>;
   using ConstView = CsrView<const T, const Index>;
@@ -119,7 +101,7 @@ struct Csr : detail::PackedArrays<Csr<T, Index>> {
 };
 
 template <class T, class Index>
-struct Bcsr : detail::PackedArrays<Bcsr<T, Index>> {
+struct Bcsr : PackedArrays<Bcsr<T, Index>> {
   struct Shape {
     std::int64_t rows = 0;
     std::int64_t cols = 0;
@@ -151,7 +133,7 @@ struct Bcsr : detail::PackedArrays<Bcsr<T, Index>> {
 };
 
 template <class T, class Index>
-struct Coo : detail::PackedArrays<Coo<T, Index>> {
+struct Coo : PackedArrays<Coo<T, Index>> {
   using Shape = SparseShape;
   using View = CooView<T, Index>;
   using ConstView = CooView<const T, const Index>;

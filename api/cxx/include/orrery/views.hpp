@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define ORRERY_ANYWHERE __host__ __device__
@@ -125,7 +126,7 @@ void walk(ArrayView<A, N> a, ArrayView<B, N> b, std::int64_t in_a, std::int64_t 
 template <class A, class B, class Visit>
 void for_each_pair(A a, B b, Visit visit) {
   const auto array = as_array(a);
-  walk<sizeof array.extents / sizeof array.extents[0] - 1>(array, as_array(b), 0, 0, visit);
+  walk<std::extent_v<decltype(array.extents)> - 1>(array, as_array(b), 0, 0, visit);
 }
 
 }  // namespace detail
