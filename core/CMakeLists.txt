@@ -9,11 +9,14 @@ orrery_layer(core
   engine/eligibility.cpp
   engine/engine.cpp
   engine/failures.cpp
+  engine/forecast.cpp
   engine/handles.cpp
   engine/hold.cpp
+  engine/ready_task.cpp
   engine/scheduler.cpp
   engine/submission.cpp
   engine/waits.cpp
+  engine/work.cpp
   graph/exclusion.cpp
   graph/graph.cpp
   memory/device_memory.cpp
@@ -27,6 +30,7 @@ orrery_layer(core
   workers/bell.cpp
   workers/copier.cpp
   workers/cpu_worker.cpp
+  workers/crew.cpp
   workers/event_loop.cpp
   workers/lobby.cpp
   workers/pipeline.cpp

@@ -1,3 +1,13 @@
-orrery_layer(models history.cpp store.cpp)
+orrery_layer(models
+  descent.cpp
+  format.cpp
+  learner.cpp
+  model_store.cpp
+  record.cpp
+  regression.cpp
+  series.cpp
+  store.cpp)
 orrery_builds_on(orrery_models core)
-target_link_libraries(orrery_models PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(orrery_models
+  PUBLIC orrery_core
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Eigen3::Eigen>)

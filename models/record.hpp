@@ -1,20 +1,69 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include <orrery/model.hpp>
 
 namespace orrery::models {
 
-/// The measured times of one codelet, on one model of hardware, for one size of task.
-struct Record {
+/// A prediction is the median of this many of the latest samples, so a run need keep no more.
+inline constexpr std::size_t most_samples = 15;
+/// These two bound the files, and the second also the memory of a program whose tasks all differ.
+inline constexpr std::size_t most_batches = 16;
+inline constexpr std::size_t most_points = 1024;
+
+/// What one run measured of like tasks.
+struct Batch {
+  std::uint64_t run = 0;  ///< Random, so that a batch found in two files counts once.
+  std::int64_t time = 0;  ///< When the run ended, in microseconds since 1970.
+  std::uint64_t count = 0;
+  std::vector<double> seconds;  ///< The latest of them, the newest last.
+
+  bool operator==(const Batch&) const = default;
+};
+
+/// One implementation of a codelet on one model of hardware.
+struct Subject {
   std::string codelet;
   std::string hardware;
+  int variant = 0;
+  int width = 1;
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+/// What like tasks have in common. It refers to the lists of a task or a record.
+struct Footprint {
+  std::span<const std::uint64_t> operand_bytes;
+  double flops = 0;
+  double size = 0;
+  std::span<const Term> terms;
+
+  std::uint64_t key() const;
+};
+
+/// The measurements of like tasks.
+struct Record {
+  Subject subject;
+  Fit fit = Fit::automatic;
   std::vector<std::uint64_t> operand_bytes;
   double flops = 0;
-  std::vector<double> seconds;  ///< The newest last.
+  double size = 0;
+  Terms terms;
+  std::vector<Batch> batches;  ///< The newest last; never empty.
 
+  Footprint footprint() const { return {operand_bytes, flops, size, terms}; }
   bool operator==(const Record&) const = default;
 };
+
+std::uint64_t series_key(std::string_view codelet, std::string_view hardware, int variant, int width);
+
+/// Joins the records of like tasks, and drops the oldest of what is past the limits. The result is in the
+/// order of subjects and then of sizes.
+std::vector<Record> merged(std::vector<Record> records);
 
 }  // namespace orrery::models

@@ -1,49 +1,69 @@
 #include "store.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <chrono>
 #include <cstdio>
 #include <fstream>
-#include <nlohmann/json.hpp>
+#include <map>
 #include <random>
-#include <system_error>
-#include <utility>
+
+#include <fmt/format.h>
+#include <orrery/error.hpp>
+
+#include "format.hpp"
 
 namespace orrery::models {
 namespace {
 
 namespace fs = std::filesystem;
-using nlohmann::json;
 
-constexpr int format_version = 1;
+constexpr std::string_view finished = ".json";
+constexpr std::string_view unfinished = ".draft";
 
 /// A codelet's name is the user's text, so only harmless letters of it reach the path.
-std::string unique_file_name(std::string_view codelet) {
+std::string prefix_of(std::string_view codelet) {
   std::string stem{codelet.substr(0, 64)};
-  std::ranges::replace_if(stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  std::random_device random;
-  return fmt::format("{}.{:08x}{:08x}.json", stem, random(), random());
+  std::ranges::replace_if(
+      stem, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
+  return (stem.empty() ? "_" : stem) + '.';
 }
 
-std::vector<Record> parse(const json& model) {
-  if (model.at("version") != format_version) throw std::runtime_error{"it is from another release"};
-  std::vector<Record> records;
-  for (const json& entry : model.at("history")) {
-    records.push_back({model.at("codelet"), entry.at("hardware"), entry.at("operand_bytes"),
-                       entry.at("flops"), entry.at("seconds")});
-    if (std::ranges::any_of(records.back().seconds, [](double seconds) { return seconds < 0; })) {
-      throw std::runtime_error{"it has a negative time"};
-    }
+std::vector<fs::path> list(const fs::path& folder, std::string_view prefix, std::string_view extension) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry{folder, error}; entry != fs::directory_iterator{};
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.extension() == extension && path.filename().native().starts_with(prefix)) paths.push_back(path);
   }
-  return records;
+  std::ranges::sort(paths);
+  return paths;
+}
+
+struct ModelFile {
+  fs::path path;
+  std::vector<Record> records;
+  std::string damage;  ///< Empty if it was read.
+};
+
+/// Nothing if another job has replaced it meanwhile.
+std::optional<ModelFile> read(const fs::path& path) {
+  try {
+    std::ifstream file{path};
+    if (!file) throw std::system_error{errno, std::generic_category()};
+    return ModelFile{path, parse_model(file), {}};
+  } catch (const std::exception& cause) {
+    std::error_code ignored;
+    return fs::exists(path, ignored) ? std::optional{ModelFile{path, {}, cause.what()}} : std::nullopt;
+  }
 }
 
 /// Other jobs see the whole file or none of it.
 void publish(const fs::path& path, const std::string& text) {
-  const fs::path draft = fs::path{path} += ".draft";
+  const fs::path draft = fs::path{path} += unfinished;
   std::FILE* file = std::fopen(draft.c_str(), "wx");
   if (file == nullptr) throw std::system_error{errno, std::generic_category()};
   const bool written =
@@ -56,49 +76,94 @@ void publish(const fs::path& path, const std::string& text) {
   if (!fs::exists(path, ignored)) throw std::system_error{cause, std::generic_category()};
 }
 
+void save_codelet(const fs::path& folder, std::vector<Record> records) {
+  const std::string codelet = records.front().subject.codelet;
+  std::vector<fs::path> absorbed;
+  for (const fs::path& path : list(folder, prefix_of(codelet), finished)) {
+    std::optional<ModelFile> file = read(path);
+    if (!file || file->records.empty() || file->records.front().subject.codelet != codelet) continue;
+    std::ranges::move(file->records, std::back_inserter(records));
+    absorbed.push_back(path);
+  }
+  std::random_device random;
+  publish(folder / fmt::format("{}{:08x}{:08x}{}", prefix_of(codelet), random(), random(), finished),
+          format_model(merged(std::move(records))));
+  std::error_code already_gone;
+  for (const fs::path& path : absorbed) fs::remove(path, already_gone);
+}
+
+/// Those of killed jobs. The age is generous, since the hosts' clocks may differ.
+void remove_stale_drafts(const fs::path& folder) {
+  for (const fs::path& draft : list(folder, "", unfinished)) {
+    std::error_code error;
+    const auto written = fs::last_write_time(draft, error);
+    if (!error && written < fs::file_time_type::clock::now() - std::chrono::days{1}) fs::remove(draft, error);
+  }
+}
+
 }  // namespace
 
-Store::Loaded Store::load() {
-  Loaded loaded;
-  std::error_code error;
-  for (fs::directory_iterator entry{folder_, error}; entry != fs::directory_iterator{};
-       entry.increment(error)) {
-    const fs::path& path = entry->path();
-    if (path.extension() != ".json") continue;
-    std::ifstream file{path};
-    if (!file) continue;  // Another job has just replaced it.
-    try {
-      const std::vector<Record> records = parse(json::parse(file));
-      if (!records.empty()) loaded_[records.front().codelet].push_back(path);
-      loaded.records.insert(loaded.records.end(), records.begin(), records.end());
-    } catch (const std::exception& cause) {
-      loaded.trouble = fmt::format("ignoring the performance model {}: {}", path.string(), cause.what());
+Store::Loaded Store::load() const {
+  // A file that has vanished has a successor, which the next listing shows.
+  constexpr int most_listings = 8;
+  std::map<fs::path, ModelFile> files;
+  bool has_vanished = true;
+  for (int listing = 0; listing < most_listings && std::exchange(has_vanished, false); ++listing) {
+    for (const fs::path& path : list(folder_, "", finished)) {
+      if (files.contains(path)) continue;
+      std::optional<ModelFile> file = read(path);
+      has_vanished |= !file;
+      if (file) files.emplace(path, std::move(*file));
     }
   }
+
+  std::vector<Record> records;
+  std::vector<const ModelFile*> damaged;
+  for (auto& [path, file] : files) {
+    std::ranges::move(file.records, std::back_inserter(records));
+    if (!file.damage.empty()) damaged.push_back(&file);
+  }
+  Loaded loaded{merged(std::move(records)), {}};
+  if (damaged.empty()) return loaded;
+  loaded.trouble =
+      fmt::format("ignoring the performance model {} ({}){}; `orrery models reset` clears the store",
+                  damaged[0]->path.string(), damaged[0]->damage,
+                  damaged.size() > 1 ? fmt::format(" and {} more", damaged.size() - 1) : "");
   return loaded;
 }
 
-std::string Store::save(const std::vector<Record>& records) {
-  std::map<std::string, json> histories;
-  for (const Record& record : records) {
-    histories[record.codelet].push_back({{"hardware", record.hardware},
-                                         {"operand_bytes", record.operand_bytes},
-                                         {"flops", record.flops},
-                                         {"seconds", record.seconds}});
+std::string Store::save(const std::vector<Record>& records) const {
+  if (records.empty()) return {};
+  std::map<std::string, std::vector<Record>> codelets;
+  for (Record record : records) {
+    record.subject.codelet = as_stored(record.subject.codelet);
+    codelets[record.subject.codelet].push_back(std::move(record));
   }
   try {
-    for (const auto& [codelet, history] : histories) {
-      fs::create_directories(folder_);
-      const json model{{"version", format_version}, {"codelet", codelet}, {"history", history}};
-      const fs::path path = folder_ / unique_file_name(codelet);
-      publish(path, model.dump(-1, ' ', false, json::error_handler_t::replace) + '\n');
-      std::error_code already_gone;
-      for (const fs::path& merged : std::exchange(loaded_[codelet], {path})) fs::remove(merged, already_gone);
-    }
+    fs::create_directories(folder_);
+    for (auto& [codelet, own] : codelets) save_codelet(folder_, std::move(own));
   } catch (const std::system_error& error) {
     return fmt::format("cannot save performance models in {}: {}", folder_.string(), error.code().message());
   }
+  remove_stale_drafts(folder_);
   return {};
+}
+
+std::size_t Store::reset(std::optional<std::string_view> codelet) const {
+  const auto is_anothers = [&](const fs::path& path) {
+    const std::optional<ModelFile> file = read(path);
+    return file && !file->records.empty() && file->records.front().subject.codelet != codelet;
+  };
+  std::size_t removed = 0;
+  for (const std::string_view extension : {finished, unfinished}) {
+    for (const fs::path& path : list(folder_, codelet ? prefix_of(*codelet) : "", extension)) {
+      if (codelet && is_anothers(path)) continue;
+      std::error_code error;
+      removed += fs::remove(path, error) ? 1 : 0;
+      if (error) throw Error{fmt::format("cannot remove {}: {}", path.string(), error.message())};
+    }
+  }
+  return removed;
 }
 
 }  // namespace orrery::models

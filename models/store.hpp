@@ -1,32 +1,39 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "record.hpp"
 
 namespace orrery::models {
 
-/// The records under `ORRERY_HOME`, which many jobs may use at once, also over NFS. No file is ever changed:
-/// a job saves a codelet under a new name, and then removes the files that it had merged into that one.
+/// The records in a folder that many jobs may use at once, also over NFS. No file is ever changed: a job
+/// saves a codelet under a new name, and then removes the files that it merged into that one.
 /// Trouble never stops a run; it is returned as a message, empty if there was none.
 class Store {
  public:
-  explicit Store(const std::filesystem::path& home) : folder_{home / "models"} {}
+  static std::filesystem::path folder_in(const std::filesystem::path& home) { return home / "models"; }
+
+  explicit Store(std::filesystem::path folder) : folder_{std::move(folder)} {}
 
   struct Loaded {
-    std::vector<Record> records;
+    std::vector<Record> records;  ///< As `merged` gives them.
     std::string trouble;
   };
-  Loaded load();
-  /// For each codelet in them, the records replace those that `load` gave.
-  std::string save(const std::vector<Record>& records);
+  Loaded load() const;
+
+  /// Adds the records to those that are there.
+  std::string save(const std::vector<Record>& records) const;
+
+  /// Removes the files of one codelet or all, and returns how many. Throws Error.
+  std::size_t reset(std::optional<std::string_view> codelet) const;
 
  private:
   std::filesystem::path folder_;
-  std::map<std::string, std::vector<std::filesystem::path>> loaded_;
 };
 
 }  // namespace orrery::models

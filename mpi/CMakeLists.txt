@@ -2,8 +2,11 @@
 orrery_layer(cluster
   collectives.cpp
   copy_budget.cpp
+  curves.cpp
   distributor.cpp
   messenger.cpp
+  placer.cpp
+  snapshot.cpp
   transfers.cpp
   transport/cluster.cpp
   transport/simulated_network.cpp

@@ -22,8 +22,13 @@ std::string describe(const core::Node& node, std::string_view what) {
 
 }  // namespace
 
-Distributor::Distributor(core::Engine& engine, Messenger& messenger, int rank, int ranks)
-    : engine_{engine}, messenger_{messenger}, rank_{rank}, ranks_{ranks} {
+Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position)
+    : engine_{engine},
+      messenger_{messenger},
+      rank_{position.rank},
+      ranks_{position.ranks},
+      host_{position.host},
+      placer_{{engine.forecast(), host_, &messenger}} {
   messenger.attach(engine);
 }
 
@@ -49,6 +54,12 @@ int Distributor::choose_rank(const detail::Task& task) {
   }
   if (of_reduction) return of_input.value_or(*of_reduction);
   return writes_local ? every_rank : of_input.value_or(every_rank);
+}
+
+void Distributor::place(detail::Task& task) {
+  task.options.rank.reset();
+  placer_.place(task, choose_rank(task));
+  digest_.add(task.name).add(choose_rank(task));
 }
 
 std::uint64_t Distributor::sign(const char* name, int rank, std::span<const Access> accesses) {

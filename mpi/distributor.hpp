@@ -8,6 +8,7 @@
 #include "engine/submission.hpp"
 #include "ledger.hpp"
 #include "messenger.hpp"
+#include "placer.hpp"
 
 namespace orrery::mpi {
 
@@ -18,7 +19,8 @@ class Distributor {
   /// As a destination.
   static constexpr int every_rank = -1;
 
-  Distributor(core::Engine& engine, Messenger& messenger, int rank, int ranks);
+  /// Collective.
+  Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position);
 
   std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
 
@@ -26,6 +28,14 @@ class Distributor {
   /// else, if it writes rank-local data, on every rank; else on the owner of the first that it reads; else on
   /// the owner of what it reduces into. A task that reduces into distributed data runs on one rank only.
   static int choose_rank(const detail::Task& task);
+  /// Gives the task the rank that the models choose. No rank may skip the call. Throws UsageError if no rank
+  /// can run the task.
+  void place(detail::Task& task);
+  const Snapshot& snapshot() const { return placer_.snapshot(); }
+  /// Forgets the load of the tasks placed so far, and returns whether there were any.
+  bool restart_placer() { return placer_.restart(); }
+  /// Collective.
+  void renew_snapshot() { placer_ = Placer{{engine_.forecast(), host_, &messenger_}}; }
   /// Returns whether the task runs on this rank.
   bool submit(const detail::Task& task);
   void discard(core::Datum& datum, std::source_location site);
@@ -60,6 +70,8 @@ class Distributor {
   Messenger& messenger_;
   int rank_;
   int ranks_;
+  int host_;
+  Placer placer_;
   std::shared_ptr<CopyBudget> budget_ = std::make_shared<CopyBudget>();
   int skipping_ = 0;
   core::Hash digest_;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/engine.hpp"
+#include "rank_links.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -54,7 +55,7 @@ void Transfers::offer(Node& node, const FailurePtr& failure) {
 
   Writer message;
   message.put(MessageKind::offer).put(key).put(form).put<std::uint64_t>(datum.bytes).put(signature);
-  message.put_list(datum.layout->variable_shape());
+  message.put(transport_.position().host).put_list(datum.layout->variable_shape());
   if (Bytes scratch; form == Form::attached) message.append(pack(datum, scratch));
   if (form == Form::poison) message.put(*failure);
   transport_.post(key.peer, message.take());
@@ -70,6 +71,7 @@ void Transfers::on_grant(const TransferKey& key, int channel) {
   Outgoing& outgoing = outgoing_.at(key);
   outgoing.channel = channel;
   ++moving_;
+  ++moves_begun_;
   engine_->stage(*outgoing.node);
 }
 
@@ -96,6 +98,7 @@ void Transfers::on_message(MessageKind kind, int peer, Reader message) {
   const Offer& offer = incoming.offer.emplace(Offer{message.get<Form>(),
                                                     message.get<std::uint64_t>(),
                                                     message.get<std::uint64_t>(),
+                                                    message.get<int>(),
                                                     message.get_list<Bytes>(),
                                                     {message.rest().begin(), message.rest().end()}});
   if (incoming.node != nullptr) match(*incoming.node, offer);
@@ -164,11 +167,23 @@ void Transfers::on_receive_staged(Node& node, const FailurePtr& failure) {
     return finish();
   }
   ++moving_;
-  transport_.receive(key.peer, incoming.channel, buffer, [this, finish] {
-    --moving_;
-    finish();
-  });
+  ++moves_begun_;
+  transport_.receive(key.peer, incoming.channel, buffer,
+                     [this, finish, timed = time_payload(incoming.offer.value())] {
+                       --moving_;
+                       timed();
+                       finish();
+                     });
   answer(key, incoming.channel);
+}
+
+std::function<void()> Transfers::time_payload(const Offer& offer) {
+  core::Clock& clock = engine_->lobby().driver();
+  return [this, &clock, &link = rank_link(offer.host == transport_.position().host), bytes = offer.bytes,
+          is_alone = moving_ == 1, number = moves_begun_, start = clock.now()] {
+    if (is_alone && number == moves_begun_)
+      engine_->forecast().estimator().record(link, bytes, clock.now() - start);
+  };
 }
 
 void Transfers::answer(const TransferKey& key, int channel) {

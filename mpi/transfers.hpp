@@ -48,6 +48,7 @@ class Transfers {
     Form form;
     std::uint64_t bytes;
     std::uint64_t signature;
+    int host;
     Bytes shape;  ///< Of data whose size may vary.
     Bytes attachment;
   };
@@ -74,6 +75,8 @@ class Transfers {
   void match(core::Node& node, const Offer& offer);
   void on_grant(const TransferKey& key, int channel);
   void answer(const TransferKey& key, int channel);
+  /// Begins to time a payload. The result ends that, and records it if it had the link to itself.
+  std::function<void()> time_payload(const Offer& offer);
   void end_receive(core::Node& node, const core::FailurePtr& failure);
   void end(core::Node& node, const core::FailurePtr& failure);
 
@@ -85,6 +88,7 @@ class Transfers {
   std::vector<int> free_channels_;
   std::size_t open_nodes_ = 0;
   std::size_t moving_ = 0;
+  std::uint64_t moves_begun_ = 0;
   std::atomic<std::uint64_t> messages_sent_{0};
   std::atomic<std::uint64_t> bytes_sent_{0};
 };

@@ -58,7 +58,7 @@ class Reader {
   template <class List>
   List get_list() {
     const auto bytes = skip(get<std::size_t>() * sizeof(typename List::value_type));
-    List list(bytes.size() / sizeof(typename List::value_type), {});
+    List list(bytes.size() / sizeof(typename List::value_type), typename List::value_type{});
     std::ranges::copy(bytes, reinterpret_cast<std::byte*>(list.data()));
     return list;
   }

@@ -1,3 +1,11 @@
-orrery_layer(policies catalogue.cpp earliest_finish.cpp work_stealing.cpp)
+orrery_layer(policies
+  affinity.cpp
+  catalogue.cpp
+  composed.cpp
+  custom.cpp
+  earliest_finish.cpp
+  queues.cpp
+  simple_rules.cpp
+  width.cpp)
 orrery_builds_on(orrery_policies core)
 target_link_libraries(orrery_policies PRIVATE fmt::fmt)

@@ -1,14 +1,18 @@
 #include "earliest_finish.hpp"
 
 #include <algorithm>
-
-#include "data/coherence.hpp"
+#include <climits>
+#include <utility>
 
 namespace orrery::policies {
 namespace {
 
 /// Bounds the cost of a decision when nearly every task has a priority of its own.
-constexpr int most_priorities_summed = 256;
+constexpr int most_urgencies_summed = 256;
+constexpr std::size_t accelerator_capacity = 4;
+/// A thief takes the most urgent task of a queue, so it may be only this much slower.
+constexpr double about_as_fast = 1.25;
+constexpr std::int64_t credit_for_a_task = 16;
 
 }  // namespace
 
@@ -16,97 +20,128 @@ using core::index;
 using core::Node;
 using core::WorkerId;
 
-EarliestFinish::EarliestFinish(const core::PolicyContext& context, std::shared_ptr<core::Estimator> estimator)
-    : context_{context}, estimator_{std::move(estimator)} {
-  for (std::size_t worker = 0; worker < context.workers.size(); ++worker) {
-    const bool is_cpu = worker < context.cpus;
+EarliestFinish::EarliestFinish(Queues& queues, Options options) : PlacementRule{queues}, options_{options} {
+  for (std::size_t worker = 0; worker < forecast().workers().size(); ++worker) {
+    const bool is_cpu = worker < forecast().cpus();
     if (worker == 0 || !is_cpu) groups_.emplace_back().first = static_cast<WorkerId>(worker);
     ++groups_.back().workers;
-    if (!is_cpu) groups_.back().device = worker - context.cpus;
+    groups_.back().capacity += is_cpu ? 1 : accelerator_capacity;
   }
 }
 
-std::size_t EarliestFinish::group_of(WorkerId worker) const {
-  return index(worker) < context_.cpus ? 0 : groups_.size() - (context_.workers.size() - index(worker));
+EarliestFinish::Group& EarliestFinish::group_of(WorkerId worker) {
+  const bool is_cpu = index(worker) < forecast().cpus();
+  return groups_[is_cpu ? 0 : groups_.size() - (forecast().workers().size() - index(worker))];
 }
 
 /// Only tasks that are at least as urgent are ahead. Counting the whole backlog would send the critical path
 /// to slow idle workers.
-double EarliestFinish::queueing_seconds(const Group& group, int priority) {
+double EarliestFinish::queueing_seconds(const Group& group, int urgency) {
   const std::scoped_lock lock{loads_mutex_};
   Load ahead;
   int summed = 0;
   for (const auto& [level, load] : group.loads) {
-    if (level < priority || summed++ == most_priorities_summed) break;
+    if (level < urgency || summed++ == most_urgencies_summed) break;
     ahead.tasks += load.tasks;
     ahead.seconds += load.seconds;
   }
   return ahead.tasks < group.workers ? 0 : ahead.seconds / static_cast<double>(group.workers);
 }
 
-double EarliestFinish::transfer_seconds(const Node& task, const Group& group) const {
-  if (!groups_.back().device) return 0;
-  const core::Hardware& link = hardware(group.device ? group : groups_.back());
-  const auto cross = [&](std::size_t bytes) {
-    return bytes == 0 ? 0 : link.link_latency + static_cast<double>(bytes) / link.link_bytes_per_second;
-  };
-  const auto missing = context_.coherence->missing(task, group.device);
-  return cross(missing.to_download) + cross(missing.to_upload);
+EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group) {
+  std::size_t width = task.width;
+  if (width == 0 && options_.widens) width = group.workers / (1 + group.unfinished);
+  width = std::clamp<std::size_t>(width, 1, group.workers);
+  const core::Estimate run = forecast().run(task, group.first, static_cast<int>(width));
+  const double copying = options_.counts_transfers ? forecast().transfer_seconds(task, group.first) : 0;
+  return {&group, run.seconds * static_cast<double>(width),
+          queueing_seconds(group, queues().urgency(task)) + copying + run.seconds, run.measured};
 }
 
 EarliestFinish::Choice EarliestFinish::choose(const Node& task) {
+  const bool is_forced = forecast().estimator().calibration() == core::Calibration::forced;
   Choice best;
-  double best_end = 0;
   for (Group& group : groups_) {
-    if (!task.runs_on(place_of(group.first, context_.cpus))) continue;
-    const double seconds = estimator_->predict(task, hardware(group));
-    const double end = queueing_seconds(group, task.priority) + transfer_seconds(task, group) + seconds;
-    if (best.group != nullptr && end >= best_end) continue;
-    best = {&group, seconds};
-    best_end = end;
+    if (!queues().can_run(task, group.first)) continue;
+    const Choice choice = foresee(task, group);
+    if (is_forced && !choice.measured && group.unfinished < group.capacity) return choice;
+    if (best.group == nullptr || choice.end < best.end) best = choice;
   }
   return best;
 }
 
-void EarliestFinish::commit(Node& task, Choice choice) {
+void EarliestFinish::commit(Node& task, const Choice& choice) {
   task.expected_seconds = choice.seconds;
+  task.is_guess = !choice.measured && task.role == detail::Role::user &&
+                  forecast().estimator().calibration() != core::Calibration::frozen;
   const std::scoped_lock lock{loads_mutex_};
-  Load& load = choice.group->loads[task.priority];
+  ++choice.group->unfinished;
+  Load& load = choice.group->loads[queues().urgency(task)];
   ++load.tasks;
   load.seconds += choice.seconds;
 }
 
-WorkerId EarliestFinish::push(Node& task, WorkerId /*from*/) {
+WorkerId EarliestFinish::place(Node& task, WorkerId /*from*/) {
+  credit_ += credit_for_a_task;
   const Choice choice = choose(task);
   commit(task, choice);
-  choice.group->queue.push(task);
+  queues().push(task, choice.group->first);
   return choice.group->first;
 }
 
-Node* EarliestFinish::pop(WorkerId worker) {
-  Group& group = groups_[group_of(worker)];
-  return group.queue.pop(place_of(group.first, context_.cpus));
-}
-
-bool EarliestFinish::has_work(WorkerId worker) const {
-  const Group& group = groups_[group_of(worker)];
-  return group.queue.best_priority(place_of(group.first, context_.cpus)) != TaskQueue::nothing;
-}
-
-bool EarliestFinish::adopt(Node& task, WorkerId worker) {
+bool EarliestFinish::keeps(Node& task, WorkerId worker) {
   // A core gains nothing here that is worth letting a more urgent successor wait.
-  if (index(worker) < context_.cpus || has_work(worker)) return false;
+  if (index(worker) < forecast().cpus() || queues().has_work(worker)) return false;
   const Choice choice = choose(task);
-  if (choice.group != &groups_[group_of(worker)]) return false;
+  if (choice.group != &group_of(worker)) return false;
   commit(task, choice);
   return true;
 }
 
-void EarliestFinish::finished(const Node& task, WorkerId worker, std::optional<double> seconds) {
-  Group& group = groups_[group_of(worker)];
-  if (seconds) estimator_->record(task, hardware(group), *seconds);
+Node* EarliestFinish::offer(WorkerId worker) {
+  Group& thief = group_of(worker);
+  if (thief.unfinished >= thief.capacity) return nullptr;
+  for (Group& victim : groups_) {
+    if (&victim == &thief || victim.unfinished <= victim.capacity) continue;
+    Choice choice;
+    Node* task = queues().of(victim.first).pop_cheapest(queues().place(worker), 1, [&](const Node& first) {
+      choice = foresee(first, thief);
+      const bool gains = choice.seconds <= about_as_fast * forecast().run(first, victim.first).seconds &&
+                         choice.end < queueing_seconds(victim, INT_MIN);
+      return gains ? 0 : HUGE_VAL;
+    });
+    if (task == nullptr) continue;
+    withdraw(*task, victim);
+    commit(*task, choice);
+    return task;
+  }
+  return nullptr;
+}
+
+bool EarliestFinish::reconsider(Group& group) {
+  TaskQueue& queue = queues().of(group.first);
+  if (std::cmp_less(credit_.load(), queue.size())) return false;
+  std::vector<Node*> tasks;
+  while (Node* task = queue.pop(queues().place(group.first))) {
+    withdraw(*task, group);
+    tasks.push_back(task);
+  }
+  credit_ -= (1 + credit_for_a_task) * std::ssize(tasks);
+  for (Node* task : tasks) place(*task, WorkerId::none);
+  return !tasks.empty();
+}
+
+bool EarliestFinish::finished(const Node& task, WorkerId worker) {
+  Group& group = group_of(worker);
+  withdraw(task, group);
+  return task.is_guess && forecast().run(task, worker, std::max<int>(task.width, 1)).measured &&
+         reconsider(group);
+}
+
+void EarliestFinish::withdraw(const Node& task, Group& group) {
   const std::scoped_lock lock{loads_mutex_};
-  const auto load = group.loads.find(task.priority);
+  --group.unfinished;
+  const auto load = group.loads.find(queues().urgency(task));
   load->second.seconds -= task.expected_seconds;
   if (--load->second.tasks == 0) group.loads.erase(load);
 }

@@ -1,63 +1,68 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <optional>
 
-#include "interfaces/estimator.hpp"
-#include "interfaces/policy.hpp"
-#include "task_queue.hpp"
+#include "placement_rule.hpp"
 
 namespace orrery::policies {
 
-/// `dmdas`: each ready task goes where it is expected to finish first, counting the work ahead of it there
-/// and the transfers that it needs. The CPU workers share one queue; each accelerator has its own.
-class EarliestFinish final : public core::Policy {
+/// Each task goes where it is expected to finish first, counting the work ahead of it there. Predictions can
+/// be wrong, so a queue is placed anew when a guess has been measured, and a worker that runs out takes tasks
+/// from one that is no faster at them.
+class EarliestFinish final : public PlacementRule {
  public:
-  EarliestFinish(const core::PolicyContext& context, std::shared_ptr<core::Estimator> estimator);
+  struct Options {
+    bool counts_transfers = true;
+    /// Whether a parallel task that names no width will get the idle cores.
+    bool widens = false;
+  };
+  EarliestFinish(Queues& queues, Options options);
 
-  core::WorkerId push(core::Node& task, core::WorkerId from) override;
-  core::Node* pop(core::WorkerId worker) override;
-  bool has_work(core::WorkerId worker) const override;
-  bool adopt(core::Node& task, core::WorkerId worker) override;
-  std::size_t lookahead() const override { return 128; }
-
-  bool watches_tasks() const override { return true; }
-  void finished(const core::Node& task, core::WorkerId worker, std::optional<double> seconds) override;
+  core::WorkerId place(core::Node& task, core::WorkerId from) override;
+  bool keeps(core::Node& task, core::WorkerId worker) override;
+  core::Node* offer(core::WorkerId worker) override;
+  bool uses_models() const override { return true; }
+  bool finished(const core::Node& task, core::WorkerId worker) override;
 
  private:
   struct Load {
     std::size_t tasks = 0;
     double seconds = 0;
   };
-  /// Workers that share a queue.
+  /// Workers that share a queue: all the cores, or one accelerator.
   struct Group {
-    TaskQueue queue;
     core::WorkerId first{};
     std::size_t workers = 0;
-    std::optional<std::size_t> device;
-    /// Of the unfinished tasks, by priority.
+    /// The tasks that keep it busy; an accelerator needs a few, to copy for one while it runs another.
+    std::size_t capacity = 0;
+    std::atomic<std::size_t> unfinished{0};
+    /// Of the unfinished tasks, by urgency.
     std::map<int, Load, std::greater<>> loads;
   };
   struct Choice {
     Group* group = nullptr;
-    double seconds = 0;
+    double seconds = 0;  ///< Of the kernel, summed over its workers.
+    double end = 0;      ///< From now.
+    bool measured = false;
   };
 
-  const core::Hardware& hardware(const Group& group) const { return context_.workers[index(group.first)]; }
-  std::size_t group_of(core::WorkerId worker) const;
+  Group& group_of(core::WorkerId worker);
+  double queueing_seconds(const Group& group, int urgency);
+  Choice foresee(const core::Node& task, Group& group);
   Choice choose(const core::Node& task);
-  void commit(core::Node& task, Choice choice);
-  double queueing_seconds(const Group& group, int priority);
-  double transfer_seconds(const core::Node& task, const Group& group) const;
+  void commit(core::Node& task, const Choice& choice);
+  void withdraw(const core::Node& task, Group& group);
+  bool reconsider(Group& group);
 
-  core::PolicyContext context_;
-  std::shared_ptr<core::Estimator> estimator_;
+  Options options_;
   std::deque<Group> groups_;
   std::mutex loads_mutex_;
+  /// How many tasks may be placed again. It keeps that to a constant cost for each task.
+  std::atomic<std::int64_t> credit_{0};
 };
 
 }  // namespace orrery::policies

@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(orrery_test_support STATIC support/random_program.cpp support/world.cpp)
+add_library(orrery_test_support STATIC support/random_program.cpp support/simulation.cpp support/world.cpp)
 orrery_warnings(orrery_test_support)
-orrery_builds_on(orrery_test_support core devices models cluster runtime)
+orrery_builds_on(orrery_test_support core devices models policies cluster runtime)
 target_include_directories(orrery_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orrery_test_support PUBLIC orrery_runtime GTest::gmock)
 

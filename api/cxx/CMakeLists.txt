@@ -3,11 +3,12 @@ orrery_layer(runtime
   allotment.cpp
   assembly.cpp
   handle.cpp
+  run_models.cpp
   runtime.cpp
   runtime_data.cpp
   session.cpp
   session_routing.cpp)
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime
-  PUBLIC orrery_core orrery_devices orrery_cluster
+  PUBLIC orrery_core orrery_devices orrery_models orrery_cluster
   PRIVATE fmt::fmt)

@@ -60,15 +60,18 @@ std::vector<devices::OpenClShare> Accelerators::opencl_shares(const Allotment& a
   return shares;
 }
 
-std::vector<std::unique_ptr<core::Device>> Accelerators::open(const Allotment& allotment,
-                                                              int ranks_on_host) const {
-  std::vector<std::unique_ptr<core::Device>> opened;
+std::vector<core::EngineParts::Accelerator> Accelerators::open(const Allotment& allotment,
+                                                               int ranks_on_host) const {
+  std::vector<core::EngineParts::Accelerator> opened;
   opened.reserve(allotment.cuda.size());
   for (const auto [ordinal, sharing_ranks] : allotment.cuda) {
-    opened.push_back(devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_));
+    opened.push_back(
+        {devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_), nullptr, sharing_ranks});
   }
-  std::ranges::move(devices::open_opencl_devices(opencl_shares(allotment, ranks_on_host), memory_limit_),
-                    std::back_inserter(opened));
+  const auto shares = opencl_shares(allotment, ranks_on_host);
+  auto share = shares.begin();
+  for (auto& device : devices::open_opencl_devices(shares, memory_limit_))
+    opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
   return opened;
 }
 

@@ -8,6 +8,7 @@
 
 #include "allotment.hpp"
 #include "cuda/cuda.hpp"
+#include "engine/engine.hpp"
 #include "opencl/opencl.hpp"
 
 namespace orrery::api {
@@ -32,7 +33,7 @@ class Accelerators {
   /// The rank's OpenCL GPUs, and then CPU devices, which all the ranks of the host may use.
   std::vector<devices::OpenClShare> opencl_shares(const Allotment& allotment, int ranks_on_host) const;
   /// CUDA devices first. Throws Error.
-  std::vector<std::unique_ptr<core::Device>> open(const Allotment& allotment, int ranks_on_host) const;
+  std::vector<core::EngineParts::Accelerator> open(const Allotment& allotment, int ranks_on_host) const;
 
  private:
   void find_opencl(const Settings& settings, const DeviceFinders& find);

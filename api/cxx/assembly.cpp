@@ -28,12 +28,6 @@ std::string host_name() {
   return name.data();
 }
 
-std::optional<std::string> default_home(const core::Environment& environment) {
-  if (const auto cache = core::lookup(environment, "XDG_CACHE_HOME")) return fmt::format("{}/orrery", *cache);
-  if (const auto home = core::lookup(environment, "HOME")) return fmt::format("{}/.cache/orrery", *home);
-  return std::nullopt;
-}
-
 std::string unknown_settings_warning(const core::Environment& environment) {
   const auto unknown = core::unknown_settings(environment);
   if (unknown.empty()) return {};
@@ -96,17 +90,26 @@ void add_real_workers(Assembly& assembly, const Peers& peers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
     assembly.parts.cpus.push_back({core, topology->binder(cores)});
   }
+  assembly.parts.core_flops_per_second = core.flops_per_second;
+  assembly.parts.confine = [topology = *topology,
+                            seats = seating.cpu_workers](std::span<const core::WorkerId> workers) {
+    Items cores;
+    for (const core::WorkerId worker : workers)
+      std::ranges::copy(seats[core::index(worker)], std::back_inserter(cores));
+    topology.binder(cores)();
+  };
   peers.together([&] {
+    assembly.parts.accelerators = accelerators->open(allotment, ranks_here);
     auto seats = seating.accelerators.begin();
-    for (auto& device : accelerators->open(allotment, ranks_here)) {
-      assembly.parts.accelerators.push_back({std::move(device), topology->binder(*seats++)});
-    }
+    for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
   });
 }
 
-void add_virtual_workers(Assembly& assembly) {
-  const core::Hardware core{
-      .worker = {.model = "simulated core"}, .flops_per_second = 50e9, .memory_bytes_per_second = 50e9};
+void add_virtual_workers(Assembly& assembly, double flops_per_second) {
+  const core::Hardware core{.worker = {.model = "simulated core"},
+                            .flops_per_second = flops_per_second,
+                            .memory_bytes_per_second = 50e9};
+  assembly.parts.core_flops_per_second = core.flops_per_second;
   assembly.chosen.cuda = 0;
   assembly.chosen.opencl = 0;
   assembly.chosen.cpus = assembly.chosen.cpus.value_or(1);
@@ -150,11 +153,12 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   peers.warn_once(unknown_settings_warning(platform.environment));
   peers.together([&] {
     chosen = core::read_settings(program, platform.environment);
-    if (chosen.policy) policies::find_policy(*chosen.policy);
+    if (chosen.policy) policies::find_policy(*chosen.policy, program.policies);
   });
 
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
-  platform.cpu_pace ? add_virtual_workers(assembly) : add_real_workers(assembly, peers);
+  platform.cpu_pace ? add_virtual_workers(assembly, platform.virtual_flops_per_second)
+                    : add_real_workers(assembly, peers);
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =
         std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));
@@ -176,9 +180,11 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   for (auto& cpu : parts.cpus) cpu.hardware.worker.memory = assembly.machine.memory_limit;
 
   if (!chosen.policy) chosen.policy = policies::default_policy(!parts.accelerators.empty());
-  if (!chosen.home) chosen.home = default_home(platform.environment);
+  if (!chosen.home) chosen.home = core::default_home(platform.environment);
+  if (!chosen.calibrate) chosen.calibrate = "auto";
   if (!chosen.window) chosen.window = default_window;
   assembly.machine.policy = *chosen.policy;
+  parts.make_policy = policies::find_policy(*chosen.policy, program.policies);
   parts.rank = peers.position.rank;
   parts.ranks = peers.position.ranks;
   parts.window = *chosen.window;

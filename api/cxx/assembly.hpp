@@ -21,6 +21,7 @@ struct Platform {
   std::vector<devices::SimulatedSpec> simulated_devices;
   /// For virtual time: how long a CPU task takes. With it, the real host is not looked at.
   std::function<double(const core::Node&)> cpu_pace;
+  double virtual_flops_per_second = 50e9;
   core::Environment environment = core::process_environment();
 };
 
@@ -44,7 +45,7 @@ class Peers {
 };
 
 struct Assembly {
-  /// All but the lobby and the policy.
+  /// All but the lobby and the estimator.
   core::EngineParts parts;
   /// With Orrery's choice in every field that was left open.
   Settings chosen;

@@ -29,6 +29,8 @@ Statistics Runtime::statistics() const {
 
 void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task); }
 
+std::vector<double> Runtime::speeds_untyped(const detail::Task& task) { return session_->speeds(task); }
+
 void Runtime::wait() { session_->wait(); }
 
 SkippingScope::SkippingScope(api::Session& session) : session_{session} { session_.set_skipping(true); }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "catalogue.hpp"
 #include "support/messages.hpp"
 #include "verdict.hpp"
 #include "workers/thread_driver.hpp"
@@ -19,27 +18,15 @@ Session::Session(Platform platform, const Settings& settings) : transport_{std::
   Assembly assembly = assemble(platform, settings, peers);
   machine_ = std::move(assembly.machine);
   settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
-  if (assembly.chosen.home) store_.emplace(*assembly.chosen.home);
-
+  models_.emplace(assembly.chosen);
   assembly.parts.lobby = lobby_;
-  assembly.parts.make_policy = [this](const core::PolicyContext& context) {
-    return policies::find_policy(machine_.policy).make(context, [this] { return load_models(); });
-  };
+  assembly.parts.estimator = models_->learner();
   engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
-  if (messenger_) distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, rank(), ranks());
+  if (messenger_) distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_);
   engine_->composer().set_router(this);
-  for (const mpi::Bytes& workers : peers.all_gather(mpi::Writer{}.put(machine_.workers.size()).take())) {
-    widest_rank_ = std::max(widest_rank_, mpi::Reader{workers}.get<std::size_t>());
-  }
-  peers.warn_once(store_trouble_);
-}
-
-std::shared_ptr<core::Estimator> Session::load_models() {
-  models::Store::Loaded loaded = store_ ? store_->load() : models::Store::Loaded{};
-  store_trouble_ = std::move(loaded.trouble);
-  history_ = std::make_shared<models::History>(loaded.records);
-  return history_;
+  widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
+  peers.warn_once(models_->load_trouble());
 }
 
 Session::~Session() {
@@ -66,11 +53,7 @@ void Session::finish() {
   if (const auto [failure, inherited] = engine_->failures().take(); failure && !inherited) {
     core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
   }
-  if (store_ && history_) {
-    if (const std::string trouble = store_->save(history_->changed()); !trouble.empty() && rank() == 0) {
-      core::warn(trouble);
-    }
-  }
+  if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
   constexpr double grace = 10;
   if (messenger_ && transport_->is_open())
     messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
@@ -83,9 +66,12 @@ void Session::wait() {
   engine_->composer().prepare_wait();
   waits.for_all();
   const core::Failures::Report report = engine_->failures().take();
+  // Before anything can throw, so that ranks that have disagreed start afresh.
+  const bool has_placed = distributor_ && distributor_->restart_placer();
   const core::FailurePtr failure =
       messenger_ ? mpi::agree_on_outcome(*messenger_, rank(), report, distributor_->take_digest())
                  : report.failure;
+  if (has_placed) distributor_->renew_snapshot();
   if (!failure) return;
   engine_->composer().note_failure();
   throw TaskError{*failure};

@@ -11,8 +11,7 @@
 
 #include "assembly.hpp"
 #include "distributor.hpp"
-#include "history.hpp"
-#include "store.hpp"
+#include "run_models.hpp"
 
 namespace orrery::api {
 
@@ -45,6 +44,8 @@ class Session final : public core::Router {
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement);
   /// Checks the task, waits for room, and expands and routes it.
   void submit(const detail::Task& task);
+  /// Collective.
+  std::vector<double> speeds(const detail::Task& task);
   void set_skipping(bool may_skip);
   void wait();
 
@@ -58,16 +59,15 @@ class Session final : public core::Router {
   std::size_t widest_rank() const override { return widest_rank_; }
 
  private:
-  std::shared_ptr<core::Estimator> load_models();
+  /// The task with a rank, for one that leaves it to the models.
+  detail::Task placed(detail::Task task);
   void finish();
 
   int exceptions_at_start_ = std::uncaught_exceptions();
   std::unique_ptr<mpi::Transport> transport_;
   mpi::Transport::Position position_;
   std::shared_ptr<core::Lobby> lobby_;
-  std::optional<models::Store> store_;
-  std::string store_trouble_;
-  std::shared_ptr<models::History> history_;
+  std::optional<RunModels> models_;
   std::shared_ptr<core::Engine> engine_;
   /// After the engine, since destroying it stops the workers.
   std::unique_ptr<mpi::Messenger> messenger_;

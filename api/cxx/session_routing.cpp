@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/eligibility.hpp"
 #include "engine/handles.hpp"
 #include "session.hpp"
 
@@ -48,12 +49,28 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
   return create(std::move(layout), Placement{.owner = owner});
 }
 
+detail::Task Session::placed(detail::Task task) {
+  if (task.options.worker) core::refuse(task, "cannot name a worker and leave its rank open");
+  task.options.rank = 0;
+  if (!distributor_) return task;
+  engine_->waits().refuse_inside_task("submitting a task for any rank");
+  distributor_->place(task);
+  return task;
+}
+
+std::vector<double> Session::speeds(const detail::Task& task) {
+  for (const core::Access& access : task.accesses) checked(access.datum);
+  engine_->waits().refuse_inside_task("speeds()");
+  return mpi::Snapshot{engine_->forecast(), position_.host, messenger_.get()}.speeds(task);
+}
+
 void Session::submit(const detail::Task& task) {
   bool is_plain = true;
   for (const core::Access& access : task.accesses) {
     checked(access.datum);
     is_plain &= !core::Composer::concerns(access);
   }
+  if (task.options.rank == any_rank) return submit(placed(task));
   if (task.options.rank) check_rank(*task.options.rank);
   const bool spans_ranks = distributor_ && std::ranges::any_of(task.accesses, is_distributed);
   if (spans_ranks) engine_->waits().refuse_inside_task("submitting a task on distributed data");

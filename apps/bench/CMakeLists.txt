@@ -9,6 +9,7 @@ function(orrery_benchmark name source)
 endfunction()
 
 orrery_benchmark(bench_overhead overhead_orrery.cpp orrery_runtime)
+orrery_benchmark(bench_placement placement.cpp orrery_runtime orrery_mpi)
 
 # The peers, each built only where it is installed.
 

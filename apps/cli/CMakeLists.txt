@@ -1,4 +1,5 @@
 add_subdirectory(files)
+add_subdirectory(models)
 
 find_package(CLI11 REQUIRED)
 
@@ -12,6 +13,7 @@ add_library(orrery_cli STATIC
   info_command.cpp
   job.cpp
   load.cpp
+  models_command.cpp
   options.cpp
   progress.cpp
   report.cpp
@@ -21,7 +23,7 @@ add_library(orrery_cli STATIC
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
-  PUBLIC orrery_linalg orrery_cli_files
+  PUBLIC orrery_linalg orrery_cli_files orrery_cli_models
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(orrery main.cpp)

@@ -33,7 +33,7 @@ void Accumulator<T>::add(const MatrixEntry& entry, bool mirrored) {
   const auto [row, col] = position(entry, mirrored);
   const Key tile{row / matrix_.tile_size().rows, col / matrix_.tile_size().cols};
   if (runs_.empty() || runs_.back().tile != tile || runs_.back().mirrored != mirrored) {
-    if (matrix_.grid().owner({tile.first, tile.second}) != matrix_.runtime().rank()) return;
+    if (matrix_.distribution().owner({tile.first, tile.second}) != matrix_.runtime().rank()) return;
     runs_.push_back({tile, batch_.size(), batch_.size(), mirrored});
   }
   batch_.push_back(entry);

@@ -93,7 +93,7 @@ void run_cholesky(Job& job) {
   const bool is_held_twice = source.reader && (!source.reader->header().symmetric || options.repeat > 1);
   std::vector<Stored> stored{{source.size, Tiles::lower, is_held_twice ? 2 : 1}};
   if (rhs) stored.push_back({rhs->size, Tiles::all, options.repeat > 1 ? 2 : 1});
-  job.plan(n, stored);
+  job.plan(linalg::Algorithm::cholesky, n, stored);
   job.open_output(rhs ? rhs->size : source.size);
 
   Report& report = job.report();

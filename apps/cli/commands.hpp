@@ -10,4 +10,7 @@ void run_cholesky(Job& job);
 void run_gemm(Job& job);
 void run_info(Runtime& runtime);
 
+/// For one process, with no runtime.
+void run_models(const Options& options);
+
 }  // namespace orrery::cli

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <vector>
 
 #include "files/input_error.hpp"
 
@@ -13,25 +14,34 @@ namespace {
 /// With more tiles a side than this, a triangle is half of the square, near enough.
 constexpr std::int64_t most_tiles_counted = 1 << 20;
 
-/// One direction of a block-cyclic matrix, as one row or column of the grid sees it.
-struct Axis {
-  std::int64_t extent;
-  std::int64_t tile;
-  int period;
-  int position;
-
-  std::int64_t tiles() const { return (extent - 1) / tile + 1; }
-  std::int64_t owned_before(std::int64_t end) const {
-    return end / period + (end % period > position ? 1 : 0);
+/// One direction of a matrix, and which places in each period of it are wanted.
+class Axis {
+ public:
+  Axis(std::int64_t extent, std::int64_t tile, std::int64_t period, auto is_wanted)
+      : extent_{extent}, tile_{tile}, period_{period} {
+    for (std::int64_t place = 0; place < period; ++place)
+      before_.push_back(before_.back() + (is_wanted(place) ? 1 : 0));
   }
 
-  /// What it owns of the tiles from `first` up to `end`.
-  Footprint owned(std::int64_t first, std::int64_t end) const {
-    const std::int64_t count = owned_before(end) - owned_before(first);
-    const bool has_last = end == tiles() && count > 0 && (end - 1) % period == position;
-    const std::int64_t length = has_last ? (count - 1) * tile + (extent - 1) % tile + 1 : count * tile;
+  std::int64_t tiles() const { return (extent_ - 1) / tile_ + 1; }
+
+  /// The wanted tiles from `first` up to `end`.
+  Footprint wanted(std::int64_t first, std::int64_t end) const {
+    const std::int64_t count = wanted_before(end) - wanted_before(first);
+    const bool has_last = end == tiles() && count > 0 && wanted_before(end - 1) != wanted_before(end);
+    const std::int64_t length = has_last ? (count - 1) * tile_ + (extent_ - 1) % tile_ + 1 : count * tile_;
     return {static_cast<double>(count), static_cast<double>(length)};
   }
+
+ private:
+  std::int64_t wanted_before(std::int64_t end) const {
+    return end / period_ * before_.back() + before_[end % period_];
+  }
+
+  std::int64_t extent_;
+  std::int64_t tile_;
+  std::int64_t period_;
+  std::vector<std::int64_t> before_{0};  ///< For each place, how many are wanted before it.
 };
 
 struct Bytes {
@@ -61,18 +71,23 @@ void require_fit(Runtime& runtime, const std::string& place, Bytes mine, auto po
 
 }  // namespace
 
-Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, int rank) {
-  const Axis rows{stored.size.rows, tile, grid.p, rank / grid.q};
-  const Axis cols{stored.size.cols, tile, grid.q, rank % grid.q};
+Footprint footprint(const Stored& stored, std::int64_t tile, const Distribution& distribution, int rank) {
+  const Size period = distribution.period();
   Footprint total;
   const auto add = [&](Footprint down, Footprint across, double share) {
     total.tiles += stored.count * share * down.tiles * across.tiles;
     total.entries += stored.count * share * down.entries * across.entries;
   };
-  if (stored.which == Tiles::all || cols.tiles() > most_tiles_counted) {
-    add(rows.owned(0, rows.tiles()), cols.owned(0, cols.tiles()), stored.which == Tiles::all ? 1 : 0.5);
-  } else {
-    for (std::int64_t j = 0; j < cols.tiles(); ++j) add(rows.owned(j, rows.tiles()), cols.owned(j, j + 1), 1);
+  for (std::int64_t col = 0; col < period.cols; ++col) {
+    const Axis rows{stored.size.rows, tile, period.rows,
+                    [&](std::int64_t row) { return distribution.owner({row, col}) == rank; }};
+    const Axis cols{stored.size.cols, tile, period.cols, [&](std::int64_t place) { return place == col; }};
+    if (stored.which == Tiles::all || cols.tiles() > most_tiles_counted) {
+      add(rows.wanted(0, rows.tiles()), cols.wanted(0, cols.tiles()), stored.which == Tiles::all ? 1 : 0.5);
+    } else {
+      for (std::int64_t j = col; j < cols.tiles(); j += period.cols)
+        add(rows.wanted(j, rows.tiles()), cols.wanted(j, j + 1), 1);
+    }
   }
   return total;
 }

@@ -20,7 +20,7 @@ struct Footprint {
 };
 
 /// Quick for any size.
-Footprint footprint(const Stored& stored, std::int64_t tile, BlockCyclic grid, int rank);
+Footprint footprint(const Stored& stored, std::int64_t tile, const Distribution& distribution, int rank);
 
 /// One rank's bytes.
 struct Need {

@@ -68,7 +68,8 @@ void run_gemm(Job& job) {
     throw InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
   }
   const Size product{a.rows(), b.cols()};
-  job.plan(std::max({a.rows(), a.cols(), b.cols()}), {{a.source.size}, {b.source.size}, {product}});
+  job.plan(linalg::Algorithm::gemm, std::max({a.rows(), a.cols(), b.cols()}),
+           {{a.source.size}, {b.source.size}, {product}});
   job.open_output(product);
 
   Report& report = job.report();

@@ -1,5 +1,7 @@
 #include "job.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "files/input_error.hpp"
@@ -15,17 +17,38 @@ constexpr double bytes_for_a_handle = 700;
 /// The checks keep a few vectors, as long as a side of the matrix, on every rank.
 constexpr double bytes_for_a_row = 4 * sizeof(Wide);
 
+void require_fitting(const linalg::DistributionWish& wish, int ranks) {
+  if (const auto grid = wish.grid; grid && std::int64_t{grid->p} * grid->q != ranks) {
+    throw InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid->p, grid->q,
+                                 std::int64_t{grid->p} * grid->q, ranks)};
+  }
+  try {
+    if (wish.kind == Distribution::Kind::symmetric) Distribution::symmetric(ranks);
+  } catch (const UsageError& error) {
+    throw InputError{error.what()};
+  }
+}
+
+/// mpirun can give each rank a command line of its own, and ranks that plan differently would wait for each
+/// other.
+void require_one_plan(Runtime& runtime, const Options& options) {
+  const auto [kind, grid] = options.distribution;
+  const std::vector<std::string> plans = runtime.all_gather(fmt::format(
+      "{} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command), options.n.value_or(0),
+      options.tile.value_or(0), kind ? static_cast<int>(*kind) : -1, grid ? grid->p : 0, grid ? grid->q : 0,
+      options.single_precision, options.repeat, options.transpose_a, options.transpose_b,
+      options.rhs.has_value(), options.output.has_value()));
+  if (const auto odd = std::ranges::adjacent_find(plans, std::not_equal_to{}); odd != plans.end())
+    throw InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
+}
+
 }  // namespace
 
 Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
     : runtime_{runtime}, options_{options}, since_start_{since_start} {
-  const BlockCyclic grid = options.grid.value_or(linalg::choose_grid(runtime.ranks()));
-  if (const auto needed = std::int64_t{grid.p} * grid.q; needed != runtime.ranks()) {
-    throw InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid.p, grid.q, needed,
-                                 runtime.ranks())};
-  }
+  require_one_plan(runtime, options);
+  require_fitting(options.distribution, runtime.ranks());
   report_.ranks = runtime.ranks();
-  report_.grid = grid;
   report_.single_precision = options.single_precision;
   report_.policy = runtime.machine().policy;
 }
@@ -52,16 +75,23 @@ Source Job::open_or_generate(const std::string& path) const {
                     : open(path);
 }
 
-void Job::plan(std::int64_t order, const std::vector<Stored>& matrices) {
+void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices) {
   report_.tile = options_.tile.value_or(linalg::choose_tile(runtime_, order));
+  const auto choose =
+      options_.single_precision ? linalg::choose_distribution<float> : linalg::choose_distribution<double>;
+  report_.distribution = choose(runtime_, algorithm, order, report_.tile, options_.distribution);
 
   Need need{.bookkeeping = bytes_for_a_row * static_cast<double>(order)};
   for (const Stored& stored : matrices) {
-    const Footprint mine = footprint(stored, report_.tile, report_.grid, runtime_.rank());
+    const Footprint mine = footprint(stored, report_.tile, report_.distribution, runtime_.rank());
     need.tiles += mine.entries * (options_.single_precision ? 4 : 8);
     need.bookkeeping += mine.tiles * bytes_for_a_handle;
   }
   require_room(runtime_, need);
+
+  double of_all_ranks = need.tiles;
+  runtime_.all_reduce(std::span{&of_all_ranks, 1});
+  share_ = need.tiles / of_all_ranks;
 }
 
 void Job::open_output(Size size) {
@@ -76,7 +106,7 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
   runtime_.wait();
   report_.setup_seconds = since_start_.seconds();
   report_.flops = flops;
-  const Progress progress{runtime_, flops * static_cast<double>(options_.repeat)};
+  const Progress progress{runtime_, share_ * flops * static_cast<double>(options_.repeat)};
   for (std::int64_t run = 0; run < options_.repeat; ++run) {
     if (run > 0) together(runtime_, restore);
     runtime_.wait();

@@ -38,7 +38,7 @@ struct Source {
 /// What `cholesky` and `gemm` have in common. Every call is collective.
 class Job {
  public:
-  /// Throws InputError if the grid does not fit the ranks.
+  /// Throws InputError if the grid or the distribution does not fit the ranks.
   Job(Runtime& runtime, const Options& options, Stopwatch since_start);
 
   Runtime& runtime() const { return runtime_; }
@@ -48,14 +48,14 @@ class Job {
   Source open(const std::string& path) const;
   /// The file, unless `--n` asks for a generated matrix.
   Source open_or_generate(const std::string& path) const;
-  /// Chooses the tile, and refuses matrices that some host has no room for.
-  void plan(std::int64_t order, const std::vector<Stored>& matrices);
+  /// Chooses the tile and the distribution, and refuses matrices that some host has no room for.
+  void plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices);
   /// Fails now, not after the work, if `--output` cannot be written.
   void open_output(Size size);
 
   template <class T>
   TiledMatrix<T> make_matrix(Size size) const {
-    return {runtime_, size, {report_.tile, report_.tile}, report_.grid};
+    return {runtime_, size, {report_.tile, report_.tile}, report_.distribution};
   }
 
   /// Times `submit` with the wait that follows it, `--repeat` times, and reports the fastest. Between runs,
@@ -71,6 +71,7 @@ class Job {
   const Options& options_;
   Stopwatch since_start_;
   Report report_;
+  double share_ = 1;                    ///< This rank's part of all entries, and so roughly of the work.
   std::optional<MatrixWriter> output_;  ///< On rank 0.
 };
 

@@ -21,6 +21,7 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
     if (cluster.rank() == 0) fmt::print("{}", options.help);
     return;
   }
+  if (options.command == Command::models) return run_models(options);
   Runtime runtime{std::move(cluster)};
   if (options.command == Command::info) return run_info(runtime);
 
@@ -40,7 +41,9 @@ int main(int argc, char** argv) {
     return status;
   };
   try {
-    Cluster cluster = mpi::world();
+    // The models are only files, and are looked at on login nodes where MPI may not start.
+    const bool needs_mpi = argc < 2 || argv[1] != std::string_view{"models"};
+    Cluster cluster = needs_mpi ? mpi::world() : Cluster{};
     rank = cluster.rank();
     const Options options = parse_options(argc, argv);
     run(std::move(cluster), options, since_start);

@@ -48,13 +48,27 @@ BlockCyclic parse_grid(std::string_view text) {
   return {*p, *q};
 }
 
+Distribution::Kind parse_distribution(std::string_view text) {
+  using enum Distribution::Kind;
+  for (const Distribution::Kind kind : {cyclic, symmetric, balanced}) {
+    if (text == to_string(kind)) return kind;
+  }
+  throw InputError{fmt::format("--distribution needs cyclic, symmetric or balanced, not {}", excerpt(text))};
+}
+
 void add_common(CLI::App& command, Options& options) {
   add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
   command
       .add_option_function<std::string>(
-          "--grid", [&](const std::string& text) { options.grid = parse_grid(text); },
+          "--grid", [&](const std::string& text) { options.distribution.grid = parse_grid(text); },
           "Grid of ranks (default: chosen)")
       ->type_name("PxQ");
+  command
+      .add_option_function<std::string>(
+          "--distribution",
+          [&](const std::string& text) { options.distribution.kind = parse_distribution(text); },
+          "How tiles are dealt to ranks (default: chosen, or cyclic with --grid)")
+      ->type_name("cyclic|symmetric|balanced");
   command
       .add_option_function<std::string>(
           "--precision", [&](const std::string& text) { options.single_precision = text == "single"; },
@@ -62,6 +76,29 @@ void add_common(CLI::App& command, Options& options) {
       ->check(CLI::IsMember({"single", "double"}));
   add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
   command.add_flag("--json", options.json, "Print one JSON object");
+}
+
+const CLI::App& add_models(CLI::App& app, Options& options) {
+  CLI::App& models = *app.add_subcommand("models", "Show or forget the stored performance models");
+  models.require_subcommand(0, 1);
+  const auto add_action = [&](ModelsAction action, const char* name, const char* help) {
+    return models.add_subcommand(name, help)->callback([&options, action] {
+      options.models_action = action;
+    });
+  };
+  const auto add_name = [&](CLI::App* action) {
+    return action->add_option_function<std::string>(
+        "NAME", [&options](const std::string& name) { options.model = name; }, "A model, as list names it");
+  };
+  CLI::App* list = add_action(ModelsAction::list, "list", "Name the models and their hardware");
+  CLI::App* show = add_action(ModelsAction::show, "show", "Print a model's samples, its fit and its error");
+  CLI::App* plot = add_action(ModelsAction::plot, "plot", "Draw a model's samples and its fit as SVG");
+  add_name(show)->required();
+  add_name(plot)->required();
+  add_name(add_action(ModelsAction::reset, "reset", "Forget one model, or all"));
+  add_file(*plot, "-o,--output", options.output, "Write this file (default: NAME.svg)");
+  for (CLI::App* action : {list, show}) action->add_flag("--json", options.json, "Print one JSON object");
+  return models;
 }
 
 }  // namespace
@@ -94,6 +131,7 @@ Options parse_options(int argc, const char* const* argv) {
   add_common(gemm, options);
 
   const CLI::App& info = *app.add_subcommand("info", "Show the ranks, devices and settings in force");
+  const CLI::App& models = add_models(app, options);
 
   try {
     app.parse(argc, argv);
@@ -105,6 +143,8 @@ Options parse_options(int argc, const char* const* argv) {
     throw InputError{fmt::format("{} (see orrery --help)", error.what())};
   }
 
+  if (options.distribution.kind == Distribution::Kind::symmetric && options.distribution.grid)
+    throw InputError{"--distribution symmetric has no grid: leave out --grid"};
   if (cholesky.parsed()) {
     if (!options.n && options.a.empty()) throw InputError{"cholesky needs --n N or --input FILE"};
     options.command = Command::cholesky;
@@ -114,8 +154,12 @@ Options parse_options(int argc, const char* const* argv) {
     options.command = Command::gemm;
   } else if (info.parsed()) {
     options.command = Command::info;
+  } else if (models.parsed()) {
+    if (models.get_subcommands().empty())
+      throw InputError{"models needs list, show NAME, plot NAME or reset [NAME]"};
+    options.command = Command::models;
   } else {
-    throw InputError{"give a command: cholesky, gemm or info (see orrery --help)"};
+    throw InputError{"give a command: cholesky, gemm, info or models (see orrery --help)"};
   }
   return options;
 }

@@ -4,11 +4,12 @@
 #include <optional>
 #include <string>
 
-#include <orrery/tiled_matrix.hpp>
+#include <orrery/linalg.hpp>
 
 namespace orrery::cli {
 
-enum class Command : std::uint8_t { cholesky, gemm, info, help };
+enum class Command : std::uint8_t { cholesky, gemm, info, models, help };
+enum class ModelsAction : std::uint8_t { list, show, plot, reset };
 
 struct Options {
   Command command = Command::help;
@@ -24,10 +25,13 @@ struct Options {
   bool transpose_b = false;
 
   std::optional<std::int64_t> tile;
-  std::optional<BlockCyclic> grid;
+  linalg::DistributionWish distribution;
   bool single_precision = false;
   std::int64_t repeat = 1;
   bool json = false;
+
+  ModelsAction models_action = ModelsAction::list;
+  std::optional<std::string> model;
 };
 
 /// Throws InputError.

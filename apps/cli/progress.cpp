@@ -32,9 +32,8 @@ double flops_done(const Runtime& runtime) {
 
 }  // namespace
 
-Progress::Progress(const Runtime& runtime, double flops_of_all_ranks) {
+Progress::Progress(const Runtime& runtime, double share) {
   if (runtime.rank() != 0 || !errors_reach_a_terminal()) return;
-  const double share = flops_of_all_ranks / runtime.ranks();
   thread_ = std::jthread{[&runtime, share, before = flops_done(runtime)](const std::stop_token& stop) {
     const Stopwatch stopwatch;
     std::mutex mutex;
@@ -43,8 +42,10 @@ Progress::Progress(const Runtime& runtime, double flops_of_all_ranks) {
     bool shown = false;
     for (; !stopped.wait_for(lock, stop, std::chrono::seconds{1}, [&] { return stop.stop_requested(); });
          shown = true) {
-      const double percent = std::min(99.0, 100 * (flops_done(runtime) - before) / share);
-      fmt::print(stderr, "\r{:2.0f}% after {:.0f} s", percent, stopwatch.seconds());
+      const std::string done =
+          share > 0 ? fmt::format("{:2.0f}%", std::min(99.0, 100 * (flops_done(runtime) - before) / share))
+                    : "running";
+      fmt::print(stderr, "\r{} after {:.0f} s", done, stopwatch.seconds());
     }
     if (shown) fmt::print(stderr, "\r\033[K");
   }};

@@ -40,8 +40,9 @@ std::string Report::to_json() const {
   if (m && k) json.update({{"m", *m}, {"k", *k}});
   json.update({{"precision", single_precision ? "single" : "double"},
                {"ranks", ranks},
-               {"grid", fmt::format("{}x{}", grid.p, grid.q)},
-               {"tile", tile},
+               {"distribution", to_string(distribution.kind())}});
+  if (const auto grid = distribution.grid()) json["grid"] = fmt::format("{}x{}", grid->p, grid->q);
+  json.update({{"tile", tile},
                {"policy", policy},
                {"seconds", seconds},
                {"setup_seconds", setup_seconds},
@@ -60,16 +61,18 @@ std::string Report::to_json() const {
 std::string Report::to_text() const {
   const std::string sizes =
       m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n) : fmt::format("n = {}", n);
+  std::string layout{to_string(distribution.kind())};
+  if (const auto grid = distribution.grid()) layout += fmt::format(", grid {}x{}", grid->p, grid->q);
   std::string text = fmt::format(
-      "{}: {}, {} precision, tile {}, grid {}x{}, policy {}\n"
+      "{}: {}, {} precision, tile {}, distribution {}, policy {}\n"
       "time      {:.4g} s (set-up {:.3g} s)\n"
       "rate      {:.1f} GFlop/s\n"
       "residual  {:.3g} (passed)\n"
       "{:<9} {:.15g}\n"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
-      command, sizes, single_precision ? "single" : "double", tile, grid.p, grid.q, policy, seconds,
-      setup_seconds, flops / seconds / 1e9, residual, figure_name, figure, messages);
+      command, sizes, single_precision ? "single" : "double", tile, layout, policy, seconds, setup_seconds,
+      flops / seconds / 1e9, residual, figure_name, figure, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

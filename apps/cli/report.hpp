@@ -19,7 +19,7 @@ struct Report {
   std::optional<std::int64_t> k;
   int ranks = 1;
   std::int64_t tile = 0;
-  BlockCyclic grid;
+  Distribution distribution;
   bool single_precision = false;
   std::string policy;
 

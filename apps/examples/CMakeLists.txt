@@ -2,7 +2,7 @@ if(NOT BUILD_TESTING AND NOT ORRERY_BENCHMARKS)
   return()
 endif()
 
-foreach(name conjugate_gradient heat particles scale)
+foreach(name conjugate_gradient heat particles policy scale)
   add_executable(example_${name} ${name}.cpp)
   orrery_warnings(example_${name})
   target_link_libraries(example_${name} PRIVATE Orrery::orrery Orrery::mpi fmt::fmt)

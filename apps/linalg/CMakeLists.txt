@@ -1,8 +1,12 @@
 orrery_layer(linalg
+  balanced.cpp
   cholesky.cpp
+  choose_distribution.cpp
+  distribution.cpp
   gemm.cpp
   kernels/cpu.cpp
   kernels/serial_blas.cpp
+  speeds.cpp
   tiled_matrix.cpp
   tuning.cpp)
 target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt)

@@ -29,11 +29,16 @@ std::size_t tiles_held_at_once(const Machine& machine, std::size_t tile_bytes) {
   return std::clamp<std::size_t>(machine.memory_limit / 4 / tile_bytes, 1, most);
 }
 
+std::string describe(const Distribution& distribution) {
+  if (const auto grid = distribution.grid()) return fmt::format("a {} x {} grid", grid->p, grid->q);
+  return fmt::format("a {} distribution over {} ranks", to_string(distribution.kind()), distribution.ranks());
+}
+
 }  // namespace
 
 template <std::floating_point T>
-TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic grid)
-    : runtime_{&runtime}, size_{size}, tile_{tile}, grid_{grid} {
+TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution)
+    : runtime_{&runtime}, size_{size}, tile_{tile}, distribution_{std::move(distribution)} {
   if (std::min({size.rows, size.cols, tile.rows, tile.cols}) < 1) {
     throw UsageError{fmt::format("there can be no {} x {} matrix in tiles of {} x {}", size.rows, size.cols,
                                  tile.rows, tile.cols)};
@@ -44,9 +49,8 @@ TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic 
     throw UsageError{fmt::format("a tile cannot be {} entries long: the most is {}", side,
                                  std::numeric_limits<int>::max())};
   }
-  if (grid.p < 1 || grid.q < 1 || std::int64_t{grid.p} * grid.q > runtime.ranks()) {
-    throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, runtime.ranks())};
-  }
+  if (distribution_.ranks() > runtime.ranks())
+    throw UsageError{fmt::format("{} does not fit {} ranks", describe(distribution_), runtime.ranks())};
   Matrix<T>::bytes({size.rows, size.cols});  // Refuses a size that overflows.
   collection_ = runtime.new_collection();
 }
@@ -61,7 +65,7 @@ auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const T
   if (!handle) {
     handle = runtime_->create<Matrix<T>>({std::min(tile_.rows, size_.rows - i * tile_.rows),
                                           std::min(tile_.cols, size_.cols - j * tile_.cols)},
-                                         {.owner = grid_.owner({i, j}),
+                                         {.owner = distribution_.owner({i, j}),
                                           .collection = collection_,
                                           .index = number({i, j}),
                                           .host_home = true});
@@ -72,13 +76,13 @@ auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const T
 template <std::floating_point T>
 int TiledMatrix<T>::owner(TileIndex tile) const {
   const auto made = handles_.find(number(tile));
-  return made != handles_.end() ? made->second.owner().value_or(0) : grid_.owner(tile);
+  return made != handles_.end() ? made->second.owner().value_or(0) : distribution_.owner(tile);
 }
 
 template <std::floating_point T>
 bool TiledMatrix<T>::is_here(TileIndex tile) const {
   const auto made = handles_.find(number(tile));
-  return made != handles_.end() ? made->second.is_here() : grid_.owner(tile) == runtime_->rank();
+  return made != handles_.end() ? made->second.is_here() : distribution_.owner(tile) == runtime_->rank();
 }
 
 template <std::floating_point T>

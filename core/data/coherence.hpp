@@ -94,6 +94,7 @@ class Coherence {
   struct Missing {
     std::size_t to_download = 0;
     std::size_t to_upload = 0;
+    std::size_t source = 0;  ///< An accelerator to download from.
   };
   /// The bytes that must move for the task to run on an accelerator, or on the host.
   Missing missing(const Node& task, std::optional<std::size_t> device) const;

@@ -138,8 +138,11 @@ Coherence::Missing Coherence::missing(const Node& task, std::optional<std::size_
     Datum& datum = *operand.datum;
     if (!operand.reads() || (device && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
     if (device) bytes.to_upload += datum.bytes;
-    if (!datum.copies.host_is_current() && !(device && direct_source(datum, *device)))
-      bytes.to_download += datum.bytes;
+    if (datum.copies.host_is_current() || (device && direct_source(datum, *device))) continue;
+    bytes.to_download += datum.bytes;
+    for (std::size_t source = 0; source < memories_.size(); ++source) {
+      if (datum.copies.is_current(datum.copies.replicas[source])) bytes.source = source;
+    }
   }
   return bytes;
 }

@@ -29,31 +29,56 @@ std::string shortage(const detail::Task& task, const Worker& worker) {
                      worker.kind == DeviceKind::cpu ? "host" : "device", worker.memory);
 }
 
-bool is_accepted(const detail::Task& task, const Worker& worker) {
+template <class Uses>
+std::optional<int> ask(const detail::Kernel& kernel, void* arguments, const Uses& uses, const Worker& worker,
+                       int from) {
   SmallArray<detail::Binding, 8> shapes;
-  shapes.reset(task.accesses.size());
-  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = {task.accesses[i].datum->layout.get(), nullptr};
-  return task.kernel->can_run({&worker, nullptr, shapes.begin(), task.arguments});
+  shapes.reset(uses.size());
+  for (std::size_t i = 0; i < shapes.size(); ++i) shapes[i] = {uses[i].datum->layout.get(), nullptr};
+  return kernel.next_variant({&worker, nullptr, shapes.begin(), arguments, from});
 }
 
-[[noreturn]] void refuse(const detail::Task& task, std::string_view reason) {
-  throw UsageError{
-      fmt::format("task '{}' ({}:{}) {}", task.name, task.site.file_name(), task.site.line(), reason)};
+void check_width(const detail::Task& task, int width) {
+  if (width < 1) refuse(task, fmt::format("cannot have a width of {}", width));
+  if (width == 1) return;
+  if (task.parallelism == detail::Parallelism::none)
+    refuse(task, "has a width, but no fork_join or spmd kernel");
+  if (task.options.worker) refuse(task, "cannot have both a width and a worker");
 }
 
 }  // namespace
 
+void refuse(const detail::Task& task, std::string_view reason) {
+  throw UsageError{
+      fmt::format("task '{}' ({}:{}) {}", task.name, task.site.file_name(), task.site.line(), reason)};
+}
+
+std::optional<int> first_variant(const detail::Task& task, const Worker& worker, std::string& why_not) {
+  if ((task.kinds & detail::bit(worker.kind)) == 0) return std::nullopt;
+  const auto variant = task.has_predicate ? ask(*task.kernel, task.arguments, task.accesses, worker, 0) : 0;
+  if (!variant || worker.memory == 0) return variant;
+  std::string reason = shortage(task, worker);
+  if (reason.empty()) return variant;
+  why_not = std::move(reason);
+  return std::nullopt;
+}
+
+std::optional<int> next_variant(const Node& task, const Worker& worker, int from) {
+  if (task.kernel->next_variant == nullptr) return from == 0 ? std::optional{0} : std::nullopt;
+  try {
+    return ask(*task.kernel, task.arguments(), task.operands, worker, from);
+  } catch (...) {
+    return std::nullopt;
+  }
+}
+
 Places places_for(const detail::Task& task, std::span<const Hardware> workers, std::size_t cpus) {
+  if (task.options.width) check_width(task, *task.options.width);
   Places places = 0;
   std::string too_large;
   const auto consider = [&](std::size_t number) {
-    const Worker& worker = workers[number].worker;
-    if ((task.kinds & detail::bit(worker.kind)) == 0 || (task.has_predicate && !is_accepted(task, worker)))
-      return;
-    if (worker.memory != 0) {
-      if (std::string reason = shortage(task, worker); !reason.empty()) return too_large.swap(reason);
-    }
-    places |= place_of(static_cast<WorkerId>(number), cpus);
+    if (first_variant(task, workers[number].worker, too_large))
+      places |= place_of(static_cast<WorkerId>(number), cpus);
   };
 
   if (const auto pinned = task.options.worker) {

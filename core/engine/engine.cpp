@@ -18,17 +18,19 @@ std::vector<Device*> devices_of(const std::vector<EngineParts::Accelerator>& acc
   return devices;
 }
 
-std::vector<Hardware> hardware_of(const std::vector<EngineParts::Cpu>& cpus,
-                                  const std::vector<Device*>& devices) {
+std::vector<Hardware> hardware_of(const EngineParts& parts,
+                                  const std::vector<EngineParts::Accelerator>& devices) {
   std::vector<Hardware> hardware;
-  hardware.reserve(cpus.size() + devices.size());
-  for (const auto& cpu : cpus) hardware.push_back(cpu.hardware);
-  for (const Device* device : devices) hardware.push_back(device->hardware());
+  hardware.reserve(parts.cpus.size() + devices.size());
+  for (const auto& cpu : parts.cpus) hardware.push_back(cpu.hardware);
+  for (const auto& device : devices)
+    hardware.emplace_back(device.device->hardware()).sharing_ranks = device.sharing_ranks;
   if (devices.size() > most_accelerators)
     throw SettingError{"a rank can drive at most 30 accelerators: use more ranks"};
   for (auto entry = hardware.begin(); entry != hardware.end(); ++entry) {
     const auto is_alike = [&](const Hardware& other) { return other.worker.kind == entry->worker.kind; };
     entry->worker.ordinal = static_cast<int>(std::count_if(hardware.begin(), entry, is_alike));
+    entry->reference_flops_per_second = parts.core_flops_per_second;
   }
   return hardware;
 }
@@ -39,19 +41,20 @@ Engine::Engine(EngineParts parts)
     : ranks_{parts.ranks},
       lobby_{std::move(parts.lobby)},
       accelerators_{std::move(parts.accelerators)},
-      hardware_{hardware_of(parts.cpus, devices_of(accelerators_))},
+      hardware_{hardware_of(parts, accelerators_)},
       cpus_{parts.cpus.size()},
-      scheduler_{hardware_.size(), cpus_},
+
       coherence_{
           devices_of(accelerators_),
           parts.host_limit,
           {.device =
                [this](std::size_t device) { scheduler_.bell(static_cast<WorkerId>(cpus_ + device)).ring(); },
            .spiller = [this] { spiller_->bell().ring(); }}},
+      forecast_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
+      scheduler_{forecast_, parts.make_policy},
       failures_{parts.rank},
       waits_{*this, graph_, parts.window, parts.rank} {
   const std::size_t cpus = cpus_;
-  scheduler_.set_policy(parts.make_policy({.workers = hardware_, .cpus = cpus, .coherence = &coherence_}));
 
   // Workers recycle in batches, which together must never fill the window.
   const std::size_t batch = std::clamp<std::size_t>(parts.window / (8 * hardware_.size()), 1, 64);
@@ -59,7 +62,7 @@ Engine::Engine(EngineParts parts)
     const auto id = static_cast<WorkerId>(number);
 
     if (number < cpus) {
-      workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace));
+      workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace, parts.confine));
     } else {
       workers_.push_back(
           std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus].device, number - cpus));
@@ -141,6 +144,7 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
   if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
     node.kernel->destroy_arguments(node.arguments());
   }
+  if (node.model) node.model.reset();
   Graph::finish(node, ready);
   finished.push(node);
 }
@@ -180,12 +184,12 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   finish(node, failure, ready, finished);
 }
 
-FailurePtr Engine::run_on_host(const Node& task, const Worker& worker,
-                               std::vector<detail::Binding>& bindings) const {
+FailurePtr Engine::run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+                               Crew* crew) const {
   bindings.clear();
   for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
   try {
-    task.kernel->run({&worker, nullptr, bindings.data(), task.arguments()});
+    task.kernel->run(task.call(worker, crew, bindings.data()));
   } catch (...) {
     return failures_.make(task, std::current_exception());
   }

@@ -30,12 +30,18 @@ struct EngineParts {
     std::function<void()> place;
   };
   std::vector<Cpu> cpus;
+  /// Confines the calling thread to these CPU workers' cores; may be empty.
+  std::function<void(std::span<const WorkerId>)> confine;
+  /// See `Hardware::reference_flops_per_second`.
+  double core_flops_per_second = 1;
   struct Accelerator {
     std::unique_ptr<Device> device;
     std::function<void()> place;
+    int sharing_ranks = 1;
   };
   std::vector<Accelerator> accelerators;
-  std::function<std::unique_ptr<Policy>(const PolicyContext&)> make_policy;
+  std::shared_ptr<Estimator> estimator;
+  Scheduler::MakePolicy make_policy;
   std::size_t window = 1;
   /// Both or neither.
   std::optional<std::size_t> host_limit;
@@ -71,13 +77,14 @@ class Engine {
   Failures& failures() { return failures_; }
   Coherence& coherence() { return coherence_; }
   Scheduler& scheduler() { return scheduler_; }
+  const Forecast& forecast() const { return forecast_; }
   Lobby& lobby() const { return *lobby_; }
 
   // For workers.
 
   /// Runs a staged task. `bindings` is room to work in.
-  FailurePtr run_on_host(const Node& task, const Worker& worker,
-                         std::vector<detail::Binding>& bindings) const;
+  FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+                         Crew* crew = nullptr) const;
   /// Finishes the node, which goes to `finished`, and starts what it releases. If `kept` is given, it may
   /// receive one released task that the worker is to run itself.
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
@@ -102,8 +109,9 @@ class Engine {
   std::vector<Hardware> hardware_;
   std::size_t cpus_;
   std::vector<std::unique_ptr<EngineWorker>> workers_;
-  Scheduler scheduler_;
   Coherence coherence_;
+  Forecast forecast_;
+  Scheduler scheduler_;
   Failures failures_;
   alignas(cache_line) SpinLock submission_lock_;
   Graph graph_;

@@ -1,6 +1,9 @@
 #include "engine/scheduler.hpp"
 
+#include <algorithm>
 #include <mutex>
+
+#include "engine/eligibility.hpp"
 
 namespace orrery::core {
 
@@ -18,13 +21,14 @@ Node* Scheduler::Inbox::pop() {
   return task;
 }
 
-Scheduler::Scheduler(std::size_t workers, std::size_t cpus)
-    : cpus_{cpus}, bells_(1 + workers - cpus), pinned_(workers) {}
-
-void Scheduler::set_policy(std::unique_ptr<Policy> policy) {
-  policy_ = std::move(policy);
-  watching_ = policy_->watches_tasks();
-}
+Scheduler::Scheduler(const Forecast& forecast, const MakePolicy& make_policy)
+    : forecast_{forecast},
+      cpus_{forecast.cpus()},
+      bells_(1 + forecast.workers().size() - cpus_),
+      pinned_(forecast.workers().size()),
+      policy_{make_policy({forecast, [this] { std::ranges::for_each(bells_, &Bell::ring_all); }})},
+      traits_{policy_->traits()},
+      times_all_{traits_.uses_models || forecast.estimator().calibration() == Calibration::forced} {}
 
 void Scheduler::push(Node& task, WorkerId from) {
   // Once queued, the task may run and be recycled.
@@ -61,7 +65,7 @@ Node* Scheduler::pop(WorkerId worker) {
 
 bool Scheduler::has_work(WorkerId worker) const {
   return policy_->has_work(worker) || pinned_[index(worker)].has_work() ||
-         (index(worker) < cpus_ && resumed_.has_work());
+         (index(worker) < cpus_ && (resumed_.has_work() || muster_.is_calling()));
 }
 
 bool Scheduler::adopt(Node& task, WorkerId worker) {
@@ -69,8 +73,22 @@ bool Scheduler::adopt(Node& task, WorkerId worker) {
   return task.runs_on(place_of(worker, cpus_)) && policy_->adopt(task, worker);
 }
 
-void Scheduler::finished(const Node& task, WorkerId worker, std::optional<double> seconds) {
-  if (watches(task)) policy_->finished(task, worker, seconds);
+bool Scheduler::call_crew(Node& task) {
+  if (task.width == 0) task.width = std::clamp(policy_->width(task), 1, static_cast<int>(cpus_));
+  if (task.width == 1) return false;
+  muster_.call(task);
+  bells_.front().ring_all();
+  return true;
+}
+
+void Scheduler::choose_variant(Node& task, WorkerId worker) const {
+  task.variant = times_all_ ? forecast_.choose_variant(task, worker)
+                            : next_variant(task, forecast_.workers()[index(worker)].worker, 0).value_or(0);
+}
+
+void Scheduler::record(const Node& task, WorkerId worker, double seconds) const {
+  forecast_.estimator().record(Work{task}, forecast_.workers()[index(worker)], {task.variant, task.width},
+                               seconds);
 }
 
 }  // namespace orrery::core

@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "interfaces/policy.hpp"
 #include "workers/bell.hpp"
+#include "workers/crew.hpp"
 
 namespace orrery::core {
 
@@ -14,9 +16,10 @@ namespace orrery::core {
 /// a worker or that come back after waiting for their data. Any thread may call it.
 class Scheduler {
  public:
-  Scheduler(std::size_t workers, std::size_t cpus);
-  void set_policy(std::unique_ptr<Policy> policy);
-  const Policy& policy() const { return *policy_; }
+  using MakePolicy = std::function<std::unique_ptr<Policy>(const PolicyContext&)>;
+
+  Scheduler(const Forecast& forecast, const MakePolicy& make_policy);
+  const Policy::Traits& traits() const { return traits_; }
 
   void push(Node& task, WorkerId from);
   /// For a task that a CPU worker has taken once already.
@@ -24,8 +27,27 @@ class Scheduler {
   Node* pop(WorkerId worker);
   bool has_work(WorkerId worker) const;
   bool adopt(Node& task, WorkerId worker);
-  bool watches(const Node& task) const { return watching_ && task.pinned == WorkerId::none; }
-  void finished(const Node& task, WorkerId worker, std::optional<double> seconds);
+  void finished(Node& task, WorkerId worker) {
+    if (!traits_.watches_tasks || task.pinned != WorkerId::none) return;
+    task.has_run = true;
+    policy_->finished(task, worker);
+  }
+
+  /// For a parallel task that is ready to start on the host: settles its width, and unless that is 1, calls
+  /// the workers that will start it, and returns true.
+  bool call_crew(Node& task);
+  Muster& muster() { return muster_; }
+
+  /// Whether the task is to be timed. A task that says nothing of its work is, only if `times_all` or if the
+  /// models have placed it.
+  bool is_modelled(const Node& task) const {
+    return (times_all_ || task.flops != 0 || task.model || task.length != 0) &&
+           task.role == detail::Role::user;
+  }
+  bool times_all() const { return times_all_; }
+  /// These two are for modelled tasks: just before the kernel, and after it has succeeded.
+  void choose_variant(Node& task, WorkerId worker) const;
+  void record(const Node& task, WorkerId worker, double seconds) const;
 
   /// All CPU workers share one bell.
   Bell& bell(WorkerId worker) { return bells_[index(worker) < cpus_ ? 0 : index(worker) - cpus_ + 1]; }
@@ -43,12 +65,15 @@ class Scheduler {
     NodeList tasks_;
   };
 
+  const Forecast& forecast_;
   std::size_t cpus_;
-  std::unique_ptr<Policy> policy_;
-  bool watching_ = false;
   std::deque<Bell> bells_;
   std::vector<Inbox> pinned_;
   Inbox resumed_;
+  Muster muster_;
+  std::unique_ptr<Policy> policy_;
+  Policy::Traits traits_;
+  bool times_all_;
 };
 
 }  // namespace orrery::core

@@ -52,6 +52,15 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.site = task.site;
   node.flops = task.flops;
   node.role = task.role;
+  node.variant = 0;
+  node.parallelism = task.parallelism;
+  node.length = task.length;
+  node.is_guess = node.has_run = false;
+  node.width = 1;
+  if (task.parallelism != detail::Parallelism::none && !task.options.worker)
+    node.width =
+        static_cast<std::uint16_t>(std::min<std::size_t>(task.options.width.value_or(0), engine_.cpus_));
+  if (task.model != nullptr) node.model = std::move(*task.model);
   return link(node, task.accesses, {});
 }
 

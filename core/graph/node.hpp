@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <source_location>
 #include <string>
 
@@ -76,12 +77,22 @@ struct alignas(cache_line) Node {
   const char* name = "";
   std::source_location site;
   double flops = 0;
+  std::unique_ptr<const detail::Model> model;
   union {
     /// A task's; the policy's own note.
     double expected_seconds = 0;
     /// An action's: what the node waits for, once it is ready. It may read only the node's arguments.
     std::string (*awaits)(const Node&);
   };
+  /// The cores of a parallel task; 0 until the policy has chosen.
+  std::uint16_t width = 1;
+  std::uint8_t variant = 0;
+  std::uint8_t length = 0;  ///< See `detail::Task::length`.
+  /// The policy has placed it by a prediction that measurements may yet overturn.
+  bool is_guess = false;
+  /// Its values may have been moved from.
+  bool has_run = false;
+  detail::Parallelism parallelism = detail::Parallelism::none;
   detail::Role role = detail::Role::user;
   enum class Commuting : std::uint8_t { no, outside, entered } commuting = Commuting::no;
   // For `Coherence`.
@@ -92,6 +103,9 @@ struct alignas(cache_line) Node {
   template <class T>
   T& arguments_as() const {
     return *static_cast<T*>(arguments());
+  }
+  detail::KernelCall call(const Worker& worker, void* context, const detail::Binding* bindings) const {
+    return {&worker, context, bindings, arguments(), variant};
   }
   bool runs_on(Places place) const { return (places & place) != 0; }
 

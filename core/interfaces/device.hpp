@@ -21,6 +21,9 @@ struct Hardware {
   /// The link between an accelerator and the host, each way.
   double link_bytes_per_second = 1;
   double link_latency = 0;
+  /// The rate of the CPU core for which a codelet's common cost holds.
+  double reference_flops_per_second = 1;
+  int sharing_ranks = 1;
 };
 
 /// The `ticket`-th operation (from 1) on one of a device's streams, each of which works in order.

@@ -59,9 +59,20 @@ struct Text {
   static std::string parse(std::string_view /*name*/, std::string_view text) { return std::string{text}; }
 };
 
+struct Choice {
+  std::optional<std::string> Settings::* field;
+  std::array<std::string_view, 3> allowed;
+
+  std::string parse(std::string_view name, std::string_view text) const {
+    if (std::ranges::find(allowed, text) != allowed.end()) return std::string{text};
+    throw SettingError{
+        fmt::format("{}={:?} is not allowed: use one of {}", name, text, fmt::join(allowed, ", "))};
+  }
+};
+
 struct Row {
   std::string_view name;
-  std::variant<Count, Size, Text> type;
+  std::variant<Count, Size, Text, Choice> type;
   std::string_view meaning;
 };
 
@@ -75,6 +86,8 @@ constexpr std::array table{
     Row{"ORRERY_SPILL_DIR", Text{&Settings::spill_dir}, "folder for data past the host's limit"},
     Row{"ORRERY_POLICY", Text{&Settings::policy}, "scheduling policy"},
     Row{"ORRERY_HOME", Text{&Settings::home}, "folder of the performance models"},
+    Row{"ORRERY_CALIBRATE", Choice{&Settings::calibrate, {"auto", "force", "freeze"}},
+        "whether the performance models learn"},
     Row{"ORRERY_WINDOW", Count{&Settings::window, 1, 1 << 30}, "unfinished tasks at which submission waits"},
 };
 
@@ -98,7 +111,7 @@ Environment process_environment() {
 }
 
 Settings read_settings(const Settings& program, const Environment& environment) {
-  Settings settings;
+  Settings settings{.policies = program.policies};
   for (const Row& row : table) {
     const auto read = [&](const auto& type) {
       if (const auto& given = program.*type.field) {
@@ -110,6 +123,12 @@ Settings read_settings(const Settings& program, const Environment& environment) 
     std::visit(read, row.type);
   }
   return settings;
+}
+
+std::optional<std::string> default_home(const Environment& environment) {
+  if (const auto cache = lookup(environment, "XDG_CACHE_HOME")) return fmt::format("{}/orrery", *cache);
+  if (const auto home = lookup(environment, "HOME")) return fmt::format("{}/.cache/orrery", *home);
+  return std::nullopt;
 }
 
 std::vector<std::string> unknown_settings(const Environment& environment) {

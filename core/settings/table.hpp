@@ -21,6 +21,8 @@ std::optional<std::string_view> lookup(const Environment& environment, std::stri
 /// Throws SettingError.
 Settings read_settings(const Settings& program, const Environment& environment);
 
+std::optional<std::string> default_home(const Environment& environment);
+
 /// The `ORRERY_*` variables that name no setting.
 std::vector<std::string> unknown_settings(const Environment& environment);
 

@@ -15,6 +15,10 @@ std::byte* Copier::staging_for(const Datum& datum) const {
                                                  : nullptr;
 }
 
+std::optional<double> Copier::now_if(bool is_timed) const {
+  return is_timed ? std::optional{engine_.lobby().driver().now()} : std::nullopt;
+}
+
 void Copier::upload(const Coherence::Upload& upload) {
   const auto [datum, source] = upload;
   Replica& replica = datum->copies.replicas[number_];
@@ -22,11 +26,12 @@ void Copier::upload(const Coherence::Upload& upload) {
   try {
     std::byte* staging = source ? nullptr : staging_for(*datum);
     if (staging != nullptr) datum->layout->pack_home(staging);
+    const auto started = now_if(uploads_.empty() && !source);
     replica.ready = source ? device_.copy_from(replica.block, engine_.coherence().device(*source),
                                                datum->copies.replicas[*source].block, datum->bytes)
                            : device_.upload(replica.block, staging != nullptr ? staging : datum->host.load(),
                                             datum->bytes);
-    uploads_.push_back({replica.ready, datum, source, staging});
+    uploads_.push_back({replica.ready, datum, source, staging, started});
   } catch (...) {
     lose_data(std::current_exception());
     engine_.coherence().finish_upload(upload);
@@ -40,9 +45,10 @@ bool Copier::download(Datum& datum) {
     if (!begun) return false;
     if (datum.bytes != 0) {
       std::byte* staging = staging_for(datum);
+      const auto started = now_if(downloads_.empty());
       const Event event = device_.download(staging != nullptr ? staging : datum.host.load(),
                                            datum.copies.replicas[number_].block, datum.bytes);
-      downloads_.push_back({event, &datum, std::nullopt, staging});
+      downloads_.push_back({event, &datum, std::nullopt, staging, started});
       return true;
     }
   } catch (...) {
@@ -78,7 +84,13 @@ bool Copier::finish(std::deque<Copy>& copies) {
   for (; !copies.empty() && device_.happened(copies.front().event); copies.pop_front()) {
     const Copy& copy = copies.front();
     const bool is_download = copy.event.stream == download_stream;
-    if (const auto fault = device_.fault(copy.event)) lose_data(fault);
+    if (const auto fault = device_.fault(copy.event)) {
+      lose_data(fault);
+    } else if (copy.started) {
+      const Forecast& forecast = engine_.forecast();
+      forecast.estimator().record(is_download ? forecast.download(number_) : forecast.upload(number_),
+                                  copy.datum->bytes, engine_.lobby().driver().now() - *copy.started);
+    }
     if (copy.staging != nullptr) {
       if (is_download) copy.datum->layout->unpack_home(copy.staging);
       engine_.coherence().host_memory().free(copy.staging, copy.datum->bytes);

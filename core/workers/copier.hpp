@@ -34,11 +34,14 @@ class Copier {
     Datum* datum;
     std::optional<std::size_t> source;
     std::byte* staging;
+    /// Of a copy to or from the host that found its link idle.
+    std::optional<double> started;
   };
 
   bool download(Datum& datum);
   void finish_download(Datum& datum, bool begun);
   std::byte* staging_for(const Datum& datum) const;
+  std::optional<double> now_if(bool is_timed) const;
   bool finish(std::deque<Copy>& copies);
   void lose_data(const std::exception_ptr& cause);
 

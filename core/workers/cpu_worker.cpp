@@ -1,5 +1,6 @@
 #include "workers/cpu_worker.hpp"
 
+#include <thread>
 #include <utility>
 
 #include "engine/engine.hpp"
@@ -20,17 +21,38 @@ Step CpuWorker::step_tasks() {
     run(*std::exchange(paced_, nullptr));
     return Step::progressed;
   }
+  if (crew_) {
+    if (!crew_->is_disbanded()) return Step::waiting;
+    crew_.reset();
+  }
+  if (engine_.scheduler().muster().is_calling() && join_crew()) return Step::progressed;
+
   Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : engine_.scheduler().pop(id_);
   set_busy(task != nullptr);
   if (task == nullptr) {
     engine_.recycle(finished_);
     return Step::idle;
   }
-  start(*task);
+  stage(*task);
   return Step::progressed;
 }
 
-void CpuWorker::start(Node& task) {
+bool CpuWorker::join_crew() {
+  auto seat = engine_.scheduler().muster().join(id_);
+  if (!seat) return false;
+  set_busy(true);
+  engine_.recycle(finished_);
+  if (next_ != nullptr) engine_.scheduler().resume(*std::exchange(next_, nullptr));
+  crew_ = std::move(seat->crew);
+  if (seat->member == 0) {
+    start(crew_->task);
+  } else if (!pace_) {
+    crew_->serve(seat->member);
+  }
+  return true;
+}
+
+void CpuWorker::stage(Node& task) {
   FailurePtr failure = engine_.failures().check_inputs(task);
   try {
     if (!failure && !engine_.coherence().stage_on_host(task)) return;
@@ -38,9 +60,15 @@ void CpuWorker::start(Node& task) {
     failure = engine_.failures().make(task, std::current_exception());
   }
   if (failure) return retire(task, failure);
+  if (task.width == 1 || !engine_.scheduler().call_crew(task)) start(task);
+}
 
+void CpuWorker::start(Node& task) {
   Clock& clock = engine_.lobby().driver();
-  if (engine_.scheduler().watches(task)) started_ = clock.now();
+  if (Scheduler& scheduler = engine_.scheduler(); scheduler.is_modelled(task)) {
+    scheduler.choose_variant(task, id_);
+    if (!sampler_.skips(task)) started_ = clock.now();
+  }
   if (!pace_) return run(task);
   paced_ = &task;
   paced_until_ = clock.now() + pace_(task);
@@ -48,16 +76,34 @@ void CpuWorker::start(Node& task) {
 }
 
 void CpuWorker::run(Node& task) {
-  const FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
+  const FailurePtr failure =
+      crew_ ? lead(task) : engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
   count(task);
+  if (const auto started = std::exchange(started_, std::nullopt); started && !failure) {
+    const double seconds = engine_.lobby().driver().now() - *started;
+    engine_.scheduler().record(task, id_, seconds);
+    if (!engine_.scheduler().times_all()) sampler_.note(task, seconds);
+  }
   retire(task, failure);
 }
 
+FailurePtr CpuWorker::lead(Node& task) {
+  const std::shared_ptr<Crew> crew = std::move(crew_);
+  // In virtual time all workers are one thread, so the members need threads to meet at a barrier.
+  std::vector<std::jthread> stand_ins;
+  for (int member = 1; pace_ && member < crew->size(); ++member)
+    stand_ins.emplace_back([&crew, member] { crew->serve(member); });
+  // The threads that a fork-join kernel starts inherit this one's cores.
+  const bool widens = confine_ && task.parallelism == detail::Parallelism::fork_join;
+  if (widens) confine_(crew->workers);
+  FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_, crew.get());
+  if (widens) confine_({&id_, 1});
+  crew->disband();
+  return failure;
+}
+
 void CpuWorker::retire(Node& task, const FailurePtr& failure) {
-  if (Scheduler& scheduler = engine_.scheduler(); scheduler.watches(task)) {
-    scheduler.finished(task, id_,
-                       failure ? std::nullopt : std::optional{engine_.lobby().driver().now() - started_});
-  }
+  engine_.scheduler().finished(task, id_);
   engine_.retire(task, failure, id_, finished_, &next_);
   if (finished_.size >= recycle_batch_) engine_.recycle(finished_);
 }

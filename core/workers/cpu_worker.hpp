@@ -1,42 +1,62 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "graph/action.hpp"
+#include "workers/crew.hpp"
+#include "workers/sampler.hpp"
 #include "workers/worker.hpp"
 
 namespace orrery::core {
 
 class Engine;
 
-/// Runs one task at each step, on the host's memory.
+/// Runs one task at each step, or its share of a parallel one, on the host's memory.
 class CpuWorker final : public EngineWorker {
  public:
-  /// `pace`, if given, is the virtual time that a task takes.
-  CpuWorker(Engine& engine, WorkerId id, std::size_t recycle_batch, std::function<double(const Node&)> pace)
-      : engine_{engine}, id_{id}, recycle_batch_{recycle_batch}, pace_{std::move(pace)} {}
+  /// If given, the virtual time that a task takes.
+  using Pace = std::function<double(const Node&)>;
+  /// If given, confines the calling thread to these workers' cores.
+  using Confine = std::function<void(std::span<const WorkerId>)>;
+
+  CpuWorker(Engine& engine, WorkerId id, std::size_t recycle_batch, Pace pace, Confine confine)
+      : engine_{engine},
+        id_{id},
+        recycle_batch_{recycle_batch},
+        pace_{std::move(pace)},
+        confine_{std::move(confine)} {}
 
   Step step() override;
   bool has_work() const override;
 
  private:
   Step step_tasks();
+  bool join_crew();
+  void stage(Node& task);
   void start(Node& task);
   void run(Node& task);
+  FailurePtr lead(Node& task);
   void retire(Node& task, const FailurePtr& failure);
 
   Engine& engine_;
   WorkerId id_;
   std::size_t recycle_batch_;
-  std::function<double(const Node&)> pace_;
+  Pace pace_;
+  Confine confine_;
 
   /// A successor of the last task, which no other worker will see.
   Node* next_ = nullptr;
   /// In virtual time, the task that occupies the core until `paced_until_`.
   Node* paced_ = nullptr;
   double paced_until_ = 0;
-  double started_ = 0;
+  std::shared_ptr<Crew> crew_;
+  /// Of a task that is being timed.
+  std::optional<double> started_;
+  Sampler sampler_;
   NodeList finished_;
   std::vector<detail::Binding> bindings_;
 };

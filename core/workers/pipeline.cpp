@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t stream_depth = 2;
 constexpr std::size_t upload_depth = 4;
 constexpr std::size_t most_successors_seen = 8;
+/// A held task cannot go elsewhere, so few are taken on a prediction that nothing has borne out.
+constexpr std::ptrdiff_t most_guesses_held = 4;
 
 bool is_more_urgent(const Node& a, const Node& b) {
   return a.priority != b.priority ? a.priority > b.priority : a.serial < b.serial;
@@ -29,9 +31,13 @@ Pipeline::Pipeline(Engine& engine, WorkerId id, Device& device, std::size_t numb
       copier_{engine, device, number},
       streams_(device.compute_streams()) {}
 
+bool Pipeline::has_room() const {
+  return held_.size() < engine_.scheduler().traits().lookahead &&
+         std::ranges::count_if(held_, [](const Held& held) { return held.is_guess; }) < most_guesses_held;
+}
+
 bool Pipeline::has_work() const {
-  const bool has_room = held_.size() < engine_.scheduler().policy().lookahead();
-  return engine_.coherence().has_requests(number_) || (has_room && engine_.scheduler().has_work(id_));
+  return engine_.coherence().has_requests(number_) || (has_room() && engine_.scheduler().has_work(id_));
 }
 
 Step Pipeline::step() {
@@ -75,30 +81,33 @@ bool Pipeline::retire_finished() {
       if (!failure && fault) failure = engine_.failures().make(*task, fault);
       copier_.finish_uploads();
       engine_.coherence().finish(*task, number_);
-      retire(*task, failure, seconds);
+      if (!failure && engine_.scheduler().is_modelled(*task)) engine_.scheduler().record(*task, id_, seconds);
+      retire(*task, failure);
       progressed = true;
     }
   }
   return progressed;
 }
 
-void Pipeline::retire(Node& task, const FailurePtr& failure, double seconds) {
-  engine_.scheduler().finished(task, id_, failure ? std::nullopt : std::optional{seconds});
+void Pipeline::retire(Node& task, const FailurePtr& failure) {
+  engine_.scheduler().finished(task, id_);
   engine_.retire(task, failure, id_, finished_);
 }
 
 bool Pipeline::admit() {
   bool progressed = false;
-  while (held_.size() < engine_.scheduler().policy().lookahead()) {
+  while (has_room()) {
     Node* task = engine_.scheduler().pop(id_);
     if (task == nullptr) break;
     progressed = true;
     if (const FailurePtr failure = engine_.failures().check_inputs(*task)) {
-      retire(*task, failure, 0);
+      retire(*task, failure);
       continue;
     }
-    const auto is_ahead = [&](const Held& other) { return is_more_urgent(*other.task, *task); };
-    held_.insert(std::ranges::partition_point(held_, is_ahead), {task});
+    const auto is_ahead = [&](const Held& other) {
+      return !engine_.scheduler().traits().by_priority || is_more_urgent(*other.task, *task);
+    };
+    held_.insert(std::ranges::partition_point(held_, is_ahead), {task, task->is_guess});
   }
   return progressed;
 }
@@ -125,8 +134,7 @@ bool Pipeline::prepare() {
         retire(task,
                engine_.failures().make(
                    task, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
-                                     footprint(task), device_.hardware().worker.memory)),
-               0);
+                                     footprint(task), device_.hardware().worker.memory)));
         progressed = true;
         continue;
       }
@@ -192,6 +200,8 @@ bool Pipeline::issue_successor() {
 
 void Pipeline::issue(Node& task, Stream& stream) {
   set_busy(true);  // A first launch may take long to compile its kernel.
+  task.width = 1;
+  if (engine_.scheduler().is_modelled(task)) engine_.scheduler().choose_variant(task, id_);
   events_.clear();
   bindings_.clear();
   for (const Operand& operand : task.operands) {

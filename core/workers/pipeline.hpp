@@ -22,6 +22,7 @@ class Pipeline final : public EngineWorker {
  private:
   struct Held {
     Node* task;
+    bool is_guess;
     bool reserved = false;
     bool gathered = false;  ///< Every input is here or on its way.
   };
@@ -34,8 +35,9 @@ class Pipeline final : public EngineWorker {
   using Stream = std::deque<Issued>;
 
   bool retire_finished();
-  void retire(Node& task, const FailurePtr& failure, double seconds);
+  void retire(Node& task, const FailurePtr& failure);
   bool admit();
+  bool has_room() const;
   bool prepare();
   bool issue_held();
   bool issue_successor();
@@ -49,7 +51,7 @@ class Pipeline final : public EngineWorker {
   std::size_t number_;
   Copier copier_;
 
-  /// The most urgent first.
+  /// The next to run first.
   std::vector<Held> held_;
   std::vector<Stream> streams_;
   NodeList finished_;

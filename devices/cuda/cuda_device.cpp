@@ -118,7 +118,7 @@ core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const 
   launching_ = stream;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
-    task.kernel->run({&worker, static_cast<CudaContext*>(this), operands.data(), task.arguments()});
+    task.kernel->run(task.call(worker, static_cast<CudaContext*>(this), operands.data()));
     check(cudaGetLastError(), "a kernel launch");
   });
   return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket)};

@@ -85,7 +85,7 @@ core::Launch OpenClDevice::launch(int stream, std::span<const Event> after, cons
   operands_ = operands;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(queues_[event.stream], event.ticket);
-    task.kernel->run({&worker, static_cast<OpenClContext*>(this), operands.data(), task.arguments()});
+    task.kernel->run(task.call(worker, static_cast<OpenClContext*>(this), operands.data()));
     if (int* word = statuses_.lent()) read(own, word, device_words_[word], sizeof *word);
   });
   return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket)};

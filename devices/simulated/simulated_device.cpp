@@ -52,11 +52,11 @@ Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, st
 core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
                                      const Worker& worker, std::span<const detail::Binding> operands) {
   // The streams split the device's rate between them.
-  const double seconds =
-      spec_.hardware.task_latency + task.flops / spec_.hardware.flops_per_second * spec_.compute_streams;
+  const double alone = spec_.pace ? spec_.pace(task) : task.flops / spec_.hardware.flops_per_second;
+  const double seconds = spec_.hardware.task_latency + alone * spec_.compute_streams;
   return {enqueue(stream, after, seconds,
                   [&task, &worker, bindings = std::vector(operands.begin(), operands.end())] {
-                    task.kernel->run({&worker, nullptr, bindings.data(), task.arguments()});
+                    task.kernel->run(task.call(worker, nullptr, bindings.data()));
                   })};
 }
 

@@ -25,6 +25,8 @@ struct SimulatedSpec {
   /// Each operation takes its nominal time, stretched by a random factor from 1 to 1 + `jitter`.
   double jitter = 0;
   std::uint64_t seed = 0;
+  /// If given, a kernel's nominal time with the device to itself, in place of its flops over the rate.
+  std::function<double(const core::Node&)> pace;
 };
 
 /// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at

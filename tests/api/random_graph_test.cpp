@@ -12,7 +12,7 @@ namespace {
 void check_seeds(World world, int seeds) {
   for_each_seed(seeds, [&](std::uint64_t seed) {
     world.seed = seed;
-    world.settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    world.settings.policy = policy_for(seed);
     world.settings.window = std::array{1, 7, 64, 16384, 16384}[seed % 5];
     world.device_memory = largest_random_task * std::array{1, 2, 1, 100, 3, 1, 100}[seed % 7];
     world.settings.host_memory = std::array<std::optional<std::size_t>, 4>{

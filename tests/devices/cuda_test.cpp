@@ -28,10 +28,10 @@ constexpr Codelet<InOut<Numbers>, int> step{.name = "step",
                                             }};
 
 TEST_F(Cuda, RandomGraphsEqualASequentialRun) {
-  for_each_seed(24, [&](std::uint64_t seed) {
+  for_each_seed(48, [&](std::uint64_t seed) {
     Settings settings = gpu_alone;
     settings.cpus = seed % 4 < 2 ? 0 : 2;
-    settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    settings.policy = policy_for(seed);
     if (seed % 5 < 3) settings.device_memory = (1 + seed % 5) * largest_random_task;
     if (seed % 7 < 2) settings.host_memory = 2 * largest_random_task;
     Runtime runtime{settings};

@@ -1,6 +1,6 @@
 orrery_test(cluster_tests LABEL concurrency
-  SOURCES disagreement_test.cpp distribution_test.cpp
-  LINK orrery_test_support)
+  SOURCES disagreement_test.cpp distribution_test.cpp placement_test.cpp
+  LINK orrery_test_support orrery_core_internals orrery_devices_internals)
 
 if(MPI_FOUND)
   orrery_test_program(mpi_tests SOURCES real_mpi_test.cpp

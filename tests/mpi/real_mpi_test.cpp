@@ -20,7 +20,7 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
     SCOPED_TRACE(seed);
     Settings settings = two_cores;
     settings.window = seed % 4 == 0 ? 5 : 1000;
-    settings.policy = seed % 2 == 0 ? "lws" : "dmdas";
+    settings.policy = policy_for(seed);
     Runtime runtime{mpi::world(), settings};
     check_random_program(runtime, seed);
   }

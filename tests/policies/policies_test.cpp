@@ -1,8 +1,11 @@
+#include <set>
+
 #include <gmock/gmock.h>
 
 #include <vector>
 
 #include "catalogue.hpp"
+#include "support/simulation.hpp"
 #include "support/world.hpp"
 
 namespace orrery::testing {
@@ -31,13 +34,15 @@ TEST(Policies, TheDefaultFollowsTheHardware) {
 }
 
 TEST(Policies, AnUnknownNameIsRefusedWithTheKnownOnes) {
-  EXPECT_THAT(message_of<SettingError>([] { run_world({.settings = {.policy = "best"}}, [](Runtime&) {}); }),
-              HasSubstr("use one of lws, dmdas"));
+  EXPECT_THAT(
+      message_of<SettingError>([] { run_world({.settings = {.policy = "best"}}, [](Runtime&) {}); }),
+      HasSubstr(
+          "use one of eager, prio, random, ws, lws, dm, dmda, dmdar, dmdas, heteroprio, peager, pheft"));
 }
 
-TEST(Policies, EachRunsReadyTasksByPriority) {
+TEST(Policies, EachRunsReadyTasksByPriorityOrElseByAge) {
   for (const std::string_view name : policies::policy_names()) {
-    run_world({.cpus = 1, .settings = {.policy = std::string{name}}}, [](Runtime& runtime) {
+    run_world({.cpus = 1, .settings = {.policy = std::string{name}}}, [&](Runtime& runtime) {
       std::vector<int> order;
       const auto gate = runtime.create<Values>({1});
       runtime.submit(produce(gate, 0));
@@ -47,7 +52,9 @@ TEST(Policies, EachRunsReadyTasksByPriority) {
                        {.priority = priority});
       }
       runtime.wait();
-      EXPECT_THAT(order, ElementsAre(5, 3, 0, -2));
+      const bool by_priority =
+          std::set<std::string_view>{"prio", "lws", "dmdas", "heteroprio", "pheft"}.contains(name);
+      EXPECT_EQ(order, (by_priority ? std::vector{5, 3, 0, -2} : std::vector{0, 5, -2, 3})) << name;
     });
   }
 }
@@ -61,6 +68,31 @@ TEST(Policies, EachSpreadsTheSuccessorsOfOneTaskOverAllCores) {
       runtime.wait();
       EXPECT_THAT(tasks_of(runtime), ::testing::Each(::testing::Gt(70U)));
     });
+  }
+}
+
+TEST(Policies, EachRunsTasksThatOnlyOneKindOfWorkerCanAndRefusesThoseThatNoneCan) {
+  constexpr Codelet<InOut<Values>, int> only_on{
+      .cpu = [](auto values, int) { ++values[0]; },
+      .flops = [](auto, int) { return 1e6; },
+      .can_run =
+          [](const Worker& worker, int, auto, int wanted) {
+            return (wanted >> (worker.kind == DeviceKind::cpu ? 0 : 1 + worker.ordinal) & 1) != 0;
+          }};
+  for (const std::string_view name : policies::policy_names()) {
+    for (const int cpus : {0, 2}) {
+      run_world({.cpus = cpus, .devices = 2, .settings = {.policy = std::string{name}}},
+                [&](Runtime& runtime) {
+                  std::array<double, 5> values{};
+                  std::vector<Handle<Values>> handles;
+                  for (double& value : values) handles.push_back(runtime.borrow(std::span{&value, 1}));
+                  for (int i = 0; i < 100; ++i)
+                    runtime.submit(only_on(handles[i % 5], cpus == 0 ? 2 + i % 6 : 1 + i % 7));
+                  EXPECT_THROW(runtime.submit(only_on(handles[0], cpus == 0 ? 1 : 0)), UsageError);
+                  runtime.wait();
+                  EXPECT_THAT(values, ::testing::Each(20)) << name;
+                });
+    }
   }
 }
 
@@ -98,7 +130,7 @@ TEST(EarliestFinish, LeavesATaskWithItsDataWhenTheCopyCostsMoreThanItSaves) {
 }
 
 TEST(EarliestFinish, GivesCoresTheirShareOfALongBacklog) {
-  run_world({.cpus = 4, .devices = 1}, [](Runtime& runtime) {
+  simulate({{.settings = {.cpus = 4}, .devices = {{}}}}, [](Runtime& runtime, const Timer&) {
     for (int i = 0; i < 600; ++i) runtime.submit(produce(runtime.create<Values>({8}), 1e9));
     runtime.wait();
     EXPECT_NEAR(tasks_of(runtime).back(), 500, 10);
@@ -106,7 +138,7 @@ TEST(EarliestFinish, GivesCoresTheirShareOfALongBacklog) {
 }
 
 TEST(EarliestFinish, DoesNotSendAnUrgentTaskToACoreBecauseOfTheBacklog) {
-  run_world({.cpus = 4, .devices = 1}, [](Runtime& runtime) {
+  simulate({{.settings = {.cpus = 4}, .devices = {{}}}}, [](Runtime& runtime, const Timer&) {
     for (int i = 0; i < 19; ++i) runtime.submit(produce(runtime.create<Values>({8}), 1e9));
     runtime.submit(produce(runtime.create<Values>({8}), 1e8), {.priority = 1});
     runtime.wait();

@@ -14,13 +14,13 @@ TEST(TaskQueue, GivesTheHighestPriorityFirstAndThenTheOldest) {
   TaskQueue queue;
   for (const std::size_t i : {2, 4, 1, 0, 3}) {
     tasks[i].serial = i;
-    tasks[i].priority = priorities[i];
+
     tasks[i].places = core::on_cpus;
-    queue.push(tasks[i]);
+    queue.push(tasks[i], priorities[i]);
   }
   EXPECT_EQ(queue.pop(core::place_of(core::WorkerId{1}, 1)), nullptr);
   for (const std::size_t i : {3, 0, 2, 4, 1}) {
-    EXPECT_EQ(queue.best_priority(core::on_cpus), priorities[i]);
+    EXPECT_EQ(queue.first_urgency(core::on_cpus), priorities[i]);
     EXPECT_EQ(queue.pop(core::on_cpus), &tasks[i]);
   }
   EXPECT_EQ(queue.pop(core::on_cpus), nullptr);

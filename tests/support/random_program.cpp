@@ -69,14 +69,14 @@ class RandomProgram {
  private:
   bool one_in(unsigned chances) { return random_() % chances == 0; }
   Word good_salt() { return 1 + random_() % 1000; }
-  int any_rank() { return static_cast<int>(random_() % runtime_.ranks()); }
+  int some_rank() { return static_cast<int>(random_() % runtime_.ranks()); }
   int any_worker() { return static_cast<int>(random_() % runtime_.machine().workers.size()); }
   Item any_item() { return items_[random_() % items_.size()]; }
 
   void add_whole() {
     constexpr std::array<Data::Shape, 6> shapes{{{0, 3}, {1, 1}, {5, 4}, {24, 20}, {481, 1}, {30, 30}}};
     const auto [rows, cols] = shapes[random_() % shapes.size()];
-    const Placement placement{.owner = any_rank(), .host_home = one_in(2)};
+    const Placement placement{.owner = some_rank(), .host_home = one_in(2)};
     const auto whole = std::make_shared<Whole>(Whole{{rows, cols}});
     const Word salt = good_salt();
     Fill::run(salt, whole->expected.view);
@@ -104,7 +104,7 @@ class RandomProgram {
     if (way == 0) how.parts = 1 + static_cast<std::int64_t>(random_() % 4);
     if (way == 1) how.block = 1 + extent / 3;
     if (way == 2) how.sizes = {extent / 4, extent - extent / 4};
-    if (one_in(2)) how.owners = {any_rank(), any_rank()};
+    if (one_in(2)) how.owners = {some_rank(), some_rank()};
     item.whole->is_split = true;
     for (const auto& part : one_in(4) ? runtime_.scatter(item.handle, how) : item.handle.split(how)) {
       items_.push_back(item.part(part, how.axis));
@@ -116,8 +116,9 @@ class RandomProgram {
   void run(const Codelet& codelet, Word salt, std::string_view uses, const Items&... operands) {
     TaskOptions options;
     if (one_in(3)) options.priority = static_cast<int>(random_() % 7) - 3;
-    if (one_in(4)) options.rank = any_rank();
+    if (one_in(4)) options.rank = some_rank();
     if (one_in(8)) options.worker = any_worker();
+    if (!options.worker && one_in(5)) options.rank = any_rank;
     runtime_.submit(codelet(salt, operands.handle...), options);
 
     const std::array items{&operands...};
@@ -135,7 +136,7 @@ class RandomProgram {
   }
 
   void move(const Item& item) {
-    one_in(2) ? runtime_.migrate(item.handle, any_rank()) : runtime_.drop_copies(item.handle);
+    one_in(2) ? runtime_.migrate(item.handle, some_rank()) : runtime_.drop_copies(item.handle);
     may_throw_ |= item.whole->poisoned;  // Poison that travels to another rank is reported again.
   }
 

@@ -11,9 +11,9 @@ namespace orrery::testing {
 inline constexpr std::size_t largest_random_task = 3 * 900 * sizeof(std::uint64_t);
 
 /// Collective. Runs a random program, the same on every rank, and expects exactly the values and failures of
-/// a sequential run. It has tasks in every mode, with repeated operands, priorities and named ranks, on
-/// owned, borrowed and strided data from empty to past the eager limit; migrations, drops, hints, reads and
-/// waits; and, by the seed, either failures or nested and overlapping splits with halos.
+/// a sequential run. It has tasks in every mode, with repeated operands, priorities, and named and open
+/// ranks, on owned, borrowed and strided data from empty to past the eager limit; migrations, drops, hints,
+/// reads and waits; and, by the seed, either failures or nested and overlapping splits with halos.
 void check_random_program(Runtime& runtime, std::uint64_t seed, const random::Codelets& codelets = {});
 
 }  // namespace orrery::testing

@@ -6,6 +6,7 @@
 #include <future>
 #include <random>
 
+#include "catalogue.hpp"
 #include "session.hpp"
 #include "transport/simulated_network.hpp"
 #include "workers/event_loop.hpp"
@@ -67,6 +68,11 @@ void run_in_virtual_time(const World& world, const std::function<void(Runtime&)>
 
 void run_world(const World& world, const std::function<void(Runtime&)>& program) {
   world.threads ? run_on_threads(world, program) : run_in_virtual_time(world, program);
+}
+
+std::string policy_for(std::uint64_t seed) {
+  const auto names = policies::policy_names();
+  return std::string{names[(seed + (seed - 1) / names.size()) % names.size()]};
 }
 
 void for_each_seed(int usual_count, const std::function<void(std::uint64_t)>& check) {

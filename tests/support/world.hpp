@@ -34,6 +34,9 @@ void run_world(const World& world, const std::function<void(Runtime&)>& program)
 /// Calls `check` with seeds 1, 2, ... and stops at the first that fails a test. TEST_SEEDS sets how many.
 void for_each_seed(int usual_count, const std::function<void(std::uint64_t seed)>& check);
 
+/// Each dozen of seeds from 1 on has every built-in policy, in another order.
+std::string policy_for(std::uint64_t seed);
+
 /// The message of the `Exception` that `action` throws, or a note that it threw none.
 template <class Exception>
 std::string message_of(const std::function<void()>& action) {

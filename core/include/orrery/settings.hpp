@@ -3,6 +3,9 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include <orrery/policy.hpp>
 
 namespace orrery {
 
@@ -19,6 +22,9 @@ struct Settings {
   std::optional<std::size_t> device_memory;  ///< Bytes.
   std::optional<std::size_t> host_memory;
   std::optional<std::string> spill_dir;
+  std::optional<std::string> calibrate;  ///< "auto", "force" or "freeze".
+  /// The program's own, which `policy` may name. They have no variable.
+  std::vector<NamedPolicy> policies;
 };
 
 /// One setting as it is in force.

@@ -2,19 +2,25 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <source_location>
 #include <span>
 
 #include <orrery/layout.hpp>
 #include <orrery/machine.hpp>
+#include <orrery/model.hpp>
 
 namespace orrery {
+
+/// As a task's rank: leaves the choice to the performance models.
+inline constexpr int any_rank = -2;
 
 struct TaskOptions {
   int priority = 0;           ///< Among tasks that are ready, higher runs first.
   std::optional<int> rank;    ///< Run there, instead of where the written data lives.
   std::optional<int> worker;  ///< Run on this entry of `Machine::workers`.
+  std::optional<int> width;   ///< The cores for a parallel task, as far as the rank has them.
 };
 
 namespace core {
@@ -59,18 +65,34 @@ enum class Role : std::uint8_t {
 using Kinds = std::uint8_t;
 constexpr Kinds bit(DeviceKind kind) { return static_cast<Kinds>(1U << static_cast<unsigned>(kind)); }
 
+enum class Parallelism : std::uint8_t { none, fork_join, spmd };
+
+/// What a codelet's model says of one task.
+class Model {
+ public:
+  virtual ~Model() = default;
+  /// Any thread may call it.
+  virtual std::optional<double> cost(const Worker& worker, int variant) const noexcept = 0;
+
+  Fit fit = Fit::automatic;
+  std::optional<double> size;
+  Terms terms;
+  std::optional<double> common_cost;
+};
+
 struct KernelCall {
   const Worker* worker;
-  void* context;  ///< The device's own, such as a `CudaContext`.
+  void* context;  ///< The device's own, such as a `CudaContext`; on CPUs, the task's crew or null.
   const Binding* operands;
   void* arguments;
+  int variant = 0;  ///< The first to consider.
 };
 
 /// How to keep and run one type of task. It has static lifetime.
 struct Kernel {
   void (*run)(const KernelCall&);
-  /// Whether some implementation suits the worker. It is given only the shapes of the operands.
-  bool (*can_run)(const KernelCall&);
+  /// The first implementation that suits the worker. It is given only the shapes of the operands.
+  std::optional<int> (*next_variant)(const KernelCall&);
   void (*move_arguments)(void* from, void* to);
   void (*destroy_arguments)(void*);  ///< Null if there is nothing to do.
   std::size_t argument_bytes;
@@ -81,12 +103,17 @@ struct Task {
   const Kernel* kernel;
   void* arguments;  ///< Moved from, if the task runs on this rank.
   Kinds kinds;
-  bool has_predicate;  ///< Whether `Kernel::can_run` has a say.
+  bool has_predicate;  ///< Whether `Kernel::next_variant` may find none for one of those kinds.
   Role role;
   std::span<const Access> accesses;
   double flops;
   TaskOptions options;
   std::source_location site;
+  Parallelism parallelism = Parallelism::none;
+  std::unique_ptr<const Model>* model = nullptr;  ///< Moved from, as the arguments are.
+  /// For a task that the models have placed, its predicted time on a logarithmic scale; otherwise 0. Among
+  /// tasks of one priority the longer run first, so that no long one is left for the end.
+  std::uint8_t length = 0;
 };
 
 }  // namespace detail

@@ -69,6 +69,8 @@ TEST_P(Failures, ShapesThatDoNotMatchAreBothGiven) {
 
 TEST_P(Failures, AProblemLargerThanMemoryIsRefusedBeforeItIsAllocated) {
   expect_bad_input("gemm --n 9223372036854775807", "larger than memory");
+  expect_bad_input("cholesky --n 9223372036854775807 --tile 9223372036854775807 --distribution balanced",
+                   "larger than memory");
   file_with(coordinate + "100000000 100000000 1\n1 1 1\n", "sparse.mtx");
   expect_bad_input("cholesky --input sparse.mtx", "larger than memory");
 }
@@ -113,7 +115,10 @@ using Usage = CommandTest;
 
 TEST_F(Usage, ThatIsWrongGivesStatusTwoAndWhatIsAllowed) {
   for (const auto& [arguments, cause] : {
-           std::pair{"", "give a command: cholesky, gemm or info"},
+           std::pair{"", "give a command: cholesky, gemm, info or models"},
+           {"models", "needs list, show NAME, plot NAME or reset [NAME]"},
+           {"models show", "NAME is required"},
+           {"models reset a b", "not expected: b"},
            {"cholesky", "needs --n N or --input FILE"},
            {"gemm --a a", "both --a FILE and --b FILE"},
            {"cholesky --n 5 --input a", "excludes"},
@@ -122,6 +127,8 @@ TEST_F(Usage, ThatIsWrongGivesStatusTwoAndWhatIsAllowed) {
            {"cholesky --n 5 --tile -1", "--tile needs a positive whole number"},
            {"gemm --n 5 --repeat 1.5", "--repeat needs a positive whole number"},
            {"gemm --n 5 --grid 2", "--grid needs the form PxQ"},
+           {"gemm --n 5 --distribution custom", "needs cyclic, symmetric or balanced, not 'custom'"},
+           {"cholesky --n 5 --distribution symmetric --grid 1x1", "symmetric has no grid"},
            {"gemm --n 5 --precision half", "single,double"},
        }) {
     expect_failure(arguments, 2, cause);
@@ -137,13 +144,20 @@ TEST_F(Mpirun, EndsWithTheStatusOfTheRanksAfterTheirMessage) {
               testing::ElementsAre("orrery: leading minor 2 is not positive definite"));
 }
 
-TEST_F(Mpirun, RanksThatSeeDifferentFilesAllStop) {
+TEST_F(Mpirun, ARankCountWithNoSymmetricDistributionIsToldTheNearest) {
+  expect_failure("cholesky --n 9 --distribution symmetric", 2, "the nearest counts with one are 3 and 6",
+                 {4});
+}
+
+TEST_F(Mpirun, RanksThatSeeDifferentFilesOrOptionsAllStop) {
   const Launch apart{.ranks = 2, .prelude = "cd $OMPI_COMM_WORLD_RANK"};
   for (const char* rank : {"0", "1"}) std::filesystem::create_directory(folder / rank);
   write_matrix("0/a", {{1}});
   expect_failure("cholesky --input a", 2, "a: cannot read: No such file", apart);
   write_matrix("1/a", {{1, 0}, {0, 1}});
   expect_failure("cholesky --input a", 2, "different files: 1 x 1 on rank 0, and 2 x 2 on rank 1", apart);
+  expect_failure("cholesky --n 20", 2, "ranks 0 and 1 were given different options",
+                 {.ranks = 2, .prelude = R"(set -- "$@" --tile $((5 + OMPI_COMM_WORLD_RANK)))"});
 }
 
 }  // namespace

@@ -98,6 +98,7 @@ using Grid = MpirunTest;
 
 TEST_F(Grid, AsGivenDecidesTheMessages) {
   const Json json = report("cholesky --n 96 --tile 2 --grid 2x2", {4});
+  EXPECT_EQ(json.at("distribution"), "cyclic");
   EXPECT_EQ(json.at("grid"), "2x2");
   EXPECT_EQ(json.at("messages"), 2256);
 }

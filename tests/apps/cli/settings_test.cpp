@@ -42,7 +42,7 @@ TEST_P(Settings, DecideTheWorkersThePolicyAndWhereModelsAreKept) {
 TEST_P(Settings, WithABadValueAreErrorsThatSayWhatIsAllowed) {
   expect_failure("info", 2, "ORRERY_CPUS=\"two\" is not allowed: use a whole number from 0",
                  launch({"ORRERY_CPUS=two"}));
-  expect_failure("gemm --n 5", 2, "use one of lws, dmdas", launch({"ORRERY_POLICY=fastest"}));
+  expect_failure("gemm --n 5", 2, "use one of eager, prio", launch({"ORRERY_POLICY=fastest"}));
   expect_failure("gemm --n 5", 2, "ORRERY_CUDA=999 is not allowed: use at most", launch({"ORRERY_CUDA=999"}));
   expect_failure("gemm --n 5", 2, "ORRERY_CPUS=0 is not allowed without a GPU",
                  launch({"ORRERY_CPUS=0", "ORRERY_CUDA=0"}));

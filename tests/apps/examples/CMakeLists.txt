@@ -18,6 +18,7 @@ orrery_example_test(conjugate_gradient ${CMAKE_CURRENT_SOURCE_DIR}/grid.mtx)
 orrery_example_test(heat)
 orrery_example_test(particles)
 orrery_example_test(scale)
+orrery_example_alone(Example.policy.Alone COMMAND example_policy)
 
 # The counts are printed only after a right result, so a skip hides no failure.
 orrery_example_alone(Example.scale.OpenCl COMMAND example_scale

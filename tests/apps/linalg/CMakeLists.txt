@@ -4,8 +4,12 @@ target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/
 target_link_libraries(orrery_linalg_reference PUBLIC orrery_linalg GTest::gmock)
 
 orrery_test(linalg_tests LABEL concurrency
-  SOURCES cholesky_test.cpp distribution_test.cpp gemm_test.cpp shapes_test.cpp
-  LINK orrery_linalg_reference orrery_test_support)
+  SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp gemm_test.cpp patterns_test.cpp
+    shapes_test.cpp speeds_test.cpp
+  LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
+
+orrery_test(schedule_tests SOURCES schedule_test.cpp
+  LINK orrery_linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)
 
 function(orrery_skipped_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")

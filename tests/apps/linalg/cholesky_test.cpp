@@ -13,10 +13,10 @@ using Cholesky = OnEveryMachine;
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 TEST_P(Cholesky, EqualsTheReferenceWithNoTilesAboveTheDiagonal) {
-  in_both_precisions([]<class T>(Runtime& runtime, BlockCyclic grid) {
+  in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     for (const std::int64_t n : awkward_sizes) {
       const Dense input = positive_definite_matrix(n);
-      auto A = tiled<T>(runtime, input, {nb, nb}, grid, Tiles::lower);
+      auto A = tiled<T>(runtime, input, {nb, nb}, distribution, Tiles::lower);
       linalg::cholesky(A);
       runtime.wait();
       EXPECT_TRUE(agrees(A, reference_cholesky(input), n, Tiles::lower));
@@ -24,8 +24,27 @@ TEST_P(Cholesky, EqualsTheReferenceWithNoTilesAboveTheDiagonal) {
   });
 }
 
+TEST(CholeskyOnThreeRanks, IsRightUnderEveryPolicyWithCoresDevicesOrBoth) {
+  constexpr std::int64_t n = 5 * nb + 3;
+  const Dense input = positive_definite_matrix(n);
+  const Dense expected = reference_cholesky(input);
+  for (const auto& [cpus, devices] : {std::pair{2, 0}, {0, 2}, {2, 1}}) {
+    for_each_seed(
+        12, [&, world = World{.ranks = 3, .cpus = cpus, .devices = devices}](std::uint64_t seed) mutable {
+          world.seed = seed;
+          world.settings.policy = policy_for(seed);
+          run_world(world, [&](Runtime& runtime) {
+            auto A = tiled<double>(runtime, input, {nb, nb}, {3, 1}, Tiles::lower);
+            linalg::cholesky(A);
+            runtime.wait();
+            EXPECT_TRUE(agrees(A, expected, n, Tiles::lower));
+          });
+        });
+  }
+}
+
 TEST_P(Cholesky, NeitherReadsNorWritesTheUpperTriangle) {
-  in_both_precisions([]<class T>(Runtime& runtime, BlockCyclic grid) {
+  in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     constexpr std::int64_t n = 3 * nb + 2;
     // A NaN spreads if it is read, and a number shows an update.
     for (const double above : {not_a_number, 7.0}) {
@@ -33,7 +52,7 @@ TEST_P(Cholesky, NeitherReadsNorWritesTheUpperTriangle) {
       for (std::int64_t j = 0; j < n; ++j) {
         for (std::int64_t i = 0; i < j; ++i) input(i, j) = above;
       }
-      auto A = tiled<T>(runtime, input, {nb, nb}, grid);
+      auto A = tiled<T>(runtime, input, {nb, nb}, distribution);
       linalg::cholesky(A);
       runtime.wait();
       EXPECT_TRUE(agrees(A, reference_cholesky(input), n));
@@ -42,15 +61,15 @@ TEST_P(Cholesky, NeitherReadsNorWritesTheUpperTriangle) {
 }
 
 TEST_P(Cholesky, SolvesForFewAndManyRightHandSidesWithNoWaitBetween) {
-  in_both_precisions([]<class T>(Runtime& runtime, BlockCyclic grid) {
+  in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     for (const std::int64_t n : awkward_sizes) {
       const Dense input = positive_definite_matrix(n);
-      auto A = tiled<T>(runtime, input, {nb, nb}, grid, Tiles::lower);
+      auto A = tiled<T>(runtime, input, {nb, nb}, distribution, Tiles::lower);
       // Few right-hand sides travel to the factor; for many, the factor travels.
       const Dense few = random_matrix({n, 3}, 2);
       const Dense many = random_matrix({n, 2 * nb + 1}, 3);
-      auto X = tiled<T>(runtime, few, {nb, 2}, grid);
-      auto Y = tiled<T>(runtime, many, {nb, nb}, grid);
+      auto X = tiled<T>(runtime, few, {nb, 2}, distribution);
+      auto Y = tiled<T>(runtime, many, {nb, nb}, distribution);
       linalg::cholesky(A);
       linalg::cholesky_solve(A, X);
       linalg::cholesky_solve(A, Y);
@@ -64,15 +83,15 @@ TEST_P(Cholesky, SolvesForFewAndManyRightHandSidesWithNoWaitBetween) {
 }
 
 TEST_P(Cholesky, NamesTheSameMinorOnAllRanksAndThenWorksAgain) {
-  in_both_precisions([]<class T>(Runtime& runtime, BlockCyclic grid) {
+  in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     for (const std::int64_t minor : {std::int64_t{1}, nb, nb + 1, 3 * nb + 2})
-      expect_failure_and_recovery<T>(runtime, grid, 3 * nb + 2, nb, minor, -1);
+      expect_failure_and_recovery<T>(runtime, distribution, 3 * nb + 2, nb, minor, -1);
   });
 }
 
 TEST_P(Cholesky, RefusesANanPivot) {
-  in_both_precisions([]<class T>(Runtime& runtime, BlockCyclic grid) {
-    expect_failure_and_recovery<T>(runtime, grid, 3 * nb, nb, nb + 3, not_a_number);
+  in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
+    expect_failure_and_recovery<T>(runtime, distribution, 3 * nb, nb, nb + 3, not_a_number);
   });
 }
 

@@ -19,6 +19,18 @@ std::uint64_t messages_of_all_ranks(Runtime& runtime) {
   return messages;
 }
 
+std::uint64_t messages_for_48_tiles(const Distribution& distribution) {
+  std::uint64_t messages = 0;
+  run_world({.ranks = distribution.ranks(), .cpus = 1}, [&](Runtime& runtime) {
+    TiledMatrix<double> A{runtime, {96, 96}, {2, 2}, distribution};
+    A.generate(twice_the_identity, Tiles::lower);
+    linalg::cholesky(A);
+    runtime.wait();
+    messages = messages_of_all_ranks(runtime);
+  });
+  return messages;
+}
+
 struct Traffic {
   BlockCyclic grid;
   std::uint64_t messages;
@@ -27,14 +39,7 @@ struct Traffic {
 using CholeskyOf48Tiles = ::testing::TestWithParam<Traffic>;
 
 TEST_P(CholeskyOf48Tiles, SendsEachTileOnceToEachRankThatReadsIt) {
-  const Traffic expected = GetParam();
-  run_world({.ranks = expected.grid.p * expected.grid.q, .cpus = 1}, [&](Runtime& runtime) {
-    TiledMatrix<double> A{runtime, {96, 96}, {2, 2}, expected.grid};
-    A.generate(twice_the_identity, Tiles::lower);
-    linalg::cholesky(A);
-    runtime.wait();
-    EXPECT_EQ(messages_of_all_ranks(runtime), expected.messages);
-  });
+  EXPECT_EQ(messages_for_48_tiles(GetParam().grid), GetParam().messages);
 }
 
 INSTANTIATE_TEST_SUITE_P(Linalg, CholeskyOf48Tiles,
@@ -46,6 +51,22 @@ INSTANTIATE_TEST_SUITE_P(Linalg, CholeskyOf48Tiles,
                            return "Grid" + std::to_string(test.param.grid.p) + "x" +
                                   std::to_string(test.param.grid.q);
                          });
+
+TEST(SymmetricTraffic, IsExactWhereFurtherRanksTakeTheDiagonal) {
+  EXPECT_EQ(messages_for_48_tiles(Distribution::symmetric(2)), 1175);
+  EXPECT_EQ(messages_for_48_tiles(Distribution::symmetric(8)), 3518);
+}
+
+TEST(SymmetricTraffic, HardlyDependsOnHowTheDiagonalRotates) {
+  for (const auto& [ranks, messages] : {std::pair{3, 1174.0}, {6, 2346.0}, {10, 3514.0}})
+    EXPECT_NEAR(messages_for_48_tiles(Distribution::symmetric(ranks)), messages, messages / 100) << ranks;
+}
+
+TEST(BalancedTraffic, GrowsWithTheSidesOfTheGridAndNotWithItsRanks) {
+  const auto balanced = Distribution::balanced_for_cholesky({1, 2, 3, 1, 2, 3, 3, 2, 1}, {3, 3}, 96, 2);
+  // Its row and its column of tiles have three ranks each, and it is on one of them.
+  EXPECT_LE(messages_for_48_tiles(balanced), 48 * 49 / 2 * 5);
+}
 
 TEST(GemmTraffic, IsEachTileOnceAlongItsRowOrColumnOfTheGrid) {
   run_world({.ranks = 6, .cpus = 1}, [](Runtime& runtime) {

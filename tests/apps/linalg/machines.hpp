@@ -19,7 +19,7 @@ constexpr std::array<std::int64_t, 5> awkward_sizes{1, nb - 1, nb, nb + 1, 37};
 struct TestMachine {
   const char* name;
   World world;
-  BlockCyclic grid;
+  Distribution distribution;
   /// If not 0, a device has memory for just so many tiles of `nb` by `nb`.
   int device_tiles = 0;
 };
@@ -38,6 +38,10 @@ inline std::vector<TestMachine> test_machines() {
       {"Grid2x3WithAnIdleRank", {.ranks = 7, .cpus = 1}, {2, 3}},
       {"Grid2x2OfDevicesOfThreeTiles", {.ranks = 4, .cpus = 0, .devices = 1}, {2, 2}, 3},
       {"Grid2x1WithAWindowOfOne", {.ranks = 2, .settings = {.window = 1}}, {2, 1}},
+      {"SymmetricOn3", {.ranks = 3, .cpus = 1}, Distribution::symmetric(3)},
+      {"SymmetricOn8", {.ranks = 8, .cpus = 1}, Distribution::symmetric(8)},
+      {"Balanced2x2", {.ranks = 4, .cpus = 1}, Distribution::balanced({3, 1, 0, 2}, {2, 2})},
+      {"CustomPattern", {.ranks = 4, .cpus = 1}, Distribution::custom({{3, 1, 1}, {0, 3, 0}})},
   };
 }
 
@@ -46,7 +50,7 @@ class OnEveryMachine : public ::testing::TestWithParam<TestMachine> {
   static std::string name_of(const ::testing::TestParamInfo<TestMachine>& info) { return info.param.name; }
 
  protected:
-  /// Runs `program<T>(runtime, grid)` on every rank, for float and then for double.
+  /// Runs `program<T>(runtime, distribution)` on every rank, for float and then for double.
   template <class Program>
   static void in_both_precisions(const Program& program) {
     run<float>(program);
@@ -60,7 +64,8 @@ class OnEveryMachine : public ::testing::TestWithParam<TestMachine> {
     World world = machine.world;
     world.seed = sizeof(T);
     if (machine.device_tiles != 0) world.device_memory = machine.device_tiles * nb * nb * sizeof(T);
-    run_world(world, [&](Runtime& runtime) { program.template operator()<T>(runtime, machine.grid); });
+    run_world(world,
+              [&](Runtime& runtime) { program.template operator()<T>(runtime, machine.distribution); });
   }
 };
 

@@ -11,14 +11,14 @@ namespace orrery::testing {
 /// Collective. Spoils one pivot of a matrix, expects every rank to name its minor in the same words, and then
 /// factors and solves with the mended matrix in the same tiles.
 template <class T>
-void expect_failure_and_recovery(Runtime& runtime, BlockCyclic grid, std::int64_t n, std::int64_t tile,
-                                 std::int64_t minor, double pivot) {
+void expect_failure_and_recovery(Runtime& runtime, const Distribution& distribution, std::int64_t n,
+                                 std::int64_t tile, std::int64_t minor, double pivot) {
   const Dense good = positive_definite_matrix(n);
   const Dense rhs = random_matrix({n, 1}, 2);
   Dense bad = good;
   bad(minor - 1, minor - 1) = pivot;
-  auto A = tiled<T>(runtime, bad, {tile, tile}, grid, Tiles::lower);
-  auto X = tiled<T>(runtime, rhs, {tile, tile}, grid);
+  auto A = tiled<T>(runtime, bad, {tile, tile}, distribution, Tiles::lower);
+  auto X = tiled<T>(runtime, rhs, {tile, tile}, distribution);
   const auto solve = [&] {
     linalg::cholesky(A);
     linalg::cholesky_solve(A, X);

@@ -39,9 +39,9 @@ Dense reference_gemm(double alpha, const Dense& A, linalg::Op op_a, const Dense&
                      double beta, Dense C);
 
 template <class T>
-TiledMatrix<T> tiled(Runtime& runtime, const Dense& A, Size tile, BlockCyclic grid,
+TiledMatrix<T> tiled(Runtime& runtime, const Dense& A, Size tile, const Distribution& distribution,
                      Tiles which = Tiles::all) {
-  TiledMatrix<T> result{runtime, A.size(), tile, grid};
+  TiledMatrix<T> result{runtime, A.size(), tile, distribution};
   result.generate([&](std::int64_t i, std::int64_t j) { return A(i, j); }, which);
   return result;
 }

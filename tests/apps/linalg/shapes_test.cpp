@@ -22,16 +22,17 @@ void on_two_ranks(const std::function<void(Runtime&)>& program) {
   });
 }
 
-TEST(Shapes, AMatrixNeedsPositiveSizesAndAGridThatFits) {
+TEST(Shapes, AMatrixNeedsPositiveSizesAndADistributionThatFits) {
   on_two_ranks([](Runtime& runtime) {
-    const auto making = [&](Size size, Size tile, BlockCyclic grid = {}) {
-      return refusal([&] { const Tiled A{runtime, size, tile, grid}; });
+    const auto making = [&](Size size, Size tile, const Distribution& distribution = {}) {
+      return refusal([&] { const Tiled A{runtime, size, tile, distribution}; });
     };
     constexpr std::int64_t vast = std::int64_t{1} << 40;
     EXPECT_THAT(making({0, 4}, {2, 2}), HasSubstr("no 0 x 4 matrix"));
     EXPECT_THAT(making({4, 4}, {2, -1}), HasSubstr("tiles of 2 x -1"));
     EXPECT_THAT(making({4, 4}, {2, 2}, {3, 1}), HasSubstr("3 x 1 grid does not fit 2 ranks"));
-    EXPECT_THAT(making({4, 4}, {2, 2}, {0, 1}), HasSubstr("0 x 1 grid"));
+    EXPECT_THAT(making({4, 4}, {2, 2}, Distribution::custom({{0, 2}})),
+                HasSubstr("a custom distribution over 3 ranks does not fit 2 ranks"));
     EXPECT_THAT(making({vast, 1}, {vast, vast}), HasSubstr("the most is 2147483647"));
     EXPECT_THROW((Tiled{runtime, {vast, vast}, {2, 2}}), UsageError);
   });

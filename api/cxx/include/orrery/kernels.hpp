@@ -62,7 +62,7 @@ struct Kernels {
 
 }  // namespace detail
 
-/// Several implementations of a kernel for one kind of device, the preferred first.
+/// Several implementations of a kernel for one kind of device, the likeliest to be fastest first.
 template <auto First, auto Second, auto... More>
 inline constexpr detail::Variants<First, Second, More...> variants{};
 

@@ -109,6 +109,13 @@ class Runtime {
     submit_untyped(task.untyped(options, site));
   }
 
+  /// Collective. How many such tasks each rank would finish in a second, by the models; 0 for a rank that
+  /// cannot run them. The task is not submitted, and all ranks get the same answer.
+  template <class Body, class... Parameters>
+  std::vector<double> speeds(TypedTask<Body, Parameters...> task, Site site = Site::current()) {
+    return speeds_untyped(task.untyped({}, site));
+  }
+
   /// Collective. Waits for all tasks. If any failed since the last wait, throws the same TaskError on every
   /// rank.
   void wait();
@@ -237,6 +244,7 @@ class Runtime {
 
   std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement);
   void submit_untyped(const detail::Task& task);
+  std::vector<double> speeds_untyped(const detail::Task& task);
   Grant hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site);
   void hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site,
                     std::function<void(Grant)> callback);

@@ -13,13 +13,15 @@
 namespace orrery {
 
 /// A task with its arguments, ready for `Runtime::submit`. Codelets and `task` make these; programs need not
-/// name the type. `Body` has `run`, `can_run` and `has_predicate`.
+/// name the type. `Body` has `run`, `next_variant`, `has_predicate` and `parallelism`.
 template <class Body, class... Parameters>
 class [[nodiscard]] TypedTask {
  public:
-  TypedTask(const char* name, detail::Kinds kinds, double flops, Body body,
-            detail::ArgumentOf<Parameters>... arguments)
-      : TypedTask{Indexes{}, name, kinds, flops, std::move(body), arguments...} {}
+  TypedTask(const char* name, detail::Kinds kinds, double flops, std::unique_ptr<const detail::Model> model,
+            Body body, detail::ArgumentOf<Parameters>... arguments)
+      : TypedTask{Indexes{}, name, kinds, flops, std::move(body), arguments...} {
+    model_ = std::move(model);
+  }
 
  private:
   friend class Runtime;
@@ -86,16 +88,17 @@ class [[nodiscard]] TypedTask {
   }
 
   template <std::size_t... I>
-  static bool can_run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
+  static std::optional<int> next_variant(const detail::KernelCall& call,
+                                         std::index_sequence<I...> /*indexes*/) {
     const Kept& kept = *static_cast<Kept*>(call.arguments);
-    return kept.body.can_run(*call.worker, outline<Parameters, I>(call, kept)...);
+    return kept.body.next_variant(call, outline<Parameters, I>(call, kept)...);
   }
 
   static void destroy(void* kept) { std::destroy_at(static_cast<Kept*>(kept)); }
 
   static constexpr detail::Kernel kernel{
       .run = [](const detail::KernelCall& call) { run(call, Indexes{}); },
-      .can_run = [](const detail::KernelCall& call) { return can_run(call, Indexes{}); },
+      .next_variant = [](const detail::KernelCall& call) { return next_variant(call, Indexes{}); },
       .move_arguments = [](void* from, void* to) { new (to) Kept{std::move(*static_cast<Kept*>(from))}; },
       .destroy_arguments = std::is_trivially_destructible_v<Kept> ? nullptr : destroy,
       .argument_bytes = sizeof(Kept)};
@@ -103,12 +106,13 @@ class [[nodiscard]] TypedTask {
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
     if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);
     return {name_,     &kernel, &kept_,  kinds_, kept_.body.has_predicate(), detail::Role::user,
-            accesses_, flops_,  options, site};
+            accesses_, flops_,  options, site,   kept_.body.parallelism(),   model_ ? &model_ : nullptr};
   }
 
   const char* name_;
   detail::Kinds kinds_;
   double flops_;
+  std::unique_ptr<const detail::Model> model_;
   std::array<detail::Access, position.back()> accesses_{};
   std::array<AnyHandle, position.back()> handles_;
   Kept kept_;

@@ -36,6 +36,21 @@ BlockCyclic choose_grid(int ranks);
 /// Collective: a good tile size for matrices of about this order, the same on all ranks.
 std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
 
+enum class Algorithm : std::uint8_t { cholesky, gemm };
+
+/// What the caller has decided already. A grid alone means cyclic.
+struct DistributionWish {
+  std::optional<Distribution::Kind> kind;
+  std::optional<BlockCyclic> grid;
+};
+
+/// Collective: a distribution for matrices of this order, the same on all ranks. Unless the wish says which,
+/// it is balanced if the ranks' modelled speeds differ by over 20%; else symmetric if that spares a Cholesky
+/// messages; else cyclic. Throws UsageError for a wish that cannot be met.
+template <class T>
+Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order, std::int64_t tile,
+                                 const DistributionWish& wish = {});
+
 /// Collective, and waits. Loads the GPU libraries and their kernels for this tile size, which the first tasks
 /// would otherwise do.
 template <class T>

@@ -7,29 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include <orrery/distribution.hpp>
 #include <orrery/orrery.hpp>
 
 namespace orrery {
-
-struct Size {
-  std::int64_t rows = 0;
-  std::int64_t cols = 0;
-
-  bool operator==(const Size&) const = default;
-};
-
-struct TileIndex {
-  std::int64_t row = 0;
-  std::int64_t col = 0;
-};
-
-/// Deals tiles over a `p` by `q` grid of ranks, which is numbered row by row.
-struct BlockCyclic {
-  int p = 1;
-  int q = 1;
-
-  int owner(TileIndex tile) const { return static_cast<int>(tile.row % p * q + tile.col % q); }
-};
 
 /// Which tiles an operation visits.
 enum class Tiles : std::uint8_t { all, lower };
@@ -45,8 +26,8 @@ class TiledMatrix {
   template <class Entry>
   using Visitor = std::function<void(MatrixView<Entry> tile, std::int64_t row, std::int64_t col)>;
 
-  /// Throws UsageError unless the sizes are positive and the grid has at most as many ranks as the runtime.
-  TiledMatrix(Runtime& runtime, Size size, Size tile, BlockCyclic grid = {});
+  /// Throws UsageError unless the sizes are positive and the runtime has all the ranks of the distribution.
+  TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {});
   TiledMatrix(const TiledMatrix&) = delete;
   TiledMatrix& operator=(const TiledMatrix&) = delete;
   TiledMatrix(TiledMatrix&&) noexcept = default;
@@ -58,7 +39,7 @@ class TiledMatrix {
   Size tile_size() const { return tile_; }
   /// How many tiles there are each way.
   Size tiles() const { return {(size_.rows - 1) / tile_.rows + 1, (size_.cols - 1) / tile_.cols + 1}; }
-  BlockCyclic grid() const { return grid_; }
+  const Distribution& distribution() const { return distribution_; }
 
   /// The tile in row `i` and column `j` of tiles.
   const Tile& operator()(std::int64_t i, std::int64_t j) const;
@@ -95,7 +76,7 @@ class TiledMatrix {
   Runtime* runtime_;
   Size size_;
   Size tile_;
-  BlockCyclic grid_;
+  Distribution distribution_;
   Collection collection_;
   mutable std::unordered_map<std::int64_t, Tile> handles_;
 };

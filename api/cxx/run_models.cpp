@@ -1,0 +1,22 @@
+#include "run_models.hpp"
+
+namespace orrery::api {
+namespace {
+
+core::Calibration calibration_of(const Settings& chosen) {
+  if (chosen.calibrate == "force") return core::Calibration::forced;
+  return chosen.calibrate == "freeze" ? core::Calibration::frozen : core::Calibration::automatic;
+}
+
+}  // namespace
+
+RunModels::RunModels(const Settings& chosen) {
+  if (chosen.home) store_.emplace(models::Store::folder_in(*chosen.home));
+  models::Store::Loaded loaded = store_ ? store_->load() : models::Store::Loaded{};
+  load_trouble_ = std::move(loaded.trouble);
+  learner_ = std::make_shared<models::Learner>(loaded.records, calibration_of(chosen));
+}
+
+std::string RunModels::save() const { return store_ ? store_->save(learner_->measured()) : std::string{}; }
+
+}  // namespace orrery::api

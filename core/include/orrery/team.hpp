@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+namespace orrery {
+
+namespace core {
+class Crew;
+}
+
+/// The CPU workers that run one parallel task, as one of them sees them.
+class Team {
+ public:
+  /// With no crew, a team of one.
+  explicit Team(core::Crew* crew = nullptr, int member = 0) : crew_{crew}, member_{member} {}
+
+  int size() const;
+  /// From 0 to `size() - 1`.
+  int member() const { return member_; }
+
+  /// For a fork-join kernel: calls `share` on every member at once, and returns when all have. If some throw,
+  /// it throws the first of their exceptions.
+  void run(const std::function<void(Team&)>& share);
+  /// For an SPMD kernel, or within `run`: waits for all members. It throws if one has ended instead.
+  void barrier();
+
+ private:
+  core::Crew* crew_;
+  int member_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,131 @@
+#include "learner.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <random>
+
+namespace orrery::models {
+namespace {
+
+/// Bounds what ranks exchange for each codelet.
+constexpr std::size_t most_curve_points = 64;
+
+Footprint footprint_of(const core::Work& work) {
+  return {{work.operand_bytes.begin(), work.operand_bytes.end()}, work.flops, work.size(), work.terms()};
+}
+
+Fit fit_of(const core::Work& work) { return work.model != nullptr ? work.model->fit : Fit::automatic; }
+
+bool is_finite(const Footprint& task) {
+  return std::isfinite(task.flops) && std::isfinite(task.size) &&
+         std::ranges::all_of(task.terms, [](const Term& term) { return std::isfinite(term.value); });
+}
+
+/// Where there are several variants, each size has the fastest.
+core::Curve curve_of(std::uint64_t key, const std::vector<Series*>& variants) {
+  core::Curve curve{.key = key};
+  std::map<std::int64_t, std::int64_t> times;
+  for (Series* series : variants) {
+    for (const auto& [size, seconds] : series->outline()) {
+      std::int64_t& fastest = times.try_emplace(core::saturated(size), INT64_MAX).first->second;
+      fastest = std::min(fastest, core::saturated(seconds * 1e9));
+    }
+  }
+  const std::vector<std::pair<std::int64_t, std::int64_t>> all{times.begin(), times.end()};
+  const std::size_t kept = std::min(all.size(), most_curve_points);
+  for (std::size_t i = 0; i < kept; ++i) {
+    const auto [size, nanoseconds] = all[i * (all.size() - 1) / std::max<std::size_t>(kept - 1, 1)];
+    curve.points.push_back({size, nanoseconds});
+  }
+  if (const auto& fitted = variants[0]->regression();
+      variants.size() == 1 && fitted && fitted->form == Fit::linear) {
+    curve.femtoseconds.push_back(core::saturated(fitted->c * 1e15));
+    for (const Term& term : fitted->coefficients)
+      curve.femtoseconds.push_back(core::saturated(term.value * 1e15));
+  }
+  return curve;
+}
+
+}  // namespace
+
+Learner::Learner(const std::vector<Record>& stored, core::Calibration calibration)
+    : calibration_{calibration} {
+  if (calibration == core::Calibration::forced) return;
+  for (const Record& record : stored) {
+    const auto& [codelet, hardware, variant, width] = record.subject;
+    series_for(codelet, hardware, {variant, width}).restore(record);
+  }
+}
+
+Series* Learner::find(std::string_view codelet, std::string_view hardware, core::Way way) {
+  const auto found = series_.find(series_key(codelet, hardware, way.variant, way.width));
+  return found != series_.end() ? &found->second : nullptr;
+}
+
+Series& Learner::series_for(std::string_view codelet, std::string_view hardware, core::Way way) {
+  if (Series* known = find(codelet, hardware, way)) return *known;
+  Subject subject{std::string{codelet}, std::string{hardware}, way.variant, way.width};
+  return series_.emplace(series_key(codelet, hardware, way.variant, way.width), std::move(subject))
+      .first->second;
+}
+
+core::Estimate Learner::predict(const core::Work& work, const core::Hardware& hardware, core::Way way) {
+  const double prior = core::prior_seconds(work, hardware, way);
+  const Footprint task = footprint_of(work);
+  const std::scoped_lock lock{mutex_};
+  Series* series = find(work.name, hardware.worker.model, way);
+  return series != nullptr ? series->predict(task, fit_of(work), prior) : core::Estimate{prior, false};
+}
+
+void Learner::record(const core::Work& work, const core::Hardware& hardware, core::Way way, double seconds) {
+  const Footprint task = footprint_of(work);
+  if (calibration_ == core::Calibration::frozen || !is_finite(task)) return;
+  const std::scoped_lock lock{mutex_};
+  series_for(work.name, hardware.worker.model, way).add(task, fit_of(work), seconds);
+}
+
+core::Link Learner::predict(const core::Link& prior) {
+  const std::scoped_lock lock{mutex_};
+  return series_for(ModelStore::links, prior.name, {}).as_link(prior);
+}
+
+void Learner::record(const core::Link& link, std::size_t bytes, double seconds) {
+  if (calibration_ == core::Calibration::frozen) return;
+  const std::array terms{Term{"bytes", static_cast<double>(bytes)}};
+  const std::scoped_lock lock{mutex_};
+  series_for(ModelStore::links, link.name, {})
+      .add({.size = terms[0].value, .terms = terms}, Fit::linear, seconds);
+}
+
+std::vector<core::Curve> Learner::curves(std::span<const core::Hardware> workers) {
+  const std::scoped_lock lock{mutex_};
+  std::map<std::uint64_t, std::vector<Series*>> variants;
+  for (auto& [key, series] : series_) {
+    const Subject& subject = series.subject();
+    const auto is_its = [&](const core::Hardware& hardware) {
+      return hardware.worker.model == subject.hardware;
+    };
+    if (subject.width == 1 && std::ranges::any_of(workers, is_its))
+      variants[core::curve_key(subject.codelet, subject.hardware)].push_back(&series);
+  }
+  std::vector<core::Curve> curves;
+  for (const auto& [key, series] : variants) {
+    if (core::Curve curve = curve_of(key, series); !curve.points.empty()) curves.push_back(std::move(curve));
+  }
+  return curves;
+}
+
+std::vector<Record> Learner::measured() const {
+  std::random_device random;
+  // JavaScript and jq read integers exactly only up to 2^53.
+  const std::uint64_t run = std::uniform_int_distribution<std::uint64_t>{0, std::uint64_t{1} << 53}(random);
+  const std::int64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds{1};
+  const std::scoped_lock lock{mutex_};
+  std::vector<Record> records;
+  for (const auto& [key, series] : series_)
+    std::ranges::move(series.added(run, now), std::back_inserter(records));
+  return records;
+}
+
+}  // namespace orrery::models

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "series.hpp"
+
+namespace orrery::models {
+
+/// One run's models: what was stored, and what it measures.
+class Learner final : public core::Estimator {
+ public:
+  /// Forced calibration measures everything anew, so it takes no notice of what was stored.
+  explicit Learner(const std::vector<Record>& stored = {},
+                   core::Calibration calibration = core::Calibration::automatic);
+
+  core::Calibration calibration() const override { return calibration_; }
+  core::Estimate predict(const core::Work& work, const core::Hardware& hardware, core::Way way) override;
+  void record(const core::Work& work, const core::Hardware& hardware, core::Way way, double seconds) override;
+  core::Link predict(const core::Link& prior) override;
+  void record(const core::Link& link, std::size_t bytes, double seconds) override;
+  std::vector<core::Curve> curves(std::span<const core::Hardware> workers) override;
+
+  /// This run's measurements, to be saved once.
+  std::vector<Record> measured() const;
+
+ private:
+  Series* find(std::string_view codelet, std::string_view hardware, core::Way way);
+  Series& series_for(std::string_view codelet, std::string_view hardware, core::Way way);
+
+  core::Calibration calibration_;
+  mutable std::mutex mutex_;
+  std::unordered_map<std::uint64_t, Series> series_;
+};
+
+}  // namespace orrery::models

@@ -1,0 +1,48 @@
+#include "affinity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace orrery::policies {
+
+using core::Node;
+using core::WorkerId;
+
+ByAffinity::ByAffinity(Queues& queues)
+    : PlacementRule{queues},
+      accelerators_{forecast().workers().size() - forecast().cpus()},
+      everywhere_{(core::Places{2} << accelerators_) - 1} {}
+
+WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
+  if (accelerators_ == 0 || task.places != everywhere_) {
+    queues().share(task);
+    return WorkerId::none;
+  }
+  double accelerated = HUGE_VAL;
+  for (std::size_t worker = forecast().cpus(); worker < forecast().workers().size(); ++worker)
+    accelerated = std::min(accelerated, forecast().run(task, static_cast<WorkerId>(worker)).seconds);
+  constexpr double instant = 1e-9;
+  const double speed_up = (forecast().run(task, WorkerId{0}).seconds + instant) / (accelerated + instant);
+  const auto bucket = level + std::lround(std::clamp<double>(std::log2(speed_up), -level, level));
+  buckets_[bucket].push(task, queues().urgency(task));
+  return WorkerId::none;
+}
+
+int ByAffinity::bucket_for(WorkerId worker) const {
+  const bool is_cpu = index(worker) < forecast().cpus();
+  const auto others = static_cast<double>(is_cpu ? accelerators_ : forecast().cpus());
+  for (int slowdown = -level; accelerators_ != 0 && slowdown <= level; ++slowdown) {
+    const int number = is_cpu ? level + slowdown : level - slowdown;
+    const TaskQueue& bucket = buckets_[number];
+    if (bucket.first_urgency(queues().place(worker)) == TaskQueue::nothing) continue;
+    if (slowdown <= 0 || static_cast<double>(bucket.size()) >= std::ldexp(others, slowdown)) return number;
+  }
+  return none;
+}
+
+Node* ByAffinity::offer(WorkerId worker) {
+  const int number = bucket_for(worker);
+  return number != none ? buckets_[number].pop(queues().place(worker)) : nullptr;
+}
+
+}  // namespace orrery::policies

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "interfaces/policy.hpp"
+#include "queues.hpp"
+
+namespace orrery::policies {
+
+/// The part of a policy that says where a ready task waits. Any thread may call it.
+class PlacementRule {
+ public:
+  explicit PlacementRule(Queues& queues) : queues_{queues} {}
+  virtual ~PlacementRule() = default;
+
+  /// See `core::Policy::push`.
+  virtual core::WorkerId place(core::Node& task, core::WorkerId from) = 0;
+  /// See `core::Policy::adopt`.
+  virtual bool keeps(core::Node& /*task*/, core::WorkerId /*worker*/) { return false; }
+
+  /// A task for a worker whose queues are empty.
+  virtual core::Node* offer(core::WorkerId /*worker*/) { return nullptr; }
+  /// It must hold if there is a task that only `offer` can give, and that no other worker would take.
+  virtual bool has_offer(core::WorkerId /*worker*/) const { return false; }
+
+  virtual bool uses_models() const { return false; }
+  /// Called only if it `uses_models`. Returns whether it has moved tasks between queues.
+  virtual bool finished(const core::Node& /*task*/, core::WorkerId /*worker*/) { return false; }
+
+ protected:
+  Queues& queues() const { return queues_; }
+  const core::Forecast& forecast() const { return queues_.forecast(); }
+
+ private:
+  Queues& queues_;
+};
+
+}  // namespace orrery::policies

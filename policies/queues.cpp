@@ -1,0 +1,95 @@
+#include "queues.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace orrery::policies {
+namespace {
+
+constexpr std::size_t tasks_compared_for_data = 16;
+
+}  // namespace
+
+using core::index;
+using core::Node;
+using core::WorkerId;
+
+Queues::Queues(const core::Forecast& forecast, Order order, Stealing stealing)
+    : forecast_{forecast},
+      cpus_{forecast.cpus()},
+      order_{order},
+      queues_(forecast.workers().size() + 1),
+      sources_(forecast.workers().size()) {
+  for (std::size_t worker = 0; worker < sources_.size(); ++worker) {
+    everywhere_ |= place(static_cast<WorkerId>(worker));
+    auto& sources = sources_[worker];
+    if (stealing == Stealing::none) {
+      sources.push_back(&queues_[worker < cpus_ ? 0 : worker]);
+    } else {
+      // Workers are numbered in the order of the topology, so close numbers share caches.
+      for (std::size_t other = 0; other < sources_.size(); ++other) sources.push_back(&queues_[other]);
+      std::ranges::stable_sort(sources, {},
+                               [&](TaskQueue* queue) { return std::abs(queue - &queues_[worker]); });
+    }
+    sources.push_back(&queues_.back());
+  }
+}
+
+WorkerId Queues::someone_for(const Node& task) const {
+  for (std::uint64_t turn = task.serial;; ++turn) {
+    if (const auto worker = static_cast<WorkerId>(turn % sources_.size()); can_run(task, worker))
+      return worker;
+  }
+}
+
+void Queues::push(Node& task, TaskQueue& queue) {
+  if (urgency(task) != 0 && !is_prioritised()) prioritised_ = true;
+  queue.push(task, urgency(task));
+}
+
+void Queues::share(Node& task) {
+  push(task, task.places == everywhere_ ? queues_.back() : of(someone_for(task)));
+}
+
+Node* Queues::take(TaskQueue& queue, WorkerId worker) const {
+  if (order_ != Order::nearest_data) return queue.pop(place(worker));
+  return queue.pop_cheapest(place(worker), tasks_compared_for_data,
+                            [&](const Node& task) { return forecast_.transfer_seconds(task, worker); });
+}
+
+Node* Queues::pop(WorkerId worker) {
+  const auto& sources = sources_[index(worker)];
+  // Until a task has a priority, a worker with tasks of its own need not look at other queues.
+  if (is_prioritised()) {
+    TaskQueue* best = nullptr;
+    std::int64_t best_urgency = TaskQueue::nothing;
+    for (TaskQueue* queue : sources) {
+      const std::int64_t first = queue->first_urgency(place(worker));
+      if (first <= best_urgency) continue;
+      best = queue;
+      best_urgency = first;
+    }
+    if (best == nullptr) return nullptr;
+    if (Node* task = take(*best, worker)) return task;
+  }
+  for (TaskQueue* queue : sources) {
+    if (Node* task = take(*queue, worker)) return task;
+  }
+  return nullptr;
+}
+
+bool Queues::has_work(WorkerId worker) const {
+  return std::ranges::any_of(sources_[index(worker)], [here = place(worker)](const TaskQueue* queue) {
+    return queue->first_urgency(here) != TaskQueue::nothing;
+  });
+}
+
+std::size_t Queues::waiting(WorkerId worker) const {
+  std::size_t tasks = 0;
+  for (const TaskQueue* queue : sources_[index(worker)]) {
+    if (queue->first_urgency(place(worker)) != TaskQueue::nothing) tasks += queue->size();
+  }
+  return tasks;
+}
+
+}  // namespace orrery::policies
