@@ -50,7 +50,7 @@ Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int
   if (wish.kind == symmetric) return Distribution::symmetric(ranks);
 
   const BlockCyclic grid = wish.grid.value_or(choose_grid(ranks));
-  const Distribution plain{grid};
+  Distribution plain{grid};
   if (plain.ranks() > ranks)
     throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, ranks)};
   if (wish.kind == cyclic || (!wish.kind && (wish.grid || ranks == 1))) return plain;
