@@ -2,6 +2,7 @@ orrery_layer(core
   data/coherence.cpp
   data/coherence_on_device.cpp
   data/coherence_on_host.cpp
+  data/data_name.cpp
   derived/composer.cpp
   derived/family.cpp
   derived/family_split.cpp
@@ -15,6 +16,7 @@ orrery_layer(core
   engine/ready_task.cpp
   engine/scheduler.cpp
   engine/submission.cpp
+  engine/waiters.cpp
   engine/waits.cpp
   engine/work.cpp
   graph/exclusion.cpp

@@ -1,13 +1,24 @@
 # The rules of distribution, over any transport. It needs no MPI library.
 orrery_layer(cluster
+  call_log.cpp
   collectives.cpp
   copy_budget.cpp
   curves.cpp
+  device_buffers.cpp
+  diagnosis.cpp
   distributor.cpp
+  fanout.cpp
+  inbox.cpp
+  inquiry.cpp
+  ledger.cpp
   messenger.cpp
+  messenger_status.cpp
+  offer.cpp
+  outbox.cpp
   placer.cpp
+  remote_cache.cpp
   snapshot.cpp
-  transfers.cpp
+  
   transport/cluster.cpp
   transport/simulated_network.cpp
   verdict.cpp)

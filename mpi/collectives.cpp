@@ -26,6 +26,7 @@ Collectives::Collectives(Transport& transport) : transport_{transport}, rank_{tr
 }
 
 void Collectives::start(Purpose purpose, Bytes value, Combine combine) {
+  ++started_;
   open_ = Open{purpose, std::move(combine), {std::move(value), {}}};
   advance();
 }

@@ -32,6 +32,8 @@ class Collectives {
   void start(Purpose purpose, Bytes value, Combine combine);
   void on_message(MessageKind kind, int peer, Reader message);
   bool is_open() const { return open_.has_value(); }
+  std::optional<Purpose> purpose() const { return open_ ? std::optional{open_->purpose} : std::nullopt; }
+  std::uint64_t started() const { return started_; }
   /// Ends the collective, if its outcome is known.
   std::optional<Outcome> take_outcome();
 
@@ -52,6 +54,7 @@ class Collectives {
   int rank_;
   std::vector<int> children_;
   std::optional<Open> open_;
+  std::uint64_t started_ = 0;
   /// A child cannot be more than one collective ahead, so one slot each is enough.
   std::map<int, Bytes> contributions_;
 };

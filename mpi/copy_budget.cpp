@@ -12,10 +12,10 @@ constexpr std::size_t smallest_budget = 8 << 20;
 
 std::vector<core::NodeRef> CopyBudget::admit(std::size_t bytes) {
   const std::size_t held = held_ += bytes;
-  peak_ = std::max(peak_.load(), held);
-  const std::size_t budget = std::max(smallest_budget, lookahead * peak_);
+  peak_ = std::max(peak_, held);
+  const std::size_t budget = std::min(limit_, std::max(smallest_budget, lookahead * peak_));
   std::vector<core::NodeRef> after;
-  while (held + dropped_bytes_ > budget) after.push_back(pop_oldest());
+  while (held + dropped_bytes_ > budget && !dropped_.empty()) after.push_back(pop_oldest());
   return after;
 }
 

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "engine/handles.hpp"
+#include "support/messages.hpp"
+#include "verdict.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -15,25 +17,41 @@ using core::Access;
 using core::Datum;
 using core::Mode;
 
-std::string describe(const core::Node& node, std::string_view what) {
-  const TransferKey& key = node.arguments_as<Transfer>().key;
-  return fmt::format("rank {} to {} handle {}.{}", key.peer, what, key.handle.collection, key.handle.index);
+core::Awaited awaited_by(const core::Node& node, std::string_view verb) {
+  const auto& [key, signature, made_at] = node.arguments_as<Transfer>();
+  const core::DataName name{made_at, key.handle.collection, key.handle.index};
+  return {fmt::format("rank {} to {} {}", key.peer, verb, name.text()), key.peer};
+}
+
+std::uint64_t signature_of(const char* name, int rank, std::span<const Access> accesses) {
+  core::Hash signature;
+  signature.add(name).add(rank);
+  for (const auto& [datum, mode, reducer] : accesses) {
+    if (const Ledger* ledger = ledger_of(*datum))
+      signature.add(ledger->id.collection)
+          .add(ledger->id.index)
+          .add(ledger->owner)
+          .add(static_cast<unsigned>(mode));
+  }
+  return signature.value();
 }
 
 }  // namespace
 
-Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position)
+Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
+                         std::optional<std::size_t> cache_limit)
     : engine_{engine},
       messenger_{messenger},
       rank_{position.rank},
       ranks_{position.ranks},
       host_{position.host},
-      placer_{{engine.forecast(), host_, &messenger}} {
-  messenger.attach(engine);
+      placer_{{engine.forecast(), host_, &messenger}},
+      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.value_or(SIZE_MAX)})} {
+  if (cache_limit) bounds_->cache.emplace(*cache_limit / (ranks_ - 1));
 }
 
 std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::size_t bytes) const {
-  return std::make_unique<Ledger>(id, rank_, owner, bytes, budget_);
+  return std::make_unique<Ledger>(id, rank_, owner, bytes, bounds_);
 }
 
 int Distributor::choose_rank(const detail::Task& task) {
@@ -59,38 +77,84 @@ int Distributor::choose_rank(const detail::Task& task) {
 void Distributor::place(detail::Task& task) {
   task.options.rank.reset();
   placer_.place(task, choose_rank(task));
-  digest_.add(task.name).add(choose_rank(task));
+  calls_.add(task.name, task.site, choose_rank(task), {}, signature_of(task.name, choose_rank(task), {}));
 }
 
-std::uint64_t Distributor::sign(const char* name, int rank, std::span<const Access> accesses) {
-  core::Hash signature;
-  signature.add(name).add(rank);
-  for (const auto& [datum, mode, reducer] : accesses) {
-    if (const Ledger* ledger = ledger_of(*datum)) {
-      signature.add(ledger->id.collection)
-          .add(ledger->id.index)
-          .add(ledger->owner)
-          .add(static_cast<unsigned>(mode));
+Distributor::Cause Distributor::begin_call(core::Submission& submission, const char* name,
+                                           std::source_location site, int rank,
+                                           std::span<const Access> accesses) {
+  const std::uint64_t signature = signature_of(name, rank, accesses);
+  if (skipping_ == 0) calls_.add(name, site, rank, accesses, signature);
+  last_name_.store(name, std::memory_order_relaxed);
+  last_site_.store(site, std::memory_order_relaxed);
+  return {submission, name, site, 0, signature};
+}
+
+std::string Distributor::last_call() const {
+  const char* name = last_name_.load(std::memory_order_relaxed);
+  if (name == nullptr) return "no call on distributed data";
+  return fmt::format("'{}' ({})", name, core::place_in_source(last_site_.load(std::memory_order_relaxed)));
+}
+
+core::FailurePtr Distributor::end_period(const core::Failures::Report& report) {
+  {
+    const core::Submission lock{engine_};
+    bounds_->budget.restart();
+  }
+  // First, so that ranks that have disagreed start afresh.
+  const bool has_placed = placer_.restart();
+  const CallLog calls = std::exchange(calls_, {});
+  core::FailurePtr failure =
+      agree_on_outcome(messenger_, rank_, {report, calls, std::exchange(sends_less_receives_, 0)});
+  if (has_placed) placer_ = Placer{{engine_.forecast(), host_, &messenger_}};
+  const core::FailurePtr deadlock = messenger_.deadlock();
+  return deadlock ? deadlock : failure;
+}
+
+void Distributor::make_room(const Cause& cause, std::span<const Access> accesses, int runner) {
+  if (!bounds_->cache) return;
+  for (const Access& access : accesses) {
+    const Ledger* ledger = ledger_of(*access.datum);
+    if (ledger == nullptr || access.datum->borrowed) continue;
+    const int owner = ledger->owner;
+    for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
+      if (reader != owner && (reader == rank_ || owner == rank_))
+        bounds_->cache->touch({owner, reader}, ledger->id, ledger->bytes, *access.datum);
     }
   }
-  if (skipping_ == 0) digest_.add(signature.value());
-  return signature.value();
+  bounds_->cache->trim([&](RemoteCache::Pair pair, Datum& datum) { evict(cause, pair, datum); });
 }
 
-std::uint64_t Distributor::take_digest() {
-  budget_->restart();
-  return std::exchange(digest_, {}).value();
+void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum) const {
+  Ledger& ledger = *ledger_of(datum);
+  if (ledger.owner != pair.owner) return;
+  if (rank_ == pair.owner) {
+    Ledger::Peer& peer = ledger.peers[pair.reader];
+    peer.holds &= peer.keeps;
+  } else if (!ledger.keeps_copy) {
+    ledger.drop_copy(cause.submission, datum, cause.site);
+  }
 }
 
 bool Distributor::submit(const detail::Task& task) {
   const int runner = choose_rank(task);
-  const std::uint64_t signature = sign(task.name, runner, task.accesses);
-
   core::Submission submission{engine_};
-  const Cause cause{submission, task.name, task.site, task.options.priority, signature};
+  Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
+  cause.priority = task.options.priority;
+
+  make_room(cause, task.accesses, runner);
   for (const auto& [datum, mode, reducer] : task.accesses) {
-    if (ledger_of(*datum) != nullptr && includes(mode, Mode::read)) bring(cause, *datum, runner);
+    if (ledger_of(*datum) != nullptr && includes(mode, Mode::read)) bring(cause, *datum, runner, false);
   }
+  for (const auto& [datum, mode, reducer] : task.accesses) {
+    // A result for another rank takes room here, as a copy from there does.
+    Ledger* ledger = ledger_of(*datum);
+    if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(mode, Mode::write)) continue;
+    ledger->has_copy = true;
+    if (const auto after = bounds_->budget.admit(ledger->bytes); !after.empty())
+      core::add_discard(submission, *datum, task.site, after);
+  }
+
   const bool runs_here = runner == rank_ || runner == every_rank;
   if (runs_here) {
     try {
@@ -111,34 +175,32 @@ bool Distributor::submit(const detail::Task& task) {
 }
 
 void Distributor::fetch(Datum& datum, int rank, std::source_location site) {
-  const std::uint64_t signature = sign("fetch", rank, std::array{Access{&datum, Mode::read}});
   core::Submission submission{engine_};
-  bring({submission, "fetch", site, 0, signature}, datum, rank);
+  bring(begin_call(submission, "fetch", site, rank, std::array{Access{&datum, Mode::read}}), datum, rank,
+        true);
 }
 
 void Distributor::drop_copies(Datum& datum, std::source_location site) {
-  const std::uint64_t signature = sign("drop_copies", 0, std::array{Access{&datum, Mode::none}});
   core::Submission submission{engine_};
-  drop({submission, "drop_copies", site, 0, signature}, datum);
+  drop(begin_call(submission, "drop_copies", site, every_rank, std::array{Access{&datum, Mode::none}}),
+       datum);
 }
 
 void Distributor::discard(Datum& datum, std::source_location site) {
-  const std::uint64_t signature = sign("discard", 0, std::array{Access{&datum, Mode::discard}});
   core::Submission submission{engine_};
-  drop({submission, "discard", site, 0, signature}, datum);
+  drop(begin_call(submission, "discard", site, every_rank, std::array{Access{&datum, Mode::discard}}), datum);
   if (rank_ == ledger_of(datum)->owner) core::add_discard(submission, datum, site);
 }
 
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
-  const std::uint64_t signature = sign("migrate", owner, std::array{Access{&datum, Mode::read}});
+  core::Submission submission{engine_};
+  const Cause cause = begin_call(submission, "migrate", site, owner, std::array{Access{&datum, Mode::read}});
   Ledger& ledger = *ledger_of(datum);
   if (owner == ledger.owner) return;
-  core::Submission submission{engine_};
-  const Cause cause{submission, "migrate", site, 0, signature};
-  bring(cause, datum, owner);
+  bring(cause, datum, owner, false);
   if (rank_ == owner) {
     ledger.has_copy = false;
-    budget_->forget(ledger.bytes);
+    bounds_->budget.forget(ledger.bytes);
   }
   // The new owner does not know who holds copies, so nobody keeps one.
   if (rank_ == ledger.owner) core::add_discard(submission, datum, site);
@@ -147,15 +209,18 @@ void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
 }
 
 /// Gives a rank the current version, unless it has it.
-void Distributor::bring(const Cause& cause, Datum& datum, int rank) {
+void Distributor::bring(const Cause& cause, Datum& datum, int rank, bool is_asked_for) {
   Ledger& ledger = *ledger_of(datum);
   if (rank_ == ledger.owner) {
-    const auto [first, last] = rank == every_rank ? std::pair{0, ranks_ - 1} : std::pair{rank, rank};
-    for (int peer = first; peer <= last; ++peer) {
-      if (peer != rank_ && !std::exchange(ledger.peers[peer].holds, true)) add_send(cause, datum, peer);
+    for (const int peer : each(rank)) {
+      if (peer == rank_) continue;
+      ledger.peers[peer].keeps |= is_asked_for;
+      if (!std::exchange(ledger.peers[peer].holds, true)) add_send(cause, datum, peer);
     }
-  } else if ((rank == rank_ || rank == every_rank) && !std::exchange(ledger.has_copy, true)) {
-    add_receive(cause, datum, ledger.owner, budget_->admit(ledger.bytes));
+  } else if (rank == rank_ || rank == every_rank) {
+    ledger.keeps_copy |= is_asked_for;
+    if (!std::exchange(ledger.has_copy, true))
+      add_receive(cause, datum, ledger.owner, bounds_->budget.admit(ledger.bytes));
   }
 }
 
@@ -163,7 +228,7 @@ void Distributor::bring(const Cause& cause, Datum& datum, int rank) {
 void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
   Ledger& ledger = *ledger_of(datum);
   if (rank_ == writer && rank_ != ledger.owner) {
-    if (!std::exchange(ledger.has_copy, true)) budget_->admit(ledger.bytes);
+    ledger.keeps_copy = false;
     return add_send(cause, datum, ledger.owner);
   }
   drop(cause, datum);
@@ -173,34 +238,36 @@ void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
   }
 }
 
-void Distributor::drop(const Cause& cause, Datum& datum) const {
+void Distributor::drop(const Cause& cause, Datum& datum) {
   Ledger& ledger = *ledger_of(datum);
-  for (auto& [rank, peer] : ledger.peers) peer.holds = false;
-  if (std::exchange(ledger.has_copy, false)) {
-    budget_->release(ledger.bytes, core::add_discard(cause.submission, datum, cause.site));
-  }
+  for (auto& [rank, peer] : ledger.peers) peer.holds = peer.keeps = false;
+  ledger.drop_copy(cause.submission, datum, cause.site);
 }
 
 void Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
   Ledger& ledger = *ledger_of(datum);
+  ++sends_less_receives_;
   const std::array access{Access{&datum, Mode::read}};
-  cause.submission.add_with({&messenger_.send(),
-                             cause.name,
-                             cause.site,
-                             access,
-                             cause.priority,
-                             {},
-                             [](const core::Node& node) { return describe(node, "receive"); }},
-                            Transfer{{ledger.id, ledger.peers[peer].sent++, peer}, cause.signature});
+  cause.submission.add_with(
+      {&messenger_.send(),
+       cause.name,
+       cause.site,
+       access,
+       cause.priority,
+       {},
+       [](const core::Node& node) { return awaited_by(node, "receive"); }},
+      Transfer{{ledger.id, ledger.peers[peer].sent++, peer}, cause.signature, datum.name.made_at});
 }
 
 void Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
                               std::span<const core::NodeRef> after) {
   Ledger& ledger = *ledger_of(datum);
+  --sends_less_receives_;
   const std::array access{Access{&datum, Mode::write}};
-  cause.submission.add_with({&messenger_.receive(), cause.name, cause.site, access, cause.priority, after,
-                             [](const core::Node& node) { return describe(node, "send"); }},
-                            Transfer{{ledger.id, ledger.peers[peer].received++, peer}, cause.signature});
+  cause.submission.add_with(
+      {&messenger_.receive(), cause.name, cause.site, access, cause.priority, after,
+       [](const core::Node& node) { return awaited_by(node, "send"); }},
+      Transfer{{ledger.id, ledger.peers[peer].received++, peer}, cause.signature, datum.name.made_at});
 }
 
 }  // namespace orrery::mpi

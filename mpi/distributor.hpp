@@ -1,10 +1,13 @@
 #pragma once
 
+#include <ranges>
+
 #include <memory>
 #include <optional>
 #include <source_location>
 #include <vector>
 
+#include "call_log.hpp"
 #include "engine/submission.hpp"
 #include "ledger.hpp"
 #include "messenger.hpp"
@@ -19,8 +22,9 @@ class Distributor {
   /// As a destination.
   static constexpr int every_rank = -1;
 
-  /// Collective.
-  Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position);
+  /// Collective. `cache_limit` is the same on all ranks.
+  Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
+              std::optional<std::size_t> cache_limit);
 
   std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
 
@@ -32,10 +36,6 @@ class Distributor {
   /// can run the task.
   void place(detail::Task& task);
   const Snapshot& snapshot() const { return placer_.snapshot(); }
-  /// Forgets the load of the tasks placed so far, and returns whether there were any.
-  bool restart_placer() { return placer_.restart(); }
-  /// Collective.
-  void renew_snapshot() { placer_ = Placer{{engine_.forecast(), host_, &messenger_}}; }
   /// Returns whether the task runs on this rank.
   bool submit(const detail::Task& task);
   void discard(core::Datum& datum, std::source_location site);
@@ -46,8 +46,10 @@ class Distributor {
   /// Inside such a scope, ranks may leave out calls, so the calls are not compared.
   void enter_skipping() { ++skipping_; }
   void leave_skipping() { --skipping_; }
-  /// A digest of the calls since the last time, which must be the same on all ranks.
-  std::uint64_t take_digest();
+  /// Collective, once this rank's nodes have finished: see `agree_on_outcome`.
+  core::FailurePtr end_period(const core::Failures::Report& report);
+  /// In words. Any thread may call it.
+  std::string last_call() const;
 
  private:
   /// The call that the transfers being added are for.
@@ -59,10 +61,17 @@ class Distributor {
     std::uint64_t signature;
   };
 
-  std::uint64_t sign(const char* name, int rank, std::span<const core::Access> accesses);
-  void bring(const Cause& cause, core::Datum& datum, int rank);
+  Cause begin_call(core::Submission& submission, const char* name, std::source_location site, int rank,
+                   std::span<const core::Access> accesses);
+  void make_room(const Cause& cause, std::span<const core::Access> accesses, int runner);
+  void evict(const Cause& cause, RemoteCache::Pair pair, core::Datum& datum) const;
+  /// The ranks that `rank` stands for.
+  auto each(int rank) const {
+    return rank == every_rank ? std::views::iota(0, ranks_) : std::views::iota(rank, rank + 1);
+  }
+  void bring(const Cause& cause, core::Datum& datum, int rank, bool is_asked_for);
   void publish(const Cause& cause, core::Datum& datum, int writer);
-  void drop(const Cause& cause, core::Datum& datum) const;
+  static void drop(const Cause& cause, core::Datum& datum);
   void add_send(const Cause& cause, core::Datum& datum, int peer);
   void add_receive(const Cause& cause, core::Datum& datum, int peer, std::span<const core::NodeRef> after);
 
@@ -72,9 +81,13 @@ class Distributor {
   int ranks_;
   int host_;
   Placer placer_;
-  std::shared_ptr<CopyBudget> budget_ = std::make_shared<CopyBudget>();
+  std::shared_ptr<CopyBounds> bounds_;
   int skipping_ = 0;
-  core::Hash digest_;
+  CallLog calls_;
+  std::int64_t sends_less_receives_ = 0;
+  /// For the report of a stall, which comes long after they last changed.
+  std::atomic<const char*> last_name_{nullptr};
+  std::atomic<std::source_location> last_site_;
 };
 
 }  // namespace orrery::mpi

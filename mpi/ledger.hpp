@@ -7,9 +7,16 @@
 
 #include "copy_budget.hpp"
 #include "data/datum.hpp"
+#include "remote_cache.hpp"
 #include "transfer.hpp"
 
 namespace orrery::mpi {
+
+/// The bounds on one rank's copies. Ledgers share them, since handles may outlive the runtime.
+struct CopyBounds {
+  CopyBudget budget;
+  std::optional<RemoteCache> cache;  ///< Only under a limit.
+};
 
 /// What one rank knows of a distributed handle. It changes only at submission, by rules that both ends of a
 /// transfer apply alike, so they agree with no message.
@@ -17,18 +24,19 @@ struct Ledger final : core::Annex {
   struct Peer {
     /// On the owner: that rank has the current version.
     bool holds = false;
+    /// And the program has asked for that copy, so the cache leaves it alone.
+    bool keeps = false;
     std::uint32_t sent = 0;
     std::uint32_t received = 0;
   };
 
   Ledger(HandleId handle, int this_rank, int first_owner, std::size_t size,
-         std::shared_ptr<CopyBudget> shared_budget)
-      : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, budget{std::move(shared_budget)} {}
-  Ledger(const Ledger&) = delete;
-  Ledger& operator=(const Ledger&) = delete;
-  ~Ledger() override {
-    if (has_copy) budget->forget(bytes);
-  }
+         std::shared_ptr<CopyBounds> shared)
+      : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, bounds{std::move(shared)} {}
+
+  void on_drop(core::Submission& submission, core::Datum& datum) override;
+  /// Off the owner: frees the copy, if there is one, after its readers.
+  void drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site);
 
   bool is_here() const { return rank == owner || has_copy; }
   /// Whether this rank has the only copy, so that it may write it without telling the others.
@@ -42,9 +50,10 @@ struct Ledger final : core::Annex {
   std::size_t bytes;
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
+  bool keeps_copy = false;
   /// Made on first use.
   std::map<int, Peer> peers;
-  std::shared_ptr<CopyBudget> budget;
+  std::shared_ptr<CopyBounds> bounds;
 };
 
 /// Null for a rank-local handle.

@@ -9,39 +9,63 @@
 namespace orrery::mpi {
 namespace {
 
-using core::FailurePtr;
-using core::Node;
 using core::Step;
 
-/// How long a rank waits for the others in a collective before it says so.
-constexpr double collective_patience = 60;
-
 }  // namespace
-
-bool Messenger::Relay::on_ready(Node& node) {
-  messenger_.order([this, &node] { (messenger_.transfers_.*ready_)(node); });
-  return false;
-}
-
-bool Messenger::Relay::on_host(Node& node, FailurePtr& failure) {
-  messenger_.order([this, &node, failure] { (messenger_.transfers_.*staged_)(node, failure); });
-  return false;
-}
 
 Messenger::Messenger(Transport& transport, core::Lobby& lobby)
     : transport_{transport},
       lobby_{lobby},
       needs_caller_{transport.needs_caller()},
-      transfers_{transport},
-      collectives_{transport} {
+      line_{transport},
+      fanout_{transport},
+      collectives_{transport},
+      inquiry_{transport,
+               lobby.driver(),
+               {[this](bool with_story) { return status(with_story); },
+                [this](Failure failure) { on_deadlock(std::move(failure)); }}} {
   lobby.set_background(this);
-  if (!needs_caller_) lobby.driver().start({.stepper = this, .bell = &helper_bell_, .helper = true});
+  if (!needs_caller_) lobby.driver().start({.stepper = &helper_, .bell = &helper_bell_, .helper = true});
 }
 
 Messenger::~Messenger() {
   lobby_.driver().stop();
   lobby_.set_background(nullptr);
 }
+
+void Messenger::attach(core::Engine& engine, Options options) {
+  const std::scoped_lock lock{step_lock_};
+  line_.engine = &engine;
+  line_.device = options.direct_device;
+  line_.credits.set_allowance(options.credit);
+  inquiry_.set_abort(options.stall_abort);
+  last_call_ = std::move(options.last_call);
+}
+
+void Messenger::exclusively(const std::function<void()>& action) {
+  const std::scoped_lock lock{step_lock_};
+  action();
+}
+
+void Messenger::count(Statistics& statistics) const {
+  outbox_.count(statistics);
+  inbox_.count(statistics);
+}
+
+void Messenger::step_with(void (Inquiry::*action)()) {
+  if (!transport_.is_usable_here() || !transport_.is_open()) return;
+  {
+    const std::scoped_lock lock{step_lock_};
+    try_progress();
+    (inquiry_.*action)();
+    try_progress();
+  }
+  helper_bell_.ring();
+}
+
+void Messenger::glance() { step_with(&Inquiry::on_glance); }
+
+void Messenger::look_away() { step_with(&Inquiry::end_round); }
 
 void Messenger::order(Command command) {
   {
@@ -67,34 +91,48 @@ bool Messenger::run_commands() {
   return ran;
 }
 
+Step Messenger::Helper::step() {
+  is_stepping.store(true, std::memory_order_relaxed);
+  const Step step = messenger_.step();
+  is_stepping.store(false, std::memory_order_relaxed);
+  return step;
+}
+
 Step Messenger::step() {
   if (!has_work() || !transport_.is_usable_here()) return Step::idle;
   const std::unique_lock lock{step_lock_, std::try_to_lock};
-  if (!lock || !has_work()) return Step::idle;
-  try {
-    if (progress()) return Step::progressed;
-  } catch (const std::exception& error) {
-    transport_.abort(fmt::format("rank {} cannot go on: {}", transport_.position().rank, error.what()));
-  }
+  // One idle worker polls, and the others may sleep. The helper naps, so it does not count as that one.
+  if (!lock) return helper_.is_stepping.load(std::memory_order_relaxed) ? Step::waiting : Step::idle;
+  if (!has_work()) return Step::idle;
+  if (try_progress()) return Step::progressed;
   return is_open_.load(std::memory_order_relaxed) ? Step::waiting : Step::idle;
 }
 
+bool Messenger::try_progress() {
+  try {
+    return progress();
+  } catch (const std::exception& error) {
+    transport_.abort(fmt::format("rank {} cannot go on: {}", transport_.position().rank, error.what()));
+  }
+  return false;
+}
+
 bool Messenger::progress() {
+  if (line_.device) line_.engine->coherence().device(*line_.device).enter();
   bool progressed = run_commands();
-  progressed |= transport_.poll([this](int peer, std::span<const std::byte> bytes) {
-    Reader message{bytes};
-    const auto kind = message.get<MessageKind>();
-    const bool is_transfer = kind == MessageKind::offer || kind == MessageKind::grant;
-    is_transfer ? transfers_.on_message(kind, peer, message) : collectives_.on_message(kind, peer, message);
-  });
-  for (transfers_.grant(); run_commands(); transfers_.grant()) progressed = true;
+  progressed |= transport_.poll(
+      [this](int peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
+  inquiry_.step();
+  for (inbox_.grant(); run_commands(); inbox_.grant()) progressed = true;
 
   // A collective ends only when the transport is quiet, since the program may then stop calling Orrery, or
   // call MPI itself.
   const bool is_quiet = transport_.is_quiet();
-  auto outcome = is_quiet || transfers_.is_open() ? collectives_.take_outcome() : std::nullopt;
-  is_moving_.store(transfers_.is_moving(), std::memory_order_relaxed);
-  const bool is_open = !is_quiet || transfers_.is_open() || collectives_.is_open();
+  const bool transfers = line_.open_nodes != 0 || line_.moving != 0;
+  auto outcome = is_quiet || transfers ? collectives_.take_outcome() : std::nullopt;
+
+  is_moving_.store(line_.moving != 0, std::memory_order_relaxed);
+  const bool is_open = !is_quiet || transfers || collectives_.is_open() || inquiry_.is_open();
   if (is_open != is_open_.load(std::memory_order_relaxed)) is_open_ = is_open;
   if (!outcome) return progressed;
   published_ = std::move(*outcome);
@@ -103,27 +141,46 @@ bool Messenger::progress() {
   return true;
 }
 
+void Messenger::on_message(int peer, Reader message) {
+  const auto kind = message.get<MessageKind>();
+  ++arrived_.at(static_cast<std::size_t>(kind));
+  switch (kind) {
+    using enum MessageKind;
+    case offer: return inbox_.on_offer({peer, message});
+    case grant: return outbox_.on_grant(peer, message.get<Grant>());
+    case route: return inbox_.on_route(message);
+    case contribution:
+    case result: return collectives_.on_message(kind, peer, message);
+    case question:
+    case answer:
+    case finding: return inquiry_.on_message(kind, peer, message);
+  }
+}
+
 Collectives::Outcome Messenger::meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
                                      std::optional<double> patience) {
   const std::scoped_lock lock{meeting_mutex_};
   order([&] { collectives_.start(purpose, std::move(value), combine); });
   const auto has_met = [this] { return has_outcome_.load(); };
-  // The others may have much to do after this rank's last task, so leaving is no stall.
-  for (bool quiet = purpose == Purpose::leave;
-       !lobby_.wait(has_met, patience.value_or(collective_patience));) {
-    const std::string what = fmt::format("rank {} is {}", transport_.position().rank, describe(purpose));
-    if (patience) transport_.abort(what + " because of an exception, and the others go on: ending the job");
-    if (!std::exchange(quiet, true))
-      core::warn(fmt::format("{}, and has waited {} s for the others", what, collective_patience));
+  double waited = 0;
+  for (; !lobby_.wait(has_met, core::Lobby::glance); glance()) {
+    waited += core::Lobby::glance;
+    if (!patience || waited < *patience) continue;
+    transport_.abort(
+        fmt::format("rank {} is {} because of an exception, and the others go on: ending the job",
+                    transport_.position().rank, describe(purpose)));
   }
+  if (waited != 0) look_away();
   has_outcome_ = false;
   return std::move(published_);
 }
 
 Bytes Messenger::all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine) {
   Collectives::Outcome outcome = meet(purpose, std::move(value), combine, std::nullopt);
-  if (!outcome.disagreement.empty()) throw UsageError{"the ranks disagree: " + outcome.disagreement};
-  return std::move(outcome.value);
+  if (outcome.disagreement.empty()) return std::move(outcome.value);
+  // Ranks come out of a deadlock in different places.
+  if (const core::FailurePtr failure = deadlock()) throw TaskError{*failure};
+  throw UsageError{"the ranks disagree: " + outcome.disagreement};
 }
 
 std::vector<Bytes> Messenger::all_gather(Purpose purpose, std::span<const std::byte> value) {
@@ -135,9 +192,35 @@ std::vector<Bytes> Messenger::all_gather(Purpose purpose, std::span<const std::b
   return values;
 }
 
+std::int64_t Messenger::sum(Purpose purpose, std::int64_t value) {
+  const auto add = [](Bytes& lower, auto higher) {
+    lower = Writer{}.put(Reader{lower}.get<std::int64_t>() + Reader{higher}.get<std::int64_t>()).take();
+  };
+  return Reader{all_reduce(purpose, Writer{}.put(value).take(), add)}.get<std::int64_t>();
+}
+
+void Messenger::drain(Purpose purpose, std::initializer_list<MessageKind> kinds) {
+  std::int64_t mine = 0;
+  do {
+    exclusively([&] { mine = posted_less_arrived(kinds); });
+  } while (sum(purpose, mine) != 0);
+}
+
+std::string Messenger::collect_stray_offers() {
+  drain(Purpose::wait, {MessageKind::offer});
+  const std::scoped_lock lock{step_lock_};
+  std::string stray = inbox_.unclaimed_offer();
+  inbox_.forget_offers();
+  return stray;
+}
+
 void Messenger::leave(std::optional<double> patience) {
   while (!meet(Purpose::leave, {}, [](Bytes&, auto) {}, patience).disagreement.empty()) {
   }
+  // A message that is left behind could turn up on a later communicator.
+  exclusively([this] { inquiry_.close(); });
+  using enum MessageKind;
+  drain(Purpose::leave, {offer, grant, question, answer, finding});
 }
 
 }  // namespace orrery::mpi

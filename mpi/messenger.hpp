@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "collectives.hpp"
-#include "transfers.hpp"
+#include "inbox.hpp"
+#include "inquiry.hpp"
+#include "outbox.hpp"
 #include "workers/lobby.hpp"
 
 namespace orrery::mpi {
@@ -20,56 +22,101 @@ class Messenger final : public core::Background {
   /// Becomes the lobby's background, and starts a helper on its driver. Destroying it stops that driver.
   Messenger(Transport& transport, core::Lobby& lobby);
   ~Messenger() override;
-  void attach(core::Engine& engine) { transfers_.attach(engine); }
+  struct Options {
+    /// Of bytes that may be sent to one rank ahead of its need.
+    std::uint64_t credit;
+    std::optional<std::size_t> direct_device;
+    std::optional<double> stall_abort;
+    /// This rank's latest call on distributed data, in words. Any thread may call it.
+    std::function<std::string()> last_call;
+  };
+  /// Before the first node.
+  void attach(core::Engine& engine, Options options);
 
   core::Step step() override;
   bool has_work() const override { return has_commands_.load() || is_open_.load(); }
   bool needs_caller() const override { return needs_caller_; }
   bool moving() const override { return is_moving_.load(std::memory_order_relaxed); }
+  void glance() override;
+  void look_away() override;
+  void end_job(std::string_view reason) override { transport_.abort(reason); }
 
   /// For nodes whose arguments are a `Transfer`.
   core::Action& send() { return send_; }
   core::Action& receive() { return receive_; }
-  void count(Statistics& statistics) const { transfers_.count(statistics); }
+  void count(Statistics& statistics) const;
+  /// Null, unless the ranks have been in a deadlock. No transfer works after that.
+  core::FailurePtr deadlock();
+  /// Nothing else uses the transport meanwhile.
+  void exclusively(const std::function<void()>& action);
 
   // Collective, from the user's threads. They throw UsageError if the ranks have come for different purposes.
 
   Bytes all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine);
   std::vector<Bytes> all_gather(Purpose purpose, std::span<const std::byte> value);
+  std::int64_t sum(Purpose purpose, std::int64_t value);
+  /// With no node pending: waits for the offers in flight, forgets them all, and describes one of them.
+  std::string collect_stray_offers();
   /// Returns once every rank is leaving, or ends the job after `patience` seconds.
   void leave(std::optional<double> patience);
 
  private:
-  /// Passes each stage of a node on to one of the protocol's functions.
+  /// Passes each stage of a node on to one half of the protocol.
+  template <class Half>
   class Relay final : public core::Action {
    public:
-    using OnReady = void (Transfers::*)(core::Node&);
-    using OnStaged = void (Transfers::*)(core::Node&, const core::FailurePtr&);
+    Relay(Messenger& messenger, Half& half) : messenger_{messenger}, half_{half} {}
 
-    Relay(Messenger& messenger, OnReady ready, OnStaged staged)
-        : messenger_{messenger}, ready_{ready}, staged_{staged} {}
-    bool on_ready(core::Node& node) override;
-    bool on_host(core::Node& node, core::FailurePtr& failure) override;
+    bool on_ready(core::Node& node) override {
+      messenger_.order([this, &node] { half_.on_ready(node); });
+      return false;
+    }
+    bool on_host(core::Node& node, core::FailurePtr& failure) override {
+      messenger_.order([this, &node, failure] { half_.on_staged(node, failure); });
+      return false;
+    }
 
    private:
     Messenger& messenger_;
-    OnReady ready_;
-    OnStaged staged_;
+    Half& half_;
+  };
+  /// Steps for the workers while they are busy.
+  class Helper final : public core::Stepper {
+   public:
+    explicit Helper(Messenger& messenger) : messenger_{messenger} {}
+
+    core::Step step() override;
+    bool has_work() const override { return messenger_.has_work(); }
+
+    std::atomic<bool> is_stepping{false};
+
+   private:
+    Messenger& messenger_;
   };
   using Command = std::function<void()>;
 
   void order(Command command);
   bool run_commands();
   bool progress();
+  /// Under the step lock. An exception ends the job.
+  bool try_progress();
+  /// Takes a step even if nothing is pending, and then one more after `action`.
+  void step_with(void (Inquiry::*action)());
+  void on_message(int peer, Reader message);
+  std::int64_t posted_less_arrived(std::initializer_list<MessageKind> kinds) const;
+  /// Collective. Returns once all such messages have arrived; none may be posted meanwhile.
+  void drain(Purpose purpose, std::initializer_list<MessageKind> kinds);
+  Status status(bool with_story) const;
+  std::string story(const core::Standing& standing) const;
+  void on_deadlock(Failure failure);
   Collectives::Outcome meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
                             std::optional<double> patience);
 
   core::Bell helper_bell_;
+  Helper helper_{*this};
   Transport& transport_;
   core::Lobby& lobby_;
   bool needs_caller_;
-  Relay send_{*this, &Transfers::on_send_ready, &Transfers::on_send_staged};
-  Relay receive_{*this, &Transfers::on_receive_ready, &Transfers::on_receive_staged};
 
   core::SpinLock commands_lock_;
   std::vector<Command> commands_;
@@ -80,8 +127,17 @@ class Messenger final : public core::Background {
   /// Guards the transport and the rest of this block.
   core::SpinLock step_lock_;
   std::vector<Command> running_;
-  Transfers transfers_;
+  Line line_;
+  Fanout fanout_;
+  Outbox outbox_{line_, fanout_};
+  Inbox inbox_{line_, fanout_};
   Collectives collectives_;
+  Inquiry inquiry_;
+  std::array<std::uint64_t, message_kinds> arrived_{};
+  std::function<std::string()> last_call_;
+
+  Relay<Outbox> send_{*this, outbox_};
+  Relay<Inbox> receive_{*this, inbox_};
 
   std::mutex meeting_mutex_;
   std::atomic<bool> has_outcome_{false};

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <source_location>
+
 #include "support/hash.hpp"
 
 namespace orrery::mpi {
@@ -39,6 +41,7 @@ struct Transfer {
   TransferKey key;
   /// Of the task that caused it, as this rank saw that task.
   std::uint64_t signature;
+  std::source_location made_at;
 };
 
 }  // namespace orrery::mpi

@@ -1,15 +1,21 @@
 #pragma once
 
-#include <cstdint>
-
+#include "call_log.hpp"
 #include "engine/failures.hpp"
 #include "messenger.hpp"
 
 namespace orrery::mpi {
 
+/// What one rank has done since the last wait.
+struct Period {
+  core::Failures::Report report;
+  const CallLog& calls;
+  /// In submitted nodes. A rank that skips too much shows in the sum of these.
+  std::int64_t sends_less_receives;
+};
+
 /// The collective end of a wait. Returns the failure that all ranks are to report: the original one of the
-/// lowest rank, or null. Throws UsageError on all ranks if their digests of the submitted tasks differ.
-core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const core::Failures::Report& report,
-                                  std::uint64_t digest);
+/// lowest rank, or null. If the ranks have submitted different things, all throw a UsageError that says how.
+core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const Period& period);
 
 }  // namespace orrery::mpi

@@ -16,11 +16,24 @@ namespace orrery::mpi {
 using Bytes = std::vector<std::byte>;
 
 /// The first byte of every message.
-enum class MessageKind : std::uint8_t { offer, grant, contribution, result };
+enum class MessageKind : std::uint8_t {
+  offer,
+  grant,
+  route,
+  contribution,
+  result,
+  question,
+  answer,
+  finding
+};
+inline constexpr std::size_t message_kinds = 8;
 
 /// Builds a message. All ranks run one build on one byte order, so values travel as they lie in memory.
 class Writer {
  public:
+  /// Most messages then take one allocation.
+  Writer() { bytes_.reserve(192); }
+
   template <class T>
     requires std::has_unique_object_representations_v<T>
   Writer& put(const T& value) {
@@ -35,7 +48,8 @@ class Writer {
     return put_list(failure.cause).put(failure.code);
   }
   Writer& append(std::span<const std::byte> bytes) {
-    bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+    bytes_.resize(bytes_.size() + bytes.size());
+    std::ranges::copy_backward(bytes, bytes_.end());
     return *this;
   }
   Bytes take() { return std::move(bytes_); }
@@ -62,6 +76,8 @@ class Reader {
     std::ranges::copy(bytes, reinterpret_cast<std::byte*>(list.data()));
     return list;
   }
+  /// A list of bytes, in place.
+  std::span<const std::byte> get_bytes() { return skip(get<std::size_t>()); }
   Failure get_failure() {
     return {get_list<std::string>(), get_list<std::string>(), get<int>(), get<int>(),
             get_list<std::string>(), get<std::int64_t>()};

@@ -7,7 +7,8 @@ orrery_layer(runtime
   runtime.cpp
   runtime_data.cpp
   session.cpp
-  session_routing.cpp)
+  session_routing.cpp
+  uncaught.cpp)
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime
   PUBLIC orrery_core orrery_devices orrery_models orrery_cluster

@@ -182,12 +182,14 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.policy) chosen.policy = policies::default_policy(!parts.accelerators.empty());
   if (!chosen.home) chosen.home = core::default_home(platform.environment);
   if (!chosen.calibrate) chosen.calibrate = "auto";
+  if (!chosen.device_buffers) chosen.device_buffers = "auto";
   if (!chosen.window) chosen.window = default_window;
   assembly.machine.policy = *chosen.policy;
   parts.make_policy = policies::find_policy(*chosen.policy, program.policies);
   parts.rank = peers.position.rank;
   parts.ranks = peers.position.ranks;
   parts.window = *chosen.window;
+  parts.stall_abort = chosen.stall_abort;
   parts.cpu_pace = platform.cpu_pace;
   return assembly;
 }

@@ -58,8 +58,8 @@ bool is_worth_a_hint(const api::Session& session, core::Datum* datum, std::sourc
 Collection Runtime::new_collection() { return Collection{session_->new_collection()}; }
 
 std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout> layout,
-                                                 const Placement& placement) {
-  return session_->create(std::move(layout), placement);
+                                                 const Placement& placement, Site site) {
+  return session_->create(std::move(layout), placement, site);
 }
 
 Runtime::Grant Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site) {

@@ -1,9 +1,13 @@
 #include "session.hpp"
 
+#include <climits>
+
 #include <fmt/format.h>
 
+#include "device_buffers.hpp"
 #include "support/messages.hpp"
-#include "verdict.hpp"
+#include "uncaught.hpp"
+
 #include "workers/thread_driver.hpp"
 
 namespace orrery::api {
@@ -11,6 +15,7 @@ namespace orrery::api {
 Session::Session(Platform platform, const Settings& settings) : transport_{std::move(platform.transport)} {
   if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
   if (transport_) position_ = transport_->position();
+  report_uncaught_errors(rank());
   lobby_ = std::make_shared<core::Lobby>(platform.driver);
   if (ranks() > 1) messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
 
@@ -23,10 +28,40 @@ Session::Session(Platform platform, const Settings& settings) : transport_{std::
   assembly.parts.estimator = models_->learner();
   engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
-  if (messenger_) distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_);
+  if (messenger_) join_cluster(assembly.chosen, peers);
   engine_->composer().set_router(this);
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
   peers.warn_once(models_->load_trouble());
+}
+
+void Session::join_cluster(const Settings& chosen, const Peers& peers) {
+  // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
+  std::size_t cache = SIZE_MAX;
+  int abort = INT_MAX;
+  for (const mpi::Bytes& bytes : peers.all_gather(mpi::Writer{}
+                                                      .put(chosen.remote_cache.value_or(cache))
+                                                      .put(chosen.stall_abort.value_or(abort))
+                                                      .take())) {
+    mpi::Reader reader{bytes};
+    cache = std::min(cache, reader.get<std::size_t>());
+    abort = std::min(abort, reader.get<int>());
+  }
+  const std::string wish = chosen.device_buffers.value_or("auto");
+  const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
+  peers.together([&] {
+    if (wish == "direct" && !device && chosen.cuda != 0)
+      throw SettingError{
+          "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
+          "staged"};
+  });
+  distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_,
+                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt);
+
+  const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
+  messenger_->attach(*engine_, {.credit = std::min<std::size_t>(all_credit / (ranks() - 1), 1 << 20),
+                                .direct_device = device,
+                                .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
+                                .last_call = [this] { return distributor_->last_call(); }});
 }
 
 Session::~Session() {
@@ -46,11 +81,12 @@ void Session::finish() {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
   }
   if (!messenger_ || transport_->is_open()) engine_->composer().prepare_wait();
-  using enum core::Waits::OnStall;
-  if (!engine_->waits().for_all(may_be_alone ? give_up : warn)) {
+  using enum core::Waits::OnTrouble;
+  if (!engine_->waits().for_all("the runtime's destructor", may_be_alone ? give_up : end_job)) {
     transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
   }
-  if (const auto [failure, inherited] = engine_->failures().take(); failure && !inherited) {
+  if (const auto [failure, inherited] = engine_->failures().take();
+      failure && !inherited && !(messenger_ && messenger_->deadlock())) {
     core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
   }
   if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
@@ -64,14 +100,9 @@ void Session::wait() {
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
   engine_->composer().prepare_wait();
-  waits.for_all();
+  waits.for_all("wait()");
   const core::Failures::Report report = engine_->failures().take();
-  // Before anything can throw, so that ranks that have disagreed start afresh.
-  const bool has_placed = distributor_ && distributor_->restart_placer();
-  const core::FailurePtr failure =
-      messenger_ ? mpi::agree_on_outcome(*messenger_, rank(), report, distributor_->take_digest())
-                 : report.failure;
-  if (has_placed) distributor_->renew_snapshot();
+  const core::FailurePtr failure = distributor_ ? distributor_->end_period(report) : report.failure;
   if (!failure) return;
   engine_->composer().note_failure();
   throw TaskError{*failure};

@@ -41,7 +41,8 @@ class Session final : public core::Router {
   core::Datum& checked(core::Datum* datum) const;
   void check_rank(int rank) const override;
 
-  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement);
+  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement,
+                                      std::source_location site);
   /// Checks the task, waits for room, and expands and routes it.
   void submit(const detail::Task& task);
   /// Collective.
@@ -61,6 +62,8 @@ class Session final : public core::Router {
  private:
   /// The task with a rank, for one that leaves it to the models.
   detail::Task placed(detail::Task task);
+  /// Collective.
+  void join_cluster(const Settings& chosen, const Peers& peers);
   void finish();
 
   int exceptions_at_start_ = std::uncaught_exceptions();

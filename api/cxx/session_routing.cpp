@@ -32,7 +32,7 @@ std::optional<int> Session::owner(const core::Datum& datum) const {
 }
 
 std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> layout,
-                                             const Placement& placement) {
+                                             const Placement& placement, std::source_location site) {
   const std::size_t bytes = layout->bytes();
   if (placement.owner) check_rank(*placement.owner);
   std::unique_ptr<mpi::Ledger> ledger;
@@ -41,12 +41,13 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
         placement.collection ? static_cast<std::uint64_t>(*placement.collection) : new_collection();
     ledger = distributor_->make_ledger({collection, placement.index}, *placement.owner, bytes);
   }
-  return core::make_datum(engine_, std::move(layout), placement.host_home, std::move(ledger));
+  const core::DataName name{site, ledger ? ledger->id.collection : 0, placement.index};
+  return core::make_datum(engine_, std::move(layout), placement.host_home, name, std::move(ledger));
 }
 
 std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> layout,
                                              std::optional<int> owner) {
-  return create(std::move(layout), Placement{.owner = owner});
+  return create(std::move(layout), Placement{.owner = owner}, {});
 }
 
 detail::Task Session::placed(detail::Task task) {

@@ -89,6 +89,14 @@ class Coherence {
   std::uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
   Device& device(std::size_t number) const { return memories_[number].device(); }
 
+  // An accelerator's memory, for a network that reaches it.
+
+  /// Pins the current version there, if the host lacks it. Otherwise null.
+  const std::byte* lend(Datum& datum, std::size_t device);
+  void take_back(Datum& datum, std::size_t device);
+  /// For a node that overwrites its one operand, up to `finish`. Null if that would evict anything, or wait.
+  std::byte* begin_outside_write(const Node& node, std::size_t device);
+
   // Questions.
 
   struct Missing {
@@ -115,6 +123,7 @@ class Coherence {
   static HostBudget::Term term_of(const Node& node) {
     return node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting;
   }
+  void write_on_device(Datum& datum, Memory& here);
   void request_download(Datum& datum);
   void write_back_if_final(Datum& datum);
   void evict(Memory& memory, std::size_t bytes);

@@ -105,17 +105,49 @@ bool Coherence::begin(const Node& task, std::size_t device) {
     Datum& datum = *operand.datum;
     here.touch(datum);
 
-    if (!operand.writes()) continue;
-    for (Memory& memory : memories_) {
-      if (&memory != &here) memory.free(datum);
-    }
-    Replica& replica = here.replica(datum);
-    replica.version = ++datum.copies.version;
-    replica.complete = false;
-    ++replica.writers;
+    if (operand.writes()) write_on_device(datum, here);
   }
   ++epoch_;
   return true;
+}
+
+void Coherence::write_on_device(Datum& datum, Memory& here) {
+  for (Memory& memory : memories_) {
+    if (&memory != &here) memory.free(datum);
+  }
+  Replica& replica = here.replica(datum);
+  replica.version = ++datum.copies.version;
+  replica.complete = false;
+  ++replica.writers;
+}
+
+const std::byte* Coherence::lend(Datum& datum, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  Memory& memory = memories_[device];
+  if (datum.bytes == 0 || !memory.is_dirty(datum) || !memory.is_source(datum)) return nullptr;
+  ++memory.replica(datum).pins;
+  return memory.replica(datum).block;
+}
+
+void Coherence::take_back(Datum& datum, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  --memories_[device].replica(datum).pins;
+  ++epoch_;
+}
+
+std::byte* Coherence::begin_outside_write(const Node& node, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  Memory& memory = memories_[device];
+  Datum& datum = *node.operands[0].datum;
+  if (is_held_up(node.operands[0], device)) return nullptr;
+  if (memory.replica(datum).block == nullptr &&
+      (memory.excess(datum.bytes + memory.headroom()) != 0 || !memory.allocate(datum)))
+    return nullptr;
+  ++memory.replica(datum).pins;
+  memory.touch(datum);
+  write_on_device(datum, memory);
+  ++epoch_;
+  return memory.replica(datum).block;
 }
 
 void Coherence::finish(const Node& task, std::size_t device) {

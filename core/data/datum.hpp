@@ -9,6 +9,7 @@
 
 #include <orrery/layout.hpp>
 
+#include "data/data_name.hpp"
 #include "graph/action.hpp"
 #include "graph/order.hpp"
 #include "interfaces/device.hpp"
@@ -16,6 +17,8 @@
 namespace orrery::core {
 
 class Engine;
+class Submission;
+struct Datum;
 struct Member;
 
 /// A copy of the data on one accelerator, or on a host that has a limit.
@@ -66,6 +69,9 @@ struct Copies {
 class Annex {
  public:
   virtual ~Annex() = default;
+
+  /// The last handle has gone, and the node that deletes the data comes next.
+  virtual void on_drop(Submission& submission, Datum& datum) = 0;
 };
 
 /// The state behind a handle. It outlives every node that uses it, because the node that deletes it is
@@ -95,6 +101,7 @@ struct Datum {
 
   Turn turn;
   Copies copies;
+  DataName name;
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }
 };

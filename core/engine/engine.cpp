@@ -53,7 +53,7 @@ Engine::Engine(EngineParts parts)
       forecast_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
       scheduler_{forecast_, parts.make_policy},
       failures_{parts.rank},
-      waits_{*this, graph_, parts.window, parts.rank} {
+      waits_{*this, graph_, parts.window, parts.stall_abort} {
   const std::size_t cpus = cpus_;
 
   // Workers recycle in batches, which together must never fill the window.

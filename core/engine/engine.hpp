@@ -43,6 +43,7 @@ struct EngineParts {
   std::shared_ptr<Estimator> estimator;
   Scheduler::MakePolicy make_policy;
   std::size_t window = 1;
+  std::optional<double> stall_abort;
   /// Both or neither.
   std::optional<std::size_t> host_limit;
   std::unique_ptr<SpillFile> spill_file;

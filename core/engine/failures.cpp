@@ -35,7 +35,7 @@ FailurePtr Failures::check_inputs(const Node& node) const {
     if (operand.datum->poison) return operand.datum->poison;
     if (!operand.datum->written && !includes(operand.mode, Mode::update) &&
         !operand.datum->layout->starts_written())
-      return make(node, "it reads data that was never written");
+      return make(node, "it reads data that was never written: " + operand.datum->name.text());
   }
   return nullptr;
 }

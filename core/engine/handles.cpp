@@ -53,28 +53,40 @@ void drop(Engine& engine, Datum* datum) {
   const bool waits = datum->borrowed && !engine.lobby().driver().inside_step();
   const std::array access{Access{datum, datum->borrowed ? Mode::discard | Mode::read : Mode::discard}};
   std::atomic<bool> done = false;
-  Submission{engine}.add_with({.action = &deletion, .name = "drop", .accesses = access},
-                              Deletion::Arguments{waits ? &done : nullptr});
-  if (waits) engine.waits().until([&] { return done.load(); }, "the tasks on borrowed memory");
+  const Node* last = nullptr;
+  {
+    Submission submission{engine};
+    if (datum->annex) datum->annex->on_drop(submission, *datum);
+    last = submission
+               .add_with({.action = &deletion, .name = "drop", .accesses = access},
+                         Deletion::Arguments{waits ? &done : nullptr})
+               .node;
+  }
+  if (waits)
+    engine.waits().until([&] { return done.load(); },
+                         {"the drop of borrowed memory", last, Waits::OnTrouble::end_job});
 }
 
 }  // namespace
 
 std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
-                                  std::unique_ptr<detail::Layout> layout, bool host_home,
+                                  std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
                                   std::unique_ptr<Annex> annex) {
   auto datum = std::make_unique<Datum>();
   datum->layout = std::move(layout);
   datum->host_home = host_home;
+  datum->name = name;
   datum->engine = engine.get();
   datum->annex = std::move(annex);
   engine->coherence().enrol(*datum);
   return {datum.release(), [engine](Datum* dropped) { drop(*engine, dropped); }};
 }
 
-NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site) {
+NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,
+                    std::span<const NodeRef> also_after) {
   const std::array access{Access{&datum, Mode::discard}};
-  return submission.add({.action = &discard, .name = "discard", .site = site, .accesses = access});
+  return submission.add(
+      {.action = &discard, .name = "discard", .site = site, .accesses = access, .after = also_after});
 }
 
 void set_aside(Engine& engine, Datum& datum, std::source_location site) {

@@ -11,11 +11,12 @@ namespace orrery::core {
 /// Creates a datum that keeps the engine alive. Dropping the last reference deletes it after its tasks.
 /// For borrowed memory, that drop waits until the data is back there, unless it happens inside a task.
 std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
-                                  std::unique_ptr<detail::Layout> layout, bool host_home,
+                                  std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
                                   std::unique_ptr<Annex> annex);
 
 /// Adds a node that frees every copy of the data that the runtime has, after its earlier users.
-NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site);
+NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,
+                    std::span<const NodeRef> also_after = {});
 
 /// Has the data written back after its earlier users, and evicted before any other.
 void set_aside(Engine& engine, Datum& datum, std::source_location site);

@@ -6,19 +6,28 @@
 
 namespace orrery::core {
 
-void Hold::submit(Access access, std::source_location site) {
+const Node* Hold::submit(Access access, std::source_location site) {
   engine_.waits().for_room();
-  Submission{engine_}.add(
-      {.action = this, .name = "acquire", .site = site, .accesses = {&access, 1}, .awaits = [](const Node&) {
-         return std::string{"the program to release it"};
-       }});
+  const auto awaits = [](const Node& node) {
+    return Awaited{"the program to release " + node.arguments_as<DataName>().text()};
+  };
+  return Submission{engine_}
+      .add_with({.action = this, .name = "acquire", .site = site, .accesses = {&access, 1}, .awaits = awaits},
+                access.datum->name)
+      .node;
 }
 
 std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
   const std::shared_ptr<Hold> hold{new Hold{engine, nullptr}};
   hold->thread_ = std::this_thread::get_id();
-  hold->submit(access, site);
-  engine.waits().until([&] { return hold->granted_.load() != nullptr; }, "data to acquire");
+  const Node* node = hold->submit(access, site);
+  try {
+    engine.waits().until([&] { return hold->granted_.load() != nullptr; }, {"an access to data", node});
+  } catch (const UsageError&) {
+    // The node cannot be granted meanwhile, since it waits for this thread.
+    hold->abandoned_ = hold;
+    throw;
+  }
   if (!hold->failure_) return hold;
   hold->granted_.load()->role = detail::Role::hint;  // The exception is the whole report.
   throw TaskError{*hold->failure_};
@@ -30,13 +39,22 @@ void Hold::request(Engine& engine, Access access, std::source_location site, Cal
 
 Hold::~Hold() {
   if (granted_ == nullptr) return;
-  engine_.waits().remove_hold(thread_);
+  engine_.waits().waiters().remove_hold(*granted_);
   engine_.complete(*granted_, failure_);
 }
 
 bool Hold::on_host(Node& node, FailurePtr& failure) {
   if (!failure) failure = engine_.failures().breakdown();
-  engine_.waits().add_hold(thread_);
+  if (const std::shared_ptr<Hold> self = std::move(abandoned_)) {
+    // Staging has thrown away the contents of data that was to be overwritten.
+    if (node.operands[0].reads()) {
+      node.role = detail::Role::hint;
+    } else {
+      failure = engine_.failures().make(node, "it was given up in a deadlock");
+    }
+    return true;
+  }
+  engine_.waits().waiters().add_hold(node, thread_);
   failure_ = failure;
   if (callback_) return call_back(node, failure);
   Lobby& lobby = engine_.lobby();  // Once granted, this object may be gone.
@@ -52,7 +70,7 @@ bool Hold::call_back(Node& node, FailurePtr& failure) {
   bool ended = false;
   std::shared_ptr<Hold> self{this, [ends_here, &ended, &failure](Hold* hold) {
                                if (*ends_here == std::this_thread::get_id()) {
-                                 hold->engine_.waits().remove_hold(hold->thread_);
+                                 hold->engine_.waits().waiters().remove_hold(*hold->granted_);
                                  hold->granted_ = nullptr;
                                  failure = hold->failure_;
                                  ended = true;

@@ -15,7 +15,8 @@ class Hold final : Action {
  public:
   using Callback = std::function<void(std::shared_ptr<Hold>)>;
 
-  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned.
+  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned, and UsageError if
+  /// they wait for data that this thread holds.
   static std::shared_ptr<Hold> acquire(Engine& engine, Access access, std::source_location site);
   /// Calls back at that moment instead, on whichever thread brings it about, unless the data is poisoned.
   /// An exception from the callback fails the access as it would a task.
@@ -30,7 +31,7 @@ class Hold final : Action {
  private:
   Hold(Engine& engine, Callback callback) : engine_{engine}, callback_{std::move(callback)} {}
 
-  void submit(Access access, std::source_location site);
+  const Node* submit(Access access, std::source_location site);
   bool on_host(Node& node, FailurePtr& failure) override;
   bool call_back(Node& node, FailurePtr& failure);
 
@@ -40,6 +41,8 @@ class Hold final : Action {
   std::thread::id thread_;
   FailurePtr failure_;
   std::atomic<Node*> granted_{nullptr};
+  /// The hold itself, once its caller has given up: it then ends as soon as it is granted.
+  std::shared_ptr<Hold> abandoned_;
 };
 
 }  // namespace orrery::core

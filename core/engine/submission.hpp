@@ -18,7 +18,7 @@ struct Chore {
   int priority = 0;
   std::span<const NodeRef> after;
   /// See `Node::awaits`; null if it waits for nothing but its data.
-  std::string (*awaits)(const Node&) = nullptr;
+  Awaited (*awaits)(const Node&) = nullptr;
 };
 
 /// Holds the submission lock, so that a task and its transfers enter the graph together. Those that are ready

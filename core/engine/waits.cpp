@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "engine/engine.hpp"
@@ -23,60 +25,88 @@ void Waits::make_room() {
     const std::uint64_t submitted = graph_.submitted();
     return has_recycled(submitted - std::min<std::uint64_t>(submitted, window_.load() * 3 / 4));
   };
-  while (user_holds_data()) {
+  while (waiters_.any_holds()) {
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const Background* background = engine_.lobby().background();
     const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
     const std::uint64_t before = graph_.recycled();
     if (engine_.lobby().wait(has_drained, glance)) return;
-    if (graph_.recycled() == before && !is_active()) {
+    if (graph_.recycled() == before && !is_active() && (background == nullptr || !background->moving())) {
       window_ = 2 * window_;
       return;
     }
   }
-  until(has_drained, "room to submit");
+  until(has_drained, {.call = "a submission, for room", .may_be_circular = false});
 }
 
-bool Waits::for_all(OnStall on_stall) {
+bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
   Coherence& coherence = engine_.coherence();
   coherence.begin_write_back();
   const auto all_done = [&] { return has_recycled(graph_.submitted()) && !coherence.downloads_pending(); };
-  const bool done = until(all_done, "its tasks", on_stall);
+  const bool done = until(all_done, {call, nullptr, on_trouble});
   coherence.end_write_back();
   window_ = set_window_;
   room_until_ = 0;
   return done;
 }
 
-bool Waits::until(const std::function<bool()>& done, std::string_view what, OnStall on_stall,
-                  double patience) {
-  constexpr double glance = 1;
-  double stalled = 0;
-  bool warned = false;
-  for (std::uint64_t seen = graph_.recycled(); !engine_.lobby().wait(done, glance);) {
-    const std::uint64_t before = std::exchange(seen, graph_.recycled());
-    stalled = seen == before && !is_active() ? stalled + glance : 0;
-    if (stalled < patience || std::exchange(warned, true)) continue;
-    warn(fmt::format("rank {} has had nothing to run for {} s, and waits for {}{}", rank_, stalled, what,
-                     describe_oldest()));
-    if (on_stall == OnStall::give_up) return false;
-  }
+bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
+  Lobby& lobby = engine_.lobby();
+  if (lobby.wait(done, Lobby::glance)) return true;
+  const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
+  Stillness stillness;
+  bool has_warned = false;
+  Background* background = lobby.background();
+  do {
+    if (wait.may_be_circular) refuse_cycle(wait, done);
+    const Standing now = standing(false);
+    const bool is_moving = background != nullptr && background->moving();
+    const double still = stillness.observe(now.progress, now.is_active || is_moving, lobby.driver().now());
+    if (wait.on_trouble == OnTrouble::give_up && still >= stall_patience + 2) return false;
+    const bool ends_job = abort_after_ && still >= *abort_after_;
+    if (background != nullptr) {
+      background->glance();
+    } else if (ends_job || (still >= stall_patience && !std::exchange(has_warned, true))) {
+      const std::string report = stall_report(
+          still, fmt::format("the program is in {}, where {}", wait.call, standing(true).oldest.cause),
+          ends_job);
+      ends_job ? end_job(report) : warn(report);
+    }
+  } while (!lobby.wait(done, Lobby::glance));
+  if (background != nullptr) background->look_away();
   return true;
 }
 
-std::string Waits::describe_oldest() const {
+void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done) const {
+  std::unique_lock lock{engine_.submission_lock_};
+  const std::string cycle = waiters_.cycle();
+  lock.unlock();
+  // If the wait has just ended, the awaited node may already be another one, or a hold of this thread's.
+  if (cycle.empty() || done()) return;
+  const std::string message = "deadlock: " + cycle;
+  if (wait.on_trouble != OnTrouble::throw_error) end_job(message);
+  warn(message);
+  throw UsageError{message};
+}
+
+void Waits::end_job(std::string_view reason) const {
+  if (Background* background = engine_.lobby().background()) background->end_job(reason);
+  warn(reason);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+Standing Waits::standing(bool explained) const {
+  Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
+  if (!explained || standing.is_active) return standing;
   const std::scoped_lock lock{engine_.submission_lock_};
-  const Node* node = graph_.oldest_unfinished();
-  if (node == nullptr) return {};
-  return fmt::format(
-      ": the oldest, '{}' ({}:{}), waits for {}", node->name, node->site.file_name(), node->site.line(),
-      node->action != nullptr && node->awaits != nullptr ? node->awaits(*node) : "its data, or a worker");
+  waiters_.explain(graph_, standing);
+  return standing;
 }
 
 bool Waits::is_active() const {
-  const Background* background = engine_.lobby().background();
   return std::ranges::any_of(engine_.workers_, [](const auto& worker) { return worker->is_busy(); }) ||
-         engine_.coherence().is_spilling() || (background != nullptr && background->moving());
+         engine_.coherence().is_spilling();
 }
 
 bool Waits::has_recycled(std::uint64_t count) {
@@ -99,27 +129,11 @@ void Waits::refuse_inside_task(std::string_view call) const {
   }
 }
 
-void Waits::refuse_while_holding(std::string_view call) const {
-  const std::scoped_lock lock{mutex_};
-  if (holds_.contains(std::this_thread::get_id())) {
-    throw UsageError{
-        fmt::format("{} would never return: this thread has acquired data and not released it", call)};
-  }
-}
-
-bool Waits::user_holds_data() const {
-  const std::scoped_lock lock{mutex_};
-  return !holds_.empty();
-}
-
-void Waits::add_hold(std::thread::id thread) {
-  const std::scoped_lock lock{mutex_};
-  ++holds_[thread];
-}
-
-void Waits::remove_hold(std::thread::id thread) {
-  const std::scoped_lock lock{mutex_};
-  if (--holds_[thread] == 0) holds_.erase(thread);
+void Waits::refuse_while_holding(std::string_view call) {
+  if (!waiters_.caller_holds()) return;
+  const std::scoped_lock lock{engine_.submission_lock_};
+  const Waiters::Entry entry{waiters_, call, nullptr};
+  throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle())};
 }
 
 }  // namespace orrery::core

@@ -4,13 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <map>
-#include <mutex>
+#include <optional>
+
 #include <string>
 #include <string_view>
-#include <thread>
 
-#include "graph/graph.hpp"
+#include "engine/waiters.hpp"
 
 namespace orrery::core {
 
@@ -20,29 +19,39 @@ class Engine;
 /// in silence.
 class Waits {
  public:
-  Waits(Engine& engine, const Graph& graph, std::size_t window, int rank)
-      : engine_{engine}, graph_{graph}, rank_{rank}, set_window_{window}, window_{window} {}
+  /// A stall of `abort_after` seconds ends the job.
+  Waits(Engine& engine, const Graph& graph, std::size_t window, std::optional<double> abort_after)
+      : engine_{engine}, graph_{graph}, abort_after_{abort_after}, set_window_{window}, window_{window} {}
 
   /// Call it once before a task and all that is derived from it. Returns at once on a worker.
   void for_room() {
     if (graph_.submitted() >= room_until_.load(std::memory_order_relaxed)) make_room();
   }
 
-  enum class OnStall : std::uint8_t { warn, give_up };
-  /// Until every node has finished and data with a host home is there. Returns false if it gave up.
-  bool for_all(OnStall on_stall = OnStall::warn);
-  /// Whoever makes `done()` true notifies the lobby. `what` is named if nothing happens for `patience`
-  /// seconds.
-  bool until(const std::function<bool()>& done, std::string_view what, OnStall on_stall = OnStall::warn,
-             double patience = 10);
+  /// For a wait that can never end, because the thread waits for data that it holds itself.
+  enum class OnTrouble : std::uint8_t {
+    throw_error,  ///< UsageError.
+    end_job,
+    give_up,  ///< Likewise, and the wait also returns false after any stall.
+  };
+  struct Wait {
+    std::string_view call;
+    const Node* awaited = nullptr;  ///< Null for all nodes.
+    OnTrouble on_trouble = OnTrouble::throw_error;
+    bool may_be_circular = true;
+  };
+  /// Until every node has finished and data with a host home is there.
+  bool for_all(std::string_view call, OnTrouble on_trouble = OnTrouble::throw_error);
+  /// Whoever makes `done()` true notifies the lobby.
+  bool until(const std::function<bool()>& done, const Wait& wait);
+
+  Standing standing(bool explained) const;
 
   /// Throws UsageError inside a task.
   void refuse_inside_task(std::string_view call) const;
   /// Throws UsageError if the calling thread holds data, which a wait for all would wait for in turn.
-  void refuse_while_holding(std::string_view call) const;
-  /// The user holds data on this thread. Tasks may await its release, so the window may have to grow.
-  void add_hold(std::thread::id thread);
-  void remove_hold(std::thread::id thread);
+  void refuse_while_holding(std::string_view call);
+  Waiters& waiters() { return waiters_; }
 
   void on_recycled(std::uint64_t recycled);
 
@@ -50,20 +59,19 @@ class Waits {
   void make_room();
   bool has_recycled(std::uint64_t count);
   bool is_active() const;
-  bool user_holds_data() const;
-  std::string describe_oldest() const;
+  void refuse_cycle(const Wait& wait, const std::function<bool()>& done) const;
+  [[noreturn]] void end_job(std::string_view reason) const;
 
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
   Engine& engine_;
   const Graph& graph_;
-  int rank_;
+  std::optional<double> abort_after_;
   std::size_t set_window_;
   std::atomic<std::size_t> window_;
   /// The window is known to have room while fewer nodes than this have been submitted.
   std::atomic<std::uint64_t> room_until_{0};
-  mutable std::mutex mutex_;
-  std::map<std::thread::id, std::size_t> holds_;
+  Waiters waiters_;
   /// The smallest count of recycled nodes that some waiter needs.
   alignas(cache_line) std::atomic<std::uint64_t> wake_at_{never};
 };

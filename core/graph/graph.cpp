@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <ranges>
+
 #include "data/datum.hpp"
 
 namespace orrery::core {
@@ -38,7 +40,10 @@ Node& Graph::take(std::size_t operands, std::size_t argument_bytes) {
   if (free_ == nullptr && returned_.load(std::memory_order_relaxed) != nullptr) {
     free_ = returned_.exchange(nullptr, std::memory_order_acquire);
   }
-  if (free_ == nullptr) untake(nodes_.emplace_back());
+  if (free_ == nullptr) {
+    for (Node& node : *nodes_.emplace_back(std::make_unique<std::array<Node, 64>>()) | std::views::reverse)
+      untake(node);
+  }
   Node& node = *free_;
   node.operands.reset(operands);
   node.argument_storage.reset((argument_bytes + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t));
@@ -116,8 +121,10 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
 
 const Node* Graph::oldest_unfinished() const {
   const Node* oldest = nullptr;
-  for (const Node& node : nodes_) {
-    if (!node.finished() && (oldest == nullptr || node.serial < oldest->serial)) oldest = &node;
+  for (const auto& block : nodes_) {
+    for (const Node& node : *block) {
+      if (!node.finished() && (oldest == nullptr || node.serial < oldest->serial)) oldest = &node;
+    }
   }
   return oldest;
 }

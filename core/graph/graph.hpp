@@ -1,8 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -42,7 +43,8 @@ class Graph {
  private:
   void follow(Node& node, NodeRef predecessor);
 
-  std::deque<Node> nodes_;
+  /// In blocks, since an allocation for each would waste a sixth.
+  std::vector<std::unique_ptr<std::array<Node, 64>>> nodes_;
   Node* free_ = nullptr;
   std::vector<Node*> predecessors_;
   std::atomic<std::uint64_t> submitted_{0};

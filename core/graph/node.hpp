@@ -51,9 +51,15 @@ struct Operand {
   bool commutes() const { return includes(mode, Mode::commute); }
 };
 
+/// What a node that is ready waits for.
+struct Awaited {
+  std::string what;
+  int rank = -1;  ///< If it is another rank.
+};
+
 /// Anything that waits its turn: a task, which has a kernel, or a step that an `Action` carries out.
 /// Nodes are recycled but never freed while the graph lives, so a `NodeRef` can always be checked.
-struct alignas(cache_line) Node {
+struct alignas(cache_line / 2) Node {
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
   /// Unfinished predecessors, and one more until the node is fully linked.
@@ -72,7 +78,7 @@ struct alignas(cache_line) Node {
 
   SmallArray<Operand, 4> operands;
   SmallArray<std::max_align_t, 2> argument_storage;
-  SmallArray<Edge, 6> edges;
+  SmallArray<Edge, 4> edges;
 
   const char* name = "";
   std::source_location site;
@@ -82,22 +88,24 @@ struct alignas(cache_line) Node {
     /// A task's; the policy's own note.
     double expected_seconds = 0;
     /// An action's: what the node waits for, once it is ready. It may read only the node's arguments.
-    std::string (*awaits)(const Node&);
+    Awaited (*awaits)(const Node&);
   };
   /// The cores of a parallel task; 0 until the policy has chosen.
   std::uint16_t width = 1;
   std::uint8_t variant = 0;
   std::uint8_t length = 0;  ///< See `detail::Task::length`.
-  /// The policy has placed it by a prediction that measurements may yet overturn.
-  bool is_guess = false;
-  /// Its values may have been moved from.
-  bool has_run = false;
-  detail::Parallelism parallelism = detail::Parallelism::none;
-  detail::Role role = detail::Role::user;
   enum class Commuting : std::uint8_t { no, outside, entered } commuting = Commuting::no;
-  // For `Coherence`.
-  bool announced = false;
-  bool leases_host = false;
+  bool leases_host = false;  ///< For `Coherence`.
+
+  // Bits that share a byte must be written by one thread at a time. These are set at submission.
+  detail::Parallelism parallelism : 2 = detail::Parallelism::none;
+  detail::Role role : 2 = detail::Role::user;
+  bool announced : 1 = false;  ///< For `Coherence`.
+  bool : 0;
+  /// The policy has placed it by a prediction that measurements may yet overturn.
+  bool is_guess : 1 = false;
+  /// Its values may have been moved from.
+  bool has_run : 1 = false;
 
   void* arguments() const { return argument_storage.begin(); }
   template <class T>

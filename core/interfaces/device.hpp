@@ -45,13 +45,17 @@ struct Launch {
 };
 
 /// An accelerator with its own memory. Operations only enqueue, and report failure through `fault`.
-/// One thread at a time calls it, except for `pin`, `unpin` and `reaches`. No block or copy is empty.
+/// One thread at a time calls it, except for `pin`, `unpin` and `reaches`; `allocate` and `free` may run
+/// beside the rest. No block or copy is empty.
 class Device {
  public:
   virtual ~Device() = default;
 
   virtual const Hardware& hardware() const = 0;
   virtual int compute_streams() const = 0;
+
+  /// Makes it the calling thread's device, for a library that is given its memory. Any thread may call it.
+  virtual void enter() {}
 
   /// Null when the device is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;

@@ -89,6 +89,11 @@ constexpr std::array table{
     Row{"ORRERY_CALIBRATE", Choice{&Settings::calibrate, {"auto", "force", "freeze"}},
         "whether the performance models learn"},
     Row{"ORRERY_WINDOW", Count{&Settings::window, 1, 1 << 30}, "unfinished tasks at which submission waits"},
+    Row{"ORRERY_REMOTE_CACHE", Size{&Settings::remote_cache}, "most copies of other ranks' data on a rank"},
+    Row{"ORRERY_DEVICE_BUFFERS", Choice{&Settings::device_buffers, {"auto", "direct", "staged"}},
+        "whether MPI is given GPU memory"},
+    Row{"ORRERY_STALL_ABORT", Count{&Settings::stall_abort, 1, 1 << 30},
+        "seconds of a stall that end the job"},
 };
 
 }  // namespace

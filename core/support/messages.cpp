@@ -13,6 +13,15 @@ void core::warn(std::string_view message) {
   std::fputs(fmt::format("orrery: {}\n", message).c_str(), stderr);
 }
 
+std::string core::place_in_source(std::source_location site) {
+  return fmt::format("{}:{}", site.file_name(), site.line());
+}
+
+std::string core::stall_report(double seconds, std::string_view chain, bool ends_job) {
+  return fmt::format("{}nothing has run for {:.0f} s: {}",
+                     ends_job ? "ending the job, as ORRERY_STALL_ABORT asks: " : "", seconds, chain);
+}
+
 TaskError::TaskError(Failure failure)
     : Error{fmt::format("task '{}' ({}:{}) failed on rank {}: {}", failure.codelet, failure.file,
                         failure.line, failure.rank, failure.cause)},

@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include <string_view>
+
 #include "interfaces/driver.hpp"
 
 namespace orrery::core {
@@ -13,13 +15,22 @@ class Background : public Stepper {
  public:
   /// Whether only the user's own thread may make it progress.
   virtual bool needs_caller() const = 0;
-  /// Whether data is moving, so that a wait is no stall.
+  /// Whether data is moving.
   virtual bool moving() const = 0;
+  /// A waiting thread calls it twice a second, and leaves the report of a stall to it.
+  virtual void glance() = 0;
+  /// After the last glance of a wait.
+  virtual void look_away() = 0;
+  /// Prints the reason, and ends all ranks. It does not return.
+  virtual void end_job(std::string_view reason) = 0;
 };
 
 /// Where the user's threads wait. It exists before the engine, since ranks talk before they start workers.
 class Lobby {
  public:
+  /// How long a thread waits before it looks for the reason.
+  static constexpr double glance = 0.5;
+
   explicit Lobby(std::shared_ptr<Driver> driver) : driver_{std::move(driver)} {}
 
   Driver& driver() const { return *driver_; }

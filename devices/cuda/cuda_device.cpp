@@ -54,6 +54,8 @@ void CudaDevice::probe_link() {
   hardware_.task_latency = hardware_.link_latency;
 }
 
+void CudaDevice::enter() { cudaSetDevice(ordinal_); }
+
 std::byte* CudaDevice::allocate(std::size_t bytes) {
   const OnDevice on{ordinal_};
   void* block = nullptr;

@@ -26,6 +26,7 @@ class CudaDevice final : public core::Device, CudaContext {
     return static_cast<int>(streams_.size()) - core::first_compute_stream;
   }
 
+  void enter() override;
   std::byte* allocate(std::size_t bytes) override;
   void free(std::byte* block) override;
   bool pin(std::byte* block, std::size_t bytes) override;

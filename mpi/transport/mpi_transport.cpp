@@ -7,6 +7,10 @@
 #include <climits>
 #include <cstdlib>
 
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
+
 #include "support/messages.hpp"
 #include "transport/launcher.hpp"
 
@@ -15,7 +19,9 @@ namespace {
 
 /// Channel `c` uses tag `c`.
 constexpr int message_tag = Transport::channels;
+constexpr int probe_tag = message_tag + 1;
 constexpr int most_messages_a_poll = 64;
+constexpr int most_messages_leaving = 32;
 
 }  // namespace
 
@@ -52,6 +58,27 @@ bool MpiTransport::is_open() const {
   return finalised == 0;
 }
 
+bool MpiTransport::reaches([[maybe_unused]] DeviceKind kind) const {
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  // The macro's value is that of the build; the library at run time may be another.
+  return kind == DeviceKind::cuda && MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
+
+double MpiTransport::time_exchange(std::span<const std::byte> out, std::span<std::byte> in,
+                                   bool /*on_device*/) {
+  const int to = (position_.rank + position_.ranks / 2) % position_.ranks;
+  const int from = (position_.rank + position_.ranks - position_.ranks / 2) % position_.ranks;
+  check(MPI_Barrier(ranks_), "MPI_Barrier");
+  const double start = MPI_Wtime();
+  check(MPI_Sendrecv(out.data(), static_cast<int>(out.size()), MPI_BYTE, to, probe_tag, in.data(),
+                     static_cast<int>(in.size()), MPI_BYTE, from, probe_tag, ranks_, MPI_STATUS_IGNORE),
+        "MPI_Sendrecv");
+  return MPI_Wtime() - start;
+}
+
 void MpiTransport::check(int result, const char* call) {
   if (result == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
@@ -72,13 +99,23 @@ MPI_Request* MpiTransport::add_request(const std::shared_ptr<Operation>& operati
   return &requests_.emplace_back(MPI_REQUEST_NULL);
 }
 
-void MpiTransport::post(int peer, Bytes message) {
+void MpiTransport::start_message(int peer, Bytes message) {
   if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
-  const auto operation = std::make_shared<Operation>();
-  operation->message = std::move(message);
-  check(MPI_Isend(operation->message.data(), static_cast<int>(operation->message.size()), MPI_BYTE, peer,
-                  message_tag, ranks_, add_request(operation)),
-        "MPI_Isend");
+  Queue& queue = queues_[peer];
+  queue.waiting.push_back(std::move(message));
+  send_waiting(peer, queue);
+}
+
+void MpiTransport::send_waiting(int peer, Queue& queue) {
+  for (; !queue.waiting.empty() && queue.leaving < most_messages_leaving; ++queue.leaving) {
+    const auto operation = std::make_shared<Operation>();
+    operation->message = std::move(queue.waiting.front());
+    operation->receiver = peer;
+    queue.waiting.pop_front();
+    check(MPI_Isend(operation->message.data(), static_cast<int>(operation->message.size()), MPI_BYTE, peer,
+                    message_tag, ranks_, add_request(operation)),
+          "MPI_Isend");
+  }
 }
 
 /// MPI matches the chunks of one channel in order.
@@ -101,7 +138,9 @@ void MpiTransport::send(int peer, int channel, std::span<const std::byte> payloa
 
 void MpiTransport::receive(int peer, int channel, std::span<std::byte> payload, OnDone done) {
   start_chunks(payload, std::move(done), [&](std::byte* chunk, int bytes, MPI_Request* request) {
-    check(MPI_Irecv(chunk, bytes, MPI_BYTE, peer, channel, ranks_, request), "MPI_Irecv");
+    check(
+        MPI_Irecv(chunk, bytes, MPI_BYTE, peer == any_peer ? MPI_ANY_SOURCE : peer, channel, ranks_, request),
+        "MPI_Irecv");
   });
 }
 
@@ -142,6 +181,11 @@ bool MpiTransport::poll(const OnMessage& on_message) {
   std::erase(requests_, MPI_REQUEST_NULL);
   std::erase(operations_, nullptr);
   for (const auto& operation : complete) {
+    if (operation->receiver >= 0) {
+      Queue& queue = queues_[operation->receiver];
+      --queue.leaving;
+      send_waiting(operation->receiver, queue);
+    }
     if (operation->sender >= 0) on_message(operation->sender, operation->message);
     if (operation->done) operation->done();
   }

@@ -3,16 +3,18 @@
 #include <mpi.h>
 
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <thread>
+#include <unordered_map>
 #include <vector>
 
 #include "transport/transport.hpp"
 
 namespace orrery::mpi {
 
-/// A transport on a duplicate of a communicator. It uses tags up to `channels`, keeps no receive posted while
-/// idle, and ends the job if MPI reports an error.
+/// A transport on a duplicate of a communicator. It uses tags up to `channels + 1`, keeps no receive posted
+/// while idle, and ends the job if MPI reports an error.
 class MpiTransport final : public Transport {
  public:
   /// Collective. Payloads go in pieces of `chunk_bytes`, since MPI counts are ints.
@@ -27,21 +29,31 @@ class MpiTransport final : public Transport {
   bool is_usable_here() const override { return !needs_caller_ || std::this_thread::get_id() == caller_; }
   bool is_open() const override;
 
-  void post(int peer, Bytes message) override;
+  bool reaches(DeviceKind kind) const override;
   void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override;
   void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) override;
   bool poll(const OnMessage& on_message) override;
   bool is_quiet() const override { return requests_.empty(); }
   [[noreturn]] void abort(std::string_view reason) override;
+  double time_exchange(std::span<const std::byte> out, std::span<std::byte> in, bool on_device) override;
 
  private:
   struct Operation {
     std::size_t open_requests = 0;
     OnDone done;
     Bytes message;
-    int sender = -1;  ///< For a message that is arriving.
+    int sender = -1;    ///< For a message that is arriving.
+    int receiver = -1;  ///< For one that is leaving.
   };
 
+  /// The messages for one rank. Each poll visits every request, so only a few are given to MPI at a time.
+  struct Queue {
+    int leaving = 0;
+    std::deque<Bytes> waiting;
+  };
+
+  void send_waiting(int peer, Queue& queue);
+  void start_message(int peer, Bytes message) override;
   void check(int result, const char* call);
   MPI_Request* add_request(const std::shared_ptr<Operation>& operation);
   template <class Byte, class Start>
@@ -59,6 +71,7 @@ class MpiTransport final : public Transport {
   std::vector<MPI_Request> requests_;
   std::vector<std::shared_ptr<Operation>> operations_;  ///< One for each request.
   std::vector<int> ended_;
+  std::unordered_map<int, Queue> queues_;
 };
 
 }  // namespace orrery::mpi

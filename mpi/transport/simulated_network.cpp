@@ -15,7 +15,17 @@ class SimulatedNetwork::Endpoint final : public Transport {
     return {.rank = rank_, .ranks = static_cast<int>(network_.mailboxes_.size()), .host = rank_};
   }
 
-  void post(int peer, Bytes message) override {
+  bool reaches(DeviceKind kind) const override {
+    return kind == DeviceKind::simulated && network_.spec_.device_bytes_per_second != 0;
+  }
+
+  double time_exchange(std::span<const std::byte> out, std::span<std::byte> /*in*/, bool on_device) override {
+    const NetworkSpec& spec = network_.spec_;
+    return spec.latency + static_cast<double>(out.size()) /
+                              (on_device ? spec.device_bytes_per_second : spec.bytes_per_second);
+  }
+
+  void start_message(int peer, Bytes message) override {
     const std::size_t bytes = message.size();
     network_.deliver(peer, bytes, [from = rank_, message = std::move(message)](const OnMessage& on_message) {
       on_message(from, message);
@@ -23,14 +33,18 @@ class SimulatedNetwork::Endpoint final : public Transport {
   }
 
   void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override {
-    network_.deliver(peer, payload.size(), [=, this](const OnMessage&) {
-      // This runs in the peer's poll, which alone touches the peer's receives.
-      const auto posted = network_.mailboxes_[peer].by_channel.extract(channel);
-      if (!posted || posted.mapped().payload.size() != payload.size()) abort("a payload matches no receive");
-      std::ranges::copy(payload, posted.mapped().payload.begin());
-      network_.deliver(rank_, 0, [done](const OnMessage&) { done(); });
-      posted.mapped().done();
-    });
+    network_.deliver(
+        peer, payload.size(),
+        [=, this](const OnMessage&) {
+          // This runs in the peer's poll, which alone touches the peer's receives.
+          const auto posted = network_.mailboxes_[peer].by_channel.extract(channel);
+          if (!posted || posted.mapped().payload.size() != payload.size())
+            abort("a payload matches no receive");
+          std::ranges::copy(payload, posted.mapped().payload.begin());
+          network_.deliver(rank_, 0, [done](const OnMessage&) { done(); });
+          posted.mapped().done();
+        },
+        rank_);
   }
 
   void receive(int /*peer*/, int channel, std::span<std::byte> payload, OnDone done) override {
@@ -66,11 +80,16 @@ std::unique_ptr<Transport> SimulatedNetwork::connect(int rank) {
   return std::make_unique<Endpoint>(*this, rank);
 }
 
-void SimulatedNetwork::deliver(int rank, std::size_t bytes, Delivery delivery) {
+void SimulatedNetwork::deliver(int rank, std::size_t bytes, Delivery delivery, std::optional<int> sender) {
   const std::scoped_lock lock{mutex_};
-  const double nominal = spec_.latency + static_cast<double>(bytes) / spec_.bytes_per_second;
-  const double time =
-      clock_.now() + nominal * (1 + spec_.jitter * std::generate_canonical<double, 53>(random_));
+  const double stretch = 1 + spec_.jitter * std::generate_canonical<double, 53>(random_);
+  const double moving = static_cast<double>(bytes) / spec_.bytes_per_second;
+  double start = clock_.now();
+  if (sender) {
+    start = std::max(start, mailboxes_[*sender].sends_until);
+    mailboxes_[*sender].sends_until = start + moving;
+  }
+  const double time = start + (spec_.latency + moving) * stretch;
   mailboxes_[rank].by_time.emplace(time, std::move(delivery));
   clock_.set_alarm(time);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <random>
 #include <utility>
 #include <vector>
@@ -20,6 +21,8 @@ struct NetworkSpec {
   /// messages overtake each other.
   double jitter = 0;
   std::uint64_t seed = 0;
+  /// If not 0, it reaches simulated accelerators, and its probe gives this rate for their memory.
+  double device_bytes_per_second = 0;
 };
 
 /// Joins ranks in one process, each as a host of its own. A payload is read only when it is delivered, so a
@@ -41,9 +44,12 @@ class SimulatedNetwork {
   struct Mailbox {
     std::multimap<double, Delivery> by_time;
     std::map<int, Receive> by_channel;
+    /// A rank sends one payload at a time.
+    double sends_until = 0;
   };
 
-  void deliver(int rank, std::size_t bytes, Delivery delivery);
+  /// `sender` is given for a payload.
+  void deliver(int rank, std::size_t bytes, Delivery delivery, std::optional<int> sender = {});
 
   NetworkSpec spec_;
   core::Clock& clock_;

@@ -5,6 +5,10 @@
 #include <span>
 #include <string_view>
 
+#include <array>
+
+#include <orrery/machine.hpp>
+
 #include "wire.hpp"
 
 namespace orrery::mpi {
@@ -15,6 +19,7 @@ class Transport {
  public:
   /// A rank has at most this many payloads arriving at once, each on its own channel.
   static constexpr int channels = 16;
+  static constexpr int any_peer = -1;
 
   struct Position {
     int rank = 0;
@@ -36,7 +41,14 @@ class Transport {
   /// False once the program has shut the network down.
   virtual bool is_open() const { return true; }
 
-  virtual void post(int peer, Bytes message) = 0;
+  /// Whether a payload may lie in the memory of such an accelerator.
+  virtual bool reaches(DeviceKind kind) const = 0;
+
+  void post(int peer, Bytes message) {
+    ++posted_[std::to_integer<std::size_t>(message.front())];
+    start_message(peer, std::move(message));
+  }
+  std::uint64_t posted(MessageKind kind) const { return posted_[static_cast<std::size_t>(kind)]; }
   /// Both ends give the same size, and the receiver is first. The memory is in use until `done`.
   virtual void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) = 0;
   virtual void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) = 0;
@@ -49,6 +61,14 @@ class Transport {
 
   /// Prints the reason and ends the job on all ranks. Any thread may call it.
   [[noreturn]] virtual void abort(std::string_view reason) = 0;
+
+  /// Collective, and the one call that waits: the seconds to swap payloads with distant ranks.
+  virtual double time_exchange(std::span<const std::byte> out, std::span<std::byte> in, bool on_device) = 0;
+
+ private:
+  virtual void start_message(int peer, Bytes message) = 0;
+
+  std::array<std::uint64_t, message_kinds> posted_{};
 };
 
 }  // namespace orrery::mpi

@@ -78,8 +78,7 @@ TEST(Failure, AWaitThatCouldNeverEndIsRefused) {
       runtime.submit(task("waits", [&] { runtime.wait(); }));
       EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }), HasSubstr("not allowed inside a task"));
       const auto held = runtime.read(number(runtime, 1));
-      EXPECT_THAT(message_of<UsageError>([&] { runtime.wait(); }),
-                  HasSubstr("acquired data and not released it"));
+      EXPECT_THAT(message_of<UsageError>([&] { runtime.wait(); }), HasSubstr("this thread holds it"));
     });
   }
 }

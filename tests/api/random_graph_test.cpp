@@ -19,6 +19,9 @@ void check_seeds(World world, int seeds) {
         {{}, {}, largest_random_task, 3 * largest_random_task}}[seed / 2 % 4];
     world.linked_devices = static_cast<int>(seed / 3 % 4);
     world.mixed_devices = seed % 11 < 6;
+    world.settings.remote_cache =
+        std::array<std::optional<std::size_t>, 3>{{{}, 1, 20'000 * world.ranks}}[seed / 4 % 3];
+    world.network_device_rate = seed % 2 == 0 ? 1e11 : 0;
     run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
   });
 }
@@ -45,6 +48,21 @@ TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransport) {
 
 TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransportWithDevices) {
   check_seeds({.ranks = 3, .cpus = 1, .devices = 2}, 35);
+}
+
+TEST(RandomGraphs, EqualASequentialRunWithDeviceBuffersOnTheNetwork) {
+  check_seeds({.ranks = 4, .cpus = 1, .devices = 1}, 24);
+}
+
+TEST(RandomGraphs, EqualASequentialRunOn64RanksWithTheSmallestBudgets) {
+  for_each_seed(4, [](std::uint64_t seed) {
+    const Settings smallest{.policy = policy_for(seed),
+                            .window = 1 + seed % 2 * 15,
+                            .host_memory = seed % 3 == 0 ? std::optional{largest_random_task} : std::nullopt,
+                            .remote_cache = 1};
+    run_world({.ranks = 64, .cpus = 1, .seed = seed, .settings = smallest},
+              [&](Runtime& runtime) { check_random_program(runtime, seed); });
+  });
 }
 
 TEST(RandomGraphs, EqualASequentialRunOverTheReorderingTransportWithThreads) {

@@ -75,14 +75,14 @@ TEST(ClusterFailure, ARankThatLeavesEarlyDoesNotHangTheOthers) {
   });
 }
 
-TEST(ClusterFailure, AWaitForAMessageThatNeverComesIsReported) {
-  const auto receive_alone = [](Runtime& runtime) {
-    const auto x = runtime.create<Number>({}, {.owner = 0});
-    if (runtime.rank() == 1) runtime.fetch(x, 1);
-    runtime.wait();
-  };
-  EXPECT_DEATH(run_world({.ranks = 2}, receive_alone),
-               "orrery: rank 1 has had nothing to run for 10 s.*'fetch'.*rank 0 to send handle 1.0");
+TEST(ClusterFailure, TheFirstDifferentCallIsFoundAmongMany) {
+  run_world({.ranks = 5}, [](Runtime& runtime) {
+    const auto x = number(runtime, 1, {.owner = 0});
+    for (int i = 0; i < 40'000; ++i)
+      i == 30'000 && runtime.rank() == 3 ? runtime.discard(x) : runtime.drop_copies(x);
+    EXPECT_THAT(error_on_all_ranks<UsageError>(runtime),
+                AllOf(HasSubstr("as call 30002"), HasSubstr("rank 3 has 'discard'")));
+  });
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
     Settings settings = two_cores;
     settings.window = seed % 4 == 0 ? 5 : 1000;
     settings.policy = policy_for(seed);
+    if (seed % 3 == 0) settings.remote_cache = 1;
     Runtime runtime{mpi::world(), settings};
     check_random_program(runtime, seed);
   }

@@ -6,6 +6,7 @@
 #include <orrery/orrery.hpp>
 
 #include "graph/node.hpp"
+#include "interfaces/driver.hpp"
 #include "simulated/simulated_device.hpp"
 
 namespace orrery::testing {
@@ -19,8 +20,21 @@ struct SimulatedRank {
   std::vector<devices::SimulatedSpec> devices;
 };
 
-/// Submits tasks, waits for them, and returns the virtual seconds that this took on the slowest rank.
-using Timer = std::function<double(const std::function<void()>& submit)>;
+/// One rank's view of virtual time.
+class Timer {
+ public:
+  Timer(Runtime& runtime, core::Driver& driver) : runtime_{runtime}, driver_{driver} {}
+
+  /// Submits tasks, waits for them, and returns the seconds that this took on the slowest rank.
+  double operator()(const std::function<void()>& submit) const;
+  double now() const { return driver_.now(); }
+  /// The program stays outside Orrery meanwhile.
+  void sleep(double seconds) const;
+
+ private:
+  Runtime& runtime_;
+  core::Driver& driver_;
+};
 
 /// Runs the program on every rank in virtual time, with no jitter.
 void simulate(const std::vector<SimulatedRank>& ranks,

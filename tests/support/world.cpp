@@ -18,6 +18,10 @@ namespace {
 /// Large enough that an operation often ends after several that began later.
 constexpr double jitter = 8;
 
+mpi::NetworkSpec network_of(const World& world) {
+  return {.jitter = jitter, .seed = world.seed, .device_bytes_per_second = world.network_device_rate};
+}
+
 void run_rank(const World& world, int rank, api::Platform platform,
               const std::function<void(Runtime&)>& program) {
   platform.environment = {};
@@ -40,7 +44,7 @@ void run_rank(const World& world, int rank, api::Platform platform,
 
 void run_on_threads(const World& world, const std::function<void(Runtime&)>& program) {
   core::ThreadDriver clock;
-  mpi::SimulatedNetwork network{world.ranks, {.jitter = jitter, .seed = world.seed}, clock};
+  mpi::SimulatedNetwork network{world.ranks, network_of(world), clock};
   std::vector<std::future<void>> ranks;
   ranks.reserve(world.ranks);
   for (int rank = 0; rank < world.ranks; ++rank) {
@@ -53,7 +57,7 @@ void run_on_threads(const World& world, const std::function<void(Runtime&)>& pro
 
 void run_in_virtual_time(const World& world, const std::function<void(Runtime&)>& program) {
   core::EventLoop loop{world.seed};
-  mpi::SimulatedNetwork network{world.ranks, {.jitter = jitter, .seed = world.seed}, loop};
+  mpi::SimulatedNetwork network{world.ranks, network_of(world), loop};
   std::mt19937_64 random{world.seed};
   const auto pace = [&](const core::Node& task) {
     return task.flops / 50e9 + 1e-6 * static_cast<double>(1 + random() % 40);

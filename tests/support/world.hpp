@@ -20,6 +20,8 @@ struct World {
   int linked_devices = 0;
   /// Each has twice the memory and half the speed of the one before.
   bool mixed_devices = false;
+  /// If not 0, the network reaches their memory, and this is the rate that it reports for that.
+  double network_device_rate = 0;
   /// Real threads and real time, instead of one event loop in virtual time.
   bool threads = false;
   /// Fixes every delay, and in virtual time the whole run.

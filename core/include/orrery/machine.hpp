@@ -54,6 +54,10 @@ struct Statistics {
   std::uint64_t device_allocations = 0;
   std::uint64_t evictions = 0;
   std::uint64_t peak_host_bytes = 0;  ///< The most host memory that the runtime has had in use for data.
+  std::uint64_t bytes_relayed = 0;  ///< Other ranks' data passed on in broadcast trees, for each rank served.
+  /// Given to MPI in an accelerator's memory, with no copy on the host.
+  std::uint64_t bytes_sent_from_devices = 0;
+  std::uint64_t bytes_received_on_devices = 0;
 };
 
 }  // namespace orrery

@@ -25,6 +25,9 @@ struct Settings {
   std::optional<std::string> calibrate;  ///< "auto", "force" or "freeze".
   /// The program's own, which `policy` may name. They have no variable.
   std::vector<NamedPolicy> policies;
+  std::optional<std::size_t> remote_cache;
+  std::optional<std::string> device_buffers;  ///< "auto", "direct" or "staged".
+  std::optional<int> stall_abort;             ///< Seconds.
 };
 
 /// One setting as it is in force.

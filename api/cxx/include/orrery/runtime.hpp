@@ -76,25 +76,28 @@ class Runtime {
 
   /// Data in the runtime's memory, allocated where it is first written.
   template <DataKind Data>
-  Handle<Data> create(const typename Data::Shape& shape = {}, const Placement& placement = {}) {
-    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(shape), placement);
+  Handle<Data> create(const typename Data::Shape& shape = {}, const Placement& placement = {},
+                      Site site = Site::current()) {
+    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(shape), placement, site);
   }
 
   /// Data in the caller's memory, which may be read after `wait`, but changed only through tasks or `write`.
   /// If distributed, every rank lends memory of the same shape, and the owner's holds the contents.
   template <DataKind Data>
-  Handle<Data> borrow(const typename Data::View& home, const Placement& placement = {}) {
+  Handle<Data> borrow(const typename Data::View& home, const Placement& placement = {},
+                      Site site = Site::current()) {
     static_assert(!VariableSized<Data>, "the caller's memory cannot be resized");
-    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement);
+    return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement, site);
   }
   /// A built-in view names its own kind.
   template <class View, class Data = typename View::Data>
-  Handle<Data> borrow(const View& home, const Placement& placement = {}) {
-    return borrow<Data>(home, placement);
+  Handle<Data> borrow(const View& home, const Placement& placement = {}, Site site = Site::current()) {
+    return borrow<Data>(home, placement, site);
   }
   template <class T, std::size_t Extent>
-  Handle<Vector<T>> borrow(std::span<T, Extent> values, const Placement& placement = {}) {
-    return borrow<Vector<T>>({values.data(), std::ssize(values)}, placement);
+  Handle<Vector<T>> borrow(std::span<T, Extent> values, const Placement& placement = {},
+                           Site site = Site::current()) {
+    return borrow<Vector<T>>({values.data(), std::ssize(values)}, placement, site);
   }
 
   /// Collective, though no rank waits.
@@ -224,9 +227,9 @@ class Runtime {
   };
 
   template <class Data>
-  Handle<Data> adopt(std::unique_ptr<detail::Layout> layout, const Placement& placement) {
+  Handle<Data> adopt(std::unique_ptr<detail::Layout> layout, const Placement& placement, Site site) {
     Handle<Data> handle;
-    handle.datum_ = make_datum(std::move(layout), placement);
+    handle.datum_ = make_datum(std::move(layout), placement, site);
     return handle;
   }
   template <class View, class Data>
@@ -242,7 +245,8 @@ class Runtime {
         });
   }
 
-  std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement);
+  std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement,
+                                          Site site);
   void submit_untyped(const detail::Task& task);
   std::vector<double> speeds_untyped(const detail::Task& task);
   Grant hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site);

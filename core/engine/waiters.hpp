@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <unordered_map>
+
+#include "engine/standing.hpp"
+#include "graph/graph.hpp"
+
+namespace orrery::core {
+
+/// Which of the program's threads hold data, and which have been waiting for a while. From that it explains
+/// stalls and finds cycles. Any thread may call it.
+class Waiters {
+ public:
+  /// The node stays unfinished until `remove_hold`. A hold that a callback has taken has no thread.
+  void add_hold(const Node& node, std::thread::id thread);
+  void remove_hold(const Node& node);
+  bool any_holds() const;
+  bool caller_holds() const;
+
+  /// While it lives, the calling thread waits in `call` for that node, or else for all nodes.
+  class Entry {
+   public:
+    Entry(Waiters& waiters, std::string_view call, const Node* awaited);
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry();
+
+   private:
+    Waiters& waiters_;
+  };
+
+  // Under the submission lock.
+
+  /// How the calling thread waits for a hold of its own, in words; empty if it does not.
+  std::string cycle() const;
+  void explain(const Graph& graph, Standing& standing) const;
+
+ private:
+  struct Wait {
+    std::string_view call;
+    const Node* awaited;
+  };
+
+  mutable std::mutex mutex_;
+  std::unordered_map<const Node*, std::thread::id> holds_;
+  std::map<std::thread::id, Wait> waits_;
+};
+
+}  // namespace orrery::core

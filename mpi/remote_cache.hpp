@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "data/datum.hpp"
+#include "transfer.hpp"
+
+namespace orrery::mpi {
+
+/// Decides which copies a rank gives up to stay within its limit: for each pair of an owner and a reader, the
+/// least recently used. Both keep the pair's list, and change it only for tasks that the reader runs on the
+/// owner's data, which neither may skip. So they agree with no message, even if one has dropped its handle.
+/// Call it under the submission lock.
+class RemoteCache {
+ public:
+  struct Pair {
+    int owner;
+    int reader;
+
+    auto operator<=>(const Pair&) const = default;
+  };
+
+  explicit RemoteCache(std::size_t bytes_for_a_pair) : budget_{bytes_for_a_pair} {}
+
+  /// The task that is being submitted uses the data.
+  void touch(Pair pair, HandleId id, std::size_t bytes, core::Datum& datum);
+  /// Ends that task, whose own data stays whatever its size. The data may have been dropped, written or
+  /// migrated since it was touched.
+  void trim(const std::function<void(Pair, core::Datum&)>& evict);
+  /// This rank has dropped its handle.
+  void forget(const core::Datum& datum);
+
+ private:
+  using Id = std::pair<std::uint64_t, std::int64_t>;
+  struct Entry {
+    Id id;
+    std::size_t bytes;
+    core::Datum* datum;
+    std::uint64_t task;
+  };
+  struct List {
+    std::list<Entry> by_age;
+    std::map<Id, std::list<Entry>::iterator> by_id;
+    std::size_t bytes = 0;
+  };
+
+  void unlink(Entry& entry);
+
+  std::size_t budget_;
+  std::uint64_t task_ = 0;
+  std::map<Pair, List> lists_;
+  std::vector<Pair> touched_;
+  std::unordered_multimap<const core::Datum*, Entry*> entries_;
+};
+
+}  // namespace orrery::mpi

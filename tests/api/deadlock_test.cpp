@@ -1,0 +1,88 @@
+// A program that waits for itself, on one rank.
+
+#include <latch>
+#include <thread>
+
+#include <gmock/gmock.h>
+
+#include "support/codelets.hpp"
+#include "support/messages_of.hpp"
+#include "support/world.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+TEST(Cycle, ThroughAHoldIsAnErrorWithItsChainAndTheRuntimeGoesOn) {
+  const auto messages = messages_of([] {
+    run_world({}, [](Runtime& runtime) {
+      const auto x = number(runtime, 1);
+      const auto sum = number(runtime, 1);
+      {
+        const auto held = runtime.write(x);
+        runtime.submit(add(x, sum));
+        EXPECT_THAT(message_of<UsageError>([&] { runtime.get(sum); }), HasSubstr("deadlock"));
+        EXPECT_THAT(message_of<UsageError>([&] { runtime.wait(); }),
+                    ContainsRegex("never return.*'acquire' .*deadlock_test.cpp"));
+      }
+      runtime.wait();
+      EXPECT_EQ(runtime.get(sum), 2);
+    });
+  });
+  EXPECT_THAT(
+      messages,
+      ElementsAre(ContainsRegex(
+          "deadlock: .*'acquire' .* waits for 'add' .*deadlock_test.cpp:[0-9]+., which waits for 'acquire' "
+          ".*release the handle made at .*codelets.hpp")));
+}
+
+TEST(Cycle, OfTwoThreadsIsAnErrorOnAtLeastOne) {
+  run_world({.threads = true}, [](Runtime& runtime) {
+    const std::array numbers{number(runtime, 1), number(runtime, 2)};
+    std::latch both_hold{2};
+    std::atomic<int> errors = 0;
+    const auto cross = [&](int own) {
+      const auto held = runtime.write(numbers[own]);
+      both_hold.arrive_and_wait();
+      if (message_of<UsageError>([&] { runtime.get(numbers[1 - own]); }).starts_with("deadlock")) ++errors;
+    };
+    std::thread other{cross, 1};
+    cross(0);
+    other.join();
+    EXPECT_GE(errors, 1);
+    runtime.wait();
+  });
+}
+
+void destroy_the_runtime_while_holding() {
+  std::optional<Acquired<ScalarView<int>>> held;
+  run_world({}, [&](Runtime& runtime) { held = runtime.write(number(runtime, 1)); });
+}
+
+TEST(Cycle, InADestructorEndsTheJob) {
+  EXPECT_EXIT(destroy_the_runtime_while_holding(), ::testing::ExitedWithCode(1),
+              "orrery: deadlock: .*destructor.*'acquire'");
+}
+
+void never_release_after_a_callback() {
+  std::optional<Acquired<ScalarView<int>>> held;
+  run_world({.settings = {.stall_abort = 12}}, [&](Runtime& runtime) {
+    const auto x = number(runtime, 1);
+    runtime.write(x, [&](auto view) { held = std::move(view); });
+    runtime.submit(add(x, x));
+    runtime.wait();
+  });
+}
+
+TEST(Stall, OnOneRankIsReportedAndEndsTheJobIfTheSettingAsks) {
+  EXPECT_EXIT(
+      never_release_after_a_callback(), ::testing::ExitedWithCode(1),
+      "orrery: nothing has run for 8 s: the program is in wait.., where 'add' .* waits for 'acquire' .*"
+      "orrery: ending the job, as ORRERY_STALL_ABORT asks: nothing has run for 12 s");
+}
+
+}  // namespace
+}  // namespace orrery::testing
