@@ -1,4 +1,5 @@
 orrery_layer(linalg
+  algorithms.cpp
   balanced.cpp
   cholesky.cpp
   choose_distribution.cpp

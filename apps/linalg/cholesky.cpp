@@ -2,8 +2,9 @@
 
 #include <orrery/linalg.hpp>
 
+#include "algorithms.hpp"
 #include "codelets.hpp"
-#include "tile_tasks.hpp"
+#include "sweep.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -21,6 +22,11 @@ void require_square(const TiledMatrix<T>& A) {
 /// This also starts a GPU on the top left corner, where few tiles give much work, while the rest are copied.
 int urgency(std::int64_t i, std::int64_t j, std::int64_t k) { return static_cast<int>(-(i + j + k)); }
 
+/// For a caller that waits for each step while the next runs: only the next panel overtakes a step.
+int urgency_in_steps(std::int64_t /*i*/, std::int64_t j, std::int64_t k) {
+  return static_cast<int>(-std::min(j, k + 2));
+}
+
 }  // namespace
 
 void throw_not_positive_definite(std::int64_t minor) {
@@ -35,33 +41,38 @@ std::optional<std::int64_t> failed_minor(const TaskError& error) {
 }
 
 template <class T>
-void cholesky(TiledMatrix<T>& A) {
+Effort submit_cholesky(TiledMatrix<T>& A, Step only) {
   require_square(A);
   using Do = Codelets<T>;
-  const TileTasks tasks{A.runtime()};
   const std::int64_t tiles = A.tiles().rows;
-  for (std::int64_t k = 0; k < tiles; ++k) {
+  const Steps steps{only, tiles};
+  const auto priority = only ? urgency_in_steps : urgency;
+  TileTasks tasks{A.runtime()};
+  const Lines columns{A.tiles_here(Tiles::lower), Lines::Along::columns};
+  for (std::int64_t k = steps.first; k < steps.end; ++k) {
     // A(k,k) = L(k,k) L(k,k)^T
-    tasks.submit(urgency(k, k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
+    tasks.submit(priority(k, k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
     // L(i,k) = A(i,k) L(k,k)^-T
     for (std::int64_t i = k + 1; i < tiles; ++i)
-      tasks.submit(urgency(i, k, k), Do::trsm_right, at(A, k, k), at(A, i, k));
+      tasks.submit(priority(i, k, k), Do::trsm_right, at(A, k, k), at(A, i, k));
     tasks.done_with(at(A, k, k));
 
     // A(i,j) -= L(i,k) L(j,k)^T
+    Sweep sweep{columns, k + 1, tiles, [&](std::int64_t i) { return A.is_here({i, k}); }};
     for (std::int64_t j = k + 1; j < tiles; ++j) {
-      tasks.submit(urgency(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
-      for (std::int64_t i = j + 1; i < tiles; ++i) {
-        tasks.submit(urgency(i, j, k), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
+      tasks.submit(priority(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
+      sweep.along(j, j + 1, at(A, j, k), [&](std::int64_t i) {
+        tasks.submit(priority(i, j, k), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
                      Op::transpose, T{1}, at(A, i, j));
-      }
+      });
       tasks.done_with(at(A, j, k));
     }
   }
+  return tasks.effort();
 }
 
 template <class T>
-void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B) {
+Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
   require_square(L);
   if (&L == &B || &L.runtime() != &B.runtime() || B.size().rows != L.size().rows ||
       B.tile_size().rows != L.tile_size().rows) {
@@ -70,42 +81,58 @@ void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B) {
         "height"};
   }
   using Do = Codelets<T>;
-  const TileTasks tasks{L.runtime()};
   const std::int64_t tiles = L.tiles().rows;
+  const std::int64_t cols = B.tiles().cols;
+  const Steps steps{only, 2 * tiles};
+  TileTasks tasks{L.runtime()};
+  const Lines rows{B.tiles_here(Tiles::all), Lines::Along::rows};
   // With few right-hand sides it is cheaper to take them to the factor, and back, than the reverse.
   const bool factor_stays = 2 * B.size().cols < L.tile_size().cols;
-  const auto rank_for = [&](const TileRef<T>& l) {
-    return factor_stays ? std::optional{l.owner()} : std::nullopt;
-  };
   // The solve comes after any factorisation that it overlaps with.
   const int last = urgency(tiles, tiles, tiles);
 
   // B = L^-1 B from the top, and then B = L^-T B from the bottom.
-  for (const Op op : {Op::none, Op::transpose}) {
-    const auto in_turn = [&](std::int64_t step) { return op == Op::none ? step : tiles - 1 - step; };
-    for (std::int64_t step = 0; step < tiles; ++step) {
-      const std::int64_t k = in_turn(step);
-      for (std::int64_t later = step; later < tiles; ++later) {
-        const std::int64_t i = in_turn(later);
-        const TileRef<T> l = at(L, std::max(i, k), std::min(i, k));
-        for (std::int64_t c = 0; c < B.tiles().cols; ++c) {
-          if (i == k) {
-            tasks.submit({last, rank_for(l)}, Do::trsm_left, l, op, at(B, k, c));
-          } else {
-            tasks.submit({last, rank_for(l)}, Do::template gemm<InOut>, T{-1}, l, op, at(B, k, c), Op::none,
-                         T{1}, at(B, i, c));
-          }
-        }
-        tasks.done_with(l);
+  for (std::int64_t step = steps.first; step < steps.end; ++step) {
+    const Op op = step < tiles ? Op::none : Op::transpose;
+    const auto in_turn = [&](std::int64_t turn) { return op == Op::none ? turn : tiles - 1 - turn; };
+    const std::int64_t k = in_turn(step % tiles);
+    Sweep sweep{rows, 0, cols, [&](std::int64_t c) { return B.is_here({k, c}); }};
+    for (std::int64_t later = step % tiles; later < tiles; ++later) {
+      const std::int64_t i = in_turn(later);
+      const TileRef<T> l = at(L, std::max(i, k), std::min(i, k));
+      const std::optional<int> rank = factor_stays ? std::optional{l.owner()} : std::nullopt;
+      const auto update = [&](std::int64_t c) {
+        if (i == k) return tasks.submit({last, rank}, Do::trsm_left, l, op, at(B, k, c));
+        tasks.submit({last, rank}, Do::template gemm<InOut>, T{-1}, l, op, at(B, k, c), Op::none, T{1},
+                     at(B, i, c));
+      };
+      if (factor_stays) {
+        for (std::int64_t c = 0; c < cols; ++c) update(c);
+      } else {
+        sweep.along(i, 0, l, update);
       }
-      for (std::int64_t c = 0; c < B.tiles().cols; ++c) tasks.done_with(at(B, k, c));
+      tasks.done_with(l);
     }
+    for (std::int64_t c = 0; c < cols; ++c) tasks.done_with(at(B, k, c));
   }
+  return tasks.effort();
 }
 
-template void cholesky(TiledMatrix<float>&);
-template void cholesky(TiledMatrix<double>&);
-template void cholesky_solve(const TiledMatrix<float>&, TiledMatrix<float>&);
-template void cholesky_solve(const TiledMatrix<double>&, TiledMatrix<double>&);
+template <class T>
+void cholesky(TiledMatrix<T>& A, Step step) {
+  submit_cholesky(A, step);
+}
+
+template <class T>
+void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step) {
+  submit_solve(L, B, step);
+}
+
+template Effort submit_cholesky(TiledMatrix<double>&, Step);
+template Effort submit_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step);
+template void cholesky(TiledMatrix<float>&, Step);
+template void cholesky(TiledMatrix<double>&, Step);
+template void cholesky_solve(const TiledMatrix<float>&, TiledMatrix<float>&, Step);
+template void cholesky_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step);
 
 }  // namespace orrery::linalg

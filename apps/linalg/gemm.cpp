@@ -2,8 +2,9 @@
 
 #include <orrery/linalg.hpp>
 
+#include "algorithms.hpp"
 #include "codelets.hpp"
-#include "tile_tasks.hpp"
+#include "sweep.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -26,43 +27,57 @@ TileRef<T> oriented_at(const TiledMatrix<T>& M, Op op, std::int64_t row, std::in
 }  // namespace
 
 template <class T>
-void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
-          std::type_identity_t<T> beta, TiledMatrix<T>& C) {
+Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b, T beta,
+                   TiledMatrix<T>& C, Step only) {
   if (&C == &A || &C == &B || &C.runtime() != &A.runtime() || &C.runtime() != &B.runtime()) {
     throw UsageError{"the product must go to another matrix of the same runtime"};
   }
   require_conforming("sizes", oriented(A.size(), op_a), oriented(B.size(), op_b), C.size());
   require_conforming("tiles", oriented(A.tile_size(), op_a), oriented(B.tile_size(), op_b), C.tile_size());
 
-  const TileTasks tasks{C.runtime()};
+  const auto [rows, cols] = C.tiles();
+  const Steps steps{only, oriented(A.tiles(), op_a).cols};
+  TileTasks tasks{C.runtime()};
   // C(i,j) = alpha op(A)(i,k) op(B)(k,j) + (beta or 1) C(i,j)
   const auto update = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
     const auto submit = [&](const auto& codelet) {
-      tasks.submit(0, codelet, alpha, oriented_at(A, op_a, i, k), op_a, oriented_at(B, op_b, k, j), op_b,
-                   k == 0 ? beta : T{1}, at(C, i, j));
+      tasks.submit(static_cast<int>(-only.value_or(0)), codelet, alpha, oriented_at(A, op_a, i, k), op_a,
+                   oriented_at(B, op_b, k, j), op_b, k == 0 ? beta : T{1}, at(C, i, j));
     };
     k == 0 && beta == 0 ? submit(Codelets<T>::template gemm<Out>) : submit(Codelets<T>::template gemm<InOut>);
   };
 
-  // Across ranks the sum goes a panel at a time, so that a rank holds few of the others' tiles. Alone, each
-  // tile of C is finished in turn, so that it can leave a GPU while the next is computed.
-  const auto [rows, cols] = C.tiles();
-  const std::int64_t depth = oriented(A.tiles(), op_a).cols;
-  const std::int64_t stride = C.runtime().ranks() > 1 ? 1 : depth;
-  for (std::int64_t first = 0; first < depth; first += stride) {
-    for (std::int64_t j = 0; j < cols; ++j) {
-      for (std::int64_t i = 0; i < rows; ++i) {
-        for (std::int64_t k = first; k < first + stride; ++k) update(i, j, k);
-      }
+  // Alone, each tile of C is finished in turn, so that it can leave a GPU while the next is computed.
+  if (C.runtime().ranks() == 1) {
+    for (const auto [i, j] : C.owned_tiles(Tiles::all)) {
+      for (std::int64_t k = steps.first; k < steps.end; ++k) update(i, j, k);
     }
-    for (std::int64_t i = 0; i < rows; ++i) tasks.done_with(oriented_at(A, op_a, i, first));
-    for (std::int64_t j = 0; j < cols; ++j) tasks.done_with(oriented_at(B, op_b, first, j));
+    return tasks.effort();
   }
+
+  // Across ranks the sum goes a panel at a time, so that a rank holds few of the others' tiles.
+  const Lines columns{C.tiles_here(Tiles::all), Lines::Along::columns};
+  for (std::int64_t k = steps.first; k < steps.end; ++k) {
+    Sweep sweep{columns, 0, rows, [&](std::int64_t i) { return oriented_at(A, op_a, i, k).is_here(); }};
+    for (std::int64_t j = 0; j < cols; ++j)
+      sweep.along(j, 0, oriented_at(B, op_b, k, j), [&](std::int64_t i) { update(i, j, k); });
+    for (std::int64_t i = 0; i < rows; ++i) tasks.done_with(oriented_at(A, op_a, i, k));
+    for (std::int64_t j = 0; j < cols; ++j) tasks.done_with(oriented_at(B, op_b, k, j));
+  }
+  return tasks.effort();
 }
 
+template <class T>
+void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
+          std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step) {
+  submit_gemm(alpha, A, op_a, B, op_b, beta, C, step);
+}
+
+template Effort submit_gemm(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,
+                            TiledMatrix<double>&, Step);
 template void gemm<float>(float, const TiledMatrix<float>&, Op, const TiledMatrix<float>&, Op, float,
-                          TiledMatrix<float>&);
+                          TiledMatrix<float>&, Step);
 template void gemm<double>(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,
-                           TiledMatrix<double>&);
+                           TiledMatrix<double>&, Step);
 
 }  // namespace orrery::linalg

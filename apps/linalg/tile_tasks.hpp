@@ -16,12 +16,19 @@ struct TileRef {
   int owner() const { return matrix.owner(index); }
   bool is_here() const { return matrix.is_here(index); }
   const Handle<Matrix<T>>& handle() const { return matrix(index.row, index.col); }
+  Handle<Matrix<T>> passing_handle() const { return matrix.passing(index); }
 };
 
 template <class T>
 TileRef<T> at(const TiledMatrix<T>& matrix, std::int64_t row, std::int64_t col) {
   return {matrix, {row, col}};
 }
+
+/// How many tasks a rank has looked at, and how many of them it has submitted.
+struct Effort {
+  std::int64_t visited = 0;
+  std::int64_t submitted = 0;
+};
 
 /// Submits an algorithm's tasks, leaving out those that touch no tile that is on this rank.
 class TileTasks {
@@ -37,11 +44,16 @@ class TileTasks {
 
   explicit TileTasks(Runtime& runtime) : runtime_{runtime}, skipping_{runtime.allow_skipping()} {}
 
-  /// A named rank must own one of the tiles.
+  /// The last argument that is a tile is the one written. A named rank must own one of the tiles.
   template <class Codelet, class... Arguments>
-  void submit(const Options& options, const Codelet& codelet, const Arguments&... arguments) const {
-    if ((is_here(arguments) || ...))
-      runtime_.submit(codelet(resolve(arguments)...), options.task, options.site);
+  void submit(const Options& options, const Codelet& codelet, const Arguments&... arguments) {
+    ++effort_.visited;
+    if (!(is_here(arguments) || ...)) return;
+    ++effort_.submitted;
+    int writer = 0;
+    (note_owner(arguments, writer), ...);
+    const bool runs_here = options.task.rank.value_or(writer) == runtime_.rank();
+    runtime_.submit(codelet(resolve(arguments, runs_here)...), options.task, options.site);
   }
 
   /// After the tile's last reader: frees its copies on other ranks.
@@ -49,6 +61,8 @@ class TileTasks {
   void done_with(const TileRef<T>& tile) const {
     if (tile.is_here()) runtime_.drop_copies(tile.handle());
   }
+
+  Effort effort() const { return effort_; }
 
  private:
   template <class Value>
@@ -60,16 +74,23 @@ class TileTasks {
     return tile.is_here();
   }
   template <class Value>
-  static Value resolve(const Value& value) {
+  static void note_owner(const Value& /*value*/, int& /*owner*/) {}
+  template <class T>
+  static void note_owner(const TileRef<T>& tile, int& owner) {
+    owner = tile.owner();
+  }
+  template <class Value>
+  static Value resolve(const Value& value, bool /*runs_here*/) {
     return value;
   }
   template <class T>
-  static Handle<Matrix<T>> resolve(const TileRef<T>& tile) {
-    return tile.handle();
+  static Handle<Matrix<T>> resolve(const TileRef<T>& tile, bool runs_here) {
+    return runs_here || tile.is_here() ? tile.handle() : tile.passing_handle();
   }
 
   Runtime& runtime_;
   SkippingScope skipping_;
+  Effort effort_;
 };
 
 }  // namespace orrery::linalg

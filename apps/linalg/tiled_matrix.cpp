@@ -29,6 +29,19 @@ std::size_t tiles_held_at_once(const Machine& machine, std::size_t tile_bytes) {
   return std::clamp<std::size_t>(machine.memory_limit / 4 / tile_bytes, 1, most);
 }
 
+/// Visits the tiles that a distribution gives to a rank. Of the others it looks at only one period.
+void for_each_dealt(const Distribution& distribution, int rank, Size tiles, const auto& visit) {
+  const Size period = distribution.period();
+  for (std::int64_t col = 0; col < std::min(period.cols, tiles.cols); ++col) {
+    for (std::int64_t row = 0; row < std::min(period.rows, tiles.rows); ++row) {
+      if (distribution.owner({row, col}) != rank) continue;
+      for (std::int64_t j = col; j < tiles.cols; j += period.cols) {
+        for (std::int64_t i = row; i < tiles.rows; i += period.rows) visit(TileIndex{i, j});
+      }
+    }
+  }
+}
+
 std::string describe(const Distribution& distribution) {
   if (const auto grid = distribution.grid()) return fmt::format("a {} x {} grid", grid->p, grid->q);
   return fmt::format("a {} distribution over {} ranks", to_string(distribution.kind()), distribution.ranks());
@@ -62,15 +75,24 @@ auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const T
         fmt::format("there is no tile ({}, {}) among {} x {}", i, j, tiles().rows, tiles().cols)};
   }
   Tile& handle = handles_[number({i, j})];
-  if (!handle) {
-    handle = runtime_->create<Matrix<T>>({std::min(tile_.rows, size_.rows - i * tile_.rows),
-                                          std::min(tile_.cols, size_.cols - j * tile_.cols)},
-                                         {.owner = distribution_.owner({i, j}),
-                                          .collection = collection_,
-                                          .index = number({i, j}),
-                                          .host_home = true});
-  }
+  if (!handle) handle = make_handle({i, j});
   return handle;
+}
+
+template <std::floating_point T>
+auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
+  return runtime_->create<Matrix<T>>({std::min(tile_.rows, size_.rows - tile.row * tile_.rows),
+                                      std::min(tile_.cols, size_.cols - tile.col * tile_.cols)},
+                                     {.owner = distribution_.owner(tile),
+                                      .collection = collection_,
+                                      .index = number(tile),
+                                      .host_home = true});
+}
+
+template <std::floating_point T>
+auto TiledMatrix<T>::passing(TileIndex tile) const -> Tile {
+  const auto made = handles_.find(number(tile));
+  return made != handles_.end() ? made->second : make_handle(tile);
 }
 
 template <std::floating_point T>
@@ -87,13 +109,24 @@ bool TiledMatrix<T>::is_here(TileIndex tile) const {
 
 template <std::floating_point T>
 std::vector<TileIndex> TiledMatrix<T>::owned_tiles(Tiles which) const {
-  std::vector<TileIndex> owned;
-  for (std::int64_t j = 0; j < tiles().cols; ++j) {
-    for (std::int64_t i = which == Tiles::lower ? j : 0; i < tiles().rows; ++i) {
-      if (owner({i, j}) == runtime_->rank()) owned.push_back({i, j});
-    }
-  }
+  std::vector<TileIndex> owned = tiles_here(which);
+  std::erase_if(owned, [this](TileIndex tile) { return owner(tile) != runtime_->rank(); });
   return owned;
+}
+
+template <std::floating_point T>
+std::vector<TileIndex> TiledMatrix<T>::tiles_here(Tiles which) const {
+  std::vector<TileIndex> here;
+  const auto add = [&](TileIndex tile) {
+    if ((which == Tiles::all || tile.row >= tile.col) && is_here(tile)) here.push_back(tile);
+  };
+  for_each_dealt(distribution_, runtime_->rank(), tiles(), add);
+  for (const auto& [index, handle] : handles_) {
+    const TileIndex tile{index % tiles().rows, index / tiles().rows};
+    if (distribution_.owner(tile) != runtime_->rank()) add(tile);
+  }
+  std::ranges::sort(here, {}, [this](TileIndex tile) { return number(tile); });
+  return here;
 }
 
 template <std::floating_point T>

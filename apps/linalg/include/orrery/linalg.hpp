@@ -13,22 +13,28 @@ namespace orrery::linalg {
 
 enum class Op : std::uint8_t { none, transpose };
 
+/// Makes an algorithm submit only this step, counted from 0. The steps in order give the same result as the
+/// whole, and between two of them the matrices hold all its state, as a checkpoint needs.
+using Step = std::optional<std::int64_t>;
+
 /// Overwrites the lower triangle of a symmetric positive definite A with L, where A = L L^T. The entries
-/// above the diagonal are neither read nor written, so those tiles need not exist.
+/// above the diagonal are neither read nor written, so those tiles need not exist. It has a step for each
+/// column of tiles.
 template <class T>
-void cholesky(TiledMatrix<T>& A);
+void cholesky(TiledMatrix<T>& A, Step step = {});
 
 /// If `cholesky` caused this error, the order of the leading minor that is not positive definite.
 std::optional<std::int64_t> failed_minor(const TaskError& error);
 
-/// Overwrites B with the solution of L L^T X = B.
+/// Overwrites B with the solution of L L^T X = B. It has two steps for each row of tiles.
 template <class T>
-void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B);
+void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {});
 
-/// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written.
+/// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written. It has a
+/// step for each column of tiles of op(A).
 template <class T>
 void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
-          std::type_identity_t<T> beta, TiledMatrix<T>& C);
+          std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {});
 
 /// The grid that is closest to square, with at least as many rows as columns.
 BlockCyclic choose_grid(int ranks);

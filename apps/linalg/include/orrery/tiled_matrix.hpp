@@ -12,6 +12,11 @@
 
 namespace orrery {
 
+namespace linalg {
+template <class T>
+struct TileRef;
+}
+
 /// Which tiles an operation visits.
 enum class Tiles : std::uint8_t { all, lower };
 
@@ -47,7 +52,11 @@ class TiledMatrix {
   int owner(TileIndex tile) const;
   /// Whether this rank owns the tile or has a copy. A rank may skip the tasks for which no tile is here.
   bool is_here(TileIndex tile) const;
+  /// These two go column by column.
   std::vector<TileIndex> owned_tiles(Tiles which) const;
+  std::vector<TileIndex> tiles_here(Tiles which) const;
+  /// How many tiles have a handle on this rank, each of which takes some memory.
+  std::size_t handle_count() const { return handles_.size(); }
 
   // These work on this rank's own tiles, on the host, and return when they are done. If a tile is poisoned or
   // the spill folder is full, they throw on that rank alone.
@@ -68,6 +77,12 @@ class TiledMatrix {
   }
 
  private:
+  friend struct linalg::TileRef<T>;
+
+  Tile make_handle(TileIndex tile) const;
+  /// A handle that is not kept, unless the tile has one already. It is for a task of another rank on a tile
+  /// that is not here, which leaves no trace in it.
+  Tile passing(TileIndex tile) const;
   std::int64_t number(TileIndex tile) const { return tile.row + tile.col * tiles().rows; }
   void drop_copies();
   template <class Entry, class Acquire>

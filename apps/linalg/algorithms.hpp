@@ -1,0 +1,27 @@
+// What the public routines submit, with the counts of the work that it took.
+#pragma once
+
+#include <orrery/linalg.hpp>
+
+#include "tile_tasks.hpp"
+
+namespace orrery::linalg {
+
+/// The steps from `first` up to `end`.
+struct Steps {
+  /// Throws UsageError if there is no such step among `count`.
+  Steps(Step only, std::int64_t count);
+
+  std::int64_t first;
+  std::int64_t end;
+};
+
+template <class T>
+Effort submit_cholesky(TiledMatrix<T>& A, Step only);
+template <class T>
+Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only);
+template <class T>
+Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b, T beta,
+                   TiledMatrix<T>& C, Step only);
+
+}  // namespace orrery::linalg
