@@ -31,6 +31,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Looks for a package as an ON, OFF or AUTO choice asks.
 macro(orrery_find_optional choice)

@@ -1,0 +1,13 @@
+orrery_layer(checkpoint
+  agreement.cpp
+  checkpoint.cpp
+  data_set.cpp
+  file.cpp
+  folder.cpp
+  format.cpp
+  reader.cpp
+  save.cpp
+  writer.cpp)
+target_link_libraries(orrery_checkpoint
+  PUBLIC orrery_runtime
+  PRIVATE PkgConfig::libxxhash fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

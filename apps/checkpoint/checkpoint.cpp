@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <future>
+#include <sstream>
+
+#include <orrery/checkpoint.hpp>
+
+#include "agreement.hpp"
+#include "reader.hpp"
+#include "save.hpp"
+
+namespace orrery {
+
+using namespace checkpoint;
+
+struct Checkpoints::Parts {
+  /// A committed checkpoint, and its manifest as rank 0 has read it.
+  struct Found {
+    Number number;
+    std::string manifest;
+  };
+
+  std::vector<Found> survey() {
+    std::istringstream numbers{
+        on_rank_0(runtime, [&] { return fmt::to_string(fmt::join(folder.list(), " ")); })};
+    std::vector<Found> all;
+    for (Number number = 0; numbers >> number;)
+      all.push_back({number, on_rank_0(runtime, [&] { return folder.read_manifest(number); })});
+    return all;
+  }
+
+  /// Throws Damage, or CheckpointError if the checkpoint is not for this program to use or remove.
+  Manifest accept(const Found& found) const {
+    try {
+      Manifest manifest = decode_manifest(found.manifest);
+      if (manifest.problem == problem) return manifest;
+      throw CheckpointError{
+          fmt::format("it is from another problem, '{}', and this is '{}'", manifest.problem, problem)};
+    } catch (const CheckpointError& error) {
+      throw CheckpointError{
+          fmt::format("cannot use {}: {}", folder.committed(found.number).native(), error.what())};
+    }
+  }
+
+  void warn(const std::string& message) const {
+    if (runtime.rank() != 0) return;
+    options.warn ? options.warn(message) : fmt::print(stderr, "orrery: {}\n", message);
+  }
+
+  /// Removing large files takes long, so rank 0 does it in the background.
+  void tidy(std::function<void()> removal) {
+    if (runtime.rank() == 0) tidying = std::async(std::launch::async, std::move(removal));
+  }
+  void await_tidying() {
+    try {
+      if (tidying.valid()) tidying.get();
+    } catch (const std::exception& error) {
+      warn(error.what());
+    }
+  }
+
+  void give_up_save() {
+    save.reset();
+    status = Status::failed;
+    tidy([this] { folder.remove_partials(); });
+  }
+  /// The step must fail alike on all ranks.
+  void try_to_save(const std::function<void()>& step) {
+    const auto fail = [&](const std::exception& error) {
+      warn(fmt::format("warning: no checkpoint was saved, and earlier ones are kept: {}", error.what()));
+      give_up_save();
+    };
+    try {
+      step();
+    } catch (const CheckpointError& error) {
+      fail(error);
+    } catch (const Damage& error) {
+      fail(error);
+    }
+  }
+  void commit() {
+    const std::optional<Number> number = save->commit();
+    if (!number) return give_up_save();
+    save.reset();
+    status = Status::committed;
+    tidy([this, number, before = std::exchange(last_good, number)] {
+      folder.remove_all_but(*number, before);
+    });
+  }
+
+  Runtime& runtime;
+  Folder folder;
+  std::string problem;
+  CheckpointOptions options;
+  std::optional<std::string> newest_state;
+  /// The one that is kept beside the next.
+  std::optional<Number> last_good;
+  Status status = Status::none;
+  std::optional<Save> save;
+  std::future<void> tidying;
+};
+
+Checkpoints::Checkpoints(Runtime& runtime, const std::filesystem::path& folder, std::string problem,
+                         CheckpointOptions options)
+    : parts_{new Parts{runtime, Folder{folder}, {}, std::move(options)}} {
+  Parts& parts = *parts_;
+  parts.problem = on_rank_0(runtime, [&] {
+    parts.folder.claim(parts.options.patience);
+    return std::move(problem);
+  });
+  for (const Parts::Found& found : parts.survey()) {
+    try {
+      Manifest manifest = parts.accept(found);
+      if (parts.last_good) continue;
+      parts.last_good = found.number;
+      parts.newest_state = std::move(manifest.state);
+    } catch (const Damage&) {
+      continue;  // `restore` tells of it.
+    }
+  }
+  on_every_rank(runtime, [&] {
+    parts.folder.require_writable();
+    return "";
+  });
+}
+
+Checkpoints::~Checkpoints() = default;
+
+const std::optional<std::string>& Checkpoints::newest_state() const { return parts_->newest_state; }
+
+std::optional<Checkpoints::Restored> Checkpoints::restore(const DataSet& data, Site site) {
+  finish();
+  Parts& parts = *parts_;
+  for (const Parts::Found& found : parts.survey()) {
+    const Path path = parts.folder.committed(found.number);
+    try {
+      Manifest manifest = parts.accept(found);
+      checkpoint::restore(parts.runtime, path, manifest, data, site);
+      parts.last_good = found.number;
+      return Restored{path, std::move(manifest.state)};
+    } catch (const Damage& damage) {
+      parts.warn(fmt::format("warning: {} is damaged, and is not used: {}", path.native(), damage.what()));
+    }
+  }
+  parts.last_good.reset();
+  return std::nullopt;
+}
+
+void Checkpoints::save(const DataSet& data, std::string state, Site site) {
+  finish();
+  Parts& parts = *parts_;
+  parts.status = Status::writing;
+  parts.try_to_save([&] {
+    parts.save.emplace(parts.runtime, parts.folder, data, Manifest{parts.problem, std::move(state), {}},
+                       site);
+  });
+}
+
+Checkpoints::Status Checkpoints::poll() {
+  if (parts_->save && parts_->save->is_written()) parts_->try_to_save([&] { parts_->commit(); });
+  return parts_->status;
+}
+
+Checkpoints::Status Checkpoints::finish() {
+  if (parts_->save) parts_->try_to_save([&] { parts_->commit(); });
+  on_rank_0(parts_->runtime, [&] {
+    parts_->await_tidying();
+    return "";
+  });
+  return parts_->status;
+}
+
+}  // namespace orrery

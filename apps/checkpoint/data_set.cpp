@@ -1,0 +1,31 @@
+#include <fmt/format.h>
+
+#include <optional>
+
+#include <orrery/data_set.hpp>
+
+namespace orrery {
+
+bool DataSet::Entry::belongs_to(const Runtime& runtime) const {
+  return access->handle().owner().value_or(runtime.rank()) == runtime.rank();
+}
+
+DataSet& DataSet::add(Entry entry) {
+  if (!entry.access->handle()) throw UsageError{fmt::format("the handle for '{}' is empty", entry.name)};
+  if (!names_.insert(entry.name).second)
+    throw UsageError{fmt::format("the set has data named '{}' already", entry.name)};
+  entries_.push_back(std::move(entry));
+  return *this;
+}
+
+Milestone::Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site)
+    : runtime_{&runtime}, token_{runtime.create<Nothing>()} {
+  // The token is held until the last of these callbacks is gone, which it is whether or not it was called.
+  const auto held = std::make_shared<std::optional<Acquired<Nothing::View>>>();
+  runtime.write(token_, [held](Acquired<Nothing::View> token) { held->emplace(std::move(token)); }, site);
+  for (const DataSet::Entry& entry : data.entries()) {
+    if (entry.belongs_to(runtime)) entry.access->lend(runtime, [held](const auto& /*loan*/) {}, site);
+  }
+}
+
+}  // namespace orrery

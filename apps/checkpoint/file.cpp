@@ -1,0 +1,77 @@
+#include "file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace orrery::checkpoint {
+
+File::File(Path path, For purpose)
+    : path_{std::move(path)},
+      purpose_{purpose},
+      descriptor_{::open(path_.c_str(),
+                         O_CLOEXEC | (purpose == For::reading ? O_RDONLY : O_WRONLY | O_CREAT | O_EXCL),
+                         DEFFILEMODE)} {
+  if (descriptor_ < 0) fail(purpose == For::reading ? "open" : "create");
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) fail("read");
+  return status.st_size;
+}
+
+void File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count == 0) throw Damage{fmt::format("{} is cut short", path_.native())};
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("read");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
+std::string File::read(std::uint64_t offset, std::size_t count) const {
+  std::string text(count, '\0');
+  read(offset, std::as_writable_bytes(std::span{text}));
+  return text;
+}
+
+void File::append(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail("write");
+    if (count > 0) bytes = bytes.subspan(count);
+  }
+}
+
+void File::sync_and_close() {
+  // NFS may report a full disk as late as fsync or close. Some file systems cannot sync a folder.
+  if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  // This job will not read it again, and has better uses for the memory.
+  ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
+}
+
+bool File::try_lock() const { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+void File::fail(const char* action) const {
+  const int error = errno;
+  const std::string message =
+      fmt::format("cannot {} {}: {}", action, path_.native(), std::generic_category().message(error));
+  if (purpose_ == For::reading && (error == ENOENT || error == EIO)) throw Damage{message};
+  throw std::runtime_error{message};
+}
+
+}  // namespace orrery::checkpoint

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace orrery::checkpoint {
+
+using Path = std::filesystem::path;
+
+/// A checkpoint is not as it was written. Other errors, such as a lack of permission, say nothing about it.
+class Damage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An open file or folder. Errors name it. One that is missing, short or unreadable throws Damage.
+class File {
+ public:
+  enum class For : std::uint8_t { reading, creating };
+
+  File(Path path, For purpose);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  const Path& path() const { return path_; }
+  std::uint64_t size() const;
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  std::string read(std::uint64_t offset, std::size_t count) const;
+
+  void append(std::span<const std::byte> bytes);
+  /// Returns once all is on the disk.
+  void sync_and_close();
+
+  /// False only if another holds the lock; a file system that has no locks always grants it.
+  bool try_lock() const;
+
+ private:
+  [[noreturn]] void fail(const char* action) const;
+
+  Path path_;
+  For purpose_;
+  int descriptor_;
+};
+
+}  // namespace orrery::checkpoint

@@ -1,0 +1,122 @@
+#include "folder.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <chrono>
+#include <thread>
+
+#include "format.hpp"
+
+namespace orrery::checkpoint {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view prefix = "checkpoint-";
+constexpr std::string_view partial_suffix = ".partial";
+
+std::string name_of(Number number, std::string_view suffix) {
+  return fmt::format("{}{:06}{}", prefix, number, suffix);
+}
+
+void require(const std::error_code& error, const char* action, const Path& path) {
+  if (error)
+    throw std::runtime_error{fmt::format("cannot {} {}: {}", action, path.native(), error.message())};
+}
+
+void move(const Path& from, const Path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  // NFS may report a failure after it has succeeded.
+  if (std::error_code ignored; fs::exists(from, ignored) || !fs::exists(to, ignored))
+    require(error, "rename", from);
+}
+
+}  // namespace
+
+Path Folder::committed(Number number) const { return path_ / name_of(number, ""); }
+Path Folder::partial(Number number) const { return path_ / name_of(number, partial_suffix); }
+
+void Folder::claim(double patience) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  require(error, "make the checkpoint folder", path_);
+  lock_.emplace(path_, File::For::reading);
+  // The ranks of a job that was killed may take a moment to go.
+  constexpr std::chrono::duration<double> nap{0.05};
+  for (double waited = 0; !lock_->try_lock(); waited += nap.count()) {
+    if (waited >= patience)
+      throw std::runtime_error{fmt::format("another job is using the checkpoint folder {}", path_.native())};
+    std::this_thread::sleep_for(nap);
+  }
+}
+
+void Folder::require_writable() const {
+  if (::access(path_.c_str(), W_OK | X_OK) != 0)
+    require({errno, std::generic_category()}, "write, on every rank, to the checkpoint folder", path_);
+}
+
+std::vector<Number> Folder::list(std::string_view suffix) const {
+  std::vector<Number> numbers;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator{path_, error}) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(prefix) || !entry.is_directory()) continue;
+    Number number = 0;
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+    if (name == name_of(number, suffix)) numbers.push_back(number);
+  }
+  require(error, "read", path_);
+  std::ranges::sort(numbers, std::greater{});
+  return numbers;
+}
+
+std::string Folder::read_manifest(Number number) const {
+  try {
+    const File file{committed(number) / manifest_name, File::For::reading};
+    return file.read(0, file.size());
+  } catch (const Damage&) {
+    return {};
+  }
+}
+
+Number Folder::begin() const {
+  remove_partials();
+  const std::vector<Number> numbers = list();
+  const Number next = numbers.empty() ? 1 : numbers.front() + 1;
+  std::error_code error;
+  fs::create_directory(partial(next), error);
+  require(error, "create", partial(next));
+  return next;
+}
+
+void Folder::commit(Number number, const std::string& manifest) const {
+  File file{partial(number) / manifest_name, File::For::creating};
+  file.append(std::as_bytes(std::span{manifest}));
+  file.sync_and_close();
+  File{partial(number), File::For::reading}.sync_and_close();
+  move(partial(number), committed(number));
+  File{path_, File::For::reading}.sync_and_close();
+}
+
+void Folder::remove_partials() const {
+  for (const Number number : list(partial_suffix)) {
+    std::error_code error;
+    fs::remove_all(partial(number), error);
+    require(error, "remove", partial(number));
+  }
+}
+
+void Folder::remove_all_but(Number newest, std::optional<Number> before) const {
+  // Renamed first, so that one which is half removed is not taken for a damaged one.
+  for (const Number number : list()) {
+    if (number != newest && number != before) move(committed(number), partial(number));
+  }
+  remove_partials();
+}
+
+}  // namespace orrery::checkpoint

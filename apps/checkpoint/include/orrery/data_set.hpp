@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include <orrery/orrery.hpp>
+#include <orrery/packed_access.hpp>
+
+namespace orrery {
+
+/// Handles of any kinds, each under a name that does not depend on the number of ranks.
+///
+/// A rank lists its rank-local data, and at least the distributed data that is here (`is_here`) when the set
+/// is used. Every rank lists distributed data that is split or being reduced into, in one order.
+class DataSet {
+ public:
+  struct Entry {
+    std::string name;
+    std::shared_ptr<const detail::PackedAccess> access;
+
+    /// Whether the data is rank-local, or else owned by this rank.
+    bool belongs_to(const Runtime& runtime) const;
+  };
+
+  /// Throws UsageError if the name is taken or the handle is empty.
+  template <class Data>
+  DataSet& add(std::string name, const Handle<Data>& handle) {
+    return add({std::move(name), std::make_shared<detail::PackedAccessTo<Data>>(handle)});
+  }
+
+  /// The tiles of a `TiledMatrix` that are here now, as "name(i,j)".
+  template <class Tiled, class Which>
+  DataSet& add(const std::string& name, const Tiled& matrix, Which which) {
+    for (const auto [i, j] : matrix.tiles_here(which))
+      add(name + '(' + std::to_string(i) + ',' + std::to_string(j) + ')', matrix(i, j));
+    return *this;
+  }
+
+  const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  DataSet& add(Entry entry);
+
+  std::vector<Entry> entries_;
+  std::unordered_set<std::string> names_;
+};
+
+/// A point in this rank's tasks. It lets a program wait for some of what it has submitted while the rest
+/// runs, and so keep close to real progress. It involves no other rank.
+class Milestone {
+ public:
+  /// Is reached once the tasks so far have written those of the data that belong to this rank, or failed to.
+  Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site = Runtime::Site::current());
+
+  void wait(Runtime::Site site = Runtime::Site::current()) const { runtime_->read(token_, site); }
+
+ private:
+  Runtime* runtime_;
+  Handle<Nothing> token_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,132 @@
+#include "reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include <orrery/checkpoint.hpp>
+
+#include "agreement.hpp"
+
+namespace orrery::checkpoint {
+namespace {
+
+/// Where this rank finds one of its handles.
+struct Source {
+  const detail::PackedAccess* access = nullptr;
+  std::optional<std::size_t> part;
+  Record record;
+  /// Several ranks saved this name, with different contents.
+  bool is_ambiguous = false;
+};
+
+void read_checked(const File& file, const Extent& extent, std::span<std::byte> bytes) {
+  file.read(extent.offset, bytes);
+  if (checksum(bytes) != extent.checksum)
+    throw Damage{fmt::format("{} fails its checksum", file.path().native())};
+}
+
+std::vector<Record> read_index(const Path& path, const Extent& extent) {
+  const File file{path, File::For::reading};
+  if (file.size() != extent.offset + extent.bytes)
+    throw Damage{fmt::format("{} has the wrong length", path.native())};
+  std::string bytes(extent.bytes, '\0');
+  read_checked(file, extent, std::as_writable_bytes(std::span{bytes}));
+  return decode_index(bytes);
+}
+
+/// In the order of the files.
+std::vector<Source> find_sources(const Runtime& runtime, const Path& path, const Manifest& manifest,
+                                 const DataSet& data) {
+  std::map<std::string, Source> wanted;
+  for (const DataSet::Entry& entry : data.entries()) {
+    if (entry.belongs_to(runtime)) wanted[entry.name].access = entry.access.get();
+  }
+  std::optional<std::size_t> own_part;
+  if (std::ssize(manifest.indexes) == runtime.ranks()) own_part = runtime.rank();
+  for (std::size_t part = 0; part < manifest.indexes.size(); ++part) {
+    for (Record& record : read_index(path / part_name(part), manifest.indexes[part])) {
+      const auto found = wanted.find(record.name);
+      if (found == wanted.end()) continue;
+      Source& source = found->second;
+      if (!source.part || part == own_part) {
+        source = {source.access, part, std::move(record)};
+      } else if (source.part != own_part) {
+        source.is_ambiguous |= record.data.checksum != source.record.data.checksum;
+      }
+    }
+  }
+
+  std::vector<Source> sources;
+  for (auto& [name, source] : wanted) {
+    const char* complaint = nullptr;
+    if (!source.part) {
+      complaint = "is not in it";
+    } else if (source.is_ambiguous) {
+      complaint = "differs between the ranks that saved it, so it needs those ranks, or a name for each";
+    } else if (!source.access->accepts(source.record.shape, source.record.data.bytes)) {
+      complaint = "has another shape or type there";
+    }
+    if (complaint != nullptr)
+      throw CheckpointError{fmt::format("cannot restore {}: '{}' {}", path.native(), name, complaint)};
+    sources.push_back(std::move(source));
+  }
+  std::ranges::sort(sources, {}, [](const Source& s) { return std::tuple{s.part, s.record.data.offset}; });
+  return sources;
+}
+
+/// Keeps one file open at a time.
+void for_each_source(const Path& path, const std::vector<Source>& sources, const auto& visit) {
+  std::optional<File> file;
+  std::optional<std::size_t> open;
+  for (const Source& source : sources) {
+    if (std::exchange(open, source.part) != source.part)
+      file.emplace(path / part_name(*source.part), File::For::reading);
+    visit(*file, source);
+  }
+}
+
+void verify(const File& file, const Source& source) {
+  const Extent& extent = source.record.data;
+  constexpr std::uint64_t most = 1 << 20;
+  std::vector<std::byte> buffer(std::min(most, extent.bytes));
+  Checksum sum;
+  for (std::uint64_t done = 0; done < extent.bytes; done += most) {
+    const auto chunk = std::span{buffer}.first(std::min(most, extent.bytes - done));
+    file.read(extent.offset + done, chunk);
+    sum.add(chunk);
+  }
+  if (sum.value() != extent.checksum)
+    throw Damage{fmt::format("'{}' in {} fails its checksum", source.record.name, file.path().native())};
+}
+
+}  // namespace
+
+void restore(Runtime& runtime, const Path& path, const Manifest& manifest, const DataSet& data,
+             Runtime::Site site) {
+  std::vector<Source> sources;
+  on_every_rank(runtime, [&] {
+    sources = find_sources(runtime, path, manifest, data);
+    for_each_source(path, sources, verify);
+    return "";
+  });
+
+  const auto skipping = runtime.allow_skipping();
+  for (const DataSet::Entry& entry : data.entries()) runtime.drop_copies(entry.access->handle(), site);
+  on_every_rank(runtime, [&] {
+    try {
+      for_each_source(path, sources, [&](const File& file, const Source& source) {
+        const auto fill = [&](std::span<std::byte> bytes) { read_checked(file, source.record.data, bytes); };
+        source.access->overwrite(runtime, source.record.shape, fill, site);
+      });
+    } catch (const std::exception& error) {
+      // Not Damage: with the data half overwritten, it is too late to do without this checkpoint.
+      throw CheckpointError{fmt::format("cannot restore {}: {}", path.native(), error.what())};
+    }
+    return "";
+  });
+}
+
+}  // namespace orrery::checkpoint

@@ -1,0 +1,85 @@
+#include "save.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "agreement.hpp"
+
+namespace orrery::checkpoint {
+namespace {
+
+/// Brings the parts and the reductions of distributed data home to its owner.
+void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site) {
+  const auto skipping = runtime.allow_skipping();
+  for (const DataSet::Entry& entry : data.entries()) {
+    const AnyHandle& handle = entry.access->handle();
+    if (const auto owner = handle.owner()) runtime.fetch(handle, *owner, site);
+  }
+}
+
+/// False if the data is poisoned.
+bool await(Runtime& runtime, const detail::PackedAccess& access, Runtime::Site site) {
+  try {
+    access.await(runtime, site);
+    return true;
+  } catch (const TaskError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Save::Save(Runtime& runtime, const Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site)
+    : runtime_{runtime},
+      folder_{folder},
+      manifest_{std::move(manifest)},
+      site_{site},
+      number_{std::stoull(on_rank_0(runtime, [&] { return std::to_string(folder.begin()); }))},
+      writer_{folder.partial(number_) / part_name(runtime.rank())} {
+  rejoin(runtime, data, site);
+  try {
+    lend(data);
+  } catch (const UsageError&) {
+    refusal_ = std::current_exception();  // The other ranks learn of it at the commit.
+  }
+  writer_.seal();
+}
+
+void Save::lend(const DataSet& data) {
+  // Data that is lent cannot be spilled, so under a limit only a little is lent at a time.
+  const bool is_limited = runtime_.machine().memory_limit != 0;
+  for (const DataSet::Entry& entry : data.entries()) {
+    if (!entry.belongs_to(runtime_)) continue;
+    if (is_limited && await(runtime_, *entry.access, site_)) writer_.wait_for_backlog(1);
+    entry.access->lend(runtime_, writer_.expect(entry.name), site_);
+  }
+  if (!is_limited) cut_.emplace(runtime_, data, site_);
+}
+
+bool Save::is_written() {
+  int busy = writer_.is_done() ? 0 : 1;
+  runtime_.all_reduce(std::span{&busy, 1});
+  return busy == 0;
+}
+
+std::optional<Number> Save::commit() {
+  // Inside the runtime, where messages progress at every thread level. After that, only the disk is awaited.
+  if (cut_) cut_->wait(site_);
+  const std::vector<std::string> indexes = on_every_rank(runtime_, [&] {
+    if (refusal_) std::rethrow_exception(refusal_);
+    const std::optional<Extent> index = writer_.result();
+    return index ? fmt::format("{} {} {}", index->offset, index->bytes, index->checksum) : "";
+  });
+  for (const std::string& text : indexes) {
+    Extent& index = manifest_.indexes.emplace_back();
+    if (!(std::istringstream{text} >> index.offset >> index.bytes >> index.checksum)) return std::nullopt;
+  }
+  on_rank_0(runtime_, [&] {
+    folder_.commit(number_, encode(manifest_));
+    return "";
+  });
+  return number_;
+}
+
+}  // namespace orrery::checkpoint
