@@ -8,6 +8,7 @@ add_library(orrery_cli STATIC
   accumulator.cpp
   checks.cpp
   cholesky_command.cpp
+  fingerprint.cpp
   footprint.cpp
   gemm_command.cpp
   info_command.cpp
@@ -18,13 +19,15 @@ add_library(orrery_cli STATIC
   progress.cpp
   report.cpp
   residuals.cpp
+  resumable.cpp
   save.cpp
+  stop_signal.cpp
   together.cpp)
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
-  PUBLIC orrery_linalg orrery_cli_files orrery_cli_models
-  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PUBLIC orrery_checkpoint orrery_linalg orrery_cli_files orrery_cli_models
+  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash)
 
 add_executable(orrery main.cpp)
 orrery_warnings(orrery)

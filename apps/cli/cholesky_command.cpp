@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "files/input_error.hpp"
+#include "fingerprint.hpp"
 #include "generated.hpp"
 #include "load.hpp"
 #include "residuals.hpp"
@@ -34,6 +35,19 @@ class Restorable {
   Tiles which_;
 };
 
+/// The factorisation, and then the solve unless `B` is null.
+template <class T>
+Stepwise<T> in_steps(TiledMatrix<T>& A, TiledMatrix<T>* B) {
+  const std::int64_t tiles = A.tiles().rows;
+  const auto submit = [&A, B, tiles](std::int64_t step) {
+    step < tiles ? linalg::cholesky(A, step) : linalg::cholesky_solve(A, *B, step - tiles);
+  };
+  const std::uint64_t of_a = fingerprint(A, Tiles::lower);
+  if (B == nullptr) return {tiles, submit, {{"A", &A, Tiles::lower}}, of_a};
+  return {
+      3 * tiles, submit, {{"A", &A, Tiles::lower}, {"B", B, Tiles::all}}, fingerprint(*B, Tiles::all, of_a)};
+}
+
 template <class T>
 void factor_and_solve(Job& job, const Source& source, const std::optional<Source>& rhs) {
   const std::int64_t n = source.size.rows;
@@ -59,10 +73,14 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
     linalg::cholesky(A);
     if (b) linalg::cholesky_solve(A, b->matrix);
   };
-  job.measure(flops, submit, [&] {
-    source.reader ? a.restore() : generate();
-    if (b) b->restore();
-  });
+  if (job.options().checkpoint) {
+    job.measure_in_steps(flops, in_steps(A, b ? &b->matrix : nullptr));
+  } else {
+    job.measure(flops, submit, [&] {
+      source.reader ? a.restore() : generate();
+      if (b) b->restore();
+    });
+  }
 
   Wide logdet = 0;
   for (const double pivot : diagonal(A)) logdet += 2 * std::log(Wide{pivot});
@@ -93,7 +111,8 @@ void run_cholesky(Job& job) {
   const bool is_held_twice = source.reader && (!source.reader->header().symmetric || options.repeat > 1);
   std::vector<Stored> stored{{source.size, Tiles::lower, is_held_twice ? 2 : 1}};
   if (rhs) stored.push_back({rhs->size, Tiles::all, options.repeat > 1 ? 2 : 1});
-  job.plan(linalg::Algorithm::cholesky, n, stored);
+  job.plan(linalg::Algorithm::cholesky, n, stored,
+           fmt::format("cholesky of order {} with {} right-hand sides", n, rhs ? rhs->size.cols : 0));
   job.open_output(rhs ? rhs->size : source.size);
 
   Report& report = job.report();

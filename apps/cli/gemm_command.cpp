@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "files/input_error.hpp"
+#include "fingerprint.hpp"
 #include "generated.hpp"
 #include "load.hpp"
 #include "residuals.hpp"
@@ -18,6 +19,9 @@ struct Factor {
 
   std::int64_t rows() const { return op == Op::none ? source.size.rows : source.size.cols; }
   std::int64_t cols() const { return op == Op::none ? source.size.cols : source.size.rows; }
+  std::string shape() const {
+    return fmt::format("{} x {}{}", source.size.rows, source.size.cols, op == Op::none ? "" : " transposed");
+  }
   std::string describe() const {
     return fmt::format("{}{} is {} x {}", op == Op::none ? "" : "the transpose of ", source.path, rows(),
                        cols());
@@ -48,11 +52,17 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
 
   const double flops =
       2.0 * static_cast<double>(a.rows()) * static_cast<double>(a.cols()) * static_cast<double>(b.cols());
-  job.measure(
-      flops, [&] { linalg::gemm<T>(1, A, a.op, B, b.op, 0, C); },
-      [&] {
-        for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {});
-      });
+  const auto submit = [&](linalg::Step step = {}) { linalg::gemm<T>(1, A, a.op, B, b.op, 0, C, step); };
+  if (job.options().checkpoint) {
+    job.measure_in_steps<T>(flops, {.steps = a.op == Op::none ? A.tiles().cols : A.tiles().rows,
+                                    .submit = submit,
+                                    .outputs = {{"C", &C, Tiles::all}},
+                                    .inputs = fingerprint(B, Tiles::all, fingerprint(A, Tiles::all))});
+  } else {
+    job.measure(flops, submit, [&] {
+      for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {});
+    });
+  }
 
   job.report().figure = static_cast<double>(frobenius_norm(C, Structure::general));
   job.conclude(product_residual(A, a.op, B, b.op, C), C, Tiles::all);
@@ -69,7 +79,8 @@ void run_gemm(Job& job) {
   }
   const Size product{a.rows(), b.cols()};
   job.plan(linalg::Algorithm::gemm, std::max({a.rows(), a.cols(), b.cols()}),
-           {{a.source.size}, {b.source.size}, {product}});
+           {{a.source.size}, {b.source.size}, {product}},
+           fmt::format("gemm of {} by {}", a.shape(), b.shape()));
   job.open_output(product);
 
   Report& report = job.report();

@@ -34,10 +34,10 @@ void require_fitting(const linalg::DistributionWish& wish, int ranks) {
 void require_one_plan(Runtime& runtime, const Options& options) {
   const auto [kind, grid] = options.distribution;
   const std::vector<std::string> plans = runtime.all_gather(fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command), options.n.value_or(0),
+      "{} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command), options.n.value_or(0),
       options.tile.value_or(0), kind ? static_cast<int>(*kind) : -1, grid ? grid->p : 0, grid ? grid->q : 0,
       options.single_precision, options.repeat, options.transpose_a, options.transpose_b,
-      options.rhs.has_value(), options.output.has_value()));
+      options.rhs.has_value(), options.output.has_value(), options.checkpoint.value_or("")));
   if (const auto odd = std::ranges::adjacent_find(plans, std::not_equal_to{}); odd != plans.end())
     throw InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
 }
@@ -75,8 +75,11 @@ Source Job::open_or_generate(const std::string& path) const {
                     : open(path);
 }
 
-void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices) {
+void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices,
+               const std::string& problem) {
   report_.tile = options_.tile.value_or(linalg::choose_tile(runtime_, order));
+  if (options_.checkpoint)
+    report_.tile = resumable_.emplace(runtime_, options_, problem).tile().value_or(report_.tile);
   const auto choose =
       options_.single_precision ? linalg::choose_distribution<float> : linalg::choose_distribution<double>;
   report_.distribution = choose(runtime_, algorithm, order, report_.tile, options_.distribution);
@@ -123,6 +126,15 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
 }
 
 template <class T>
+void Job::measure_in_steps(double flops, const Stepwise<T>& work) {
+  report_.resumed_after = resumable_->resume(work);
+  measure(flops, [&] { resumable_->run(work); }, {});
+  if (!report_.resumed_after) return;
+  report_.flops = 0;
+  for (const Report::Work& worker : report_.workers) report_.flops += worker.flops;
+}
+
+template <class T>
 void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
   require_small(residual);
   report_.residual = residual;
@@ -131,6 +143,8 @@ void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
   if (runtime_.rank() == 0) fmt::print("{}", options_.json ? report_.to_json() : report_.to_text());
 }
 
+template void Job::measure_in_steps(double, const Stepwise<float>&);
+template void Job::measure_in_steps(double, const Stepwise<double>&);
 template void Job::conclude(double, const TiledMatrix<float>&, Tiles);
 template void Job::conclude(double, const TiledMatrix<double>&, Tiles);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -14,19 +13,11 @@
 #include "footprint.hpp"
 #include "options.hpp"
 #include "report.hpp"
+#include "resumable.hpp"
+#include "stopwatch.hpp"
 #include "together.hpp"
 
 namespace orrery::cli {
-
-class Stopwatch {
- public:
-  double seconds() const {
-    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// A matrix that is to be read or generated.
 struct Source {
@@ -48,8 +39,10 @@ class Job {
   Source open(const std::string& path) const;
   /// The file, unless `--n` asks for a generated matrix.
   Source open_or_generate(const std::string& path) const;
-  /// Chooses the tile and the distribution, and refuses matrices that some host has no room for.
-  void plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices);
+  /// Chooses the tile and the distribution, and refuses matrices that some host has no room for. `problem`
+  /// describes the sizes, to tell this run's checkpoints from others'.
+  void plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices,
+            const std::string& problem);
   /// Fails now, not after the work, if `--output` cannot be written.
   void open_output(Size size);
 
@@ -61,6 +54,9 @@ class Job {
   /// Times `submit` with the wait that follows it, `--repeat` times, and reports the fastest. Between runs,
   /// `restore` puts the inputs back in host memory alone.
   void measure(double flops, const std::function<void()>& submit, const std::function<void()>& restore);
+  /// In place of `measure`, with `--checkpoint`. Throws Stopped after the signal.
+  template <class T>
+  void measure_in_steps(double flops, const Stepwise<T>& work);
 
   /// Throws NumericalError if the residual is too large; otherwise writes the result and prints the report.
   template <class T>
@@ -73,6 +69,7 @@ class Job {
   Report report_;
   double share_ = 1;                    ///< This rank's part of all entries, and so roughly of the work.
   std::optional<MatrixWriter> output_;  ///< On rank 0.
+  std::optional<Resumable> resumable_;
 };
 
 }  // namespace orrery::cli

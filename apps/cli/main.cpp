@@ -8,13 +8,14 @@
 #include "commands.hpp"
 #include "files/input_error.hpp"
 #include "residuals.hpp"
+#include "stop_signal.hpp"
 
 namespace {
 
 using namespace orrery;
 using namespace orrery::cli;
 
-enum ExitStatus : int { success = 0, numerical_failure = 1, bad_input = 2, other_failure = 3 };
+enum ExitStatus : int { success = 0, numerical_failure = 1, bad_input = 2, other_failure = 3, stopped = 75 };
 
 void run(Cluster cluster, const Options& options, Stopwatch since_start) {
   if (options.command == Command::help) {
@@ -32,11 +33,12 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  catch_stop_signal();
   const Stopwatch since_start;
   std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error with a message.
   int rank = 0;
   const auto fail = [&](ExitStatus status, std::string_view message) {
-    // Only the last kind of failure can be one rank's alone.
+    // Only this kind of failure can be one rank's alone.
     if (rank == 0 || status == other_failure) fmt::print(stderr, "orrery: {}\n", message);
     return status;
   };
@@ -46,10 +48,15 @@ int main(int argc, char** argv) {
     Cluster cluster = needs_mpi ? mpi::world() : Cluster{};
     rank = cluster.rank();
     const Options options = parse_options(argc, argv);
+    if (!options.checkpoint) release_stop_signal();
     run(std::move(cluster), options, since_start);
     return std::fflush(stdout) == 0 ? success : fail(other_failure, "cannot write to standard output");
   } catch (const InputError& error) {
     return fail(bad_input, error.what());
+  } catch (const CheckpointError& error) {
+    return fail(bad_input, error.what());
+  } catch (const Stopped& news) {
+    return fail(stopped, news.what());
   } catch (const SettingError& error) {
     return fail(bad_input, error.what());
   } catch (const NumericalError& error) {

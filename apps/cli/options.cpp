@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 
 #include "files/input_error.hpp"
 
@@ -11,9 +12,9 @@ namespace orrery::cli {
 namespace {
 
 /// Always decimal: CLI11 itself would read 0100 as 64.
-template <class Integer>
-std::optional<Integer> positive(std::string_view text) {
-  Integer value = 0;
+template <class Number>
+std::optional<Number> positive(std::string_view text) {
+  Number value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc{} && end == text.data() + text.size() && value > 0 ? std::optional{value}
                                                                                : std::nullopt;
@@ -56,6 +57,14 @@ Distribution::Kind parse_distribution(std::string_view text) {
   throw InputError{fmt::format("--distribution needs cyclic, symmetric or balanced, not {}", excerpt(text))};
 }
 
+double parse_interval(std::string_view text) {
+  const double seconds = positive<double>(text).value_or(HUGE_VAL);
+  if (std::isinf(seconds))
+    throw InputError{
+        fmt::format("--checkpoint-every needs a positive number of seconds, not {}", excerpt(text))};
+  return seconds;
+}
+
 void add_common(CLI::App& command, Options& options) {
   add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
   command
@@ -76,6 +85,16 @@ void add_common(CLI::App& command, Options& options) {
       ->check(CLI::IsMember({"single", "double"}));
   add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
   command.add_flag("--json", options.json, "Print one JSON object");
+  auto* folder = add_file(command, "--checkpoint", options.checkpoint,
+                          "Save the work in this folder, and continue from what is there")
+                     ->type_name("DIR");
+  command
+      .add_option_function<std::string>(
+          "--checkpoint-every",
+          [&](const std::string& text) { options.checkpoint_every = parse_interval(text); },
+          fmt::format("Time between checkpoints (default: {})", options.checkpoint_every))
+      ->type_name("SECONDS")
+      ->needs(folder);
 }
 
 const CLI::App& add_models(CLI::App& app, Options& options) {
@@ -145,6 +164,8 @@ Options parse_options(int argc, const char* const* argv) {
 
   if (options.distribution.kind == Distribution::Kind::symmetric && options.distribution.grid)
     throw InputError{"--distribution symmetric has no grid: leave out --grid"};
+  if (options.checkpoint && options.repeat > 1)
+    throw InputError{"--checkpoint is for one run: leave out --repeat"};
   if (cholesky.parsed()) {
     if (!options.n && options.a.empty()) throw InputError{"cholesky needs --n N or --input FILE"};
     options.command = Command::cholesky;

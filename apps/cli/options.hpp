@@ -29,6 +29,8 @@ struct Options {
   bool single_precision = false;
   std::int64_t repeat = 1;
   bool json = false;
+  std::optional<std::string> checkpoint;
+  double checkpoint_every = 600;  ///< In seconds.
 
   ModelsAction models_action = ModelsAction::list;
   std::optional<std::string> model;

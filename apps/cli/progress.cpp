@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "job.hpp"
+#include "stopwatch.hpp"
 
 namespace orrery::cli {
 namespace {

@@ -50,6 +50,7 @@ std::string Report::to_json() const {
                {"residual", residual},
                {figure_name, figure},
                {"messages", messages}});
+  if (resumed_after) json["resumed_after_step"] = *resumed_after;
   if (peak_resident_bytes != 0) json["peak_resident_bytes"] = peak_resident_bytes;
   for (const Work& worker : workers) {
     json["workers"].push_back(

@@ -23,6 +23,8 @@ struct Report {
   bool single_precision = false;
   std::string policy;
 
+  /// The steps that a checkpoint had done.
+  std::optional<std::int64_t> resumed_after;
   double setup_seconds = 0;
   double seconds = 0;
   double flops = 0;

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <orrery/checkpoint.hpp>
+#include <orrery/tiled_matrix.hpp>
+
+#include "options.hpp"
+
+namespace orrery::cli {
+
+/// The job was told to stop, and has saved its work (exit status 75).
+class Stopped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A computation in steps, between which some matrices hold all its state.
+template <class T>
+struct Stepwise {
+  struct Output {
+    std::string name;
+    const TiledMatrix<T>* matrix;
+    Tiles which;
+  };
+
+  std::int64_t steps;
+  std::function<void(std::int64_t step)> submit;
+  std::vector<Output> outputs;
+  /// A fingerprint of the inputs.
+  std::uint64_t inputs;
+};
+
+/// Runs a computation with `--checkpoint`. Every call is collective.
+class Resumable {
+ public:
+  /// `problem` has all that is known before the inputs are read. Throws InputError or CheckpointError.
+  Resumable(Runtime& runtime, const Options& options, const std::string& problem);
+
+  /// The tile that the run must use, if there is a checkpoint.
+  std::optional<std::int64_t> tile() const { return newest_ ? std::optional{newest_->tile} : std::nullopt; }
+
+  /// Loads the outputs from a checkpoint, if there is one, and returns the steps that it has done.
+  template <class T>
+  std::optional<std::int64_t> resume(const Stepwise<T>& work);
+  /// Runs the other steps, and waits for them. Throws Stopped after the signal.
+  template <class T>
+  void run(const Stepwise<T>& work);
+
+ private:
+  /// What a checkpoint has besides the tiles.
+  struct State {
+    std::int64_t tile = 0;
+    std::uint64_t inputs = 0;
+    std::int64_t done = 0;
+  };
+  struct Wishes {
+    bool stop;
+    bool save;
+  };
+
+  State parse(const std::string& text) const;
+  void require_same_run(const State& saved) const;
+  /// Each is what any rank wishes.
+  Wishes agree(bool is_due);
+  void save(const DataSet& data);
+  [[noreturn]] void stop(bool is_saved, std::int64_t steps);
+
+  Runtime& runtime_;
+  const Options& options_;
+  Checkpoints checkpoints_;
+  std::optional<State> newest_;
+  State state_;
+  bool has_checkpoint_ = false;
+};
+
+}  // namespace orrery::cli
