@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -139,7 +138,7 @@ class PackedAccessTo final : public PackedAccess {
   }
   Shape decode([[maybe_unused]] std::string_view encoded) const {
     Shape shape = handle_.shape();
-    if constexpr (VariableSized<Data>) std::memcpy(&shape, encoded.data(), sizeof(Shape));
+    if constexpr (VariableSized<Data>) encoded.copy(reinterpret_cast<char*>(&shape), sizeof(Shape));
     return shape;
   }
 
