@@ -13,11 +13,11 @@ namespace {
 
 using Kill = MpirunTest;
 
-/// Kills a rank so long after the checkpoint folder has appeared.
-std::string kill_after(double seconds) {
-  return fmt::format(
-      R"("$@" & until [ -d saved ]; do sleep 0.01; done; sleep {:.4f}; kill -KILL $!; wait $!; exit)",
-      seconds);
+/// Kills a rank so long after a folder has appeared that matches the pattern.
+std::string kill_after(const char* pattern, double seconds) {
+  return fmt::format(R"("$@" & until ls -d {} >/dev/null 2>&1; do sleep 0.01; done; )"
+                     "sleep {:.4f}; kill -KILL $!; wait $!; exit",
+                     pattern, seconds);
 }
 
 TEST_F(Kill, CholeskyResumesOnAnyRanksAndEndsWithTheUndisturbedLogDeterminant) {
@@ -37,7 +37,9 @@ TEST_F(Kill, CholeskyResumesOnAnyRanksAndEndsWithTheUndisturbedLogDeterminant) {
     if (!length.contains(ranks)) length[ranks] = report(arguments, {ranks})["seconds"];
     std::filesystem::remove_all(folder / "saved");
     const double moment = std::uniform_real_distribution{0.0, length[ranks]}(random);
-    if (run(arguments, {.ranks = ranks, .prelude = kill_after(moment)}).status == 0) {
+    const bool has_saved = seed % 5 != 1;  // Most are killed only once there is something to lose.
+    const std::string prelude = kill_after(has_saved ? "saved/checkpoint-*[0-9]" : "saved", moment);
+    if (run(arguments, {.ranks = ranks, .prelude = prelude}).status == 0) {
       length[ranks] = moment;  // It had finished.
       continue;
     }
@@ -48,6 +50,7 @@ TEST_F(Kill, CholeskyResumesOnAnyRanksAndEndsWithTheUndisturbedLogDeterminant) {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.messages(), testing::Each(testing::HasSubstr("resumed after")));
     const Json resumed = Json::parse(outcome.out);
+    EXPECT_TRUE(!has_saved || resumed.contains("resumed_after_step"));
     EXPECT_NEAR(resumed["logdet"].get<double>(), logdet, 1e-13 * logdet);
     fmt::print("killed on {} ranks, and resumed on {} after step {}\n", ranks, next_ranks,
                resumed.value("resumed_after_step", 0));
