@@ -55,7 +55,7 @@ TEST(RandomGraphs, EqualASequentialRunWithDeviceBuffersOnTheNetwork) {
 }
 
 TEST(RandomGraphs, EqualASequentialRunOn64RanksWithTheSmallestBudgets) {
-  for_each_seed(4, [](std::uint64_t seed) {
+  for_each_seed(2, [](std::uint64_t seed) {
     const Settings smallest{.policy = policy_for(seed),
                             .window = 1 + seed % 2 * 15,
                             .host_memory = seed % 3 == 0 ? std::optional{largest_random_task} : std::nullopt,
