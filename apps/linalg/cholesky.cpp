@@ -58,7 +58,7 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only) {
     tasks.done_with(at(A, k, k));
 
     // A(i,j) -= L(i,k) L(j,k)^T
-    Sweep sweep{columns, k + 1, tiles, [&](std::int64_t i) { return A.is_here({i, k}); }};
+    const Sweep sweep{columns, k + 1, tiles, [&](std::int64_t i) { return at(A, i, k).is_owned(); }};
     for (std::int64_t j = k + 1; j < tiles; ++j) {
       tasks.submit(priority(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
       sweep.along(j, j + 1, at(A, j, k), [&](std::int64_t i) {
@@ -96,7 +96,7 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
     const Op op = step < tiles ? Op::none : Op::transpose;
     const auto in_turn = [&](std::int64_t turn) { return op == Op::none ? turn : tiles - 1 - turn; };
     const std::int64_t k = in_turn(step % tiles);
-    Sweep sweep{rows, 0, cols, [&](std::int64_t c) { return B.is_here({k, c}); }};
+    const Sweep sweep{rows, 0, cols, [&](std::int64_t c) { return at(B, k, c).is_owned(); }};
     for (std::int64_t later = step % tiles; later < tiles; ++later) {
       const std::int64_t i = in_turn(later);
       const TileRef<T> l = at(L, std::max(i, k), std::min(i, k));

@@ -58,7 +58,8 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
   // Across ranks the sum goes a panel at a time, so that a rank holds few of the others' tiles.
   const Lines columns{C.tiles_here(Tiles::all), Lines::Along::columns};
   for (std::int64_t k = steps.first; k < steps.end; ++k) {
-    Sweep sweep{columns, 0, rows, [&](std::int64_t i) { return oriented_at(A, op_a, i, k).is_here(); }};
+    const Sweep sweep{columns, 0, rows,
+                      [&](std::int64_t i) { return oriented_at(A, op_a, i, k).is_owned(); }};
     for (std::int64_t j = 0; j < cols; ++j)
       sweep.along(j, 0, oriented_at(B, op_b, k, j), [&](std::int64_t i) { update(i, j, k); });
     for (std::int64_t i = 0; i < rows; ++i) tasks.done_with(oriented_at(A, op_a, i, k));

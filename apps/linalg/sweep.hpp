@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <set>
+
 #include <utility>
 #include <vector>
 
@@ -32,42 +31,35 @@ class Lines {
   std::vector<Place> tiles_;
 };
 
-/// Finds, with no look at the rest, the tasks that touch a tile on this rank in one update
-/// target(position, line) += panel(position) * factor(line). The tasks run where their targets are, so the
-/// only tiles that can arrive meanwhile are the operands of those that it has found.
+/// Finds, with no look at the rest, the tasks of one update target(position, line) += panel(position) *
+/// factor(line) whose target is on this rank, or whose inputs it owns.
 class Sweep {
  public:
   /// The panel has the positions from `first` up to `end`.
-  Sweep(const Lines& targets, std::int64_t first, std::int64_t end,
-        std::function<bool(std::int64_t)> panel_is_here)
-      : targets_{targets}, end_{end}, panel_is_here_{std::move(panel_is_here)} {
-    for (std::int64_t position = first; position < end; ++position) look_at(position);
+  Sweep(const Lines& targets, std::int64_t first, std::int64_t end, const auto& owns_in_panel)
+      : targets_{targets}, end_{end} {
+    for (std::int64_t position = first; position < end; ++position) {
+      if (owns_in_panel(position)) panel_.push_back(position);
+    }
   }
 
   /// Calls `submit(position)` for those tasks of the line, in order, from position `first` on.
-  void along(std::int64_t line, std::int64_t first, const auto& factor, const auto& submit) {
+  void along(std::int64_t line, std::int64_t first, const auto& factor, const auto& submit) const {
+    const bool owns_factor = factor.is_owned();
     for (std::int64_t position = first;; ++position) {
-      if (!factor.is_here()) {
-        const auto in_panel = panel_.lower_bound(position);
+      if (!owns_factor) {
+        const auto in_panel = std::ranges::lower_bound(panel_, position);
         position = std::min(in_panel != panel_.end() ? *in_panel : end_, targets_.next(line, position, end_));
       }
       if (position >= end_) return;
       submit(position);
-      look_at(position);
-      // In the product of a matrix with itself, the factor may be this tile of the panel.
-      if (line < end_) look_at(line);
     }
   }
 
  private:
-  void look_at(std::int64_t position) {
-    if (!panel_.contains(position) && panel_is_here_(position)) panel_.insert(position);
-  }
-
   const Lines& targets_;
   std::int64_t end_;
-  std::function<bool(std::int64_t)> panel_is_here_;
-  std::set<std::int64_t> panel_;  ///< The positions whose tiles are here, or have been.
+  std::vector<std::int64_t> panel_;
 };
 
 }  // namespace orrery::linalg

@@ -15,6 +15,7 @@ struct TileRef {
 
   int owner() const { return matrix.owner(index); }
   bool is_here() const { return matrix.is_here(index); }
+  bool is_owned() const { return owner() == matrix.runtime().rank(); }
   const Handle<Matrix<T>>& handle() const { return matrix(index.row, index.col); }
   Handle<Matrix<T>> passing_handle() const { return matrix.passing(index); }
 };
@@ -30,7 +31,7 @@ struct Effort {
   std::int64_t submitted = 0;
 };
 
-/// Submits an algorithm's tasks, leaving out those that touch no tile that is on this rank.
+/// Submits an algorithm's tasks, leaving out those that use no tile of this rank's, and write no copy of its.
 class TileTasks {
  public:
   /// Takes the source line from the caller of `submit`.
@@ -48,11 +49,11 @@ class TileTasks {
   template <class Codelet, class... Arguments>
   void submit(const Options& options, const Codelet& codelet, const Arguments&... arguments) {
     ++effort_.visited;
-    if (!(is_here(arguments) || ...)) return;
+    Target target;
+    (note_target(arguments, target), ...);
+    if (!target.is_here && !(is_owned(arguments) || ...)) return;
     ++effort_.submitted;
-    int writer = 0;
-    (note_owner(arguments, writer), ...);
-    const bool runs_here = options.task.rank.value_or(writer) == runtime_.rank();
+    const bool runs_here = options.task.rank.value_or(target.owner) == runtime_.rank();
     runtime_.submit(codelet(resolve(arguments, runs_here)...), options.task, options.site);
   }
 
@@ -65,20 +66,27 @@ class TileTasks {
   Effort effort() const { return effort_; }
 
  private:
+  struct Target {
+    int owner = 0;
+    bool is_here = false;
+  };
+
   template <class Value>
-  static bool is_here(const Value& /*value*/) {
+  static bool is_owned(const Value& /*value*/) {
     return false;
   }
   template <class T>
-  static bool is_here(const TileRef<T>& tile) {
-    return tile.is_here();
+  static bool is_owned(const TileRef<T>& tile) {
+    return tile.is_owned();
   }
+
   template <class Value>
-  static void note_owner(const Value& /*value*/, int& /*owner*/) {}
+  static void note_target(const Value& /*value*/, Target& /*target*/) {}
   template <class T>
-  static void note_owner(const TileRef<T>& tile, int& owner) {
-    owner = tile.owner();
+  static void note_target(const TileRef<T>& tile, Target& target) {
+    target = {tile.owner(), tile.is_here()};
   }
+
   template <class Value>
   static Value resolve(const Value& value, bool /*runs_here*/) {
     return value;

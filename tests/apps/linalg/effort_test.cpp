@@ -15,26 +15,25 @@ namespace {
 using linalg::Effort;
 using linalg::Op;
 
-/// Follows every task of an algorithm, and counts those that touch a tile which one rank owns or holds.
+/// Follows every task of an algorithm, and counts those that touch a tile which one rank owns.
 struct Model {
   using Tile = std::tuple<char, std::int64_t, std::int64_t>;
 
   bool owns(const Tile& tile) const { return distribution.owner({get<1>(tile), get<2>(tile)}) == rank; }
   void task(const std::vector<Tile>& inputs, const Tile& output) {
-    const auto is_here = [&](const Tile& tile) { return owns(tile) || copies.contains(tile); };
     ++tasks;
-    calls += is_here(output) || std::ranges::any_of(inputs, is_here) ? 1 : 0;
+    calls +=
+        owns(output) || std::ranges::any_of(inputs, [&](const Tile& tile) { return owns(tile); }) ? 1 : 0;
     if (!owns(output)) return;
     used.insert(output);
     used.insert(inputs.begin(), inputs.end());
-    copies.insert(inputs.begin(), inputs.end());
   }
 
   Distribution distribution;
   int rank;
   std::int64_t tasks = 0;
   std::int64_t calls = 0;
-  std::set<Tile> copies;
+
   std::set<Tile> used;
 };
 
@@ -45,7 +44,7 @@ void on_each_distribution(const std::function<void(Runtime&, const Distribution&
     run_world({.ranks = distribution.ranks(), .cpus = 1}, [&](Runtime& rt) { program(rt, distribution); });
 }
 
-TEST(Effort, CholeskyVisitsTheTasksOnTilesThatAreHereAndKeepsOnlyHandlesThatItUses) {
+TEST(Effort, CholeskyVisitsTheTasksOnItsOwnTilesAndKeepsOnlyHandlesThatItUses) {
   const Dense input = positive_definite_matrix(tiles);
   on_each_distribution([&](Runtime& runtime, const Distribution& distribution) {
     Model model{distribution, runtime.rank()};
@@ -61,19 +60,19 @@ TEST(Effort, CholeskyVisitsTheTasksOnTilesThatAreHereAndKeepsOnlyHandlesThatItUs
     runtime.wait();
     EXPECT_EQ(effort.submitted, model.calls);
     EXPECT_LE(effort.visited, model.calls + tiles * tiles);  // It looks at all panels and diagonals.
-    EXPECT_LT(effort.visited, model.tasks);
+    EXPECT_LT(effort.submitted, 4 * model.tasks / runtime.ranks());
     EXPECT_EQ(A.handle_count(), model.used.size());
   });
 }
 
-TEST(Effort, GemmVisitsExactlyTheTasksOnTilesThatAreHereAlsoWithOneMatrixForBothFactors) {
+TEST(Effort, GemmVisitsExactlyTheTasksOnItsOwnTilesAlsoWithOneMatrixForBothFactors) {
   constexpr std::int64_t n = 15;
   const Dense input = random_matrix({n, n}, 1);
   on_each_distribution([&](Runtime& runtime, const Distribution& distribution) {
     const auto A = tiled<double>(runtime, input, {1, 1}, distribution);
     for (const Op op : {Op::none, Op::transpose}) {
       Model model{distribution, runtime.rank()};
-      for (std::int64_t k = 0; k < n; ++k, model.copies.clear()) {
+      for (std::int64_t k = 0; k < n; ++k) {
         for (std::int64_t j = 0; j < n; ++j) {
           const Model::Tile factor = op == Op::none ? Model::Tile{'A', k, j} : Model::Tile{'A', j, k};
           for (std::int64_t i = 0; i < n; ++i) model.task({{'A', i, k}, factor}, {'C', i, j});
