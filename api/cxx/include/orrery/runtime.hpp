@@ -196,8 +196,8 @@ class Runtime {
   /// No rank may skip it.
   void migrate(const AnyHandle& handle, int owner, Site site = Site::current());
 
-  /// While the result lives, a rank may leave out a call that it does not run and whose data is not here.
-  /// Tasks that use parts of distributed data, or reduce into it, are refused meanwhile.
+  /// While the result lives, a rank may leave out a call that it does not run, if it owns none of the data
+  /// and keeps its copies. Tasks on parts of distributed data, or that reduce into it, are refused meanwhile.
   SkippingScope allow_skipping();
 
   // Small collectives for the program's own values. They do not wait for tasks.
