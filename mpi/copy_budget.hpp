@@ -13,7 +13,7 @@ namespace orrery::mpi {
 ///
 /// The budget is a few times what the program would hold if it ran in order. Past it, a receive waits for the
 /// oldest copies that the program has already dropped to be freed. Such waits point only backwards in the
-/// submission order, so they cannot deadlock. Call it under the submission lock.
+/// submission order, so only a hold can deadlock them. Call it under the submission lock.
 class CopyBudget {
  public:
   /// The budget never rises above `limit`.

@@ -129,7 +129,8 @@ bool Messenger::progress() {
   // call MPI itself.
   const bool is_quiet = transport_.is_quiet();
   const bool transfers = line_.open_nodes != 0 || line_.moving != 0;
-  auto outcome = is_quiet || transfers ? collectives_.take_outcome() : std::nullopt;
+  auto outcome =
+      (is_quiet && line_.moving == 0) || line_.open_nodes != 0 ? collectives_.take_outcome() : std::nullopt;
 
   is_moving_.store(line_.moving != 0, std::memory_order_relaxed);
   const bool is_open = !is_quiet || transfers || collectives_.is_open() || inquiry_.is_open();

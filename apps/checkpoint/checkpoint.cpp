@@ -129,7 +129,8 @@ Checkpoints::~Checkpoints() = default;
 
 const std::optional<std::string>& Checkpoints::newest_state() const { return parts_->newest_state; }
 
-std::optional<Checkpoints::Restored> Checkpoints::restore(const DataSet& data, Site site) {
+std::optional<Checkpoints::Restored> Checkpoints::restore(const DataSet& set, Site site) {
+  const DataSet data = set.expanded();
   finish();
   Parts& parts = *parts_;
   for (const Parts::Found& found : parts.survey()) {
@@ -147,7 +148,8 @@ std::optional<Checkpoints::Restored> Checkpoints::restore(const DataSet& data, S
   return std::nullopt;
 }
 
-void Checkpoints::save(const DataSet& data, std::string state, Site site) {
+void Checkpoints::save(const DataSet& set, std::string state, Site site) {
+  const DataSet data = set.expanded();
   finish();
   Parts& parts = *parts_;
   parts.status = Status::writing;

@@ -18,12 +18,20 @@ DataSet& DataSet::add(Entry entry) {
   return *this;
 }
 
+DataSet DataSet::expanded() const {
+  DataSet set = *this;
+  set.matrices_.clear();
+  for (const auto& add_tiles : matrices_) add_tiles(set);
+  return set;
+}
+
 Milestone::Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site)
     : runtime_{&runtime}, token_{runtime.create<Nothing>()} {
   // The token is held until the last of these callbacks is gone, which it is whether or not it was called.
   const auto held = std::make_shared<std::optional<Acquired<Nothing::View>>>();
   runtime.write(token_, [held](Acquired<Nothing::View> token) { held->emplace(std::move(token)); }, site);
-  for (const DataSet::Entry& entry : data.entries()) {
+  const DataSet all = data.expanded();
+  for (const DataSet::Entry& entry : all.entries()) {
     if (entry.belongs_to(runtime)) entry.access->lend(runtime, [held](const auto& /*loan*/) {}, site);
   }
 }

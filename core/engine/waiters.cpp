@@ -80,7 +80,7 @@ Waiters::Entry::~Entry() {
   waiters_.waits_.erase(std::this_thread::get_id());
 }
 
-std::string Waiters::cycle() const {
+std::string Waiters::cycle() {
   const std::scoped_lock lock{mutex_};
   // A search through all that cannot finish before the caller goes on. Each node maps to the one it waits
   // for.
@@ -105,8 +105,9 @@ std::string Waiters::cycle() const {
       }
       std::vector<const Node*> chain;
       for (const Node* link = node; link != nullptr; link = blocker[link]) chain.push_back(link);
-      return fmt::format("this thread waits in {}, where {}, and this thread holds it", wait.call,
-                         tell(chain));
+      const std::string_view call = wait.call;
+      waits_.erase(std::this_thread::get_id());
+      return fmt::format("this thread waits in {}, where {}, and this thread holds it", call, tell(chain));
     }
   }
   return {};

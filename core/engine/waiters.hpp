@@ -36,8 +36,9 @@ class Waiters {
 
   // Under the submission lock.
 
-  /// How the calling thread waits for a hold of its own, in words; empty if it does not.
-  std::string cycle() const;
+  /// How the calling thread waits for a hold of its own, in words; empty if it does not. If it does, it
+  /// counts as waiting no longer, so that of several threads in one cycle only one gives up.
+  std::string cycle();
   void explain(const Graph& graph, Standing& standing) const;
 
  private:

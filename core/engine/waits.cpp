@@ -25,7 +25,10 @@ void Waits::make_room() {
     const std::uint64_t submitted = graph_.submitted();
     return has_recycled(submitted - std::min<std::uint64_t>(submitted, window_.load() * 3 / 4));
   };
-  while (waiters_.any_holds()) {
+  while (!has_drained()) {
+    // Data may come to be held meanwhile.
+    until([&] { return has_drained() || waiters_.any_holds(); },
+          {.call = "a submission, for room", .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const Background* background = engine_.lobby().background();
     const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
@@ -36,7 +39,6 @@ void Waits::make_room() {
       return;
     }
   }
-  until(has_drained, {.call = "a submission, for room", .may_be_circular = false});
 }
 
 bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
@@ -77,7 +79,7 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   return true;
 }
 
-void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done) const {
+void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done) {
   std::unique_lock lock{engine_.submission_lock_};
   const std::string cycle = waiters_.cycle();
   lock.unlock();

@@ -59,7 +59,7 @@ class Waits {
   void make_room();
   bool has_recycled(std::uint64_t count);
   bool is_active() const;
-  void refuse_cycle(const Wait& wait, const std::function<bool()>& done) const;
+  void refuse_cycle(const Wait& wait, const std::function<bool()>& done);
   [[noreturn]] void end_job(std::string_view reason) const;
 
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();

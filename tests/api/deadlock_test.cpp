@@ -39,7 +39,7 @@ TEST(Cycle, ThroughAHoldIsAnErrorWithItsChainAndTheRuntimeGoesOn) {
           ".*release the handle made at .*codelets.hpp")));
 }
 
-TEST(Cycle, OfTwoThreadsIsAnErrorOnAtLeastOne) {
+TEST(Cycle, OfTwoThreadsIsAnErrorOnOne) {
   run_world({.threads = true}, [](Runtime& runtime) {
     const std::array numbers{number(runtime, 1), number(runtime, 2)};
     std::latch both_hold{2};
@@ -52,8 +52,20 @@ TEST(Cycle, OfTwoThreadsIsAnErrorOnAtLeastOne) {
     std::thread other{cross, 1};
     cross(0);
     other.join();
-    EXPECT_GE(errors, 1);
+    EXPECT_EQ(errors, 1);
     runtime.wait();
+  });
+}
+
+TEST(Window, GrowsForAHoldThatIsGrantedOnlyAfterItHasFilled) {
+  run_world({.settings = {.window = 8}}, [](Runtime& runtime) {
+    const auto x = number(runtime, 0);
+    const auto one = number(runtime, 1);
+    std::optional<Acquired<ScalarView<int>>> held;
+    runtime.write(x, [&](auto view) { held = std::move(view); });
+    for (int i = 0; i < 100; ++i) runtime.submit(add(one, x));
+    held.reset();
+    EXPECT_EQ(runtime.get(x), 100);
   });
 }
 

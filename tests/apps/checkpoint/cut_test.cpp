@@ -3,6 +3,8 @@
 #include <atomic>
 #include <future>
 
+#include <orrery/tiled_matrix.hpp>
+
 #include "apps/checkpoint/fixture.hpp"
 
 namespace orrery::testing {
@@ -52,6 +54,22 @@ TEST_F(CheckpointCut, LaterTasksRunWhileOtherDataIsStillToBeWritten) {
     EXPECT_EQ(checkpoints.finish(), Status::committed);
     restore(checkpoints, ring.data);
     ring.expect_turns(0);
+  });
+}
+
+TEST_F(CheckpointCut, FollowsTheTilesOfAMatrixThatHaveMovedSinceTheSetWasMade) {
+  run({.ranks = 2}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+    TiledMatrix<double> A{runtime, {2, 1}, {1, 1}, {2, 1}};
+    A.generate([](auto i, auto) { return i + 5; });
+    DataSet data;
+    data.add("A", A, Tiles::all);
+    runtime.migrate(A(0, 0), 1);
+    commit(checkpoints, data, "moved");
+    runtime.submit(task("spoil", [](auto tile) { tile(0, 0) = 0; }, Out{A(0, 0)}));
+    runtime.broadcast(A(0, 0));
+    EXPECT_EQ(restore(checkpoints, data), "moved");
+    runtime.broadcast(A(0, 0));
+    EXPECT_EQ((*runtime.read(A(0, 0)))(0, 0), 5);
   });
 }
 

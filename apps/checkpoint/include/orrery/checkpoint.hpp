@@ -54,11 +54,11 @@ class Checkpoints {
   /// Overwrites the data from the newest checkpoint that is whole, with a warning for each that is damaged.
   /// If none is whole, the data is left as it was. Throws CheckpointError, and changes nothing, if a name is
   /// missing or has another shape.
-  std::optional<Restored> restore(const DataSet& data, Site site = Site::current());
+  std::optional<Restored> restore(const DataSet& set, Site site = Site::current());
 
   /// Starts to save the data as the tasks so far leave it, with rank 0's `state`. It first finishes the save
   /// before. A later task that writes a handle waits only until that handle is written out.
-  void save(const DataSet& data, std::string state, Site site = Site::current());
+  void save(const DataSet& set, std::string state, Site site = Site::current());
   /// Commits the save if all ranks have written it. A save that fails gives a warning, unless the cause is a
   /// failed task, and leaves the earlier checkpoints as they were.
   Status poll();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_set>
@@ -30,14 +31,19 @@ class DataSet {
     return add({std::move(name), std::make_shared<detail::PackedAccessTo<Data>>(handle)});
   }
 
-  /// The tiles of a `TiledMatrix` that are here now, as "name(i,j)".
+  /// The tiles of a `TiledMatrix`, as "name(i,j)". The matrix must stay in place while the set is used.
   template <class Tiled, class Which>
   DataSet& add(const std::string& name, const Tiled& matrix, Which which) {
-    for (const auto [i, j] : matrix.tiles_here(which))
-      add(name + '(' + std::to_string(i) + ',' + std::to_string(j) + ')', matrix(i, j));
+    matrices_.emplace_back([name, &matrix, which](DataSet& set) {
+      for (const auto [i, j] : matrix.tiles_here(which))
+        set.add(name + '(' + std::to_string(i) + ',' + std::to_string(j) + ')', matrix(i, j));
+    });
     return *this;
   }
 
+  /// The set with each matrix replaced by its tiles that are here now.
+  DataSet expanded() const;
+  /// Without the matrices.
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
@@ -45,6 +51,7 @@ class DataSet {
 
   std::vector<Entry> entries_;
   std::unordered_set<std::string> names_;
+  std::vector<std::function<void(DataSet&)>> matrices_;
 };
 
 /// A point in this rank's tasks. It lets a program wait for some of what it has submitted while the rest
