@@ -40,8 +40,8 @@ void Coherence::enrol(Datum& datum) {
 }
 
 void Coherence::announce(Node& node) {
-  node.announced = !memories_.empty() || host_budget_;
-  if (!node.announced) return;
+  if (memories_.empty() && !host_budget_) return;
+  node.announced = true;
   const std::scoped_lock lock{mutex_};
   for (const Operand& operand : node.operands) {
     Copies& copies = operand.datum->copies;

@@ -74,6 +74,10 @@ std::optional<int> next_variant(const Node& task, const Worker& worker, int from
 
 Places places_for(const detail::Task& task, std::span<const Hardware> workers, std::size_t cpus) {
   if (task.options.width) check_width(task, *task.options.width);
+  const bool has_only_cores = workers.size() == cpus && workers.front().worker.memory == 0;
+  if (has_only_cores && !task.has_predicate && !task.options.worker &&
+      (task.kinds & detail::bit(DeviceKind::cpu)) != 0)
+    return on_cpus;
   Places places = 0;
   std::string too_large;
   const auto consider = [&](std::size_t number) {

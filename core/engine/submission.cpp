@@ -51,11 +51,14 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.name = task.name;
   node.site = task.site;
   node.flops = task.flops;
-  node.role = task.role;
-  node.variant = 0;
   node.parallelism = task.parallelism;
+  node.role = task.role;
+  node.announced = false;
+  node.variant = 0;
+
   node.length = task.length;
-  node.is_guess = node.has_run = false;
+  node.is_guess = false;
+  node.has_run = false;
   node.width = 1;
   if (task.parallelism != detail::Parallelism::none && !task.options.worker)
     node.width =
@@ -78,7 +81,9 @@ NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments
   node.priority = chore.priority;
   node.name = chore.name;
   node.site = chore.site;
+  node.parallelism = detail::Parallelism::none;
   node.role = detail::Role::housekeeping;
+  node.announced = false;
   node.awaits = chore.awaits;
   return link(node, chore.accesses, chore.after);
 }

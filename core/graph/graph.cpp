@@ -46,9 +46,10 @@ Node& Graph::take(std::size_t operands, std::size_t argument_bytes) {
   }
   Node& node = *free_;
   node.operands.reset(operands);
-  node.argument_storage.reset((argument_bytes + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t));
+  node.argument_storage.reset((argument_bytes + sizeof(ArgumentUnit) - 1) / sizeof(ArgumentUnit));
   free_ = node.next;
-  __builtin_prefetch(free_, 1);
+  for (std::size_t offset = 0; free_ != nullptr && offset < sizeof(Node); offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(free_) + offset, 1);
   return node;
 }
 

@@ -51,6 +51,8 @@ struct Operand {
   bool commutes() const { return includes(mode, Mode::commute); }
 };
 
+struct alignas(std::max_align_t) ArgumentUnit {};
+
 /// What a node that is ready waits for.
 struct Awaited {
   std::string what;
@@ -59,7 +61,7 @@ struct Awaited {
 
 /// Anything that waits its turn: a task, which has a kernel, or a step that an `Action` carries out.
 /// Nodes are recycled but never freed while the graph lives, so a `NodeRef` can always be checked.
-struct alignas(cache_line / 2) Node {
+struct alignas(cache_line) Node {
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
   /// Unfinished predecessors, and one more until the node is fully linked.
@@ -77,8 +79,8 @@ struct alignas(cache_line / 2) Node {
   Places places = 0;  ///< None for a node that needs no worker.
 
   SmallArray<Operand, 4> operands;
-  SmallArray<std::max_align_t, 2> argument_storage;
-  SmallArray<Edge, 4> edges;
+  SmallArray<ArgumentUnit, 3> argument_storage;
+  SmallArray<Edge, 3> edges;
 
   const char* name = "";
   std::source_location site;
@@ -97,15 +99,16 @@ struct alignas(cache_line / 2) Node {
   enum class Commuting : std::uint8_t { no, outside, entered } commuting = Commuting::no;
   bool leases_host = false;  ///< For `Coherence`.
 
-  // Bits that share a byte must be written by one thread at a time. These are set at submission.
+  // Bits that share a byte must be written by one thread at a time. They fill their bytes, so that submission
+  // can store them without first loading the line. These three are set only then.
   detail::Parallelism parallelism : 2 = detail::Parallelism::none;
   detail::Role role : 2 = detail::Role::user;
-  bool announced : 1 = false;  ///< For `Coherence`.
-  bool : 0;
+  bool announced : 4 = false;  ///< For `Coherence`.
+
   /// The policy has placed it by a prediction that measurements may yet overturn.
-  bool is_guess : 1 = false;
+  bool is_guess : 4 = false;
   /// Its values may have been moved from.
-  bool has_run : 1 = false;
+  bool has_run : 4 = false;
 
   void* arguments() const { return argument_storage.begin(); }
   template <class T>
@@ -121,6 +124,9 @@ struct alignas(cache_line / 2) Node {
   Edge* finished_mark() const { return reinterpret_cast<Edge*>(const_cast<Node*>(this)); }
   bool finished() const { return successors.load(std::memory_order_acquire) == finished_mark(); }
 };
+
+// Each of its lines passes from the submitter to a worker and back, which is most of an empty task's cost.
+static_assert(sizeof(Node) <= 5 * cache_line);
 
 /// A reference that does not keep the node alive. Use it only under the submission lock.
 struct NodeRef {

@@ -85,7 +85,8 @@ struct Codelet {
   detail::Function<bool, const Worker&, int, detail::OutlineOf<Parameters>...> can_run = {};
   detail::CodeletModel<detail::OutlineOf<Parameters>...> model = {};
 
-  auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
+  // Inlined, so that for a constant codelet all that follows from its fields is folded away.
+  [[gnu::always_inline]] auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
     detail::Kinds kinds = 0;
     const Body body = make_body();
@@ -151,7 +152,7 @@ struct Codelet {
 
   static constexpr bool can_be_shared = (std::is_copy_constructible_v<detail::ViewOf<Parameters>> && ...);
 
-  Body make_body() const {
+  [[gnu::always_inline]] Body make_body() const {
     Body body{{.cpu = cpu.table}, cuda.table, opencl.table, can_run,
               cpu.count,          cuda.count, opencl.count, detail::Parallelism::none};
     if (fork_join.count == 0 && spmd.count == 0) return body;
