@@ -85,12 +85,11 @@ struct Codelet {
   detail::Function<bool, const Worker&, int, detail::OutlineOf<Parameters>...> can_run = {};
   detail::CodeletModel<detail::OutlineOf<Parameters>...> model = {};
 
-  // Inlined, so that for a constant codelet all that follows from its fields is folded away.
-  [[gnu::always_inline]] auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
+  auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
     detail::Kinds kinds = 0;
-    const Body body = make_body();
-    if (body.cpu_count != 0) kinds |= bit(DeviceKind::cpu) | bit(DeviceKind::simulated);
+    if (cpu.count + fork_join.count + spmd.count != 0)
+      kinds |= bit(DeviceKind::cpu) | bit(DeviceKind::simulated);
     if (cuda.count != 0) kinds |= bit(DeviceKind::cuda);
     if (opencl.count != 0) kinds |= bit(DeviceKind::opencl);
     const double work =
@@ -98,7 +97,7 @@ struct Codelet {
     std::unique_ptr<const detail::Model> modelled;
     if (model.is_declared()) modelled = model.of_task(detail::outline<Parameters>(arguments)...);
     return TypedTask<Body, Parameters...>{
-        name, kinds, work, std::move(modelled), body, std::move(arguments)...};
+        name, kinds, work, std::move(modelled), [this] { return make_body(); }, std::move(arguments)...};
   }
 
  private:
@@ -152,18 +151,17 @@ struct Codelet {
 
   static constexpr bool can_be_shared = (std::is_copy_constructible_v<detail::ViewOf<Parameters>> && ...);
 
-  [[gnu::always_inline]] Body make_body() const {
-    Body body{{.cpu = cpu.table}, cuda.table, opencl.table, can_run,
+  Body make_body() const {
+    if (fork_join.count == 0 && spmd.count == 0)
+      return {{.cpu = cpu.table}, cuda.table, opencl.table, can_run,
               cpu.count,          cuda.count, opencl.count, detail::Parallelism::none};
-    if (fork_join.count == 0 && spmd.count == 0) return body;
     if (cpu.count != 0 || (fork_join.count != 0 && spmd.count != 0))
       throw UsageError{"a codelet can have only one of cpu, fork_join and spmd"};
     if (spmd.count != 0 && !can_be_shared) throw UsageError{"an SPMD kernel needs values that can be copied"};
     const auto& kernels = spmd.count != 0 ? spmd : fork_join;
-    body.team = kernels.table;
-    body.cpu_count = kernels.count;
-    body.style = spmd.count != 0 ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
-    return body;
+    const auto style = spmd.count != 0 ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
+    return {{.team = kernels.table}, cuda.table, opencl.table, can_run,
+            kernels.count,           cuda.count, opencl.count, style};
   }
 };
 
@@ -173,7 +171,12 @@ template <class Lambda, class... Parameters>
   requires std::is_invocable_v<Lambda&, detail::ViewOf<Parameters>...>
 auto task(const char* name, Lambda lambda, Parameters... arguments) {
   return TypedTask<detail::LambdaBody<Lambda>, Parameters...>{
-      name, detail::bit(DeviceKind::cpu), 0, nullptr, {std::move(lambda)}, detail::unwrap(arguments)...};
+      name,
+      detail::bit(DeviceKind::cpu),
+      0,
+      nullptr,
+      [&] { return detail::LambdaBody<Lambda>{std::move(lambda)}; },
+      detail::unwrap(arguments)...};
 }
 
 }  // namespace orrery

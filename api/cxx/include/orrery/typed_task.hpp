@@ -17,9 +17,10 @@ namespace orrery {
 template <class Body, class... Parameters>
 class [[nodiscard]] TypedTask {
  public:
+  /// The body is made in place: copying what has just been stored stalls until earlier stores have landed.
   TypedTask(const char* name, detail::Kinds kinds, double flops, std::unique_ptr<const detail::Model> model,
-            Body body, detail::ArgumentOf<Parameters>... arguments)
-      : TypedTask{Indexes{}, name, kinds, flops, std::move(body), arguments...} {
+            const auto& make_body, detail::ArgumentOf<Parameters>... arguments)
+      : TypedTask{Indexes{}, name, kinds, flops, make_body, arguments...} {
     model_ = std::move(model);
   }
 
@@ -44,11 +45,8 @@ class [[nodiscard]] TypedTask {
 
   template <std::size_t... I>
   TypedTask(std::index_sequence<I...> /*indexes*/, const char* name, detail::Kinds kinds, double flops,
-            Body&& body, detail::ArgumentOf<Parameters>&... arguments)
-      : name_{name},
-        kinds_{kinds},
-        flops_{flops},
-        kept_{std::move(body), {keep<Parameters, I>(arguments)...}} {}
+            const auto& make_body, detail::ArgumentOf<Parameters>&... arguments)
+      : name_{name}, kinds_{kinds}, flops_{flops}, kept_{make_body(), {keep<Parameters, I>(arguments)...}} {}
 
   template <class P, std::size_t I>
   typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
