@@ -1,0 +1,21 @@
+#ifndef ORRERY_STARPU_CUBLAS_V2_H
+#define ORRERY_STARPU_CUBLAS_V2_H
+
+#include <starpu_config.h>
+
+#if defined(STARPU_USE_CUDA) && !defined(STARPU_DONT_INCLUDE_CUDA_HEADERS)
+
+#include <cublas_v2.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+cublasHandle_t starpu_cublas_get_local_handle(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+#endif
