@@ -10,7 +10,9 @@
 namespace orrery::api {
 
 Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find)
-    : memory_limit_{settings.device_memory.value_or(SIZE_MAX)}, cuda_{.wanted = settings.cuda} {
+    : memory_limit_{settings.device_memory.value_or(SIZE_MAX)},
+      streams_{settings.streams},
+      cuda_{.wanted = settings.cuda} {
   if (settings.cuda != 0) cuda_.visible = find.cuda();
   if (settings.cuda > std::ssize(cuda_.visible)) {
     throw SettingError{
@@ -66,11 +68,11 @@ std::vector<core::EngineParts::Accelerator> Accelerators::open(const Allotment& 
   opened.reserve(allotment.cuda.size());
   for (const auto [ordinal, sharing_ranks] : allotment.cuda) {
     opened.push_back(
-        {devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_), nullptr, sharing_ranks});
+        {devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_, streams_), nullptr, sharing_ranks});
   }
   const auto shares = opencl_shares(allotment, ranks_on_host);
   auto share = shares.begin();
-  for (auto& device : devices::open_opencl_devices(shares, memory_limit_))
+  for (auto& device : devices::open_opencl_devices(shares, memory_limit_, streams_))
     opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
   return opened;
 }

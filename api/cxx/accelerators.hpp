@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <orrery/settings.hpp>
@@ -39,6 +40,7 @@ class Accelerators {
   void find_opencl(const Settings& settings, const DeviceFinders& find);
 
   std::size_t memory_limit_;
+  std::optional<int> streams_;
   GpuView cuda_;
   GpuView opencl_;
   /// In the order of `opencl_`.

@@ -70,7 +70,10 @@ class Coherence {
     /// The accelerator to copy from directly; without one, the host.
     std::optional<std::size_t> source;
   };
-  /// Allocates and pins all the operands or none, evicting as needed.
+  /// Brings the operands that stay on the host there, and holds them until `leave_host`. Returns false while
+  /// some are on their way. Throws if the host is out of memory.
+  bool gather_on_host(Node& task);
+  /// Allocates and pins all the other operands or none, evicting as needed.
   Room reserve(const Node& task, std::size_t device);
   /// Appends the copies to start now. Returns false while some input must first reach the host's memory.
   bool gather(const Node& task, std::size_t device, std::vector<Upload>& uploads);
@@ -78,6 +81,7 @@ class Coherence {
   /// Gives the written operands their new versions. Returns false while a copy still reads one.
   bool begin(const Node& task, std::size_t device);
   void finish(const Node& task, std::size_t device);
+  void leave_host(Node& task);
 
   bool has_requests(std::size_t device) const { return memories_[device].has_requests.load(); }
   std::vector<Datum*> take_requests(std::size_t device);

@@ -42,6 +42,8 @@ struct Launch {
   Event event;
   /// The kernel reports its outcome only when it ends, so nothing may be issued behind it.
   bool has_status = false;
+  /// The kernel held the launching thread until its work had ended, so the task is to be retired at once.
+  bool was_synchronous = false;
 };
 
 /// An accelerator with its own memory. Operations only enqueue, and report failure through `fault`.

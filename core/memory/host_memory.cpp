@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
 #include <orrery/error.hpp>
 
@@ -55,6 +56,10 @@ HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget)
                  }},
             budget} {}
 
+HostMemory::~HostMemory() {
+  for (const auto& [start, pin] : std::exchange(pins_, {})) pin.device->unpin(start);
+}
+
 std::byte* HostMemory::allocate(std::size_t bytes) {
   std::byte* block = pool_.allocate(bytes);
   if (block == nullptr) throw Error{fmt::format("the host has no memory for {} more bytes", bytes)};
@@ -69,12 +74,25 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
   return block;
 }
 
+HostMemory::Pins::iterator HostMemory::pin_around(std::byte* address) {
+  const auto next = pins_.upper_bound(address);
+  return next != pins_.begin() && address < std::prev(next)->second.end ? std::prev(next) : pins_.end();
+}
+
 bool HostMemory::pin(std::byte* block, std::size_t bytes) {
+  if (devices_.empty()) return false;
+  std::unique_lock lock{mutex_};
+  if (const auto around = pin_around(block); around != pins_.end()) {
+    const bool is_within = block + bytes <= around->second.end;
+    if (is_within) ++around->second.users;
+    return is_within;
+  }
+  lock.unlock();
   if (bytes < smallest_pinned) return false;
   for (Device* device : devices_) {
     if (!device->pin(block, bytes)) continue;
-    const std::scoped_lock lock{mutex_};
-    pinned_by_[block] = device;
+    lock.lock();
+    pins_.emplace(block, Pin{block + bytes, device});
     return true;
   }
   return false;
@@ -82,9 +100,11 @@ bool HostMemory::pin(std::byte* block, std::size_t bytes) {
 
 void HostMemory::unpin(std::byte* block) {
   std::unique_lock lock{mutex_};
-  const auto entry = pinned_by_.extract(block);
+  const auto around = pin_around(block);
+  if (around == pins_.end() || --around->second.users != 0) return;
+  const auto entry = pins_.extract(around);
   lock.unlock();
-  if (entry) entry.mapped()->unpin(block);
+  entry.mapped().device->unpin(entry.key());
 }
 
 }  // namespace orrery::core

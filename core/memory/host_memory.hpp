@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <mutex>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "interfaces/device.hpp"
@@ -16,23 +16,35 @@ namespace orrery::core {
 class HostMemory {
  public:
   HostMemory(std::vector<Device*> devices, std::size_t budget);
+  HostMemory(const HostMemory&) = delete;
+  HostMemory& operator=(const HostMemory&) = delete;
+  ~HostMemory();
 
   /// Throws `Error` when the host has no more.
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block, std::size_t bytes) { pool_.free(block, bytes); }
   std::size_t peak_in_use() const { return pool_.peak_in_use(); }
 
-  /// Returns false if the block is too small to be worth pinning, or cannot be pinned.
+  /// Returns false if the block is too small to be worth pinning, or cannot be pinned. A block that lies
+  /// within a pinned one shares its pin, which lasts until both are unpinned.
   bool pin(std::byte* block, std::size_t bytes);
   void unpin(std::byte* block);
 
  private:
+  struct Pin {
+    std::byte* end;
+    Device* device;
+    std::size_t users = 1;
+  };
+  using Pins = std::map<std::byte*, Pin>;
+
   std::byte* allocate_fresh(std::size_t bytes);
+  Pins::iterator pin_around(std::byte* address);
 
   std::vector<Device*> devices_;
   std::mutex mutex_;
-  std::unordered_map<std::byte*, Device*> pinned_by_;
-  Pool pool_;  ///< Last, since it unpins when it is destroyed.
+  Pins pins_;
+  Pool pool_;  ///< Last, since it calls `unpin` when it is destroyed.
 };
 
 }  // namespace orrery::core

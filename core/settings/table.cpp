@@ -82,6 +82,7 @@ constexpr std::array table{
     Row{"ORRERY_OPENCL", Count{&Settings::opencl, 0, 4096}, "OpenCL devices of a rank"},
     Row{"ORRERY_OPENCL_CPU", Count{&Settings::opencl_cpu, 0, 1}, "whether OpenCL devices may be CPUs"},
     Row{"ORRERY_DEVICE_MEMORY", Size{&Settings::device_memory}, "most data on each accelerator"},
+    Row{"ORRERY_STREAMS", Count{&Settings::streams, 1, 32}, "kernels that an accelerator runs at once"},
     Row{"ORRERY_HOST_MEMORY", Size{&Settings::host_memory}, "most data in a rank's host memory"},
     Row{"ORRERY_SPILL_DIR", Text{&Settings::spill_dir}, "folder for data past the host's limit"},
     Row{"ORRERY_POLICY", Text{&Settings::policy}, "scheduling policy"},

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "interfaces/device.hpp"
@@ -13,6 +14,7 @@ namespace orrery::devices {
 std::vector<std::uint64_t> find_cuda_devices();
 
 /// Takes this rank's part of the device's memory as its budget, within `memory_limit`. Throws Error.
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit);
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
+                                               std::optional<int> streams = std::nullopt);
 
 }  // namespace orrery::devices

@@ -8,8 +8,6 @@
 namespace orrery::devices {
 namespace {
 
-constexpr int compute_stream_count = 8;
-
 template <class T>
 std::unique_ptr<T, cudaError_t (*)(void*)> allocate_mapped(std::size_t count) {
   void* block = nullptr;
@@ -21,10 +19,10 @@ std::unique_ptr<T, cudaError_t (*)(void*)> allocate_mapped(std::size_t count) {
 
 using core::Event;
 
-CudaDevice::CudaDevice(int ordinal, core::Hardware hardware)
+CudaDevice::CudaDevice(int ordinal, int compute_streams, core::Hardware hardware)
     : ordinal_{ordinal},
       hardware_{std::move(hardware)},
-      streams_(core::first_compute_stream + compute_stream_count),
+      streams_(core::first_compute_stream + compute_streams),
       words_{allocate_mapped<int>(StatusWords::count)},
       statuses_{words_.get()} {
   probe_link();
@@ -118,12 +116,18 @@ core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const 
   const OnDevice on{ordinal_};
   CudaStream& own = streams_[stream];
   launching_ = stream;
+  is_synchronous_ = false;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
     task.kernel->run(task.call(worker, static_cast<CudaContext*>(this), operands.data()));
     check(cudaGetLastError(), "a kernel launch");
   });
-  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket)};
+  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket), is_synchronous_};
+}
+
+void CudaDevice::synchronize() {
+  is_synchronous_ = true;
+  check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
 }
 
 bool CudaDevice::happened(Event event) { return streams_[event.stream].happened(event.ticket); }
@@ -137,7 +141,7 @@ int* CudaDevice::status_word(std::function<void(int)> explain) { return statuses
 void* CudaDevice::find_or_make(std::type_index type, Maker make) {
   auto& objects = per_stream_[type];
   while (std::ssize(objects) < compute_streams()) {
-    objects.push_back(make(streams_[core::first_compute_stream + objects.size()].get()));
+    objects.push_back(make(compute_stream(static_cast<int>(objects.size()))));
   }
   return objects[launching_ - core::first_compute_stream].get();
 }

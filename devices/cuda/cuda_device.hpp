@@ -18,12 +18,17 @@ namespace orrery::devices {
 class CudaDevice final : public core::Device, CudaContext {
  public:
   /// The device must be current. The link's rates in `hardware` are measured here.
-  CudaDevice(int ordinal, core::Hardware hardware);
+  CudaDevice(int ordinal, int compute_streams, core::Hardware hardware);
   ~CudaDevice() override;
 
   const core::Hardware& hardware() const override { return hardware_; }
   int compute_streams() const override {
     return static_cast<int>(streams_.size()) - core::first_compute_stream;
+  }
+
+  int ordinal() const { return ordinal_; }
+  cudaStream_t compute_stream(int number) const {
+    return streams_[core::first_compute_stream + number].get();
   }
 
   void enter() override;
@@ -45,6 +50,7 @@ class CudaDevice final : public core::Device, CudaContext {
 
  private:
   CUstream_st* stream() const override { return streams_[launching_].get(); }
+  void synchronize() override;
   int* status_word(std::function<void(int)> explain) override;
   void* find_or_make(std::type_index type, Maker make) override;
 
@@ -57,6 +63,7 @@ class CudaDevice final : public core::Device, CudaContext {
   std::map<std::type_index, std::vector<std::shared_ptr<void>>> per_stream_;
 
   int launching_ = 0;
+  bool is_synchronous_ = false;
   /// The words are host memory that the GPU writes directly: a copy would queue behind whole tiles.
   std::unique_ptr<int, cudaError_t (*)(void*)> words_{nullptr, cudaFreeHost};
   StatusWords statuses_;

@@ -9,6 +9,8 @@
 namespace orrery::devices {
 namespace {
 
+constexpr int default_streams = 8;
+
 cudaDeviceProp properties_of(int ordinal) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
@@ -42,7 +44,8 @@ std::vector<std::uint64_t> find_cuda_devices() {
   return devices;
 }
 
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit) {
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
+                                               std::optional<int> streams) {
   const OnDevice on{ordinal};
   const cudaDeviceProp properties = properties_of(ordinal);
   std::size_t free_bytes = 0;
@@ -52,17 +55,18 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, s
   constexpr double flops_per_cycle = 2 * 128;  // Of one multiprocessor, in single precision.
   const double cycles_per_second = 1e3 * attribute(cudaDevAttrClockRate, ordinal);
   return std::make_unique<CudaDevice>(
-      ordinal, core::Hardware{
-                   .worker = {.kind = DeviceKind::cuda,
-                              .model = properties.name,
-                              .location = fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal,
-                                                      properties.pciDomainID, properties.pciBusID,
-                                                      properties.pciDeviceID),
-                              .memory = memory_budget(free_bytes, sharing_ranks, memory_limit)},
-                   .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
-                                       attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
-                   .memory_bytes_per_second =
-                       2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8});
+      ordinal, streams.value_or(default_streams),
+      core::Hardware{
+          .worker = {.kind = DeviceKind::cuda,
+                     .model = properties.name,
+                     .location =
+                         fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal, properties.pciDomainID,
+                                     properties.pciBusID, properties.pciDeviceID),
+                     .memory = memory_budget(free_bytes, sharing_ranks, memory_limit)},
+          .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
+                              attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
+          .memory_bytes_per_second =
+              2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8});
 }
 
 }  // namespace orrery::devices

@@ -27,7 +27,7 @@ std::byte* Buffers::allocate(std::size_t bytes) {
   const std::size_t reserved = bytes + 1;
   void* range = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (range == MAP_FAILED) return nullptr;
-  Block block{std::move(buffer), {range, Unmap{reserved}}};
+  Block block{std::move(buffer), {range, Unmap{reserved}}, {}};
   const std::scoped_lock lock{mutex_};
   blocks_.emplace(range, std::move(block));
   return static_cast<std::byte*>(range);
@@ -47,6 +47,19 @@ std::optional<OpenClLocation> Buffers::find(const void* address) const {
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
   if (offset >= block.range.get_deleter().bytes) return std::nullopt;
   return OpenClLocation{block.buffer.get(), offset};
+}
+
+cl_mem Buffers::piece(const std::byte* block, std::size_t offset, std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  Block& whole = blocks_.at(block);
+  if (offset == 0 && bytes + 1 == whole.range.get_deleter().bytes) return whole.buffer.get();
+  Owned<cl_mem>& piece = whole.pieces[{offset, bytes}];
+  if (!piece) {
+    const cl_buffer_region region{offset, bytes};
+    piece = create("clCreateSubBuffer", clCreateSubBuffer, whole.buffer.get(), CL_MEM_READ_WRITE,
+                   CL_BUFFER_CREATE_TYPE_REGION, &region);
+  }
+  return piece.get();
 }
 
 }  // namespace orrery::devices::opencl

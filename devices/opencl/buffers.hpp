@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include <orrery/opencl_context.hpp>
 
@@ -22,6 +23,11 @@ class Buffers {
   void free(std::byte* block);
   /// For an address in a block, or just past it.
   std::optional<OpenClLocation> find(const void* address) const;
+  /// A buffer of its own for part of a block, which lives as long as the block. Throws Error, as when the
+  /// device does not allow the offset.
+  cl_mem piece(const std::byte* block, std::size_t offset, std::size_t bytes);
+  /// For blocking commands, from any thread.
+  cl_command_queue queue() const { return queue_.get(); }
 
  private:
   struct Unmap {
@@ -31,10 +37,12 @@ class Buffers {
   struct Block {
     Owned<cl_mem> buffer;
     std::unique_ptr<void, Unmap> range;
+    /// By offset and size.
+    std::map<std::pair<std::size_t, std::size_t>, Owned<cl_mem>> pieces;
   };
 
   cl_context context_;
-  /// For nothing but first writes, which then wait behind no copy.
+  /// Apart from the streams, so that a first write waits behind none of their copies.
   Owned<cl_command_queue> queue_;
   mutable std::mutex mutex_;
   std::map<const void*, Block> blocks_;

@@ -17,6 +17,8 @@ namespace {
 
 using opencl::property;
 
+constexpr int default_queues = 4;
+
 /// Calls one of the clGet...IDs functions, for which having none to list is an error.
 template <class Id, class Function, class... Arguments>
 std::vector<Id> list(Function function, Arguments... arguments) {
@@ -101,7 +103,8 @@ std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch search) {
 }
 
 std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
-                                                               std::size_t memory_limit) {
+                                                               std::size_t memory_limit,
+                                                               std::optional<int> streams) {
   std::map<cl_platform_id, std::vector<cl_device_id>> members;
   for (const OpenClShare& share : shares) {
     auto& ids = members[platform_of(share.id)];
@@ -119,7 +122,8 @@ std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector
   for (const OpenClShare& share : shares) {
     const auto& context = contexts[platform_of(share.id)];
     devices.push_back(std::make_unique<opencl::OpenClDevice>(
-        context, share.id, opencl::probe(context.get(), share.id, describe(share, memory_limit))));
+        context, share.id, streams.value_or(default_queues),
+        opencl::probe(context.get(), share.id, describe(share, memory_limit))));
   }
   return devices;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "interfaces/device.hpp"
@@ -35,6 +36,7 @@ struct OpenClShare {
 /// Takes this rank's part of each device's memory as its budget, within `memory_limit`. Devices of one
 /// platform reach each other. Throws Error.
 std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
-                                                               std::size_t memory_limit);
+                                                               std::size_t memory_limit,
+                                                               std::optional<int> streams = std::nullopt);
 
 }  // namespace orrery::devices

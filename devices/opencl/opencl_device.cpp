@@ -9,20 +9,17 @@
 #include "opencl/launch.hpp"
 
 namespace orrery::devices::opencl {
-namespace {
-
-constexpr int compute_queue_count = 4;
-
-}  // namespace
 
 using core::Event;
 
-OpenClDevice::OpenClDevice(std::shared_ptr<_cl_context> context, cl_device_id device, core::Hardware hardware)
+OpenClDevice::OpenClDevice(std::shared_ptr<_cl_context> context, cl_device_id device, int compute_queues,
+                           core::Hardware hardware)
     : context_{std::move(context)},
+      id_{device},
       hardware_{std::move(hardware)},
       buffers_{context_.get(), device},
       programs_{context_.get(), device} {
-  for (int stream = 0; stream < core::first_compute_stream + compute_queue_count; ++stream) {
+  for (int stream = 0; stream < core::first_compute_stream + compute_queues; ++stream) {
     queues_.emplace_back(context_.get(), device);
   }
 }
@@ -82,13 +79,19 @@ core::Launch OpenClDevice::launch(int stream, std::span<const Event> after, cons
                                   const Worker& worker, std::span<const detail::Binding> operands) {
   Queue& own = queues_[stream];
   launching_ = stream;
+  is_synchronous_ = false;
   operands_ = operands;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(queues_[event.stream], event.ticket);
     task.kernel->run(task.call(worker, static_cast<OpenClContext*>(this), operands.data()));
     if (int* word = statuses_.lent()) read(own, word, device_words_[word], sizeof *word);
   });
-  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket)};
+  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket), is_synchronous_};
+}
+
+void OpenClDevice::synchronize() {
+  is_synchronous_ = true;
+  check(clFinish(queue()), "clFinish");
 }
 
 std::exception_ptr OpenClDevice::fault(Event event) {

@@ -20,12 +20,20 @@ namespace orrery::devices::opencl {
 class OpenClDevice final : public core::Device, OpenClContext {
  public:
   /// Devices that are given the same context reach each other.
-  OpenClDevice(std::shared_ptr<_cl_context> context, cl_device_id device, core::Hardware hardware);
+  OpenClDevice(std::shared_ptr<_cl_context> context, cl_device_id device, int compute_queues,
+               core::Hardware hardware);
 
   const core::Hardware& hardware() const override { return hardware_; }
   int compute_streams() const override {
     return static_cast<int>(queues_.size()) - core::first_compute_stream;
   }
+
+  cl_context context() const { return context_.get(); }
+  cl_device_id id() const { return id_; }
+  cl_command_queue compute_queue(int number) const {
+    return queues_[core::first_compute_stream + number].get();
+  }
+  Buffers& buffers() { return buffers_; }
 
   std::byte* allocate(std::size_t bytes) override { return buffers_.allocate(bytes); }
   void free(std::byte* block) override { buffers_.free(block); }
@@ -46,6 +54,7 @@ class OpenClDevice final : public core::Device, OpenClContext {
 
  private:
   cl_command_queue queue() const override { return queues_[launching_].get(); }
+  void synchronize() override;
   OpenClLocation locate(const void* pointer) const override;
   int* status_word(std::function<void(int)> explain) override;
   const detail::BuiltKernel& build(std::string_view source, std::string_view name,
@@ -60,6 +69,7 @@ class OpenClDevice final : public core::Device, OpenClContext {
   void read(Queue& queue, void* host, const void* device, std::size_t bytes);
 
   std::shared_ptr<_cl_context> context_;
+  cl_device_id id_;
   core::Hardware hardware_;
   Buffers buffers_;
   Programs programs_;
@@ -71,6 +81,7 @@ class OpenClDevice final : public core::Device, OpenClContext {
   std::map<int*, std::byte*> device_words_;
 
   int launching_ = 0;
+  bool is_synchronous_ = false;
   std::span<const detail::Binding> operands_;
   /// Last, so that their work ends before anything that it uses is destroyed.
   std::deque<Queue> queues_;

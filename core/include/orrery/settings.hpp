@@ -28,6 +28,7 @@ struct Settings {
   std::optional<std::size_t> remote_cache;
   std::optional<std::string> device_buffers;  ///< "auto", "direct" or "staged".
   std::optional<int> stall_abort;             ///< Seconds.
+  std::optional<int> streams;
 };
 
 /// One setting as it is in force.

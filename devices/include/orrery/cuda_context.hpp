@@ -13,6 +13,9 @@ namespace orrery {
 class CudaContext {
  public:
   virtual CUstream_st* stream() const = 0;
+  /// Blocks until the stream is empty, and so the operands are in place. It is for a kernel that works
+  /// outside the stream, and ends that work before it returns. The device starts nothing else meanwhile.
+  virtual void synchronize() = 0;
 
   /// A device address that holds 0. If the enqueued work leaves anything else there, the task fails with that
   /// code. `explain` is then called with it, and may throw to give the cause.

@@ -63,6 +63,9 @@ class OpenClContext {
  public:
   /// In order, and flushed when the codelet's kernel returns.
   virtual _cl_command_queue* queue() const = 0;
+  /// Blocks until the queue is empty, and so the operands are in place. It is for a kernel that works outside
+  /// the queue, and ends that work before it returns. The device starts nothing else meanwhile.
+  virtual void synchronize() = 0;
 
   /// Builds `source` once for each device and set of options. Throws Error, with the build log, if it fails.
   OpenClKernel kernel(std::string_view source, std::string_view name, std::string_view options = "");
