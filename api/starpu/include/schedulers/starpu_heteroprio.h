@@ -1,0 +1,1 @@
+#include <starpu_heteroprio.h>

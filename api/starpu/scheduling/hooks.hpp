@@ -1,0 +1,43 @@
+// What the rest of the front end calls. All of it is nearly free while there is only the initial context,
+// with a built-in policy.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct starpu_conf;
+struct starpu_task;
+
+namespace orrery::core {
+class Driver;
+}
+namespace orrery::detail {
+struct Task;
+}
+
+namespace orrery::starpu {
+
+/// Tells each worker's thread its id, and gives no thread to `not_launched_drivers`.
+std::shared_ptr<core::Driver> make_driver(const starpu_conf& conf);
+/// The built-in policy that stands for one of StarPU's.
+std::optional<std::string> orrery_policy_for(std::string_view starpu_name);
+
+/// At the end of `starpu_init`.
+void start_scheduling();
+/// At shutdown, after all tasks.
+void stop_scheduling();
+
+/// At submission, for every task, once `untyped` has its codelet's kinds and parallelism: settles the
+/// context, and where the task may run (`worker`, `group`, `width` and `parallelism`). If no worker of the
+/// context can run it, changes nothing and returns false.
+bool enter_context(starpu_task& task, detail::Task& untyped);
+/// For a task that has entered, when it has ended or was refused.
+void leave_context(starpu_task& task);
+
+/// On the worker, once for each run of a task.
+void before_kernel(starpu_task& task);
+void after_kernel(starpu_task& task);
+
+}  // namespace orrery::starpu
