@@ -72,6 +72,7 @@ Series& Learner::series_for(std::string_view codelet, std::string_view hardware,
 
 core::Estimate Learner::predict(const core::Work& work, const core::Hardware& hardware, core::Way way) {
   const double prior = core::prior_seconds(work, hardware, way);
+  if (fit_of(work) == Fit::declared) return {prior, true};
   const Footprint task = footprint_of(work);
   const std::scoped_lock lock{mutex_};
   Series* series = find(work.name, hardware.worker.model, way);
@@ -80,7 +81,7 @@ core::Estimate Learner::predict(const core::Work& work, const core::Hardware& ha
 
 void Learner::record(const core::Work& work, const core::Hardware& hardware, core::Way way, double seconds) {
   const Footprint task = footprint_of(work);
-  if (calibration_ == core::Calibration::frozen || !is_finite(task)) return;
+  if (calibration_ == core::Calibration::frozen || fit_of(work) == Fit::declared || !is_finite(task)) return;
   const std::scoped_lock lock{mutex_};
   series_for(work.name, hardware.worker.model, way).add(task, fit_of(work), seconds);
 }

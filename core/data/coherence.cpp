@@ -86,7 +86,7 @@ void Coherence::request_download(Datum& datum) {
       std::ranges::find_if(memories_, [&](Memory& memory) { return memory.is_source(datum); });
   datum.copies.downloading = true;
   ++downloads_;
-  traffic_.bytes_from_devices += datum.bytes;
+  count_copy(1 + static_cast<int>(source - memories_.begin()), LinkStatistics::host, datum.bytes);
   source->requests.push_back(&datum);
   source->has_requests = true;
   wake_.device(static_cast<std::size_t>(source - memories_.begin()));
@@ -136,6 +136,23 @@ void Coherence::write_back_if_final(Datum& datum) {
   };
   if ((writing_back_ > 0 && datum.host_home) || std::ranges::any_of(memories_, is_pressed))
     request_download(datum);
+}
+
+void Coherence::count_copy(int from, int to, std::size_t bytes) {
+  if (from == LinkStatistics::host) {
+    (to == LinkStatistics::disk ? traffic_.bytes_to_disk : traffic_.bytes_to_devices) += bytes;
+  } else if (to == LinkStatistics::host) {
+    (from == LinkStatistics::disk ? traffic_.bytes_from_disk : traffic_.bytes_from_devices) += bytes;
+  } else {
+    traffic_.bytes_between_devices += bytes;
+  }
+
+  std::vector<LinkStatistics>& links = traffic_.links;
+  auto link = std::ranges::find_if(
+      links, [&](const LinkStatistics& one) { return one.from == from && one.to == to; });
+  if (link == links.end()) link = links.insert(link, {from, to});
+  ++link->copies;
+  link->bytes += bytes;
 }
 
 void Coherence::count(Statistics& statistics) const {

@@ -140,6 +140,7 @@ class Coherence {
   bool lease_for_copy(const Operand& operand);
   void release_copy(Datum& datum);
   void on_host_change();
+  void count_copy(int from, int to, std::size_t bytes);
 
   HostMemory host_;
   Wakers wake_;

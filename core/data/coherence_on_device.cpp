@@ -55,10 +55,10 @@ bool Coherence::gather(const Node& task, std::size_t device, std::vector<Upload>
     if (!operand.reads() || datum.copies.is_current(replica)) continue;
     if (const auto source = direct_source(datum, device)) {
       ++memories_[*source].replica(datum).pins;
-      traffic_.bytes_between_devices += datum.bytes;
+      count_copy(1 + static_cast<int>(*source), 1 + static_cast<int>(device), datum.bytes);
       uploads.push_back({&datum, source});
     } else if (datum.copies.host_is_current() && lease_for_copy(operand)) {
-      traffic_.bytes_to_devices += datum.bytes;
+      count_copy(LinkStatistics::host, 1 + static_cast<int>(device), datum.bytes);
       uploads.push_back({&datum, std::nullopt});
     } else {
       request_download(datum);

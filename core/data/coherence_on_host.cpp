@@ -140,7 +140,8 @@ std::vector<Node*> Coherence::finish_disk_job(const HostBudget::DiskJob& job,
   const std::scoped_lock lock{mutex_};
   on_disk_job_.store(false, std::memory_order_relaxed);
   host_budget_->finish_job(job, failure);
-  (job.is_save ? traffic_.bytes_to_disk : traffic_.bytes_from_disk) += job.block.size();
+  count_copy(job.is_save ? LinkStatistics::host : LinkStatistics::disk,
+             job.is_save ? LinkStatistics::disk : LinkStatistics::host, job.block.size());
   on_host_change();
   return std::exchange(job.datum->copies.parked, {});
 }

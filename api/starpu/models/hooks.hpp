@@ -18,6 +18,8 @@ std::unique_ptr<const detail::Model> model_of(starpu_task& task);
 
 /// Before the engine has the task. With profiling on, it allocates `profiling_info` with `calloc`.
 void note_submitted(starpu_task& task);
+/// Once `job.node` is set and the prologue has run, before the policy has the task.
+void note_ready(starpu_task& task);
 /// On the worker, before the kernel starts and once it has ended, before any callback.
 void note_started(starpu_task& task);
 void note_ended(starpu_task& task);

@@ -41,6 +41,17 @@ struct WorkerStatistics {
   double flops = 0;
 };
 
+/// The copies in one direction between two of a rank's memories. Accelerator `d` has memory `1 + d`.
+struct LinkStatistics {
+  static constexpr int host = 0;
+  static constexpr int disk = -1;
+
+  int from = host;
+  int to = host;
+  std::uint64_t copies = 0;
+  std::uint64_t bytes = 0;
+};
+
 /// One rank's counters, since the runtime started.
 struct Statistics {
   std::vector<WorkerStatistics> workers;  ///< In the order of `Machine::workers`.
@@ -58,6 +69,7 @@ struct Statistics {
   /// Given to MPI in an accelerator's memory, with no copy on the host.
   std::uint64_t bytes_sent_from_devices = 0;
   std::uint64_t bytes_received_on_devices = 0;
+  std::vector<LinkStatistics> links;  ///< Those that have been used.
 };
 
 }  // namespace orrery

@@ -13,6 +13,7 @@ enum class Fit : std::uint8_t {
   power,                ///< a n^b
   power_plus_constant,  ///< a n^b + c
   linear,               ///< c + the sum of each term times a coefficient
+  declared,             ///< The cost function is always believed, and measurements are not kept.
 };
 
 /// A named quantity of a task, in which its time is linear.
