@@ -1,0 +1,59 @@
+// What the rest of the front end needs of handles.
+
+#pragma once
+
+#include <starpu_data_interfaces.h>
+
+#include <memory>
+#include <source_location>
+
+#include <orrery/task.hpp>
+
+namespace orrery::starpu {
+
+/// Call it just before submitting any node that uses the handle, from any thread and outside any
+/// `core::Submission`. It submits what must come first: changes of partition, the initialisation, the load
+/// from a home on disk. `sequential` is the caller's own flag; the handle's is applied here.
+detail::Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential,
+                              std::source_location site);
+/// Call it once a task that writes the handle has been submitted: it honours the write-through mask.
+void after_write(starpu_data_handle_t handle, std::source_location site);
+
+/// The interface that describes an operand to a kernel on that memory node.
+void* interface_for(detail::Binding operand, unsigned node);
+/// The handle behind an operand. Scratch data and the accumulators of a reduction have their own.
+starpu_data_handle_t handle_of(detail::Binding operand);
+
+core::Datum& datum_of(starpu_data_handle_t handle);
+/// Null unless the handle is a part of another.
+starpu_data_handle_t parent_of(starpu_data_handle_t handle);
+/// Whether the interface is one of the library's own, whose packed form holds all of the data.
+bool is_built_in(starpu_data_handle_t handle);
+
+struct ReductionMethods {
+  starpu_codelet* combine = nullptr;
+  void* combine_argument = nullptr;
+  starpu_codelet* initialise = nullptr;
+  void* initialise_argument = nullptr;
+};
+const ReductionMethods& reduction_methods_of(starpu_data_handle_t handle);
+
+/// What a layer above keeps with a handle. It is destroyed with the data, after the handle's last node.
+class HandleAnnex {
+ public:
+  virtual ~HandleAnnex() = default;
+  /// The program has asked to unregister the handle, which is still usable.
+  virtual void on_unregister(starpu_data_handle_t handle) = 0;
+};
+std::unique_ptr<HandleAnnex>& annex_of(starpu_data_handle_t handle);
+
+/// Call it at the end of `starpu_init`.
+void start_data();
+/// Call it at shutdown, after all tasks and before the last wait for all nodes: it unregisters what the
+/// program has not, and leaves the program's memory alone.
+void stop_data();
+
+/// Disks are the last memory nodes.
+unsigned disk_count();
+
+}  // namespace orrery::starpu
