@@ -86,6 +86,13 @@ void Learner::record(const core::Work& work, const core::Hardware& hardware, cor
   series_for(work.name, hardware.worker.model, way).add(task, fit_of(work), seconds);
 }
 
+void Learner::supply(const core::Work& work, std::string_view hardware, core::Way way, double seconds) {
+  const Footprint task = footprint_of(work);
+  if (fit_of(work) == Fit::declared || !is_finite(task)) return;
+  const std::scoped_lock lock{mutex_};
+  series_for(work.name, hardware, way).supply(task, fit_of(work), seconds);
+}
+
 core::Link Learner::predict(const core::Link& prior) {
   const std::scoped_lock lock{mutex_};
   return series_for(ModelStore::links, prior.name, {}).as_link(prior);

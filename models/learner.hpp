@@ -22,6 +22,8 @@ class Learner final : public core::Estimator {
   void record(const core::Link& link, std::size_t bytes, double seconds) override;
   std::vector<core::Curve> curves(std::span<const core::Hardware> workers) override;
 
+  /// A measurement that the program made itself, perhaps on other hardware. It is kept under any calibration.
+  void supply(const core::Work& work, std::string_view hardware, core::Way way, double seconds);
   /// This run's measurements, to be saved once.
   std::vector<Record> measured() const;
 

@@ -45,20 +45,22 @@ ModelSeries series_of(std::span<const Record> records) {
 
 }  // namespace
 
+std::vector<StoredModel> models::summarised(const std::vector<Record>& records) {
+  std::vector<StoredModel> all;
+  for (auto first = records.begin(); first != records.end();) {
+    const auto end = std::ranges::upper_bound(first, records.end(), first->subject, {}, &Record::subject);
+    if (all.empty() || all.back().name != first->subject.codelet) all.push_back({first->subject.codelet});
+    all.back().series.push_back(series_of({first, end}));
+    first = end;
+  }
+  return all;
+}
+
 ModelStore::ModelStore(const Settings& settings) : folder_{models::Store::folder_in(home_of(settings))} {}
 
 ModelStore::Contents ModelStore::read() const {
   const models::Store::Loaded loaded = models::Store{folder_}.load();
-  Contents contents{.trouble = loaded.trouble};
-  for (auto first = loaded.records.begin(); first != loaded.records.end();) {
-    const auto end =
-        std::ranges::upper_bound(first, loaded.records.end(), first->subject, {}, &Record::subject);
-    if (contents.models.empty() || contents.models.back().name != first->subject.codelet)
-      contents.models.push_back({first->subject.codelet});
-    contents.models.back().series.push_back(series_of({first, end}));
-    first = end;
-  }
-  return contents;
+  return {models::summarised(loaded.records), loaded.trouble};
 }
 
 std::size_t ModelStore::reset(std::optional<std::string_view> name) const {

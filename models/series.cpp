@@ -68,8 +68,10 @@ void Series::restore(const Record& record) {
 }
 
 void Series::add(const Footprint& task, Fit fit, double seconds) {
-  // A process's first run of a kernel pays for loading it.
-  if (!std::exchange(is_warm_, true)) return;
+  if (std::exchange(is_warm_, true)) supply(task, fit, seconds);
+}
+
+void Series::supply(const Footprint& task, Fit fit, double seconds) {
   if (points_.size() == restored_points_ + most_points && !points_.contains(task.key())) return;
   set_fit(fit);
   seconds = std::max(clock_tick, std::round(seconds * 1e9) / 1e9);

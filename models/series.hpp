@@ -22,8 +22,10 @@ class Series {
 
   /// Takes in what earlier runs measured.
   void restore(const Record& record);
+  /// Leaves out the first, since a process's first run of a kernel pays for loading it.
   void add(const Footprint& task, Fit fit, double seconds);
-  /// What `add` was given, as the batches of that run.
+  void supply(const Footprint& task, Fit fit, double seconds);
+  /// What was added or supplied, as the batches of that run.
   std::vector<Record> added(std::uint64_t run, std::int64_t time) const;
 
   /// By the history of like tasks; else by the regression; else `prior`.

@@ -149,6 +149,14 @@ std::string Store::save(const std::vector<Record>& records) const {
   return {};
 }
 
+std::optional<fs::path> Store::file_of(std::string_view codelet) const {
+  for (const fs::path& path : list(folder_, prefix_of(codelet), finished)) {
+    const std::optional<ModelFile> file = read(path);
+    if (file && !file->records.empty() && file->records.front().subject.codelet == codelet) return path;
+  }
+  return std::nullopt;
+}
+
 std::size_t Store::reset(std::optional<std::string_view> codelet) const {
   const auto is_anothers = [&](const fs::path& path) {
     const std::optional<ModelFile> file = read(path);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <orrery/model_store.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,11 +30,16 @@ class Store {
   /// Adds the records to those that are there.
   std::string save(const std::vector<Record>& records) const;
 
+  /// A file that holds the codelet's records, if there is any. The next `save` of them replaces it.
+  std::optional<std::filesystem::path> file_of(std::string_view codelet) const;
   /// Removes the files of one codelet or all, and returns how many. Throws Error.
   std::size_t reset(std::optional<std::string_view> codelet) const;
 
  private:
   std::filesystem::path folder_;
 };
+
+/// Records, as `merged` gives them, in the form in which users see them.
+std::vector<StoredModel> summarised(const std::vector<Record>& records);
 
 }  // namespace orrery::models
