@@ -34,6 +34,13 @@ Work::Work(const detail::Task& task)
                          [](const Access& access) { return access.datum->layout->declared_bytes(); });
 }
 
+Work::Work(std::string_view codelet, double operations, const detail::Model* declared,
+           std::span<const std::uint64_t> bytes)
+    : name{codelet}, flops{operations}, model{declared} {
+  operand_bytes.reset(bytes.size());
+  std::ranges::copy(bytes, operand_bytes.begin());
+}
+
 double Work::bytes() const { return std::accumulate(operand_bytes.begin(), operand_bytes.end(), 0.0); }
 
 double Work::size() const {

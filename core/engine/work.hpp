@@ -14,6 +14,8 @@ struct Work {
   explicit Work(const Node& task);
   /// Before submission, so by the sizes that the handles were created with.
   explicit Work(const detail::Task& task);
+  Work(std::string_view codelet, double operations, const detail::Model* declared,
+       std::span<const std::uint64_t> bytes);
 
   double bytes() const;
   /// The `n` of a regression: the codelet's own, else the nanoseconds that its cost function gives for a
