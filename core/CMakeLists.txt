@@ -2,6 +2,7 @@ orrery_layer(core
   data/coherence.cpp
   data/coherence_on_device.cpp
   data/coherence_on_host.cpp
+  data/coherence_on_request.cpp
   data/data_name.cpp
   derived/composer.cpp
   derived/family.cpp

@@ -30,11 +30,12 @@ void Coherence::enrol(Datum& datum) {
   datum.bytes = datum.layout->bytes();
   datum.copies.replicas.resize(memories_.size() + (host_budget_ ? 1 : 0));
 
-  if (!datum.layout->borrowed()) return;
+  datum.borrowed = datum.layout->borrowed();
+  if (!datum.is_in_callers_memory()) return;
   std::byte* home = datum.layout->packed_home();
   datum.host = home;
   datum.home_is_pinned = home != nullptr && host_.pin(home, datum.bytes);
-  datum.borrowed = datum.host_home = datum.written = true;
+  datum.host_home = datum.written = true;
   datum.only_on_host = true;
   datum.copies.version = datum.copies.host_version = 1;
 }

@@ -101,7 +101,36 @@ class Coherence {
   /// For a node that overwrites its one operand, up to `finish`. Null if that would evict anything, or wait.
   std::byte* begin_outside_write(const Node& node, std::size_t device);
 
+  // The program's own say in where data lies.
+
+  /// Gives the data a place on the host now, which it keeps until `unanchor`, so that other data may lie
+  /// within it. Throws if the host is out of memory.
+  void anchor(Datum& datum);
+  void unanchor(Datum& datum);
+  /// Exempts the data from spilling, or ends that. Calls come in pairs.
+  void keep_on_host(Datum& datum, bool keeps);
+  /// From a task that has the data there: pins the replica until `take_back`.
+  void keep_on_device(Datum& datum, std::size_t device);
+  enum class Eviction : std::uint8_t { done, later, refused };
+  /// Frees the copy on an accelerator, or else spills the host's. After `later`, the data is on its way out.
+  /// No node that writes it may be unfinished.
+  Eviction give_up_copy(Datum& datum, std::optional<std::size_t> device);
+  /// The program has allocated that many bytes itself, which the host's limit is to cover too. It takes no
+  /// lock.
+  void set_outside_bytes(std::size_t bytes);
+
   // Questions.
+
+  struct Presence {
+    bool is_allocated = false;
+    bool is_current = false;
+    bool is_arriving = false;
+  };
+  /// On an accelerator, or else on the host, where it does not know whether a home is allocated.
+  Presence presence(Datum& datum, std::optional<std::size_t> device) const;
+  bool is_spilled(const Datum& datum) const;
+  /// The engine's own blocks on an accelerator, or else on the host.
+  std::size_t bytes_in_use(std::optional<std::size_t> device) const;
 
   struct Missing {
     std::size_t to_download = 0;

@@ -53,22 +53,27 @@ void Coherence::take_over_on_host(Datum& datum, bool discard) {
   for (Memory& memory : memories_) memory.free(datum);
   ++epoch_;
   datum.copies.host_version = ++datum.copies.version;
-  datum.only_on_host.store(datum.borrowed || !(discard || host_budget_), std::memory_order_release);
-  if (!discard || datum.borrowed) return;
-  if (host_budget_) {
+  const bool frees = discard && datum.copies.anchors == 0 && !datum.is_in_callers_memory();
+  datum.only_on_host.store(!frees && (datum.borrowed || !host_budget_), std::memory_order_release);
+  if (!frees) return;
+  if (datum.borrowed) {
+    datum.layout->release_home();
+  } else if (host_budget_) {
     host_budget_->forget(datum);
     on_host_change();
-  } else if (std::byte* block = datum.host.exchange(nullptr)) {
+  } else if (std::byte* block = datum.move_on_host(nullptr)) {
     host_.free(block, datum.bytes);
   }
 }
 
 /// Without a limit, blocks are allocated outside the lock, since pinning them is slow.
 void Coherence::provide_host_block(Datum& datum) {
-  if (host_budget_ || datum.borrowed || datum.host.load(std::memory_order_acquire) != nullptr) return;
+  if (datum.borrowed) return datum.layout->provide_home();
+  if (host_budget_ || datum.host.load(std::memory_order_acquire) != nullptr) return;
   std::byte* block = host_.allocate(datum.bytes);
-  std::byte* absent = nullptr;
-  if (!datum.host.compare_exchange_strong(absent, block)) host_.free(block, datum.bytes);
+  const std::scoped_lock lock{mutex_};
+  if (datum.host != nullptr) return host_.free(block, datum.bytes);
+  datum.move_on_host(block);
 }
 
 std::byte* Coherence::reallocate(Datum& datum) {
@@ -80,7 +85,7 @@ std::byte* Coherence::reallocate(Datum& datum) {
   if (host_budget_) {
     host_budget_->replace(datum, block, bytes);
   } else {
-    host_.free(datum.host.exchange(block), std::exchange(datum.bytes, bytes));
+    host_.free(datum.move_on_host(block), std::exchange(datum.bytes, bytes));
   }
   return block;
 }

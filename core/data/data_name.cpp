@@ -7,7 +7,8 @@
 namespace orrery::core {
 
 std::string DataName::text() const {
-  const std::string name = collection != 0 ? fmt::format("handle {}.{}", collection, index) : "the handle";
+  std::string name = collection != 0 ? fmt::format("handle {}.{}", collection, index) : "the handle";
+  if (label != nullptr) name += fmt::format(" '{}'", label);
   return made_at.line() != 0 ? fmt::format("{} made at {}", name, place_in_source(made_at)) : name;
 }
 

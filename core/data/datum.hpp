@@ -53,6 +53,8 @@ struct Copies {
   /// It was loaded for an upload, whose lease is waiting for it. Otherwise uploads could evict each other
   /// forever.
   bool kept_for_copy = false;
+  /// While there are any, the data's place on the host outlasts discards and is not spilled.
+  int anchors = 0;
   /// Nodes that wait for a download or a disk job.
   std::vector<Node*> parked;
   /// Serials of the unfinished tasks that may use the data in a bounded memory, in order.
@@ -83,6 +85,7 @@ struct Datum {
   std::atomic<std::byte*> host{nullptr};
   /// The host has the only copy, so a CPU task needs no lock and no transfer.
   std::atomic<bool> only_on_host{false};
+  /// On the host it lies in a home, and not in a block of the engine's.
   bool borrowed = false;
   /// Whether the borrowed memory can be the end of an asynchronous copy.
   bool home_is_pinned = false;
@@ -104,6 +107,12 @@ struct Datum {
   DataName name;
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }
+  bool is_in_callers_memory() const { return borrowed && !layout->owns_home(); }
+  /// Under the lock of `Coherence`. Returns the former block.
+  std::byte* move_on_host(std::byte* block) {
+    layout->on_host_block(block);
+    return host.exchange(block);
+  }
 };
 
 }  // namespace orrery::core

@@ -142,10 +142,10 @@ void Composer::set_skipping(bool may_skip) {
   }
 }
 
-void Composer::forget(Datum& root) {
+void Composer::forget(Datum& root, bool keeps_contents) {
   const std::scoped_lock lock{mutex_};
   Family& family = *root.member.load()->family;
-  if (root.borrowed && router_ != nullptr)
+  if (keeps_contents && router_ != nullptr)
     family.update({*router_, std::source_location::current()}, family.root());
   families_.erase(family.number());
 }

@@ -42,8 +42,8 @@ class Composer {
   /// Every rank must see every use of split or reduced data. So before ranks may skip calls, the reductions
   /// into distributed data end, and while they may, `submit` refuses such uses.
   void set_skipping(bool may_skip);
-  /// The root is about to be dropped. Borrowed memory is brought up to date first.
-  void forget(Datum& root);
+  /// The root is about to be dropped. If it `keeps_contents`, it is brought up to date first.
+  void forget(Datum& root, bool keeps_contents);
 
  private:
   Member& member_of(Datum& datum);

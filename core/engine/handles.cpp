@@ -48,20 +48,11 @@ constinit SetAside setting_aside;
 constinit Discard discard;
 constinit Deletion deletion;
 
-void drop(Engine& engine, Datum* datum) {
-  if (datum->member != nullptr) engine.composer().forget(*datum);
-  const bool waits = datum->borrowed && !engine.lobby().driver().inside_step();
-  const std::array access{Access{datum, datum->borrowed ? Mode::discard | Mode::read : Mode::discard}};
+void drop(Engine& engine, Datum& datum) {
+  const bool keeps_contents = datum.is_in_callers_memory();
+  const bool waits = keeps_contents && !engine.lobby().driver().inside_step();
   std::atomic<bool> done = false;
-  const Node* last = nullptr;
-  {
-    Submission submission{engine};
-    if (datum->annex) datum->annex->on_drop(submission, *datum);
-    last = submission
-               .add_with({.action = &deletion, .name = "drop", .accesses = access},
-                         Deletion::Arguments{waits ? &done : nullptr})
-               .node;
-  }
+  const Node* last = delete_datum(datum, keeps_contents, waits ? &done : nullptr).node;
   if (waits)
     engine.waits().until([&] { return done.load(); },
                          {"the drop of borrowed memory", last, Waits::OnTrouble::end_job});
@@ -69,17 +60,33 @@ void drop(Engine& engine, Datum* datum) {
 
 }  // namespace
 
-std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
-                                  std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
-                                  std::unique_ptr<Annex> annex) {
+Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
+                 std::unique_ptr<Annex> annex) {
   auto datum = std::make_unique<Datum>();
   datum->layout = std::move(layout);
   datum->host_home = host_home;
   datum->name = name;
-  datum->engine = engine.get();
+  datum->engine = &engine;
   datum->annex = std::move(annex);
-  engine->coherence().enrol(*datum);
-  return {datum.release(), [engine](Datum* dropped) { drop(*engine, dropped); }};
+  engine.coherence().enrol(*datum);
+  return *datum.release();
+}
+
+NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
+  Engine& engine = *datum.engine;
+  if (datum.member != nullptr) engine.composer().forget(datum, keeps_contents);
+  const std::array access{Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard}};
+  Submission submission{engine};
+  if (datum.annex) datum.annex->on_drop(submission, datum);
+  return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},
+                             Deletion::Arguments{done});
+}
+
+std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
+                                  std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
+                                  std::unique_ptr<Annex> annex) {
+  return {&new_datum(*engine, std::move(layout), host_home, name, std::move(annex)),
+          [engine](Datum* dropped) { drop(*engine, *dropped); }};
 }
 
 NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -7,6 +8,13 @@
 #include "engine/submission.hpp"
 
 namespace orrery::core {
+
+/// Creates a datum that lives until `delete_datum`.
+Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
+                 std::unique_ptr<Annex> annex);
+/// Submits the node that deletes the datum after all its users. If it `keeps_contents`, they are first
+/// brought back to its home. The node sets `done`, if that is given, and notifies the lobby.
+NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done = nullptr);
 
 /// Creates a datum that keeps the engine alive. Dropping the last reference deletes it after its tasks.
 /// For borrowed memory, that drop waits until the data is back there, unless it happens inside a task.

@@ -2,39 +2,61 @@
 
 #include <utility>
 
-#include "engine/submission.hpp"
-
 namespace orrery::core {
 
-const Node* Hold::submit(Access access, std::source_location site) {
-  engine_.waits().for_room();
+NodeRef Hold::submit(Submission& submission, const Claim& claim) {
   const auto awaits = [](const Node& node) {
     return Awaited{"the program to release " + node.arguments_as<DataName>().text()};
   };
-  return Submission{engine_}
-      .add_with({.action = this, .name = "acquire", .site = site, .accesses = {&access, 1}, .awaits = awaits},
-                access.datum->name)
-      .node;
+  return node_ = submission.add_with({.action = this,
+                                      .name = "acquire",
+                                      .site = claim.site,
+                                      .accesses = {&claim.access, 1},
+                                      .after = claim.after,
+                                      .awaits = awaits},
+                                     claim.access.datum->name);
 }
 
 std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
   const std::shared_ptr<Hold> hold{new Hold{engine, nullptr}};
   hold->thread_ = std::this_thread::get_id();
-  const Node* node = hold->submit(access, site);
+  engine.waits().for_room();
+  {
+    Submission submission{engine};
+    hold->submit(submission, {access, site});
+  }
+  await(hold, "an access to data");
+  return hold;
+}
+
+std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
+  const std::shared_ptr<Hold> hold{new Hold{*claim.access.datum->engine, nullptr}};
+  hold->submit(submission, claim);
+  return hold;
+}
+
+void Hold::await(const std::shared_ptr<Hold>& hold, std::string_view call) {
   try {
-    engine.waits().until([&] { return hold->granted_.load() != nullptr; }, {"an access to data", node});
+    hold->engine_.waits().until([&] { return hold->granted_.load() != nullptr; }, {call, hold->node_.node});
   } catch (const UsageError&) {
     // The node cannot be granted meanwhile, since it waits for this thread.
     hold->abandoned_ = hold;
     throw;
   }
-  if (!hold->failure_) return hold;
+  if (!hold->failure_) return;
   hold->granted_.load()->role = detail::Role::hint;  // The exception is the whole report.
   throw TaskError{*hold->failure_};
 }
 
 void Hold::request(Engine& engine, Access access, std::source_location site, Callback callback) {
-  (new Hold{engine, std::move(callback)})->submit(access, site);  // Its node owns it until `call_back`.
+  engine.waits().for_room();
+  Submission submission{engine};
+  request(submission, {access, site}, std::move(callback));
+}
+
+NodeRef Hold::request(Submission& submission, const Claim& claim, Callback callback) {
+  // Its node owns it until `call_back`.
+  return (new Hold{*claim.access.datum->engine, std::move(callback)})->submit(submission, claim);
 }
 
 Hold::~Hold() {

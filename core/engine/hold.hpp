@@ -4,9 +4,11 @@
 #include <functional>
 #include <memory>
 #include <source_location>
+#include <span>
+#include <string_view>
 #include <thread>
 
-#include "engine/engine.hpp"
+#include "engine/submission.hpp"
 
 namespace orrery::core {
 
@@ -22,22 +24,37 @@ class Hold final : Action {
   /// An exception from the callback fails the access as it would a task.
   static void request(Engine& engine, Access access, std::source_location site, Callback callback);
 
+  // Holds that enter the graph together with other nodes, and that any thread may end.
+
+  struct Claim {
+    Access access;
+    std::source_location site;
+    std::span<const NodeRef> after;
+  };
+  static NodeRef request(Submission& submission, const Claim& claim, Callback callback);
+  /// The caller must `await` it once the submission has ended.
+  static std::shared_ptr<Hold> enter(Submission& submission, const Claim& claim);
+  /// Blocks and throws as `acquire` does.
+  static void await(const std::shared_ptr<Hold>& hold, std::string_view call);
+
   Hold(const Hold&) = delete;
   Hold& operator=(const Hold&) = delete;
   ~Hold() override;
 
+  NodeRef node() const { return node_; }
   detail::Binding binding() const { return granted_.load()->operands[0].datum->on_host(); }
 
  private:
   Hold(Engine& engine, Callback callback) : engine_{engine}, callback_{std::move(callback)} {}
 
-  const Node* submit(Access access, std::source_location site);
+  NodeRef submit(Submission& submission, const Claim& claim);
   bool on_host(Node& node, FailurePtr& failure) override;
   bool call_back(Node& node, FailurePtr& failure);
 
   Engine& engine_;
   Callback callback_;
-  /// No thread, if there is a callback.
+  NodeRef node_;
+  /// The thread that alone can end it, if there is one.
   std::thread::id thread_;
   FailurePtr failure_;
   std::atomic<Node*> granted_{nullptr};

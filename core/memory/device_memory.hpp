@@ -12,6 +12,8 @@ class DeviceMemory : public Residents {
   DeviceMemory(Device& device, std::size_t number);
 
   Device& device() const { return device_; }
+  /// Unlike `used`, it needs no lock.
+  std::size_t in_use() const { return pool_.in_use(); }
   std::uint64_t allocations() const { return pool_.allocations(); }
 
   /// Gives the datum a replica with no contents; the bytes must fit the budget. If the device refuses all the

@@ -1,5 +1,6 @@
 #include "memory/host_budget.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -22,21 +23,14 @@ bool HostBudget::lease(std::span<const Operand> operands, Term term, bool may_fa
   for (const Operand& operand : counted(operands))
     needed += operand.datum->host == nullptr ? operand.datum->bytes : 0;
 
+  set_budget(limit_ - std::min(limit_, outside_bytes_.load()));
   add_pins(1);
   try {
     if (!make_room(needed, may_fail)) {
       add_pins(-1);
       return false;
     }
-    for (const Operand& operand : counted(operands)) {
-      Datum& datum = *operand.datum;
-      touch(datum);
-      if (datum.host != nullptr) continue;
-      add(datum, datum.host = memory_.allocate(datum.bytes));
-      const Copies& copies = datum.copies;
-      if (operand.reads() && copies.disk_offset && copies.disk_version == copies.version)
-        start_job(datum, false);
-    }
+    for (const Operand& operand : counted(operands)) provide(*operand.datum, operand.reads());
   } catch (...) {
     add_pins(-1);
     throw;
@@ -51,17 +45,29 @@ bool HostBudget::lease(std::span<const Operand> operands, Term term, bool may_fa
   return true;
 }
 
+void HostBudget::provide(Datum& datum, bool is_read) {
+  touch(datum);
+  if (datum.host != nullptr) return;
+  datum.move_on_host(memory_.allocate(datum.bytes));
+  add(datum, datum.host);
+  const Copies& copies = datum.copies;
+  if (is_read && copies.disk_offset && copies.disk_version == copies.version) start_job(datum, false);
+}
+
+bool HostBudget::give_up(Datum& datum) {
+  if (datum.copies.on_disk_job) return false;
+  if (!is_dirty(datum)) {
+    free_block(datum);
+    return true;
+  }
+  if (!disk_failure_) start_job(datum, true);
+  return false;
+}
+
 bool HostBudget::make_room(std::size_t bytes, bool may_fail) {
   if (excess(bytes) == 0) return true;
   // After a disk failure, only what is clean can go.
-  for (Datum* victim : rank_victims(disk_failure_ ? used() : excess(bytes), is_dirty)) {
-    if (victim->copies.on_disk_job) continue;
-    if (!is_dirty(*victim)) {
-      free_block(*victim);
-    } else if (!disk_failure_) {
-      start_job(*victim, true);
-    }
-  }
+  for (Datum* victim : rank_victims(disk_failure_ ? used() : excess(bytes), is_dirty)) give_up(*victim);
   if (excess(bytes) == 0) return true;
   if (brief_leases_ != 0 || open_jobs_ != 0) return false;
   if (disk_failure_ && may_fail) std::rethrow_exception(disk_failure_);
@@ -84,7 +90,7 @@ bool HostBudget::lease_for_copy(const Operand& operand) {
 
 void HostBudget::free_block(Datum& datum) {
   remove(datum);
-  memory_.free(datum.host.exchange(nullptr), datum.bytes);
+  memory_.free(datum.move_on_host(nullptr), datum.bytes);
 }
 
 void HostBudget::forget(Datum& datum) {
@@ -95,7 +101,8 @@ void HostBudget::forget(Datum& datum) {
 void HostBudget::replace(Datum& datum, std::byte* block, std::size_t bytes) {
   forget(datum);
   datum.bytes = bytes;
-  add(datum, datum.host = block);
+  datum.move_on_host(block);
+  add(datum, block);
 }
 
 void HostBudget::forget_disk(Datum& datum) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -31,7 +32,7 @@ class HostBudget : public Residents {
   };
 
   HostBudget(HostMemory& memory, std::size_t number, std::size_t limit)
-      : Residents{number, limit}, memory_{memory} {}
+      : Residents{number, limit}, memory_{memory}, limit_{limit} {}
 
   static bool counts(const Operand& operand) {
     return operand.used() && !operand.discards() && !operand.datum->borrowed;
@@ -44,6 +45,13 @@ class HostBudget : public Residents {
   void release(std::span<const Operand> operands, Term term);
   /// A brief lease that is given only once the block is usable. After false, the caller must ask again.
   bool lease_for_copy(const Operand& operand);
+
+  /// Gives the datum a block if it has none, with or without room, and loads it if it is to be read.
+  void provide(Datum& datum, bool is_read);
+  /// Frees the block if the disk has the contents; if not, starts to save them and returns false.
+  bool give_up(Datum& datum);
+  /// Later leases leave room for that much. Any thread may call it.
+  void set_outside_bytes(std::size_t bytes) { outside_bytes_ = bytes; }
 
   /// Frees the block and the place on disk.
   void forget(Datum& datum);
@@ -64,6 +72,8 @@ class HostBudget : public Residents {
   void forget_disk(Datum& datum);
 
   HostMemory& memory_;
+  std::size_t limit_;
+  std::atomic<std::size_t> outside_bytes_{0};
   std::size_t brief_leases_ = 0;
   std::size_t open_jobs_ = 0;
   std::deque<DiskJob> jobs_;

@@ -23,6 +23,7 @@ class HostMemory {
   /// Throws `Error` when the host has no more.
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block, std::size_t bytes) { pool_.free(block, bytes); }
+  std::size_t in_use() const { return pool_.in_use(); }
   std::size_t peak_in_use() const { return pool_.peak_in_use(); }
 
   /// Returns false if the block is too small to be worth pinning, or cannot be pinned. A block that lies

@@ -68,6 +68,11 @@ std::uint64_t Pool::allocations() const {
   return allocations_;
 }
 
+std::size_t Pool::in_use() const {
+  const std::scoped_lock lock{mutex_};
+  return in_use_;
+}
+
 std::size_t Pool::peak_in_use() const {
   const std::scoped_lock lock{mutex_};
   return peak_;

@@ -29,6 +29,7 @@ class Pool {
   /// Never calls the source.
   void free(std::byte* block, std::size_t bytes);
 
+  std::size_t in_use() const;
   std::size_t peak_in_use() const;
   /// How many blocks have come from the source.
   std::uint64_t allocations() const;

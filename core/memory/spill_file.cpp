@@ -4,9 +4,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include <orrery/error.hpp>
 
@@ -23,6 +26,7 @@ SpillFile::SpillFile(std::string folder) : folder_{std::move(folder)} {
 SpillFile::~SpillFile() { close(descriptor_); }
 
 void SpillFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  const std::scoped_lock lock{mutex_};
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + done));
@@ -32,12 +36,27 @@ void SpillFile::write(std::uint64_t offset, std::span<const std::byte> bytes) co
 }
 
 void SpillFile::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+  const std::scoped_lock lock{mutex_};
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(pread(descriptor_, &bytes[done], bytes.size() - done, offset + done));
     if (count <= 0) fail("read spilled data back from", count < 0 ? errno : EIO);
     done += count;
   }
+}
+
+void SpillFile::move_to(std::string folder) {
+  SpillFile next{std::move(folder)};
+  const std::scoped_lock lock{mutex_};
+  const auto size = static_cast<std::uint64_t>(std::max<off_t>(lseek(descriptor_, 0, SEEK_END), 0));
+  std::vector<std::byte> chunk;
+  for (std::uint64_t offset = 0; offset < size; offset += chunk.size()) {
+    chunk.resize(std::min<std::uint64_t>(size - offset, 1 << 20));
+    read(offset, chunk);
+    next.write(offset, chunk);
+  }
+  std::swap(folder_, next.folder_);
+  std::swap(descriptor_, next.descriptor_);
 }
 
 void SpillFile::fail(const char* action, int cause) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -17,10 +18,13 @@ class SpillFile {
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  /// Carries on in another folder, with all that it holds. Any thread may call it.
+  void move_to(std::string folder);
 
  private:
   [[noreturn]] void fail(const char* action, int cause) const;
 
+  mutable std::recursive_mutex mutex_;
   std::string folder_;
   int descriptor_ = -1;
 };

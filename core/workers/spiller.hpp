@@ -18,6 +18,7 @@ class Spiller final : public Stepper {
   Step step() override;
   bool has_work() const override;
   Bell& bell() { return bell_; }
+  SpillFile& file() { return *file_; }
 
  private:
   Bell bell_;

@@ -4,10 +4,15 @@
 
 #include <starpu_data_interfaces.h>
 
-#include <memory>
+#include <optional>
 #include <source_location>
 
 #include <orrery/task.hpp>
+
+namespace orrery::core {
+class Submission;
+struct NodeRef;
+}  // namespace orrery::core
 
 namespace orrery::starpu {
 
@@ -23,6 +28,7 @@ void after_write(starpu_data_handle_t handle, std::source_location site);
 void* interface_for(detail::Binding operand, unsigned node);
 /// The handle behind an operand. Scratch data and the accumulators of a reduction have their own.
 starpu_data_handle_t handle_of(detail::Binding operand);
+starpu_data_handle_t handle_of(const core::Datum& datum);
 
 core::Datum& datum_of(starpu_data_handle_t handle);
 /// Null unless the handle is a part of another.
@@ -38,22 +44,16 @@ struct ReductionMethods {
 };
 const ReductionMethods& reduction_methods_of(starpu_data_handle_t handle);
 
-/// What a layer above keeps with a handle. It is destroyed with the data, after the handle's last node.
-class HandleAnnex {
- public:
-  virtual ~HandleAnnex() = default;
-  /// The program has asked to unregister the handle, which is still usable.
-  virtual void on_unregister(starpu_data_handle_t handle) = 0;
-};
-std::unique_ptr<HandleAnnex>& annex_of(starpu_data_handle_t handle);
+/// Whether the handle has contents, once all that has been submitted is done.
+bool is_initialised(starpu_data_handle_t handle);
+/// Discards the contents and frees their memory. Does nothing unless that memory is the runtime's, and the
+/// handle neither is nor has a part.
+std::optional<core::NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle);
 
 /// Call it at the end of `starpu_init`.
 void start_data();
 /// Call it at shutdown, after all tasks and before the last wait for all nodes: it unregisters what the
 /// program has not, and leaves the program's memory alone.
 void stop_data();
-
-/// Disks are the last memory nodes.
-unsigned disk_count();
 
 }  // namespace orrery::starpu

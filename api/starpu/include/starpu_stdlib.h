@@ -44,6 +44,9 @@ int starpu_memory_allocate(unsigned node, size_t bytes, int flags);
 void starpu_memory_deallocate(unsigned node, size_t bytes);
 void starpu_memory_wait_available(unsigned node, size_t bytes);
 
+void starpu_sleep(float seconds);
+void starpu_usleep(float microseconds);
+
 #ifdef __cplusplus
 }
 #endif

@@ -46,6 +46,15 @@ class Layout {
   virtual void pack_home(std::byte* packed) const = 0;
   virtual void unpack_home(const std::byte* packed) const = 0;
 
+  /// Whether the home is the layout's own rather than the caller's. It then starts absent and unwritten.
+  virtual bool owns_home() const { return false; }
+  /// Allocates such a home unless it exists. Several threads may call it at once.
+  virtual void provide_home() {}
+  /// Under the engine's lock, once its contents have been discarded.
+  virtual void release_home() {}
+  /// Under the engine's lock: the packed form's block on the host is now this one, or none.
+  virtual void on_host_block(std::byte* /*block*/) {}
+
   /// The current shape, if tasks may change it; otherwise empty.
   virtual std::span<std::byte> variable_shape() = 0;
   /// After a change of shape, by the node that is writing the data on the host: moves the contents to a block
@@ -58,6 +67,9 @@ class Layout {
   /// On the host, between two layouts of this kind.
   virtual void copy_box(Binding from, const Extents& from_corner, Binding to, const Extents& to_corner,
                         const Extents& extents) const = 0;
+
+  /// Null until the engine has the layout.
+  core::Datum* datum() const { return datum_; }
 
  private:
   friend class core::Coherence;
