@@ -8,12 +8,14 @@ orrery_layer(core
   derived/family.cpp
   derived/family_split.cpp
   derived/reduction.cpp
+  engine/chains.cpp
   engine/eligibility.cpp
   engine/engine.cpp
   engine/failures.cpp
   engine/forecast.cpp
   engine/handles.cpp
   engine/hold.cpp
+  engine/milestone.cpp
   engine/ready_task.cpp
   engine/scheduler.cpp
   engine/submission.cpp

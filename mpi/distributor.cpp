@@ -26,12 +26,12 @@ core::Awaited awaited_by(const core::Node& node, std::string_view verb) {
 std::uint64_t signature_of(const char* name, int rank, std::span<const Access> accesses) {
   core::Hash signature;
   signature.add(name).add(rank);
-  for (const auto& [datum, mode, reducer] : accesses) {
-    if (const Ledger* ledger = ledger_of(*datum))
+  for (const Access& access : accesses) {
+    if (const Ledger* ledger = ledger_of(*access.datum))
       signature.add(ledger->id.collection)
           .add(ledger->id.index)
           .add(ledger->owner)
-          .add(static_cast<unsigned>(mode));
+          .add(static_cast<unsigned>(access.mode));
   }
   return signature.value();
 }
@@ -143,16 +143,18 @@ bool Distributor::submit(const detail::Task& task) {
   cause.priority = task.options.priority;
 
   make_room(cause, task.accesses, runner);
-  for (const auto& [datum, mode, reducer] : task.accesses) {
-    if (ledger_of(*datum) != nullptr && includes(mode, Mode::read)) bring(cause, *datum, runner, false);
+  for (const Access& access : task.accesses) {
+    if (ledger_of(*access.datum) != nullptr && includes(access.mode, Mode::read))
+      bring(cause, *access.datum, runner, false);
   }
-  for (const auto& [datum, mode, reducer] : task.accesses) {
+  for (const Access& access : task.accesses) {
     // A result for another rank takes room here, as a copy from there does.
-    Ledger* ledger = ledger_of(*datum);
-    if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(mode, Mode::write)) continue;
+    Ledger* ledger = ledger_of(*access.datum);
+    if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(access.mode, Mode::write))
+      continue;
     ledger->has_copy = true;
     if (const auto after = bounds_->budget.admit(ledger->bytes); !after.empty())
-      core::add_discard(submission, *datum, task.site, after);
+      core::add_discard(submission, *access.datum, task.site, after);
   }
 
   const bool runs_here = runner == rank_ || runner == every_rank;

@@ -33,7 +33,7 @@ bool Placer::restart() {
 std::vector<Placer::Input> Placer::inputs_of(const detail::Task& task) {
   if (versions_.size() > most_versions) versions_.clear();
   std::vector<Input> inputs;
-  for (const auto& [datum, mode, reducer] : task.accesses) {
+  for (const auto& [datum, mode, order, stays_on_host, reducer] : task.accesses) {
     const Ledger* ledger = ledger_of(*datum);
     if (ledger == nullptr || mode >= Mode::scratch) continue;
     if (const auto repeat = std::ranges::find(inputs, ledger, &Input::ledger); repeat != inputs.end()) {

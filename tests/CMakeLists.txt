@@ -53,7 +53,7 @@ function(orrery_mpi_test name)
     ENVIRONMENT "${orrery_mpi_environment};ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home;${ARG_ENVIRONMENT}")
 endfunction()
 
-foreach(folder core devices devices/opencl models policies mpi api apps/linalg apps/checkpoint apps/cli
+foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
     apps/cli/files apps/examples cluster)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -9,20 +9,22 @@
 
 namespace orrery::api {
 
-Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find)
+Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find, bool counts_are_limits)
     : memory_limit_{settings.device_memory.value_or(SIZE_MAX)},
       streams_{settings.streams},
       cuda_{.wanted = settings.cuda} {
   if (settings.cuda != 0) cuda_.visible = find.cuda();
-  if (settings.cuda > std::ssize(cuda_.visible)) {
+  if (counts_are_limits && settings.cuda)
+    cuda_.wanted = std::min<int>(*settings.cuda, std::ssize(cuda_.visible));
+  if (cuda_.wanted > std::ssize(cuda_.visible)) {
     throw SettingError{
         fmt::format("ORRERY_CUDA={} is not allowed: use at most {}, the number of CUDA devices here",
                     *settings.cuda, cuda_.visible.size())};
   }
-  if (settings.opencl != 0) find_opencl(settings, find);
+  if (settings.opencl != 0) find_opencl(settings, find, counts_are_limits);
 }
 
-void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& find) {
+void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits) {
   // NVIDIA's GPUs are CUDA's wherever it works. Whoever turns it off wants none of them, unless they also ask
   // for OpenCL devices.
   const devices::OpenClSearch search{
@@ -40,14 +42,15 @@ void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& fi
   if (!settings.opencl) return;
 
   const auto gpus = static_cast<int>(opencl_gpus_.size());
-  if (const auto usable = gpus + std::ssize(opencl_cpus_); *settings.opencl > usable) {
+  const int usable = gpus + static_cast<int>(opencl_cpus_.size());
+  if (*settings.opencl > usable && !counts_are_limits) {
     throw SettingError{fmt::format(
         "ORRERY_OPENCL={} is not allowed: use at most {}, the number of usable OpenCL devices here{}{}",
         *settings.opencl, usable, search.cpus ? "" : "; CPU devices count only with ORRERY_OPENCL_CPU=1",
         cuda_.visible.empty() ? "" : "; CUDA's GPUs count only with ORRERY_CUDA=0")};
   }
   opencl_.wanted = std::min(*settings.opencl, gpus);
-  opencl_cpus_.resize(*settings.opencl - *opencl_.wanted);
+  opencl_cpus_.resize(std::min(*settings.opencl, usable) - *opencl_.wanted);
 }
 
 std::vector<devices::OpenClShare> Accelerators::opencl_shares(const Allotment& allotment,

@@ -24,8 +24,9 @@ struct DeviceFinders {
 /// The accelerators that the settings let a rank use. No GPU is among them twice.
 class Accelerators {
  public:
-  /// Throws SettingError if the settings ask for more than there are.
-  explicit Accelerators(const Settings& settings, const DeviceFinders& find = {});
+  /// Throws SettingError if the settings ask for more than there are, unless their counts are limits.
+  explicit Accelerators(const Settings& settings, const DeviceFinders& find = {},
+                        bool counts_are_limits = false);
 
   /// What the other ranks of the host need to know.
   const GpuView& cuda() const { return cuda_; }
@@ -37,7 +38,7 @@ class Accelerators {
   std::vector<core::EngineParts::Accelerator> open(const Allotment& allotment, int ranks_on_host) const;
 
  private:
-  void find_opencl(const Settings& settings, const DeviceFinders& find);
+  void find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits);
 
   std::size_t memory_limit_;
   std::optional<int> streams_;

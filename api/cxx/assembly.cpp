@@ -57,20 +57,20 @@ std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers,
   return {host, me};
 }
 
-void add_real_workers(Assembly& assembly, const Peers& peers) {
+void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_limits) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
   std::optional<Accelerators> accelerators;
   peers.together([&] {
     topology.emplace();
-    accelerators.emplace(chosen);
+    accelerators.emplace(chosen, DeviceFinders{}, counts_are_limits);
   });
   const HostView mine{topology->cores(), accelerators->cuda(), accelerators->opencl()};
   const auto views = exchange_views(peers, mine);
   const std::vector<HostView>& host = views.first;
   const Allotment allotment = allot(host, views.second);
-  peers.warn_once(
-      binding_advice(host, topology->allowed_cores(), peers.position.launched_on_host).value_or(""));
+  const auto advice = binding_advice(host, topology->allowed_cores(), peers.position.launched_on_host);
+  peers.warn_once(advice && chosen.quiet == 0 ? *advice : "");
 
   Machine& machine = assembly.machine;
   const auto ranks_here = static_cast<int>(host.size());
@@ -103,6 +103,10 @@ void add_real_workers(Assembly& assembly, const Peers& peers) {
     auto seats = seating.accelerators.begin();
     for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
   });
+  if (chosen.bind == 1) return;
+  assembly.parts.confine = nullptr;
+  for (auto& cpu : assembly.parts.cpus) cpu.place = nullptr;
+  for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
 }
 
 void add_virtual_workers(Assembly& assembly, double flops_per_second) {
@@ -157,8 +161,10 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   });
 
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
+  if (!chosen.bind) chosen.bind = 1;
+  if (!chosen.quiet) chosen.quiet = 0;
   platform.cpu_pace ? add_virtual_workers(assembly, platform.virtual_flops_per_second)
-                    : add_real_workers(assembly, peers);
+                    : add_real_workers(assembly, peers, platform.counts_are_limits);
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =
         std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));
@@ -167,7 +173,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   }
   peers.together([&] {
     if (parts.cpus.empty() && parts.accelerators.empty()) {
-      throw SettingError{"ORRERY_CPUS=0 is not allowed without a GPU: use 1 or more"};
+      throw SettingError{std::string{no_workers}};
     }
   });
 

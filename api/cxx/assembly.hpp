@@ -14,6 +14,9 @@
 
 namespace orrery::api {
 
+/// The SettingError of a rank that would have none.
+inline constexpr std::string_view no_workers = "ORRERY_CPUS=0 is not allowed without a GPU: use 1 or more";
+
 /// What a runtime runs on. The defaults are this process, its threads and its real devices.
 struct Platform {
   std::unique_ptr<mpi::Transport> transport;
@@ -23,6 +26,10 @@ struct Platform {
   std::function<double(const core::Node&)> cpu_pace;
   double virtual_flops_per_second = 50e9;
   core::Environment environment = core::process_environment();
+  /// For a front end that asks the distributor for a task's transfers itself.
+  bool keeps_tasks_local = false;
+  /// Asking for more accelerators than there are gives all of them, and no error.
+  bool counts_are_limits = false;
 };
 
 /// The start-up's view of the other ranks, of which there may be none.

@@ -12,7 +12,8 @@
 
 namespace orrery::api {
 
-Session::Session(Platform platform, const Settings& settings) : transport_{std::move(platform.transport)} {
+Session::Session(Platform platform, const Settings& settings)
+    : transport_{std::move(platform.transport)}, keeps_tasks_local_{platform.keeps_tasks_local} {
   if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
   if (transport_) position_ = transport_->position();
   report_uncaught_errors(rank());

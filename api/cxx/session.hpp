@@ -44,7 +44,7 @@ class Session final : public core::Router {
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement,
                                       std::source_location site);
   /// Checks the task, waits for room, and expands and routes it.
-  void submit(const detail::Task& task);
+  void submit(const detail::Task& task, bool waits_for_room = true);
   /// Collective.
   std::vector<double> speeds(const detail::Task& task);
   void set_skipping(bool may_skip);
@@ -65,6 +65,7 @@ class Session final : public core::Router {
   /// Collective.
   void join_cluster(const Settings& chosen, const Peers& peers);
   void finish();
+  bool spans_ranks(const detail::Task& task) const;
 
   int exceptions_at_start_ = std::uncaught_exceptions();
   std::unique_ptr<mpi::Transport> transport_;
@@ -80,6 +81,7 @@ class Session final : public core::Router {
   std::size_t widest_rank_ = 0;
   std::vector<SettingInForce> settings_;
   std::atomic<std::uint64_t> collections_{0};
+  bool keeps_tasks_local_;
 };
 
 }  // namespace orrery::api

@@ -28,7 +28,7 @@ void Session::check_rank(int rank) const {
 
 std::optional<int> Session::owner(const core::Datum& datum) const {
   const mpi::Ledger* ledger = mpi::ledger_of(datum);
-  return ledger != nullptr ? std::optional{ledger->owner} : std::nullopt;
+  return ledger != nullptr && !keeps_tasks_local_ ? std::optional{ledger->owner} : std::nullopt;
 }
 
 std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> layout,
@@ -65,7 +65,11 @@ std::vector<double> Session::speeds(const detail::Task& task) {
   return mpi::Snapshot{engine_->forecast(), position_.host, messenger_.get()}.speeds(task);
 }
 
-void Session::submit(const detail::Task& task) {
+bool Session::spans_ranks(const detail::Task& task) const {
+  return distributor_ && !keeps_tasks_local_ && std::ranges::any_of(task.accesses, is_distributed);
+}
+
+void Session::submit(const detail::Task& task, bool waits_for_room) {
   bool is_plain = true;
   for (const core::Access& access : task.accesses) {
     checked(access.datum);
@@ -73,18 +77,18 @@ void Session::submit(const detail::Task& task) {
   }
   if (task.options.rank == any_rank) return submit(placed(task));
   if (task.options.rank) check_rank(*task.options.rank);
-  const bool spans_ranks = distributor_ && std::ranges::any_of(task.accesses, is_distributed);
-  if (spans_ranks) engine_->waits().refuse_inside_task("submitting a task on distributed data");
-  engine_->waits().for_room();
+  const bool is_local = !spans_ranks(task);
+  if (!is_local) engine_->waits().refuse_inside_task("submitting a task on distributed data");
+  if (waits_for_room) engine_->waits().for_room();
   if (is_plain) return static_cast<void>(route(task));
 
   // A refusal must come before anything is derived.
-  if (!spans_ranks && task.options.rank.value_or(rank()) == rank()) engine_->check(task);
+  if (is_local && task.options.rank.value_or(rank()) == rank()) engine_->check(task);
   engine_->composer().submit(task);
 }
 
 bool Session::route(const detail::Task& task) {
-  if (distributor_ && std::ranges::any_of(task.accesses, is_distributed)) {
+  if (spans_ranks(task)) {
     const bool runs_here = distributor_->submit(task);
     if (messenger_->needs_caller()) messenger_->step();
     return runs_here;
@@ -101,13 +105,13 @@ void Session::set_skipping(bool may_skip) {
 }
 
 void Session::discard(core::Datum& datum, std::source_location site) {
-  if (datum.annex) return distributor_->discard(datum, site);
+  if (owner(datum)) return distributor_->discard(datum, site);
   core::Submission submission{*engine_};
   core::add_discard(submission, datum, site);
 }
 
 void Session::drop_copies(core::Datum& datum, std::source_location site) {
-  if (datum.annex) distributor_->drop_copies(datum, site);
+  if (owner(datum)) distributor_->drop_copies(datum, site);
 }
 
 }  // namespace orrery::api

@@ -35,6 +35,13 @@ std::vector<Hardware> hardware_of(const EngineParts& parts,
   return hardware;
 }
 
+void clear(Node& node) {
+  if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
+    node.kernel->destroy_arguments(node.arguments());
+  }
+  if (node.model) node.model.reset();
+}
+
 }  // namespace
 
 Engine::Engine(EngineParts parts)
@@ -77,7 +84,8 @@ Engine::Engine(EngineParts parts)
       lobby_->driver().start(
           {.stepper = workers_[number].get(),
            .bell = &scheduler_.bell(static_cast<WorkerId>(number)),
-           .place = number < cpus ? parts.cpus[number].place : accelerators_[number - cpus].place});
+           .place = number < cpus ? parts.cpus[number].place : accelerators_[number - cpus].place,
+           .worker = static_cast<int>(number)});
     }
   } catch (...) {
     lobby_->driver().stop();
@@ -130,9 +138,9 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
   }
   NodeList ready;
   finish(node, failure, ready, finished);
-  // Only the policy's queues can order successors that have priorities.
+  // Only the policy's queues can order successors that have priorities, and none is to wait for a callback.
   for (const Node* released = ready.first; released != nullptr; released = released->next) {
-    if (released->priority != 0) kept = nullptr;
+    if (released == &node ? node.has_callbacks : released->priority != 0) kept = nullptr;
   }
   dispatch(ready, worker, finished, kept);
 }
@@ -140,18 +148,24 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
 void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
   failures_.settle(node, failure);
   if (node.announced) coherence_.withdraw(node);
-  if (node.commuting != Node::Commuting::no) exclusion_.leave(node, ready);
-  if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
-    node.kernel->destroy_arguments(node.arguments());
-  }
-  if (node.model) node.model.reset();
+  if (node.has_hooks) node.kernel->hooks->on_finish(node);
+  if (node.turns != Node::Turns::none) exclusion_.leave(node, ready);
+  if (!node.has_hooks) clear(node);
   Graph::finish(node, ready);
-  finished.push(node);
+  // A node with hooks goes behind its successors, to be called back once they have been dispatched.
+  (node.has_hooks ? ready : finished).push(node);
 }
 
 void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept) {
   while (Node* node = ready.pop()) {
-    if (node->commuting != Node::Commuting::no && !exclusion_.enter(*node)) continue;
+    if (node->has_hooks && node->finished()) {
+      node->kernel->hooks->on_released(*node);
+      clear(*node);
+      finished.push(*node);
+      continue;
+    }
+    if (node->turns != Node::Turns::none && !exclusion_.enter(*node)) continue;
+    if (node->has_hooks) node->kernel->hooks->on_ready(*node);
     if (node->places == 0) {
       start_without_worker(*node, ready, finished);
     } else if (kept != nullptr && *kept == nullptr && scheduler_.adopt(*node, worker)) {

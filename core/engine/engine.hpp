@@ -80,6 +80,8 @@ class Engine {
   Scheduler& scheduler() { return scheduler_; }
   const Forecast& forecast() const { return forecast_; }
   Lobby& lobby() const { return *lobby_; }
+  /// Null if the host's memory has no limit.
+  Spiller* spiller() { return spiller_ ? &*spiller_ : nullptr; }
 
   // For workers.
 

@@ -33,7 +33,7 @@ FailurePtr Failures::check_inputs(const Node& node) const {
   for (const Operand& operand : node.operands) {
     if (!operand.reads() || operand.discards()) continue;
     if (operand.datum->poison) return operand.datum->poison;
-    if (!operand.datum->written && !includes(operand.mode, Mode::update) &&
+    if (!operand.datum->written && !includes(operand.mode, Mode::peek) &&
         !operand.datum->layout->starts_written())
       return make(node, "it reads data that was never written: " + operand.datum->name.text());
   }
@@ -52,6 +52,7 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
     if (datum.written == operand.discards()) datum.written = !operand.discards();
   }
   if (!failure) return;
+  if (observer_) observer_(*failure);
 
   const std::scoped_lock lock{mutex_};
   if (!earliest_.failure ||
@@ -66,6 +67,7 @@ void Failures::break_down(const char* activity, const std::exception_ptr& cause,
   culprit.name = activity;
   culprit.site = site;
   const FailurePtr failure = make(culprit, cause);
+  if (observer_) observer_(*failure);
   const std::scoped_lock lock{mutex_};
   if (!breakdown_) breakdown_ = failure;
 }

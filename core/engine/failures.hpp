@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -20,6 +22,8 @@ class Failures {
   };
 
   explicit Failures(int rank) : rank_{rank} {}
+  /// For a rank that joins a cluster late.
+  void set_rank(int rank) { rank_ = rank; }
 
   FailurePtr make(const Node& node, std::string cause, std::int64_t code = 0) const;
   FailurePtr make(const Node& node, const std::exception_ptr& exception) const;
@@ -35,9 +39,12 @@ class Failures {
 
   /// The earliest failure since the last call.
   Report take();
+  /// For a front end that cannot report a failure later. Call it before any node exists.
+  void on_each(std::function<void(const Failure&)> observer) { observer_ = std::move(observer); }
 
  private:
-  int rank_;
+  std::atomic<int> rank_;
+  std::function<void(const Failure&)> observer_;
   mutable std::mutex mutex_;
   Report earliest_;
   std::uint64_t earliest_serial_ = 0;

@@ -32,7 +32,10 @@ class Deletion final : public Action {
     auto* const done = node.arguments_as<Arguments>();
     Datum* datum = node.operands[0].datum;
     Engine* engine = datum->engine;
-    node.operands.reset(0);
+    {
+      const Submission lock{*engine};  // A submitter may be looking through the operands of all nodes.
+      node.operands.reset(0);
+    }
     if (datum->home_is_pinned) engine->coherence().host_memory().unpin(datum->host);
     delete datum;
     if (done != nullptr) {
@@ -75,7 +78,7 @@ Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool ho
 NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   Engine& engine = *datum.engine;
   if (datum.member != nullptr) engine.composer().forget(datum, keeps_contents);
-  const std::array access{Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard}};
+  const std::array access{Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
   Submission submission{engine};
   if (datum.annex) datum.annex->on_drop(submission, datum);
   return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},

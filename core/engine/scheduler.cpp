@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include <orrery/error.hpp>
+
 #include "engine/eligibility.hpp"
 
 namespace orrery::core {
@@ -52,6 +54,7 @@ void Scheduler::resume(Node& task) {
 }
 
 Node* Scheduler::pop(WorkerId worker) {
+  if (is_paused()) return nullptr;
   const bool is_cpu = index(worker) < cpus_;
   Node* task = pinned_[index(worker)].pop();
   if (task == nullptr && is_cpu) task = resumed_.pop();
@@ -64,13 +67,20 @@ Node* Scheduler::pop(WorkerId worker) {
 }
 
 bool Scheduler::has_work(WorkerId worker) const {
+  if (is_paused()) return index(worker) < cpus_ && muster_.is_calling();
   return policy_->has_work(worker) || pinned_[index(worker)].has_work() ||
          (index(worker) < cpus_ && (resumed_.has_work() || muster_.is_calling()));
 }
 
 bool Scheduler::adopt(Node& task, WorkerId worker) {
+  if (is_paused()) return false;
   if (task.pinned != WorkerId::none) return task.pinned == worker;
   return task.runs_on(place_of(worker, cpus_)) && policy_->adopt(task, worker);
+}
+
+void Scheduler::end_pause() {
+  if (!is_paused()) throw UsageError{"the runtime cannot resume, since it is not paused"};
+  if (--pauses_ == 0) std::ranges::for_each(bells_, &Bell::ring_all);
 }
 
 bool Scheduler::call_crew(Node& task) {

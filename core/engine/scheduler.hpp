@@ -27,6 +27,10 @@ class Scheduler {
   Node* pop(WorkerId worker);
   bool has_work(WorkerId worker) const;
   bool adopt(Node& task, WorkerId worker);
+  /// No worker takes a task until every pause has ended. `end_pause` throws UsageError if there is none.
+  void pause() { ++pauses_; }
+  void end_pause();
+  bool is_paused() const { return pauses_.load() != 0; }
   void finished(Node& task, WorkerId worker) {
     if (!traits_.watches_tasks || task.pinned != WorkerId::none) return;
     task.has_run = true;
@@ -74,6 +78,7 @@ class Scheduler {
   std::unique_ptr<Policy> policy_;
   Policy::Traits traits_;
   bool times_all_;
+  std::atomic<int> pauses_{0};
 };
 
 }  // namespace orrery::core

@@ -1,5 +1,7 @@
 #include "engine/submission.hpp"
 
+#include "engine/milestone.hpp"
+
 #include <algorithm>
 
 namespace orrery::core {
@@ -20,6 +22,23 @@ class Fail final : public Action {
 /// It is there only for its place in the order.
 class Fence final : public Action {};
 
+/// Its node owns a reference to the milestone that it reaches.
+class Signal final : public Action {
+ public:
+  struct Arguments {
+    Engine* engine;
+    std::shared_ptr<Milestone>* milestone;
+  };
+
+ private:
+  bool on_ready(Node& node) override {
+    const auto [engine, milestone] = node.arguments_as<Arguments>();
+    (*std::unique_ptr<std::shared_ptr<Milestone>>{milestone})->reach(*engine);
+    return true;
+  }
+};
+
+constinit Signal signal;
 constinit Fail fail;
 constinit Fence fence;
 
@@ -47,6 +66,7 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.action = nullptr;
   node.places = places;
   node.pinned = task.options.worker ? static_cast<WorkerId>(*task.options.worker) : WorkerId::none;
+  if (task.options.group && !task.options.worker) node.pinned = pin_to_group(*task.options.group);
   node.priority = task.options.priority;
   node.name = task.name;
   node.site = task.site;
@@ -54,6 +74,9 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.parallelism = task.parallelism;
   node.role = task.role;
   node.announced = false;
+  node.has_hooks = task.kernel->hooks != nullptr;
+  node.has_callbacks = task.has_callbacks;
+  node.turns = Node::Turns::none;
   node.variant = 0;
 
   node.length = task.length;
@@ -64,7 +87,34 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
     node.width =
         static_cast<std::uint16_t>(std::min<std::size_t>(task.options.width.value_or(0), engine_.cpus_));
   if (task.model != nullptr) node.model = std::move(*task.model);
-  return link(node, task.accesses, {});
+  return task.links != nullptr ? link_after_gates(node, task) : link(node, task.accesses, {});
+}
+
+NodeRef Submission::link_after_gates(Node& node, const detail::Task& task) {
+  std::vector<NodeRef> gates;
+  for (const auto [milestone, count] : task.links->after) {
+    if (!milestone->keeps_waiting(count)) continue;
+    const Gate state = milestone->gate();
+    Node& gate = take({.action = &fence, .name = task.name, .site = task.site, .awaits = Gate::awaits},
+                      std::as_bytes(std::span{&state, 1}));
+    engine_.graph_.number(gate, {});
+    milestone->keep(gate, count);
+    engine_.waits_.waiters().count_gates(1);
+    gates.push_back({&gate, gate.serial});
+  }
+  const NodeRef added = link(node, task.accesses, gates);
+  for (Milestone* milestone : task.links->promises) milestone->promise(added);
+  for (const auto& milestone : task.links->signals) {
+    milestone->promise(added);
+    add_with({.action = &signal, .name = task.name, .site = task.site, .after = {&added, 1}},
+             Signal::Arguments{&engine_, new std::shared_ptr{milestone}});
+  }
+  return added;
+}
+
+void Submission::open(Node& gate) {
+  engine_.waits_.waiters().count_gates(-1);
+  ready_.push(gate);
 }
 
 void Submission::add_failed(const detail::Task& task, const std::exception_ptr& cause) {
@@ -73,6 +123,10 @@ void Submission::add_failed(const detail::Task& task, const std::exception_ptr& 
 }
 
 NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments) {
+  return link(take(chore, arguments), chore.accesses, chore.after);
+}
+
+Node& Submission::take(const Chore& chore, std::span<const std::byte> arguments) {
   Node& node = engine_.graph_.take(chore.accesses.size(), arguments.size());
   std::ranges::copy(arguments, static_cast<std::byte*>(node.arguments()));
   node.kernel = nullptr;
@@ -84,12 +138,16 @@ NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments
   node.parallelism = detail::Parallelism::none;
   node.role = detail::Role::housekeeping;
   node.announced = false;
+  node.has_hooks = false;
+  node.has_callbacks = false;
+  node.turns = Node::Turns::none;
   node.awaits = chore.awaits;
-  return link(node, chore.accesses, chore.after);
+  return node;
 }
 
 NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
   for (const Access& access : accesses) {
+    if (access.order == Ordering::none && !access.datum->order.is_loose) loosen(*access.datum);
     if (!Graph::needs_fence(access)) continue;
     const Access whole{access.datum, Mode::fence};
     add({.action = &fence, .name = node.name, .site = node.site, .accesses = {&whole, 1}});
@@ -98,6 +156,38 @@ NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span
   engine_.coherence_.announce(node);
   if (engine_.graph_.link(node, after)) ready_.push(node);
   return {&node, node.serial};
+}
+
+/// From now on the order no longer keeps the datum's writers apart, so its unfinished users must take turns
+/// too.
+void Submission::loosen(Datum& datum) {
+  Order& order = datum.order;
+  order.is_loose = true;
+  if (!order.writer.unfinished() && std::ranges::none_of(order.readers, &NodeRef::unfinished)) return;
+  for (Node* user : engine_.graph_.unfinished()) {
+    for (Operand& operand : user->operands) {
+      if (operand.datum == &datum && operand.mode != Mode::none && !operand.takes_turn)
+        make_take_turns(*user, operand);
+    }
+  }
+}
+
+void Submission::make_take_turns(Node& user, Operand& operand) {
+  // A node may be changed only while it is kept from becoming ready.
+  for (std::int32_t pending = user.pending.load(); pending > 0;) {
+    if (!user.pending.compare_exchange_weak(pending, pending + 1)) continue;
+    operand.takes_turn = true;
+    user.turns = Node::Turns::awaited;
+    if (user.pending.fetch_sub(1) == 1) ready_.push(user);
+    return;
+  }
+  // It is too late for that, so a successor has the turn in its place.
+  const std::array access{
+      Access{operand.datum, operand.excludes_others() ? Mode::fence : Mode::watch, Ordering::none}};
+  Node& proxy = take({.action = &fence, .name = user.name, .site = user.site, .accesses = access}, {});
+  proxy.turns = Node::Turns::held;
+  engine_.exclusion_.force(operand);
+  link(proxy, access, std::array{NodeRef{&user, user.serial}});
 }
 
 }  // namespace orrery::core

@@ -43,9 +43,16 @@ class Submission {
     return add(chore, std::as_bytes(std::span{&arguments, 1}));
   }
 
+  /// Lets a gate that a milestone has kept closed go on.
+  void open(Node& gate);
+
  private:
   NodeRef add(const Chore& chore, std::span<const std::byte> arguments);
   NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+  Node& take(const Chore& chore, std::span<const std::byte> arguments);
+  NodeRef link_after_gates(Node& node, const detail::Task& task);
+  void loosen(Datum& datum);
+  void make_take_turns(Node& user, Operand& operand);
 
   Engine& engine_;
   NodeList ready_;

@@ -6,46 +6,12 @@
 
 #include <fmt/format.h>
 
-#include "support/messages.hpp"
+#include "engine/chains.hpp"
 
 namespace orrery::core {
 namespace {
 
-constexpr std::size_t most_links_told = 6;
 constexpr std::size_t most_dependents_told = 2;
-
-/// Under the submission lock no node is reused, so the edges stay readable even if the node finishes.
-std::vector<const Node*> successors_of(const Node& node) {
-  std::vector<const Node*> successors;
-  const Edge* edge = node.successors.load(std::memory_order_acquire);
-  for (; edge != nullptr && edge != node.finished_mark(); edge = edge->next)
-    successors.push_back(edge->successor);
-  return successors;
-}
-
-Awaited awaited_by(const Node& node) {
-  return node.action != nullptr && node.awaits != nullptr ? node.awaits(node)
-                                                          : Awaited{"its data, or a worker"};
-}
-
-/// Each node waits for the next.
-std::string tell(const std::vector<const Node*>& chain) {
-  std::vector<std::string> links;
-  for (const Node* node : chain) {
-    std::string link = fmt::format("'{}'", node->name);
-    if (node->site.line() != 0) link += fmt::format(" ({})", place_in_source(node->site));
-    // A task and its transfers have one name and line.
-    if (links.empty() || links.back() != link) links.push_back(std::move(link));
-  }
-  if (links.size() > most_links_told) {
-    const auto left_out = links.size() - most_links_told + 1;
-    links.erase(links.begin() + 3, links.end() - 3);
-    links[2] = fmt::format("a chain of {} more", left_out);
-  }
-  links.push_back(awaited_by(*chain.back()).what);
-  return fmt::format("{} waits for {}", links.front(),
-                     fmt::join(links.begin() + 1, links.end(), ", which waits for "));
-}
 
 }  // namespace
 
@@ -59,9 +25,9 @@ void Waiters::remove_hold(const Node& node) {
   holds_.erase(&node);
 }
 
-bool Waiters::any_holds() const {
+bool Waiters::may_await_program() const {
   const std::scoped_lock lock{mutex_};
-  return !holds_.empty();
+  return !holds_.empty() || gates_.load(std::memory_order_relaxed) != 0;
 }
 
 bool Waiters::caller_holds() const {
@@ -80,8 +46,16 @@ Waiters::Entry::~Entry() {
   waiters_.waits_.erase(std::this_thread::get_id());
 }
 
-std::string Waiters::cycle() {
+std::string Waiters::cycle_of_tasks(const Graph& graph) const {
+  if (gates_.load(std::memory_order_relaxed) == 0) return {};
+  const std::vector<const Node*> circle = Chains{graph}.circle();
+  return circle.empty() ? std::string{} : Chains::tell(circle) + ", which that first task must reach";
+}
+
+std::string Waiters::cycle(const Graph& graph) {
   const std::scoped_lock lock{mutex_};
+  if (holds_.empty()) return {};
+  const Chains chains{graph};
   // A search through all that cannot finish before the caller goes on. Each node maps to the one it waits
   // for.
   std::unordered_map<const Node*, const Node*> blocker;
@@ -96,9 +70,10 @@ std::string Waiters::cycle() {
   };
   for (reach_holds_of(std::this_thread::get_id(), nullptr); !open.empty(); open.pop_front()) {
     const Node* node = open.front();
-    for (const Node* successor : successors_of(*node)) reach(successor, node);
+    for (const Node* successor : chains.successors_of(*node)) reach(successor, node);
     for (const auto& [thread, wait] : waits_) {
-      if (wait.awaited != node && (wait.awaited != nullptr || blocker[node] != nullptr)) continue;
+      const bool is_among_all = shares_holds_ ? node->role == detail::Role::user : blocker[node] == nullptr;
+      if (wait.awaited != node && (wait.awaited != nullptr || !is_among_all)) continue;
       if (thread != std::this_thread::get_id()) {
         reach_holds_of(thread, node);
         continue;
@@ -107,7 +82,8 @@ std::string Waiters::cycle() {
       for (const Node* link = node; link != nullptr; link = blocker[link]) chain.push_back(link);
       const std::string_view call = wait.call;
       waits_.erase(std::this_thread::get_id());
-      return fmt::format("this thread waits in {}, where {}, and this thread holds it", call, tell(chain));
+      return fmt::format("this thread waits in {}, where {}, and this thread holds it", call,
+                         Chains::tell(chain));
     }
   }
   return {};
@@ -117,21 +93,23 @@ void Waiters::explain(const Graph& graph, Standing& standing) const {
   const std::scoped_lock lock{mutex_};
   if (!waits_.empty()) standing.waits_in = waits_.begin()->second.call;
   standing.may_be_released =
+      gates_.load(std::memory_order_relaxed) != 0 ||
       std::ranges::any_of(holds_, [&](const auto& hold) { return !waits_.contains(hold.second); });
-  const Node* oldest = graph.oldest_unfinished();
+  const Chains chains{graph};
+  const Node* oldest = chains.oldest_end();
   if (oldest == nullptr) return;
   std::vector chain{oldest};
   while (chain.size() <= most_dependents_told) {
-    const auto successors = successors_of(*chain.front());
+    const auto successors = chains.successors_of(*chain.front());
     if (successors.empty() || successors.back()->site.line() == 0) break;
     chain.insert(chain.begin(), successors.back());
   }
   standing.oldest = {.codelet = oldest->name,
                      .file = oldest->site.file_name(),
                      .line = static_cast<int>(oldest->site.line()),
-                     .cause = tell(chain)};
+                     .cause = Chains::tell(chain)};
   standing.awaits_others = oldest->action != nullptr && oldest->awaits != nullptr;
-  standing.awaited_rank = awaited_by(*oldest).rank;
+  standing.awaited_rank = Chains::awaited_by(*oldest).rank;
 }
 
 }  // namespace orrery::core

@@ -19,8 +19,13 @@ class Waiters {
   /// The node stays unfinished until `remove_hold`. A hold that a callback has taken has no thread.
   void add_hold(const Node& node, std::thread::id thread);
   void remove_hold(const Node& node);
-  bool any_holds() const;
+  /// Whether some node waits for a release or for a milestone, which may take further submissions.
+  bool may_await_program() const;
   bool caller_holds() const;
+  void count_gates(int change) { gates_.fetch_add(change, std::memory_order_relaxed); }
+  /// From now on any thread or callback may end a hold, and a wait for all is one for tasks alone.
+  void share_holds() { shares_holds_ = true; }
+  bool shares_holds() const { return shares_holds_; }
 
   /// While it lives, the calling thread waits in `call` for that node, or else for all nodes.
   class Entry {
@@ -38,7 +43,9 @@ class Waiters {
 
   /// How the calling thread waits for a hold of its own, in words; empty if it does not. If it does, it
   /// counts as waiting no longer, so that of several threads in one cycle only one gives up.
-  std::string cycle();
+  std::string cycle(const Graph& graph);
+  /// How tasks wait for each other through milestones, in words; empty if they do not.
+  std::string cycle_of_tasks(const Graph& graph) const;
   void explain(const Graph& graph, Standing& standing) const;
 
  private:
@@ -50,6 +57,8 @@ class Waiters {
   mutable std::mutex mutex_;
   std::unordered_map<const Node*, std::thread::id> holds_;
   std::map<std::thread::id, Wait> waits_;
+  std::atomic<int> gates_{0};
+  std::atomic<bool> shares_holds_{false};
 };
 
 }  // namespace orrery::core

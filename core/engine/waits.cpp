@@ -27,7 +27,7 @@ void Waits::make_room() {
   };
   while (!has_drained()) {
     // Data may come to be held meanwhile.
-    until([&] { return has_drained() || waiters_.any_holds(); },
+    until([&] { return has_drained() || may_await_program(); },
           {.call = "a submission, for room", .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const Background* background = engine_.lobby().background();
@@ -59,11 +59,13 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   Stillness stillness;
   bool has_warned = false;
   Background* background = lobby.background();
+  const std::unique_ptr<Background, decltype([](Background* watched) { watched->look_away(); })> watching{
+      background};
   do {
-    if (wait.may_be_circular) refuse_cycle(wait, done);
     const Standing now = standing(false);
     const bool is_moving = background != nullptr && background->moving();
     const double still = stillness.observe(now.progress, now.is_active || is_moving, lobby.driver().now());
+    if (wait.may_be_circular) refuse_cycle(wait, done, still);
     if (wait.on_trouble == OnTrouble::give_up && still >= stall_patience + 2) return false;
     const bool ends_job = abort_after_ && still >= *abort_after_;
     if (background != nullptr) {
@@ -75,13 +77,19 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
       ends_job ? end_job(report) : warn(report);
     }
   } while (!lobby.wait(done, Lobby::glance));
-  if (background != nullptr) background->look_away();
+
   return true;
 }
 
-void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done) {
+void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still) {
+  // Where others may end this thread's holds, only a long stall with no message to come shows that none will.
+  const Background* background = engine_.lobby().background();
+  const bool is_up_to_caller =
+      !waiters_.shares_holds() ||
+      (still >= stall_patience && (background == nullptr || !background->has_work()));
   std::unique_lock lock{engine_.submission_lock_};
-  const std::string cycle = waiters_.cycle();
+  std::string cycle = is_up_to_caller ? waiters_.cycle(graph_) : std::string{};
+  if (cycle.empty() && still > 0) cycle = waiters_.cycle_of_tasks(graph_);
   lock.unlock();
   // If the wait has just ended, the awaited node may already be another one, or a hold of this thread's.
   if (cycle.empty() || done()) return;
@@ -103,7 +111,14 @@ Standing Waits::standing(bool explained) const {
   if (!explained || standing.is_active) return standing;
   const std::scoped_lock lock{engine_.submission_lock_};
   waiters_.explain(graph_, standing);
+  if (engine_.scheduler().is_paused()) standing.oldest.cause += "; the program has paused the runtime";
   return standing;
+}
+
+bool Waits::may_await_program() const {
+  const Background* background = engine_.lobby().background();
+  return waiters_.may_await_program() || engine_.scheduler().is_paused() ||
+         (background != nullptr && background->awaits_program());
 }
 
 bool Waits::is_active() const {
@@ -135,7 +150,7 @@ void Waits::refuse_while_holding(std::string_view call) {
   if (!waiters_.caller_holds()) return;
   const std::scoped_lock lock{engine_.submission_lock_};
   const Waiters::Entry entry{waiters_, call, nullptr};
-  throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle())};
+  throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle(graph_))};
 }
 
 }  // namespace orrery::core

@@ -54,13 +54,15 @@ class Waits {
   Waiters& waiters() { return waiters_; }
 
   void on_recycled(std::uint64_t recycled);
+  /// Prints the reason, and ends all ranks.
+  [[noreturn]] void end_job(std::string_view reason) const;
 
  private:
   void make_room();
   bool has_recycled(std::uint64_t count);
   bool is_active() const;
-  void refuse_cycle(const Wait& wait, const std::function<bool()>& done);
-  [[noreturn]] void end_job(std::string_view reason) const;
+  bool may_await_program() const;
+  void refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still);
 
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 

@@ -2,21 +2,25 @@
 
 #include <mutex>
 
-#include "graph/node.hpp"
+#include "graph/order.hpp"
 
 namespace orrery::core {
 
-/// Lets ready tasks that commute on the same data run in any order, but one at a time. A task takes all such
-/// data or none, so there is no deadlock. Any thread may call it.
+/// Keeps a writer apart from other users of its data where the order does not: among tasks that commute, and
+/// on data that some node has used out of order. A ready node takes all its turns or none, so there is no
+/// deadlock. Any thread may call it.
 class Exclusion {
  public:
   /// Returns false if the task must wait; `leave` then gives it back.
   bool enter(Node& task);
   /// Appends the tasks that have entered in its place.
   void leave(const Node& task, NodeList& ready);
+  /// Gives a turn at once, whoever else has it.
+  void force(const Operand& operand);
 
  private:
-  static bool try_enter(Node& task);
+  /// `called` is the turn from whose queue the task comes, if any.
+  static bool try_enter(Node& task, const Turn* called);
 
   std::mutex mutex_;
 };

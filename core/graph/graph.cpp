@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include <ranges>
 
 #include "data/datum.hpp"
@@ -10,8 +11,7 @@ namespace orrery::core {
 namespace {
 
 /// Finished readers are forgotten when the list would grow, so it stays within twice the unfinished ones.
-void add_reader(Order& order, NodeRef reader) {
-  auto& readers = order.readers;
+void add_reader(std::vector<NodeRef>& readers, NodeRef reader) {
   if (readers.size() == readers.capacity() && readers.size() >= 8) {
     std::erase_if(readers, [](NodeRef earlier) { return !earlier.unfinished(); });
     readers.reserve(2 * readers.size());
@@ -20,6 +20,7 @@ void add_reader(Order& order, NodeRef reader) {
 }
 
 Mode merge(Mode a, Mode b) {
+  if (includes(a, Mode::fence) && includes(b, Mode::fence)) return std::min(a, b);
   // Any other use of the same data fixes the task's place in the order.
   return a != b && includes(a | b, Mode::commute) ? Mode::read_write : a | b;
 }
@@ -60,7 +61,9 @@ void Graph::untake(Node& node) {
 
 bool Graph::needs_fence(const Access& access) {
   const Order& order = access.datum->order;
-  return access.mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty();
+  const Mode mode = access.mode == Mode::watch ? Mode::read : access.mode;
+  return mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty() &&
+         access.order != Ordering::none;
 }
 
 void Graph::number(Node& node, std::span<const Access> accesses) {
@@ -68,17 +71,18 @@ void Graph::number(Node& node, std::span<const Access> accesses) {
   submitted_.store(node.serial, std::memory_order_release);
   node.successors.store(nullptr, std::memory_order_relaxed);
   for (std::size_t position = 0; position < accesses.size(); ++position) {
-    Datum* datum = accesses[position].datum;
-    Mode mode = accesses[position].mode;
-    Order& order = datum->order;
+    const Access& access = accesses[position];
+    Mode mode = access.mode;
+    Order& order = access.datum->order;
     if (order.newest_user == node.serial) {
-      Mode& merged = node.operands[order.newest_operand].mode;
-      merged = merge(merged, std::exchange(mode, Mode::none));
+      Operand& first = node.operands[order.newest_operand];
+      first.mode = merge(first.mode, std::exchange(mode, Mode::none));
+      first.order = std::max(first.order, access.order);
     } else {
       order.newest_user = node.serial;
       order.newest_operand = position;
     }
-    node.operands[position] = {datum, mode};
+    node.operands[position] = {access.datum, mode, access.order, access.stays_on_host};
   }
 }
 
@@ -91,21 +95,30 @@ void Graph::follow(Node& node, NodeRef predecessor) {
 bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
   const NodeRef self{&node, node.serial};
   predecessors_.clear();
-  node.commuting = Node::Commuting::no;
+
   for (const NodeRef predecessor : also_after) follow(node, predecessor);
-  for (const Operand& operand : node.operands) {
+  for (Operand& operand : node.operands) {
+    if (operand.mode == Mode::none) continue;
     Order& order = operand.datum->order;
-    if ((operand.writes() && !operand.commutes()) || operand.mode == Mode::fence) {
+    if (operand.commutes() || order.is_loose) {
+      operand.takes_turn = true;
+      node.turns = std::max(node.turns, Node::Turns::awaited);
+    }
+    if (operand.order == Ordering::after_all) {
+      for (const NodeRef user : order.unordered) follow(node, user);
+    }
+    if (operand.order == Ordering::none) {
+      add_reader(order.unordered, self);
+    } else if (operand.excludes_others() && !operand.commutes()) {
       // The readers already follow the last writer.
       if (order.readers.empty()) follow(node, order.writer);
       for (const NodeRef reader : order.readers) follow(node, reader);
       order.readers.clear();
       order.writer = self;
-    } else if (operand.used()) {
+    } else {
       follow(node, order.writer);
-      add_reader(order, self);
+      add_reader(order.readers, self);
       order.readers_commute = operand.commutes();
-      if (operand.commutes()) node.commuting = Node::Commuting::outside;
     }
   }
   if (predecessors_.empty()) return true;
@@ -120,14 +133,15 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
   return node.pending.fetch_sub(settled, std::memory_order_acq_rel) == settled;
 }
 
-const Node* Graph::oldest_unfinished() const {
-  const Node* oldest = nullptr;
+std::vector<Node*> Graph::unfinished() const {
+  std::vector<Node*> found;
   for (const auto& block : nodes_) {
-    for (const Node& node : *block) {
-      if (!node.finished() && (oldest == nullptr || node.serial < oldest->serial)) oldest = &node;
+    for (Node& node : *block) {
+      if (!node.finished()) found.push_back(&node);
     }
   }
-  return oldest;
+  std::ranges::sort(found, {}, &Node::serial);
+  return found;
 }
 
 void Graph::finish(Node& node, NodeList& ready) {

@@ -29,7 +29,8 @@ class Graph {
   /// Orders the node after the earlier users of its data, and after `also_after`. Returns true if it is
   /// ready. Otherwise it belongs to whoever finishes its last predecessor, from that moment.
   bool link(Node& node, std::span<const NodeRef> also_after);
-  const Node* oldest_unfinished() const;
+  /// In the order of submission.
+  std::vector<Node*> unfinished() const;
 
   // From any thread.
 

@@ -16,6 +16,7 @@ namespace orrery::core {
 
 using detail::Access;
 using detail::Mode;
+using detail::Ordering;
 
 /// An index into the rank's workers.
 enum class WorkerId : int { none = -1 };
@@ -43,12 +44,16 @@ struct Edge {
 struct Operand {
   Datum* datum;
   Mode mode;
+  Ordering order = Ordering::implicit;
+  bool stays_on_host = false;
+  bool takes_turn = false;  ///< See `Exclusion`.
 
   bool used() const { return reads() || writes(); }
   bool reads() const { return includes(mode, Mode::read); }
   bool writes() const { return includes(mode, Mode::write); }
   bool discards() const { return includes(mode, Mode::discard); }
   bool commutes() const { return includes(mode, Mode::commute); }
+  bool excludes_others() const { return writes() || mode == Mode::fence; }
 };
 
 struct alignas(std::max_align_t) ArgumentUnit {};
@@ -64,7 +69,8 @@ struct Awaited {
 struct alignas(cache_line) Node {
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
-  /// Unfinished predecessors, and one more until the node is fully linked.
+  /// Unfinished predecessors, and one more until the node is fully linked. Negative once a pipeline has
+  /// claimed it from the last of them.
   std::atomic<std::int32_t> pending{0};
   int priority = 0;
   /// The position in the submission order, from 1.
@@ -75,8 +81,8 @@ struct alignas(cache_line) Node {
   Node* next = nullptr;
   const detail::Kernel* kernel = nullptr;
   Action* action = nullptr;
-  WorkerId pinned = WorkerId::none;
-  Places places = 0;  ///< None for a node that needs no worker.
+  WorkerId pinned = WorkerId::none;  ///< Or a group; see `group_of`.
+  Places places = 0;                 ///< None for a node that needs no worker.
 
   SmallArray<Operand, 4> operands;
   SmallArray<ArgumentUnit, 3> argument_storage;
@@ -96,14 +102,16 @@ struct alignas(cache_line) Node {
   std::uint16_t width = 1;
   std::uint8_t variant = 0;
   std::uint8_t length = 0;  ///< See `detail::Task::length`.
-  enum class Commuting : std::uint8_t { no, outside, entered } commuting = Commuting::no;
+  enum class Turns : std::uint8_t { none, awaited, held } turns = Turns::none;
   bool leases_host = false;  ///< For `Coherence`.
 
   // Bits that share a byte must be written by one thread at a time. They fill their bytes, so that submission
-  // can store them without first loading the line. These three are set only then.
+  // can store them without first loading the line. These five are set only then.
   detail::Parallelism parallelism : 2 = detail::Parallelism::none;
   detail::Role role : 2 = detail::Role::user;
-  bool announced : 4 = false;  ///< For `Coherence`.
+  bool announced : 1 = false;  ///< For `Coherence`.
+  bool has_hooks : 1 = false;
+  bool has_callbacks : 2 = false;  ///< See `detail::Task`.
 
   /// The policy has placed it by a prediction that measurements may yet overturn.
   bool is_guess : 4 = false;
@@ -127,6 +135,10 @@ struct alignas(cache_line) Node {
 
 // Each of its lines passes from the submitter to a worker and back, which is most of an empty task's cost.
 static_assert(sizeof(Node) <= 5 * cache_line);
+
+constexpr WorkerId pin_to_group(int group) { return static_cast<WorkerId>(-2 - group); }
+/// Negative if the task names none.
+inline int group_of(const Node& task) { return -2 - static_cast<int>(task.pinned); }
 
 /// A reference that does not keep the node alive. Use it only under the submission lock.
 struct NodeRef {

@@ -13,14 +13,19 @@ struct Order {
   /// Since that writer: nodes that all read, or all commute.
   std::vector<NodeRef> readers;
   bool readers_commute = false;
+  /// Some node has opted out of the order, so since then all take turns.
+  bool is_loose = false;
   /// The newest node that has the handle as an operand, and the position of that operand.
   std::uint64_t newest_user = 0;
   std::size_t newest_operand = 0;
+  /// The nodes that have opted out.
+  std::vector<NodeRef> unordered;
 };
 
-/// Which commuting task has the handle, and which are waiting. It belongs to `Exclusion`.
+/// How many nodes have the handle, and which are waiting. It belongs to `Exclusion`.
 struct Turn {
-  bool taken = false;
+  int writers = 0;
+  int readers = 0;
   NodeList waiting;
 };
 

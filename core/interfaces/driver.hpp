@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "interfaces/clock.hpp"
 #include "workers/bell.hpp"
@@ -31,6 +32,8 @@ struct Job {
   bool helper = false;
   /// Binds the calling thread, if the job gets one.
   std::function<void()> place;
+  /// Its position among the rank's workers, if it is one.
+  std::optional<int> worker;
 };
 
 /// Calls the step functions of one rank: from threads in a real run, from one event loop in virtual time.

@@ -95,6 +95,8 @@ constexpr std::array table{
         "whether MPI is given GPU memory"},
     Row{"ORRERY_STALL_ABORT", Count{&Settings::stall_abort, 1, 1 << 30},
         "seconds of a stall that end the job"},
+    Row{"ORRERY_BIND", Count{&Settings::bind, 0, 1}, "whether workers are bound to cores"},
+    Row{"ORRERY_QUIET", Count{&Settings::quiet, 0, 1}, "whether advice at start is left out"},
 };
 
 }  // namespace

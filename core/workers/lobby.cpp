@@ -3,13 +3,14 @@
 namespace orrery::core {
 
 bool Lobby::wait(const std::function<bool()>& done, double seconds) {
-  if (background_ == nullptr || !background_->needs_caller()) return driver_->wait(bell_, done, seconds);
+  Background* const layer = background();
+  if (layer == nullptr || !layer->needs_caller()) return driver_->wait(bell_, done, seconds);
 
   constexpr double nap = 50e-6;
   const double deadline = driver_->now() + seconds;
   while (!done()) {
     if (driver_->now() >= deadline) return false;
-    if (background_->step() != Step::progressed) driver_->wait(bell_, done, nap);
+    if (layer->step() != Step::progressed) driver_->wait(bell_, done, nap);
   }
   return true;
 }

@@ -17,6 +17,8 @@ class Background : public Stepper {
   virtual bool needs_caller() const = 0;
   /// Whether data is moving.
   virtual bool moving() const = 0;
+  /// Whether some node waits for a message that only a call of the program's, here or elsewhere, can match.
+  virtual bool awaits_program() const { return false; }
   /// A waiting thread calls it twice a second, and leaves the report of a stall to it.
   virtual void glance() = 0;
   /// After the last glance of a wait.
@@ -34,8 +36,8 @@ class Lobby {
   explicit Lobby(std::shared_ptr<Driver> driver) : driver_{std::move(driver)} {}
 
   Driver& driver() const { return *driver_; }
-  Background* background() const { return background_; }
-  /// Only while no job is running.
+  Background* background() const { return background_.load(std::memory_order_acquire); }
+  /// It must live until the driver has stopped.
   void set_background(Background* background) { background_ = background; }
 
   /// Call it after making a waiter's condition true.
@@ -46,7 +48,7 @@ class Lobby {
  private:
   Bell bell_;
   std::shared_ptr<Driver> driver_;
-  Background* background_ = nullptr;
+  std::atomic<Background*> background_{nullptr};
 };
 
 }  // namespace orrery::core

@@ -178,17 +178,22 @@ bool Pipeline::issue_successor() {
   Coherence& coherence = engine_.coherence();
   const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
   for (Stream& stream : streams_) {
-    if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status) continue;
+    if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status ||
+        stream.back().task->has_callbacks)
+      continue;
     // Only this thread can finish the predecessor, so its edges stay in place.
     const Edge* edge = stream.back().task->successors.load(std::memory_order_acquire);
     for (std::size_t seen = 0; edge != nullptr && seen < most_successors_seen; edge = edge->next, ++seen) {
       Node& task = *edge->successor;
-      if (task.pending.load(std::memory_order_acquire) != 1 || task.commuting != Node::Commuting::no)
+      // Claimed, so that its predecessor does not release it too, and no submitter changes it.
+      if (std::int32_t last = 1; !task.pending.compare_exchange_strong(last, -1)) continue;
+      if (task.turns != Node::Turns::none || task.places == 0 || task.has_callbacks ||
+          std::ranges::any_of(task.operands, is_poisoned) || !coherence.could_begin(task, number_) ||
+          !engine_.scheduler().adopt(task, id_)) {
+        task.pending = 1;
         continue;
-      if (task.places == 0) continue;
-      if (std::ranges::any_of(task.operands, is_poisoned) || !coherence.could_begin(task, number_)) continue;
-      if (!engine_.scheduler().adopt(task, id_)) continue;
-      task.pending.fetch_add(1, std::memory_order_relaxed);  // Its predecessor must not release it too.
+      }
+      if (task.has_hooks) task.kernel->hooks->on_ready(task);
       coherence.reserve(task, number_);
       coherence.begin(task, number_);
       issue(task, stream);

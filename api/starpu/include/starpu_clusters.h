@@ -34,7 +34,11 @@ extern "C" {
 
 struct starpu_cluster_machine;
 
+/* The function has the name of the type. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 struct starpu_cluster_machine* starpu_cluster_machine(hwloc_obj_type_t level, ...);
+#pragma GCC diagnostic pop
 int starpu_cluster_print(struct starpu_cluster_machine* clusters);
 int starpu_uncluster_machine(struct starpu_cluster_machine* clusters);
 

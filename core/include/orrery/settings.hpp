@@ -29,6 +29,8 @@ struct Settings {
   std::optional<std::string> device_buffers;  ///< "auto", "direct" or "staged".
   std::optional<int> stall_abort;             ///< Seconds.
   std::optional<int> streams;
+  std::optional<int> bind;   ///< 0 to leave workers unbound.
+  std::optional<int> quiet;  ///< 1 for no advice at start.
 };
 
 /// One setting as it is in force.

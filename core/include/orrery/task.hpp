@@ -21,11 +21,14 @@ struct TaskOptions {
   std::optional<int> rank;    ///< Run there, instead of where the written data lives.
   std::optional<int> worker;  ///< Run on this entry of `Machine::workers`.
   std::optional<int> width;   ///< The cores for a parallel task, as far as the rank has them.
+  std::optional<int> group;   ///< Run on a worker of this group.
 };
 
 namespace core {
 struct Datum;
-}
+struct Node;
+class Milestone;
+}  // namespace core
 
 /// The untyped task that every front end builds. Nothing in `detail` is for programs to use.
 namespace detail {
@@ -37,8 +40,10 @@ enum class Mode : std::uint8_t {
   read_write = 3,
   discard = 4 | write,  ///< Ordered as a write; afterwards no copy of the data remains in the runtime.
   commute = 8 | read_write,
-  update = 16 | read_write,  ///< Data that was never written is no error.
-  fence = 32,                ///< Ordered as a write, but the data is not touched.
+  peek = 16 | read,  ///< Data that was never written is no error.
+  update = peek | write,
+  fence = 32,          ///< Ordered as a write, but the data is not touched.
+  watch = 16 | fence,  ///< Likewise, as a read.
   // The composer gives these two data of their own.
   scratch = 64 | write,
   reduce = 128,
@@ -49,9 +54,18 @@ constexpr Mode operator|(Mode a, Mode b) {
 }
 constexpr bool includes(Mode mode, Mode part) { return (mode | part) == mode; }
 
+/// Which earlier users of the data an access follows.
+enum class Ordering : std::uint8_t {
+  none,       ///< It has no place in the order, but never overlaps with a writer.
+  implicit,   ///< Those that the modes call for.
+  after_all,  ///< Those too that have no place in the order.
+};
+
 struct Access {
   core::Datum* datum;
   Mode mode;
+  Ordering order = Ordering::implicit;
+  bool stays_on_host = false;        ///< Also for a task that runs on an accelerator.
   const Reducer* reducer = nullptr;  ///< For `Mode::reduce`; static lifetime.
 };
 
@@ -88,6 +102,31 @@ struct KernelCall {
   int variant = 0;  ///< The first to consider.
 };
 
+/// Calls at the turning points of a task, on whichever thread brings them about. They may submit, but must
+/// not block or throw.
+struct Hooks {
+  void (*on_ready)(core::Node&);
+  /// Whether it has run or failed, before its successors are released.
+  void (*on_finish)(core::Node&);
+  /// After that, and before a wait for all can return.
+  void (*on_released)(core::Node&);
+};
+
+/// Holds once the milestone has been reached `count` times.
+struct Condition {
+  core::Milestone* milestone;
+  std::uint64_t count;
+};
+
+/// A task's dependencies beyond those that follow from its data.
+struct Links {
+  std::span<const Condition> after;
+  /// The milestones that its end is to reach. This only lets stalls be explained.
+  std::span<core::Milestone* const> promises;
+  /// Those that the engine itself reaches then.
+  std::span<const std::shared_ptr<core::Milestone>> signals;
+};
+
 /// How to keep and run one type of task. It has static lifetime.
 struct Kernel {
   void (*run)(const KernelCall&);
@@ -96,6 +135,7 @@ struct Kernel {
   void (*move_arguments)(void* from, void* to);
   void (*destroy_arguments)(void*);  ///< Null if there is nothing to do.
   std::size_t argument_bytes;
+  const Hooks* hooks = nullptr;
 };
 
 struct Task {
@@ -114,6 +154,9 @@ struct Task {
   /// For a task that the models have placed, its predicted time on a logarithmic scale; otherwise 0. Among
   /// tasks of one priority the longer run first, so that no long one is left for the end.
   std::uint8_t length = 0;
+  /// Its hooks run the program's code, which must see its predecessors finished and its successors not begun.
+  bool has_callbacks = false;
+  const Links* links = nullptr;
 };
 
 }  // namespace detail

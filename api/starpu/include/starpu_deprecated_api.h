@@ -1,0 +1,64 @@
+#ifndef ORRERY_STARPU_DEPRECATED_API_H
+#define ORRERY_STARPU_DEPRECATED_API_H
+
+#include <starpu.h>
+
+/* The spellings of StarPU 0.9. */
+#ifdef STARPU_USE_DEPRECATED_API
+typedef starpu_data_handle_t starpu_data_handle;
+typedef struct starpu_codelet starpu_codelet;
+typedef struct starpu_data_descr starpu_buffer_descr;
+typedef starpu_tag_t starpu_tag;
+typedef struct starpu_variable_interface starpu_variable_interface_t;
+typedef struct starpu_vector_interface starpu_vector_interface_t;
+typedef struct starpu_matrix_interface starpu_matrix_interface_t;
+typedef struct starpu_block_interface starpu_block_interface_t;
+typedef struct starpu_csr_interface starpu_csr_interface_t;
+typedef struct starpu_bcsr_interface starpu_bcsr_interface_t;
+#define starpu_perfmodel_t starpu_perfmodel
+#define starpu_per_arch_perfmodel_t starpu_perfmodel_per_arch
+#define starpu_sched_policy_s starpu_sched_policy
+#define starpu_data_interface_ops_t starpu_data_interface_ops
+#define starpu_codelet_t starpu_codelet
+#endif
+
+/* Those of StarPU 1.0. */
+#if defined(STARPU_USE_DEPRECATED_API) || defined(STARPU_USE_DEPRECATED_ONE_ZERO_API)
+#define starpu_access_mode starpu_data_access_mode
+#define starpu_archtype starpu_worker_archtype
+#define starpu_allocate_buffer_on_node starpu_malloc_on_node
+#define starpu_free_buffer_on_node starpu_free_on_node
+#define starpu_handle_get_interface_id starpu_data_get_interface_id
+#define starpu_handle_to_pointer starpu_data_handle_to_pointer
+#define starpu_handle_get_local_ptr starpu_data_get_local_ptr
+#define starpu_get_current_task starpu_task_get_current
+#define starpu_pack_cl_args starpu_codelet_pack_args
+#define starpu_unpack_cl_args starpu_codelet_unpack_args
+#define starpu_task_deinit starpu_task_clean
+#define starpu_display_codelet_stats starpu_codelet_display_stats
+#define starpu_helper_cublas_init starpu_cublas_init
+#define starpu_helper_cublas_shutdown starpu_cublas_shutdown
+#define starpu_block_filter_func starpu_matrix_filter_block
+#define starpu_vertical_block_filter_func starpu_matrix_filter_vertical_block
+#define starpu_block_filter_func_vector starpu_vector_filter_block
+#define starpu_block_filter_func_block starpu_block_filter_block
+#define starpu_vector_list_filter_func starpu_vector_filter_list
+#define starpu_vector_divide_in_2_filter_func starpu_vector_filter_divide_in_2
+#define starpu_canonical_block_filter_bcsr starpu_bcsr_filter_canonical_block
+#define starpu_vertical_block_filter_func_csr starpu_csr_filter_vertical_block
+#define starpu_per_arch_perfmodel starpu_perfmodel_per_arch
+#define starpu_list_models starpu_perfmodel_list
+#define starpu_load_history_debug starpu_perfmodel_load_symbol
+#define starpu_task_profiling_info starpu_profiling_task_info
+#define starpu_worker_profiling_info starpu_profiling_worker_info
+#define starpu_bus_profiling_info starpu_profiling_bus_info
+#define starpu_set_profiling_id starpu_profiling_set_id
+#define starpu_worker_get_profiling_info starpu_profiling_worker_get_info
+#define starpu_bus_profiling_helper_display_summary starpu_profiling_bus_helper_display_summary
+#define starpu_worker_profiling_helper_display_summary starpu_profiling_worker_helper_display_summary
+#define starpu_crc32_be starpu_hash_crc32c_be
+#define starpu_crc32_be_n starpu_hash_crc32c_be_n
+#define starpu_crc32_string starpu_hash_crc32c_string
+#endif
+
+#endif

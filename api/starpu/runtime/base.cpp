@@ -1,0 +1,66 @@
+#include "runtime/base.hpp"
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+namespace orrery::starpu {
+namespace {
+
+/// What a `std::source_location` points to. The compilers prescribe it, since they make these themselves.
+struct Place {
+  const char* file;
+  const char* function;
+  unsigned line;
+  unsigned column;
+};
+
+/// Never destroyed, since workers may outlive `main`.
+struct Kept {
+  std::mutex mutex;
+  std::set<std::string, std::less<>> names;
+  std::map<std::pair<const char*, int>, Place> places;
+};
+
+Kept& kept() {
+  static Kept& all = *new Kept;
+  return all;
+}
+
+/// Each thread remembers what it has lately asked for, by address.
+constexpr std::size_t remembered = 31;
+
+}  // namespace
+
+Here& here() {
+  static constinit thread_local Here state;
+  return state;
+}
+
+const char* lasting_name(const char* name) {
+  static constinit thread_local std::array<const char*, remembered> recent{};
+  const char*& slot = recent[std::bit_cast<std::uintptr_t>(name) % remembered];
+  if (slot != nullptr && std::strcmp(slot, name) == 0) return slot;
+  const std::scoped_lock lock{kept().mutex};
+  return slot = kept().names.emplace(name).first->c_str();
+}
+
+Site site_at(const char* file, int line) {
+  if (file == nullptr) return {};
+  file = lasting_name(file);
+  static constinit thread_local std::array<const Place*, remembered> recent{};
+  const auto number = static_cast<unsigned>(line);
+  const Place*& slot = recent[number % remembered];
+  if (slot == nullptr || slot->file != file || slot->line != number) {
+    const std::scoped_lock lock{kept().mutex};
+    slot = &kept().places.try_emplace({file, line}, Place{file, "", number, 0}).first->second;
+  }
+  return std::bit_cast<Site>(slot);
+}
+
+}  // namespace orrery::starpu

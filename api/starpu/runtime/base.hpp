@@ -1,0 +1,46 @@
+#pragma once
+
+#include <exception>
+#include <source_location>
+#include <string_view>
+
+struct starpu_task;
+
+namespace orrery::starpu {
+
+using Site = std::source_location;
+
+/// Prints one line, and ends the job on all ranks.
+[[noreturn]] void fail(std::string_view reason);
+
+/// Calls `body`, and ends the job rather than let an exception cross into C.
+template <class Body>
+decltype(auto) guarded(Body&& body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
+
+/// A place in a C program. With no file it is the empty one.
+Site site_at(const char* file, int line);
+/// A copy of the text with static lifetime, made once.
+const char* lasting_name(const char* name);
+
+/// What the calling thread is doing.
+struct Here {
+  int worker = -1;
+  starpu_task* task = nullptr;
+  /// Within a parallel task.
+  int member = 0;
+  int team = 1;
+  /// See `detail::KernelCall::context`; set while a kernel runs on an accelerator.
+  void* device_context = nullptr;
+  /// In a kernel or a callback.
+  bool must_not_block = false;
+};
+
+Here& here();
+
+}  // namespace orrery::starpu

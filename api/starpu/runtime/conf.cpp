@@ -1,0 +1,134 @@
+#include "runtime/conf.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/instance.hpp"
+#include "scheduling/hooks.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+constexpr int unset = -1;
+
+constexpr auto numbers = std::to_array<std::pair<const char*, int starpu_conf::*>>({
+    {"STARPU_NCPUS", &starpu_conf::ncpus},
+    {"STARPU_NCPU", &starpu_conf::ncpus},
+    {"STARPU_RESERVE_NCPU", &starpu_conf::reserve_ncpus},
+    {"STARPU_NCUDA", &starpu_conf::ncuda},
+    {"STARPU_NOPENCL", &starpu_conf::nopencl},
+    {"STARPU_CALIBRATE", &starpu_conf::calibrate},
+    {"STARPU_SINGLE_COMBINED_WORKER", &starpu_conf::single_combined_worker},
+    {"STARPU_MIN_PRIO", &starpu_conf::global_sched_ctx_min_priority},
+    {"STARPU_MAX_PRIO", &starpu_conf::global_sched_ctx_max_priority},
+    {"STARPU_DISABLE_ASYNCHRONOUS_COPY", &starpu_conf::disable_asynchronous_copy},
+    {"STARPU_DISABLE_ASYNCHRONOUS_CUDA_COPY", &starpu_conf::disable_asynchronous_cuda_copy},
+    {"STARPU_DISABLE_ASYNCHRONOUS_OPENCL_COPY", &starpu_conf::disable_asynchronous_opencl_copy},
+});
+
+int usable_cpus() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+/// The least of a limit's variables, in MiB: the general one, and those for single devices.
+int least_limit(std::initializer_list<const char*> kinds) {
+  int least = unset;
+  const auto consider = [&](const std::string& name) {
+    const int limit = starpu_get_env_number(name.c_str());
+    if (limit > 0 && (least == unset || limit < least)) least = limit;
+  };
+  for (const char* kind : kinds) {
+    consider(fmt::format("STARPU_LIMIT_{}_MEM", kind));
+    for (int device = 0; device < STARPU_MAXCUDADEVS; ++device)
+      consider(fmt::format("STARPU_LIMIT_{}_{}_MEM", kind, device));
+  }
+  return least;
+}
+
+}  // namespace
+
+void apply_variables(starpu_conf& conf) {
+  if (conf.precedence_over_environment_variables != 0) return;
+  for (const auto& [name, field] : numbers) conf.*field = starpu_get_env_number_default(name, conf.*field);
+  if (const char* policy = starpu_getenv("STARPU_SCHED"); policy != nullptr && *policy != '\0')
+    conf.sched_policy_name = policy;
+}
+
+void add_settings(const starpu_conf& conf, core::Environment& environment) {
+  const auto add = [&](std::string_view name, const auto& value) {
+    if (!core::lookup(environment, name))
+      environment.insert(environment.begin(), fmt::format("{}={}", name, value));
+  };
+  const auto is_on = [](const char* name) { return starpu_get_env_number(name) > 0; };
+
+  if (conf.ncpus >= 0) add("ORRERY_CPUS", std::min(conf.ncpus, STARPU_MAXCPUS));
+  if (conf.reserve_ncpus > 0)
+    add("ORRERY_CPUS", std::clamp(usable_cpus() - conf.reserve_ncpus, 1, STARPU_MAXCPUS));
+  if (conf.ncuda >= 0) add("ORRERY_CUDA", conf.ncuda);
+  if (conf.nopencl >= 0) add("ORRERY_OPENCL", conf.nopencl);
+  if (is_on("STARPU_OPENCL_ON_CPUS") || is_on("STARPU_OPENCL_ONLY_ON_CPUS")) add("ORRERY_OPENCL_CPU", 1);
+  // Programs tie plans, handles and workspaces to a worker's one stream.
+  add("ORRERY_STREAMS", 1);
+  if (is_on("STARPU_WORKERS_NOBIND")) add("ORRERY_BIND", 0);
+  if (is_on("STARPU_SILENT")) add("ORRERY_QUIET", 1);
+  if (conf.calibrate > 0) add("ORRERY_CALIBRATE", "force");
+  if (const int limit = least_limit({"CUDA", "OPENCL"}); limit > 0)
+    add("ORRERY_DEVICE_MEMORY", fmt::format("{}M", limit));
+  if (const int limit = least_limit({"CPU", "CPU_NUMA"}); limit > 0)
+    add("ORRERY_HOST_MEMORY", fmt::format("{}M", limit));
+
+  if (const int limit = starpu_get_env_number("STARPU_LIMIT_MAX_SUBMITTED_TASKS"); limit > 0)
+    add("ORRERY_WINDOW", limit);
+  // A folder of its own there, so that StarPU's models are never touched.
+  for (const char* name : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) {
+    if (const auto home = core::lookup(environment, name))
+      add("ORRERY_HOME", fmt::format("{}/.orrery", *home));
+  }
+
+  if (conf.sched_policy_name == nullptr || *conf.sched_policy_name == '\0') return;
+  if (const auto policy = orrery_policy_for(conf.sched_policy_name)) {
+    add("ORRERY_POLICY", *policy);
+  } else if (conf.sched_policy == nullptr && !is_on("STARPU_SILENT")) {
+    core::warn(fmt::format("there is no scheduling policy {:?}: using the default", conf.sched_policy_name));
+  }
+}
+
+}  // namespace orrery::starpu
+
+using namespace orrery::starpu;
+
+int starpu_conf_init(starpu_conf* conf) {
+  if (conf == nullptr) return -EINVAL;
+  *conf = {.magic = 42,
+           .ncpus = unset,
+           .reserve_ncpus = unset,
+           .ncuda = unset,
+           .nhip = unset,
+           .nopencl = unset,
+           .nmax_fpga = unset,
+           .nmic = unset,
+           .nmpi_ms = unset,
+           .ntcpip_ms = unset,
+           .global_sched_ctx_min_priority = unset,
+           .global_sched_ctx_max_priority = unset};
+  apply_variables(*conf);
+  return 0;
+}
+
+int starpu_conf_noworker(starpu_conf* conf) {
+  if (conf == nullptr) return -EINVAL;
+  conf->ncpus = conf->ncuda = conf->nhip = conf->nopencl = 0;
+  conf->nmax_fpga = conf->nmic = conf->nmpi_ms = conf->ntcpip_ms = 0;
+  return 0;
+}
+
+int starpu_asynchronous_copy_disabled() { return instance().conf.disable_asynchronous_copy; }
+int starpu_asynchronous_cuda_copy_disabled() { return instance().conf.disable_asynchronous_cuda_copy; }
+int starpu_asynchronous_opencl_copy_disabled() { return instance().conf.disable_asynchronous_opencl_copy; }
+int starpu_asynchronous_mic_copy_disabled() { return instance().conf.disable_asynchronous_mic_copy; }
+int starpu_asynchronous_mpi_ms_copy_disabled() { return instance().conf.disable_asynchronous_mpi_ms_copy; }

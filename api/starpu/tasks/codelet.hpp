@@ -1,0 +1,37 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <optional>
+#include <orrery/task.hpp>
+
+// What a task's codelet says. Nothing is cached, since programs change codelets between tasks.
+namespace orrery::starpu {
+
+/// The name under which the engine reports and models the task; static lifetime.
+const char* name_of(starpu_task& task);
+
+inline unsigned buffer_count(const starpu_task& task) {
+  return task.cl != nullptr ? STARPU_TASK_GET_NBUFFERS(&task) : 0;
+}
+
+/// `STARPU_NONE` for a buffer that is left out.
+starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer);
+/// Whether the kernel wants the buffer in the host's memory, wherever it runs.
+bool stays_on_host(const starpu_task& task, unsigned buffer);
+
+/// Whether the task only takes a place in the order.
+bool runs_nowhere(const starpu_task& task);
+/// The kinds of worker that the task has a kernel for, and is allowed on.
+detail::Kinds kinds_of(const starpu_task& task);
+
+struct Implementation {
+  starpu_cpu_func_t function = nullptr;
+  bool is_asynchronous = false;
+};
+
+Implementation implementation_of(const starpu_codelet& codelet, DeviceKind kind, int variant);
+/// The first implementation from `first` on that the worker may run.
+std::optional<int> variant_for(starpu_task& task, const Worker& worker, int first);
+
+}  // namespace orrery::starpu

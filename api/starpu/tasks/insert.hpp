@@ -1,0 +1,20 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <cstdarg>
+#include <optional>
+
+namespace orrery::starpu {
+
+/// The words of an argument list that a task has no field for.
+struct InsertExtras {
+  std::optional<int> execute_on_node;
+  starpu_data_handle_t execute_on_data = nullptr;
+  std::optional<int> node_selection_policy;
+};
+
+/// Fills the task from a list as `starpu_task_insert` takes it. From a list that `is_repeat`, the task takes no values, dependencies or ownership. Throws UsageError.
+InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list, bool is_repeat = false);
+
+}  // namespace orrery::starpu

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "engine/milestone.hpp"
+#include "runtime/base.hpp"
+
+namespace orrery::starpu {
+
+struct Ties;
+
+/// A milestone that tasks may depend on.
+struct Source : core::Milestone {
+  using Milestone::Milestone;
+  /// Its task or tag is gone, so a dependent that is submitted again does not wait for it.
+  std::atomic<bool> is_retired{false};
+};
+
+/// The runtime's side of a `starpu_task`. Those that depend on the task share it, so it may outlive the task.
+struct Job {
+  explicit Job(starpu_task& owner);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
+
+  /// Null once the task has been cleaned.
+  starpu_task* task;
+  /// The task's own reference.
+  std::shared_ptr<Job> self;
+  unsigned long id;
+  Site site;
+  /// Set while the task is ready or running.
+  core::Node* node = nullptr;
+  /// The implementation that has run, or that a policy has chosen.
+  std::optional<int> variant;
+  bool has_chosen_variant = false;
+  /// Submitted, and its callback has not begun.
+  std::atomic<bool> is_pending{false};
+  /// Threads that are ending a submission, and still use the task.
+  std::atomic<int> endings{0};
+  /// The program has left the task to be destroyed when it ends.
+  std::atomic<bool> is_given_up{false};
+  std::atomic<std::uint64_t> submissions{0};
+  /// Reached at the end of each submission.
+  Source ended;
+  /// Null for a task with no explicit dependency and no tag.
+  std::atomic<Ties*> ties{nullptr};
+};
+
+/// Makes it on first use.
+Job& job_of(starpu_task& task);
+/// Destroying the task will free none of its arguments.
+void disown_arguments(starpu_task& task);
+/// The node must be one that `submit` has made.
+starpu_task& task_of(const core::Node& node);
+/// Null for the runtime's own nodes.
+starpu_task* task_if_any(const core::Node& node);
+
+/// Returns 0, or `-ENODEV` if no worker can run the task. Throws UsageError. With no site given, it is the
+/// task's own file and line.
+int submit(starpu_task& task, Site site = {}, bool waits_for_room = true);
+/// For a task that is not detached. Destroys it afterwards, if it asks for that.
+void wait_for_end(starpu_task& task);
+
+}  // namespace orrery::starpu

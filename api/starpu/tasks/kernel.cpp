@@ -1,0 +1,194 @@
+// A task's way through the engine: ready, running, finished, ended.
+#include "tasks/kernel.hpp"
+
+#include <orrery/team.hpp>
+
+#include "data/handle.hpp"
+#include "devices/hooks.hpp"
+#include "models/hooks.hpp"
+#include "runtime/instance.hpp"
+#include "scheduling/hooks.hpp"
+#include "tasks/codelet.hpp"
+#include "tasks/tally.hpp"
+#include "tasks/ties.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+using Arguments = std::shared_ptr<Job>;
+
+Job& job_in(void* arguments) { return **static_cast<Arguments*>(arguments); }
+
+/// While it lives, the thread runs the program's code for a task.
+class Inside {
+ public:
+  explicit Inside(starpu_task& task) : here_{here()}, before_{here_} {
+    here_.task = &task;
+    here_.must_not_block = true;
+  }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { here_ = before_; }
+
+  void join(const Team& team) const {
+    here_.member = team.member();
+    here_.team = team.size();
+  }
+
+ private:
+  Here& here_;
+  Here before_;
+};
+
+void call_back(starpu_task& task, void (*function)(void*), void* argument) {
+  if (function == nullptr) return;
+  const Inside inside{task};
+  guarded([&] { function(argument); });
+}
+
+void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
+  void** buffers = ORRERY_STARPU_ARRAY(&task, interfaces);
+  for (unsigned buffer = 0, count = buffer_count(task); buffer < count; ++buffer) {
+    buffers[buffer] = mode_of(task, buffer) != STARPU_NONE
+                          ? interface_for(*operand++, stays_on_host(task, buffer) ? STARPU_MAIN_RAM : node)
+                          : nullptr;
+  }
+  return buffers;
+}
+
+void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func_t function) {
+  starpu_task& task = *job.task;
+  void** buffers = bind_buffers(task, call.operands, STARPU_MAIN_RAM);
+  if (call.context == nullptr) return function(buffers, task.cl_arg);
+  const auto share = [&](Team& team) {
+    const Inside inside{task};
+    inside.join(team);
+    function(buffers, task.cl_arg);
+  };
+  Team team{static_cast<core::Crew*>(call.context)};
+  job.node->parallelism == detail::Parallelism::spmd ? team.run(share) : share(team);
+}
+
+void run(const detail::KernelCall& call) {
+  Job& job = job_in(call.arguments);
+  starpu_task& task = *job.task;
+  const Inside inside{task};
+  task.status = STARPU_TASK_RUNNING;
+  before_kernel(task);
+  call_back(task, task.prologue_callback_pop_func, task.prologue_callback_pop_arg);
+  job.variant = variant_for(task, *call.worker, job.has_chosen_variant ? *job.variant : call.variant);
+  if (!job.variant) throw UsageError{"its codelet no longer has an implementation for the worker"};
+  const Implementation chosen = implementation_of(*task.cl, call.worker->kind, *job.variant);
+  note_started(task);
+  if (call.worker->kind == DeviceKind::cpu) {
+    run_on_cpus(call, job, chosen.function);
+  } else {
+    run_on_device(call, chosen.is_asynchronous, [&] {
+      chosen.function(bind_buffers(task, call.operands, starpu_worker_get_local_memory_node()), task.cl_arg);
+    });
+  }
+  after_kernel(task);
+}
+
+void on_ready(core::Node& node) {
+  Job& job = job_in(node.arguments());
+  starpu_task& task = *job.task;
+  job.node = &node;
+  task.status = STARPU_TASK_READY;
+  count_ready(1);
+  call_back(task, task.prologue_callback_func, task.prologue_callback_arg);
+  if (node.kernel == &task_kernel) guarded([&] { note_ready(task); });
+}
+
+void on_finish(core::Node& node) {
+  Job& job = job_in(node.arguments());
+  starpu_task& task = *job.task;
+  if (node.kernel == &task_kernel) note_ended(task);
+  call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
+  job.node = nullptr;
+  count_ready(-1);
+}
+
+/// Once the tag is reached the program may submit the task again, so all that is needed is read before.
+void end(Job& job) {
+  starpu_task& task = *job.task;
+  core::Engine& engine = instance().engine();
+  const auto callback =
+      task.callback_func != nullptr || task.cl == nullptr ? task.callback_func : task.cl->callback_func;
+  void* const argument = task.callback_arg;
+  const bool is_left_to_us = task.detach != 0 && task.destroy != 0;
+  const bool may_regenerate = task.regenerate != 0;
+  task.status = STARPU_TASK_FINISHED;
+  if (callback == nullptr && !may_regenerate) leave_context(task);
+  ++job.endings;
+  job.is_pending = false;
+  if (const std::shared_ptr<Tag> tag = finish_tag(job)) tag->reached.reach(engine);
+  if (callback != nullptr) {
+    note_callback_started(task);
+    call_back(task, callback, argument);
+    note_callback_ended(task);
+  }
+  if (callback != nullptr || may_regenerate) {
+    if (task.regenerate != 0 && submit(task, job.site, false) != 0)
+      fail("no worker can run a task that regenerates");
+    leave_context(task);
+  }
+  // Of overlapping endings, the last destroys the task.
+  if (is_left_to_us) job.is_given_up = true;
+  const bool is_last = --job.endings == 0 && !job.is_pending;
+  if (is_last && job.is_given_up && job.is_given_up.exchange(false)) starpu_task_destroy(&task);
+  job.ended.reach(engine);
+  count_ended();
+}
+
+void end_or_wait(core::Node& node);
+
+constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), const detail::Hooks& hooks) {
+  return {.run = body,
+          .move_arguments = [](void* from,
+                               void* to) { new (to) Arguments{std::move(*static_cast<Arguments*>(from))}; },
+          .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Arguments*>(kept)); },
+          .argument_bytes = sizeof(Arguments),
+          .hooks = &hooks};
+}
+
+constexpr auto nothing = [](auto&) {};
+constexpr detail::Hooks task_hooks{on_ready, on_finish, end_or_wait};
+constexpr detail::Hooks late_end_hooks{nothing, nothing, end_or_wait};
+constexpr detail::Kernel late_end_kernel = keeping_a_job(nothing, late_end_hooks);
+
+/// End dependencies hold up a node of their own, since the task has let go of its data.
+void end_or_wait(core::Node& node) {
+  guarded([&] {
+    Arguments& job = node.arguments_as<Arguments>();
+    const Conditions open = job->ties != nullptr ? Conditions::to_end(*job) : Conditions{};
+    if (open.is_empty()) return end(*job);
+    const detail::Links links = open.links();
+    instance().engine().submit({.name = node.name,
+                                .kernel = &late_end_kernel,
+                                .arguments = &job,
+                                .role = detail::Role::housekeeping,
+                                .site = node.site,
+                                .links = &links});
+  });
+}
+
+}  // namespace
+
+constexpr detail::Kernel task_kernel = [] {
+  detail::Kernel kernel = keeping_a_job(run, task_hooks);
+  kernel.next_variant = [](const detail::KernelCall& call) {
+    return variant_for(*job_in(call.arguments).task, *call.worker, call.variant);
+  };
+  return kernel;
+}();
+
+constexpr detail::Kernel empty_kernel = keeping_a_job(nothing, task_hooks);
+
+starpu_task& task_of(const core::Node& node) { return *job_in(node.arguments()).task; }
+
+starpu_task* task_if_any(const core::Node& node) {
+  return node.kernel == &task_kernel || node.kernel == &empty_kernel ? &task_of(node) : nullptr;
+}
+
+}  // namespace orrery::starpu

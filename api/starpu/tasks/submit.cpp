@@ -1,0 +1,174 @@
+// From a `starpu_task` to the engine's untyped task.
+#include <fmt/format.h>
+
+#include "data/handle.hpp"
+#include "engine/eligibility.hpp"
+#include "models/hooks.hpp"
+#include "runtime/instance.hpp"
+#include "scheduling/hooks.hpp"
+#include "tasks/codelet.hpp"
+#include "tasks/kernel.hpp"
+#include "tasks/tally.hpp"
+#include "tasks/ties.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+using Accesses = core::SmallArray<core::Access, STARPU_NMAXBUFS>;
+
+detail::Parallelism parallelism_of(const starpu_codelet& codelet) {
+  if (codelet.type == STARPU_SEQ) return detail::Parallelism::none;
+  return codelet.type == STARPU_SPMD ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
+}
+
+detail::Task outline(starpu_task& task, Site site) {
+  detail::Task untyped{.name = name_of(task),
+                       .kernel = &empty_kernel,
+                       .role = detail::Role::housekeeping,
+                       .flops = task.flops,
+                       .options = {.priority = task.priority},
+                       .site = site};
+  untyped.has_callbacks = task.callback_func != nullptr || task.epilogue_callback_func != nullptr ||
+                          task.prologue_callback_func != nullptr ||
+                          task.prologue_callback_pop_func != nullptr ||
+                          (task.cl != nullptr && task.cl->callback_func != nullptr);
+  if (runs_nowhere(task)) return untyped;
+  untyped.kernel = &task_kernel;
+  untyped.role = detail::Role::user;
+  untyped.kinds = kinds_of(task);
+  untyped.has_predicate = task.cl->can_execute != nullptr;
+  untyped.parallelism = parallelism_of(*task.cl);
+  return untyped;
+}
+
+/// Also takes over the older `buffers`.
+void check(starpu_task& task, const Job& job, const detail::Task& untyped) {
+  if (job.is_pending) core::refuse(untyped, "is submitted again before it has ended");
+  if (task.regenerate != 0 && task.detach == 0) core::refuse(untyped, "regenerates, so it must be detached");
+  const unsigned count = buffer_count(task);
+  if (count > STARPU_NMAXBUFS &&
+      (task.dyn_handles == nullptr || (task.dyn_modes == nullptr && task.cl->dyn_modes == nullptr)))
+    core::refuse(untyped, fmt::format("has {} buffers, which need dyn_handles and dyn_modes",
+                                      static_cast<int>(count)));
+  for (unsigned buffer = 0; buffer < count; ++buffer) {
+    if (buffer < STARPU_NMAXBUFS && task.buffers[buffer].handle != nullptr) {
+      task.handles[buffer] = task.buffers[buffer].handle;
+      task.modes[buffer] = task.buffers[buffer].mode;
+    }
+    if (mode_of(task, buffer) != STARPU_NONE && STARPU_TASK_GET_HANDLE(&task, buffer) == nullptr)
+      core::refuse(untyped, fmt::format("has no handle for buffer {}", buffer));
+  }
+  if (count > STARPU_NMAXBUFS)
+    task.dyn_interfaces =
+        static_cast<void**>(std::realloc(static_cast<void*>(task.dyn_interfaces), count * sizeof(void*)));
+}
+
+bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
+  return untyped.role != detail::Role::user ||
+         std::ranges::any_of(instance().session->machine().workers, [&](const Worker& worker) {
+           return (untyped.kinds & detail::bit(worker.kind)) != 0 &&
+                  (!untyped.has_predicate || variant_for(task, worker, 0));
+         });
+}
+
+/// Returns how many there are.
+std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, bool has_dependencies,
+                             Accesses& accesses) {
+  std::size_t used = 0;
+  for (unsigned buffer = 0; buffer < accesses.size(); ++buffer) {
+    unsigned mode = mode_of(task, buffer);
+    if (mode == STARPU_NONE) continue;
+    if ((task.cl->flags & STARPU_CODELET_NOPLANS) != 0) mode |= STARPU_NOPLAN;
+    const bool is_sequential =
+        has_dependencies && task.sequential_consistency != 0 &&
+        (task.handles_sequential_consistency == nullptr || task.handles_sequential_consistency[buffer] != 0);
+    core::Access& access = accesses[used++] =
+        prepare_access(STARPU_TASK_GET_HANDLE(&task, buffer), static_cast<starpu_data_access_mode>(mode),
+                       is_sequential, untyped.site);
+    access.stays_on_host = stays_on_host(task, buffer);
+    // With no kernel, data that is only read need not move.
+    if (untyped.role != detail::Role::user && (mode & STARPU_RW) == STARPU_R) access.mode = core::Mode::watch;
+  }
+  return used;
+}
+
+int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependencies) {
+  if (task.magic != 42) throw UsageError{"a task must be prepared by starpu_task_create or starpu_task_init"};
+  api::Session& session = *instance().session;
+  std::shared_ptr<Job> kept = job_of(task).self;
+  Job& job = *kept;
+  if (site.line() == 0) site = site_at(task.file, task.line);
+  detail::Task untyped = outline(task, site);
+  untyped.arguments = &kept;
+  check(task, job, untyped);
+  if (waits_for_room && !here().must_not_block) {
+    respect_submission_limit();
+    session.engine()->waits().for_room();
+  }
+  if (!has_a_worker(task, untyped) || !enter_context(task, untyped)) return -ENODEV;
+
+  Accesses accesses;
+  accesses.reset(buffer_count(task));
+  untyped.accesses = {accesses.begin(), prepare_accesses(task, untyped, has_dependencies, accesses)};
+  // The task may be gone once the engine has it.
+  core::SmallArray<starpu_data_handle_t, STARPU_NMAXBUFS> written;
+  written.reset(accesses.size());
+  for (unsigned buffer = 0; buffer < written.size(); ++buffer)
+    written[buffer] =
+        (mode_of(task, buffer) & STARPU_W) != 0 ? STARPU_TASK_GET_HANDLE(&task, buffer) : nullptr;
+  const bool is_synchronous = task.synchronous != 0;
+  if (is_synchronous) task.detach = 0;
+
+  std::unique_ptr<const detail::Model> model = untyped.role == detail::Role::user ? model_of(task) : nullptr;
+  if (model) untyped.model = &model;
+  const bool is_tied = task.use_tag != 0 || task.detach == 0 || job.ties != nullptr;
+  const Conditions conditions = is_tied ? Conditions::to_start(job, has_dependencies) : Conditions{};
+  const detail::Links links = conditions.links();
+  if (is_tied) untyped.links = &links;
+
+  job.site = site;
+  job.is_pending = true;
+  ++job.submissions;
+  task.status = STARPU_TASK_BLOCKED;
+  count_begun();
+  note_submitted(task);
+  session.submit(untyped, false);
+  for (starpu_data_handle_t handle : written) {
+    if (handle != nullptr) after_write(handle, site);
+  }
+  if (is_synchronous) wait_for_end(task);
+  return 0;
+}
+
+}  // namespace
+
+int submit(starpu_task& task, Site site, bool waits_for_room) {
+  return submit(task, site, waits_for_room, true);
+}
+
+void wait_for_end(starpu_task& task) {
+  Job& job = job_of(task);
+  starpu_do_schedule();
+  wait_until("starpu_task_wait", job.ended, std::max<std::uint64_t>(job.submissions, 1));
+  if (task.destroy != 0) starpu_task_destroy(&task);
+}
+
+}  // namespace orrery::starpu
+
+using namespace orrery::starpu;
+
+int starpu_task_submit_line(starpu_task* task, const char* file, int line) {
+  if (task == nullptr) return -EINVAL;
+  return guarded([&] { return submit(*task, site_at(file, line)); });
+}
+
+int(starpu_task_submit)(starpu_task* task) { return starpu_task_submit_line(task, nullptr, 0); }
+
+int starpu_task_submit_nodeps(starpu_task* task) {
+  return guarded([&] { return submit(*task, {}, true, false); });
+}
+
+int starpu_task_submit_to_ctx(starpu_task* task, unsigned sched_ctx_id) {
+  task->sched_ctx = sched_ctx_id;
+  return (starpu_task_submit)(task);
+}
