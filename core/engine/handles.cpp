@@ -78,7 +78,8 @@ Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool ho
 NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   Engine& engine = *datum.engine;
   if (datum.member != nullptr) engine.composer().forget(datum, keeps_contents);
-  const std::array access{Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
+  const std::array access{
+      Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
   Submission submission{engine};
   if (datum.annex) datum.annex->on_drop(submission, datum);
   return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},

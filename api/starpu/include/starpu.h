@@ -121,6 +121,14 @@ void starpu_pause(void);
 void starpu_resume(void);
 int starpu_is_paused(void);
 
+#define STARPU_THREAD_ACTIVE 1
+unsigned starpu_get_next_bindid(unsigned flags, unsigned* preferred, unsigned npreferred);
+int starpu_bind_thread_on(int cpuid, unsigned flags, const char* name);
+void starpu_bind_thread_on_cpu(int cpuid);
+void starpu_bind_thread_on_main(void);
+void starpu_bind_thread_on_worker(unsigned workerid);
+void starpu_topology_print(FILE* output);
+
 int starpu_asynchronous_copy_disabled(void);
 int starpu_asynchronous_cuda_copy_disabled(void);
 int starpu_asynchronous_opencl_copy_disabled(void);

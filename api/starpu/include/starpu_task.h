@@ -275,7 +275,7 @@ int starpu_task_get_current_data_node(unsigned i);
 const char* starpu_task_get_model_name(struct starpu_task* task);
 const char* starpu_task_get_name(struct starpu_task* task);
 const char* starpu_task_status_get_as_string(enum starpu_task_status status);
-unsigned long starpu_task_get_job_id(struct starpu_task* task);
+
 unsigned starpu_task_get_implementation(struct starpu_task* task);
 void starpu_task_set_implementation(struct starpu_task* task, unsigned impl);
 

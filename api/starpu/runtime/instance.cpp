@@ -39,6 +39,7 @@ bool open_session(Instance& made, api::Platform platform) {
     if (error.what() == api::no_workers) return false;
     throw;
   }
+  made.shared_engine = made.session->engine();
   core::Engine& engine = made.engine();
   engine.waits().waiters().share_holds();
   engine.failures().on_each([](const Failure& failure) { fail(TaskError{failure}.what()); });
@@ -50,7 +51,7 @@ void refuse_if_inside(std::string_view call) {
 }
 
 void stop(Instance& ending) {
- starpu_drivers_request_termination();
+  starpu_drivers_request_termination();
   for (core::Scheduler& scheduler = ending.engine().scheduler(); scheduler.is_paused();)
     scheduler.end_pause();
   starpu_task_wait_for_all();
@@ -81,8 +82,7 @@ void fail(std::string_view reason) {
   // Of several threads that fail together, one speaks.
   static std::recursive_mutex speaking;
   speaking.lock();
-  if (const Instance* found = running(); found != nullptr && found->session)
-    found->engine().waits().end_job(reason);
+  if (const Instance* found = running(); found != nullptr) found->engine().waits().end_job(reason);
   core::warn(reason);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
@@ -144,7 +144,7 @@ void starpu_wait_initialized() {
 void starpu_shutdown() {
   guarded([] {
     if (running() == nullptr) return;
- refuse_if_inside("starpu_shutdown");
+    refuse_if_inside("starpu_shutdown");
     const std::scoped_lock lock{users().mutex};
     if (--users().count == 0) stop(instance());
   });

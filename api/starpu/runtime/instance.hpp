@@ -15,10 +15,12 @@ namespace orrery::starpu {
 
 /// All that lives from `starpu_init` to `starpu_shutdown`.
 struct Instance {
-  core::Engine& engine() const { return *session->engine(); }
+  core::Engine& engine() const { return *shared_engine; }
 
   /// With the `STARPU_*` variables applied.
   starpu_conf conf{};
+  /// Workers may still need it while the session is being destroyed.
+  std::shared_ptr<core::Engine> shared_engine;
   std::unique_ptr<api::Session> session;
 
   std::recursive_mutex parts_mutex;

@@ -28,7 +28,7 @@ class Reader {
         refuse(fmt::format("has the unknown word {:#x} in its arguments; the list must end with 0", word));
     }
     task_.nbuffers = buffers_;
- if (is_repeat_) disown_arguments(task_);
+    if (is_repeat_) disown_arguments(task_);
     if (task_.cl != nullptr && buffers_ != 0 && buffers_ < task_.cl->nbuffers)
       refuse(fmt::format("is given {} of its codelet's {} buffers", buffers_, task_.cl->nbuffers));
     if (values_.nargs == 0) return extras_;
@@ -61,7 +61,8 @@ class Reader {
                                           next<starpu_data_handle_t>());
     } else if (word == STARPU_VALUE) {
       const void* value = next<void*>();
-      if (const auto bytes = next<std::size_t>(); !is_repeat_) starpu_codelet_pack_arg(&values_, value, bytes);
+      if (const auto bytes = next<std::size_t>(); !is_repeat_)
+        starpu_codelet_pack_arg(&values_, value, bytes);
     } else if (word == STARPU_DATA_ARRAY) {
       auto* handles = next<starpu_data_handle_t*>();
       starpu_task_insert_data_process_array_arg(task_.cl, &task_, &allocated_, &buffers_, next<int>(),
@@ -161,7 +162,7 @@ class Reader {
   }
 
   starpu_task& task_;
- bool is_repeat_;
+  bool is_repeat_;
   std::va_list list_;
   starpu_codelet_pack_arg_data values_{};
   int buffers_ = 0;
@@ -184,7 +185,8 @@ int insert(starpu_codelet* codelet, std::va_list list) {
 
 }  // namespace
 
-InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list, bool is_repeat) { task.cl = codelet;
+InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list, bool is_repeat) {
+  task.cl = codelet;
   return Reader{task, list, is_repeat}.read();
 }
 

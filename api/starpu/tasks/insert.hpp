@@ -14,7 +14,9 @@ struct InsertExtras {
   std::optional<int> node_selection_policy;
 };
 
-/// Fills the task from a list as `starpu_task_insert` takes it. From a list that `is_repeat`, the task takes no values, dependencies or ownership. Throws UsageError.
-InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list, bool is_repeat = false);
+/// Fills the task from a list as `starpu_task_insert` takes it. From a list that `is_repeat`, the task takes
+/// no values, dependencies or ownership. Throws UsageError.
+InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list,
+                            bool is_repeat = false);
 
 }  // namespace orrery::starpu

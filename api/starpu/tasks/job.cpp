@@ -97,7 +97,7 @@ starpu_task* starpu_task_dup(starpu_task* task) {
   copy->starpu_private = nullptr;
   copy->status = STARPU_TASK_INIT;
   disown_arguments(*copy);
-return copy;
+  return copy;
 }
 
 void starpu_task_clean(starpu_task* task) {
