@@ -1,4 +1,4 @@
-/* Environment variables, the clock, and ready-made tasks. */
+/* Environment variables, the clock, and calls on each worker. */
 #ifndef ORRERY_STARPU_HELPER_H
 #define ORRERY_STARPU_HELPER_H
 
@@ -28,18 +28,14 @@ int starpu_get_env_string_var_default(const char* name, const char* choices[], i
 #define starpu_getenv_string_var_default starpu_get_env_string_var_default
 
 double starpu_timing_now(void);
+void starpu_sleep(float seconds);
+void starpu_usleep(float microseconds);
 
 void starpu_execute_on_each_worker(void (*function)(void*), void* argument, uint32_t where);
 void starpu_execute_on_each_worker_ex(void (*function)(void*), void* argument, uint32_t where,
                                       const char* name);
 void starpu_execute_on_specific_workers(void (*function)(void*), void* argument, unsigned count,
                                         unsigned* workers, const char* name);
-
-int starpu_data_cpy(starpu_data_handle_t to, starpu_data_handle_t from, int asynchronous,
-                    void (*callback)(void*), void* argument);
-int starpu_data_cpy_priority(starpu_data_handle_t to, starpu_data_handle_t from, int asynchronous,
-                             void (*callback)(void*), void* argument, int priority);
-int starpu_data_dup_ro(starpu_data_handle_t* copy, starpu_data_handle_t from, int asynchronous);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,85 @@
+#include "models/hooks.hpp"
+
+#include "models/bound.hpp"
+#include "models/profiling.hpp"
+#include "models/task_model.hpp"
+#include "tasks/job.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+std::atomic<bool> counts_per_codelet{true};
+
+const starpu_perfmodel* declared_model(const starpu_task& task) {
+  return task.cl != nullptr ? task.cl->model : nullptr;
+}
+
+/// Until the policy has the task, and while it runs, only the calling thread uses the model.
+TaskModel* model_in_engine(starpu_task& task) {
+  const detail::Model* model = job_of(task).node->model.get();
+  return static_cast<TaskModel*>(const_cast<detail::Model*>(model));
+}
+
+}  // namespace
+
+void start_profiling() {
+  counts_per_codelet = starpu_get_env_number_default("STARPU_CODELET_PROFILING", 1) != 0;
+  if (starpu_get_env_number_default("STARPU_PROFILING", 0) != 0) is_profiling = true;
+  starpu_profiling_init();
+}
+
+void stop_profiling() {
+  starpu_display_stats();
+  is_profiling = false;
+  is_recording_bound = false;
+}
+
+std::unique_ptr<const detail::Model> model_of(starpu_task& task) {
+  const starpu_perfmodel* model = declared_model(task);
+  if (model == nullptr || !TaskModel::adds_anything(*model)) return nullptr;
+  return std::make_unique<TaskModel>(*model, task);
+}
+
+void note_submitted(starpu_task& task) {
+  if (is_profiling.load(relaxed)) profile_submission(task);
+  if (is_recording_bound.load(relaxed)) bound_submission(task);
+}
+
+void note_ready(starpu_task& task) {
+  if (TaskModel* model = declared_model(task) != nullptr ? model_in_engine(task) : nullptr) model->describe();
+  if (is_profiling.load(relaxed)) profile_readiness(task);
+  if (bound_awaits_tasks.load(relaxed)) bound_readiness(task, *job_of(task).node);
+}
+
+void note_started(starpu_task& task) {
+  if (TaskModel* model = declared_model(task) != nullptr ? model_in_engine(task) : nullptr)
+    model->describe_with_operands();
+  const int worker = here().worker;
+  if (task.cl != nullptr && worker >= 0 && worker < STARPU_NMAXWORKERS && counts_per_codelet.load(relaxed))
+    ++task.cl->per_worker_stats[worker];
+  if (is_profiling.load(relaxed)) profile_start(task, Activity::kernel);
+}
+
+void note_ended(starpu_task& task) {
+  if (is_profiling.load(relaxed)) profile_end(task, Activity::kernel);
+}
+
+void note_callback_started(starpu_task& task) {
+  if (is_profiling.load(relaxed)) profile_start(task, Activity::callback);
+}
+
+void note_callback_ended(starpu_task& task) {
+  if (is_profiling.load(relaxed)) profile_end(task, Activity::callback);
+}
+
+void note_dependency(starpu_task& task, starpu_task& predecessor) {
+  if (is_recording_bound.load(relaxed)) bound_dependency(task, predecessor);
+}
+
+void note_tag_dependency(std::uint64_t tag, std::uint64_t predecessor) {
+  if (is_recording_bound.load(relaxed)) bound_tag_dependency(tag, predecessor);
+}
+
+}  // namespace orrery::starpu

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "learner.hpp"
+#include "runtime/instance.hpp"
+
+namespace orrery::starpu {
+
+/// A session's estimator is always a learner.
+inline models::Learner& learner() {
+  return static_cast<models::Learner&>(instance().engine().forecast().estimator());
+}
+
+}  // namespace orrery::starpu
