@@ -12,16 +12,20 @@ void Buffers::Unmap::operator()(void* range) const { munmap(range, bytes); }
 Buffers::Buffers(cl_context context, cl_device_id device)
     : context_{context}, queue_{create("clCreateCommandQueue", clCreateCommandQueue, context, device, 0)} {}
 
-std::byte* Buffers::allocate(std::size_t bytes) {
-  Owned<cl_mem> buffer{clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, nullptr)};
+Owned<cl_mem> Buffers::make(std::size_t bytes, cl_mem_flags flags, cl_int& status) {
+  Owned<cl_mem> buffer{clCreateBuffer(context_, flags, bytes, nullptr, &status)};
   if (!buffer) return nullptr;
   // Implementations allocate on first use. A refusal now leads to eviction; later it would lose data.
   const std::byte first{};
-  if (clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_TRUE, 0, 1, &first, 0, nullptr, nullptr) !=
-          CL_SUCCESS ||
-      clFinish(queue_.get()) != CL_SUCCESS) {
-    return nullptr;
-  }
+  status = clEnqueueWriteBuffer(queue_.get(), buffer.get(), CL_TRUE, 0, 1, &first, 0, nullptr, nullptr);
+  if (status == CL_SUCCESS) status = clFinish(queue_.get());
+  return status == CL_SUCCESS ? std::move(buffer) : nullptr;
+}
+
+std::byte* Buffers::allocate(std::size_t bytes) {
+  cl_int status = CL_SUCCESS;
+  Owned<cl_mem> buffer = make(bytes, CL_MEM_READ_WRITE, status);
+  if (!buffer) return nullptr;
 
   // One byte more, so that the end of a block is never the start of another.
   const std::size_t reserved = bytes + 1;

@@ -18,6 +18,8 @@ class Buffers {
  public:
   Buffers(cl_context context, cl_device_id device);
 
+  /// A buffer with no addresses. Null, with the reason in `status`, if the device refuses.
+  Owned<cl_mem> make(std::size_t bytes, cl_mem_flags flags, cl_int& status);
   /// Null when the device is full.
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block);

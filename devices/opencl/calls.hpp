@@ -9,11 +9,15 @@
 
 namespace orrery::devices::opencl {
 
+const char* name_of_error(cl_int error);
 /// The name of an error code, with its number.
 std::string describe(cl_int error);
 
 /// Throws Error, naming the call, unless it succeeded.
 void check(cl_int result, std::string_view call);
+
+/// Returns the error and the build log, or nothing if it succeeds.
+std::string build_program(cl_program program, cl_device_id device, const std::string& options);
 
 struct Release {
   void operator()(cl_command_queue queue) const { clReleaseCommandQueue(queue); }

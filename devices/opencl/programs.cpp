@@ -29,13 +29,8 @@ Programs::Program Programs::build(std::string_view source, std::string_view opti
   const char* start = text.c_str();
   Program program{
       create("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1, &start, nullptr)};
-  const std::string flags = fmt::format("-cl-kernel-arg-info {}", options);
-  const cl_int result = clBuildProgram(program.handle.get(), 1, &device_, flags.c_str(), nullptr, nullptr);
-  if (result != CL_SUCCESS) {
-    program.failure = fmt::format(
-        "{}\n{}", describe(result),
-        query<std::string>(clGetProgramBuildInfo, program.handle.get(), device_, CL_PROGRAM_BUILD_LOG));
-  }
+  program.failure =
+      build_program(program.handle.get(), device_, fmt::format("-cl-kernel-arg-info {}", options));
   return program;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +37,9 @@ struct Spot {
   unsigned node;
   std::uintptr_t buffer;
   std::size_t offset = 0;
+
+  /// Where buffers are addresses.
+  std::byte* address() const { return std::bit_cast<std::byte*>(buffer + offset); }
 };
 /// Between the host and accelerators in any combination. It has ended on return.
 void copy_between_nodes(Spot from, Spot to, std::size_t bytes);

@@ -1,0 +1,100 @@
+// OpenCL programs that are compiled once, and kept in Orrery's home.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+#include <vector>
+
+#include <orrery/error.hpp>
+
+#include "devices/opencl_programs.hpp"
+#include "runtime/instance.hpp"
+#include "support/hash.hpp"
+
+namespace fs = std::filesystem;
+using namespace orrery::starpu;
+
+namespace {
+
+/// A binary suits only one model of device, under one driver.
+fs::path file_for(const char* name, const OpenClAccelerator& device) {
+  const auto& settings = instance().session->settings();
+  const auto home = std::ranges::find(settings, "ORRERY_HOME", &orrery::SettingInForce::name);
+  if (home->value == "none") throw orrery::Error{"there is no folder for OpenCL binaries: set ORRERY_HOME"};
+  const auto identity = orrery::core::Hash{}
+                            .add(name)
+                            .add(opencl::property<std::string>(device.device(), CL_DEVICE_NAME))
+                            .add(opencl::property<std::string>(device.device(), CL_DRIVER_VERSION));
+  return fs::path{home->value} / "opencl" /
+         fmt::format("{}.{:016x}", fs::path{name}.filename().string(), identity.value());
+}
+
+template <class Item>
+void get_list(cl_program program, cl_program_info name, std::vector<Item>& items) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some items are handles.
+  opencl::check(
+      clGetProgramInfo(program, name, items.size() * sizeof(Item), static_cast<void*>(items.data()), nullptr),
+      "clGetProgramInfo");
+}
+
+std::string binary_of(const OwnedProgram& program, const OpenClAccelerator& device) {
+  const auto count = opencl::query<cl_uint>(clGetProgramInfo, program.get(), CL_PROGRAM_NUM_DEVICES);
+  std::vector<cl_device_id> ids(count);
+  std::vector<std::size_t> sizes(count);
+  get_list(program.get(), CL_PROGRAM_DEVICES, ids);
+  get_list(program.get(), CL_PROGRAM_BINARY_SIZES, sizes);
+  std::vector<std::string> binaries(count);
+  std::vector<char*> starts(count);
+  for (cl_uint number = 0; number < count; ++number) {
+    binaries[number].resize(sizes[number]);
+    starts[number] = binaries[number].data();
+  }
+  get_list(program.get(), CL_PROGRAM_BINARIES, starts);
+  return binaries.at(std::ranges::find(ids, device.device()) - ids.begin());
+}
+
+/// Other ranks may be writing or reading the same file.
+void save(const fs::path& file, const std::string& binary) {
+  fs::create_directories(file.parent_path());
+  const fs::path draft = fmt::format("{}.{:x}", file.string(), std::random_device{}());
+  std::ofstream stream{draft, std::ios::binary};
+  stream << binary;
+  stream.close();
+  if (!stream) {
+    fs::remove(draft);
+    throw orrery::Error{fmt::format("cannot write {}", file.string())};
+  }
+  fs::rename(draft, file);
+}
+
+void compile(const OpenClSource& source, const char* name, const OpenClAccelerator& device) {
+  save(file_for(name, device), binary_of(source.build_for(device), device));
+}
+
+}  // namespace
+
+int starpu_opencl_compile_opencl_from_file(const char* file, const char* options) {
+  return for_each_opencl_device([&](const OpenClAccelerator& device) {
+    compile(OpenClSource::from_file(file, options), file, device);
+  });
+}
+
+int starpu_opencl_compile_opencl_from_string(const char* source, const char* name, const char* options) {
+  return for_each_opencl_device([&](const OpenClAccelerator& device) {
+    compile(OpenClSource::from_string(source, options), name, device);
+  });
+}
+
+int starpu_opencl_load_binary_opencl(const char* name, starpu_opencl_program* program) {
+  return load_program(*program, [&](const OpenClAccelerator& device) {
+    const std::string binary = read_file(file_for(name, device));
+    const auto* start = reinterpret_cast<const unsigned char*>(binary.data());
+    const std::size_t bytes = binary.size();
+    cl_device_id id = device.device();
+    return built(opencl::create("clCreateProgramWithBinary", clCreateProgramWithBinary, device.context(), 1,
+                                &id, &bytes, &start, nullptr),
+                 device, "");
+  });
+}
