@@ -8,12 +8,6 @@
 
 namespace orrery::core {
 
-std::size_t footprint(const Node& node) {
-  std::size_t bytes = 0;
-  for (const Operand& operand : node.operands) bytes += operand.used() ? operand.datum->bytes : 0;
-  return bytes;
-}
-
 Coherence::Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake)
     : host_{devices, host_limit.value_or(std::numeric_limits<std::size_t>::max())}, wake_{std::move(wake)} {
   for (Device* device : devices) {

@@ -187,7 +187,7 @@ class Coherence {
   std::atomic<bool> on_disk_job_{false};
 };
 
-/// The bytes of all the node's operands.
-std::size_t footprint(const Node& node);
+/// The bytes that the task's operands take on an accelerator.
+std::size_t footprint(const Node& task);
 
 }  // namespace orrery::core

@@ -1,16 +1,90 @@
 // An accelerator's side of `Coherence`: room, inputs and outputs for one task.
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
+#include <utility>
+
+#include <orrery/error.hpp>
 
 #include "data/coherence.hpp"
 
 namespace orrery::core {
+namespace {
+
+/// Data that is passed for both the host and the device has its mode in each place.
+Operand in_its_place(const Node& task, const Operand& operand) {
+  if (operand.mode != Mode::none) return operand;
+  const auto is_alike = [&](const Operand& other) {
+    return other.datum == operand.datum && other.stays_on_host == operand.stays_on_host;
+  };
+  Operand own = operand;
+  if (std::ranges::find_if(task.operands, is_alike) == &operand)
+    own.mode = std::ranges::find(task.operands, operand.datum, &Operand::datum)->mode;
+  return own;
+}
+
+auto operands_of(const Node& task, bool stay_on_host) {
+  return task.operands |
+         std::views::filter([=](const Operand& operand) { return operand.stays_on_host == stay_on_host; }) |
+         std::views::transform([&task](const Operand& operand) { return in_its_place(task, operand); });
+}
+
+auto on_device(const Node& task) { return operands_of(task, false); }
+
+std::vector<Operand> on_host(const Node& task) {
+  std::vector<Operand> staying;
+  std::ranges::copy_if(operands_of(task, true), std::back_inserter(staying), &Operand::used);
+  return staying;
+}
+
+}  // namespace
+
+std::size_t footprint(const Node& task) {
+  std::size_t bytes = 0;
+  for (const Operand& operand : on_device(task)) bytes += operand.used() ? operand.datum->bytes : 0;
+  return bytes;
+}
+
+bool Coherence::gather_on_host(Node& task) {
+  const std::vector<Operand> staying = on_host(task);
+  if (staying.empty()) return true;
+  for (const Operand& operand : staying) {
+    if (operand.writes() && std::ranges::count(on_device(task), operand.datum, &Operand::datum) != 0)
+      throw UsageError{"it writes a handle that it wants both on the host and on the device"};
+    provide_host_block(*operand.datum);
+  }
+
+  const std::scoped_lock lock{mutex_};
+  const auto any = [&](bool Copies::* is_busy) {
+    return std::ranges::any_of(staying,
+                               [&](const Operand& operand) { return operand.datum->copies.*is_busy; });
+  };
+  for (const Operand& operand : staying) {
+    if (operand.reads()) request_download(*operand.datum);
+  }
+  if (any(&Copies::downloading)) return false;
+  if (host_budget_ && !task.leases_host) {
+    // The lease is lasting, since the task's own uploads may need room before it ends.
+    task.leases_host = host_budget_->lease(staying, HostBudget::Term::lasting, true);
+    if (host_budget_->has_jobs()) on_host_change();
+    if (!task.leases_host) return false;
+  }
+  return !any(&Copies::on_disk_job);
+}
+
+void Coherence::leave_host(Node& task) {
+  if (!std::exchange(task.leases_host, false)) return;
+  const std::scoped_lock lock{mutex_};
+  host_budget_->release(on_host(task), HostBudget::Term::lasting);
+  on_host_change();
+}
 
 Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
   Memory& memory = memories_[device];
   const auto add_pins = [&](int pins) {
-    for (const Operand& operand : task.operands) memory.replica(*operand.datum).pins += pins;
+    for (const Operand& operand : on_device(task)) memory.replica(*operand.datum).pins += pins;
   };
   const auto is_absent = [&](const Operand& operand) {
     return operand.used() && memory.replica(*operand.datum).block == nullptr;
@@ -23,13 +97,13 @@ Coherence::Room Coherence::reserve(const Node& task, std::size_t device) {
   // A refusal by the device shrinks the budget, so this ends.
   while (footprint(task) <= memory.budget()) {
     std::size_t needed = 0;
-    for (const Operand& operand : task.operands) needed += is_absent(operand) ? operand.datum->bytes : 0;
+    for (const Operand& operand : on_device(task)) needed += is_absent(operand) ? operand.datum->bytes : 0;
     if (memory.excess(needed) != 0) evict(memory, memory.excess(needed));
     if (memory.excess(needed) != 0) {
       add_pins(-1);
       return Room::later;
     }
-    if (std::ranges::all_of(task.operands, provide)) return Room::reserved;
+    if (std::ranges::all_of(on_device(task), provide)) return Room::reserved;
   }
   add_pins(-1);
   return Room::never;
@@ -49,7 +123,7 @@ void Coherence::evict(Memory& memory, std::size_t bytes) {
 bool Coherence::gather(const Node& task, std::size_t device, std::vector<Upload>& uploads) {
   const std::scoped_lock lock{mutex_};
   bool complete = true;
-  for (const Operand& operand : task.operands) {
+  for (const Operand& operand : on_device(task)) {
     Datum& datum = *operand.datum;
     Replica& replica = memories_[device].replica(datum);
     if (!operand.reads() || datum.copies.is_current(replica)) continue;
@@ -90,7 +164,7 @@ void Coherence::finish_upload(const Upload& upload) {
 /// A write frees the other replicas, so it waits for copies that read them, its own input's included.
 bool Coherence::is_held_up(const Operand& operand, std::size_t device) const {
   const auto is_read = [&](const Memory& other) {
-    return &other != &memories_[device] && other.replica(*operand.datum).pins != 0;
+    return (operand.stays_on_host || &other != &memories_[device]) && other.replica(*operand.datum).pins != 0;
   };
   return operand.writes() && (operand.datum->copies.downloading || std::ranges::any_of(memories_, is_read));
 }
@@ -103,8 +177,11 @@ bool Coherence::begin(const Node& task, std::size_t device) {
   Memory& here = memories_[device];
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
+    if (operand.stays_on_host) {
+      if (operand.writes()) take_over_on_host(datum, false);
+      continue;
+    }
     here.touch(datum);
-
     if (operand.writes()) write_on_device(datum, here);
   }
   ++epoch_;
@@ -153,7 +230,7 @@ std::byte* Coherence::begin_outside_write(const Node& node, std::size_t device) 
 void Coherence::finish(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
   Memory& memory = memories_[device];
-  for (const Operand& operand : task.operands) {
+  for (const Operand& operand : on_device(task)) {
     Replica& replica = memory.replica(*operand.datum);
     --replica.pins;
     if (operand.writes()) --replica.writers;
@@ -168,9 +245,10 @@ Coherence::Missing Coherence::missing(const Node& task, std::optional<std::size_
   Missing bytes;
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
-    if (!operand.reads() || (device && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
-    if (device) bytes.to_upload += datum.bytes;
-    if (datum.copies.host_is_current() || (device && direct_source(datum, *device))) continue;
+    const bool moves = device && !operand.stays_on_host;
+    if (!operand.reads() || (moves && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
+    if (moves) bytes.to_upload += datum.bytes;
+    if (datum.copies.host_is_current() || (moves && direct_source(datum, *device))) continue;
     bytes.to_download += datum.bytes;
     for (std::size_t source = 0; source < memories_.size(); ++source) {
       if (datum.copies.is_current(datum.copies.replicas[source])) bytes.source = source;
@@ -184,7 +262,8 @@ bool Coherence::could_begin(const Node& task, std::size_t device) const {
   return std::ranges::all_of(task.operands, [&](const Operand& operand) {
     const Copies& copies = operand.datum->copies;
     const Replica& replica = copies.replicas[device];
-    return (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) &&
+    return !operand.stays_on_host &&
+           (operand.reads() ? copies.is_current(replica) : replica.block != nullptr) &&
            !is_held_up(operand, device);
   });
 }

@@ -48,7 +48,7 @@ Step Pipeline::step() {
   const std::uint64_t epoch = engine_.coherence().epoch();
   if (std::exchange(seen_epoch_, epoch) != epoch || progressed) {
     progressed |= prepare();
-    while (issue_held() || issue_successor()) progressed = true;
+    while (!has_synchronous_task() && (issue_held() || issue_successor())) progressed = true;
   }
   engine_.recycle(finished_);
 
@@ -90,6 +90,7 @@ bool Pipeline::retire_finished() {
 }
 
 void Pipeline::retire(Node& task, const FailurePtr& failure) {
+  engine_.coherence().leave_host(task);
   engine_.scheduler().finished(task, id_);
   engine_.retire(task, failure, id_, finished_);
 }
@@ -116,6 +117,11 @@ bool Pipeline::prepare() {
   Coherence& coherence = engine_.coherence();
   bool progressed = false;
   bool may_take_memory = true;
+  const auto give_up = [&](Held& held, const auto& cause) {
+    Node& task = *std::exchange(held.task, nullptr);
+    retire(task, engine_.failures().make(task, cause));
+    progressed = true;
+  };
   for (Held& held : held_) {
     if (held.gathered) continue;
     if (!held.reserved) {
@@ -124,18 +130,20 @@ bool Pipeline::prepare() {
       if (copier_.uploads_in_flight() >= upload_depth &&
           coherence.missing(*held.task, number_).to_upload != 0)
         continue;
+      try {
+        if (!coherence.gather_on_host(*held.task)) continue;
+      } catch (...) {
+        give_up(held, std::current_exception());
+        continue;
+      }
       const auto room = coherence.reserve(*held.task, number_);
       if (room == Coherence::Room::later) {
         may_take_memory = false;
         continue;
       }
       if (room == Coherence::Room::never) {
-        Node& task = *std::exchange(held.task, nullptr);
-        retire(task,
-               engine_.failures().make(
-                   task, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
-                                     footprint(task), device_.hardware().worker.memory)));
-        progressed = true;
+        give_up(held, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
+                                  footprint(*held.task), device_.hardware().worker.memory));
         continue;
       }
       held.reserved = progressed = true;
@@ -151,8 +159,13 @@ bool Pipeline::prepare() {
 
 bool Pipeline::inputs_have_arrived(const Node& task) {
   return std::ranges::all_of(task.operands, [this](const Operand& operand) {
-    return device_.happened(operand.datum->copies.replicas[number_].ready);
+    return operand.stays_on_host || device_.happened(operand.datum->copies.replicas[number_].ready);
   });
+}
+
+bool Pipeline::has_synchronous_task() const {
+  return std::ranges::any_of(
+      streams_, [](const Stream& stream) { return !stream.empty() && stream.back().launch.was_synchronous; });
 }
 
 bool Pipeline::issue_held() {
@@ -210,6 +223,10 @@ void Pipeline::issue(Node& task, Stream& stream) {
   events_.clear();
   bindings_.clear();
   for (const Operand& operand : task.operands) {
+    if (operand.stays_on_host) {
+      bindings_.push_back(operand.datum->on_host());
+      continue;
+    }
     const Replica& replica = operand.datum->copies.replicas[number_];
     events_.push_back(replica.ready);
     bindings_.push_back({operand.datum->layout.get(), replica.block});

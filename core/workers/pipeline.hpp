@@ -39,6 +39,7 @@ class Pipeline final : public EngineWorker {
   bool admit();
   bool has_room() const;
   bool prepare();
+  bool has_synchronous_task() const;
   bool issue_held();
   bool issue_successor();
   void issue(Node& task, Stream& stream);

@@ -15,7 +15,12 @@
 #include <mutex>
 
 #include "devices/cuda_accelerator.hpp"
+
+// CUDA's headers have a global type `half`.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 #include "runtime/instance.hpp"
+#pragma GCC diagnostic pop
 
 namespace orrery::starpu {
 namespace {

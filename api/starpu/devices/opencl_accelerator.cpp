@@ -28,6 +28,9 @@ cl_int enqueue_copy(cl_command_queue queue, Spot from, Spot to, std::size_t byte
 }  // namespace
 
 std::unique_ptr<Accelerator> make_opencl_accelerator(core::Device& device, int id) {
+  if (id >= STARPU_MAXOPENCLDEVS)
+    fail(
+        fmt::format("a rank can have at most {} OpenCL devices: lower STARPU_NOPENCL", STARPU_MAXOPENCLDEVS));
   return std::make_unique<OpenClAccelerator>(dynamic_cast<opencl::OpenClDevice&>(device), id);
 }
 

@@ -153,5 +153,37 @@ TEST_P(StarpuDevice, AnOperandThatStaysOnTheHostTakesNoRoomOnTheDevice) {
   EXPECT_EQ(factors[0], 4);
 }
 
+TEST_P(StarpuDevice, AHandleMayBeReadInBothPlacesButNotWritten) {
+  static std::vector<Floats> seen;
+  seen.clear();
+  starpu_codelet doubling = on_device(double_vector, {STARPU_RW});
+  starpu_codelet both = on_device(
+      [](void** buffers, void*) {
+        const auto* host = std::bit_cast<float*>(STARPU_VECTOR_GET_PTR(buffers[0]));
+        seen = {Floats(host, host + 10), DeviceFloats::of_vector(buffers[1]).peek()};
+      },
+      {STARPU_R, STARPU_R}, false);
+  both.specific_nodes = 1;
+  both.nodes[0] = STARPU_SPECIFIC_NODE_CPU;
+  both.nodes[1] = STARPU_SPECIFIC_NODE_LOCAL;
+  Floats values = ramp(10);
+  starpu_data_handle_t handle = register_vector(values);
+  for (starpu_codelet* change : {&add_one, &doubling}) {
+    ASSERT_EQ(starpu_task_insert(change, STARPU_RW, handle, 0), 0);
+    ASSERT_EQ(starpu_task_insert(&both, STARPU_R, handle, STARPU_R, handle, 0), 0);
+    starpu_task_wait_for_all();
+    const float first = change == &add_one ? 2 : 4;
+    EXPECT_THAT(seen, ElementsAre(values, values));
+    EXPECT_EQ(values[0], first);
+  }
+  const auto write = [&] {
+    both.modes[1] = STARPU_RW;
+    starpu_task_insert(&both, STARPU_R, handle, STARPU_RW, handle, 0);
+    starpu_task_wait_for_all();
+  };
+  EXPECT_MISUSE(write(), "both on the host and on the device");
+  starpu_data_unregister(handle);
+}
+
 }  // namespace
 }  // namespace orrery::testing
