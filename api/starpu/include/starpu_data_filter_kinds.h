@@ -1,9 +1,10 @@
 /* The built-in filters. Where the number of parts does not divide a length, the first parts are one longer.
  */
-#include <starpu.h>
 
 #ifndef ORRERY_STARPU_DATA_FILTER_KINDS_H
 #define ORRERY_STARPU_DATA_FILTER_KINDS_H
+
+#include <starpu_data.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,5 +1,6 @@
 /* The built-in data interfaces. */
-#include <starpu.h>
+#include <starpu_data_interfaces.h> /* NOLINT(misc-header-include-cycle): either may come first. */
+#include <starpu_util.h>
 
 #ifndef ORRERY_STARPU_DATA_KINDS_H
 #define ORRERY_STARPU_DATA_KINDS_H

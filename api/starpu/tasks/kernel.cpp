@@ -5,6 +5,7 @@
 
 #include "data/handle.hpp"
 #include "devices/hooks.hpp"
+#include "interfaces/multiformat.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
@@ -84,7 +85,8 @@ void run(const detail::KernelCall& call) {
     run_on_cpus(call, job, chosen.function);
   } else {
     run_on_device(call, chosen.is_asynchronous, [&] {
-      chosen.function(bind_buffers(task, call.operands, starpu_worker_get_local_memory_node()), task.cl_arg);
+      void** buffers = bind_buffers(task, call.operands, starpu_worker_get_local_memory_node());
+      call_in_device_format(chosen.function, task, buffers);
     });
   }
   after_kernel(task);

@@ -1,0 +1,125 @@
+#include "interfaces/array.hpp"
+
+#include <starpu.h>
+
+#include <algorithm>
+
+namespace orrery::starpu {
+namespace {
+
+/// One axis of a copy, with strides in bytes.
+struct Loop {
+  std::size_t count;
+  std::size_t from_stride;
+  std::size_t to_stride;
+};
+
+struct End {
+  std::uintptr_t buffer;
+  std::size_t offset;
+  unsigned node;
+
+  End after(std::size_t bytes) const { return {buffer, offset + bytes, node}; }
+};
+
+/// On the host, programs that fill an interface themselves often set `ptr` alone.
+End end_of(const Start& start, unsigned node) {
+  return node == STARPU_MAIN_RAM ? End{start.ptr, 0, node} : End{start.dev_handle, start.offset, node};
+}
+
+int copy_runs(End from, End to, std::size_t run, const Loop* loops, std::size_t depth, void* async_data) {
+  if (depth == 0) {
+    return starpu_interface_copy(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
+                                 async_data);
+  }
+  const Loop& loop = loops[depth - 1];
+  if (depth == 1 && loop.from_stride >= run && loop.to_stride >= run) {
+    return starpu_interface_copy2d(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
+                                   loop.count, loop.from_stride, loop.to_stride, async_data);
+  }
+  int result = 0;
+  for (std::size_t i = 0; i < loop.count; ++i) {
+    const int status = copy_runs(from.after(i * loop.from_stride), to.after(i * loop.to_stride), run, loops,
+                                 depth - 1, async_data);
+    if (status != 0) result = status;
+  }
+  return result;
+}
+
+}  // namespace
+
+Start Start::after(std::size_t bytes) const {
+  return {ptr == 0 ? 0 : ptr + bytes, dev_handle, dev_handle == 0 ? 0 : offset + bytes};
+}
+
+std::size_t Array::bytes() const {
+  std::size_t total = elemsize;
+  for (const Axis& axis : axes) total *= axis.length;
+  return total;
+}
+
+std::size_t Array::allocated_bytes() const { return std::max(allocsize, bytes()); }
+
+bool Array::is_contiguous() const {
+  std::size_t elements = 1;
+  for (const Axis& axis : axes) {
+    if (axis.length > 1 && axis.stride != elements) return false;
+    elements *= axis.length;
+  }
+  return true;
+}
+
+bool Array::has_shape_of(const Array& other) const {
+  return elemsize == other.elemsize && std::ranges::equal(axes, other.axes, {}, &Axis::length, &Axis::length);
+}
+
+bool Array::contains(const void* address) const {
+  const auto wanted = reinterpret_cast<std::uintptr_t>(address);
+  if (start.ptr == 0 || wanted < start.ptr || bytes() == 0) return false;
+  std::size_t element = (wanted - start.ptr) / elemsize;
+  for (std::size_t i = axes.size(); i-- > 0;) {
+    if (axes[i].stride > 0)
+      element -= std::min(element / axes[i].stride, axes[i].length - 1) * axes[i].stride;
+  }
+  return element == 0;
+}
+
+void Array::lay_out_at(Start place) {
+  start = place;
+  std::size_t elements = 1;
+  for (Axis& axis : axes) {
+    axis.stride = elements;
+    elements *= axis.length;
+  }
+}
+
+void Array::narrow(std::size_t axis, std::size_t first, std::size_t length) {
+  start = start.after(first * axes[axis].stride * elemsize);
+  axes[axis].length = length;
+  allocsize = 0;
+}
+
+void Array::pick(std::size_t axis, std::size_t position) {
+  narrow(axis, position, 1);
+  axes.erase(axes.begin() + static_cast<std::ptrdiff_t>(axis));
+}
+
+int copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data) {
+  if (from.bytes() == 0) return 0;
+  std::size_t run = from.elemsize;
+  std::vector<Loop> loops;
+  for (std::size_t i = 0; i < from.axes.size(); ++i) {
+    const Loop loop{from.axes[i].length, from.axes[i].stride * from.elemsize,
+                    to.axes[i].stride * to.elemsize};
+    if (loop.count == 1) continue;
+    if (loops.empty() && loop.from_stride == run && loop.to_stride == run) {
+      run *= loop.count;
+    } else {
+      loops.push_back(loop);
+    }
+  }
+  return copy_runs(end_of(from.start, from_node), end_of(to.start, to_node), run, loops.data(), loops.size(),
+                   async_data);
+}
+
+}  // namespace orrery::starpu
