@@ -18,12 +18,11 @@ NodeRef Hold::submit(Submission& submission, const Claim& claim) {
 }
 
 std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
-  const std::shared_ptr<Hold> hold{new Hold{engine, nullptr}};
-  hold->thread_ = std::this_thread::get_id();
   engine.waits().for_room();
+  std::shared_ptr<Hold> hold;
   {
     Submission submission{engine};
-    hold->submit(submission, {access, site});
+    hold = enter(submission, {access, site});
   }
   await(hold, "an access to data");
   return hold;
@@ -31,6 +30,7 @@ std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_l
 
 std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
   const std::shared_ptr<Hold> hold{new Hold{*claim.access.datum->engine, nullptr}};
+  hold->thread_ = std::this_thread::get_id();
   hold->submit(submission, claim);
   return hold;
 }

@@ -61,7 +61,7 @@ void Graph::untake(Node& node) {
 
 bool Graph::needs_fence(const Access& access) {
   const Order& order = access.datum->order;
-  const Mode mode = access.mode == Mode::watch ? Mode::read : access.mode;
+  const Mode mode = access.mode == Mode::watch || access.mode == Mode::peek ? Mode::read : access.mode;
   return mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty() &&
          access.order != Ordering::none;
 }

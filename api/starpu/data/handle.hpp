@@ -31,6 +31,9 @@ starpu_data_handle_t handle_of(detail::Binding operand);
 starpu_data_handle_t handle_of(const core::Datum& datum);
 
 core::Datum& datum_of(starpu_data_handle_t handle);
+inline const starpu_data_interface_ops& ops_of(starpu_data_handle_t handle) {
+  return *starpu_data_get_interface_ops(handle);
+}
 /// Null unless the handle is a part of another.
 starpu_data_handle_t parent_of(starpu_data_handle_t handle);
 /// Whether the interface is one of the library's own, whose packed form holds all of the data.
@@ -52,7 +55,7 @@ std::optional<core::NodeRef> drop_contents(core::Submission& submission, starpu_
 
 /// Call it at the end of `starpu_init`.
 void start_data();
-/// Call it at shutdown, after all tasks and before the last wait for all nodes: it unregisters what the
+/// Call it at shutdown, after all tasks: it unregisters what the
 /// program has not, and leaves the program's memory alone.
 void stop_data();
 

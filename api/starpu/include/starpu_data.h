@@ -53,6 +53,12 @@ void starpu_data_invalidate_submit(starpu_data_handle_t handle);
 void starpu_data_deinitialize(starpu_data_handle_t handle);
 void starpu_data_deinitialize_submit(starpu_data_handle_t handle);
 
+int starpu_data_cpy(starpu_data_handle_t to, starpu_data_handle_t from, int asynchronous,
+                    void (*callback)(void*), void* argument);
+int starpu_data_cpy_priority(starpu_data_handle_t to, starpu_data_handle_t from, int asynchronous,
+                             void (*callback)(void*), void* argument, int priority);
+int starpu_data_dup_ro(starpu_data_handle_t* copy, starpu_data_handle_t from, int asynchronous);
+
 int starpu_data_acquire(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 int starpu_data_acquire_on_node(starpu_data_handle_t handle, int node, enum starpu_data_access_mode mode);
 int starpu_data_acquire_try(starpu_data_handle_t handle, enum starpu_data_access_mode mode);

@@ -1,0 +1,126 @@
+#include "data/access.hpp"
+
+#include <fmt/format.h>
+
+#include "data/reduction.hpp"
+#include "engine/handles.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+using Newer = Outpost::Newer;
+
+void load(Handle& handle, Site site) {
+  submit_on_host("load", strictly(handle, Mode::write), site,
+                 [&handle, node = handle.outpost->node](const detail::Binding*) {
+                   copy_between(handle.ops(), handle.interface_on(node), node,
+                                handle.interface_on(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+                 });
+}
+
+/// Returns whether the handle had contents.
+bool prepare_slowly(Handle& handle, int mode, Rights wanted, Site site) {
+  const std::scoped_lock lock{registry().mutex};
+  const bool initialises = (mode & STARPU_R) != 0 && (mode & STARPU_REDUX) == 0 && !handle.is_initialised &&
+                           handle.methods.initialise != nullptr;
+  if (initialises) wanted = Rights::write;
+  const bool follows_plans = (mode & STARPU_NOPLAN) == 0;
+  if (follows_plans) make_usable(handle, wanted, (mode & (STARPU_R | STARPU_REDUX)) != 0, site);
+  if (initialises) submit_initialisation(handle, site);
+
+  const bool had_contents = initialises || handle.is_initialised;
+  if (wanted == Rights::write) handle.is_initialised = true;
+  if (follows_plans && handle.is_initialised) handle.ready = wanted;
+  return had_contents;
+}
+
+}  // namespace
+
+void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, const Plan* kept) {
+  if (handle.part_of != nullptr) open_plan(*handle.part_of, wanted, site);
+  for (Plan& plan : handle.plans) {
+    if (&plan != kept) close_plan(plan, wanted == Rights::write ? Rights::none : Rights::read, site);
+  }
+  if (!handle.outpost) return;
+  Newer& newer = handle.outpost->newer;
+  if (needs_contents && newer == Newer::outpost) {
+    load(handle, site);
+    newer = Newer::neither;
+  }
+  if (wanted == Rights::write) newer = Newer::runtime;
+}
+
+void update_outpost(Handle& handle, Site site) {
+  if (!handle.outpost || handle.outpost->newer != Newer::runtime) return;
+  make_usable(handle, Rights::read, true, site);
+  submit_on_host("store", strictly(handle, Mode::peek), site,
+                 [&handle, node = handle.outpost->node](const detail::Binding*) {
+                   if (!handle.datum()->written) return;
+                   copy_between(handle.ops(), handle.interface_on(STARPU_MAIN_RAM), STARPU_MAIN_RAM,
+                                handle.interface_on(node), node);
+                 });
+  handle.outpost->newer = Newer::neither;
+  handle.ready = Rights::none;
+}
+
+void yield_to_outpost(Handle& handle, Site site) {
+  make_usable(handle, Rights::write, false, site);
+  if (handle.outpost) handle.outpost->newer = Newer::outpost;
+  handle.is_initialised = true;
+  handle.ready = Rights::none;
+}
+
+Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential, Site site) {
+  Handle& data = checked(handle);
+  const int bits = (mode & STARPU_MPI_REDUX) != 0 ? STARPU_RW | STARPU_COMMUTE : mode;
+  Access access{.datum = data.datum(), .mode = static_cast<Mode>(bits & STARPU_RW)};
+  if (!sequential || !data.is_sequential.load(std::memory_order_relaxed))
+    access.order = detail::Ordering::none;
+
+  if ((bits & STARPU_SCRATCH) != 0) return {.datum = access.datum, .mode = Mode::scratch};
+  if ((bits & STARPU_REDUX) != 0)
+    access = {.datum = access.datum, .mode = Mode::reduce, .reducer = &reducer_for(data)};
+  if (access.mode == Mode::none) return access;
+
+  const Rights wanted = access.mode == Mode::read ? Rights::read : Rights::write;
+  const bool commutes = (bits & STARPU_COMMUTE) != 0 && includes(access.mode, Mode::write);
+  const bool has_contents =
+      data.ready.load(std::memory_order_acquire) >= wanted ||
+      prepare_slowly(data, commutes && data.is_initialised ? bits | STARPU_R : bits, wanted, site);
+  // Commuting tasks read what the others wrote, so the very first write goes before them all.
+  if (commutes && (has_contents || access.mode == Mode::read_write)) access.mode = Mode::commute;
+  return access;
+}
+
+void* interface_for(detail::Binding operand, unsigned node) {
+  Handle& handle = *handle_of(operand);
+  return node == STARPU_MAIN_RAM ? handle.interface_on(node) : handle.bind_on_device(node, operand.packed);
+}
+
+starpu_data_handle_t handle_of(detail::Binding operand) { return static_cast<Handle*>(operand.layout); }
+
+starpu_data_handle_t handle_of(const core::Datum& datum) { return static_cast<Handle*>(datum.layout.get()); }
+
+core::Datum& datum_of(starpu_data_handle_t handle) { return *checked(handle).datum(); }
+
+starpu_data_handle_t parent_of(starpu_data_handle_t handle) {
+  return checked(handle).part_of != nullptr ? handle->part_of->parent : nullptr;
+}
+
+bool is_built_in(starpu_data_handle_t handle) { return checked(handle).is_built_in(); }
+
+bool is_initialised(starpu_data_handle_t handle) { return checked(handle).is_initialised; }
+
+std::optional<NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle) {
+  if (!handle->may_be_dropped) return std::nullopt;
+  handle->ready = Rights::none;
+  handle->is_initialised = false;
+  return core::add_discard(submission, *handle->datum(), {});
+}
+
+void review_dropping(Handle& handle) {
+  handle.may_be_dropped = handle.home_node < 0 && handle.home() != Handle::Home::lent &&
+                          handle.part_of == nullptr && handle.plans.empty() && !handle.outpost;
+}
+
+}  // namespace orrery::starpu

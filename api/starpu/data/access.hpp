@@ -1,0 +1,42 @@
+// What must be submitted before a handle can be used. Call these under the registry's mutex.
+
+#pragma once
+
+#include "data/chores.hpp"
+
+namespace orrery::starpu {
+
+/// Opens the plans above the handle, closes those below it but `kept`, and loads its contents if the use
+/// `needs_contents`. It does not initialise them.
+void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, const Plan* kept = nullptr);
+
+/// Brings the outpost, if there is one, up to date.
+void update_outpost(Handle& handle, Site site);
+/// The outpost is about to hold the only true contents.
+void yield_to_outpost(Handle& handle, Site site);
+
+/// Raises the children's rights.
+void open_plan(Plan& plan, Rights wanted, Site site);
+/// Lowers them, and those of the children's own plans.
+void close_plan(Plan& plan, Rights kept, Site site);
+
+/// Submits the end of the handle and of its children, and returns the last node.
+NodeRef retire(Handle& handle, bool keeps_contents);
+/// Retires the children, and forgets the plan.
+void dissolve(Plan& plan);
+
+/// Gives the handle to the engine.
+Handle& enrol(std::unique_ptr<Handle> handle);
+/// Call it when the handle's plans or buffers have changed.
+void review_dropping(Handle& handle);
+
+/// Visits the handle and all its descendants.
+template <class Visit>
+void for_family(Handle& handle, const Visit& visit) {
+  visit(handle);
+  for (const Plan& plan : handle.plans) {
+    for (Handle* child : plan.children) for_family(*child, visit);
+  }
+}
+
+}  // namespace orrery::starpu

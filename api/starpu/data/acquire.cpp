@@ -1,0 +1,238 @@
+// The program's own access to a handle.
+
+#include "data/acquire.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "data/access.hpp"
+#include "data/nodes.hpp"
+#include "engine/hold.hpp"
+
+namespace orrery::starpu {
+
+using core::Hold;
+
+/// One acquisition. A write is followed in the graph by a read, which ends at once unless the program has
+/// released only its right to write.
+struct Grant {
+  int node;
+  bool writes;
+  /// The accelerator whose replica it pins.
+  std::optional<std::size_t> device;
+  // Under the handle's `grants_mutex`, once granted.
+  std::shared_ptr<Hold> hold;
+  std::shared_ptr<Hold> reading;
+  bool is_reading_on = false;
+};
+
+namespace {
+
+struct Request {
+  Handle& handle;
+  std::shared_ptr<Grant> grant;
+  Access access;
+  /// False if the program's access needs nothing from the engine but its turn.
+  bool is_on_host = false;
+};
+
+Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool sequential) {
+  if ((mode & STARPU_RW) == 0 || (mode & (STARPU_SCRATCH | STARPU_REDUX)) != 0)
+    fail("data can be acquired only with STARPU_R, STARPU_W or STARPU_RW");
+  if (node != STARPU_ACQUIRE_NO_NODE && node != STARPU_ACQUIRE_NO_NODE_LOCK_ALL) check_node(node);
+  const bool writes = (mode & STARPU_W) != 0;
+  Request request{handle, std::make_shared<Grant>(node, writes), strictly(handle, Mode::none)};
+  if (!sequential || !handle.is_sequential) request.access.order = detail::Ordering::none;
+
+  const std::scoped_lock lock{registry().mutex};
+  if (node < 0) {
+    make_usable(handle, writes ? Rights::write : Rights::read, true, {});
+  } else if (handle.outpost && std::cmp_equal(node, handle.outpost->node)) {
+    if ((mode & STARPU_R) != 0) update_outpost(handle, {});
+    if (writes) yield_to_outpost(handle, {});
+    request.access.order = detail::Ordering::after_all;
+  } else if (disk_of(node) != nullptr) {
+    fail("data can be acquired on a disk only if that is its home");
+  } else {
+    request.access =
+        prepare_access(&handle, static_cast<starpu_data_access_mode>(mode & ~STARPU_COMMUTE), sequential, {});
+    request.grant->device = device_of(node);
+    request.is_on_host = node == STARPU_MAIN_RAM;
+  }
+  end_reductions({&request.access, 1}, {});
+  return request;
+}
+
+/// `add_hold` is given the claim, and returns its node.
+template <class AddHold>
+void submit(const Request& request, AddHold add_hold) {
+  Handle& handle = request.handle;
+  const std::shared_ptr<Grant>& grant = request.grant;
+  core::Submission submission{engine_of(handle)};
+  Access access = request.access;
+  NodeRef last;
+  if (grant->device) {
+    access.order = detail::Ordering::after_all;
+    last = add_visit(submission, access, grant->node, detail::Role::housekeeping, true);
+  }
+  if (!request.is_on_host) access.mode = grant->writes ? Mode::fence : Mode::watch;
+  last = add_hold(submission, Hold::Claim{access, {}, {&last, 1}});
+  if (!grant->writes) return;
+
+  // While this writer is to come, the replica is not written back.
+  if (grant->device)
+    last = add_visit(submission, strictly(handle, Mode::read_write), grant->node, detail::Role::housekeeping);
+  access.mode = Mode::watch;
+  Hold::request(submission, {access, {}, {&last, 1}}, [&handle, grant](std::shared_ptr<Hold> hold) {
+    const std::scoped_lock lock{handle.grants_mutex};
+    if (grant->is_reading_on) grant->reading = std::move(hold);
+  });
+}
+
+void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shared_ptr<Hold> hold) {
+  const std::scoped_lock lock{handle.grants_mutex};
+  grant->hold = std::move(hold);
+  handle.grants.push_back(grant);
+}
+
+int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if_free) {
+  core::Engine& engine = engine_of(handle);
+  if (must_not_block()) return -EDEADLK;
+  engine.waits().for_room();
+
+  std::unique_lock lock{registry().mutex};
+  if (only_if_free) {
+    const Request turn = prepare(handle, STARPU_ACQUIRE_NO_NODE, mode, true);
+    if (!is_free(handle, turn.grant->writes)) return -EAGAIN;
+  }
+  const Request request = prepare(handle, node, mode, true);
+  std::shared_ptr<Hold> hold;
+  submit(request, [&](core::Submission& submission, const Hold::Claim& claim) {
+    hold = Hold::enter(submission, claim);
+    return hold->node();
+  });
+  lock.unlock();
+
+  Hold::await(hold, "starpu_data_acquire");
+  note_granted(handle, request.grant, std::move(hold));
+  return 0;
+}
+
+/// Returns false if the program holds no such access.
+bool release(Handle& handle, std::optional<int> node, bool keeps_reading) {
+  core::Datum& datum = *handle.datum();
+  core::Coherence& coherence = datum.engine->coherence();
+  // They end after the lock is given up, and the handle may be gone at once.
+  std::shared_ptr<Hold> reading;
+  std::shared_ptr<Hold> hold;
+
+  const std::scoped_lock lock{handle.grants_mutex};
+  const auto found =
+      std::ranges::find_if(handle.grants, [&](const auto& one) { return !node || one->node == node; });
+  if (found == handle.grants.end()) return false;
+  Grant& grant = **found;
+  const bool is_on_host = grant.node == STARPU_MAIN_RAM;
+  if (keeps_reading) {
+    if (!grant.writes || std::exchange(grant.is_reading_on, true)) return true;
+    if (is_on_host) coherence.keep_on_host(datum, true);
+    hold = std::move(grant.hold);
+    return true;
+  }
+  if (std::exchange(grant.is_reading_on, false) && is_on_host) coherence.keep_on_host(datum, false);
+  if (grant.device) coherence.take_back(datum, *grant.device);
+  hold = std::move(grant.hold);
+  reading = std::move(grant.reading);
+  handle.grants.erase(found);
+  return true;
+}
+
+}  // namespace
+
+void release_all(Handle& handle) {
+  while (release(handle, std::nullopt, false)) {
+  }
+}
+
+}  // namespace orrery::starpu
+
+using namespace orrery::starpu;
+
+int starpu_data_acquire(starpu_data_handle_t handle, starpu_data_access_mode mode) {
+  return starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode);
+}
+
+int starpu_data_acquire_on_node(starpu_data_handle_t handle, int node, starpu_data_access_mode mode) {
+  return guarded([&] { return acquire(checked(handle), node, mode, false); });
+}
+
+int starpu_data_acquire_try(starpu_data_handle_t handle, starpu_data_access_mode mode) {
+  return starpu_data_acquire_on_node_try(handle, STARPU_MAIN_RAM, mode);
+}
+
+int starpu_data_acquire_on_node_try(starpu_data_handle_t handle, int node, starpu_data_access_mode mode) {
+  return guarded([&] { return acquire(checked(handle), node, mode, true); });
+}
+
+int starpu_data_acquire_cb(starpu_data_handle_t handle, starpu_data_access_mode mode, void (*callback)(void*),
+                           void* argument) {
+  return starpu_data_acquire_on_node_cb(handle, STARPU_MAIN_RAM, mode, callback, argument);
+}
+
+int starpu_data_acquire_on_node_cb(starpu_data_handle_t handle, int node, starpu_data_access_mode mode,
+                                   void (*callback)(void*), void* argument) {
+  return starpu_data_acquire_on_node_cb_sequential_consistency(handle, node, mode, callback, argument, 1);
+}
+
+int starpu_data_acquire_cb_sequential_consistency(starpu_data_handle_t handle, starpu_data_access_mode mode,
+                                                  void (*callback)(void*), void* argument, int sequential) {
+  return starpu_data_acquire_on_node_cb_sequential_consistency(handle, STARPU_MAIN_RAM, mode, callback,
+                                                               argument, sequential);
+}
+
+int starpu_data_acquire_on_node_cb_sequential_consistency_quick(starpu_data_handle_t handle, int node,
+                                                                starpu_data_access_mode mode,
+                                                                void (*callback)(void*), void* argument,
+                                                                int sequential, int /*quick*/) {
+  return starpu_data_acquire_on_node_cb_sequential_consistency(handle, node, mode, callback, argument,
+                                                               sequential);
+}
+
+int starpu_data_acquire_on_node_cb_sequential_consistency(starpu_data_handle_t handle, int node,
+                                                          starpu_data_access_mode mode,
+                                                          void (*callback)(void*), void* argument,
+                                                          int sequential) {
+  return guarded([&] {
+    engine_of(checked(handle)).waits().for_room();
+    const Request request = prepare(*handle, node, mode, sequential != 0);
+    count_begun();
+    submit(request, [&](orrery::core::Submission& submission, const Hold::Claim& claim) {
+      return Hold::request(submission, claim, [=, grant = request.grant](std::shared_ptr<Hold> hold) {
+        note_granted(*handle, grant, std::move(hold));
+        call_back(callback, argument);
+      });
+    });
+    return 0;
+  });
+}
+
+void starpu_data_release(starpu_data_handle_t handle) {
+  starpu_data_release_on_node(handle, STARPU_MAIN_RAM);
+}
+
+void starpu_data_release_on_node(starpu_data_handle_t handle, int node) {
+  starpu_data_release_to_on_node(handle, STARPU_NONE, node);
+}
+
+void starpu_data_release_to(starpu_data_handle_t handle, starpu_data_access_mode kept) {
+  starpu_data_release_to_on_node(handle, kept, STARPU_MAIN_RAM);
+}
+
+void starpu_data_release_to_on_node(starpu_data_handle_t handle, starpu_data_access_mode kept, int node) {
+  if ((kept & STARPU_W) != 0) return;
+  guarded([&] {
+    if (!release(checked(handle), node, (kept & STARPU_R) != 0))
+      fail(fmt::format("a handle is released on memory node {}, where it is not acquired", node));
+  });
+}

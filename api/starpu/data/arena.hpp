@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace orrery::starpu {
+
+/// While it lives, this thread's `starpu_malloc_on_node` hands out successive pieces of one block, and
+/// `starpu_free_on_node` does nothing. That is how an interface's own allocator lays out the packed form.
+class Arena {
+ public:
+  using Source = std::function<std::uintptr_t(std::size_t offset, std::size_t bytes)>;
+
+  explicit Arena(Source source = nullptr);
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
+
+  /// The calling thread's, or null.
+  static Arena* current();
+
+  std::uintptr_t take(std::size_t bytes);
+  std::size_t used() const { return used_; }
+
+ private:
+  Source source_;
+  std::size_t used_ = 0;
+  Arena* outer_;
+};
+
+}  // namespace orrery::starpu

@@ -1,0 +1,190 @@
+#include "data/interface_layout.hpp"
+
+#include <fmt/format.h>
+#include <starpu_stdlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include <orrery/error.hpp>
+
+#include "data/arena.hpp"
+#include "data/datum.hpp"
+#include "data/nodes.hpp"
+#include "devices/hooks.hpp"
+#include "interfaces/kinds.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+bool is_of_the_library(const starpu_data_interface_ops& ops) {
+  static constexpr std::array all{
+      &starpu_interface_vector_ops, &starpu_interface_matrix_ops,     &starpu_interface_variable_ops,
+      &starpu_interface_block_ops,  &starpu_interface_tensor_ops,     &starpu_interface_ndim_ops,
+      &starpu_interface_void_ops,   &starpu_interface_csr_ops,        &starpu_interface_bcsr_ops,
+      &starpu_interface_coo_ops,    &starpu_interface_multiformat_ops};
+  return std::ranges::find(all, &ops) != all.end();
+}
+
+[[noreturn]] void refuse(const starpu_data_interface_ops& ops, std::string_view why) {
+  throw UsageError{fmt::format("the data interface '{}' {}", ops.name != nullptr ? ops.name : "?", why)};
+}
+
+void allocate(const starpu_data_interface_ops& ops, void* description, unsigned node) {
+  if (ops.allocate_data_on_node == nullptr) refuse(ops, "has no allocate_data_on_node");
+  if (ops.allocate_data_on_node(description, node) < 0) refuse(ops, "could not allocate its data");
+}
+
+}  // namespace
+
+void copy_between(const starpu_data_interface_ops& ops, void* from, unsigned from_node, void* to,
+                  unsigned to_node) {
+  const starpu_data_copy_methods* methods = ops.copy_methods;
+  const bool is_on_host = from_node == STARPU_MAIN_RAM && to_node == STARPU_MAIN_RAM;
+  int outcome = 0;
+  if (methods != nullptr && is_on_host && methods->ram_to_ram != nullptr) {
+    outcome = methods->ram_to_ram(from, from_node, to, to_node);
+  } else if (methods != nullptr && methods->any_to_any != nullptr) {
+    outcome = methods->any_to_any(from, from_node, to, to_node, nullptr);
+  } else {
+    refuse(ops, is_on_host ? "needs the copy method any_to_any or ram_to_ram for its data to move"
+                           : "needs the copy method any_to_any for its data to move");
+  }
+  if (outcome != 0 && outcome != -EAGAIN) refuse(ops, fmt::format("failed to copy its data ({})", outcome));
+}
+
+InterfaceLayout::InterfaceLayout(starpu_data_interface_ops& ops, bool is_in_callers_memory)
+    : ops_{&ops},
+      is_built_in_{is_of_the_library(ops)},
+      home_{is_built_in_ ? Home::none : Home::allocated},
+      stride_{std::max<std::size_t>(
+          (ops.interface_size + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t), 1)},
+      interfaces_((STARPU_MAXNODES + 1) * stride_) {
+  if (is_in_callers_memory) home_ = Home::callers;
+  if (ops.register_data_handle == nullptr) refuse(ops, "has no register_data_handle");
+  std::memset(interfaces_.data(), 0, interfaces_.size() * sizeof(std::max_align_t));
+}
+
+void InterfaceLayout::open(starpu_data_handle_t handle, int home_node, void* description) {
+  for (unsigned node = 0; ops_->init != nullptr && node < STARPU_MAXNODES; ++node) ops_->init(slot(node));
+  ops_->register_data_handle(handle, static_cast<orrery_starpu_home_node>(home_node), description);
+  if (!is_built_in_) bound_.resize(1 + accelerator_count());
+  bytes_ = measure(handle);
+}
+
+void InterfaceLayout::close(starpu_data_handle_t handle) {
+  for (unsigned node = 0; node < bound_.size(); ++node) {
+    if (bound_[node] != nullptr) unbind(replica_interface(node), node);
+  }
+  if (ops_->unregister_data_handle != nullptr) ops_->unregister_data_handle(handle);
+}
+
+std::size_t InterfaceLayout::measure(starpu_data_handle_t handle) const {
+  if (ops_->allocate_data_on_node == nullptr || (!is_built_in_ && accelerator_count() == 0))
+    return ops_->get_size != nullptr ? ops_->get_size(handle) : 0;
+
+  // A program's allocator may write to what it is given.
+  std::vector<std::unique_ptr<std::byte[]>> pieces;  // NOLINT(*-avoid-c-arrays): left untouched.
+  const Arena arena{[&](std::size_t offset, std::size_t bytes) {
+    if (is_built_in_) return piece_alignment + offset;
+    return reinterpret_cast<std::uintptr_t>(pieces.emplace_back(new std::byte[bytes]).get());
+  }};
+  auto trial = description();
+  allocate(*ops_, trial.data(), STARPU_MAIN_RAM);
+  unbind(trial.data(), STARPU_MAIN_RAM);
+  return arena.used();
+}
+
+void InterfaceLayout::bind(void* description, unsigned node, std::byte* block) const {
+  const auto piece = [&](std::size_t offset, std::size_t bytes) -> std::uintptr_t {
+    if (offset + bytes > bytes_) return 0;
+    return node == STARPU_MAIN_RAM ? reinterpret_cast<std::uintptr_t>(block + offset)
+                                   : piece_on_device(node, block, offset, bytes);
+  };
+  const Arena arena{std::cref(piece)};
+  allocate(*ops_, description, node);
+}
+
+void InterfaceLayout::unbind(void* description, unsigned node) const {
+  const Arena arena;
+  if (ops_->free_data_on_node != nullptr) ops_->free_data_on_node(description, node);
+}
+
+void* InterfaceLayout::interface_on(unsigned node) const {
+  if (node >= STARPU_MAXNODES) throw UsageError{fmt::format("there is no memory node {}", node)};
+  return slot(node);
+}
+
+std::vector<std::max_align_t> InterfaceLayout::description() const {
+  std::vector<std::max_align_t> copy(stride_);
+  const std::scoped_lock lock{mutex_};
+  std::memcpy(copy.data(), slot(STARPU_MAIN_RAM), ops_->interface_size);
+  return copy;
+}
+
+void* InterfaceLayout::bind_on_device(unsigned node, std::byte* block) {
+  void* target = replica_interface(node);
+  if (is_built_in_) {
+    // The program may be reading the interface, if it has acquired the data there.
+    auto fresh = description();
+    bind(fresh.data(), node, block);
+    if (std::memcmp(target, fresh.data(), ops_->interface_size) != 0)
+      std::memcpy(target, fresh.data(), ops_->interface_size);
+  } else if (bound_[node] != block || !buffers_are_addresses(node)) {
+    if (std::exchange(bound_[node], block) != nullptr) {
+      unbind(target, node);
+    } else if (node == reserved_node_) {
+      std::memcpy(target, slot(node), ops_->interface_size);
+    }
+    bind(target, node, block);
+  }
+  return target;
+}
+
+bool InterfaceLayout::is_allocated_on_host() const {
+  if (home_ == Home::none) return datum() != nullptr && datum()->host != nullptr;
+  return home_ != Home::allocated || has_allocated_;
+}
+
+std::byte* InterfaceLayout::packed_home() const {
+  return is_built_in_ ? contiguous_start(*ops_, slot(STARPU_MAIN_RAM)) : nullptr;
+}
+
+void InterfaceLayout::pack_home(std::byte* packed) const {
+  auto staged = description();
+  bind(staged.data(), STARPU_MAIN_RAM, packed);
+  copy_between(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, staged.data(), STARPU_MAIN_RAM);
+  unbind(staged.data(), STARPU_MAIN_RAM);
+}
+
+void InterfaceLayout::unpack_home(const std::byte* packed) const {
+  auto staged = description();
+  bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
+  copy_between(*ops_, staged.data(), STARPU_MAIN_RAM, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+  unbind(staged.data(), STARPU_MAIN_RAM);
+}
+
+void InterfaceLayout::provide_home() {
+  if (is_allocated_on_host()) return;
+  const std::scoped_lock lock{mutex_};
+  if (has_allocated_) return;
+  allocate(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+  has_allocated_ = true;
+}
+
+void InterfaceLayout::release_home() {
+  const std::scoped_lock lock{mutex_};
+  if (has_allocated_.exchange(false) && ops_->free_data_on_node != nullptr)
+    ops_->free_data_on_node(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+}
+
+void InterfaceLayout::on_host_block(std::byte* block) {
+  const std::scoped_lock lock{mutex_};
+  block != nullptr ? bind(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, block)
+                   : unbind(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+}
+
+}  // namespace orrery::starpu

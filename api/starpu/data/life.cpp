@@ -1,0 +1,188 @@
+// The life of a handle: registration, invalidation and the end.
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "data/access.hpp"
+#include "data/accounts.hpp"
+#include "data/acquire.hpp"
+#include "data/nodes.hpp"
+#include "engine/handles.hpp"
+#include "runtime/instance.hpp"
+
+using namespace orrery::starpu;
+
+_starpu_data_state::_starpu_data_state(starpu_data_interface_ops& ops, int home, void* description)
+    : InterfaceLayout{ops, home == STARPU_MAIN_RAM}, home_node{home} {
+  open(this, home, description);
+  is_initialised = home >= 0;
+  if (home == STARPU_MAIN_RAM) ready = Rights::write;
+  if (home > STARPU_MAIN_RAM) {
+    outpost = Outpost{static_cast<unsigned>(home), Outpost::Newer::outpost};
+    reserve_interface(home);
+  }
+}
+
+_starpu_data_state::~_starpu_data_state() { close(this); }
+
+std::unique_ptr<orrery::detail::Layout> _starpu_data_state::twin() const {
+  auto copy = std::make_unique<Handle>(ops(), -1, description().data());
+  copy->methods = methods;
+  return copy;
+}
+
+namespace orrery::starpu {
+namespace {
+
+std::atomic<int> next_interface_id{STARPU_MAX_INTERFACE_ID};
+std::atomic<bool> default_is_sequential{true};
+
+NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
+  engine_of(checked(handle)).waits().for_room();
+  const std::scoped_lock lock{registry().mutex};
+  if (handle->part_of != nullptr && handle->part_of->is_partition)
+    fail("a child cannot be unregistered: call starpu_data_unpartition on its parent");
+  return retire(*handle, keeps_contents);
+}
+
+NodeRef submit_invalidation(starpu_data_handle_t handle, bool frees) {
+  core::Engine& engine = engine_of(checked(handle));
+  engine.waits().for_room();
+  const std::scoped_lock lock{registry().mutex};
+  make_usable(*handle, Rights::write, false, {});
+  handle->ready = Rights::none;
+  handle->is_initialised = false;
+  if (handle->outpost) handle->outpost->newer = Outpost::Newer::neither;
+  const std::array access{strictly(*handle, frees ? Mode::discard : Mode::fence)};
+  return submit_chore(engine, {"invalidation", access},
+                      [](core::Node& node) { node.operands[0].datum->written = false; });
+}
+
+}  // namespace
+
+Registry& registry() { return part<Registry>(); }
+
+Handle& checked(starpu_data_handle_t handle) {
+  if (handle == nullptr) fail("a data handle is null");
+  return *handle;
+}
+
+Handle& enrol(std::unique_ptr<Handle> handle) {
+  Handle& enrolled = *handle;
+  enrolled.is_sequential = default_is_sequential.load();
+  review_dropping(enrolled);
+  core::new_datum(instance().engine(), std::move(handle), false, {}, nullptr);
+  registry().handles.insert(&enrolled);
+  return enrolled;
+}
+
+void start_data() {
+  reset_accounts();
+  register_swap_disk();
+}
+
+void stop_data() {
+  Registry& all = registry();
+  std::unique_lock lock{all.mutex};
+  while (!all.handles.empty()) {
+    Handle* root = *all.handles.begin();
+    while (root->part_of != nullptr) root = root->part_of->parent;
+    for_family(*root, release_all);
+    retire(*root, false);
+  }
+  lock.unlock();
+  instance().engine().waits().for_all("starpu_shutdown", core::Waits::OnTrouble::end_job);
+}
+
+}  // namespace orrery::starpu
+
+int starpu_data_interface_get_next_id() { return next_interface_id++; }
+
+void starpu_data_register_ops(starpu_data_interface_ops* ops) {
+  static std::mutex mutex;
+  const std::scoped_lock lock{mutex};
+  if (ops->interfaceid == STARPU_UNKNOWN_INTERFACE_ID)
+    ops->interfaceid = static_cast<starpu_data_interface_id>(starpu_data_interface_get_next_id());
+}
+
+void starpu_data_register(starpu_data_handle_t* handle, int home_node, void* description,
+                          starpu_data_interface_ops* ops) {
+  guarded([&] {
+    Registry& all = registry();
+    if (handle == nullptr || ops == nullptr)
+      fail("starpu_data_register needs a place for the handle, and an interface");
+    if (home_node != -1) check_node(home_node);
+    starpu_data_register_ops(ops);
+    auto fresh = std::make_unique<Handle>(*ops, home_node, description);
+    const std::scoped_lock lock{all.mutex};
+    *handle = &enrol(std::move(fresh));
+  });
+}
+
+void starpu_data_register_same(starpu_data_handle_t* handle, starpu_data_handle_t model) {
+  starpu_data_register(handle, -1, checked(model).description().data(), &model->ops());
+}
+
+void starpu_data_ptr_register(starpu_data_handle_t handle, unsigned node) {
+  guarded([&] {
+    check_node(node);
+    const std::scoped_lock lock{registry().mutex};
+    orrery::core::Datum& datum = datum_of(handle);
+    if (node == STARPU_MAIN_RAM) {
+      if (handle->is_allocated_on_host() || !is_free(*handle, true) ||
+          datum.engine->coherence().is_spilled(datum))
+        fail("starpu_data_ptr_register: the handle is in use, or has a buffer in main memory already");
+      handle->lend_home();
+      datum.borrowed = true;
+    } else {
+      if (handle->outpost) fail("starpu_data_ptr_register: a handle takes one buffer outside main memory");
+      handle->outpost = Outpost{node, Outpost::Newer::runtime};
+      handle->reserve_interface(node);
+    }
+    review_dropping(*handle);
+  });
+}
+
+void starpu_data_unregister(starpu_data_handle_t handle) {
+  guarded([&] {
+    orrery::core::Engine& engine = engine_of(checked(handle));
+    wait_after(engine, submit_end(handle, true), "starpu_data_unregister");
+  });
+}
+
+void starpu_data_unregister_no_coherency(starpu_data_handle_t handle) {
+  guarded([&] {
+    orrery::core::Engine& engine = engine_of(checked(handle));
+    const NodeRef last = submit_end(handle, false);
+    if (!must_not_block()) wait_after(engine, last, "starpu_data_unregister_no_coherency");
+  });
+}
+
+void starpu_data_unregister_submit(starpu_data_handle_t handle) {
+  guarded([&] { submit_end(handle, false); });
+}
+
+void starpu_data_invalidate(starpu_data_handle_t handle) {
+  guarded([&] {
+    wait_after(engine_of(checked(handle)), submit_invalidation(handle, true), "starpu_data_invalidate");
+  });
+}
+
+void starpu_data_invalidate_submit(starpu_data_handle_t handle) {
+  guarded([&] { submit_invalidation(handle, true); });
+}
+
+void starpu_data_deinitialize(starpu_data_handle_t handle) {
+  guarded([&] {
+    wait_after(engine_of(checked(handle)), submit_invalidation(handle, false), "starpu_data_deinitialize");
+  });
+}
+
+void starpu_data_deinitialize_submit(starpu_data_handle_t handle) {
+  guarded([&] { submit_invalidation(handle, false); });
+}
+
+void starpu_data_set_default_sequential_consistency_flag(unsigned flag) { default_is_sequential = flag != 0; }
+
+unsigned starpu_data_get_default_sequential_consistency_flag() { return default_is_sequential ? 1 : 0; }

@@ -1,0 +1,33 @@
+// Memory nodes: the host is 0, then come the accelerators, then the disks.
+
+#pragma once
+
+#include <starpu_disk.h>
+
+#include <cstddef>
+#include <optional>
+
+namespace orrery::starpu {
+
+/// 0 while Orrery is not running.
+unsigned accelerator_count();
+unsigned node_count();
+/// Throws UsageError if there is no such node.
+void check_node(long node);
+
+/// The engine's number for the accelerator of that node; nothing for the host or a disk.
+std::optional<std::size_t> device_of(unsigned node);
+
+struct Disk {
+  starpu_disk_ops* ops;
+  void* base;
+  starpu_ssize_t capacity;
+  /// Whether the engine's spill file lies there.
+  bool takes_spills;
+};
+/// Null if the node is no disk.
+const Disk* disk_of(unsigned node);
+/// Registers the disk that STARPU_DISK_SWAP names, if any.
+void register_swap_disk();
+
+}  // namespace orrery::starpu

@@ -1,0 +1,9 @@
+starpu_test(starpu_data
+  SOURCES
+    accelerator_test.cpp
+    acquire_test.cpp
+    handle_test.cpp
+    memory_test.cpp
+    own_interface_test.cpp
+    partition_test.cpp
+    reduction_test.cpp)
