@@ -7,18 +7,21 @@ orrery_layer(cluster
   device_buffers.cpp
   diagnosis.cpp
   distributor.cpp
+  distributor_exchange.cpp
   fanout.cpp
   inbox.cpp
   inquiry.cpp
   ledger.cpp
+  matcher.cpp
   messenger.cpp
   messenger_status.cpp
   offer.cpp
   outbox.cpp
   placer.cpp
+  post.cpp
   remote_cache.cpp
   snapshot.cpp
-  
+  transfer.cpp
   transport/cluster.cpp
   transport/simulated_network.cpp
   verdict.cpp)

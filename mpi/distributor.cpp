@@ -17,12 +17,6 @@ using core::Access;
 using core::Datum;
 using core::Mode;
 
-core::Awaited awaited_by(const core::Node& node, std::string_view verb) {
-  const auto& [key, signature, made_at] = node.arguments_as<Transfer>();
-  const core::DataName name{made_at, key.handle.collection, key.handle.index};
-  return {fmt::format("rank {} to {} {}", key.peer, verb, name.text()), key.peer};
-}
-
 std::uint64_t signature_of(const char* name, int rank, std::span<const Access> accesses) {
   core::Hash signature;
   signature.add(name).add(rank);
@@ -47,7 +41,7 @@ Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Trans
       host_{position.host},
       placer_{{engine.forecast(), host_, &messenger}},
       bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.value_or(SIZE_MAX)})} {
-  if (cache_limit) bounds_->cache.emplace(*cache_limit / (ranks_ - 1));
+  if (cache_limit) bounds_->cache.emplace(*cache_limit / std::max(ranks_ - 1, 1));
 }
 
 std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::size_t bytes) const {
@@ -85,15 +79,21 @@ Distributor::Cause Distributor::begin_call(core::Submission& submission, const c
                                            std::span<const Access> accesses) {
   const std::uint64_t signature = signature_of(name, rank, accesses);
   if (skipping_ == 0) calls_.add(name, site, rank, accesses, signature);
+  note_call(name, site);
+  return {submission, name, site, 0, signature};
+}
+
+void Distributor::note_call(const char* name, std::source_location site) {
   last_name_.store(name, std::memory_order_relaxed);
   last_site_.store(site, std::memory_order_relaxed);
-  return {submission, name, site, 0, signature};
 }
 
 std::string Distributor::last_call() const {
   const char* name = last_name_.load(std::memory_order_relaxed);
   if (name == nullptr) return "no call on distributed data";
-  return fmt::format("'{}' ({})", name, core::place_in_source(last_site_.load(std::memory_order_relaxed)));
+  const std::source_location site = last_site_.load(std::memory_order_relaxed);
+  return site.line() != 0 ? fmt::format("'{}' ({})", name, core::place_in_source(site))
+                          : fmt::format("'{}'", name);
 }
 
 core::FailurePtr Distributor::end_period(const core::Failures::Report& report) {
@@ -115,7 +115,8 @@ void Distributor::make_room(const Cause& cause, std::span<const Access> accesses
   if (!bounds_->cache) return;
   for (const Access& access : accesses) {
     const Ledger* ledger = ledger_of(*access.datum);
-    if (ledger == nullptr || access.datum->borrowed) continue;
+    // Tagged data may be borrowed at one end only, and both must keep the same list.
+    if (ledger == nullptr || (access.datum->borrowed && !ledger->id.is_tagged())) continue;
     const int owner = ledger->owner;
     for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
       if (reader != owner && (reader == rank_ || owner == rank_))
@@ -136,27 +137,40 @@ void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum
   }
 }
 
-bool Distributor::submit(const detail::Task& task) {
-  const int runner = choose_rank(task);
-  core::Submission submission{engine_};
-  Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
-  cause.priority = task.options.priority;
-
-  make_room(cause, task.accesses, runner);
-  for (const Access& access : task.accesses) {
+void Distributor::bring_inputs(const Cause& cause, std::span<const Access> accesses, int runner) {
+  make_room(cause, accesses, runner);
+  for (const Access& access : accesses) {
     if (ledger_of(*access.datum) != nullptr && includes(access.mode, Mode::read))
       bring(cause, *access.datum, runner, false);
   }
-  for (const Access& access : task.accesses) {
+  for (const Access& access : accesses) {
     // A result for another rank takes room here, as a copy from there does.
     Ledger* ledger = ledger_of(*access.datum);
     if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(access.mode, Mode::write))
       continue;
     ledger->has_copy = true;
     if (const auto after = bounds_->budget.admit(ledger->bytes); !after.empty())
-      core::add_discard(submission, *access.datum, task.site, after);
+      core::add_discard(cause.submission, *access.datum, cause.site, after);
   }
+}
 
+void Distributor::publish_results(const Cause& cause, std::span<const Access> accesses, int runner) {
+  for (auto access = accesses.begin(); access != accesses.end(); ++access) {
+    const auto writes_same = [&](const Access& other) {
+      return other.datum == access->datum && includes(other.mode, Mode::write);
+    };
+    const bool is_first_write = std::find_if(accesses.begin(), access + 1, writes_same) == access;
+    if (ledger_of(*access->datum) != nullptr && is_first_write) publish(cause, *access->datum, runner);
+  }
+}
+
+bool Distributor::submit(const detail::Task& task) {
+  const int runner = choose_rank(task);
+  core::Submission submission{engine_};
+  Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
+  cause.priority = task.options.priority;
+
+  bring_inputs(cause, task.accesses, runner);
   const bool runs_here = runner == rank_ || runner == every_rank;
   if (runs_here) {
     try {
@@ -166,13 +180,7 @@ bool Distributor::submit(const detail::Task& task) {
       submission.add_failed(task, std::current_exception());
     }
   }
-  for (auto access = task.accesses.begin(); access != task.accesses.end(); ++access) {
-    const auto writes_same = [&](const Access& other) {
-      return other.datum == access->datum && includes(other.mode, Mode::write);
-    };
-    const bool is_first_write = std::find_if(task.accesses.begin(), access + 1, writes_same) == access;
-    if (ledger_of(*access->datum) != nullptr && is_first_write) publish(cause, *access->datum, runner);
-  }
+  publish_results(cause, task.accesses, runner);
   return runs_here;
 }
 
@@ -196,7 +204,10 @@ void Distributor::discard(Datum& datum, std::source_location site) {
 
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
   core::Submission submission{engine_};
-  const Cause cause = begin_call(submission, "migrate", site, owner, std::array{Access{&datum, Mode::read}});
+  move(begin_call(submission, "migrate", site, owner, std::array{Access{&datum, Mode::read}}), datum, owner);
+}
+
+void Distributor::move(const Cause& cause, Datum& datum, int owner) {
   Ledger& ledger = *ledger_of(datum);
   if (owner == ledger.owner) return;
   bring(cause, datum, owner, false);
@@ -205,25 +216,27 @@ void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
     bounds_->budget.forget(ledger.bytes);
   }
   // The new owner does not know who holds copies, so nobody keeps one.
-  if (rank_ == ledger.owner) core::add_discard(submission, datum, site);
+  if (rank_ == ledger.owner) ledger.free_contents(cause.submission, datum, cause.site);
   drop(cause, datum);
   ledger.owner = owner;
 }
 
 /// Gives a rank the current version, unless it has it.
-void Distributor::bring(const Cause& cause, Datum& datum, int rank, bool is_asked_for) {
+core::NodeRef Distributor::bring(const Cause& cause, Datum& datum, int rank, bool is_asked_for) {
+  core::NodeRef last;
   Ledger& ledger = *ledger_of(datum);
   if (rank_ == ledger.owner) {
     for (const int peer : each(rank)) {
       if (peer == rank_) continue;
       ledger.peers[peer].keeps |= is_asked_for;
-      if (!std::exchange(ledger.peers[peer].holds, true)) add_send(cause, datum, peer);
+      if (!std::exchange(ledger.peers[peer].holds, true)) last = add_send(cause, datum, peer);
     }
   } else if (rank == rank_ || rank == every_rank) {
     ledger.keeps_copy |= is_asked_for;
     if (!std::exchange(ledger.has_copy, true))
-      add_receive(cause, datum, ledger.owner, bounds_->budget.admit(ledger.bytes));
+      last = add_receive(cause, datum, ledger.owner, bounds_->budget.admit(ledger.bytes));
   }
+  return last;
 }
 
 /// After a write: the owner gets the new version, the writer keeps it, and all other copies are stale.
@@ -231,7 +244,8 @@ void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
   Ledger& ledger = *ledger_of(datum);
   if (rank_ == writer && rank_ != ledger.owner) {
     ledger.keeps_copy = false;
-    return add_send(cause, datum, ledger.owner);
+    add_send(cause, datum, ledger.owner);
+    return;
   }
   drop(cause, datum);
   if (rank_ == ledger.owner && rank_ != writer) {
@@ -246,30 +260,31 @@ void Distributor::drop(const Cause& cause, Datum& datum) {
   ledger.drop_copy(cause.submission, datum, cause.site);
 }
 
-void Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
+TransferCounts& Distributor::counts(Ledger& ledger, int peer) {
+  return ledger.id.is_tagged() ? counts_of_tags_[{ledger.id, 0, peer}] : ledger.peers[peer].counts;
+}
+
+core::NodeRef Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
   Ledger& ledger = *ledger_of(datum);
   ++sends_less_receives_;
   const std::array access{Access{&datum, Mode::read}};
-  cause.submission.add_with(
-      {&messenger_.send(),
-       cause.name,
-       cause.site,
-       access,
-       cause.priority,
-       {},
-       [](const core::Node& node) { return awaited_by(node, "receive"); }},
-      Transfer{{ledger.id, ledger.peers[peer].sent++, peer}, cause.signature, datum.name.made_at});
+  return cause.submission.add_with(
+      {&messenger_.send(), cause.name, cause.site, access, cause.priority, {}, awaited_by_send},
+      Transfer{
+          {ledger.id, counts(ledger, peer).sent++, peer}, cause.signature, datum.name.made_at, ledger.form});
 }
 
-void Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
-                              std::span<const core::NodeRef> after) {
+core::NodeRef Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
+                                       std::span<const core::NodeRef> after) {
   Ledger& ledger = *ledger_of(datum);
   --sends_less_receives_;
   const std::array access{Access{&datum, Mode::write}};
-  cause.submission.add_with(
-      {&messenger_.receive(), cause.name, cause.site, access, cause.priority, after,
-       [](const core::Node& node) { return awaited_by(node, "send"); }},
-      Transfer{{ledger.id, ledger.peers[peer].received++, peer}, cause.signature, datum.name.made_at});
+  return cause.submission.add_with(
+      {&messenger_.receive(), cause.name, cause.site, access, cause.priority, after, awaited_by_receive},
+      Transfer{{ledger.id, counts(ledger, peer).received++, peer},
+               cause.signature,
+               datum.name.made_at,
+               ledger.form});
 }
 
 }  // namespace orrery::mpi

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ranges>
+#include <unordered_map>
 
 #include <memory>
 #include <optional>
@@ -43,6 +44,28 @@ class Distributor {
   void drop_copies(core::Datum& datum, std::source_location site);
   void migrate(core::Datum& datum, int owner, std::source_location site);
 
+  /// A task that the front end submits by itself, on `rank` alone, between `begin` and `end`. Ranks may skip
+  /// it.
+  struct Exchange {
+    const char* name;
+    std::source_location site;
+    int priority;
+    std::uint64_t signature;  ///< See `Transfer`.
+    int rank;
+    /// Those on distributed data.
+    std::span<const core::Access> accesses;
+    /// Whether the rank keeps what it has read. It never keeps what it has written.
+    bool keeps_inputs;
+  };
+  void begin(const Exchange& exchange);
+  void end(const Exchange& exchange);
+  /// As `fetch`, for its one access. Returns the last transfer that it has added on this rank, if any.
+  core::NodeRef fetch(const Exchange& exchange);
+  /// As `migrate`, for its one access.
+  void migrate(const Exchange& exchange);
+
+  const std::shared_ptr<CopyBounds>& bounds() const { return bounds_; }
+
   /// Inside such a scope, ranks may leave out calls, so the calls are not compared.
   void enter_skipping() { ++skipping_; }
   void leave_skipping() { --skipping_; }
@@ -63,17 +86,24 @@ class Distributor {
 
   Cause begin_call(core::Submission& submission, const char* name, std::source_location site, int rank,
                    std::span<const core::Access> accesses);
+  Cause begin_call(core::Submission& submission, const Exchange& exchange);
+  void note_call(const char* name, std::source_location site);
+  void bring_inputs(const Cause& cause, std::span<const core::Access> accesses, int runner);
+  void publish_results(const Cause& cause, std::span<const core::Access> accesses, int runner);
+  void move(const Cause& cause, core::Datum& datum, int owner);
+  TransferCounts& counts(Ledger& ledger, int peer);
   void make_room(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void evict(const Cause& cause, RemoteCache::Pair pair, core::Datum& datum) const;
   /// The ranks that `rank` stands for.
   auto each(int rank) const {
     return rank == every_rank ? std::views::iota(0, ranks_) : std::views::iota(rank, rank + 1);
   }
-  void bring(const Cause& cause, core::Datum& datum, int rank, bool is_asked_for);
+  core::NodeRef bring(const Cause& cause, core::Datum& datum, int rank, bool is_asked_for);
   void publish(const Cause& cause, core::Datum& datum, int writer);
   static void drop(const Cause& cause, core::Datum& datum);
-  void add_send(const Cause& cause, core::Datum& datum, int peer);
-  void add_receive(const Cause& cause, core::Datum& datum, int peer, std::span<const core::NodeRef> after);
+  core::NodeRef add_send(const Cause& cause, core::Datum& datum, int peer);
+  core::NodeRef add_receive(const Cause& cause, core::Datum& datum, int peer,
+                            std::span<const core::NodeRef> after);
 
   core::Engine& engine_;
   Messenger& messenger_;
@@ -82,6 +112,9 @@ class Distributor {
   int host_;
   Placer placer_;
   std::shared_ptr<CopyBounds> bounds_;
+  /// Those of tagged handles outlive them, so that the next handle with that tag goes on counting. The keys
+  /// have no number.
+  std::unordered_map<TransferKey, TransferCounts, TransferKey::Hasher> counts_of_tags_;
   int skipping_ = 0;
   CallLog calls_;
   std::int64_t sends_less_receives_ = 0;

@@ -17,15 +17,21 @@ using core::Node;
 /// With fewer, a tree is no faster than sending to each.
 constexpr int fewest_ranks_for_trees = 4;
 
+std::string different_sizes(const Offer& offer, std::size_t here) {
+  return fmt::format("it has {} bytes there, for {}, and {} here", offer.header.bytes, offer.origin(), here);
+}
+
 /// Empty if both ranks mean the same transfer.
 std::string difference(const Node& node, const Offer& offer) {
   const Datum& datum = datum_of(node);
   const std::size_t shape_bytes = datum.layout->variable_shape().size();
-  if (offer.shape.size() != shape_bytes || (shape_bytes == 0 && offer.header.bytes != datum.bytes)) {
-    return fmt::format("it has {} bytes there, for {}, and {} here", offer.header.bytes, offer.origin(),
-                       datum.bytes);
-  }
-  if (offer.header.signature == node.arguments_as<Transfer>().signature) return {};
+  const bool has_contents = offer.header.form == Form::attached || offer.header.form == Form::on_request;
+  // A wire form is measured later, and tagged data may have one on the other rank.
+  const bool is_measured = form_of(node) == nullptr && (has_contents || !offer.header.key.handle.is_tagged());
+  if (offer.shape.size() != shape_bytes ||
+      (shape_bytes == 0 && is_measured && offer.header.bytes != datum.bytes))
+    return different_sizes(offer, datum.bytes);
+  if (signatures_agree(offer.header.signature, node.arguments_as<Transfer>().signature)) return {};
   return fmt::format("it was sent for a different task, {}", offer.origin());
 }
 
@@ -38,17 +44,42 @@ Inbox::Inbox(Line& line, Fanout& fanout) : line_{line}, fanout_{fanout}, free_ch
 void Inbox::on_offer(Offer offer) {
   line_.credits.on_return(offer.header.key.peer, offer.header.consumed);
   if (line_.deadlock) return;
+  if (offer.header.key.handle.is_message()) {
+    for (auto& [receive, matched] : matcher_.on_offer(std::move(offer)))
+      match_message(*receive, std::move(matched));
+    return;
+  }
   Incoming& incoming = incoming_[offer.header.key];
   const Offer& kept = incoming.offer.emplace(std::move(offer));
   if (incoming.node != nullptr) match(*incoming.node, kept);
 }
 
 void Inbox::on_ready(Node& node) {
-  ++line_.open_nodes;
+  line_.begin(node);
   if (line_.deadlock) return line_.end(node, line_.deadlock);
+  if (key_of(node).handle.is_message()) {
+    if (auto offer = matcher_.on_receive(node)) match_message(node, std::move(*offer));
+    return;
+  }
   Incoming& incoming = incoming_[key_of(node)];
   incoming.node = &node;
   if (incoming.offer) match(node, *incoming.offer);
+}
+
+void Inbox::match_message(Node& node, Offer offer) {
+  auto& message = node.arguments_as<MessageTransfer>();
+  const TransferKey key = message.transfer.key = offer.header.key;
+  if (message.receipt != nullptr) *message.receipt = {key.peer, key.handle.index, offer.header.bytes};
+  Incoming& incoming = incoming_[key];
+  incoming.node = &node;
+  match(node, incoming.offer.emplace(std::move(offer)));
+}
+
+FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) const {
+  const TransferKey& key = key_of(node);
+  return line_.engine->failures().make(node,
+                                       fmt::format("rank {} disagrees about {}: {}", key.peer,
+                                                   key.handle.text(datum_of(node).name.made_at), difference));
 }
 
 void Inbox::match(Node& node, const Offer& offer) {
@@ -58,11 +89,8 @@ void Inbox::match(Node& node, const Offer& offer) {
   const std::string differs = difference(node, offer);
   if (header.awaits_grant != 0 && (header.form != Form::on_request || !differs.empty()))
     answer(header.key, no_channel, false);
-  if (!differs.empty()) {
-    return end(node, line_.engine->failures().make(
-                         node, fmt::format("rank {} disagrees about {}: {}", header.key.peer,
-                                           datum_of(node).name.text(), differs)));
-  }
+  if (!differs.empty()) return end(node, disagreement(node, differs));
+
   switch (header.form) {
     case Form::poison: return end(node, std::make_shared<Failure>(Reader{offer.attachment}.get_failure()));
     case Form::on_request: return awaiting_channel_.push(&node);
@@ -79,7 +107,8 @@ void Inbox::grant() {
     incoming.channel = free_channels_.back();
     free_channels_.pop_back();
     const Offer& offer = incoming.offer.value();
-    const bool suits_device = line_.device && offer.shape.empty() && offer.header.bytes > largest_attachment;
+    const bool suits_device = line_.device && offer.shape.empty() && form_of(node) == nullptr &&
+                              offer.header.bytes > largest_attachment;
     if (std::byte* block =
             suits_device ? line_.engine->coherence().begin_outside_write(node, *line_.device) : nullptr) {
       receive({&node, {block, offer.header.bytes}, line_.device}, incoming.channel, offer.header);
@@ -92,19 +121,33 @@ void Inbox::grant() {
 void Inbox::on_staged(Node& node, const FailurePtr& failure) {
   Incoming& incoming = incoming_.at(key_of(node));
   const bool is_granted = incoming.channel != no_channel;
-  if (failure || node.operands[0].discards()) {
+  const auto end_unreceived = [&](const FailurePtr& outcome) {
     if (is_granted) answer(key_of(node), no_channel, false);
-    return end(node, failure);
-  }
+    end(node, outcome);
+  };
+  if (failure || node.operands[0].discards()) return end_unreceived(failure);
+
   const Offer& offer = incoming.offer.value();
+  if (const WireForm* form = form_of(node)) {
+    if (const auto bytes = form->bytes_to_receive(datum_of(node)); bytes && *bytes != offer.header.bytes)
+      return end_unreceived(disagreement(node, different_sizes(offer, *bytes)));
+  }
   if (!offer.shape.empty()) {
     std::ranges::copy(offer.shape, datum_of(node).layout->variable_shape().begin());
     datum_of(node).layout->reallocate();
   }
-  const auto buffer = packed_form(datum_of(node), incoming.packed);
+  const auto buffer = buffer_for(incoming);
   if (is_granted) return receive({&node, buffer}, incoming.channel, offer.header);
   std::ranges::copy(offer.attachment, buffer.begin());
   unpack_and_end(node);
+}
+
+std::span<std::byte> Inbox::buffer_for(Incoming& incoming) {
+  Datum& datum = datum_of(*incoming.node);
+  const std::size_t bytes = incoming.offer.value().header.bytes;
+  const WireForm* form = form_of(*incoming.node);
+  std::byte* in_place = form != nullptr ? form->landing(datum) : datum.host.load();
+  return in_place != nullptr ? std::span{in_place, bytes} : incoming.packed.emplace(bytes);
 }
 
 void Inbox::receive(Landing landing, int channel, const OfferHeader& offer) {
@@ -158,8 +201,13 @@ void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> ro
 }
 
 void Inbox::unpack_and_end(Node& node) {
-  if (const Bytes& packed = incoming_.at(key_of(node)).packed; !packed.empty())
-    datum_of(node).layout->unpack_home(packed.data());
+  if (const auto& packed = incoming_.at(key_of(node)).packed) {
+    if (const WireForm* form = form_of(node)) {
+      form->unpack(datum_of(node), *packed);
+    } else if (!packed->empty()) {
+      datum_of(node).layout->unpack_home(packed->data());
+    }
+  }
   end(node, nullptr);
 }
 
@@ -175,19 +223,22 @@ void Inbox::answer(const TransferKey& key, int channel, bool relays) {
 }
 
 void Inbox::give_up() {
+  for (Node* receive : matcher_.take_receives()) line_.end(*receive, line_.deadlock);
   for (const auto& [key, incoming] : std::exchange(incoming_, {})) {
     if (incoming.node != nullptr) line_.end(*incoming.node, line_.deadlock);
   }
 }
 
 std::string Inbox::unclaimed_offer() const {
-  for (const auto& [key, incoming] : incoming_) {
-    if (incoming.node != nullptr || !incoming.offer) continue;
-    return fmt::format("rank {} has sent handle {}.{} for {}, and rank {} has not taken it", key.peer,
-                       key.handle.collection, key.handle.index, incoming.offer->origin(),
-                       line_.transport.position().rank);
+  const Offer* offer = matcher_.unclaimed_offer();
+  for (auto entry = incoming_.begin(); offer == nullptr && entry != incoming_.end(); ++entry) {
+    if (const Incoming& incoming = entry->second; incoming.node == nullptr && incoming.offer)
+      offer = &*incoming.offer;
   }
-  return {};
+  if (offer == nullptr) return {};
+  const TransferKey& key = offer->header.key;
+  return fmt::format("rank {} has sent {} for {}, and rank {} has not taken it", key.peer, key.handle.text(),
+                     offer->origin(), line_.transport.position().rank);
 }
 
 void Inbox::forget_offers() {

@@ -9,6 +9,7 @@
 
 #include "fanout.hpp"
 #include "line.hpp"
+#include "matcher.hpp"
 #include "offer.hpp"
 
 namespace orrery::mpi {
@@ -44,7 +45,7 @@ class Inbox {
     core::Node* node = nullptr;
     std::optional<Offer> offer;
     int channel = no_channel;
-    Bytes packed;  ///< For a home that is not packed.
+    std::optional<Bytes> packed;  ///< Unless it lands in place.
   };
   /// A payload on its way. Its route, if it has one, may come before or after it.
   struct Landing {
@@ -60,7 +61,10 @@ class Inbox {
     }
   };
 
+  void match_message(core::Node& node, Offer offer);
   void match(core::Node& node, const Offer& offer);
+  core::FailurePtr disagreement(const core::Node& node, const std::string& difference) const;
+  static std::span<std::byte> buffer_for(Incoming& incoming);
   void receive(Landing landing, int channel, const OfferHeader& offer);
   void on_arrival(int channel);
   void pass_on(std::span<const std::byte> payload, std::span<const Stop> route);
@@ -70,6 +74,7 @@ class Inbox {
 
   Line& line_;
   Fanout& fanout_;
+  Matcher matcher_;
   std::unordered_map<TransferKey, Incoming, TransferKey::Hasher> incoming_;
   std::priority_queue<core::Node*, std::vector<core::Node*>, IsLessUrgent> awaiting_channel_;
   std::vector<int> free_channels_;

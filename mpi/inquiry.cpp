@@ -106,6 +106,7 @@ void Inquiry::judge(double asked_at) {
   if (frozen_at_ && frozen_at_ == before) {
     Failure deadlock = chain_of_waits(statuses_);
     deadlock.cause = "deadlock: " + deadlock.cause;
+    if (aborts_on_deadlock_) transport_.abort(deadlock.cause);
     core::warn(deadlock.cause);
     tell_all(deadlock);
     return rank_.on_deadlock(std::move(deadlock));

@@ -26,7 +26,10 @@ class Inquiry {
 
   Inquiry(Transport& transport, core::Clock& clock, Rank rank);
 
-  void set_abort(std::optional<double> seconds) { abort_after_ = seconds; }
+  void set_abort(std::optional<double> seconds, bool on_deadlock) {
+    abort_after_ = seconds;
+    aborts_on_deadlock_ = on_deadlock;
+  }
 
   /// A thread has just found that it must go on waiting.
   void on_glance();
@@ -51,6 +54,7 @@ class Inquiry {
   Rank rank_;
   int me_;
   std::optional<double> abort_after_;
+  bool aborts_on_deadlock_ = false;
   bool is_closed_ = false;
 
   core::Stillness stillness_;

@@ -15,8 +15,20 @@ void Ledger::on_drop(core::Submission& submission, core::Datum& datum) {
 
 void Ledger::drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site) {
   keeps_copy = false;
-  if (std::exchange(has_copy, false))
-    bounds->budget.release(bytes, core::add_discard(submission, datum, site));
+  if (!std::exchange(has_copy, false)) return;
+  const std::optional<core::NodeRef> discard = free_contents(submission, datum, site);
+  discard ? bounds->budget.release(bytes, *discard) : bounds->budget.forget(bytes);
+}
+
+std::optional<core::NodeRef> Ledger::free_contents(core::Submission& submission, core::Datum& datum,
+                                                   std::source_location site) {
+  return core::add_discard(submission, datum, site);
+}
+
+void Ledger::forget_copies() {
+  for (auto& [number, peer] : peers) peer.holds = peer.keeps = false;
+  keeps_copy = false;
+  if (std::exchange(has_copy, false)) bounds->budget.forget(bytes);
 }
 
 }  // namespace orrery::mpi

@@ -18,16 +18,20 @@ struct CopyBounds {
   std::optional<RemoteCache> cache;  ///< Only under a limit.
 };
 
+struct TransferCounts {
+  std::uint32_t sent = 0;
+  std::uint32_t received = 0;
+};
+
 /// What one rank knows of a distributed handle. It changes only at submission, by rules that both ends of a
 /// transfer apply alike, so they agree with no message.
-struct Ledger final : core::Annex {
+struct Ledger : core::Annex {
   struct Peer {
     /// On the owner: that rank has the current version.
     bool holds = false;
     /// And the program has asked for that copy, so the cache leaves it alone.
     bool keeps = false;
-    std::uint32_t sent = 0;
-    std::uint32_t received = 0;
+    TransferCounts counts;
   };
 
   Ledger(HandleId handle, int this_rank, int first_owner, std::size_t size,
@@ -37,6 +41,12 @@ struct Ledger final : core::Annex {
   void on_drop(core::Submission& submission, core::Datum& datum) override;
   /// Off the owner: frees the copy, if there is one, after its readers.
   void drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site);
+
+  /// Frees what it can of data that this rank does not own, and returns the node that does so.
+  virtual std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
+                                                     std::source_location site);
+  /// No rank counts as having a copy any more, but the contents stay.
+  void forget_copies();
 
   bool is_here() const { return rank == owner || has_copy; }
   /// Whether this rank has the only copy, so that it may write it without telling the others.
@@ -48,6 +58,7 @@ struct Ledger final : core::Annex {
   int rank;
   int owner;
   std::size_t bytes;
+  const WireForm* form = nullptr;
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
   bool keeps_copy = false;

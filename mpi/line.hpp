@@ -5,8 +5,12 @@
 #include "engine/engine.hpp"
 #include "protocol.hpp"
 #include "transport/transport.hpp"
+#include "wire_form.hpp"
 
 namespace orrery::mpi {
+
+inline const TransferKey& key_of(const core::Node& node) { return node.arguments_as<Transfer>().key; }
+inline const WireForm* form_of(const core::Node& node) { return node.arguments_as<Transfer>().form; }
 
 /// What the two halves of the transfer protocol share.
 struct Line {
@@ -19,6 +23,11 @@ struct Line {
   core::FailurePtr deadlock;
 
   std::size_t open_nodes = 0;
+  /// Also those that are not ready yet. Any thread may use it.
+  std::atomic<std::size_t> unfinished_nodes{0};
+  std::atomic<int> awaiting_threads{0};
+  /// The open nodes that carry messages. Any thread may read it.
+  std::atomic<std::size_t> open_messages{0};
   /// Payloads on their way, and how many there have ever been.
   std::size_t moving = 0;
   std::uint64_t moves_begun = 0;
@@ -27,20 +36,18 @@ struct Line {
     ++moving;
     ++moves_begun;
   }
+  void begin(const core::Node& node) {
+    ++open_nodes;
+    if (key_of(node).handle.is_message()) ++open_messages;
+  }
   void end(core::Node& node, const core::FailurePtr& failure) {
     --open_nodes;
+    if (key_of(node).handle.is_message()) --open_messages;
     engine->complete(node, failure);
+    if (--unfinished_nodes == 0 && awaiting_threads != 0) engine->lobby().notify();
   }
 };
 
-inline const TransferKey& key_of(const core::Node& node) { return node.arguments_as<Transfer>().key; }
 inline core::Datum& datum_of(const core::Node& node) { return *node.operands[0].datum; }
-
-/// The datum's packed form on the host, or else `scratch`, resized for it.
-inline std::span<std::byte> packed_form(const core::Datum& datum, Bytes& scratch) {
-  if (std::byte* packed = datum.host) return {packed, datum.bytes};
-  scratch.resize(datum.bytes);
-  return scratch;
-}
 
 }  // namespace orrery::mpi

@@ -38,13 +38,22 @@ void Messenger::attach(core::Engine& engine, Options options) {
   line_.engine = &engine;
   line_.device = options.direct_device;
   line_.credits.set_allowance(options.credit);
-  inquiry_.set_abort(options.stall_abort);
+  outbox_.set_detach_budget(options.detach_budget);
+  inquiry_.set_abort(options.stall_abort, options.deadlock_ends_job);
   last_call_ = std::move(options.last_call);
 }
 
 void Messenger::exclusively(const std::function<void()>& action) {
   const std::scoped_lock lock{step_lock_};
   action();
+}
+
+void Messenger::wait_for_transfers(std::string_view call) {
+  ++line_.awaiting_threads;
+  line_.engine->waits().until(
+      [this] { return !has_transfers(); },
+      {.call = call, .on_trouble = core::Waits::OnTrouble::end_job, .may_be_circular = false});
+  --line_.awaiting_threads;
 }
 
 void Messenger::count(Statistics& statistics) const {
@@ -123,12 +132,13 @@ bool Messenger::progress() {
   progressed |= transport_.poll(
       [this](int peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
   inquiry_.step();
+  outbox_.detach_late_messages();
   for (inbox_.grant(); run_commands(); inbox_.grant()) progressed = true;
 
   // A collective ends only when the transport is quiet, since the program may then stop calling Orrery, or
   // call MPI itself.
   const bool is_quiet = transport_.is_quiet();
-  const bool transfers = line_.open_nodes != 0 || line_.moving != 0;
+  const bool transfers = line_.open_nodes != 0 || line_.moving != 0 || outbox_.has_detached();
   auto outcome =
       (is_quiet && line_.moving == 0) || line_.open_nodes != 0 ? collectives_.take_outcome() : std::nullopt;
 
@@ -215,13 +225,15 @@ std::string Messenger::collect_stray_offers() {
   return stray;
 }
 
-void Messenger::leave(std::optional<double> patience) {
+std::string Messenger::leave(std::optional<double> patience) {
   while (!meet(Purpose::leave, {}, [](Bytes&, auto) {}, patience).disagreement.empty()) {
   }
   // A message that is left behind could turn up on a later communicator.
   exclusively([this] { inquiry_.close(); });
   using enum MessageKind;
   drain(Purpose::leave, {offer, grant, question, answer, finding});
+  const std::scoped_lock lock{step_lock_};
+  return inbox_.unclaimed_offer();
 }
 
 }  // namespace orrery::mpi

@@ -25,8 +25,12 @@ class Messenger final : public core::Background {
   struct Options {
     /// Of bytes that may be sent to one rank ahead of its need.
     std::uint64_t credit;
+    /// Of bytes in messages whose sends have ended ahead of their receives: see `Outbox`.
+    std::size_t detach_budget;
     std::optional<std::size_t> direct_device;
     std::optional<double> stall_abort;
+    /// Otherwise it fails the transfers.
+    bool deadlock_ends_job;
     /// This rank's latest call on distributed data, in words. Any thread may call it.
     std::function<std::string()> last_call;
   };
@@ -37,14 +41,21 @@ class Messenger final : public core::Background {
   bool has_work() const override { return has_commands_.load() || is_open_.load(); }
   bool needs_caller() const override { return needs_caller_; }
   bool moving() const override { return is_moving_.load(std::memory_order_relaxed); }
+  bool awaits_program() const override { return line_.open_messages != 0; }
   void glance() override;
   void look_away() override;
   void end_job(std::string_view reason) override { transport_.abort(reason); }
 
-  /// For nodes whose arguments are a `Transfer`.
-  core::Action& send() { return send_; }
-  core::Action& receive() { return receive_; }
+  /// For one new node each, whose arguments are a `Transfer`.
+  core::Action& send() { return for_new_node(send_); }
+  core::Action& receive() { return for_new_node(receive_); }
+  bool has_transfers() const { return line_.unfinished_nodes != 0; }
+  /// Until all those nodes have finished. It involves no other rank.
+  void wait_for_transfers(std::string_view call);
+
   void count(Statistics& statistics) const;
+  std::uint64_t bytes_sent_to(int peer) const { return outbox_.bytes_sent_to(peer); }
+
   /// Null, unless the ranks have been in a deadlock. No transfer works after that.
   core::FailurePtr deadlock();
   /// Nothing else uses the transport meanwhile.
@@ -57,8 +68,9 @@ class Messenger final : public core::Background {
   std::int64_t sum(Purpose purpose, std::int64_t value);
   /// With no node pending: waits for the offers in flight, forgets them all, and describes one of them.
   std::string collect_stray_offers();
-  /// Returns once every rank is leaving, or ends the job after `patience` seconds.
-  void leave(std::optional<double> patience);
+  /// Returns once every rank is leaving, or ends the job after `patience` seconds. Describes one of the
+  /// offers that this rank has never taken, if there are any.
+  std::string leave(std::optional<double> patience);
 
  private:
   /// Passes each stage of a node on to one half of the protocol.
@@ -95,6 +107,10 @@ class Messenger final : public core::Background {
   };
   using Command = std::function<void()>;
 
+  core::Action& for_new_node(core::Action& action) {
+    ++line_.unfinished_nodes;
+    return action;
+  }
   void order(Command command);
   bool run_commands();
   bool progress();

@@ -17,6 +17,7 @@ Offer::Offer(int peer, Reader message)
 std::string Offer::origin() const {
   Reader reader{rest_};
   const auto task = reader.get_list<std::string>();
+  if (header.line == 0) return fmt::format("'{}'", task);
   return fmt::format("'{}' ({}:{})", task, reader.get_list<std::string>(), header.line);
 }
 

@@ -7,6 +7,7 @@ orrery_layer(runtime
   runtime.cpp
   runtime_data.cpp
   session.cpp
+  session_cluster.cpp
   session_routing.cpp
   uncaught.cpp)
 orrery_builds_on(orrery_runtime core devices models policies cluster)

@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "device_buffers.hpp"
 #include "support/messages.hpp"
 #include "uncaught.hpp"
 
@@ -18,7 +17,8 @@ Session::Session(Platform platform, const Settings& settings)
   if (transport_) position_ = transport_->position();
   report_uncaught_errors(rank());
   lobby_ = std::make_shared<core::Lobby>(platform.driver);
-  if (ranks() > 1) messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
+  if (ranks() > 1 || (transport_ && keeps_tasks_local_))
+    messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
 
   const Peers peers{messenger_.get(), position_};
   Assembly assembly = assemble(platform, settings, peers);
@@ -29,40 +29,11 @@ Session::Session(Platform platform, const Settings& settings)
   assembly.parts.estimator = models_->learner();
   engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
-  if (messenger_) join_cluster(assembly.chosen, peers);
+  chosen_ = assembly.chosen;
+  if (messenger_) join_cluster(peers);
   engine_->composer().set_router(this);
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
   peers.warn_once(models_->load_trouble());
-}
-
-void Session::join_cluster(const Settings& chosen, const Peers& peers) {
-  // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
-  std::size_t cache = SIZE_MAX;
-  int abort = INT_MAX;
-  for (const mpi::Bytes& bytes : peers.all_gather(mpi::Writer{}
-                                                      .put(chosen.remote_cache.value_or(cache))
-                                                      .put(chosen.stall_abort.value_or(abort))
-                                                      .take())) {
-    mpi::Reader reader{bytes};
-    cache = std::min(cache, reader.get<std::size_t>());
-    abort = std::min(abort, reader.get<int>());
-  }
-  const std::string wish = chosen.device_buffers.value_or("auto");
-  const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
-  peers.together([&] {
-    if (wish == "direct" && !device && chosen.cuda != 0)
-      throw SettingError{
-          "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
-          "staged"};
-  });
-  distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_,
-                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt);
-
-  const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
-  messenger_->attach(*engine_, {.credit = std::min<std::size_t>(all_credit / (ranks() - 1), 1 << 20),
-                                .direct_device = device,
-                                .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
-                                .last_call = [this] { return distributor_->last_call(); }});
 }
 
 Session::~Session() {

@@ -31,9 +31,15 @@ class Session final : public core::Router {
   const std::vector<SettingInForce>& settings() const { return settings_; }
 
   const std::shared_ptr<core::Engine>& engine() const { return engine_; }
-  /// Both are null on a single rank.
+  /// Both are null on a single rank, unless it keeps its tasks local and has a transport.
   mpi::Messenger* messenger() const { return messenger_.get(); }
   mpi::Distributor* distributor() const { return distributor_.get(); }
+
+  // For a front end that keeps its tasks local, and whose cluster may be shorter-lived than its runtime. Both
+  // are collective, and need a rank with no transfer pending.
+  void join(std::unique_ptr<mpi::Transport> transport);
+  /// Ends the job if something that was sent here has never been received.
+  void leave();
 
   std::uint64_t new_collection() { return ++collections_; }
 
@@ -63,7 +69,7 @@ class Session final : public core::Router {
   /// The task with a rank, for one that leaves it to the models.
   detail::Task placed(detail::Task task);
   /// Collective.
-  void join_cluster(const Settings& chosen, const Peers& peers);
+  void join_cluster(const Peers& peers);
   void finish();
   bool spans_ranks(const detail::Task& task) const;
 
@@ -76,6 +82,14 @@ class Session final : public core::Router {
   /// After the engine, since destroying it stops the workers.
   std::unique_ptr<mpi::Messenger> messenger_;
   std::unique_ptr<mpi::Distributor> distributor_;
+  /// Workers may still be looking at a messenger that has left.
+  struct FormerCluster {
+    std::unique_ptr<mpi::Transport> transport;
+    std::unique_ptr<mpi::Messenger> messenger;
+    std::unique_ptr<mpi::Distributor> distributor;
+  };
+  std::vector<FormerCluster> former_clusters_;
+  Settings chosen_;
 
   Machine machine_;
   std::size_t widest_rank_ = 0;

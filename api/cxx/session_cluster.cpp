@@ -1,0 +1,61 @@
+// How a session joins the other ranks, and leaves them.
+
+#include <algorithm>
+#include <climits>
+
+#include "device_buffers.hpp"
+#include "session.hpp"
+#include "uncaught.hpp"
+
+namespace orrery::api {
+
+void Session::join_cluster(const Peers& peers) {
+  // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
+  std::size_t cache = SIZE_MAX;
+  int abort = INT_MAX;
+  for (const mpi::Bytes& bytes : peers.all_gather(mpi::Writer{}
+                                                      .put(chosen_.remote_cache.value_or(cache))
+                                                      .put(chosen_.stall_abort.value_or(abort))
+                                                      .take())) {
+    mpi::Reader reader{bytes};
+    cache = std::min(cache, reader.get<std::size_t>());
+    abort = std::min(abort, reader.get<int>());
+  }
+  const std::string wish = chosen_.device_buffers.value_or("auto");
+  const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
+  peers.together([&] {
+    if (wish == "direct" && !device && chosen_.cuda != 0)
+      throw SettingError{
+          "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
+          "staged"};
+  });
+  distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_,
+                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt);
+
+  const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
+  messenger_->attach(*engine_,
+                     {.credit = std::min<std::size_t>(all_credit / std::max(ranks() - 1, 1), 1 << 20),
+                      .detach_budget = std::min<std::size_t>(cache, 64 << 20),
+                      .direct_device = device,
+                      .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
+                      .deadlock_ends_job = keeps_tasks_local_,
+                      .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
+}
+
+void Session::join(std::unique_ptr<mpi::Transport> transport) {
+  transport_ = std::move(transport);
+  position_ = transport_->position();
+  report_uncaught_errors(rank());
+  engine_->failures().set_rank(rank());
+  messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
+  join_cluster({messenger_.get(), position_});
+}
+
+void Session::leave() {
+  if (const std::string stray = messenger_->leave(std::nullopt); !stray.empty())
+    transport_->abort("the ranks disagree: " + stray);
+  lobby_->set_background(nullptr);
+  former_clusters_.push_back({std::move(transport_), std::move(messenger_), std::move(distributor_)});
+}
+
+}  // namespace orrery::api

@@ -1,0 +1,63 @@
+#include "matcher.hpp"
+
+#include <utility>
+
+namespace orrery::mpi {
+
+std::vector<Matcher::Match> Matcher::on_offer(Offer offer) {
+  const TransferKey key = offer.header.key;
+  Sender& sender = senders_[key.peer];
+  sender.early.emplace(key.number, std::move(offer));
+
+  std::vector<Match> matches;
+  while (const auto entry = sender.early.extract(sender.next)) {
+    ++sender.next;
+    Offer& next = entry.mapped();
+    const Address address = address_of(next.header.key);
+    if (core::Node* receive = take_receive_for(next)) {
+      matches.push_back({receive, std::move(next)});
+    } else {
+      offers_.emplace(address, Arrival{++arrivals_, std::move(next)});
+    }
+  }
+  return matches;
+}
+
+core::Node* Matcher::take_receive_for(const Offer& offer) {
+  const auto [space, tag, sender] = address_of(offer.header.key);
+  auto oldest = receives_.end();
+  for (const Address& address : {Address{space, tag, sender}, Address{space, tag, any_sender},
+                                 Address{space, any_tag, sender}, Address{space, any_tag, any_sender}}) {
+    const auto first = receives_.lower_bound(address);
+    if (first == receives_.end() || first->first != address) continue;
+    if (oldest == receives_.end() || first->second->serial < oldest->second->serial) oldest = first;
+  }
+  return oldest != receives_.end() ? receives_.extract(oldest).mapped() : nullptr;
+}
+
+std::optional<Offer> Matcher::on_receive(core::Node& receive) {
+  const Address wanted = address_of(receive.arguments_as<Transfer>().key);
+  const auto [space, tag, sender] = wanted;
+  const bool is_exact = tag != any_tag && sender != any_sender;
+  auto oldest = offers_.end();
+  // Each wildcard sorts before all that it stands for.
+  for (auto entry = offers_.lower_bound(wanted); entry != offers_.end(); ++entry) {
+    const auto [its_space, its_tag, its_sender] = entry->first;
+    if (its_space != space || (tag != any_tag && its_tag != tag)) break;
+    if ((sender == any_sender || its_sender == sender) &&
+        (oldest == offers_.end() || entry->second.number < oldest->second.number))
+      oldest = entry;
+    if (is_exact) break;
+  }
+  if (oldest != offers_.end()) return std::move(offers_.extract(oldest).mapped().offer);
+  receives_.emplace(wanted, &receive);
+  return std::nullopt;
+}
+
+std::vector<core::Node*> Matcher::take_receives() {
+  std::vector<core::Node*> receives;
+  for (const auto& [address, receive] : std::exchange(receives_, {})) receives.push_back(receive);
+  return receives;
+}
+
+}  // namespace orrery::mpi
