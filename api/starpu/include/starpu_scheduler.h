@@ -65,6 +65,9 @@ double starpu_task_expected_length(struct starpu_task* task, struct starpu_perfm
                                    unsigned nimpl);
 double starpu_task_worker_expected_length(struct starpu_task* task, unsigned workerid, unsigned sched_ctx,
                                           unsigned nimpl);
+double starpu_task_expected_length_average(struct starpu_task* task, unsigned sched_ctx);
+double starpu_data_expected_transfer_time(starpu_data_handle_t handle, unsigned memory_node,
+                                          enum starpu_data_access_mode mode);
 double starpu_task_expected_data_transfer_time(unsigned memory_node, struct starpu_task* task);
 double starpu_task_expected_data_transfer_time_for(struct starpu_task* task, unsigned worker);
 double starpu_worker_get_relative_speedup(struct starpu_perfmodel_arch* arch);

@@ -3,10 +3,12 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "models/task_model.hpp"
 #include "runtime/instance.hpp"
 #include "support/clock.hpp"
+#include "tasks/bundle.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -79,6 +81,20 @@ core::Link route(unsigned from, unsigned to) {
   return {{}, latency, 1 / seconds_per_byte};
 }
 
+/// Data that several of the tasks read moves once.
+double time_to_bring(std::span<starpu_task* const> tasks, unsigned node) {
+  return guarded([&] {
+    std::set<starpu_data_handle_t> seen;
+    double sum = 0;
+    for (const starpu_task* task : tasks) {
+      for (const auto [index, handle, mode] : buffers_of(*task)) {
+        if (seen.insert(handle).second) sum += starpu_data_expected_transfer_time(handle, node, mode);
+      }
+    }
+    return sum;
+  });
+}
+
 }  // namespace
 
 starpu_profiling_bus_info bus_profile(int bus) { return read_bus(bus, false); }
@@ -132,11 +148,11 @@ double starpu_data_expected_transfer_time(starpu_data_handle_t handle, unsigned 
 }
 
 double starpu_task_expected_data_transfer_time(unsigned node, starpu_task* task) {
-  const auto handles = handles_of(*task);
-  double sum = 0;
-  for (int i = 0; i < std::ssize(handles); ++i)
-    sum += starpu_data_expected_transfer_time(handles[i], node, STARPU_TASK_GET_MODE(task, i));
-  return sum;
+  return time_to_bring({&task, 1}, node);
+}
+
+double starpu_task_bundle_expected_data_transfer_time(starpu_task_bundle_t bundle, unsigned node) {
+  return guarded([&] { return time_to_bring(tasks_of(bundle), node); });
 }
 
 double starpu_task_expected_data_transfer_time_for(starpu_task* task, unsigned worker) {

@@ -7,6 +7,7 @@
 #include "models/frozen_work.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_model.hpp"
+#include "tasks/bundle.hpp"
 
 using namespace orrery;
 using namespace orrery::starpu;
@@ -17,7 +18,8 @@ namespace {
 class Question {
  public:
   Question(const starpu_perfmodel& model, starpu_task& task)
-      : described{model, task}, work{name_of(model, task), task.flops, &described, bytes_of(task)} {
+      : described{model, task},
+        work{model.symbol != nullptr ? model.symbol : name_of(task), task.flops, &described, bytes_of(task)} {
     described.describe();
   }
 
@@ -25,15 +27,9 @@ class Question {
   core::Work work;
 
  private:
-  static const char* name_of(const starpu_perfmodel& model, starpu_task& task) {
-    if (model.symbol != nullptr) return model.symbol;
-    const char* name = starpu_task_get_name(&task);
-    return name != nullptr ? name : "";
-  }
-
   static std::vector<std::uint64_t> bytes_of(const starpu_task& task) {
     std::vector<std::uint64_t> bytes;
-    for (starpu_data_handle_t handle : handles_of(task)) bytes.push_back(datum_of(handle).bytes);
+    for (const Buffer buffer : buffers_of(task)) bytes.push_back(datum_of(buffer.handle).bytes);
     return bytes;
   }
 };
@@ -77,7 +73,7 @@ bool has_model(const starpu_task* task) { return task->cl != nullptr && task->cl
 
 uint32_t starpu_task_data_footprint(starpu_task* task) {
   std::uint32_t footprint = 0;
-  for (starpu_data_handle_t handle : handles_of(*task)) {
+  for (const auto [index, handle, mode] : buffers_of(*task)) {
     const auto of_shape = starpu_data_get_interface_ops(handle)->footprint;
     footprint = starpu_hash_crc32c_be(
         of_shape != nullptr ? of_shape(handle) : static_cast<std::uint32_t>(datum_of(handle).bytes),
@@ -118,6 +114,30 @@ double starpu_task_worker_expected_length(starpu_task* task, unsigned worker, un
     return task->cl->model->worker_cost_function(task, worker, implementation);
   return starpu_task_expected_length(task, starpu_worker_get_perf_archtype(static_cast<int>(worker), context),
                                      implementation);
+}
+
+double starpu_task_expected_length_average(starpu_task* task, unsigned context) {
+  return guarded([&] {
+    if (!has_model(task)) return 0.0;
+    double rates = 0;
+    int able = 0;
+    for (const Worker& worker : instance().session->machine().workers) {
+      const int id = id_of(worker);
+      const std::optional<int> variant = variant_for(*task, worker, 0);
+      if (!variant || starpu_sched_ctx_contains_worker(id, context) == 0) continue;
+      rates += 1 / starpu_task_worker_expected_length(task, id, context, *variant);
+      ++able;
+    }
+    return able > 0 ? able / rates : 0;
+  });
+}
+
+double starpu_task_bundle_expected_length(starpu_task_bundle_t bundle, starpu_perfmodel_arch* arch,
+                                          unsigned implementation) {
+  double sum = 0;
+  for (starpu_task* task : guarded([&] { return tasks_of(bundle); }))
+    sum += starpu_task_expected_length(task, arch, implementation);
+  return sum;
 }
 
 double starpu_perfmodel_history_based_expected_perf(starpu_perfmodel* model, starpu_perfmodel_arch* arch,

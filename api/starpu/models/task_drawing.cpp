@@ -25,17 +25,17 @@ std::size_t TaskDrawing::vertex_for_next_submission(starpu_task& task) {
 
 void TaskDrawing::add(starpu_task& task) {
   const std::size_t number = vertex_for_next_submission(task);
-  const char* name = starpu_task_get_name(&task);
-  labels_[number] = name != nullptr && *name != '\0' ? name : "task";
+  const char* name = name_of(task);
+  labels_[number] = *name != '\0' ? name : "task";
   std::ranges::replace_if(labels_[number], [](char letter) { return letter == '"' || letter == '\\'; }, '_');
 
   const std::string vertex = task_vertex(number);
   if (task.use_tag != 0) tagged_[tag_vertex(task.tag_id)] = vertex;
-  const auto handles = handles_of(task);
-  for (int i = 0; task.sequential_consistency != 0 && i < std::ssize(handles); ++i) {
-    const starpu_data_access_mode mode = STARPU_TASK_GET_MODE(&task, i);
-    if ((mode & STARPU_RW) == 0 || starpu_data_get_sequential_consistency_flag(handles[i]) == 0) continue;
-    Users& users = users_[handles[i]];
+  for (const auto [index, handle, mode] : buffers_of(task)) {
+    const bool is_ordered =
+        task.sequential_consistency != 0 && starpu_data_get_sequential_consistency_flag(handle) != 0;
+    if (!is_ordered || (mode & STARPU_RW) == 0) continue;
+    Users& users = users_[handle];
     const bool writes = (mode & STARPU_W) != 0;
     if (!users.writer.empty() && (!writes || users.readers.empty())) edges_.emplace(users.writer, vertex);
     if (writes) {

@@ -46,15 +46,9 @@ bool has_parameters(const starpu_perfmodel& model) {
   return model.type == STARPU_MULTIPLE_REGRESSION_BASED && model.parameters != nullptr;
 }
 
-bool is_at_home(starpu_data_handle_t handle) { return starpu_data_get_home_node(handle) == STARPU_MAIN_RAM; }
+bool is_at_home(const Buffer& buffer) { return starpu_data_get_home_node(buffer.handle) == STARPU_MAIN_RAM; }
 
 }  // namespace
-
-std::span<const starpu_data_handle_t> handles_of(const starpu_task& task) {
-  if (task.cl == nullptr) return {};
-  return {task.dyn_handles != nullptr ? task.dyn_handles : task.handles,
-          static_cast<std::size_t>(STARPU_TASK_GET_NBUFFERS(&task))};
-}
 
 TaskModel::TaskModel(const starpu_perfmodel& model, starpu_task& task) : model_{model}, task_{task} {
   fit = fit_of(model);
@@ -74,7 +68,7 @@ double TaskModel::chosen_size() const {
   // As for a task that has no model, so that the two share their measurements.
   if (fit == Fit::automatic && task_.flops > 0) return task_.flops;
   double bytes = 0;
-  for (starpu_data_handle_t handle : handles_of(task_)) bytes += static_cast<double>(datum_of(handle).bytes);
+  for (const Buffer buffer : buffers_of(task_)) bytes += static_cast<double>(datum_of(buffer.handle).bytes);
   return bytes;
 }
 
@@ -83,11 +77,11 @@ void TaskModel::describe() {
   if (fit == Fit::none && model_.footprint != nullptr)
     terms = {{"footprint", static_cast<double>(model_.footprint(&task_))}};
 
-  if (!has_parameters(model_) || !std::ranges::all_of(handles_of(task_), is_at_home)) return;
-  void** interfaces = task_.dyn_handles != nullptr ? task_.dyn_interfaces : task_.interfaces;
-  if (interfaces == nullptr) return;
-  for (starpu_data_handle_t handle : handles_of(task_))
-    *interfaces++ = starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM);
+  if (!has_parameters(model_) || !std::ranges::all_of(buffers_of(task_), is_at_home)) return;
+  void** interfaces = ORRERY_STARPU_ARRAY(&task_, interfaces);
+  if (interfaces == task_.interfaces && buffer_count(task_) > STARPU_NMAXBUFS) return;
+  for (const Buffer buffer : buffers_of(task_))
+    interfaces[buffer.index] = starpu_data_get_interface_on_node(buffer.handle, STARPU_MAIN_RAM);
   read_parameters();
 }
 

@@ -3,13 +3,29 @@
 #include <starpu.h>
 
 #include <orrery/task.hpp>
-#include <span>
+#include <ranges>
+
+#include "tasks/codelet.hpp"
 
 namespace orrery::starpu {
 
 inline constexpr double microseconds_per_second = 1e6;
 
-std::span<const starpu_data_handle_t> handles_of(const starpu_task& task);
+struct Buffer {
+  unsigned index;
+  starpu_data_handle_t handle;
+  starpu_data_access_mode mode;
+};
+
+/// Without those that the task leaves out.
+inline auto buffers_of(const starpu_task& task) {
+  const auto is_used = [&task](unsigned index) { return mode_of(task, index) != STARPU_NONE; };
+  const auto buffer = [&task](unsigned index) {
+    return Buffer{index, STARPU_TASK_GET_HANDLE(&task, index), mode_of(task, index)};
+  };
+  return std::views::iota(0U, buffer_count(task)) | std::views::filter(is_used) |
+         std::views::transform(buffer);
+}
 
 /// What a `starpu_perfmodel` says of one task. It is incomplete until `describe` has been called.
 class TaskModel final : public detail::Model {
