@@ -13,6 +13,8 @@ orrery_layer(core
   engine/engine.cpp
   engine/failures.cpp
   engine/forecast.cpp
+  engine/group.cpp
+  engine/groups.cpp
   engine/handles.cpp
   engine/hold.cpp
   engine/milestone.cpp

@@ -1,5 +1,6 @@
 orrery_layer(policies
   affinity.cpp
+  buckets.cpp
   catalogue.cpp
   composed.cpp
   custom.cpp

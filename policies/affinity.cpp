@@ -14,7 +14,9 @@ ByAffinity::ByAffinity(Queues& queues)
       everywhere_{(core::Places{2} << accelerators_) - 1} {}
 
 WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
-  if (accelerators_ == 0 || task.places != everywhere_) {
+  const core::Places served = queues().served() & everywhere_;
+  const bool has_both_kinds = (served & core::on_cpus) != 0 && served != core::on_cpus;
+  if (!has_both_kinds || task.places != everywhere_) {
     queues().share(task);
     return WorkerId::none;
   }
@@ -26,6 +28,11 @@ WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
   const auto bucket = level + std::lround(std::clamp<double>(std::log2(speed_up), -level, level));
   buckets_[bucket].push(task, queues().urgency(task));
   return WorkerId::none;
+}
+
+void ByAffinity::drain(core::NodeList& tasks) {
+  PlacementRule::drain(tasks);
+  for (TaskQueue& bucket : buckets_) bucket.drain(tasks);
 }
 
 int ByAffinity::bucket_for(WorkerId worker) const {

@@ -17,6 +17,7 @@ class ByAffinity final : public PlacementRule {
   core::Node* offer(core::WorkerId worker) override;
   bool has_offer(core::WorkerId worker) const override { return bucket_for(worker) != none; }
   bool uses_models() const override { return true; }
+  void drain(core::NodeList& tasks) override;
 
  private:
   /// Bucket `level + k` has the tasks with a speed-up of about 2^k.

@@ -46,12 +46,17 @@ bool Composed::adopt(Node& task, WorkerId worker) {
 
 int Composed::width(Node& task) {
   if (recipe_.width == Width::one) return 1;
-  const int idle = static_cast<int>(queues_.forecast().cpus()) - busy_cores_;
+  const int idle = queues_.cores() - busy_cores_;
   const int share = std::max(1, (1 + idle) / static_cast<int>(1 + queues_.waiting(WorkerId{0})));
   const int width =
       recipe_.width == Width::modelled ? modelled_width(queues_.forecast(), task, share) : share;
   busy_cores_ += width - 1;
   return width;
+}
+
+void Composed::set_takers(const core::Takers& takers, core::NodeList& waiting) {
+  queues_.set_takers(takers);
+  rule_->drain(waiting);
 }
 
 void Composed::finished(Node& task, WorkerId worker) {

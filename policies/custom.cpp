@@ -70,6 +70,19 @@ int Custom::width(Node& task) {
   return policy_->width({task, others_.forecast()});
 }
 
+void Custom::set_takers(const core::Takers& takers, core::NodeList& /*waiting*/) {
+  others_.set_takers(takers);
+  core::NodeList others;
+  others_.drain(others);
+  while (Node* task = others.pop()) others_.share(*task);
+
+  std::vector<int> workers;
+  workers.reserve(takers.workers.size());
+  for (const WorkerId worker : takers.workers) workers.push_back(static_cast<int>(worker));
+  policy_->set_workers(workers);
+  raise_hopes();
+}
+
 void Custom::finished(Node& task, WorkerId worker) {
   if (task.role != detail::Role::user) return;
   const std::scoped_lock lock{mutex_};

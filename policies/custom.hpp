@@ -26,6 +26,7 @@ class Custom final : public core::Policy {
   bool adopt(core::Node& /*task*/, core::WorkerId /*worker*/) override { return false; }
   int width(core::Node& task) override;
   void finished(core::Node& task, core::WorkerId worker) override;
+  void set_takers(const core::Takers& takers, core::NodeList& waiting) override;
 
  private:
   /// The policy's state has changed, so any worker may now get a task.

@@ -118,17 +118,27 @@ Node* EarliestFinish::offer(WorkerId worker) {
   return nullptr;
 }
 
-bool EarliestFinish::reconsider(Group& group) {
-  TaskQueue& queue = queues().of(group.first);
-  if (std::cmp_less(credit_.load(), queue.size())) return false;
-  std::vector<Node*> tasks;
-  while (Node* task = queue.pop(queues().place(group.first))) {
+void EarliestFinish::take_back(Group& group, core::NodeList& tasks) {
+  while (Node* task = queues().of(group.first).pop(queues().place(group.first))) {
     withdraw(*task, group);
-    tasks.push_back(task);
+    tasks.push(*task);
   }
-  credit_ -= (1 + credit_for_a_task) * std::ssize(tasks);
-  for (Node* task : tasks) place(*task, WorkerId::none);
-  return !tasks.empty();
+}
+
+void EarliestFinish::drain(core::NodeList& tasks) {
+  for (Group& group : groups_) take_back(group, tasks);
+  if (forecast().cpus() != 0)
+    groups_.front().workers = groups_.front().capacity = std::max(queues().cores(), 1);
+}
+
+bool EarliestFinish::reconsider(Group& group) {
+  if (std::cmp_less(credit_.load(), queues().of(group.first).size())) return false;
+  core::NodeList tasks;
+  take_back(group, tasks);
+  if (tasks.size == 0) return false;
+  credit_ -= (1 + credit_for_a_task) * static_cast<std::int64_t>(tasks.size);
+  while (Node* task = tasks.pop()) place(*task, WorkerId::none);
+  return true;
 }
 
 bool EarliestFinish::finished(const Node& task, WorkerId worker) {

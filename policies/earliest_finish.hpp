@@ -27,6 +27,7 @@ class EarliestFinish final : public PlacementRule {
   core::Node* offer(core::WorkerId worker) override;
   bool uses_models() const override { return true; }
   bool finished(const core::Node& task, core::WorkerId worker) override;
+  void drain(core::NodeList& tasks) override;
 
  private:
   struct Load {
@@ -56,6 +57,7 @@ class EarliestFinish final : public PlacementRule {
   Choice choose(const core::Node& task);
   void commit(core::Node& task, const Choice& choice);
   void withdraw(const core::Node& task, Group& group);
+  void take_back(Group& group, core::NodeList& tasks);
   bool reconsider(Group& group);
 
   Options options_;

@@ -24,6 +24,8 @@ class PlacementRule {
   virtual bool uses_models() const { return false; }
   /// Called only if it `uses_models`. Returns whether it has moved tasks between queues.
   virtual bool finished(const core::Node& /*task*/, core::WorkerId /*worker*/) { return false; }
+  /// Gives up every waiting task, since the queues have other takers now.
+  virtual void drain(core::NodeList& tasks) { queues_.drain(tasks); }
 
  protected:
   Queues& queues() const { return queues_; }

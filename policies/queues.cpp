@@ -35,9 +35,19 @@ Queues::Queues(const core::Forecast& forecast, Order order, Stealing stealing)
   }
 }
 
+void Queues::set_takers(const core::Takers& takers) {
+  served_ = takers.places;
+  cores_ = takers.cores;
+}
+
+void Queues::drain(core::NodeList& tasks) {
+  for (TaskQueue& queue : queues_) queue.drain(tasks);
+}
+
 WorkerId Queues::someone_for(const Node& task) const {
+  const core::Places open = task.runs_on(served_) ? served_ : everywhere_;
   for (std::uint64_t turn = task.serial;; ++turn) {
-    if (const auto worker = static_cast<WorkerId>(turn % sources_.size()); can_run(task, worker))
+    if (const auto worker = static_cast<WorkerId>(turn % sources_.size()); task.runs_on(place(worker) & open))
       return worker;
   }
 }

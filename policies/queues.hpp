@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/forecast.hpp"
+#include "interfaces/policy.hpp"
 #include "task_queue.hpp"
 
 namespace orrery::policies {
@@ -30,8 +30,14 @@ class Queues {
   const core::Forecast& forecast() const { return forecast_; }
   core::Places place(core::WorkerId worker) const { return place_of(worker, cpus_); }
   bool can_run(const core::Node& task, core::WorkerId worker) const {
-    return worker != core::WorkerId::none && task.runs_on(place(worker));
+    return worker != core::WorkerId::none && task.runs_on(place(worker) & served_);
   }
+  /// The places whose workers take tasks, and the CPU workers among those.
+  core::Places served() const { return served_; }
+  int cores() const { return cores_; }
+  /// Not during another call.
+  void set_takers(const core::Takers& takers);
+  void drain(core::NodeList& tasks);
   /// A worker that can run the task. They take turns.
   core::WorkerId someone_for(const core::Node& task) const;
   int urgency(const core::Node& task) const { return order_ == Order::priority ? task.priority : 0; }
@@ -57,6 +63,8 @@ class Queues {
   std::size_t cpus_;
   Order order_;
   core::Places everywhere_ = 0;
+  core::Places served_ = ~core::Places{0};
+  int cores_ = static_cast<int>(cpus_);
   /// The shared one is last.
   std::vector<TaskQueue> queues_;
   /// For each worker, those that it takes from, its own first.

@@ -52,6 +52,11 @@ class alignas(core::cache_line) TaskQueue {
     return take_first();
   }
 
+  void drain(core::NodeList& tasks) {
+    const std::scoped_lock lock{lock_};
+    while (!heap_.empty()) tasks.push(*take_first());
+  }
+
   /// The urgency of what `pop` would give, without taking the lock.
   std::int64_t first_urgency(core::Places place) const {
     const std::int64_t first = first_.load();

@@ -6,6 +6,7 @@ orrery_layer(runtime
   run_models.cpp
   runtime.cpp
   runtime_data.cpp
+  runtime_groups.cpp
   session.cpp
   session_cluster.cpp
   session_routing.cpp

@@ -74,6 +74,7 @@ std::optional<int> next_variant(const Node& task, const Worker& worker, int from
 
 Places places_for(const detail::Task& task, std::span<const Hardware> workers, std::size_t cpus) {
   if (task.options.width) check_width(task, *task.options.width);
+  if (task.options.group && task.options.worker) refuse(task, "cannot have both a group and a worker");
   const bool has_only_cores = workers.size() == cpus && workers.front().worker.memory == 0;
   if (has_only_cores && !task.has_predicate && !task.options.worker &&
       (task.kinds & detail::bit(DeviceKind::cpu)) != 0)
@@ -91,9 +92,10 @@ Places places_for(const detail::Task& task, std::span<const Hardware> workers, s
     }
     consider(*pinned);
   } else {
-    // The last CPU worker stands for them all.
-    for (std::size_t number = std::max<std::size_t>(cpus, 1) - 1; number < workers.size(); ++number)
-      consider(number);
+    // The last CPU worker stands for them all, unless a group may have been chosen to suit the predicate.
+    const std::size_t first =
+        task.options.group && task.has_predicate ? 0 : std::max<std::size_t>(cpus, 1) - 1;
+    for (std::size_t number = first; number < workers.size(); ++number) consider(number);
   }
   if (places == 0)
     refuse(task, too_large.empty() ? "has no kernel for any worker that it may use" : too_large);

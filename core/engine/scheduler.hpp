@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/groups.hpp"
 #include "interfaces/policy.hpp"
 #include "workers/bell.hpp"
 #include "workers/crew.hpp"
@@ -13,10 +14,10 @@
 namespace orrery::core {
 
 /// Takes ready tasks to workers and wakes them. Tasks go through the policy, except those that are pinned to
-/// a worker or that come back after waiting for their data. Any thread may call it.
+/// a worker, that name a group, or that come back after waiting for their data. Any thread may call it.
 class Scheduler {
  public:
-  using MakePolicy = std::function<std::unique_ptr<Policy>(const PolicyContext&)>;
+  using MakePolicy = core::MakePolicy;
 
   Scheduler(const Forecast& forecast, const MakePolicy& make_policy);
   const Policy::Traits& traits() const { return traits_; }
@@ -32,6 +33,7 @@ class Scheduler {
   void end_pause();
   bool is_paused() const { return pauses_.load() != 0; }
   void finished(Node& task, WorkerId worker) {
+    if (const int group = group_of(task); group >= 0) return groups_[group].finished(task, worker);
     if (!traits_.watches_tasks || task.pinned != WorkerId::none) return;
     task.has_run = true;
     policy_->finished(task, worker);
@@ -39,13 +41,16 @@ class Scheduler {
 
   /// For a parallel task that is ready to start on the host: settles its width, and unless that is 1, calls
   /// the workers that will start it, and returns true.
-  bool call_crew(Node& task);
+  bool call_crew(Node& task, WorkerId worker);
+  std::optional<Muster::Seat> join_crew(WorkerId worker);
   Muster& muster() { return muster_; }
+  Groups& groups() { return groups_; }
+  const Groups& groups() const { return groups_; }
 
   /// Whether the task is to be timed. A task that says nothing of its work is, only if `times_all` or if the
   /// models have placed it.
   bool is_modelled(const Node& task) const {
-    return (times_all_ || task.flops != 0 || task.model || task.length != 0) &&
+    return (times_all_ || task.flops != 0 || task.model || task.length != 0 || task.is_guess) &&
            task.role == detail::Role::user;
   }
   bool times_all() const { return times_all_; }
@@ -69,12 +74,18 @@ class Scheduler {
     NodeList tasks_;
   };
 
+  Node* pop_in_turn(WorkerId worker);
+  /// A CPU worker that has found something to do wakes another for what it leaves behind.
+  void pass_on(WorkerId worker);
+  void ring_all(Places places);
+
   const Forecast& forecast_;
   std::size_t cpus_;
   std::deque<Bell> bells_;
   std::vector<Inbox> pinned_;
   Inbox resumed_;
   Muster muster_;
+  Groups groups_;
   std::unique_ptr<Policy> policy_;
   Policy::Traits traits_;
   bool times_all_;

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
+#include <vector>
 
 #include "engine/forecast.hpp"
 #include "graph/node.hpp"
@@ -12,6 +14,13 @@ namespace orrery::core {
 struct PolicyContext {
   const Forecast& forecast;
   std::function<void()> wake_all;
+};
+
+/// The workers that take a group's tasks.
+struct Takers {
+  std::vector<WorkerId> workers;  ///< In rising order.
+  Places places = 0;
+  int cores = 0;
 };
 
 /// Decides which worker runs each ready task, and in what order. Any thread may call it.
@@ -44,6 +53,12 @@ class Policy {
   /// The cores for a parallel task that is about to start on CPU workers.
   virtual int width(Node& task) = 0;
   virtual void finished(Node& task, WorkerId worker) = 0;
+
+  /// For a group's policy, never during another call: only these workers `pop` from now on, and one of them
+  /// can run each task that is pushed. Tasks that must be pushed anew go to `waiting`.
+  virtual void set_takers(const Takers& takers, NodeList& waiting) = 0;
 };
+
+using MakePolicy = std::function<std::unique_ptr<Policy>(const PolicyContext&)>;
 
 }  // namespace orrery::core

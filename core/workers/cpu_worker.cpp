@@ -22,10 +22,11 @@ Step CpuWorker::step_tasks() {
     return Step::progressed;
   }
   if (crew_) {
+    if (is_gathering_) return start_when_complete();
     if (!crew_->is_disbanded()) return Step::waiting;
     crew_.reset();
   }
-  if (engine_.scheduler().muster().is_calling() && join_crew()) return Step::progressed;
+  if (engine_.scheduler().muster().is_calling(id_) && join_crew()) return Step::progressed;
 
   Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : engine_.scheduler().pop(id_);
   set_busy(task != nullptr);
@@ -38,18 +39,25 @@ Step CpuWorker::step_tasks() {
 }
 
 bool CpuWorker::join_crew() {
-  auto seat = engine_.scheduler().muster().join(id_);
+  auto seat = engine_.scheduler().join_crew(id_);
   if (!seat) return false;
   set_busy(true);
   engine_.recycle(finished_);
   if (next_ != nullptr) engine_.scheduler().resume(*std::exchange(next_, nullptr));
   crew_ = std::move(seat->crew);
   if (seat->member == 0) {
-    start(crew_->task);
+    start_when_complete();
   } else if (!pace_) {
     crew_->serve(seat->member);
   }
   return true;
+}
+
+Step CpuWorker::start_when_complete() {
+  is_gathering_ = !crew_->is_complete();
+  if (is_gathering_) return Step::waiting;
+  start(crew_->task);
+  return Step::progressed;
 }
 
 void CpuWorker::stage(Node& task) {
@@ -60,7 +68,7 @@ void CpuWorker::stage(Node& task) {
     failure = engine_.failures().make(task, std::current_exception());
   }
   if (failure) return retire(task, failure);
-  if (task.width == 1 || !engine_.scheduler().call_crew(task)) start(task);
+  if (task.width == 1 || !engine_.scheduler().call_crew(task, id_)) start(task);
 }
 
 void CpuWorker::start(Node& task) {

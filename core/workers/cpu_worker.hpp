@@ -36,6 +36,7 @@ class CpuWorker final : public EngineWorker {
  private:
   Step step_tasks();
   bool join_crew();
+  Step start_when_complete();
   void stage(Node& task);
   void start(Node& task);
   void run(Node& task);
@@ -54,6 +55,8 @@ class CpuWorker final : public EngineWorker {
   Node* paced_ = nullptr;
   double paced_until_ = 0;
   std::shared_ptr<Crew> crew_;
+  /// Whether it leads that crew, and waits for the other members.
+  bool is_gathering_ = false;
   /// Of a task that is being timed.
   std::optional<double> started_;
   Sampler sampler_;

@@ -1,5 +1,6 @@
 #include "workers/crew.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <orrery/error.hpp>
@@ -80,21 +81,39 @@ void Crew::barrier() {
   if (barriers_ == passed) throw UsageError{"a member of the team ended while others waited at a barrier"};
 }
 
-void Muster::call(Node& task) {
+bool Crew::invites(WorkerId worker) const {
+  return invitation_.workers.empty() || std::ranges::count(invitation_.workers, worker) != 0;
+}
+
+int Crew::admit(WorkerId worker) {
+  workers.push_back(worker);
+  const int missing = size_ - static_cast<int>(workers.size());
+  complete_ = missing == 0;
+  const auto& order = invitation_.workers;
+  return invitation_.is_in_order ? static_cast<int>(std::ranges::find(order, worker) - order.begin())
+                                 : missing;
+}
+
+void Muster::call(Node& task, Invitation invitation) {
   const std::scoped_lock lock{mutex_};
-  short_handed_.push_back(std::make_shared<Crew>(task));
+  short_handed_.push_back(std::make_shared<Crew>(task, std::move(invitation)));
   calling_ = true;
+}
+
+bool Muster::invites(WorkerId worker) const {
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::any_of(short_handed_, [worker](const auto& crew) { return crew->invites(worker); });
 }
 
 std::optional<Muster::Seat> Muster::join(WorkerId worker) {
   const std::scoped_lock lock{mutex_};
-  if (short_handed_.empty()) return std::nullopt;
-  std::shared_ptr<Crew> crew = short_handed_.front();
-  crew->workers.push_back(worker);
-  const int member = crew->size() - static_cast<int>(crew->workers.size());
-  if (member == 0) short_handed_.pop_front();
+  const auto found =
+      std::ranges::find_if(short_handed_, [worker](const auto& crew) { return crew->invites(worker); });
+  if (found == short_handed_.end()) return std::nullopt;
+  Seat seat{*found, (*found)->admit(worker)};
+  if (seat.crew->is_complete()) short_handed_.erase(found);
   calling_ = !short_handed_.empty();
-  return Seat{std::move(crew), member};
+  return seat;
 }
 
 }  // namespace core

@@ -16,13 +16,23 @@
 
 namespace orrery::core {
 
+/// Who may join a crew.
+struct Invitation {
+  std::vector<WorkerId> workers;  ///< If empty, any CPU worker.
+  /// Whether they are exactly its members, in that order. Otherwise the last to join is member 0.
+  bool is_in_order = false;
+};
+
 /// The threads of one parallel task. Member 0 runs the kernel, and the others serve it until it disbands
 /// them.
 class Crew {
  public:
-  explicit Crew(Node& node) : task{node}, size_{node.width} {}
+  Crew(Node& node, Invitation invitation)
+      : task{node}, size_{node.width}, invitation_{std::move(invitation)} {}
 
   int size() const { return size_; }
+  /// Whether all members have joined, so that member 0 may start.
+  bool is_complete() const { return complete_.load(); }
   /// Sleeps, and takes this member's share of each `run`.
   void serve(int member);
   void disband();
@@ -33,13 +43,20 @@ class Crew {
   void barrier();
 
   Node& task;
-  /// Complete once member 0 has joined.
+  /// Those that have joined.
   std::vector<WorkerId> workers;
 
  private:
+  friend class Muster;
+
+  bool invites(WorkerId worker) const;
+  /// Returns its member number.
+  int admit(WorkerId worker);
   void take_share(int member, std::unique_lock<std::mutex>& lock);
 
   int size_;
+  Invitation invitation_;
+  std::atomic<bool> complete_{false};
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool disbanded_ = false;
@@ -51,22 +68,24 @@ class Crew {
   int at_barrier_ = 0;
 };
 
-/// Gathers CPU workers into crews as they come free. All join the oldest crew, so crews never wait for each
-/// other's members. Any thread may call it.
+/// Gathers CPU workers into crews as they come free. Each joins the oldest crew that invites it, so crews
+/// never wait for each other's members. Any thread may call it.
 class Muster {
  public:
   struct Seat {
     std::shared_ptr<Crew> crew;
-    int member;  ///< The last to join is 0, and starts the task.
+    int member;  ///< Member 0 starts the task.
   };
 
-  void call(Node& task);
-  bool is_calling() const { return calling_.load(); }
+  void call(Node& task, Invitation invitation);
+  bool is_calling(WorkerId worker) const { return calling_.load() && invites(worker); }
   std::optional<Seat> join(WorkerId worker);
 
  private:
+  bool invites(WorkerId worker) const;
+
   std::atomic<bool> calling_{false};
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::deque<std::shared_ptr<Crew>> short_handed_;
 };
 

@@ -27,7 +27,7 @@ void ThreadDriver::start(Job job) {
   Bell* bell = job.bell;
   std::thread thread{[this, job = std::move(job)] {
     if (job.place) job.place();
-    job.helper ? run_helper(job) : run_worker(job);
+    job.helper ? run_helper(job) : run_worker(job, stopping_);
   }};
   const auto id = thread.get_id();
   threads_.push_back({std::move(thread), id, bell});
@@ -57,11 +57,11 @@ bool ThreadDriver::inside_step() const {
   return std::ranges::find(threads_, std::this_thread::get_id(), &Thread::id) != threads_.end();
 }
 
-void ThreadDriver::run_worker(const Job& job) {
-  const auto wanted = [&] { return job.stepper->has_work() || stopping_.load(); };
+void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping) const {
+  const auto wanted = [&] { return job.stepper->has_work() || stopping.load(); };
   unsigned polls = 0;
   double waiting_since = 0;
-  while (!stopping_.load(std::memory_order_relaxed)) {
+  while (!stopping.load(std::memory_order_relaxed)) {
     const Step step = job.stepper->step();
     if (step == Step::waiting) {
       if (polls++ == 0) waiting_since = now();

@@ -10,9 +10,9 @@
 namespace orrery::core {
 
 /// Real time, and a thread for each job.
-class ThreadDriver final : public Driver {
+class ThreadDriver : public Driver {
  public:
-  ~ThreadDriver() override { stop(); }
+  ~ThreadDriver() override { ThreadDriver::stop(); }
 
   double now() const override;
   void set_alarm(double /*time*/) override {}
@@ -22,6 +22,11 @@ class ThreadDriver final : public Driver {
   bool wait(Bell& bell, const std::function<bool()>& done, double seconds) override;
   bool inside_step() const override;
 
+ protected:
+  /// Steps a worker on the calling thread until `stopping`. Whoever sets that must ring all on the job's
+  /// bell.
+  void run_worker(const Job& job, const std::atomic<bool>& stopping) const;
+
  private:
   struct Thread {
     std::thread thread;
@@ -29,7 +34,6 @@ class ThreadDriver final : public Driver {
     Bell* bell;
   };
 
-  void run_worker(const Job& job);
   void run_helper(const Job& job);
 
   std::atomic<bool> stopping_{false};

@@ -57,6 +57,8 @@ class Policy {
   virtual void finished(ReadyTask /*task*/, int /*worker*/) noexcept {}
   /// The cores for a parallel task that names no width and is about to start.
   virtual int width(ReadyTask /*task*/) noexcept { return 1; }
+  /// For a group's policy: only these workers call `pop` from now on. The span ends with the call.
+  virtual void set_workers(std::span<const int> /*workers*/) noexcept {}
 };
 
 /// Adds a name to those that `ORRERY_POLICY` and `Settings::policy` may have.

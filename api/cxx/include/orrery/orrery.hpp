@@ -5,6 +5,7 @@
 #include <orrery/cuda_context.hpp>
 #include <orrery/dense.hpp>
 #include <orrery/error.hpp>
+#include <orrery/group.hpp>
 #include <orrery/handle.hpp>
 #include <orrery/model.hpp>
 #include <orrery/model_store.hpp>

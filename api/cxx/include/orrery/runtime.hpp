@@ -13,6 +13,7 @@
 
 #include <orrery/cluster.hpp>
 #include <orrery/dense.hpp>
+#include <orrery/group.hpp>
 #include <orrery/settings.hpp>
 #include <orrery/typed_task.hpp>
 
@@ -122,6 +123,15 @@ class Runtime {
   /// Collective. Waits for all tasks. If any failed since the last wait, throws the same TaskError on every
   /// rank.
   void wait();
+
+  // Groups: policies over changing sets of this rank's workers, which may overlap.
+
+  /// Returns the number for `TaskOptions::group`, counting from 0. With no policy named, it has the default
+  /// one.
+  int add_group(const Members& members, std::string_view policy = {});
+  int add_group(const Members& members, const NamedPolicy& policy);
+  /// Tasks that no member can run wait until one joins that can.
+  void change_group(int group, const Members& members);
 
   // The program's own access. These wait for the tasks that come before, and throw TaskError for poisoned
   // data.
