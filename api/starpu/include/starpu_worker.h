@@ -88,7 +88,10 @@ unsigned starpu_worker_is_slave_somewhere(int workerid);
 int starpu_worker_get_bindid(int workerid);
 int starpu_bindid_get_workerids(int bindid, int** workerids);
 struct starpu_tree* starpu_workers_get_tree(void);
+int starpu_get_pu_os_index(unsigned logical_index);
+void starpu_display_bindings(void);
 #ifdef STARPU_HAVE_HWLOC
+hwloc_topology_t starpu_get_hwloc_topology(void);
 hwloc_cpuset_t starpu_worker_get_hwloc_cpuset(int workerid);
 hwloc_obj_t starpu_worker_get_hwloc_obj(int workerid);
 #endif

@@ -33,8 +33,8 @@ void stop_scheduling();
 /// context, and where the task may run (`worker`, `group`, `width` and `parallelism`). If no worker of the
 /// context can run it, changes nothing and returns false.
 bool enter_context(starpu_task& task, detail::Task& untyped);
-/// For a task that has entered, when it has ended or was refused.
-void leave_context(starpu_task& task);
+/// Once for each task that has entered that context, when it has ended.
+void leave_context(unsigned sched_ctx);
 
 /// On the worker, once for each run of a task.
 void before_kernel(starpu_task& task);

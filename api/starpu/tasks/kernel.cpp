@@ -120,8 +120,8 @@ void end(Job& job) {
   void* const argument = task.callback_arg;
   const bool is_left_to_us = task.detach != 0 && task.destroy != 0;
   const bool may_regenerate = task.regenerate != 0;
+  const unsigned context = task.sched_ctx;
   task.status = STARPU_TASK_FINISHED;
-  if (callback == nullptr && !may_regenerate) leave_context(task);
   ++job.endings;
   job.is_pending = false;
   if (const std::shared_ptr<Tag> tag = finish_tag(job)) tag->reached.reach(engine);
@@ -133,13 +133,13 @@ void end(Job& job) {
   if (callback != nullptr || may_regenerate) {
     if (task.regenerate != 0 && submit(task, job.site, false) != 0)
       fail("no worker can run a task that regenerates");
-    leave_context(task);
   }
   // Of overlapping endings, the last destroys the task.
   if (is_left_to_us) job.is_given_up = true;
   const bool is_last = --job.endings == 0 && !job.is_pending;
   if (is_last && job.is_given_up && job.is_given_up.exchange(false)) starpu_task_destroy(&task);
   job.ended.reach(engine);
+  leave_context(context);
   count_ended();
 }
 

@@ -50,6 +50,10 @@ void count_ready(int change) {
   if ((tally.ready += change) == 0 && tally.eager_waiters != 0) wake_waiters();
 }
 
+void wait_for_endings(std::string_view call, const std::function<bool()>& done) {
+  wait_among(tally.eager_waiters, call, done);
+}
+
 void respect_submission_limit() {
   const int most = tally.most.load(std::memory_order_relaxed);
   if (most < 0 || tally.unfinished() <= most || must_not_block()) return;
