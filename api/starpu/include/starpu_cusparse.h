@@ -4,7 +4,11 @@
 #include <starpu_config.h>
 
 #if defined(STARPU_USE_CUDA) && !defined(STARPU_DONT_INCLUDE_CUDA_HEADERS)
+/* In C, it warns about its own declarations. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <cusparse.h>
+#pragma GCC diagnostic pop
 #endif
 
 #ifdef __cplusplus
