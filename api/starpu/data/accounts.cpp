@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <mutex>
 
-#include "data/chores.hpp"
 #include "data/nodes.hpp"
 #include "runtime/instance.hpp"
 
@@ -54,7 +53,7 @@ bool take_if_room(unsigned node, std::optional<std::size_t> limit, std::size_t n
 }
 
 /// Returns false if the wait could never end.
-bool wait_for_room(unsigned node, std::size_t needed, std::size_t taken) {
+bool wait_for_memory(unsigned node, std::size_t needed, std::size_t taken) {
   const auto limit = limit_of(node);
   if (limit && needed > *limit) return false;
   bool has_room = false;
@@ -114,7 +113,7 @@ size_t starpu_memory_get_used_all_nodes() {
 
 int starpu_memory_allocate(unsigned node, size_t bytes, int flags) {
   return guarded([&] {
-    if ((flags & STARPU_MEMORY_WAIT) != 0) return wait_for_room(node, bytes, bytes) ? 0 : -ENOMEM;
+    if ((flags & STARPU_MEMORY_WAIT) != 0) return wait_for_memory(node, bytes, bytes) ? 0 : -ENOMEM;
     const auto limit = (flags & STARPU_MEMORY_OVERFLOW) != 0 ? std::nullopt : limit_of(node);
     return take_if_room(node, limit, bytes, bytes) ? 0 : -ENOMEM;
   });
@@ -132,7 +131,7 @@ void starpu_memory_deallocate(unsigned node, size_t bytes) {
 
 void starpu_memory_wait_available(unsigned node, size_t bytes) {
   guarded([&] {
-    if (!wait_for_room(node, bytes, 0))
+    if (!wait_for_memory(node, bytes, 0))
       fail("starpu_memory_wait_available: the memory node is smaller than that");
   });
 }

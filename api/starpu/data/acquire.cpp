@@ -100,7 +100,7 @@ void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shar
 int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if_free) {
   core::Engine& engine = engine_of(handle);
   if (must_not_block()) return -EDEADLK;
-  engine.waits().for_room();
+  wait_for_room(engine);
 
   std::unique_lock lock{registry().mutex};
   if (only_if_free) {
@@ -204,7 +204,7 @@ int starpu_data_acquire_on_node_cb_sequential_consistency(starpu_data_handle_t h
                                                           void (*callback)(void*), void* argument,
                                                           int sequential) {
   return guarded([&] {
-    engine_of(checked(handle)).waits().for_room();
+    wait_for_room(engine_of(checked(handle)));
     const Request request = prepare(*handle, node, mode, sequential != 0);
     count_begun();
     submit(request, [&](orrery::core::Submission& submission, const Hold::Claim& claim) {

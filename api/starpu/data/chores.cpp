@@ -62,6 +62,10 @@ void call_back(void (*callback)(void*), void* argument) {
   count_ended();
 }
 
+void wait_for_room(core::Engine& engine) {
+  if (!here().must_not_block) engine.waits().for_room();
+}
+
 void wait_after(core::Engine& engine, NodeRef node, std::string_view call) {
   if (must_not_block()) throw UsageError{fmt::format("{} is not allowed in a task or a callback", call)};
   std::atomic<bool> done = false;

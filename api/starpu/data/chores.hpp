@@ -55,6 +55,8 @@ NodeRef add_visit(core::Submission& submission, const Access& access, unsigned n
 /// it.
 void call_back(void (*callback)(void*), void* argument);
 
+/// Waits for room in the window, unless the caller must not block.
+void wait_for_room(core::Engine& engine);
 /// Blocks until the node has finished. Throws UsageError in a kernel or a callback.
 void wait_after(core::Engine& engine, NodeRef node, std::string_view call);
 /// Likewise, for all that has been submitted on the handle.

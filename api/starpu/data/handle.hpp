@@ -21,7 +21,8 @@ namespace orrery::starpu {
 /// from a home on disk. `sequential` is the caller's own flag; the handle's is applied here.
 detail::Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential,
                               std::source_location site);
-/// Call it once a task that writes the handle has been submitted: it honours the write-through mask.
+/// Whether the handle has a write-through mask. If so, call `after_write` once a writer has been submitted.
+bool writes_through(starpu_data_handle_t handle);
 void after_write(starpu_data_handle_t handle, std::source_location site);
 
 /// The interface that describes an operand to a kernel on that memory node.

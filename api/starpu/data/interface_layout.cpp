@@ -29,6 +29,14 @@ bool is_of_the_library(const starpu_data_interface_ops& ops) {
   return std::ranges::find(all, &ops) != all.end();
 }
 
+/// Whether the data is only what `allocate_data_on_node` asks for, so that the engine's block can hold it.
+bool has_fixed_pieces(const starpu_data_interface_ops& ops) {
+  return ops.dontcache == 0 && ops.allocate_data_on_node != nullptr && ops.copy_methods != nullptr &&
+         ops.copy_methods->any_to_any != nullptr;
+}
+
+bool host_has_limit() { return starpu_memory_get_total(STARPU_MAIN_RAM) >= 0; }
+
 [[noreturn]] void refuse(const starpu_data_interface_ops& ops, std::string_view why) {
   throw UsageError{fmt::format("the data interface '{}' {}", ops.name != nullptr ? ops.name : "?", why)};
 }
@@ -72,7 +80,13 @@ void InterfaceLayout::open(starpu_data_handle_t handle, int home_node, void* des
   for (unsigned node = 0; ops_->init != nullptr && node < STARPU_MAXNODES; ++node) ops_->init(slot(node));
   ops_->register_data_handle(handle, static_cast<orrery_starpu_home_node>(home_node), description);
   if (!is_built_in_) bound_.resize(1 + accelerator_count());
-  bytes_ = measure(handle);
+
+  const std::size_t size = !is_built_in_ && ops_->get_size != nullptr ? ops_->get_size(handle) : 0;
+  const bool may_spill = home_ == Home::allocated && has_fixed_pieces(*ops_) && host_has_limit();
+  const bool has_packed_form = is_built_in_ || may_spill || accelerator_count() != 0;
+  bytes_ = has_packed_form && ops_->allocate_data_on_node != nullptr ? measure() : size;
+  // A smaller packed form would show that some of the data is allocated by other means.
+  if (may_spill && bytes_ != 0 && bytes_ >= size) home_ = Home::none;
 }
 
 void InterfaceLayout::close(starpu_data_handle_t handle) {
@@ -82,10 +96,7 @@ void InterfaceLayout::close(starpu_data_handle_t handle) {
   if (ops_->unregister_data_handle != nullptr) ops_->unregister_data_handle(handle);
 }
 
-std::size_t InterfaceLayout::measure(starpu_data_handle_t handle) const {
-  if (ops_->allocate_data_on_node == nullptr || (!is_built_in_ && accelerator_count() == 0))
-    return ops_->get_size != nullptr ? ops_->get_size(handle) : 0;
-
+std::size_t InterfaceLayout::measure() const {
   // A program's allocator may write to what it is given.
   std::vector<std::unique_ptr<std::byte[]>> pieces;  // NOLINT(*-avoid-c-arrays): left untouched.
   const Arena arena{[&](std::size_t offset, std::size_t bytes) {

@@ -66,7 +66,7 @@ class InterfaceLayout : public detail::Layout {
   void close(starpu_data_handle_t handle);
 
  private:
-  std::size_t measure(starpu_data_handle_t handle) const;
+  std::size_t measure() const;
   void bind(void* description, unsigned node, std::byte* block) const;
   void unbind(void* description, unsigned node) const;
   void* slot(std::size_t number) const { return &interfaces_[number * stride_]; }

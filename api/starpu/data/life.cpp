@@ -39,7 +39,7 @@ std::atomic<int> next_interface_id{STARPU_MAX_INTERFACE_ID};
 std::atomic<bool> default_is_sequential{true};
 
 NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
-  engine_of(checked(handle)).waits().for_room();
+  wait_for_room(engine_of(checked(handle)));
   const std::scoped_lock lock{registry().mutex};
   if (handle->part_of != nullptr && handle->part_of->is_partition)
     fail("a child cannot be unregistered: call starpu_data_unpartition on its parent");
@@ -48,7 +48,7 @@ NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
 
 NodeRef submit_invalidation(starpu_data_handle_t handle, bool frees) {
   core::Engine& engine = engine_of(checked(handle));
-  engine.waits().for_room();
+  wait_for_room(engine);
   const std::scoped_lock lock{registry().mutex};
   make_usable(*handle, Rights::write, false, {});
   handle->ready = Rights::none;

@@ -49,7 +49,7 @@ Plan* partition_of(Handle& parent) {
 template <class Change>
 void change_plan(starpu_data_handle_t parent, unsigned count, starpu_data_handle_t* children, Change change) {
   guarded([&] {
-    engine_of(checked(parent)).waits().for_room();
+    wait_for_room(engine_of(checked(parent)));
     const std::scoped_lock lock{registry().mutex};
     const auto plan = std::ranges::find_if(parent->plans, [&](const Plan& candidate) {
       return !candidate.is_partition && std::ranges::equal(candidate.children, std::span{children, count});

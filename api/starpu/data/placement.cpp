@@ -78,6 +78,10 @@ bool evict(Handle& handle, unsigned node) {
 
 }  // namespace
 
+bool writes_through(starpu_data_handle_t handle) {
+  return handle->write_through.load(std::memory_order_relaxed) != 0;
+}
+
 void after_write(starpu_data_handle_t handle, Site site) {
   for (std::uint32_t nodes = handle->write_through.load(std::memory_order_relaxed); nodes != 0;
        nodes &= nodes - 1) {
@@ -94,7 +98,7 @@ int starpu_data_fetch_on_node(starpu_data_handle_t handle, unsigned node, unsign
     check_node(node);
     orrery::core::Engine& engine = engine_of(checked(handle));
     if (asynchronous == 0 && must_not_block()) return -EDEADLK;
-    engine.waits().for_room();
+    wait_for_room(engine);
     const NodeRef last = submit_fetch(*handle, node, {});
     if (asynchronous == 0) wait_after(engine, last, "a fetch of data");
     return 0;
@@ -146,7 +150,7 @@ int starpu_data_request_allocation(starpu_data_handle_t handle, unsigned node) {
 void starpu_data_wont_use(starpu_data_handle_t handle) {
   guarded([&] {
     orrery::core::Engine& engine = engine_of(checked(handle));
-    engine.waits().for_room();
+    wait_for_room(engine);
     const std::scoped_lock lock{registry().mutex};
     for_family(*handle, [&](Handle& member) {
       const auto has_writers = [](const Plan& plan) { return plan.rights == Rights::write; };

@@ -115,7 +115,9 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
   written.reset(accesses.size());
   for (unsigned buffer = 0; buffer < written.size(); ++buffer)
     written[buffer] =
-        (mode_of(task, buffer) & STARPU_W) != 0 ? STARPU_TASK_GET_HANDLE(&task, buffer) : nullptr;
+        (mode_of(task, buffer) & STARPU_W) != 0 && writes_through(STARPU_TASK_GET_HANDLE(&task, buffer))
+            ? STARPU_TASK_GET_HANDLE(&task, buffer)
+            : nullptr;
   const bool is_synchronous = task.synchronous != 0;
   if (is_synchronous) task.detach = 0;
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <thread>
 
-#include "support.hpp"
+#include "pairs.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -74,6 +74,28 @@ TEST_F(Memory, DataPastTheLimitGoesToTheRegisteredDiskAndStaysRight) {
     EXPECT_EQ(contents(blocks[block]), counting(per_block, block + 3));
     starpu_data_unregister(blocks[block]);
   }
+}
+
+TEST_F(Memory, AnInterfaceOfTheProgramsIsSpilledToo) {
+  start_with_limit(1);
+  Numbers left = counting(per_block / 2);
+  Numbers right(per_block / 2);
+  Handle model = register_pairs(left, right);
+  std::vector<Handle> copies(16);
+  for (int number = 0; Handle & copy : copies) {
+    ASSERT_EQ(starpu_data_dup_ro(&copy, model, 1), 0);
+    run({{copy, STARPU_RW}}, [mark = number++](void** buffers) {
+      EXPECT_LE(starpu_memory_get_used(STARPU_MAIN_RAM), mebibyte);
+      std::ranges::fill(pairs_in(buffers[0]).side(1), mark);
+    });
+  }
+  for (int number = 0; Handle copy : copies) {
+    ASSERT_EQ(starpu_data_cpy(model, copy, 0, nullptr, nullptr), 0);
+    EXPECT_EQ(left, counting(per_block / 2));
+    EXPECT_EQ(right, Numbers(per_block / 2, number++));
+    starpu_data_unregister(copy);
+  }
+  EXPECT_EQ(Pairs::live, 0);
 }
 
 TEST_F(Memory, WhatWasSpilledBeforeADiskCameMovesThere) {
