@@ -7,6 +7,7 @@ orrery_layer(runtime
   runtime.cpp
   runtime_data.cpp
   runtime_groups.cpp
+  runtime_events.cpp
   session.cpp
   session_cluster.cpp
   session_routing.cpp

@@ -3,7 +3,7 @@
 #include <orrery/error.hpp>
 #include <orrery/handle.hpp>
 
-#include "engine/engine.hpp"
+#include "engine/hold.hpp"
 #include "ledger.hpp"
 
 namespace orrery {
@@ -36,6 +36,8 @@ std::size_t Packer::advance(std::size_t element, std::int64_t count) {
   bytes_ = offset + element * count;
   return offset;
 }
+
+bool detail::is_awaited(const core::Hold& hold) { return hold.node().node->successors.load() != nullptr; }
 
 void detail::require(bool condition, const char* complaint) {
   if (!condition) throw UsageError{complaint};

@@ -60,6 +60,7 @@ void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned 
 void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func_t function) {
   starpu_task& task = *job.task;
   void** buffers = bind_buffers(task, call.operands, STARPU_MAIN_RAM);
+  note_started(task);
   if (call.context == nullptr) return function(buffers, task.cl_arg);
   const auto share = [&](Team& team) {
     const Inside inside{task};
@@ -80,12 +81,12 @@ void run(const detail::KernelCall& call) {
   job.variant = variant_for(task, *call.worker, job.has_chosen_variant ? *job.variant : call.variant);
   if (!job.variant) throw UsageError{"its codelet no longer has an implementation for the worker"};
   const Implementation chosen = implementation_of(*task.cl, call.worker->kind, *job.variant);
-  note_started(task);
   if (call.worker->kind == DeviceKind::cpu) {
     run_on_cpus(call, job, chosen.function);
   } else {
     run_on_device(call, chosen.is_asynchronous, [&] {
       void** buffers = bind_buffers(task, call.operands, starpu_worker_get_local_memory_node());
+      note_started(task);
       call_in_device_format(chosen.function, task, buffers);
     });
   }

@@ -77,6 +77,10 @@ class Part : public Handle<Data> {
   Cut cut;
 };
 
+namespace detail {
+bool is_awaited(const core::Hold& hold);
+}
+
 /// The program's own access to data on the host. Later tasks that conflict with it wait until it is
 /// destroyed.
 template <class View>
@@ -93,6 +97,8 @@ class Acquired {
 
   const View& operator*() const { return view_; }
   const View* operator->() const { return &view_; }
+  /// Whether something that has been submitted waits for this access to end.
+  bool is_awaited() const { return detail::is_awaited(*hold_); }
 
  private:
   friend class Runtime;

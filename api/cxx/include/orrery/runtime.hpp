@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -13,6 +14,7 @@
 
 #include <orrery/cluster.hpp>
 #include <orrery/dense.hpp>
+#include <orrery/event.hpp>
 #include <orrery/group.hpp>
 #include <orrery/settings.hpp>
 #include <orrery/typed_task.hpp>
@@ -46,6 +48,20 @@ class [[nodiscard]] SkippingScope {
  private:
   friend class Runtime;
   explicit SkippingScope(api::Session& session);
+
+  api::Session& session_;
+};
+
+/// See `Runtime::pause`. It must not outlive its runtime.
+class [[nodiscard]] PauseScope {
+ public:
+  PauseScope(const PauseScope&) = delete;
+  PauseScope& operator=(const PauseScope&) = delete;
+  ~PauseScope();
+
+ private:
+  friend class Runtime;
+  explicit PauseScope(api::Session& session);
 
   api::Session& session_;
 };
@@ -132,6 +148,19 @@ class Runtime {
   int add_group(const Members& members, const NamedPolicy& policy);
   /// Tasks that no member can run wait until one joins that can.
   void change_group(int group, const Members& members);
+
+  // Order that does not follow from the data. All of it is rank-local.
+
+  Event event();
+  template <class Body, class... Parameters>
+  void submit_with(const Dependencies& dependencies, TypedTask<Body, Parameters...> task,
+                   const TaskOptions& options = {}, Site site = Site::current()) {
+    submit_untyped(task.untyped(options, site), dependencies);
+  }
+  void notify(const Event& event);
+  void wait_for(const Event& event);
+  /// While the result lives, workers start no task.
+  PauseScope pause();
 
   // The program's own access. These wait for the tasks that come before, and throw TaskError for poisoned
   // data.
@@ -258,6 +287,7 @@ class Runtime {
   std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement,
                                           Site site);
   void submit_untyped(const detail::Task& task);
+  void submit_untyped(detail::Task task, const Dependencies& dependencies);
   std::vector<double> speeds_untyped(const detail::Task& task);
   Grant hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site);
   void hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site,
@@ -266,6 +296,7 @@ class Runtime {
                         const std::function<void(std::byte*, const std::byte*)>& combine);
 
   std::unique_ptr<api::Session> session_;
+  std::atomic<std::uint64_t> events_{0};
 };
 
 }  // namespace orrery

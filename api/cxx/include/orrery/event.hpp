@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+namespace orrery {
+
+namespace core {
+class Milestone;
+}
+
+/// Something that happens once on this rank: when a task that signals it ends, or when the program notifies
+/// it. Tasks may wait for it before either has been called for. Copies are the same event.
+class Event {
+ public:
+  bool has_happened() const;
+
+ private:
+  friend class Runtime;
+  explicit Event(std::shared_ptr<core::Milestone> milestone) : milestone_{std::move(milestone)} {}
+
+  std::shared_ptr<core::Milestone> milestone_;
+};
+
+/// What orders a task besides its data, or instead of it.
+struct Dependencies {
+  std::vector<Event> after = {};
+  /// They happen when the task has ended, also if it has failed.
+  std::vector<Event> signals = {};
+  /// If false, the task has no place in its data's order. It still never overlaps with a writer of that data.
+  bool follows_data = true;
+};
+
+}  // namespace orrery

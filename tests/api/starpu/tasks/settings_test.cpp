@@ -1,0 +1,62 @@
+#include <filesystem>
+
+#include "api/starpu/tasks/codelets.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using StarpuSettings = StarpuUnstartedTest;
+
+TEST_F(StarpuSettings, OrrerysVariablesWinOverStarpusAndThoseOverTheConfiguration) {
+  const auto workers = [&] {
+    EXPECT_EQ(starpu_init(&conf), 0);
+    const unsigned count = starpu_cpu_worker_get_count();
+    starpu_shutdown();
+    return count;
+  };
+  EXPECT_EQ(workers(), 3);
+  set_variable("STARPU_NCPU", "2");
+  EXPECT_EQ(workers(), 2);
+  conf.precedence_over_environment_variables = 1;
+  EXPECT_EQ(workers(), 3);
+  set_variable("ORRERY_CPUS", "1");
+  EXPECT_EQ(workers(), 1);
+}
+
+TEST_F(StarpuSettings, NoWorkerAndABadConfigurationHaveTheirCodes) {
+  starpu_conf unprepared{};
+  EXPECT_EQ(starpu_init(&unprepared), -EINVAL);
+  starpu_conf_noworker(&conf);
+  EXPECT_EQ(starpu_init(&conf), -ENODEV);
+  EXPECT_FALSE(starpu_is_initialized());
+}
+
+TEST_F(StarpuSettings, MoreDevicesThanThereAreGivesThoseThatThereAre) {
+  conf.ncuda = conf.nopencl = 100;
+  ASSERT_EQ(starpu_init(&conf), 0);
+  EXPECT_LT(starpu_worker_get_count(), 100);
+}
+
+TEST_F(StarpuSettings, TheLastOfNestedShutdownsEndsIt) {
+  ASSERT_EQ(starpu_init(&conf), 0);
+  ASSERT_EQ(starpu_init(nullptr), 0);
+  starpu_shutdown();
+  EXPECT_EQ(starpu_cpu_worker_get_count(), 3);
+  starpu_shutdown();
+  EXPECT_FALSE(starpu_is_initialized());
+}
+
+TEST_F(StarpuSettings, ModelsGoToAFolderOfTheirOwnInStarpusHome) {
+  conf.calibrate = 1;
+  ASSERT_EQ(starpu_init(&conf), 0);
+  Action nothing = [] {};
+  for (int i = 0; i < 20; ++i) ASSERT_EQ(starpu_task_submit(performing(nothing)), 0);
+  starpu_shutdown();
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator{home.path()})
+    names.push_back(entry.path().filename());
+  EXPECT_THAT(names, ::testing::ElementsAre(".orrery"));
+}
+
+}  // namespace
+}  // namespace orrery::testing
