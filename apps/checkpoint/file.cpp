@@ -48,12 +48,37 @@ std::string File::read(std::uint64_t offset, std::size_t count) const {
   return text;
 }
 
-void File::append(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail("write");
-    if (count > 0) bytes = bytes.subspan(count);
+std::uint64_t File::append(std::span<const std::byte> bytes) {
+  // A copy into the page cache costs about ten times the processor time of a direct write, and the tasks need
+  // that time. A direct write must be of whole pages, both in memory and in the file.
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t smallest_direct = 1 << 20;
+  const std::size_t size = bytes.size();
+  if (size >= smallest_direct) {
+    const auto address = reinterpret_cast<std::uintptr_t>(bytes.data());
+    end_ += (address - end_) % page;
+    const std::size_t head = -address % page;
+    const std::size_t whole_pages = (size - head) / page * page;
+    write(bytes.first(head), false);
+    const std::size_t refused = write(bytes.subspan(head, whole_pages), true).size();
+    bytes = bytes.subspan(head + whole_pages - refused);
   }
+  write(bytes, false);
+  return end_ - size;
+}
+
+std::span<const std::byte> File::write(std::span<const std::byte> bytes, bool direct) {
+  if (direct && ::fcntl(descriptor_, F_SETFL, O_DIRECT) != 0) return bytes;
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(end_));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0 && direct) break;  // Some file systems and some memory do not allow it.
+    if (count < 0) fail("write");
+    bytes = bytes.subspan(count);
+    end_ += count;
+  }
+  if (direct) ::fcntl(descriptor_, F_SETFL, 0);
+  return bytes;
 }
 
 void File::sync_and_close() {

@@ -32,7 +32,8 @@ class File {
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
   std::string read(std::uint64_t offset, std::size_t count) const;
 
-  void append(std::span<const std::byte> bytes);
+  /// Returns their offset. There may be a gap before a large block, which lets it go straight to the disk.
+  std::uint64_t append(std::span<const std::byte> bytes);
   /// Returns once all is on the disk.
   void sync_and_close();
 
@@ -41,10 +42,13 @@ class File {
 
  private:
   [[noreturn]] void fail(const char* action) const;
+  /// Returns what is left, which is nothing unless the write is `direct`.
+  std::span<const std::byte> write(std::span<const std::byte> bytes, bool direct);
 
   Path path_;
   For purpose_;
   int descriptor_;
+  std::uint64_t end_ = 0;
 };
 
 }  // namespace orrery::checkpoint

@@ -1,7 +1,9 @@
 #include "writer.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -36,13 +38,18 @@ class Writer::Queue {
     });
   }
 
-  /// The newest first: what has just been computed is the likeliest to keep a task waiting. Null at the end.
+  /// First what a task waits for, in the order in which it came, as later tasks tend to follow that. Null at
+  /// the end.
   std::shared_ptr<Piece> pop() {
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [&] { return !ready_.empty() || closed_ || (sealed_ && backlog_ == 0); });
     if (ready_.empty()) return nullptr;
-    std::shared_ptr<Piece> piece = std::move(ready_.back());
-    ready_.pop_back();
+    const auto seen = ready_.begin() + std::min(std::ssize(ready_), most_seen);
+    auto chosen =
+        std::find_if(ready_.begin(), seen, [](const auto& piece) { return piece->loan->is_awaited(); });
+    if (chosen == seen) chosen = ready_.end() - 1;
+    std::shared_ptr<Piece> piece = std::move(*chosen);
+    ready_.erase(chosen);
     return piece;
   }
 
@@ -58,7 +65,7 @@ class Writer::Queue {
   /// Drops what is here, and what comes later.
   void close() {
     is_incomplete = true;
-    std::vector<std::shared_ptr<Piece>> dropped;
+    std::deque<std::shared_ptr<Piece>> dropped;
     change([&] {
       closed_ = true;
       dropped.swap(ready_);
@@ -68,6 +75,9 @@ class Writer::Queue {
   std::atomic<bool> is_incomplete = false;
 
  private:
+  /// Bounds the cost of a choice. With none awaited among so many, the newest is the likeliest to be.
+  static constexpr std::ptrdiff_t most_seen = 1024;
+
   void change(const auto& action) {
     const std::scoped_lock lock{mutex_};
     action();
@@ -76,7 +86,7 @@ class Writer::Queue {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::shared_ptr<Piece>> ready_;
+  std::deque<std::shared_ptr<Piece>> ready_;
   std::size_t backlog_ = 0;
   bool sealed_ = false;
   bool closed_ = false;
@@ -97,11 +107,8 @@ Writer::~Writer() { queue_->close(); }
 
 std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   File file{path, File::For::creating};
-  std::uint64_t end = 0;
   const auto append = [&](std::span<const std::byte> bytes) {
-    const Extent extent{std::exchange(end, end + bytes.size()), bytes.size(), checksum(bytes)};
-    file.append(bytes);
-    return extent;
+    return Extent{file.append(bytes), bytes.size(), checksum(bytes)};
   };
   std::vector<Record> index;
   detail::PackingSpace space;

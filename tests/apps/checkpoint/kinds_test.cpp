@@ -1,6 +1,7 @@
 // What can be saved, and under which names.
 
 #include <array>
+#include <numeric>
 
 #include "apps/checkpoint/fixture.hpp"
 
@@ -24,6 +25,25 @@ struct Letters {
   static View bind(Shape size, std::byte* packed) { return {reinterpret_cast<char*>(packed), size}; }
   static void copy(ConstView from, View to) { std::ranges::copy(from.text, to.begin()); }
 };
+
+TEST_F(CheckpointData, MayBeLargeAndLieAnywhereInAPage) {
+  constexpr int size = (3 << 18) + 5;
+  std::vector<int> saved(2 * size + 7);
+  std::iota(saved.begin(), saved.end(), 0);
+  std::vector<int> restored(saved.size());
+  for (std::vector<int>* values : {&saved, &restored}) {
+    run({}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+      const std::span all{*values};
+      DataSet data;
+      data.add("small", runtime.borrow(all.first(7)));
+      data.add("large", runtime.borrow(all.subspan(7, size))).add("last", runtime.borrow(all.last(size)));
+      if (values == &restored) return static_cast<void>(checkpoints.restore(data));
+      checkpoints.save(data, "");
+      EXPECT_EQ(checkpoints.finish(), Checkpoints::Status::committed);
+    });
+  }
+  EXPECT_TRUE(restored == saved);
+}
 
 TEST_F(CheckpointData, MayBeOfEveryKind) {
   for (const int ranks : {2, 3}) {

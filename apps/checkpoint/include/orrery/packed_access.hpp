@@ -36,6 +36,7 @@ class Loan {
  public:
   virtual ~Loan() = default;
   virtual std::string shape() const = 0;
+  virtual bool is_awaited() const = 0;
   virtual std::span<const std::byte> packed(PackingSpace& space) const = 0;
 };
 
@@ -103,6 +104,7 @@ class PackedAccessTo final : public PackedAccess {
       if constexpr (VariableSized<Data>) shape_ = Data::shape_of(for_asking(*view_));
     }
     std::string shape() const override { return encode(shape_); }
+    bool is_awaited() const override { return view_.is_awaited(); }
     std::span<const std::byte> packed(PackingSpace& space) const override {
       std::byte* packed = address_if_packed(for_asking(*view_));
       if (packed == nullptr) {
