@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libh
   libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev libxxhash-dev ocl-icd-opencl-dev)
 test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev pocl-opencl-icd libclblast-dev jq)
 cluster_packages=(slurm-wlm munge iproute2)
-bench_packages=(clang libomp-dev)
+bench_packages=(clang libomp-dev libstarpu-dev)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck git jq)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
@@ -51,6 +51,11 @@ install_missing() {
     "${apt[@]}" update
     "${apt[@]}" install "${missing[@]}"
   fi
+}
+
+# GCC 12's sanitizers crash at start on kernels with vm.mmap_rnd_bits = 32. Some containers forbid setarch.
+with_fixed_addresses() {
+  if setarch --addr-no-randomize true 2>/dev/null; then setarch --addr-no-randomize "$@"; else "$@"; fi
 }
 
 # Configures build/ with the default preset and any further CMake arguments.

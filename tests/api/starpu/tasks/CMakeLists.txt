@@ -1,2 +1,2 @@
-starpu_test(starpu_task_tests LABEL concurrency
+starpu_test(starpu_task_tests 
   SOURCES dependency_test.cpp insert_test.cpp misuse_test.cpp settings_test.cpp task_test.cpp)
