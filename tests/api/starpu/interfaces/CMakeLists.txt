@@ -1,0 +1,8 @@
+starpu_test(starpu_interfaces_tests SOURCES grid.cpp dense_test.cpp filters_test.cpp sparse_test.cpp)
+if(CUDAToolkit_FOUND OR OpenCL_FOUND)
+  target_sources(starpu_interfaces_tests PRIVATE device_test.cpp ../devices/fixture.cpp)
+  target_compile_definitions(starpu_interfaces_tests PRIVATE TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")
+endif()
+if(CUDAToolkit_FOUND)
+  target_link_libraries(starpu_interfaces_tests PRIVATE CUDA::cublas)
+endif()
