@@ -1,0 +1,14 @@
+function(starpu_package_test name script)
+  add_test(NAME StarpuPackage.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(StarpuPackage.${name} PROPERTIES TIMEOUT 180 LABELS functional SKIP_RETURN_CODE 77
+    ENVIRONMENT "${orrery_mpi_environment};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/starpu/lib/pkgconfig")
+endfunction()
+
+foreach(version 1.3 1.4)
+  starpu_package_test(Headers.${version} headers.sh ${PROJECT_SOURCE_DIR}/api/starpu/include ${version})
+  starpu_package_test(Names.${version} names.sh ${PROJECT_SOURCE_DIR}/../shared/starpu/api-usage.tsv ${version})
+  starpu_package_test(Program.starpu-${version} program.sh starpu-${version})
+  if(MPI_FOUND)
+    starpu_package_test(Program.starpumpi-${version} program.sh starpumpi-${version})
+  endif()
+endforeach()
