@@ -66,18 +66,18 @@ TEST_P(DataOnAccelerator, AStridedChildArrivesPacked) {
 TEST_P(DataOnAccelerator, AnInterfaceOfTheProgramsGetsABufferForEachArray) {
   Numbers left = counting(5);
   Numbers right = counting(5);
-  Handle home = register_pairs(left, right);
+  Handle given = register_pairs(left, right);
   Handle copy = nullptr;
-  ASSERT_EQ(starpu_data_dup_ro(&copy, home, 1), 0);
+  ASSERT_EQ(starpu_data_dup_ro(&copy, given, 1), 0);
   const auto kernel = [](void** buffers) {
     add_in(pairs_in(buffers[0]).arrays[0], 5, 1);
     add_in(pairs_in(buffers[0]).arrays[1], 5, 20);
   };
   run({{copy, STARPU_RW}}, kernel, GetParam());
-  ASSERT_EQ(starpu_data_cpy(home, copy, 1, nullptr, nullptr), 0);
-  run({{home, STARPU_RW}}, kernel, GetParam());
+  ASSERT_EQ(starpu_data_cpy(given, copy, 1, nullptr, nullptr), 0);
+  run({{given, STARPU_RW}}, kernel, GetParam());
   starpu_data_unregister(copy);
-  starpu_data_unregister(home);
+  starpu_data_unregister(given);
   EXPECT_EQ(left, counting(5, 2));
   EXPECT_EQ(right, counting(5, 40));
   EXPECT_EQ(Pairs::live, 0);
