@@ -1,7 +1,14 @@
+# The project itself needs only MPI's C++ compiler.
+if(MPI_FOUND)
+  string(REGEX REPLACE "(cxx|c\\+\\+|CC)([^/]*)$" "cc\\2" mpicc "${MPI_CXX_COMPILER}")
+endif()
+set(environment ${orrery_mpi_environment} PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/starpu/lib/pkgconfig
+  CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} MPICC=${mpicc} MPICXX=${MPI_CXX_COMPILER})
+
 function(starpu_package_test name script)
   add_test(NAME StarpuPackage.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(StarpuPackage.${name} PROPERTIES TIMEOUT 180 LABELS functional SKIP_RETURN_CODE 77
-    ENVIRONMENT "${orrery_mpi_environment};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/starpu/lib/pkgconfig")
+    ENVIRONMENT "${environment}")
 endfunction()
 
 foreach(version 1.3 1.4)
