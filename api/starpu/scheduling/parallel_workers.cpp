@@ -69,9 +69,8 @@ Request read_request(va_list arguments) {
       case STARPU_PARALLEL_WORKER_CREATE_FUNC_ARG:
         kind->options.prepare_team_argument = va_arg(arguments, void*);
         break;
-      case STARPU_PARALLEL_WORKER_AWAKE_WORKERS:
-        kind->options.has_awake_workers = va_arg(arguments, int) != 0;
-        break;
+      case STARPU_PARALLEL_WORKER_AWAKE_WORKERS: kind->options.has_awake_workers = true; break;
+      case 1: break;  // That flag needs no value, but may be given one.
       case STARPU_PARALLEL_WORKER_TYPE:
         kind->options.prepare_team = va_arg(arguments, int) == STARPU_PARALLEL_WORKER_GNU_OPENMP_MKL
                                          ? starpu_parallel_worker_gnu_openmp_mkl_prologue
