@@ -164,7 +164,23 @@ std::byte* InterfaceLayout::packed_home() const {
   return is_built_in_ ? contiguous_start(*ops_, slot(STARPU_MAIN_RAM)) : nullptr;
 }
 
+bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
+  const starpu_data_copy_methods* methods = ops_->copy_methods;
+  if (methods == nullptr || methods->ram_to_ram != nullptr || methods->any_to_any != nullptr) return false;
+  auto staged = description();
+  std::optional<unsigned> bound;
+  const auto bind_staged = [&](unsigned node, std::byte* block) -> void* {
+    bound = node;
+    bind(staged.data(), node, block);
+    return staged.data();
+  };
+  const bool is_done = Detour{*methods, slot(STARPU_MAIN_RAM), {packed, bytes_}, bind_staged}.take(way);
+  if (bound) unbind(staged.data(), *bound);
+  return is_done;
+}
+
 void InterfaceLayout::pack_home(std::byte* packed) const {
+  if (take_detour(Detour::Way::pack, packed)) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, packed);
   copy_between(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, staged.data(), STARPU_MAIN_RAM);
@@ -172,6 +188,7 @@ void InterfaceLayout::pack_home(std::byte* packed) const {
 }
 
 void InterfaceLayout::unpack_home(const std::byte* packed) const {
+  if (take_detour(Detour::Way::unpack, const_cast<std::byte*>(packed))) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
   copy_between(*ops_, staged.data(), STARPU_MAIN_RAM, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);

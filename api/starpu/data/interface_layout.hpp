@@ -10,6 +10,8 @@
 
 #include <orrery/layout.hpp>
 
+#include "devices/detour.hpp"
+
 namespace orrery::starpu {
 
 /// Data that a StarPU interface describes, as the engine sees it. It keeps the interface of each memory node
@@ -69,6 +71,8 @@ class InterfaceLayout : public detail::Layout {
   std::size_t measure() const;
   void bind(void* description, unsigned node, std::byte* block) const;
   void unbind(void* description, unsigned node) const;
+  /// Returns false unless the interface needs one, and it was possible.
+  bool take_detour(Detour::Way way, std::byte* packed) const;
   void* slot(std::size_t number) const { return &interfaces_[number * stride_]; }
   void* replica_interface(unsigned node) const {
     return slot(node == reserved_node_ ? STARPU_MAXNODES : node);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <vector>
 
 #include <orrery/error.hpp>
@@ -38,6 +39,11 @@ struct Accelerators {
 };
 
 }  // namespace
+
+void InterfaceCopy::check(int outcome) {
+  if (outcome != 0 && outcome != -EAGAIN)
+    throw Error{fmt::format("an interface's copy method failed ({})", outcome)};
+}
 
 void* Accelerator::running_context() const {
   return accelerator_of(here().worker) == this ? here().device_context : nullptr;

@@ -8,11 +8,28 @@
 
 #include "devices/hooks.hpp"
 
+struct starpu_data_copy_methods;
+
 namespace orrery::core {
 class Device;
 }
 
 namespace orrery::starpu {
+
+/// Between the host and an accelerator, either way.
+struct InterfaceCopy {
+  /// Throws Error if the method fails.
+  template <class Method, class... More>
+  void call(Method method, More... more) const {
+    check(method(from, from_node, to, to_node, more...));
+  }
+  static void check(int outcome);
+
+  void* from;
+  unsigned from_node;
+  void* to;
+  unsigned to_node;
+};
 
 /// One of the engine's devices as a StarPU program sees it. Any thread may call, and errors throw.
 class Accelerator {
@@ -29,6 +46,8 @@ class Accelerator {
   virtual void free(std::uintptr_t buffer) = 0;
   /// Each end is on this device or on the host, and not both on the host. It has ended on return.
   virtual void copy(Spot from, Spot to, std::size_t bytes) = 0;
+  /// Likewise, by the method for this kind of device. Returns false if there is none.
+  virtual bool copy_by_method(const starpu_data_copy_methods& methods, const InterfaceCopy& copy) = 0;
 
  protected:
   /// Null unless the calling thread is in one of this device's kernels.

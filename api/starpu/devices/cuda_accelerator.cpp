@@ -1,5 +1,7 @@
 #include "devices/cuda_accelerator.hpp"
 
+#include <starpu.h>
+
 #include "runtime/base.hpp"
 
 namespace orrery::starpu {
@@ -51,6 +53,15 @@ void CudaAccelerator::copy(Spot from, Spot to, std::size_t bytes) {
   copy_now([&](cudaStream_t on) {
     check(cudaMemcpyAsync(to.address(), from.address(), bytes, cudaMemcpyDefault, on), "cudaMemcpyAsync");
   });
+}
+
+bool CudaAccelerator::copy_by_method(const starpu_data_copy_methods& methods, const InterfaceCopy& copy) {
+  const auto blocking = copy.from_node == 0 ? methods.ram_to_cuda : methods.cuda_to_ram;
+  const auto streamed = copy.from_node == 0 ? methods.ram_to_cuda_async : methods.cuda_to_ram_async;
+  if (blocking == nullptr && streamed == nullptr) return false;
+  // This stream follows the default one, where a cudaMemcpy to the device may still be at work on return.
+  copy_now([&](cudaStream_t on) { streamed != nullptr ? copy.call(streamed, on) : copy.call(blocking); });
+  return true;
 }
 
 void CudaAccelerator::copy_now(const std::function<void(cudaStream_t)>& enqueue) const {

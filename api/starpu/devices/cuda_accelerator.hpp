@@ -34,6 +34,7 @@ class CudaAccelerator final : public Accelerator {
   std::uintptr_t allocate(std::size_t bytes) override;
   void free(std::uintptr_t buffer) override;
   void copy(Spot from, Spot to, std::size_t bytes) override;
+  bool copy_by_method(const starpu_data_copy_methods& methods, const InterfaceCopy& copy) override;
 
   /// Waits for the copies that `enqueue` puts on the stream that it is given. Within a kernel they follow the
   /// kernel's earlier work.

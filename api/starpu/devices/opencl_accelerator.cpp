@@ -1,6 +1,7 @@
 #include "devices/opencl_accelerator.hpp"
 
 #include <fmt/format.h>
+#include <starpu.h>
 
 #include <bit>
 
@@ -81,6 +82,16 @@ void OpenClAccelerator::free(std::uintptr_t buffer) { clReleaseMemObject(memory_
 
 void OpenClAccelerator::copy(Spot from, Spot to, std::size_t bytes) {
   opencl::check(start_copy(from, to, bytes, nullptr), "a copy on an OpenCL device");
+}
+
+bool OpenClAccelerator::copy_by_method(const starpu_data_copy_methods& methods, const InterfaceCopy& copy) {
+  const auto blocking = copy.from_node == 0 ? methods.ram_to_opencl : methods.opencl_to_ram;
+  const auto queued = copy.from_node == 0 ? methods.ram_to_opencl_async : methods.opencl_to_ram_async;
+  if (blocking == nullptr && queued == nullptr) return false;
+  cl_event event = nullptr;
+  blocking != nullptr ? copy.call(blocking) : copy.call(queued, &event);
+  if (const opencl::Owned<cl_event> own{event}) opencl::check(clWaitForEvents(1, &event), "clWaitForEvents");
+  return true;
 }
 
 cl_int OpenClAccelerator::start_copy(Spot from, Spot to, std::size_t bytes, cl_event* event) {

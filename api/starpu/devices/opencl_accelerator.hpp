@@ -34,6 +34,7 @@ class OpenClAccelerator final : public Accelerator {
   std::uintptr_t allocate(std::size_t bytes) override;
   void free(std::uintptr_t buffer) override;
   void copy(Spot from, Spot to, std::size_t bytes) override;
+  bool copy_by_method(const starpu_data_copy_methods& methods, const InterfaceCopy& copy) override;
 
   /// Null, with the reason in `status`, if the device refuses.
   cl_mem make_buffer(std::size_t bytes, cl_mem_flags flags, cl_int& status);

@@ -18,7 +18,8 @@ typedef struct CUstream_st* starpu_cudaStream_t;
 
 #define ORRERY_COPY_ENDS void *from, unsigned from_node, void *to, unsigned to_node
 
-/* Orrery calls only ram_to_ram and any_to_any: data reaches an accelerator as one block that they fill. */
+/* Data reaches an accelerator as one block that ram_to_ram or any_to_any fills. Only if there is neither does
+ * Orrery call the methods between main memory and a device, which is slower. */
 struct starpu_data_copy_methods {
   int (*can_copy)(ORRERY_COPY_ENDS, unsigned handling_node);
   int (*ram_to_ram)(ORRERY_COPY_ENDS);

@@ -2,7 +2,7 @@ if(NOT CUDAToolkit_FOUND AND NOT OpenCL_FOUND)
   return()
 endif()
 
-starpu_test(starpu_devices_tests SOURCES fixture.cpp kernels_test.cpp memory_test.cpp)
+starpu_test(starpu_devices_tests SOURCES fixture.cpp interface_test.cpp kernels_test.cpp memory_test.cpp)
 target_compile_definitions(starpu_devices_tests PRIVATE TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")
 if(CUDAToolkit_FOUND)
   target_sources(starpu_devices_tests PRIVATE cuda_test.cpp)
