@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 #include <random>
-#include <vector>
 
 #include <orrery/error.hpp>
 
@@ -31,28 +30,19 @@ fs::path file_for(const char* name, const OpenClAccelerator& device) {
          fmt::format("{}.{:016x}", fs::path{name}.filename().string(), identity.value());
 }
 
-template <class Item>
-void get_list(cl_program program, cl_program_info name, std::vector<Item>& items) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): some items are handles.
+/// It is built in a context of its own, since drivers differ on how they list the binaries of several
+/// devices.
+std::string binary_of(const OpenClSource& source, cl_device_id device) {
+  const auto context =
+      opencl::create("clCreateContext", clCreateContext, nullptr, 1, &device, nullptr, nullptr);
+  const OwnedProgram program = source.build_for(context.get(), device);
+  std::string binary(opencl::query<std::size_t>(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES),
+                     '\0');
+  char* start = binary.data();
   opencl::check(
-      clGetProgramInfo(program, name, items.size() * sizeof(Item), static_cast<void*>(items.data()), nullptr),
+      clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof start, static_cast<void*>(&start), nullptr),
       "clGetProgramInfo");
-}
-
-std::string binary_of(const OwnedProgram& program, const OpenClAccelerator& device) {
-  const auto count = opencl::query<cl_uint>(clGetProgramInfo, program.get(), CL_PROGRAM_NUM_DEVICES);
-  std::vector<cl_device_id> ids(count);
-  std::vector<std::size_t> sizes(count);
-  get_list(program.get(), CL_PROGRAM_DEVICES, ids);
-  get_list(program.get(), CL_PROGRAM_BINARY_SIZES, sizes);
-  std::vector<std::string> binaries(count);
-  std::vector<char*> starts(count);
-  for (cl_uint number = 0; number < count; ++number) {
-    binaries[number].resize(sizes[number]);
-    starts[number] = binaries[number].data();
-  }
-  get_list(program.get(), CL_PROGRAM_BINARIES, starts);
-  return binaries.at(std::ranges::find(ids, device.device()) - ids.begin());
+  return binary;
 }
 
 /// Other ranks may be writing or reading the same file.
@@ -70,7 +60,7 @@ void save(const fs::path& file, const std::string& binary) {
 }
 
 void compile(const OpenClSource& source, const char* name, const OpenClAccelerator& device) {
-  save(file_for(name, device), binary_of(source.build_for(device), device));
+  save(file_for(name, device), binary_of(source, device.device()));
 }
 
 }  // namespace
@@ -95,6 +85,6 @@ int starpu_opencl_load_binary_opencl(const char* name, starpu_opencl_program* pr
     cl_device_id id = device.device();
     return built(opencl::create("clCreateProgramWithBinary", clCreateProgramWithBinary, device.context(), 1,
                                 &id, &bytes, &start, nullptr),
-                 device, "");
+                 id, "");
   });
 }

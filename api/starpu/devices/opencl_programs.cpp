@@ -54,18 +54,18 @@ OpenClSource OpenClSource::from_file(const char* name, const char* options) {
   return source;
 }
 
-OwnedProgram OpenClSource::build_for(const OpenClAccelerator& device) const {
+OwnedProgram OpenClSource::build_for(cl_context context, cl_device_id device) const {
   const char* start = text.c_str();
-  return built(opencl::create("clCreateProgramWithSource", clCreateProgramWithSource, device.context(), 1,
-                              &start, nullptr),
-               device, options);
+  return built(
+      opencl::create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1, &start, nullptr),
+      device, options);
 }
 
-OwnedProgram built(OwnedProgram program, const OpenClAccelerator& device, const std::string& options) {
-  const std::string failure = opencl::build_program(program.get(), device.device(), options);
+OwnedProgram built(OwnedProgram program, cl_device_id device, const std::string& options) {
+  const std::string failure = opencl::build_program(program.get(), device, options);
   if (failure.empty()) return program;
   throw Error{fmt::format("an OpenCL program does not build for {}: {}",
-                          opencl::property<std::string>(device.device(), CL_DEVICE_NAME), failure)};
+                          opencl::property<std::string>(device, CL_DEVICE_NAME), failure)};
 }
 
 int for_each_opencl_device(const std::function<void(const OpenClAccelerator&)>& step) noexcept {
@@ -96,14 +96,14 @@ using namespace orrery::starpu;
 int starpu_opencl_load_opencl_from_file(const char* file, starpu_opencl_program* program,
                                         const char* options) {
   return load_program(*program, [&](const OpenClAccelerator& device) {
-    return OpenClSource::from_file(file, options).build_for(device);
+    return OpenClSource::from_file(file, options).build_for(device.context(), device.device());
   });
 }
 
 int starpu_opencl_load_opencl_from_string(const char* source, starpu_opencl_program* program,
                                           const char* options) {
   return load_program(*program, [&](const OpenClAccelerator& device) {
-    return OpenClSource::from_string(source, options).build_for(device);
+    return OpenClSource::from_string(source, options).build_for(device.context(), device.device());
   });
 }
 

@@ -19,13 +19,13 @@ struct OpenClSource {
   static OpenClSource from_file(const char* name, const char* options);
   static OpenClSource from_string(const char* text, const char* options);
 
-  OwnedProgram build_for(const OpenClAccelerator& device) const;
+  OwnedProgram build_for(cl_context context, cl_device_id device) const;
 
   std::string text;
   std::string options;
 };
 
-OwnedProgram built(OwnedProgram program, const OpenClAccelerator& device, const std::string& options);
+OwnedProgram built(OwnedProgram program, cl_device_id device, const std::string& options);
 
 /// These return StarPU's status, and print the reason for a failure.
 int for_each_opencl_device(const std::function<void(const OpenClAccelerator&)>& step) noexcept;
