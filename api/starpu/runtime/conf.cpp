@@ -76,7 +76,7 @@ void add_settings(const starpu_conf& conf, core::Environment& environment) {
   add("ORRERY_STREAMS", 1);
   if (is_on("STARPU_WORKERS_NOBIND")) add("ORRERY_BIND", 0);
   if (is_on("STARPU_SILENT")) add("ORRERY_QUIET", 1);
-  if (conf.calibrate > 0) add("ORRERY_CALIBRATE", "force");
+  if (conf.calibrate > 1) add("ORRERY_CALIBRATE", "force");
   if (const int limit = least_limit({"CUDA", "OPENCL"}); limit > 0)
     add("ORRERY_DEVICE_MEMORY", fmt::format("{}M", limit));
   if (const int limit = least_limit({"CPU", "CPU_NUMA"}); limit > 0)

@@ -68,7 +68,8 @@ detail::Kinds kinds_of(const starpu_task& task) {
 Implementation implementation_of(const starpu_codelet& codelet, DeviceKind kind, int variant) {
   const auto choose = [variant](starpu_cpu_func_t only, const starpu_cpu_func_t* several) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (only == nullptr || only == STARPU_MULTIPLE_CPU_IMPLEMENTATIONS) return several[variant];
+    if (several[0] != nullptr || only == nullptr || only == STARPU_MULTIPLE_CPU_IMPLEMENTATIONS)
+      return several[variant];
     return variant == 0 ? only : nullptr;
   };
   switch (kind) {

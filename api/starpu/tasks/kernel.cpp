@@ -109,6 +109,7 @@ void on_finish(core::Node& node) {
   if (node.kernel == &task_kernel) note_ended(task);
   call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
   job.node = nullptr;
+  if (core::Milestone* order = worker_order_of(task)) order->reach(instance().engine());
   count_ready(-1);
 }
 

@@ -123,7 +123,7 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
 
   std::unique_ptr<const detail::Model> model = untyped.role == detail::Role::user ? model_of(task) : nullptr;
   if (model) untyped.model = &model;
-  const bool is_tied = task.use_tag != 0 || task.detach == 0 || job.ties != nullptr;
+  const bool is_tied = task.use_tag != 0 || task.workerorder != 0 || task.detach == 0 || job.ties != nullptr;
   const Conditions conditions = is_tied ? Conditions::to_start(job, has_dependencies) : Conditions{};
   const detail::Links links = conditions.links();
   if (is_tied) untyped.links = &links;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdarg>
+#include <deque>
 
+#include "engine/submission.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "tasks/codelet.hpp"
@@ -15,6 +17,34 @@ namespace {
 /// On the submission that is under way or has ended, or else the first.
 Dependency on_end_of(Job& job) {
   return {{job.self, &job.ended}, std::max<std::uint64_t>(job.submissions, 1)};
+}
+
+struct WorkerOrders {
+  WorkerOrders() {
+    for (unsigned worker = 0; worker < starpu_worker_get_count(); ++worker)
+      finished.emplace_back("an earlier workerorder on worker", worker);
+  }
+
+  std::deque<core::Milestone> finished;
+};
+
+/// Those that its data gives a task are known while it is ready or running.
+std::vector<starpu_task*> successors_of(Job& job) {
+  std::vector<starpu_task*> found;
+  if (job.node != nullptr) {
+    const core::Submission lock{instance().engine()};
+    for (const core::Edge* edge = job.node->successors; edge != nullptr && edge != job.node->finished_mark();
+         edge = edge->next) {
+      if (starpu_task* task = task_if_any(*edge->successor)) found.insert(found.begin(), task);
+    }
+  }
+  const std::scoped_lock lock{ties_mutex()};
+  for (const std::weak_ptr<Job>& entry : ties_of(job).successors) {
+    const std::shared_ptr<Job> successor = entry.lock();
+    if (successor && successor->task != nullptr && std::ranges::find(found, successor->task) == found.end())
+      found.push_back(successor->task);
+  }
+  return found;
 }
 
 std::vector<starpu_task*> tasks_in(std::va_list list, unsigned count) {
@@ -63,6 +93,8 @@ Conditions Conditions::to_start(Job& job, bool waits) {
     if (waits) conditions.take_next(ties.tag->after);
   }
   if (waits) conditions.take_next(ties.after);
+  if (core::Milestone* order = worker_order_of(*job.task))
+    conditions.after_.push_back({order, job.task->workerorder - 1});
   conditions.promise(job, ties);
   return conditions;
 }
@@ -79,6 +111,12 @@ Conditions Conditions::to_end(Job& job) {
     conditions.after_.push_back({&ties.released, ties.releases_needed});
   conditions.promise(job, ties);
   return conditions;
+}
+
+core::Milestone* worker_order_of(const starpu_task& task) {
+  if (task.workerorder == 0 || task.execute_on_a_specific_worker == 0) return nullptr;
+  auto& finished = part<WorkerOrders>().finished;
+  return task.workerid < finished.size() ? &finished[task.workerid] : nullptr;
 }
 
 std::shared_ptr<Tag> finish_tag(Job& job) {
@@ -134,15 +172,9 @@ void starpu_task_declare_deps(starpu_task* task, unsigned ndeps, ...) {
 }
 
 int starpu_task_get_task_succs(starpu_task* task, unsigned ndeps, starpu_task* task_array[]) {
-  const std::scoped_lock lock{ties_mutex()};
-  unsigned found = 0;
-  for (const std::weak_ptr<Job>& entry : ties_of(job_of(*task)).successors) {
-    const std::shared_ptr<Job> successor = entry.lock();
-    if (!successor || successor->task == nullptr) continue;
-    if (found < ndeps) task_array[found] = successor->task;
-    ++found;
-  }
-  return static_cast<int>(ndeps == 0 ? found : std::min(found, ndeps));
+  const std::vector<starpu_task*> found = successors_of(job_of(*task));
+  std::copy_n(found.begin(), std::min<std::size_t>(found.size(), ndeps), task_array);
+  return static_cast<int>(found.size());
 }
 
 void starpu_task_declare_end_deps_array(starpu_task* task, unsigned ndeps, starpu_task* task_array[]) {

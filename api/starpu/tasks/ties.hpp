@@ -70,6 +70,8 @@ class Conditions {
   std::vector<std::shared_ptr<Source>> kept_;
 };
 
+/// Counts the tasks with a `workerorder` that the task's worker has finished. Null if the task has none.
+core::Milestone* worker_order_of(const starpu_task& task);
 /// The task has ended: marks its tag as done, and returns it for the caller to reach. Null if it has none.
 std::shared_ptr<Tag> finish_tag(Job& job);
 /// The task is being cleaned.

@@ -112,6 +112,27 @@ TEST_F(StarpuDependencies, OfAnEndDelayTheSuccessorsButFreeTheData) {
   EXPECT_EQ(result(), 123);
 }
 
+TEST_F(StarpuDependencies, FollowFromAWorkerOrder) {
+  for (const int position : {3, 1, 4, 2}) {
+    ASSERT_EQ(starpu_task_insert(&append, STARPU_RW, handle, STARPU_VALUE, &position, sizeof position,
+                                 STARPU_EXECUTE_ON_WORKER, 1, STARPU_WORKER_ORDER, position, 0),
+              0);
+  }
+  EXPECT_EQ(result(), 1234);
+}
+
+TEST_F(StarpuDependencies, FromDataAreAmongTheSuccessorsOfAReadyTask) {
+  starpu_data_set_sequential_consistency_flag(handle, 1);
+  const std::array tasks{appending(handle, 1), appending(handle, 2)};
+  starpu_pause();
+  for (starpu_task* task : tasks) ASSERT_EQ(starpu_task_submit(task), 0);
+  starpu_task* found = nullptr;
+  EXPECT_EQ(starpu_task_get_task_succs(tasks[0], 1, &found), 1);
+  EXPECT_EQ(found, tasks[1]);
+  starpu_resume();
+  EXPECT_EQ(result(), 12);
+}
+
 TEST_F(StarpuDependencies, AreLeftOutOnRequest) {
   starpu_data_set_sequential_consistency_flag(handle, 1);
   starpu_tag_declare_deps(2, 1, starpu_tag_t{1});

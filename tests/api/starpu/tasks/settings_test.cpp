@@ -47,7 +47,7 @@ TEST_F(StarpuSettings, TheLastOfNestedShutdownsEndsIt) {
 }
 
 TEST_F(StarpuSettings, ModelsGoToAFolderOfTheirOwnInStarpusHome) {
-  conf.calibrate = 1;
+  conf.calibrate = 2;
   ASSERT_EQ(starpu_init(&conf), 0);
   Action nothing = [] {};
   for (int i = 0; i < 20; ++i) ASSERT_EQ(starpu_task_submit(performing(nothing)), 0);
