@@ -117,9 +117,12 @@ Standing Waits::standing(bool explained) const {
 
 bool Waits::may_await_program() const {
   const Background* background = engine_.lobby().background();
-  // A group may be waiting for workers, or its policy for a word from the program.
-  return waiters_.may_await_program() || engine_.scheduler().is_paused() ||
-         !engine_.scheduler().groups().is_empty() || (background != nullptr && background->awaits_program());
+  // A group may be waiting for workers, or its policy for a word from the program; but a late rank is
+  // likelier.
+  const bool may_lack_workers =
+      !engine_.scheduler().groups().is_empty() && (background == nullptr || !background->has_work());
+  return waiters_.may_await_program() || engine_.scheduler().is_paused() || may_lack_workers ||
+         (background != nullptr && background->awaits_program());
 }
 
 bool Waits::is_active() const {

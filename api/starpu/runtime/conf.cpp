@@ -1,11 +1,12 @@
 #include "runtime/conf.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
+#include "cpu/topology.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "support/messages.hpp"
@@ -29,11 +30,6 @@ constexpr auto numbers = std::to_array<std::pair<const char*, int starpu_conf::*
     {"STARPU_DISABLE_ASYNCHRONOUS_CUDA_COPY", &starpu_conf::disable_asynchronous_cuda_copy},
     {"STARPU_DISABLE_ASYNCHRONOUS_OPENCL_COPY", &starpu_conf::disable_asynchronous_opencl_copy},
 });
-
-int usable_cpus() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 /// The least of a limit's variables, in MiB: the general one, and those for single devices.
 int least_limit(std::initializer_list<const char*> kinds) {
@@ -67,8 +63,11 @@ void add_settings(const starpu_conf& conf, core::Environment& environment) {
   const auto is_on = [](const char* name) { return starpu_get_env_number(name) > 0; };
 
   if (conf.ncpus >= 0) add("ORRERY_CPUS", std::min(conf.ncpus, STARPU_MAXCPUS));
-  if (conf.reserve_ncpus > 0)
-    add("ORRERY_CPUS", std::clamp(usable_cpus() - conf.reserve_ncpus, 1, STARPU_MAXCPUS));
+  if (conf.reserve_ncpus > 0 || std::thread::hardware_concurrency() > STARPU_MAXCPUS) {
+    const int cores = static_cast<int>(devices::Topology{}.cores().size()) - std::max(conf.reserve_ncpus, 0);
+    if (conf.reserve_ncpus > 0 || cores > STARPU_MAXCPUS)
+      add("ORRERY_CPUS", std::clamp(cores, 1, STARPU_MAXCPUS));
+  }
   if (conf.ncuda >= 0) add("ORRERY_CUDA", conf.ncuda);
   if (conf.nopencl >= 0) add("ORRERY_OPENCL", conf.nopencl);
   if (is_on("STARPU_OPENCL_ON_CPUS") || is_on("STARPU_OPENCL_ONLY_ON_CPUS")) add("ORRERY_OPENCL_CPU", 1);

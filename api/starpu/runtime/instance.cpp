@@ -54,7 +54,7 @@ void stop(Instance& ending) {
   starpu_drivers_request_termination();
   for (core::Scheduler& scheduler = ending.engine().scheduler(); scheduler.is_paused();)
     scheduler.end_pause();
-  starpu_task_wait_for_all();
+  starpu_task_wait_for_n_submitted(0);
   stop_profiling();
   stop_scheduling();
   stop_data();

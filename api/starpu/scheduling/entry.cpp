@@ -88,10 +88,7 @@ void prepare_team(starpu_task& task) {
 }
 
 int tasks_in(const Context& context) {
-  if (context.id != initial_context) return context.unfinished;
-  int count = starpu_task_nsubmitted();
-  for (const Context& other : contexts().all) count -= other.unfinished;
-  return count;
+  return context.id != initial_context ? context.unfinished.load() : unfinished_in_initial_context();
 }
 
 }  // namespace

@@ -47,14 +47,7 @@ bool stays_on_host(const starpu_task& task, unsigned buffer) {
          node == STARPU_SPECIFIC_NODE_NONE;
 }
 
-bool runs_nowhere(const starpu_task& task) {
-  if (task.cl == nullptr || where_of(task) == STARPU_NOWHERE) return true;
-  const starpu_codelet& codelet = *task.cl;
-  return where_of(task) == 0 &&
-         std::ranges::none_of(kind_bits, [&](const auto& kind) { return has_kernel(codelet, kind.first); }) &&
-         codelet.hip_funcs[0] == nullptr && codelet.mic_funcs[0] == nullptr &&
-         codelet.mpi_ms_funcs[0] == nullptr;
-}
+bool runs_nowhere(const starpu_task& task) { return task.cl == nullptr || where_of(task) == STARPU_NOWHERE; }
 
 detail::Kinds kinds_of(const starpu_task& task) {
   const std::uint32_t where = where_of(task);

@@ -32,6 +32,8 @@ void release_job(starpu_task& task) {
   auto* job = static_cast<Job*>(task.starpu_private);
   if (job == nullptr) return;
   if (job->is_pending) fail(fmt::format("task '{}' is destroyed before it has ended", name_of(task)));
+  if (job->endings != 0 && here().must_not_block)
+    fail(fmt::format("task '{}' is cleaned before its callback has returned", name_of(task)));
   // A tag or a callback may have told the program of the end a moment early.
   while (job->endings != 0) std::this_thread::yield();
   untie(*job);
@@ -110,7 +112,9 @@ void starpu_task_clean(starpu_task* task) {
 }
 
 void starpu_task_destroy(starpu_task* task) {
-  if (here().task == task) return starpu_task_set_destroy(task);
+  const auto* job = static_cast<const Job*>(task->starpu_private);
+  if (job != nullptr && here().must_not_block && (job->is_pending ? here().task == task : job->endings != 0))
+    return starpu_task_set_destroy(task);
   starpu_task_clean(task);
   if (task->cl_arg_free != 0) std::free(task->cl_arg);
   if (task->cl_ret_free != 0) std::free(task->cl_ret);

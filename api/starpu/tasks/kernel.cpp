@@ -5,47 +5,26 @@
 
 #include "data/handle.hpp"
 #include "devices/hooks.hpp"
+#include "engine/submission.hpp"
 #include "interfaces/multiformat.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "tasks/codelet.hpp"
+#include "tasks/ending.hpp"
+#include "tasks/inside.hpp"
 #include "tasks/tally.hpp"
 #include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {
 
-using Arguments = std::shared_ptr<Job>;
-
-Job& job_in(void* arguments) { return **static_cast<Arguments*>(arguments); }
-
-/// While it lives, the thread runs the program's code for a task.
-class Inside {
- public:
-  explicit Inside(starpu_task& task) : here_{here()}, before_{here_} {
-    here_.task = &task;
-    here_.must_not_block = true;
-  }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-  ~Inside() { here_ = before_; }
-
-  void join(const Team& team) const {
-    here_.member = team.member();
-    here_.team = team.size();
-  }
-
- private:
-  Here& here_;
-  Here before_;
+struct Arguments {
+  std::shared_ptr<Job> job;
+  std::optional<Ending> ending;
 };
 
-void call_back(starpu_task& task, void (*function)(void*), void* argument) {
-  if (function == nullptr) return;
-  const Inside inside{task};
-  guarded([&] { function(argument); });
-}
+Job& job_in(void* arguments) { return *static_cast<Arguments*>(arguments)->job; }
 
 void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
   void** buffers = ORRERY_STARPU_ARRAY(&task, interfaces);
@@ -103,6 +82,11 @@ void on_ready(core::Node& node) {
   if (node.kernel == &task_kernel) guarded([&] { note_ready(task); });
 }
 
+void begin_ending(core::Node& node) {
+  auto& [job, ending] = node.arguments_as<Arguments>();
+  ending = end_unless_held(*job);
+}
+
 void on_finish(core::Node& node) {
   Job& job = job_in(node.arguments());
   starpu_task& task = *job.task;
@@ -110,47 +94,17 @@ void on_finish(core::Node& node) {
   call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
   job.node = nullptr;
   if (core::Milestone* order = worker_order_of(task)) order->reach(instance().engine());
-  count_ready(-1);
-}
-
-/// Once the tag is reached the program may submit the task again, so all that is needed is read before.
-void end(Job& job) {
-  starpu_task& task = *job.task;
-  core::Engine& engine = instance().engine();
-  const auto callback =
-      task.callback_func != nullptr || task.cl == nullptr ? task.callback_func : task.cl->callback_func;
-  void* const argument = task.callback_arg;
-  const bool is_left_to_us = task.detach != 0 && task.destroy != 0;
-  const bool may_regenerate = task.regenerate != 0;
-  const unsigned context = task.sched_ctx;
-  task.status = STARPU_TASK_FINISHED;
-  ++job.endings;
-  job.is_pending = false;
-  if (const std::shared_ptr<Tag> tag = finish_tag(job)) tag->reached.reach(engine);
-  if (callback != nullptr) {
-    note_callback_started(task);
-    call_back(task, callback, argument);
-    note_callback_ended(task);
-  }
-  if (callback != nullptr || may_regenerate) {
-    if (task.regenerate != 0 && submit(task, job.site, false) != 0)
-      fail("no worker can run a task that regenerates");
-  }
-  // Of overlapping endings, the last destroys the task.
-  if (is_left_to_us) job.is_given_up = true;
-  const bool is_last = --job.endings == 0 && !job.is_pending;
-  if (is_last && job.is_given_up && job.is_given_up.exchange(false)) starpu_task_destroy(&task);
-  job.ended.reach(engine);
-  leave_context(context);
-  count_ended();
+  begin_ending(node);
 }
 
 void end_or_wait(core::Node& node);
 
 constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), const detail::Hooks& hooks) {
   return {.run = body,
-          .move_arguments = [](void* from,
-                               void* to) { new (to) Arguments{std::move(*static_cast<Arguments*>(from))}; },
+          .move_arguments =
+              [](void* from, void* to) {
+                new (to) Arguments{std::move(*static_cast<std::shared_ptr<Job>*>(from))};
+              },
           .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Arguments*>(kept)); },
           .argument_bytes = sizeof(Arguments),
           .hooks = &hooks};
@@ -158,22 +112,25 @@ constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), 
 
 constexpr auto nothing = [](auto&) {};
 constexpr detail::Hooks task_hooks{on_ready, on_finish, end_or_wait};
-constexpr detail::Hooks late_end_hooks{nothing, nothing, end_or_wait};
+constexpr detail::Hooks late_end_hooks{nothing, begin_ending, end_or_wait};
 constexpr detail::Kernel late_end_kernel = keeping_a_job(nothing, late_end_hooks);
 
 /// End dependencies hold up a node of their own, since the task has let go of its data.
 void end_or_wait(core::Node& node) {
   guarded([&] {
-    Arguments& job = node.arguments_as<Arguments>();
-    const Conditions open = job->ties != nullptr ? Conditions::to_end(*job) : Conditions{};
-    if (open.is_empty()) return end(*job);
+    auto& [job, ending] = node.arguments_as<Arguments>();
+    const bool was_ready = node.kernel != &late_end_kernel;
+    if (ending) return end(std::move(job), std::move(*ending), was_ready);
+    if (was_ready) count_ready(-1);
+    const Conditions open = Conditions::to_end(*job);
     const detail::Links links = open.links();
-    instance().engine().submit({.name = node.name,
-                                .kernel = &late_end_kernel,
-                                .arguments = &job,
-                                .role = detail::Role::housekeeping,
-                                .site = node.site,
-                                .links = &links});
+    core::Submission{instance().engine()}.add({.name = node.name,
+                                               .kernel = &late_end_kernel,
+                                               .arguments = &job,
+                                               .role = detail::Role::housekeeping,
+                                               .site = node.site,
+                                               .links = &links},
+                                              0);
   });
 }
 

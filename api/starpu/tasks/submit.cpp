@@ -3,6 +3,7 @@
 
 #include "data/handle.hpp"
 #include "engine/eligibility.hpp"
+#include "engine/submission.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
@@ -133,8 +134,14 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
   ++job.submissions;
   task.status = STARPU_TASK_BLOCKED;
   count_begun();
+  if (task.sched_ctx != 0) count_begun_elsewhere();
   note_submitted(task);
-  session.submit(untyped, false);
+  if (untyped.role != detail::Role::user &&
+      std::ranges::none_of(untyped.accesses, core::Composer::concerns)) {
+    core::Submission{*session.engine()}.add(untyped, 0);  // It needs no worker.
+  } else {
+    session.submit(untyped, false);
+  }
   for (starpu_data_handle_t handle : written) {
     if (handle != nullptr) after_write(handle, site);
   }

@@ -17,6 +17,8 @@ struct Tally {
   std::atomic<int> eager_waiters{0};
   std::atomic<int> most{-1};
   std::atomic<int> least{-1};
+  alignas(core::cache_line) std::atomic<std::int64_t> begun_elsewhere{0};
+  std::atomic<std::int64_t> ended_elsewhere{0};
 
   std::int64_t unfinished() const {
     const std::int64_t gone = ended;
@@ -46,6 +48,17 @@ void count_ended() {
   if (tally.eager_waiters != 0 || (tally.waiters != 0 && ended == tally.begun)) wake_waiters();
 }
 
+void count_begun_elsewhere() { ++tally.begun_elsewhere; }
+void count_ended_elsewhere() { ++tally.ended_elsewhere; }
+
+int unfinished_in_initial_context() {
+  // In this order, whatever changes between two reads adds to the result.
+  std::int64_t count = -tally.ended;
+  count += tally.ended_elsewhere;
+  count -= tally.begun_elsewhere;
+  return static_cast<int>(count + tally.begun);
+}
+
 void count_ready(int change) {
   if ((tally.ready += change) == 0 && tally.eager_waiters != 0) wake_waiters();
 }
@@ -71,6 +84,9 @@ void starpu_set_limit_max_submitted_tasks(int limit_max) { tally.most = limit_ma
 void starpu_set_limit_min_submitted_tasks(int limit_min) { tally.least = limit_min; }
 
 int starpu_task_wait_for_all() {
+  if (const unsigned context = starpu_sched_ctx_get_context();
+      context != 0 && context < STARPU_NMAX_SCHED_CTXS)
+    return starpu_task_wait_for_all_in_ctx(context);
   wait_among(tally.waiters, "starpu_task_wait_for_all", [] { return tally.unfinished() == 0; });
   return 0;
 }

@@ -5,6 +5,12 @@
 
 namespace orrery::starpu {
 
+/// For tasks outside the initial context: after `count_begun`, and before `count_ended`.
+void count_begun_elsewhere();
+void count_ended_elsewhere();
+/// Never less than the truth.
+int unfinished_in_initial_context();
+
 /// Tasks that are ready or running.
 void count_ready(int change);
 /// Blocks until `done()`, which may come to hold at the end of any task.

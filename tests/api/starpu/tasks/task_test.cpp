@@ -98,12 +98,46 @@ TEST_F(StarpuTasks, RegenerateOrResubmitThemselvesUntilTheyStop) {
   }
 }
 
+TEST_F(StarpuTasks, HaveEndedForWhoeverGetsTheirData) {
+  Word word = 0;
+  starpu_data_handle_t handle = handle_to(word);
+  starpu_task* task = appending(handle, 1);
+  task->destroy = 0;
+  for (int round = 0; round < 15; ++round) {
+    ASSERT_EQ(starpu_task_submit(task), 0);
+    starpu_data_acquire(handle, STARPU_R);
+    starpu_data_release(handle);
+  }
+  starpu_task_destroy(task);
+  EXPECT_EQ(word, 111'111'111'111'111);
+}
+
+TEST_F(StarpuTasks, InAChainLeaveNoMomentWithNoneReady) {
+  Word word = 0;
+  starpu_data_handle_t handle = handle_to(word);
+  for (int i = 0; i < 15; ++i) ASSERT_EQ(starpu_task_submit(appending(handle, 1)), 0);
+  starpu_task_wait_for_no_ready();
+  EXPECT_EQ(word, 111'111'111'111'111);
+}
+
+TEST_F(StarpuTasks, WithNoKernelNeedNeitherAWorkerNorADeepStack) {
+  constexpr starpu_tag_t last = 30'000;
+  starpu_pause();
+  for (starpu_tag_t before = 0; before < last; ++before)
+    starpu_create_sync_task(before + 1, 1, &before, nullptr, nullptr);
+  starpu_tag_notify_from_apps(0);
+  starpu_tag_wait(last);
+  EXPECT_EQ(starpu_task_nsubmitted(), 0);
+}
+
 TEST_F(StarpuTasks, WithNoWorkerAreRefusedAndStayTheProgramsOwn) {
   starpu_codelet on_gpus{.cuda_funcs = {[](void**, void*) {}}};
   starpu_codelet choosy{.can_execute = [](unsigned, starpu_task*, unsigned) { return 0; },
                         .cpu_funcs = {[](void**, void*) {}}};
   EXPECT_EQ(starpu_task_insert(&on_gpus, 0), -ENODEV);
   EXPECT_EQ(starpu_task_insert(&choosy, 0), -ENODEV);
+  starpu_codelet bare{};
+  EXPECT_EQ(starpu_task_insert(&bare, 0), -ENODEV);
   EXPECT_EQ(starpu_task_nsubmitted(), 0);
 }
 

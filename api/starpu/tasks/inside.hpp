@@ -1,0 +1,36 @@
+#pragma once
+
+#include <orrery/team.hpp>
+
+#include "runtime/base.hpp"
+
+namespace orrery::starpu {
+
+/// While it lives, the thread runs the program's code for a task.
+class Inside {
+ public:
+  explicit Inside(starpu_task& task) : here_{here()}, before_{here_} {
+    here_.task = &task;
+    here_.must_not_block = true;
+  }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { here_ = before_; }
+
+  void join(const Team& team) const {
+    here_.member = team.member();
+    here_.team = team.size();
+  }
+
+ private:
+  Here& here_;
+  Here before_;
+};
+
+inline void call_back(starpu_task& task, void (*function)(void*), void* argument) {
+  if (function == nullptr) return;
+  const Inside inside{task};
+  guarded([&] { function(argument); });
+}
+
+}  // namespace orrery::starpu
