@@ -162,7 +162,11 @@ void StarpuDeviceFixture::start(starpu_worker_archtype kind) {
     in_use = &opencl;
   }
 #endif
+  // NVIDIA's OpenCL loader cuts this list short in place, and the process of a death test needs all of it.
+  const char* listed = std::getenv("OCL_ICD_FILENAMES");
+  const std::string drivers = listed != nullptr ? listed : "";
   ASSERT_EQ(starpu_init(&conf), 0);
+  if (listed != nullptr) setenv("OCL_ICD_FILENAMES", drivers.c_str(), 1);
   workers.resize(starpu_worker_get_count_by_type(kind));
   if (workers.empty() && kind == STARPU_CUDA_WORKER) GTEST_SKIP() << "no CUDA device";
   ASSERT_FALSE(workers.empty());
