@@ -1,0 +1,102 @@
+#include "mpi/communicators.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <orrery/error.hpp>
+
+namespace orrery::starpu {
+
+Communicator::Communicator(MPI_Comm given, MPI_Group job) : comm{given} {
+  int is_between_groups = 0;
+  if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &is_between_groups);
+  if (comm == MPI_COMM_NULL || is_between_groups != 0)
+    throw UsageError{"StarPU-MPI needs an intra-communicator"};
+
+  int count = 0;
+  MPI_Comm_rank(comm, &rank);
+  MPI_Comm_size(comm, &count);
+  std::vector<int> ranks(count);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  peers.resize(count);
+  MPI_Group members = MPI_GROUP_NULL;
+  MPI_Comm_group(comm, &members);
+  MPI_Group_translate_ranks(members, count, ranks.data(), job, peers.data());
+  MPI_Group_free(&members);
+
+  core::Hash hash;
+  for (const int member : peers) hash.add(member);
+  digest = hash.value();
+}
+
+int Communicator::peer(int its_rank) const {
+  if (its_rank < 0 || its_rank >= size())
+    throw UsageError{fmt::format("there is no rank {} among {}", its_rank, size())};
+  if (peers[its_rank] != MPI_UNDEFINED) return peers[its_rank];
+  throw UsageError{
+      fmt::format("rank {} is not in the communicator that StarPU-MPI was initialised with", its_rank)};
+}
+
+int Communicator::rank_of(int peer) const {
+  return static_cast<int>(std::ranges::find(peers, peer) - peers.begin());
+}
+
+mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {
+  using mpi::HandleId;
+  // Of communicators with the same members, only the world can be told from the others.
+  const bool is_world = use == Use::messages && comm == MPI_COMM_WORLD;
+  const std::uint64_t space =
+      core::Hash{}.add(digest).add(static_cast<unsigned>(use)).add(is_world ? 1 : 0).value();
+  return {(space & ~HandleId::message) | HandleId::tagged | (use != Use::handles ? HandleId::message : 0),
+          tag};
+}
+
+Communicators::Communicators(MPI_Comm job) {
+  MPI_Comm_group(job, &job_);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_freed, &attribute_, this);
+}
+
+Communicators::~Communicators() {
+  if (mpi_is_finalised()) return;
+  while (!known_.empty()) MPI_Comm_delete_attr(known_.begin()->first, attribute_);
+  MPI_Comm_free_keyval(&attribute_);
+  MPI_Group_free(&job_);
+}
+
+const Communicator& Communicators::operator[](MPI_Comm comm) {
+  const std::scoped_lock lock{mutex_};
+  const auto [entry, is_new] = known_.try_emplace(comm, comm, job_);
+  if (is_new) MPI_Comm_set_attr(comm, attribute_, nullptr);
+  return entry->second;
+}
+
+int Communicators::on_freed(MPI_Comm comm, int /*key*/, void* /*value*/, void* self) {
+  auto& all = *static_cast<Communicators*>(self);
+  const std::scoped_lock lock{all.mutex_};
+  all.known_.erase(comm);
+  return MPI_SUCCESS;
+}
+
+bool mpi_is_finalised() {
+  int finalised = 0;
+  MPI_Finalized(&finalised);
+  return finalised != 0;
+}
+
+}  // namespace orrery::starpu
+
+int starpu_mpi_comm_rank(MPI_Comm comm, int* rank) { return MPI_Comm_rank(comm, rank); }
+int starpu_mpi_comm_size(MPI_Comm comm, int* size) { return MPI_Comm_size(comm, size); }
+
+int starpu_mpi_world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int starpu_mpi_world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mpi/selection.hpp"
+#include "mpi/world.hpp"
+
+namespace orrery::starpu {
+
+/// This rank's transfers for one distributed task: those before it, and those after. All calls throw
+/// UsageError.
+class TaskExchange {
+ public:
+  struct Task {
+    const char* name;  ///< Static lifetime.
+    /// What the ranks must agree on; null if they need not.
+    const char* codelet_name = nullptr;
+    Site site;
+    int priority = 0;
+    std::span<starpu_data_descr> operands;
+  };
+
+  TaskExchange(MPI_Comm comm, const Task& task, const InsertExtras& extras);
+
+  /// In the communicator: see `select_rank`.
+  int rank() const { return rank_; }
+  bool runs_here() const { return rank_ == within_.rank || rank_ == STARPU_MPI_PER_NODE; }
+
+  void begin();
+  void end();
+
+ private:
+  void check() const;
+  /// Null for an operand that has no one owner, or that this rank knows nothing of.
+  static Registration* distributed(const starpu_data_descr& operand);
+  bool travels(const Registration& registration) const {
+    return runs_here() != (registration.given_rank == within_.rank);
+  }
+  /// The accesses that cause a transfer here, or outdate a copy that this rank knows of.
+  std::vector<core::Access> concerns();
+  void run(void (mpi::Distributor::*half)(const mpi::Distributor::Exchange&),
+           std::span<const core::Access> accesses) const;
+  std::uint64_t signature() const;
+  std::string label() const;
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+  World& ranks_ = world();
+  const Communicator& within_;
+  Task task_;
+  int rank_;
+};
+
+}  // namespace orrery::starpu

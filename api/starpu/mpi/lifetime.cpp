@@ -1,0 +1,144 @@
+// The start and the end of StarPU-MPI, and the wait for all of it.
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "mpi/reduction.hpp"
+#include "mpi/world.hpp"
+#include "transport/mpi_transport.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+/// As a `part`, it ends with the runtime at the latest.
+struct Membership {
+  std::optional<World> world;
+  bool has_started_runtime = false;
+};
+
+/// It may have to be finalised after the runtime has ended.
+constinit bool has_initialised_mpi = false;
+
+void initialise_mpi(int* argc, char*** argv, bool is_asked) {
+  if (mpi_is_finalised()) throw UsageError{"StarPU-MPI cannot start after MPI has been finalised"};
+  int initialised = 0;
+  MPI_Initialized(&initialised);
+  if (initialised != 0) return;
+  if (!is_asked) throw UsageError{"MPI has not been initialised, and StarPU-MPI was told not to do so"};
+  int granted = 0;
+  if (MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &granted) != MPI_SUCCESS)
+    throw Error{"MPI cannot be initialised"};
+  has_initialised_mpi = true;
+}
+
+std::unique_ptr<mpi::Transport> transport_on(MPI_Comm comm) {
+  if (world_if_any() != nullptr) throw UsageError{"StarPU-MPI is already initialised"};
+  if (comm == MPI_COMM_NULL) throw UsageError{"StarPU-MPI needs a communicator that this process is in"};
+  return std::make_unique<mpi::MpiTransport>(comm);
+}
+
+void open_world(MPI_Comm comm, bool has_started_runtime) {
+  Membership& membership = part<Membership>();
+  membership.has_started_runtime = has_started_runtime;
+  membership.world.emplace(*instance().session, comm);
+  start_cache();
+}
+
+void wait_for_all(World& ranks, std::string_view call) {
+  if (must_not_block()) throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
+  end_all_reductions(ranks);
+  // The callbacks of each may begin more of the other.
+  do {
+    ranks.messenger.wait_for_transfers(call);
+    starpu_task_wait_for_all();
+  } while (ranks.messenger.has_transfers());
+}
+
+}  // namespace
+
+World::World(api::Session& session, MPI_Comm job)
+    : engine{*session.engine()},
+      messenger{*session.messenger()},
+      distributor{*session.distributor()},
+      me{session.rank()},
+      post{messenger},
+      communicators{job},
+      traffic{messenger, session.ranks()} {}
+
+World* world_if_any() {
+  Membership* membership = part_if_made<Membership>();
+  return membership != nullptr && membership->world ? &*membership->world : nullptr;
+}
+
+World& world() {
+  World* found = world_if_any();
+  if (found == nullptr) fail("starpu_mpi_init must be called first");
+  return *found;
+}
+
+}  // namespace orrery::starpu
+
+using namespace orrery::starpu;
+
+int starpu_mpi_init_conf(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf) {
+  return guarded([&] {
+    initialise_mpi(argc, argv, initialize_mpi != 0);
+    // Ranks that start together can share out their host.
+    orrery::api::Platform platform;
+    platform.transport = transport_on(comm);
+    if (running() != nullptr) instance().session->join(std::move(platform.transport));
+    const int result = start(conf, std::move(platform));
+    if (result == 0) open_world(comm, true);
+    return result;
+  });
+}
+
+int starpu_mpi_init_comm(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm) {
+  guarded([&] {
+    initialise_mpi(argc, argv, initialize_mpi != 0);
+    instance().session->join(transport_on(comm));
+    open_world(comm, false);
+  });
+  return 0;
+}
+
+int starpu_mpi_init(int* argc, char*** argv, int initialize_mpi) {
+  return starpu_mpi_init_comm(argc, argv, initialize_mpi, MPI_COMM_WORLD);
+}
+
+int starpu_mpi_initialize() { return starpu_mpi_init(nullptr, nullptr, 0); }
+
+int starpu_mpi_initialize_extended(int* rank, int* size) {
+  const int result = starpu_mpi_init(nullptr, nullptr, 1);
+  *rank = starpu_mpi_world_rank();
+  *size = starpu_mpi_world_size();
+  return result;
+}
+
+int starpu_mpi_shutdown() {
+  guarded([] {
+    if (World* ranks = world_if_any()) {
+      wait_for_all(*ranks, "starpu_mpi_shutdown");
+      ranks->traffic.print_if_asked(ranks->me);
+      Membership& membership = part<Membership>();
+      membership.world.reset();
+      instance().session->leave();
+      if (membership.has_started_runtime) starpu_shutdown();
+    }
+    if (std::exchange(has_initialised_mpi, false) && !mpi_is_finalised()) MPI_Finalize();
+  });
+  return 0;
+}
+
+int starpu_mpi_shutdown_comm(MPI_Comm /*comm*/) { return starpu_mpi_shutdown(); }
+
+int starpu_mpi_wait_for_all(MPI_Comm /*comm*/) {
+  guarded([] { wait_for_all(world(), "starpu_mpi_wait_for_all"); });
+  return 0;
+}
+
+int starpu_mpi_comm_register(MPI_Comm comm) {
+  guarded([&] { world().communicators[comm]; });
+  return 0;
+}

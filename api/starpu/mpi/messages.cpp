@@ -1,0 +1,101 @@
+#include "mpi/messages.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+#include <utility>
+
+#include "data/handle.hpp"
+#include "mpi/forms.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+/// A thread that waits drives the messages itself for this long, which spares it two wake-ups.
+constexpr double seconds_of_polling = 2e-3;
+
+class CallBack final : public core::Action {
+  bool on_host(core::Node& node, core::FailurePtr& /*failure*/) override {
+    const auto [function, argument] = node.arguments_as<Callback>();
+    const bool was_barred = std::exchange(here().must_not_block, true);
+    function(argument);
+    here().must_not_block = was_barred;
+    return true;
+  }
+};
+
+constinit CallBack call_back;
+
+}  // namespace
+
+core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
+                              bool is_sequential, Site site) {
+  const core::Access access = prepare_access(handle, mode, is_sequential, site);
+  ranks.engine.composer().prepare(access, site);
+  return access;
+}
+
+core::NodeRef post(const Message& message, mpi::Receipt* receipt) {
+  if (message.handle == nullptr) throw UsageError{fmt::format("{} uses a null handle", message.call)};
+  if (message.rank == MPI_PROC_NULL) return {};
+  World& ranks = world();
+  const Communicator& within = ranks.communicators[message.comm];
+  const bool receives = message.kind == Message::Kind::receive;
+  const int peer = receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
+  const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
+
+  ranks.wait_for_room();
+  const mpi::Post::Message letter{
+      .name = message.call,
+      .id = within.id(message.use, tag),
+      .peer = peer,
+      .access =
+          prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential),
+      .form = form_for(message.handle),
+      .priority = message.priority,
+      .is_synchronous = message.kind == Message::Kind::synchronous_send,
+      .receipt = receipt};
+  core::NodeRef node;
+  {
+    core::Submission submission{ranks.engine};
+    node = ranks.post.add(submission, letter);
+  }
+  ranks.lend_a_step();
+  return node;
+}
+
+const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback) {
+  if (callback.function == nullptr) return nullptr;
+  return core::Submission{world().engine}
+      .add_with({.action = &call_back, .name = call, .after = nodes}, callback)
+      .node;
+}
+
+void Ending::follow(const char* call, std::span<const core::NodeRef> nodes) {
+  const auto announce = [](void* flag) {
+    core::Lobby& lobby = instance().engine().lobby();
+    *static_cast<std::atomic<bool>*>(flag) = true;
+    lobby.notify();
+  };
+  node_ = call_after(call, nodes, {announce, &has_come_});
+}
+
+bool Ending::test() const {
+  if (!has_come_) world().messenger.step();
+  return has_come_;
+}
+
+void Ending::wait(const char* call) const {
+  const core::Clock& clock = world().engine.lobby().driver();
+  const double deadline = clock.now() + seconds_of_polling;
+  while (!test() && world().messenger.has_work() && clock.now() < deadline) std::this_thread::yield();
+  wait_until(call, [this] { return has_come_.load(); }, node_);
+}
+
+void wait_for(const char* call, std::span<const core::NodeRef> nodes) {
+  Ending ending;
+  ending.follow(call, nodes);
+  ending.wait(call);
+}
+
+}  // namespace orrery::starpu

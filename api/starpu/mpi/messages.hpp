@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "mpi/world.hpp"
+
+namespace orrery::starpu {
+
+/// One send or receive that the program, or a collective, asks for.
+struct Message {
+  enum class Kind : std::uint8_t { send, synchronous_send, receive };
+
+  const char* call;
+  Kind kind;
+  starpu_data_handle_t handle;
+  /// The other end. A receive may have MPI's wildcards for this and the tag.
+  int rank;
+  starpu_mpi_tag_t tag;
+  MPI_Comm comm;
+  int priority = 0;
+  Communicator::Use use = Communicator::Use::messages;
+  bool is_sequential = true;
+};
+
+struct Callback {
+  void (*function)(void*) = nullptr;
+  void* argument = nullptr;
+};
+
+/// What the front end does before any transfer of a handle.
+core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
+                              bool is_sequential = true, Site site = {});
+
+/// Throws UsageError. The receipt must last until the node has finished.
+core::NodeRef post(const Message& message, mpi::Receipt* receipt = nullptr);
+
+/// Calls back once those nodes have finished, and returns the node that does so. With no function it does
+/// nothing.
+const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback);
+
+/// Lets a thread test for the end of some nodes, or wait for it. It must live until then.
+class Ending {
+ public:
+  void follow(const char* call, std::span<const core::NodeRef> nodes);
+  bool test() const;
+  void wait(const char* call) const;
+
+ private:
+  std::atomic<bool> has_come_{false};
+  const core::Node* node_ = nullptr;
+};
+
+void wait_for(const char* call, std::span<const core::NodeRef> nodes);
+
+}  // namespace orrery::starpu

@@ -1,0 +1,149 @@
+#include "mpi/reduction.hpp"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "data/handle.hpp"
+#include "mpi/messages.hpp"
+#include "mpi/selection.hpp"
+#include "tasks/job.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+constexpr const char* call = "starpu_mpi_redux_data";
+constexpr int usual_arity = 2;
+
+/// One rank's part in bringing the values together.
+class Merge {
+ public:
+  Merge(World& ranks, Registration& target, int priority)
+      : ranks_{ranks}, target_{target}, priority_{priority} {
+    const ReductionMethods& methods = reduction_methods_of(target.handle);
+    if (methods.combine == nullptr || methods.initialise == nullptr)
+      throw UsageError{"a reduction across ranks needs starpu_data_set_reduction_methods on every rank"};
+    target.prepare_to_travel(ranks, call);
+  }
+
+  void take_from(int rank) const {
+    starpu_data_handle_t arrived = nullptr;
+    starpu_data_register_same(&arrived, target_.handle);
+    starpu_data_set_sequential_consistency_flag(arrived, 1);
+    move(Message::Kind::receive, arrived, rank);
+
+    const ReductionMethods& methods = reduction_methods_of(target_.handle);
+    starpu_task& task = *starpu_task_create();
+    task.name = call;
+    task.cl = methods.combine;
+    task.cl_arg = methods.combine_argument;
+    task.priority = priority_;
+    task.handles[0] = target_.handle;
+    task.handles[1] = arrived;
+    if (submit(task, {}, false) != 0)
+      throw UsageError{"no worker can run the codelet that combines a reduction"};
+    starpu_data_unregister_submit(arrived);
+  }
+
+  /// Afterwards the value is gone from here, so that it never counts twice.
+  void give_to(int rank) const {
+    move(Message::Kind::send, target_.handle, rank);
+    starpu_data_invalidate_submit(target_.handle);
+  }
+
+  void finish() const {
+    target_.contributors.clear();
+    core::Submission submission{ranks_.engine};
+    target_.listed_in->being_reduced.erase(&target_);
+    target_.flush(submission);
+  }
+
+ private:
+  void move(Message::Kind kind, starpu_data_handle_t handle, int rank) const {
+    post({call, kind, handle, rank, target_.tag, target_.comm, priority_, Communicator::Use::collectives});
+  }
+
+  World& ranks_;
+  Registration& target_;
+  int priority_;
+};
+
+/// Every rank takes part, since one that has skipped tasks cannot know which others have contributed.
+void reduce_by_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, int arity) {
+  World& ranks = world();
+  const Communicator& within = ranks.communicators[comm];
+  Registration& target = owned(handle, call);
+  if (arity < 1) throw UsageError{fmt::format("the tree of a reduction cannot have an arity of {}", arity)};
+  target.bind(ranks, within);
+  const Merge merge{ranks, target, priority};
+
+  const int root = target.given_rank;
+  // A value that the program has put here by itself counts; a mere copy of the owner's does not.
+  const bool has_nothing =
+      target.contributors.empty() ? target.has_copy : !target.contributors.contains(within.rank);
+  if (within.rank != root && has_nothing) starpu_data_invalidate_submit(handle);
+
+  const std::int64_t size = within.size();
+  const std::int64_t position = (within.rank - root + size) % size;
+  const auto rank_at = [&](std::int64_t place) { return static_cast<int>((place + root) % size); };
+  for (std::int64_t child = position * arity + 1; child <= (position + 1) * arity && child < size; ++child)
+    merge.take_from(rank_at(child));
+  if (position != 0) merge.give_to(rank_at((position - 1) / arity));
+  merge.finish();
+}
+
+}  // namespace
+
+void contribute(World& ranks, const Communicator& within, Registration& target, int rank) {
+  target.bind(ranks, within);
+  if (target.contributors.empty()) {
+    core::Submission submission{ranks.engine};
+    target.listed_in->being_reduced.insert(&target);
+    target.flush(submission);
+  }
+  // Off the owner, a reduction starts from the identity.
+  if (target.contributors.insert(rank).second && rank == within.rank && rank != target.given_rank)
+    starpu_data_invalidate_submit(target.handle);
+}
+
+void end_reduction(World& ranks, Registration& target, int priority) {
+  if (target.contributors.empty()) return;
+  const int me = ranks.communicators[target.comm].rank;
+  const Merge merge{ranks, target, priority};
+  for (const int rank : target.contributors) {
+    if (rank == target.given_rank || rank == unknown_rank) continue;
+    if (me == target.given_rank) merge.take_from(rank);
+    if (me == rank) merge.give_to(target.given_rank);
+  }
+  merge.finish();
+}
+
+void end_all_reductions(World& ranks) {
+  std::vector<Registration*> targets;
+  {
+    const core::Submission lock{ranks.engine};
+    targets.assign(ranks.handles->being_reduced.begin(), ranks.handles->being_reduced.end());
+  }
+  for (Registration* target : targets) end_reduction(ranks, *target, 0);
+}
+
+}  // namespace orrery::starpu
+
+using namespace orrery::starpu;
+
+int starpu_mpi_redux_data(MPI_Comm comm, starpu_data_handle_t handle) {
+  return starpu_mpi_redux_data_prio(comm, handle, 0);
+}
+
+int starpu_mpi_redux_data_prio(MPI_Comm comm, starpu_data_handle_t handle, int priority) {
+  return starpu_mpi_redux_data_prio_tree(comm, handle, priority, usual_arity);
+}
+
+int starpu_mpi_redux_data_tree(MPI_Comm comm, starpu_data_handle_t handle, int arity) {
+  return starpu_mpi_redux_data_prio_tree(comm, handle, 0, arity);
+}
+
+int starpu_mpi_redux_data_prio_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, int arity) {
+  guarded([&] { reduce_by_tree(comm, handle, priority, arity); });
+  return 0;
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <starpu_mpi.h>
+
+#include <memory>
+#include <set>
+#include <unordered_set>
+
+#include "ledger.hpp"
+
+namespace orrery::starpu {
+
+struct Communicator;
+struct Registration;
+struct World;
+
+/// The handles that calls on all data must visit. Guarded by the submission lock.
+struct Register {
+  /// Each may have copies.
+  std::unordered_set<Registration*> travelled;
+  std::unordered_set<Registration*> being_reduced;
+};
+
+/// A handle's owner and tag as the program has given them, and the ledger that follows from those. Only the
+/// calls on distributed data use it, which come from one thread at a time.
+struct Registration final : mpi::Ledger {
+  static constexpr int no_rank = -1;
+  static constexpr starpu_mpi_tag_t no_tag = -1;
+
+  explicit Registration(starpu_data_handle_t registered);
+
+  /// Brings the ledger into line with a call on that communicator. The handle must have one owner.
+  void bind(World& ranks, const Communicator& within);
+  /// Call it before a transfer. Throws UsageError if there is no tag.
+  void prepare_to_travel(World& ranks, std::string_view call);
+  /// Frees the copy here, and forgets those elsewhere.
+  void flush(core::Submission& submission);
+
+  void on_drop(core::Submission& submission, core::Datum& datum) override;
+  std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
+                                             std::source_location site) override;
+
+  starpu_data_handle_t handle;
+  starpu_mpi_tag_t tag = no_tag;
+  /// In the communicator of each call; or `STARPU_MPI_PER_NODE`.
+  int given_rank = no_rank;
+  /// The latest that it was used with.
+  MPI_Comm comm = MPI_COMM_WORLD;
+  /// The ranks that have run tasks of the reduction that is under way.
+  std::set<int> contributors;
+  bool has_travelled = false;
+  /// Null until it is bound.
+  std::shared_ptr<Register> listed_in;
+};
+
+/// Null if the handle is, or has neither a rank nor a tag.
+Registration* registration_if_any(starpu_data_handle_t handle);
+/// Throws UsageError unless the handle has been given a rank.
+Registration& owned(starpu_data_handle_t handle, std::string_view call);
+
+}  // namespace orrery::starpu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "mpi/communicators.hpp"
+#include "mpi/registration.hpp"
+#include "mpi/traffic.hpp"
+#include "post.hpp"
+#include "runtime/instance.hpp"
+
+namespace orrery::starpu {
+
+/// All that lives from `starpu_mpi_init` to `starpu_mpi_shutdown`.
+struct World {
+  World(api::Session& session, MPI_Comm job);
+
+  /// Call it before each call of the program's that adds nodes.
+  void wait_for_room() const {
+    if (!here().must_not_block) engine.waits().for_room();
+  }
+  /// And this after it.
+  void lend_a_step() const {
+    if (messenger.needs_caller()) messenger.step();
+  }
+
+  core::Engine& engine;
+  mpi::Messenger& messenger;
+  mpi::Distributor& distributor;
+  /// This rank, as a peer.
+  int me;
+  mpi::Post post;
+  Communicators communicators;
+  Traffic traffic;
+  std::shared_ptr<Register> handles = std::make_shared<Register>();
+};
+
+/// Ends the job unless StarPU-MPI is initialised.
+World& world();
+/// Null unless it is.
+World* world_if_any();
+
+/// Whether ranks keep the copies that they receive.
+bool is_caching();
+/// Applies `STARPU_MPI_CACHE`.
+void start_cache();
+
+}  // namespace orrery::starpu
