@@ -1,8 +1,10 @@
 #include "post.hpp"
 
+#include <array>
+
 namespace orrery::mpi {
 
-core::NodeRef Post::add(core::Submission& submission, const Message& message) {
+core::NodeRef Post::add(core::Submission& submission, const Message& message, core::NodeRef after) {
   const bool sends = includes(message.access.mode, core::Mode::read);
   core::NodeRef& latest = latest_like({message.id, sends ? 1U : 0U, message.peer});
   const Transfer transfer{.key = {message.id, 0, message.peer}, .form = message.form};
@@ -10,7 +12,7 @@ core::NodeRef Post::add(core::Submission& submission, const Message& message) {
                                 .name = message.name,
                                 .accesses = {&message.access, 1},
                                 .priority = message.priority,
-                                .after = {&latest, 1},
+                                .after = std::array{latest, after},
                                 .awaits = sends ? awaited_by_send : awaited_by_receive},
                                MessageTransfer{transfer, message.receipt, message.is_synchronous});
   return latest;

@@ -25,7 +25,7 @@ class Post {
 
   explicit Post(Messenger& messenger) : messenger_{messenger} {}
 
-  core::NodeRef add(core::Submission& submission, const Message& message);
+  core::NodeRef add(core::Submission& submission, const Message& message, core::NodeRef after = {});
 
  private:
   core::NodeRef& latest_like(const TransferKey& key);

@@ -6,10 +6,6 @@
 
 #ifdef STARPU_USE_MPI
 
-/* MPI's C++ bindings would need a library of their own. */
-#if defined(__cplusplus) && !defined(OMPI_SKIP_MPICXX)
-#define OMPI_SKIP_MPICXX 1
-#endif
 #include <mpi.h>
 #include <stdarg.h>
 #include <stdint.h>

@@ -40,10 +40,10 @@ Registration& settled(const char* call, starpu_data_handle_t handle, const Commu
   return data;
 }
 
-core::NodeRef move(const char* call, Kind kind, starpu_data_handle_t handle, int rank, Registration& tagged,
-                   int priority = 0) {
+Message move(const char* call, Kind kind, starpu_data_handle_t handle, int rank, Registration& tagged,
+             int priority = 0) {
   tagged.prepare_to_travel(world(), call);
-  return post({call, kind, handle, rank, tagged.tag, tagged.comm, priority, Communicator::Use::collectives});
+  return {call, kind, handle, rank, tagged.tag, tagged.comm, priority, Communicator::Use::collectives};
 }
 
 enum class Direction : std::uint8_t { from_root, to_root };
@@ -55,7 +55,7 @@ int spread(const char* call, Direction direction, std::span<starpu_data_handle_t
     within.peer(root);
     const bool is_root = within.rank == root;
     const bool sends = is_root == (direction == Direction::from_root);
-    std::vector<core::NodeRef> nodes;
+    std::vector<Message> messages;
     for (starpu_data_handle_t handle : handles) {
       if (handle == nullptr) continue;
       Registration& data = settled(call, handle, within);
@@ -64,10 +64,10 @@ int spread(const char* call, Direction direction, std::span<starpu_data_handle_t
         data.forget_copies();
       }
       if (is_root != (data.given_rank == within.rank))
-        nodes.push_back(
+        messages.push_back(
             move(call, sends ? Kind::send : Kind::receive, handle, is_root ? data.given_rank : root, data));
     }
-    call_after(call, nodes, sends ? on_sent : on_received);
+    post(messages, sends ? on_sent : on_received);
   });
   return 0;
 }
@@ -118,9 +118,9 @@ int starpu_mpi_data_cpy_priority(starpu_data_handle_t to, starpu_data_handle_t f
     const std::array transfer{sends ? move(call, Kind::send, from, target.given_rank, target, priority)
                                     : move(call, Kind::receive, to, sender, target, priority)};
     if (asynchronous != 0) {
-      call_after(call, transfer, {callback, argument});
+      post(transfer, {callback, argument});
     } else {
-      wait_for(call, transfer);
+      wait_for(call, std::array{post(transfer.front())});
       if (callback != nullptr) callback(argument);
     }
     return 0;

@@ -44,10 +44,9 @@ int Communicator::rank_of(int peer) const {
 
 mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {
   using mpi::HandleId;
-  // Of communicators with the same members, only the world can be told from the others.
-  const bool is_world = use == Use::messages && comm == MPI_COMM_WORLD;
+  const int twin = comm == MPI_COMM_WORLD ? -1 : ordinal;
   const std::uint64_t space =
-      core::Hash{}.add(digest).add(static_cast<unsigned>(use)).add(is_world ? 1 : 0).value();
+      core::Hash{}.add(digest).add(static_cast<unsigned>(use)).add(use == Use::messages ? twin : 0).value();
   return {(space & ~HandleId::message) | HandleId::tagged | (use != Use::handles ? HandleId::message : 0),
           tag};
 }
@@ -69,6 +68,13 @@ const Communicator& Communicators::operator[](MPI_Comm comm) {
   const auto [entry, is_new] = known_.try_emplace(comm, comm, job_);
   if (is_new) MPI_Comm_set_attr(comm, attribute_, nullptr);
   return entry->second;
+}
+
+void Communicators::add(MPI_Comm comm) {
+  const std::uint64_t digest = (*this)[comm].digest;
+  const std::scoped_lock lock{mutex_};
+  int& ordinal = known_.at(comm).ordinal;
+  if (ordinal == 0 && comm != MPI_COMM_WORLD) ordinal = ++registered_by_digest_[digest];
 }
 
 int Communicators::on_freed(MPI_Comm comm, int /*key*/, void* /*value*/, void* self) {

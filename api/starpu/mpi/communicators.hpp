@@ -30,6 +30,8 @@ struct Communicator {
   std::vector<int> peers;
   /// Of the members, so that they agree on it with no message.
   std::uint64_t digest = 0;
+  /// Among those with these members, in the order in which the program has registered them; 0 if it has not.
+  int ordinal = 0;
 };
 
 /// Describes each communicator on its first use, and forgets it when the program frees it. Any thread may
@@ -43,6 +45,8 @@ class Communicators {
 
   /// Throws UsageError.
   const Communicator& operator[](MPI_Comm comm);
+  /// Gives its messages tags of their own.
+  void add(MPI_Comm comm);
 
  private:
   static int on_freed(MPI_Comm comm, int key, void* value, void* self);
@@ -51,6 +55,7 @@ class Communicators {
   int attribute_ = MPI_KEYVAL_INVALID;
   std::mutex mutex_;
   std::unordered_map<MPI_Comm, Communicator> known_;
+  std::unordered_map<std::uint64_t, int> registered_by_digest_;
 };
 
 bool mpi_is_finalised();

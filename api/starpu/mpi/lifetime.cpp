@@ -139,6 +139,6 @@ int starpu_mpi_wait_for_all(MPI_Comm /*comm*/) {
 }
 
 int starpu_mpi_comm_register(MPI_Comm comm) {
-  guarded([&] { world().communicators[comm]; });
+  guarded([&] { world().communicators.add(comm); });
   return 0;
 }

@@ -1,6 +1,7 @@
 #include "mpi/messages.hpp"
 
 #include <fmt/format.h>
+#include <vector>
 
 #include <thread>
 #include <utility>
@@ -24,7 +25,33 @@ class CallBack final : public core::Action {
   }
 };
 
+/// It ends as soon as its submission does, and until then holds back what follows it.
+class Gate final : public core::Action {};
+
 constinit CallBack call_back;
+constinit Gate gate;
+
+/// Nothing if the message is for no rank.
+std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* receipt) {
+  if (message.handle == nullptr) throw UsageError{fmt::format("{} uses a null handle", message.call)};
+  if (message.rank == MPI_PROC_NULL) return std::nullopt;
+  World& ranks = world();
+  const Communicator& within = ranks.communicators[message.comm];
+  const bool receives = message.kind == Message::Kind::receive;
+  const int peer = receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
+  const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
+
+  ranks.wait_for_room();
+  return mpi::Post::Message{.name = message.call,
+                            .id = within.id(message.use, tag),
+                            .peer = peer,
+                            .access = prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R,
+                                                       message.is_sequential),
+                            .form = form_for(message.handle),
+                            .priority = message.priority,
+                            .is_synchronous = message.kind == Message::Kind::synchronous_send,
+                            .receipt = receipt};
+}
 
 }  // namespace
 
@@ -36,32 +63,35 @@ core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_
 }
 
 core::NodeRef post(const Message& message, mpi::Receipt* receipt) {
-  if (message.handle == nullptr) throw UsageError{fmt::format("{} uses a null handle", message.call)};
-  if (message.rank == MPI_PROC_NULL) return {};
+  const auto prepared = prepare(message, receipt);
+  if (!prepared) return {};
   World& ranks = world();
-  const Communicator& within = ranks.communicators[message.comm];
-  const bool receives = message.kind == Message::Kind::receive;
-  const int peer = receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
-  const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
-
-  ranks.wait_for_room();
-  const mpi::Post::Message letter{
-      .name = message.call,
-      .id = within.id(message.use, tag),
-      .peer = peer,
-      .access =
-          prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential),
-      .form = form_for(message.handle),
-      .priority = message.priority,
-      .is_synchronous = message.kind == Message::Kind::synchronous_send,
-      .receipt = receipt};
   core::NodeRef node;
   {
     core::Submission submission{ranks.engine};
-    node = ranks.post.add(submission, letter);
+    node = ranks.post.add(submission, *prepared);
   }
   ranks.lend_a_step();
   return node;
+}
+
+void post(std::span<const Message> messages, Callback callback) {
+  const std::size_t ungated =
+      callback.function == nullptr || messages.empty() ? messages.size() : messages.size() - 1;
+  std::vector<core::NodeRef> nodes;
+  for (const Message& message : messages.first(ungated)) nodes.push_back(post(message));
+  if (callback.function == nullptr) return;
+
+  const auto last = messages.empty() ? std::nullopt : prepare(messages.back(), nullptr);
+  const char* call = last ? last->name : "a callback";
+  World& ranks = world();
+  {
+    core::Submission submission{ranks.engine};
+    if (last)
+      nodes.push_back(ranks.post.add(submission, *last, submission.add({.action = &gate, .name = call})));
+    submission.add_with({.action = &call_back, .name = call, .after = nodes}, callback);
+  }
+  ranks.lend_a_step();
 }
 
 const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback) {

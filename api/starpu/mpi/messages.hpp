@@ -35,6 +35,10 @@ core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_
 /// Throws UsageError. The receipt must last until the node has finished.
 core::NodeRef post(const Message& message, mpi::Receipt* receipt = nullptr);
 
+/// Calls back once they have all ended. If there are any, that happens on a thread that drives the messages,
+/// so the caller may hold a lock that the callback takes.
+void post(std::span<const Message> messages, Callback callback);
+
 /// Calls back once those nodes have finished, and returns the node that does so. With no function it does
 /// nothing.
 const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback);

@@ -63,10 +63,7 @@ void end_request(starpu_mpi_req* request, MPI_Status* status) {
 }
 
 int detached(const Message& message, Callback callback) {
-  guarded([&] {
-    const core::NodeRef node = post(message);
-    call_after(message.call, {&node, 1}, callback);
-  });
+  guarded([&] { post({&message, 1}, callback); });
   return 0;
 }
 
@@ -81,9 +78,9 @@ Callback unlocking(starpu_tag_t tag) {
 template <class Describe>
 int all_detached(unsigned count, starpu_tag_t unlocked, Describe describe) {
   guarded([&] {
-    std::vector<core::NodeRef> nodes(count);
-    for (unsigned position = 0; position < count; ++position) nodes[position] = post(describe(position));
-    call_after("the unlocking of a tag", nodes, unlocking(unlocked));
+    std::vector<Message> messages(count);
+    for (unsigned position = 0; position < count; ++position) messages[position] = describe(position);
+    post(messages, unlocking(unlocked));
   });
   return 0;
 }

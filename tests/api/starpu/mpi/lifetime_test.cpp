@@ -1,3 +1,5 @@
+#include <array>
+
 #include "api/starpu/mpi/ranks.hpp"
 
 namespace orrery::testing {
@@ -55,17 +57,18 @@ TEST_F(Lifetime, RanksCountWithinTheirCommunicator) {
 }
 
 TEST_F(Ranks, MessagesStayWithinTheirCommunicator) {
-  MPI_Comm twin = MPI_COMM_NULL;
-  MPI_Comm_dup(MPI_COMM_WORLD, &twin);
-  starpu_mpi_comm_register(twin);
-  starpu_mpi_send(local({1}), next, 0, MPI_COMM_WORLD);
-  starpu_mpi_send(local({2}), next, 0, twin);
+  std::array comms{MPI_COMM_WORLD, MPI_COMM_NULL, MPI_COMM_NULL};
+  for (MPI_Comm& twin : std::span{comms}.subspan(1)) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &twin);
+    starpu_mpi_comm_register(twin);
+  }
+  for (const Value number : {0, 1, 2}) starpu_mpi_send(local({number}), next, 0, comms[number]);
   starpu_data_handle_t arrived = unwritten();
-  starpu_mpi_recv(arrived, previous, 0, twin, MPI_STATUS_IGNORE);
-  EXPECT_THAT(read(arrived), ElementsAre(2));
-  starpu_mpi_recv(arrived, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  EXPECT_THAT(read(arrived), ElementsAre(1));
-  MPI_Comm_free(&twin);
+  for (const Value number : {2, 1, 0}) {
+    starpu_mpi_recv(arrived, previous, 0, comms[number], MPI_STATUS_IGNORE);
+    EXPECT_THAT(read(arrived), ElementsAre(number));
+  }
+  for (MPI_Comm& twin : std::span{comms}.subspan(1)) MPI_Comm_free(&twin);
 }
 
 TEST_F(Ranks, TheProgramMayCallMpiAtAnyTime) {

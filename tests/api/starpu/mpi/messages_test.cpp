@@ -1,5 +1,6 @@
 #include <array>
 #include <atomic>
+#include <mutex>
 
 #include "api/starpu/mpi/ranks.hpp"
 
@@ -126,6 +127,26 @@ TEST_F(Messages, TheWaitForAllCoversThoseThatCallbacksBegin) {
   EXPECT_EQ(relay.callbacks, 1);
   EXPECT_THAT(second, ElementsAre((previous + last) % ranks));
   starpu_mpi_shutdown();
+}
+
+TEST_F(Messages, ACallbackMayTakeALockThatIsHeldAroundItsCall) {
+  struct Count {
+    std::mutex mutex;
+    int value = 0;
+  } count;
+  const auto raise = [](void* argument) {
+    const std::scoped_lock lock{static_cast<Count*>(argument)->mutex};
+    ++static_cast<Count*>(argument)->value;
+  };
+  starpu_data_handle_t sent = local({1});
+  starpu_data_handle_t arrived = unwritten();
+  for (int round = 0; round < 200; ++round) {
+    const std::scoped_lock lock{count.mutex};
+    starpu_mpi_isend_detached(sent, next, 0, MPI_COMM_WORLD, raise, &count);
+    starpu_mpi_irecv_detached(arrived, previous, 0, MPI_COMM_WORLD, raise, &count);
+  }
+  starpu_mpi_wait_for_all(MPI_COMM_WORLD);
+  EXPECT_EQ(count.value, 400);
 }
 
 TEST_F(Messages, ATagIsUnlockedOnceAllOfAnArrayHaveEnded) {
