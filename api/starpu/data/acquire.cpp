@@ -99,14 +99,15 @@ void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shar
 
 int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if_free) {
   core::Engine& engine = engine_of(handle);
-  if (must_not_block()) return -EDEADLK;
-  wait_for_room(engine);
+  const bool may_block = !must_not_block();
+  if (may_block && !only_if_free) wait_for_room(engine);
 
   std::unique_lock lock{registry().mutex};
   if (only_if_free) {
     const Request turn = prepare(handle, STARPU_ACQUIRE_NO_NODE, mode, true);
     if (!is_free(handle, turn.grant->writes)) return -EAGAIN;
   }
+  if (!may_block) return -EDEADLK;  // Even free data may have to be fetched.
   const Request request = prepare(handle, node, mode, true);
   std::shared_ptr<Hold> hold;
   submit(request, [&](core::Submission& submission, const Hold::Claim& claim) {

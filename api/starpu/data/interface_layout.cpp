@@ -37,16 +37,16 @@ bool has_fixed_pieces(const starpu_data_interface_ops& ops) {
 
 bool host_has_limit() { return starpu_memory_get_total(STARPU_MAIN_RAM) >= 0; }
 
-[[noreturn]] void refuse(const starpu_data_interface_ops& ops, std::string_view why) {
-  throw UsageError{fmt::format("the data interface '{}' {}", ops.name != nullptr ? ops.name : "?", why)};
-}
-
 void allocate(const starpu_data_interface_ops& ops, void* description, unsigned node) {
   if (ops.allocate_data_on_node == nullptr) refuse(ops, "has no allocate_data_on_node");
   if (ops.allocate_data_on_node(description, node) < 0) refuse(ops, "could not allocate its data");
 }
 
 }  // namespace
+
+void refuse(const starpu_data_interface_ops& ops, std::string_view why) {
+  throw UsageError{fmt::format("the data interface '{}' {}", ops.name != nullptr ? ops.name : "?", why)};
+}
 
 void copy_between(const starpu_data_interface_ops& ops, void* from, unsigned from_node, void* to,
                   unsigned to_node) {
@@ -66,7 +66,8 @@ void copy_between(const starpu_data_interface_ops& ops, void* from, unsigned fro
 
 InterfaceLayout::InterfaceLayout(starpu_data_interface_ops& ops, bool is_in_callers_memory)
     : ops_{&ops},
-      is_built_in_{is_of_the_library(ops)},
+      // Kernels may replace the buffers of a kind with `dontcache`, so these cannot be the engine's.
+      is_built_in_{is_of_the_library(ops) && ops.dontcache == 0},
       home_{is_built_in_ ? Home::none : Home::allocated},
       stride_{std::max<std::size_t>(
           (ops.interface_size + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t), 1)},
@@ -79,44 +80,59 @@ InterfaceLayout::InterfaceLayout(starpu_data_interface_ops& ops, bool is_in_call
 void InterfaceLayout::open(starpu_data_handle_t handle, int home_node, void* description) {
   for (unsigned node = 0; ops_->init != nullptr && node < STARPU_MAXNODES; ++node) ops_->init(slot(node));
   ops_->register_data_handle(handle, static_cast<orrery_starpu_home_node>(home_node), description);
-  if (!is_built_in_) bound_.resize(1 + accelerator_count());
+  if (accelerator_count() != 0)
+    replicas_.resize(1 + accelerator_count(),
+                     {.of_host = is_built_in_ ? Description{} : this->description()});
 
   const std::size_t size = !is_built_in_ && ops_->get_size != nullptr ? ops_->get_size(handle) : 0;
   const bool may_spill = home_ == Home::allocated && has_fixed_pieces(*ops_) && host_has_limit();
   const bool has_packed_form = is_built_in_ || may_spill || accelerator_count() != 0;
-  bytes_ = has_packed_form && ops_->allocate_data_on_node != nullptr ? measure() : size;
+  bytes_ = size;
+  if (has_packed_form && ops_->allocate_data_on_node != nullptr) {
+    Measures measures = measure(this->description());
+    bytes_ = measures.bytes;
+    allocates_elsewhere_ = bytes_ == 0 && size != 0;
+    if (is_built_in_) registered_ = std::move(measures.unbound);
+  }
   // A smaller packed form would show that some of the data is allocated by other means.
   if (may_spill && bytes_ != 0 && bytes_ >= size) home_ = Home::none;
 }
 
 void InterfaceLayout::close(starpu_data_handle_t handle) {
-  for (unsigned node = 0; node < bound_.size(); ++node) {
-    if (bound_[node] != nullptr) unbind(replica_interface(node), node);
+  for (unsigned node = 0; node < replicas_.size(); ++node) {
+    if (replicas_[node].block != nullptr) unbind(replica_interface(node), node);
   }
   if (ops_->unregister_data_handle != nullptr) ops_->unregister_data_handle(handle);
 }
 
-std::size_t InterfaceLayout::measure() const {
+InterfaceLayout::Measures InterfaceLayout::measure(Description trial) const {
+  std::vector<std::size_t> offsets;
   // A program's allocator may write to what it is given.
   std::vector<std::unique_ptr<std::byte[]>> pieces;  // NOLINT(*-avoid-c-arrays): left untouched.
   const Arena arena{[&](std::size_t offset, std::size_t bytes) {
+    offsets.push_back(offset);
     if (is_built_in_) return piece_alignment + offset;
     return reinterpret_cast<std::uintptr_t>(pieces.emplace_back(new std::byte[bytes]).get());
   }};
-  auto trial = description();
   allocate(*ops_, trial.data(), STARPU_MAIN_RAM);
   unbind(trial.data(), STARPU_MAIN_RAM);
-  return arena.used();
+  return {arena.used(), std::move(offsets), std::move(trial)};
 }
 
 void InterfaceLayout::bind(void* description, unsigned node, std::byte* block) const {
+  bool fits = true;
   const auto piece = [&](std::size_t offset, std::size_t bytes) -> std::uintptr_t {
-    if (offset + bytes > bytes_) return 0;
+    fits = offset + bytes <= bytes_;
+    if (!fits) return 0;
     return node == STARPU_MAIN_RAM ? reinterpret_cast<std::uintptr_t>(block + offset)
                                    : piece_on_device(node, block, offset, bytes);
   };
   const Arena arena{std::cref(piece)};
-  allocate(*ops_, description, node);
+  if (ops_->allocate_data_on_node == nullptr) refuse(*ops_, "has no allocate_data_on_node");
+  const bool has_failed = ops_->allocate_data_on_node(description, node) < 0;
+  if (!fits)
+    refuse(*ops_, "has outgrown the size that it was registered with, so it cannot leave main memory");
+  if (has_failed) refuse(*ops_, "could not allocate its data");
 }
 
 void InterfaceLayout::unbind(void* description, unsigned node) const {
@@ -129,30 +145,11 @@ void* InterfaceLayout::interface_on(unsigned node) const {
   return slot(node);
 }
 
-std::vector<std::max_align_t> InterfaceLayout::description() const {
-  std::vector<std::max_align_t> copy(stride_);
+InterfaceLayout::Description InterfaceLayout::description() const {
+  Description copy(stride_);
   const std::scoped_lock lock{mutex_};
   std::memcpy(copy.data(), slot(STARPU_MAIN_RAM), ops_->interface_size);
   return copy;
-}
-
-void* InterfaceLayout::bind_on_device(unsigned node, std::byte* block) {
-  void* target = replica_interface(node);
-  if (is_built_in_) {
-    // The program may be reading the interface, if it has acquired the data there.
-    auto fresh = description();
-    bind(fresh.data(), node, block);
-    if (std::memcmp(target, fresh.data(), ops_->interface_size) != 0)
-      std::memcpy(target, fresh.data(), ops_->interface_size);
-  } else if (bound_[node] != block || !buffers_are_addresses(node)) {
-    if (std::exchange(bound_[node], block) != nullptr) {
-      unbind(target, node);
-    } else if (node == reserved_node_) {
-      std::memcpy(target, slot(node), ops_->interface_size);
-    }
-    bind(target, node, block);
-  }
-  return target;
 }
 
 bool InterfaceLayout::is_allocated_on_host() const {
@@ -180,6 +177,7 @@ bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
 }
 
 void InterfaceLayout::pack_home(std::byte* packed) const {
+  if (keeps_strides()) return static_cast<void>(std::copy_n(datum()->host.load(), bytes_, packed));
   if (take_detour(Detour::Way::pack, packed)) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, packed);
@@ -188,6 +186,7 @@ void InterfaceLayout::pack_home(std::byte* packed) const {
 }
 
 void InterfaceLayout::unpack_home(const std::byte* packed) const {
+  if (keeps_strides()) return static_cast<void>(std::copy_n(packed, bytes_, datum()->host.load()));
   if (take_detour(Detour::Way::unpack, const_cast<std::byte*>(packed))) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
@@ -211,7 +210,7 @@ void InterfaceLayout::release_home() {
 
 void InterfaceLayout::on_host_block(std::byte* block) {
   const std::scoped_lock lock{mutex_};
-  block != nullptr ? bind(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, block)
+  block != nullptr ? point_at(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, block)
                    : unbind(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
 }
 

@@ -4,8 +4,11 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstring>
 #include <mutex>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include <orrery/layout.hpp>
@@ -26,6 +29,9 @@ class InterfaceLayout : public detail::Layout {
     lent,       ///< In a buffer that the program gave later, without contents.
   };
 
+  /// A copy of an interface.
+  using Description = std::vector<std::max_align_t>;
+
   starpu_data_interface_ops& ops() const { return *ops_; }
   bool is_built_in() const { return is_built_in_; }
   Home home() const { return home_; }
@@ -34,9 +40,11 @@ class InterfaceLayout : public detail::Layout {
 
   void* interface_on(unsigned node) const;
   /// A copy of the host's interface.
-  std::vector<std::max_align_t> description() const;
+  Description description() const;
   /// On the accelerator's worker: the interface for a replica there.
   void* bind_on_device(unsigned node, std::byte* block);
+  /// Likewise, after a kernel that writes the replica: gives the host's interface the fields that it changed.
+  void adopt_changes(unsigned node);
   /// That node's interface describes a buffer of the program's, so replicas get another.
   void reserve_interface(unsigned node) { reserved_node_ = node; }
 
@@ -68,11 +76,36 @@ class InterfaceLayout : public detail::Layout {
   void close(starpu_data_handle_t handle);
 
  private:
-  std::size_t measure() const;
+  /// How the allocator lays out a block.
+  struct Measures {
+    std::size_t bytes = 0;
+    std::vector<std::size_t> offsets;
+    /// The interface once it has been allocated and freed.
+    Description unbound;
+  };
+  struct Replica {
+    /// For a program's own interface: the block that it is bound to, and the host's as it then was.
+    std::byte* block = nullptr;
+    Description of_host;
+    /// As the last kernel was given it.
+    Description as_bound;
+  };
+
+  Measures measure(Description trial) const;
+  /// Whether the engine copies the host's bytes as they lie, so that all nodes have the host's strides.
+  bool keeps_strides() const;
+  /// As `bind`, for a block that may already hold the elements.
+  void point_at(void* description, unsigned node, std::byte* block) const;
   void bind(void* description, unsigned node, std::byte* block) const;
   void unbind(void* description, unsigned node) const;
   /// Returns false unless the interface needs one, and it was possible.
   bool take_detour(Detour::Way way, std::byte* packed) const;
+  std::span<std::byte> fields(const void* description) const {
+    return {static_cast<std::byte*>(const_cast<void*>(description)), ops_->interface_size};
+  }
+  bool is_same(const void* one, const void* other) const {
+    return std::memcmp(one, other, ops_->interface_size) == 0;
+  }
   void* slot(std::size_t number) const { return &interfaces_[number * stride_]; }
   void* replica_interface(unsigned node) const {
     return slot(node == reserved_node_ ? STARPU_MAXNODES : node);
@@ -86,12 +119,19 @@ class InterfaceLayout : public detail::Layout {
   mutable std::vector<std::max_align_t> interfaces_;
   std::size_t bytes_ = 0;
   std::optional<unsigned> reserved_node_;
-  /// For a program's own interface: the block that each node's is bound to, or null.
-  std::vector<std::byte*> bound_;
+  /// It has data, but its allocator takes none from the engine's block.
+  bool allocates_elsewhere_ = false;
+  /// For a built-in interface: `Measures::unbound` at registration.
+  Description registered_;
+  /// By node; empty if there is no accelerator.
+  std::vector<Replica> replicas_;
   /// Guards the host's interface while it may change.
   mutable std::mutex mutex_;
   std::atomic<bool> has_allocated_{false};
 };
+
+/// Throws UsageError.
+[[noreturn]] void refuse(const starpu_data_interface_ops& ops, std::string_view why);
 
 /// By the interface's own methods. Throws UsageError if it has none for these nodes.
 void copy_between(const starpu_data_interface_ops& ops, void* from, unsigned from_node, void* to,

@@ -43,6 +43,8 @@ NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
   const std::scoped_lock lock{registry().mutex};
   if (handle->part_of != nullptr && handle->part_of->is_partition)
     fail("a child cannot be unregistered: call starpu_data_unpartition on its parent");
+  // The tasks of a reduction name the handle, and only its merge puts them before the handle's end.
+  end_reductions(std::array{strictly(*handle, Mode::watch)}, {});
   return retire(*handle, keeps_contents);
 }
 

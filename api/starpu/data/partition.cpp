@@ -84,10 +84,20 @@ using namespace orrery::starpu;
 
 void starpu_data_partition(starpu_data_handle_t parent, starpu_data_filter* filter) {
   guarded([&] {
+    orrery::core::Engine& engine = engine_of(checked(parent));
     std::unique_lock lock{registry().mutex};
-    if (partition_of(checked(parent)) != nullptr)
-      fail("starpu_data_partition: the handle is already partitioned");
+    if (partition_of(*parent) != nullptr) fail("starpu_data_partition: the handle is already partitioned");
+    // A filter may read the contents, so they must be on the host, and stay there.
+    engine.coherence().anchor(*parent->datum());
+    make_usable(*parent, Rights::read, true, {});
+    const std::array access{strictly(*parent, Mode::peek)};
+    const NodeRef arrival = submit_chore(engine, {.name = "partition", .accesses = access});
+    lock.unlock();
+    wait_after(engine, arrival, "starpu_data_partition");
+
+    lock.lock();
     Plan& plan = make_plan(*parent, filter);
+    engine.coherence().unanchor(*parent->datum());
     plan.is_partition = true;
     open_plan(plan, Rights::write, {});
     lock.unlock();

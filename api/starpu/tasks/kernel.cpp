@@ -4,6 +4,7 @@
 #include <orrery/team.hpp>
 
 #include "data/handle.hpp"
+#include "data/replicas.hpp"
 #include "devices/hooks.hpp"
 #include "engine/submission.hpp"
 #include "interfaces/multiformat.hpp"
@@ -67,6 +68,7 @@ void run(const detail::KernelCall& call) {
       void** buffers = bind_buffers(task, call.operands, starpu_worker_get_local_memory_node());
       note_started(task);
       call_in_device_format(chosen.function, task, buffers);
+      adopt_changes_of_kernel(*job.node, starpu_worker_get_local_memory_node());
     });
   }
   after_kernel(task);

@@ -72,11 +72,17 @@ bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
          });
 }
 
-/// Returns how many there are.
+bool is_scratch(starpu_task& task, unsigned buffer) { return (mode_of(task, buffer) & STARPU_SCRATCH) != 0; }
+
+/// Returns how many there are. Those of the buffers come first.
 std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, bool has_dependencies,
                              Accesses& accesses) {
+  const unsigned count = buffer_count(task);
+  std::size_t room = count;
+  for (unsigned buffer = 0; buffer < count; ++buffer) room += is_scratch(task, buffer) ? 1 : 0;
+  accesses.reset(room);
   std::size_t used = 0;
-  for (unsigned buffer = 0; buffer < accesses.size(); ++buffer) {
+  for (unsigned buffer = 0; buffer < count; ++buffer) {
     unsigned mode = mode_of(task, buffer);
     if (mode == STARPU_NONE) continue;
     if ((task.cl->flags & STARPU_CODELET_NOPLANS) != 0) mode |= STARPU_NOPLAN;
@@ -89,6 +95,11 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
     access.stays_on_host = stays_on_host(task, buffer);
     // With no kernel, data that is only read need not move.
     if (untyped.role != detail::Role::user && (mode & STARPU_RW) == STARPU_R) access.mode = core::Mode::watch;
+  }
+  // A scratch buffer is data of its own, but the handle that the task names must outlive the task too.
+  for (unsigned buffer = 0; room != count && buffer < count; ++buffer) {
+    if (is_scratch(task, buffer))
+      accesses[used++] = {&datum_of(STARPU_TASK_GET_HANDLE(&task, buffer)), core::Mode::watch};
   }
   return used;
 }
@@ -109,11 +120,11 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
   if (!has_a_worker(task, untyped) || !enter_context(task, untyped)) return -ENODEV;
 
   Accesses accesses;
-  accesses.reset(buffer_count(task));
-  untyped.accesses = {accesses.begin(), prepare_accesses(task, untyped, has_dependencies, accesses)};
+  const std::size_t access_count = prepare_accesses(task, untyped, has_dependencies, accesses);
+  untyped.accesses = {accesses.begin(), access_count};
   // The task may be gone once the engine has it.
   core::SmallArray<starpu_data_handle_t, STARPU_NMAXBUFS> written;
-  written.reset(accesses.size());
+  written.reset(buffer_count(task));
   for (unsigned buffer = 0; buffer < written.size(); ++buffer)
     written[buffer] =
         (mode_of(task, buffer) & STARPU_W) != 0 && writes_through(STARPU_TASK_GET_HANDLE(&task, buffer))

@@ -3,6 +3,7 @@ starpu_test(starpu_data
     accelerator_test.cpp
     acquire_test.cpp
     handle_test.cpp
+    lifetime_test.cpp
     memory_test.cpp
     own_interface_test.cpp
     partition_test.cpp

@@ -138,6 +138,76 @@ TEST_P(DataOnAccelerator, AWriteThroughMaskCopiesEachWriteThere) {
   starpu_data_unregister(handle);
 }
 
+TEST_P(DataOnAccelerator, AChangeOfShapeHoldsOnEveryNode) {
+  Numbers numbers = counting(16);
+  Handle matrix = nullptr;
+  starpu_matrix_data_register(&matrix, STARPU_MAIN_RAM, address(numbers.data()), 4, 4, 4, sizeof(int));
+  run({{matrix, STARPU_RW}}, [](void** buffers) { STARPU_MATRIX_SET_NX(buffers[0], 3); });
+  Numbers seen;
+  const auto narrow = [&](void** buffers) {
+    seen.push_back(static_cast<int>(STARPU_MATRIX_GET_NX(buffers[0])));
+    seen.push_back(download(STARPU_MATRIX_GET_DEV_HANDLE(buffers[0]), 16)[STARPU_MATRIX_GET_LD(buffers[0])]);
+    STARPU_MATRIX_SET_NX(buffers[0], STARPU_MATRIX_GET_NX(buffers[0]) - 1);
+  };
+  run({{matrix, STARPU_RW}}, narrow, GetParam());
+  run({{matrix, STARPU_RW}}, narrow, GetParam());
+  run({{matrix, STARPU_R}},
+      [&](void** buffers) { seen.push_back(static_cast<int>(STARPU_MATRIX_GET_NX(buffers[0]))); });
+  starpu_data_unregister(matrix);
+  EXPECT_EQ(seen, (Numbers{3, 4, 2, 4, 1}));
+}
+
+TEST_P(DataOnAccelerator, TheFieldsOfAProgramsInterfaceFollowItsData) {
+  Numbers left = counting(5);
+  Numbers right = counting(5);
+  Handle given = register_pairs(left, right);
+  const auto step = [](void** buffers) { pairs_in(buffers[0]).used = 10 * pairs_in(buffers[0]).used + 1; };
+  for (const unsigned where :
+       {unsigned{STARPU_CPU}, GetParam(), GetParam(), unsigned{STARPU_CPU}, GetParam()})
+    run({{given, STARPU_RW}}, step, where);
+  int used = 0;
+  run({{given, STARPU_R}}, [&](void** buffers) { used = pairs_in(buffers[0]).used; });
+  starpu_data_unregister(given);
+  EXPECT_EQ(used, 11111);
+  EXPECT_EQ(right, counting(5));
+}
+
+TEST_P(DataOnAccelerator, AScratchHandleMayBeUnregisteredAtOnce) {
+  Numbers numbers = counting(4);
+  Handle handle = borrow(numbers);
+  Handle workspace = temporary(7);
+  const auto kernel = [](void** buffers) {
+    add_in(STARPU_VECTOR_GET_DEV_HANDLE(buffers[1]), 4, static_cast<int>(STARPU_VECTOR_GET_NX(buffers[0])));
+  };
+  for (int task = 0; task < 10; ++task)
+    run({{workspace, STARPU_SCRATCH}, {handle, STARPU_RW}}, kernel, GetParam());
+  starpu_data_unregister_submit(workspace);
+  starpu_data_unregister(handle);
+  EXPECT_EQ(numbers, counting(4, 70));
+}
+
+TEST_P(DataOnAccelerator, AShapeThatCannotReachAStridedHomeEndsTheJob) {
+  const auto narrow_there = [] {
+    Numbers numbers(16);
+    Handle matrix = nullptr;
+    starpu_matrix_data_register(&matrix, STARPU_MAIN_RAM, address(numbers.data()), 4, 3, 4, sizeof(int));
+    run({{matrix, STARPU_RW}}, [](void** buffers) { STARPU_MATRIX_SET_NX(buffers[0], 2); }, GetParam());
+    starpu_data_unregister(matrix);
+  };
+  EXPECT_MISUSE(narrow_there(), "moves its elements");
+}
+
+TEST_P(DataOnAccelerator, AnAllocatorThatBypassesTheRuntimeEndsTheJob) {
+  const auto use_there = [] {
+    pairs_ops().allocate_data_on_node = [](void*, unsigned) -> starpu_ssize_t { return 0; };
+    Numbers numbers(4);
+    Handle given = register_pairs(numbers, numbers);
+    run({{given, STARPU_RW}}, [](void**) {}, GetParam());
+    starpu_data_unregister(given);
+  };
+  EXPECT_MISUSE(use_there(), "must call starpu_malloc_on_node");
+}
+
 INSTANTIATE_TEST_SUITE_P(, DataOnAccelerator, ::testing::Values(STARPU_CUDA, STARPU_OPENCL),
                          [](const auto& kind) { return kind.param == STARPU_CUDA ? "Cuda" : "OpenCl"; });
 

@@ -256,5 +256,47 @@ TEST_F(MemoryDeathTest, AFileThatIsTooShortEndsTheJob) {
   EXPECT_MISUSE(read_past_the_end(), "cannot read 16 bytes on the disk");
 }
 
+TEST_F(Memory, ANarrowedMatrixKeepsItsStrideThroughTheSpillFile) {
+  start_with_limit(1);
+  const unsigned disk = register_disk();
+  Handle matrix = nullptr;
+  starpu_matrix_data_register(&matrix, -1, 0, 256, 256, 256, sizeof(int));
+  run({{matrix, STARPU_W}}, [](void** buffers) {
+    std::ranges::copy(counting(per_block), reinterpret_cast<int*>(STARPU_MATRIX_GET_PTR(buffers[0])));
+    STARPU_MATRIX_SET_NX(buffers[0], 5);
+  });
+  starpu_task_wait_for_all();
+  for (int block = 0; block < 16; ++block) count_from(temporary(per_block), 0);
+  starpu_task_wait_for_all();
+  ASSERT_EQ(starpu_data_is_on_node(matrix, disk), 1U);
+  ASSERT_EQ(starpu_data_acquire(matrix, STARPU_R), 0);
+  EXPECT_EQ(starpu_matrix_get_nx(matrix), 5U);
+  EXPECT_EQ(reinterpret_cast<int*>(starpu_matrix_get_local_ptr(matrix))[starpu_matrix_get_local_ld(matrix)],
+            256);
+  starpu_data_release(matrix);
+}
+
+TEST_F(Memory, AKernelMayReallocateABuiltInKindThatSetsDontcache) {
+  start_with_limit(1);
+  starpu_interface_vector_ops.dontcache = 1;
+  Handle vector = temporary(4);
+  count_from(vector, 0);
+  run({{vector, STARPU_RW}}, [](void** buffers) {
+    constexpr int flags = STARPU_MALLOC_PINNED | STARPU_MALLOC_COUNT | STARPU_MEMORY_OVERFLOW;
+    auto& grown = *static_cast<starpu_vector_interface*>(buffers[0]);
+    const std::uintptr_t buffer = starpu_malloc_on_node_flags(STARPU_MAIN_RAM, 32, flags);
+    std::fill_n(std::ranges::copy(numbers_in(&grown), reinterpret_cast<int*>(buffer)).out, 4, 9);
+    starpu_free_on_node_flags(STARPU_MAIN_RAM, grown.ptr, 16, flags);
+    grown.ptr = grown.dev_handle = buffer;
+    grown.nx = 8;
+    grown.allocsize = 32;
+  });
+  EXPECT_EQ(contents(vector), (Numbers{0, 1, 2, 3, 9, 9, 9, 9}));
+  EXPECT_EQ(starpu_memory_get_used(STARPU_MAIN_RAM), 32U);
+  starpu_data_unregister(vector);
+  EXPECT_EQ(starpu_memory_get_used(STARPU_MAIN_RAM), 0U);
+  starpu_interface_vector_ops.dontcache = 0;
+}
+
 }  // namespace
 }  // namespace orrery::testing

@@ -12,6 +12,8 @@ namespace orrery::testing {
 struct Pairs {
   std::array<std::uintptr_t, 2> arrays;
   std::size_t count;
+  /// Kernels change it, and copies carry it.
+  int used = 0;
 
   std::size_t array_bytes() const { return count * sizeof(int); }
   std::span<int> side(std::size_t which) const { return {reinterpret_cast<int*>(arrays.at(which)), count}; }
@@ -31,6 +33,7 @@ inline starpu_data_interface_ops& pairs_ops() {
       starpu_interface_copy(pairs_in(from).arrays.at(side), 0, from_node, pairs_in(to).arrays.at(side), 0,
                             to_node, pairs_in(from).array_bytes(), channel);
     }
+    pairs_in(to).used = pairs_in(from).used;
     return 0;
   };
   ops.register_data_handle = [](Handle handle, orrery_starpu_home_node home, void* given) {

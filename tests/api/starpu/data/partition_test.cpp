@@ -120,5 +120,17 @@ TEST_F(PartitionDeathTest, MisuseEndsTheJob) {
   starpu_data_unregister(whole);
 }
 
+TEST_F(Partition, AFilterSeesWhatEarlierTasksWrite) {
+  Numbers numbers = counting(8);
+  Handle whole = borrow(numbers);
+  for (int task = 0; task < 200; ++task) add(whole, 1);
+  run({{whole, STARPU_RW}}, [](void** buffers) { STARPU_VECTOR_SET_NX(buffers[0], 4); });
+  starpu_data_filter halves = filter_of(starpu_vector_filter_block, 2);
+  starpu_data_partition(whole, &halves);
+  EXPECT_EQ(contents(starpu_data_get_child(whole, 1)), (Numbers{202, 203}));
+  starpu_data_unpartition(whole, STARPU_MAIN_RAM);
+  starpu_data_unregister(whole);
+}
+
 }  // namespace
 }  // namespace orrery::testing
