@@ -40,6 +40,9 @@ struct starpu_disk_ops {
 extern struct starpu_disk_ops starpu_disk_stdio_ops;
 extern struct starpu_disk_ops starpu_disk_unistd_ops;
 extern struct starpu_disk_ops starpu_disk_unistd_o_direct_ops;
+#ifdef STARPU_HAVE_HDF5
+extern struct starpu_disk_ops starpu_disk_hdf5_ops;
+#endif
 
 extern int starpu_disk_swap_node;
 

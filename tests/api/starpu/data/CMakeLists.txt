@@ -8,3 +8,7 @@ starpu_test(starpu_data
     own_interface_test.cpp
     partition_test.cpp
     reduction_test.cpp)
+
+if(TARGET orrery_starpu_hdf5)
+  starpu_test(starpu_hdf5_tests SOURCES hdf5_test.cpp LINK orrery_starpu_hdf5)
+endif()
