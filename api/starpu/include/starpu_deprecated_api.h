@@ -1,7 +1,7 @@
 #ifndef ORRERY_STARPU_DEPRECATED_API_H
 #define ORRERY_STARPU_DEPRECATED_API_H
 
-#include <starpu.h>
+#include <starpu.h> /* NOLINT(misc-header-include-cycle): either may come first. */
 
 /* The spellings of StarPU 0.9. */
 #ifdef STARPU_USE_DEPRECATED_API

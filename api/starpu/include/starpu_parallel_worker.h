@@ -2,7 +2,7 @@
 #define ORRERY_STARPU_PARALLEL_WORKER_H
 
 #include <hwloc.h>
-#include <starpu_clusters.h>
+#include <starpu_clusters.h> /* NOLINT(misc-header-include-cycle): either may come first. */
 
 #ifdef __cplusplus
 extern "C" {
