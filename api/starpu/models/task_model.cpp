@@ -35,7 +35,8 @@ Term product(const starpu_perfmodel& model, const unsigned* exponents, std::span
   Term term{.value = 1};
   for (unsigned i = 0; i < values.size(); ++i) {
     if (exponents[i] == 0) continue;
-    term.name += (term.name.empty() ? "" : "*") + parameter_name(model, i);
+    if (!term.name.empty()) term.name += '*';
+    term.name += parameter_name(model, i);
     if (exponents[i] > 1) term.name += fmt::format("^{}", exponents[i]);
     term.value *= std::pow(values[i], exponents[i]);
   }

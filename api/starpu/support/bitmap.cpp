@@ -27,7 +27,7 @@ void put_word(starpu_bitmap* set, int index, std::uint64_t word) {
     if (word == 0) return;
     const int words = std::max(2 * set->high_words, index + 1 - low_words);
     auto* larger = guarded([&] { return new std::uint64_t[words]{}; });
-    std::copy_n(set->high, set->high_words, larger);
+    for (int i = 0; i < set->high_words; ++i) larger[i] = set->high[i];
     delete[] set->high;
     set->high = larger;
     set->high_words = words;

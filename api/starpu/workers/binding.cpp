@@ -43,7 +43,7 @@ void print_object(FILE* output, hwloc_obj& object, int indent) {
       fmt::format("{:{}}{} {}", "", indent, hwloc_obj_type_string(object.type), object.logical_index);
   if (object.type == HWLOC_OBJ_PU) {
     for (const int worker : host_map().workers_on(static_cast<int>(object.logical_index)))
-      line += "\t" + worker_name(worker);
+      (line += '\t') += worker_name(worker);
   }
   const bool is_shown = hwloc_obj_type_is_cache(object.type) == 0;
   if (is_shown) std::fprintf(output, "%s\n", line.c_str());

@@ -15,7 +15,8 @@ done
 cp all units/all.c
 { echo '#define STARPU_USE_DEPRECATED_API' && tac all; } >units/all_reversed.c
 
-flags=(-fsyntax-only -Wall -Wextra -Werror "${cflags[@]}")
+# Open MPI's own C++ bindings raise warnings.
+flags=(-fsyntax-only -Wall -Wextra -Werror -DOMPI_SKIP_MPICXX "${cflags[@]}")
 "$CC" -x c -std=c99 "${flags[@]}" units/starpu.h.c
 
 # Some of the toolkits' own headers raise warnings, though not those that starpu.h brings.
