@@ -164,6 +164,15 @@ Checkpoints::Status Checkpoints::poll() {
   return parts_->status;
 }
 
+void Checkpoints::cancel() {
+  if (!parts_->save) return;
+  on_every_rank(parts_->runtime, [&] {
+    parts_->save.reset();
+    return "";
+  });
+  parts_->give_up_save();
+}
+
 Checkpoints::Status Checkpoints::finish() {
   if (parts_->save) parts_->try_to_save([&] { parts_->commit(); });
   on_rank_0(parts_->runtime, [&] {

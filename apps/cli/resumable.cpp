@@ -105,7 +105,13 @@ void Resumable::run(const Stepwise<T>& work) {
     }
   }
   runtime_.wait();
-  has_checkpoint_ |= checkpoints_.finish() == Status::committed;
+  has_checkpoint_ |= checkpoints_.poll() == Status::committed;
+  // The work that a save under way was to protect is done.
+  if (has_checkpoint_) {
+    checkpoints_.cancel();
+  } else {
+    has_checkpoint_ = checkpoints_.finish() == Status::committed;
+  }
   if (agree(false).stop) stop(was_complete || save_and_wait(), work.steps);
   if (!has_checkpoint_) save_and_wait();
 }

@@ -45,6 +45,19 @@ TEST_F(CheckpointData, MayBeLargeAndLieAnywhereInAPage) {
   EXPECT_TRUE(restored == saved);
 }
 
+TEST_F(CheckpointData, OfACancelledSaveIsNotRestored) {
+  run({.ranks = 2}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+    int value = 1;
+    DataSet data;
+    data.add("value", runtime.borrow(ScalarView<int>{&value}));
+    checkpoints.save(data, "kept");
+    checkpoints.save(data, "cancelled");
+    checkpoints.cancel();
+    EXPECT_EQ(checkpoints.finish(), Checkpoints::Status::failed);
+    EXPECT_EQ(checkpoints.restore(data)->state, "kept");
+  });
+}
+
 TEST_F(CheckpointData, MayBeOfEveryKind) {
   for (const int ranks : {2, 3}) {
     run({.ranks = ranks}, [&](Runtime& runtime, Checkpoints& checkpoints) {

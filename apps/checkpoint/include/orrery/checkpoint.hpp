@@ -64,6 +64,8 @@ class Checkpoints {
   Status poll();
   /// Likewise, but waits for the writing, and for older checkpoints to be removed.
   Status finish();
+  /// Gives up the save that is being written, if there is one, and keeps the earlier checkpoints.
+  void cancel();
 
  private:
   struct Parts;
