@@ -8,13 +8,14 @@ NodeRef Hold::submit(Submission& submission, const Claim& claim) {
   const auto awaits = [](const Node& node) {
     return Awaited{"the program to release " + node.arguments_as<DataName>().text()};
   };
-  return node_ = submission.add_with({.action = this,
-                                      .name = "acquire",
-                                      .site = claim.site,
-                                      .accesses = {&claim.access, 1},
-                                      .after = claim.after,
-                                      .awaits = awaits},
-                                     claim.access.datum->name);
+  // Once it is linked, a hold with a callback may be granted and gone.
+  return submission.add_with({.action = this,
+                              .name = "acquire",
+                              .site = claim.site,
+                              .accesses = {&claim.access, 1},
+                              .after = claim.after,
+                              .awaits = awaits},
+                             claim.access.datum->name);
 }
 
 std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
@@ -31,7 +32,7 @@ std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_l
 std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
   const std::shared_ptr<Hold> hold{new Hold{*claim.access.datum->engine, nullptr}};
   hold->thread_ = std::this_thread::get_id();
-  hold->submit(submission, claim);
+  hold->node_ = hold->submit(submission, claim);
   return hold;
 }
 
@@ -86,6 +87,7 @@ bool Hold::on_host(Node& node, FailurePtr& failure) {
 }
 
 bool Hold::call_back(Node& node, FailurePtr& failure) {
+  node_ = {&node, node.serial};
   // If the callback does not keep the hold, the engine's own loop finishes the node. Finishing it from the
   // destructor would nest as deep as a chain of callbacks is long.
   const auto ends_here = std::make_shared<std::atomic<std::thread::id>>(std::this_thread::get_id());

@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t page = 4096;
 constexpr int usual_flags = STARPU_MALLOC_PINNED | STARPU_MALLOC_COUNT;
 
-std::atomic<std::size_t> alignment{64};
+std::atomic<std::size_t> least_alignment{64};
 std::atomic<starpu_malloc_hook> allocate_hook{nullptr};
 std::atomic<starpu_free_hook> free_hook{nullptr};
 /// Each is the node's default flags, exclusive-or the usual ones, so that zero is the usual.
@@ -45,7 +45,7 @@ void* allocate_on_host(std::size_t bytes, int flags) {
     return hook(STARPU_MAIN_RAM, &block, bytes, flags) == 0 ? block : nullptr;
   // A page cannot be pinned twice, so pinned blocks share none.
   const bool pins = (flags & STARPU_MALLOC_PINNED) != 0 && bytes >= page && accelerator_count() != 0;
-  const std::size_t unit = std::max<std::size_t>(alignment, pins ? page : 0);
+  const std::size_t unit = std::max<std::size_t>(least_alignment, pins ? page : 0);
   if (bytes > SIZE_MAX - unit) return nullptr;
   block = std::aligned_alloc(unit, (std::max<std::size_t>(bytes, 1) + unit - 1) / unit * unit);
   if (block != nullptr && pins) starpu_memory_pin(block, bytes);
@@ -123,9 +123,9 @@ int starpu_free_flags(void* block, size_t bytes, int flags) {
   return 0;
 }
 
-void starpu_malloc_set_align(size_t wanted) {
-  if (!std::has_single_bit(wanted)) fail("starpu_malloc_set_align needs a power of two");
-  if (wanted > alignment) alignment = wanted;
+void starpu_malloc_set_align(size_t alignment) {
+  if (!std::has_single_bit(alignment)) fail("starpu_malloc_set_align needs a power of two");
+  if (alignment > least_alignment) least_alignment = alignment;
 }
 
 void starpu_malloc_set_hooks(starpu_malloc_hook allocate, starpu_free_hook release) {

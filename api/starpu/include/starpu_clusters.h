@@ -2,7 +2,7 @@
 #define ORRERY_STARPU_CLUSTERS_H
 
 #include <hwloc.h>
-#include <starpu_parallel_worker.h>
+#include <starpu_parallel_worker.h> /* NOLINT(misc-header-include-cycle): either may come first. */
 
 #ifdef __cplusplus
 extern "C" {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 namespace orrery::starpu {
 namespace {
@@ -69,7 +70,8 @@ void split_with_shadow(Array& array, const Request& request) {
 template <class Length>
 void split_as_listed(Array& array, const Request& request) {
   const auto* lengths = list_in_pointer<Length>(request);
-  const std::size_t first = std::accumulate(lengths, lengths + request.id, std::size_t{0});
+  std::size_t first = 0;
+  for (const Length length : std::span{lengths, request.id}) first += static_cast<std::size_t>(length);
   keep({first, static_cast<std::size_t>(lengths[request.id])}, array, request);
 }
 template void split_as_listed<std::uint32_t>(Array&, const Request&);

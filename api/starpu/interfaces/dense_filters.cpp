@@ -42,11 +42,13 @@ void apply(Cut cut, const Request& request, void* parent, void* child, starpu_da
 #define SPLITS(kind, name, axis)        \
   FILTER(kind, name, kind, split, axis) \
   FILTER(kind, name##_shadow, kind, split_with_shadow, axis)
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a definition.
 #define CHILD_OPS(from, verb, to)                                                                  \
   starpu_data_interface_ops* starpu_##from##_filter_##verb##_##to##_child_ops(starpu_data_filter*, \
                                                                               unsigned) {          \
     return &starpu_interface_##to##_ops;                                                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 SPLITS(vector, block, 0)
 FILTER(vector, list, vector, split_as_listed<uint32_t>, 0)

@@ -85,38 +85,37 @@ uint32_t starpu_task_data_footprint(starpu_task* task) {
 }
 
 uint32_t starpu_task_footprint(starpu_perfmodel* model, starpu_task* task, starpu_perfmodel_arch* arch,
-                               unsigned implementation) {
+                               unsigned nimpl) {
   if (model == nullptr) return starpu_task_data_footprint(task);
   if (model->footprint != nullptr) return remembered(model->footprint(task), model, *task);
   const auto own = model->state != nullptr && arch != nullptr
-                       ? starpu_perfmodel_get_model_per_arch(model, arch, implementation)->size_base
+                       ? starpu_perfmodel_get_model_per_arch(model, arch, nimpl)->size_base
                        : nullptr;
   if (own == nullptr && model->size_base == nullptr)
     return remembered(starpu_task_data_footprint(task), model, *task);
-  const std::size_t size =
-      own != nullptr ? own(task, arch, implementation) : model->size_base(task, implementation);
+  const std::size_t size = own != nullptr ? own(task, arch, nimpl) : model->size_base(task, nimpl);
   return remembered(starpu_hash_crc32c_be_n(&size, sizeof size, 0), model, *task);
 }
 
-double starpu_task_expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned implementation) {
+double starpu_task_expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned nimpl) {
   if (!has_model(task)) return 0;
   return guarded([&] {
     if (const TaskModel model{*task->cl->model, *task}; model.fit == Fit::declared) {
-      if (const auto seconds = model.cost(*arch, implementation)) return *seconds * microseconds_per_second;
+      if (const auto seconds = model.cost(*arch, nimpl)) return *seconds * microseconds_per_second;
     }
-    return expected_length(*task, hardware_of(*arch), {static_cast<int>(implementation), width_of(*arch)});
+    return expected_length(*task, hardware_of(*arch), {static_cast<int>(nimpl), width_of(*arch)});
   });
 }
 
-double starpu_task_worker_expected_length(starpu_task* task, unsigned worker, unsigned context,
-                                          unsigned implementation) {
+double starpu_task_worker_expected_length(starpu_task* task, unsigned workerid, unsigned sched_ctx,
+                                          unsigned nimpl) {
   if (has_model(task) && task->cl->model->worker_cost_function != nullptr)
-    return task->cl->model->worker_cost_function(task, worker, implementation);
-  return starpu_task_expected_length(task, starpu_worker_get_perf_archtype(static_cast<int>(worker), context),
-                                     implementation);
+    return task->cl->model->worker_cost_function(task, workerid, nimpl);
+  return starpu_task_expected_length(
+      task, starpu_worker_get_perf_archtype(static_cast<int>(workerid), sched_ctx), nimpl);
 }
 
-double starpu_task_expected_length_average(starpu_task* task, unsigned context) {
+double starpu_task_expected_length_average(starpu_task* task, unsigned sched_ctx) {
   return guarded([&] {
     if (!has_model(task)) return 0.0;
     double rates = 0;
@@ -124,8 +123,8 @@ double starpu_task_expected_length_average(starpu_task* task, unsigned context) 
     for (const Worker& worker : instance().session->machine().workers) {
       const int id = id_of(worker);
       const std::optional<int> variant = variant_for(*task, worker, 0);
-      if (!variant || starpu_sched_ctx_contains_worker(id, context) == 0) continue;
-      rates += 1 / starpu_task_worker_expected_length(task, id, context, *variant);
+      if (!variant || starpu_sched_ctx_contains_worker(id, sched_ctx) == 0) continue;
+      rates += 1 / starpu_task_worker_expected_length(task, id, sched_ctx, *variant);
       ++able;
     }
     return able > 0 ? able / rates : 0;
@@ -133,10 +132,10 @@ double starpu_task_expected_length_average(starpu_task* task, unsigned context) 
 }
 
 double starpu_task_bundle_expected_length(starpu_task_bundle_t bundle, starpu_perfmodel_arch* arch,
-                                          unsigned implementation) {
+                                          unsigned nimpl) {
   double sum = 0;
   for (starpu_task* task : guarded([&] { return tasks_of(bundle); }))
-    sum += starpu_task_expected_length(task, arch, implementation);
+    sum += starpu_task_expected_length(task, arch, nimpl);
   return sum;
 }
 

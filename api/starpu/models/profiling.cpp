@@ -19,7 +19,8 @@ class Stopwatch {
   }
   void stop(nanoseconds time) {
     // Profiling may have been switched on after the start.
-    if (running_ > 0 && --running_ == 0) total_ += time - since_;
+    if (running_ == 0) return;
+    if (--running_ == 0) total_ += time - since_;
   }
   nanoseconds read(nanoseconds time) const { return running_ > 0 ? total_ + (time - since_) : total_; }
 

@@ -79,12 +79,12 @@ void starpu_display_stats() {
   starpu_profiling_worker_helper_display_summary();
 }
 
-void starpu_codelet_display_stats(starpu_codelet* codelet) {
-  const char* name = codelet->name;
-  if (name == nullptr && codelet->model != nullptr) name = codelet->model->symbol;
+void starpu_codelet_display_stats(starpu_codelet* cl) {
+  const char* name = cl->name;
+  if (name == nullptr && cl->model != nullptr) name = cl->model->symbol;
   std::fprintf(stderr, "Tasks of %s:\n", name != nullptr ? name : "a codelet with no name");
   for (int worker = 0; worker < std::min(worker_count(), STARPU_NMAXWORKERS); ++worker)
-    std::fprintf(stderr, "  %s: %lu\n", worker_name(worker).data(), codelet->per_worker_stats[worker]);
+    std::fprintf(stderr, "  %s: %lu\n", worker_name(worker).data(), cl->per_worker_stats[worker]);
 }
 
 void starpu_data_display_memory_stats() {

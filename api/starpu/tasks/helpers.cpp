@@ -65,9 +65,9 @@ void starpu_create_callback_task(void (*callback)(void*), void* callback_arg) {
   (starpu_task_submit)(callback_task("callback", callback, callback_arg));
 }
 
-void starpu_execute_on_specific_workers(void (*func)(void*), void* arg, unsigned num_workers,
+void starpu_execute_on_specific_workers(void (*function)(void*), void* argument, unsigned count,
                                         unsigned* workers, const char* name) {
-  execute_on({workers, num_workers}, {func, arg}, 0, name);
+  execute_on({workers, count}, {function, argument}, 0, name);
 }
 
 void starpu_execute_on_each_worker_ex(void (*func)(void*), void* arg, uint32_t where, const char* name) {

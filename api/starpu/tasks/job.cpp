@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -18,14 +19,15 @@ constinit std::atomic<unsigned long> jobs_made{0};
 
 template <class T>
 void free_and_clear(T*& block) {
-  std::free(std::exchange(block, nullptr));
+  std::free(static_cast<void*>(std::exchange(block, nullptr)));
 }
 
 template <class T>
 T* copy_of(const T* array, std::size_t count) {
-  return array != nullptr
-             ? static_cast<T*>(std::memcpy(std::malloc(count * sizeof(T)), array, count * sizeof(T)))
-             : nullptr;
+  if (array == nullptr) return nullptr;
+  auto* copy = static_cast<T*>(std::malloc(std::span{array, count}.size_bytes()));
+  std::copy_n(array, count, copy);
+  return copy;
 }
 
 void release_job(starpu_task& task) {

@@ -59,9 +59,9 @@ void check(starpu_task& task, const Job& job, const detail::Task& untyped) {
     if (mode_of(task, buffer) != STARPU_NONE && STARPU_TASK_GET_HANDLE(&task, buffer) == nullptr)
       core::refuse(untyped, fmt::format("has no handle for buffer {}", buffer));
   }
-  if (count > STARPU_NMAXBUFS)
-    task.dyn_interfaces =
-        static_cast<void**>(std::realloc(static_cast<void*>(task.dyn_interfaces), count * sizeof(void*)));
+  if (count <= STARPU_NMAXBUFS) return;
+  std::free(static_cast<void*>(task.dyn_interfaces));
+  task.dyn_interfaces = static_cast<void**>(std::malloc(count * sizeof(void*)));
 }
 
 bool has_a_worker(starpu_task& task, const detail::Task& untyped) {

@@ -60,7 +60,8 @@ int unfinished_in_initial_context() {
 }
 
 void count_ready(int change) {
-  if ((tally.ready += change) == 0 && tally.eager_waiters != 0) wake_waiters();
+  const int ready = tally.ready += change;
+  if (ready == 0 && tally.eager_waiters != 0) wake_waiters();
 }
 
 void wait_for_endings(std::string_view call, const std::function<bool()>& done) {
