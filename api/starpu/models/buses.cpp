@@ -87,7 +87,7 @@ double time_to_bring(std::span<starpu_task* const> tasks, unsigned node) {
     std::set<starpu_data_handle_t> seen;
     double sum = 0;
     for (const starpu_task* task : tasks) {
-      for (const auto [index, handle, mode] : buffers_of(*task)) {
+      for (auto [index, handle, mode] : buffers_of(*task)) {
         if (seen.insert(handle).second) sum += starpu_data_expected_transfer_time(handle, node, mode);
       }
     }

@@ -73,7 +73,7 @@ bool has_model(const starpu_task* task) { return task->cl != nullptr && task->cl
 
 uint32_t starpu_task_data_footprint(starpu_task* task) {
   std::uint32_t footprint = 0;
-  for (const auto [index, handle, mode] : buffers_of(*task)) {
+  for (auto [index, handle, mode] : buffers_of(*task)) {
     const auto of_shape = starpu_data_get_interface_ops(handle)->footprint;
     footprint = starpu_hash_crc32c_be(
         of_shape != nullptr ? of_shape(handle) : static_cast<std::uint32_t>(datum_of(handle).bytes),

@@ -31,7 +31,7 @@ void TaskDrawing::add(starpu_task& task) {
 
   const std::string vertex = task_vertex(number);
   if (task.use_tag != 0) tagged_[tag_vertex(task.tag_id)] = vertex;
-  for (const auto [index, handle, mode] : buffers_of(task)) {
+  for (auto [index, handle, mode] : buffers_of(task)) {
     const bool is_ordered =
         task.sequential_consistency != 0 && starpu_data_get_sequential_consistency_flag(handle) != 0;
     if (!is_ordered || (mode & STARPU_RW) == 0) continue;
