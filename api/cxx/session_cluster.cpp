@@ -54,6 +54,8 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
 void Session::leave() {
   if (const std::string stray = messenger_->leave(std::nullopt); !stray.empty())
     transport_->abort("the ranks disagree: " + stray);
+  // Open MPI's launcher may crash if one rank ends the job while others are finalising.
+  messenger_->sum(mpi::Purpose::leave, 0);
   lobby_->set_background(nullptr);
   former_clusters_.push_back({std::move(transport_), std::move(messenger_), std::move(distributor_)});
 }
