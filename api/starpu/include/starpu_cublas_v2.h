@@ -5,7 +5,8 @@
 
 #if defined(STARPU_USE_CUDA) && !defined(STARPU_DONT_INCLUDE_CUDA_HEADERS)
 
-/* StarPU programs include cublas.h first and then use the second API, which newer toolkits refuse by this macro. */
+/* StarPU programs include cublas.h first and then use the second API, which newer toolkits refuse by this
+ * macro. */
 #pragma push_macro("CUBLAS_H_")
 #undef CUBLAS_H_
 #include <cublas_v2.h>
