@@ -54,7 +54,7 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/cli/files apps/examples cluster)
+    apps/cli/files apps/cli/trace apps/examples cluster)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

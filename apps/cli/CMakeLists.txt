@@ -1,5 +1,8 @@
 add_subdirectory(files)
 add_subdirectory(models)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/trace/CMakeLists.txt)
+  add_subdirectory(trace)
+endif()
 
 find_package(CLI11 REQUIRED)
 
