@@ -1,0 +1,12 @@
+#pragma once
+
+#include "trace/field.hpp"
+#include "trace/linker.hpp"
+
+namespace orrery::cli::trace {
+
+/// Adds one event of format version 1 to a trace whose ranks have been counted. It ignores unknown events and
+/// keys, and throws Malformed for a known one with a wrong type or an absurd number.
+void decode_event(const Field& event, Unlinked& trace);
+
+}  // namespace orrery::cli::trace

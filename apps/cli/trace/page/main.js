@@ -1,0 +1,8 @@
+showVerdict();
+const timeline = showTimeline();
+showBounds();
+showIdleTime();
+showTimeByRank();
+showTraffic();
+showMemory();
+showKernels();
