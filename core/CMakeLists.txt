@@ -34,6 +34,10 @@ orrery_layer(core
   memory/spill_file.cpp
   settings/table.cpp
   support/messages.cpp
+  trace/recorder.cpp
+  trace/tally.cpp
+  trace/trace_file.cpp
+  trace/trace_text.cpp
   workers/bell.cpp
   workers/copier.cpp
   workers/cpu_worker.cpp
@@ -43,4 +47,6 @@ orrery_layer(core
   workers/pipeline.cpp
   workers/spiller.cpp
   workers/thread_driver.cpp)
-target_link_libraries(orrery_core PUBLIC Threads::Threads PRIVATE fmt::fmt)
+target_link_libraries(orrery_core
+  PUBLIC Threads::Threads
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -12,6 +12,7 @@ orrery_layer(cluster
   inbox.cpp
   inquiry.cpp
   ledger.cpp
+  line.cpp
   matcher.cpp
   messenger.cpp
   messenger_status.cpp

@@ -84,6 +84,7 @@ FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) 
 
 void Inbox::match(Node& node, const Offer& offer) {
   const OfferHeader& header = offer.header;
+  line_.record(node, false, header.form == Form::poison || header.form == Form::unwritten ? 0 : header.bytes);
   if (header.awaits_grant == 0)
     line_.credits.consume(header.key.peer, Credits::cost(header.form, header.bytes));
   const std::string differs = difference(node, offer);
@@ -194,10 +195,13 @@ void Inbox::on_arrival(int channel) {
 
 /// From a copy, so that this rank's tasks need not wait for the others.
 void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> route) {
-  const auto copy = std::make_shared<const Bytes>(payload.begin(), payload.end());
+  // In a prediction nobody reads it.
+  const bool is_copied = !line_.engine->is_predicted();
+  const auto copy =
+      std::make_shared<const Bytes>(payload.begin(), is_copied ? payload.end() : payload.begin());
   bytes_relayed_ += payload.size() * route.size();
   line_.begin_move();
-  fanout_.send(copy.get(), *copy, route, [this, copy] { --line_.moving; });
+  fanout_.send(copy.get(), is_copied ? *copy : payload, route, [this, copy] { --line_.moving; });
 }
 
 void Inbox::unpack_and_end(Node& node) {

@@ -40,6 +40,9 @@ struct Line {
     ++open_nodes;
     if (key_of(node).handle.is_message()) ++open_messages;
   }
+  /// Tells the recorder which transfer the node is an end of.
+  void record(const core::Node& node, bool is_send, std::uint64_t bytes) const;
+
   void end(core::Node& node, const core::FailurePtr& failure) {
     --open_nodes;
     if (key_of(node).handle.is_message()) --open_messages;

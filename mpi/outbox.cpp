@@ -86,10 +86,13 @@ void Outbox::offer(Node& node, Form form, std::size_t bytes, bool awaits_grant, 
 
   ++messages_sent_;
   bytes_sent_to_[key.peer] += failure ? 0 : bytes;
+  line_.record(node, true, failure ? 0 : bytes);
   if (!awaits_grant) return line_.end(node, nullptr);
   outgoing_.emplace(key, Outgoing{&node, bytes});
-  if (key.handle.is_message() && form == Form::on_request && !is_synchronous(node))
-    lingering_.push_back({key, line_.engine->lobby().driver().now()});
+  if (!key.handle.is_message() || form != Form::on_request || is_synchronous(node)) return;
+  core::Clock& clock = line_.engine->lobby().driver();
+  lingering_.push_back({key, clock.now()});
+  clock.set_alarm(lingering_.back().since + seconds_before_detaching);
 }
 
 void Outbox::on_grant(int peer, Grant grant) {

@@ -10,7 +10,7 @@ test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev pocl-opencl-ic
 browser_packages=(chromium fonts-liberation)
 cluster_packages=(slurm-wlm munge iproute2)
 bench_packages=(clang libomp-dev libstarpu-dev)
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck git jq)
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 # Tasks are the parallelism; without this OpenBLAS starts idle threads of its own in every process.

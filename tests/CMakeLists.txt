@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Optimising the tests further takes longer than running them.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 add_library(orrery_test_support STATIC support/random_program.cpp support/simulation.cpp support/world.cpp)
 orrery_warnings(orrery_test_support)
 orrery_builds_on(orrery_test_support core devices models policies cluster runtime)
@@ -55,7 +58,5 @@ endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
     apps/cli/files apps/cli/trace apps/examples cluster)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

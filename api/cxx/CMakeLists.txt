@@ -3,7 +3,13 @@ orrery_layer(runtime
   allotment.cpp
   assembly.cpp
   handle.cpp
+  prediction/alone.cpp
+  prediction/machine_file.cpp
+  prediction/paces.cpp
+  prediction/predict.cpp
+  prediction/stage.cpp
   run_models.cpp
+  run_trace.cpp
   runtime.cpp
   runtime_data.cpp
   runtime_groups.cpp
@@ -15,4 +21,4 @@ orrery_layer(runtime
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime
   PUBLIC orrery_core orrery_devices orrery_models orrery_cluster
-  PRIVATE fmt::fmt)
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -109,16 +109,27 @@ void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_li
   for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
 }
 
-void add_virtual_workers(Assembly& assembly, double flops_per_second) {
-  const core::Hardware core{.worker = {.model = "simulated core"},
-                            .flops_per_second = flops_per_second,
-                            .memory_bytes_per_second = 50e9};
+void add_virtual_workers(Assembly& assembly, const Platform& platform) {
+  Settings& chosen = assembly.chosen;
+  core::Hardware core{.worker = {.model = "simulated core"},
+                      .flops_per_second = platform.virtual_flops_per_second,
+                      .memory_bytes_per_second = 50e9};
+  assembly.machine = {.host = "simulated", .cores = chosen.cpus.value_or(1), .memory = std::size_t{1} << 40};
+  if (const auto& predicted = platform.predicted) {
+    core = predicted->core;
+    assembly.machine = predicted->machine;
+    assembly.parts.is_predicted = assembly.machine.is_predicted = true;
+    chosen.host_memory.reset();  // The disk has no model.
+  }
+  const auto count = [&](DeviceKind kind) {
+    return std::ranges::count(platform.simulated_devices, kind,
+                              [](const auto& spec) { return spec.hardware.worker.kind; });
+  };
+  chosen.cuda = count(DeviceKind::cuda);
+  chosen.opencl = count(DeviceKind::opencl);
+  chosen.cpus = chosen.cpus.value_or(default_cpus(assembly.machine.cores, *chosen.cuda + *chosen.opencl));
   assembly.parts.core_flops_per_second = core.flops_per_second;
-  assembly.chosen.cuda = 0;
-  assembly.chosen.opencl = 0;
-  assembly.chosen.cpus = assembly.chosen.cpus.value_or(1);
-  assembly.parts.cpus.resize(*assembly.chosen.cpus, {core, nullptr});
-  assembly.machine = {.host = "simulated", .cores = *assembly.chosen.cpus, .memory = std::size_t{1} << 40};
+  assembly.parts.cpus.resize(*chosen.cpus, {core, nullptr});
 }
 
 }  // namespace
@@ -128,11 +139,14 @@ std::vector<mpi::Bytes> Peers::all_gather(const mpi::Bytes& mine) const {
                                : std::vector<mpi::Bytes>{mine};
 }
 
-std::string Peers::first_message(const std::string& mine) const {
-  for (const mpi::Bytes& bytes : all_gather(mpi::Writer{}.put_list(mine).take())) {
-    if (auto message = mpi::Reader{bytes}.get_list<std::string>(); !message.empty()) return message;
-  }
-  return {};
+std::string Peers::first_of(const std::string& mine) const {
+  if (messenger_ == nullptr) return mine;
+  const mpi::Bytes first =
+      messenger_->all_reduce(mpi::Purpose::start, mpi::Writer{}.append(std::as_bytes(std::span{mine})).take(),
+                             [](mpi::Bytes& lower, auto higher) {
+                               if (lower.empty()) lower.assign(higher.begin(), higher.end());
+                             });
+  return {reinterpret_cast<const char*>(first.data()), first.size()};
 }
 
 void Peers::together(const std::function<void()>& step) const {
@@ -142,12 +156,11 @@ void Peers::together(const std::function<void()>& step) const {
   } catch (const std::exception& error) {
     trouble = error.what();
   }
-  if (const std::string first = first_message(trouble); !first.empty()) throw SettingError{first};
+  if (const std::string first = first_of(trouble); !first.empty()) throw SettingError{first};
 }
 
 void Peers::warn_once(const std::string& message) const {
-  if (const std::string first = first_message(message); !first.empty() && position.rank == 0)
-    core::warn(first);
+  if (const std::string first = first_of(message); !first.empty() && position.rank == 0) core::warn(first);
 }
 
 Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers) {
@@ -163,13 +176,14 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
   if (!chosen.bind) chosen.bind = 1;
   if (!chosen.quiet) chosen.quiet = 0;
-  platform.cpu_pace ? add_virtual_workers(assembly, platform.virtual_flops_per_second)
+  if (!chosen.stats) chosen.stats = 0;
+  platform.cpu_pace ? add_virtual_workers(assembly, platform)
                     : add_real_workers(assembly, peers, platform.counts_are_limits);
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =
         std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));
-    parts.accelerators.push_back(
-        {std::make_unique<devices::SimulatedDevice>(spec, platform.driver), nullptr});
+    parts.accelerators.push_back({std::make_unique<devices::SimulatedDevice>(spec, platform.driver), nullptr,
+                                  spec.hardware.sharing_ranks});
   }
   peers.together([&] {
     if (parts.cpus.empty() && parts.accelerators.empty()) {

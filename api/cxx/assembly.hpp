@@ -12,10 +12,29 @@
 #include "settings/table.hpp"
 #include "simulated/simulated_device.hpp"
 
+namespace orrery::models {
+class Learner;
+}
+
 namespace orrery::api {
 
 /// The SettingError of a rank that would have none.
 inline constexpr std::string_view no_workers = "ORRERY_CPUS=0 is not allowed without a GPU: use 1 or more";
+
+/// That of a predicted run with other ranks.
+inline constexpr std::string_view no_predicted_ranks =
+    "ORRERY_PREDICT is for a program of one process, without StarPU-MPI: for several ranks, use "
+    "orrery::predict";
+
+/// What stands in for the host and the model store in a prediction.
+struct PredictedRank {
+  core::Hardware core;
+  /// With no workers yet.
+  Machine machine;
+  std::shared_ptr<models::Learner> learner;
+  /// Given the rank's counters when its work has ended; may be empty.
+  std::function<void(const Statistics&)> on_end;
+};
 
 /// What a runtime runs on. The defaults are this process, its threads and its real devices.
 struct Platform {
@@ -30,6 +49,8 @@ struct Platform {
   bool keeps_tasks_local = false;
   /// Asking for more accelerators than there are gives all of them, and no error.
   bool counts_are_limits = false;
+  /// It needs a `cpu_pace`.
+  std::optional<PredictedRank> predicted;
 };
 
 /// The start-up's view of the other ranks, of which there may be none.
@@ -38,6 +59,8 @@ class Peers {
   Peers(mpi::Messenger* messenger, mpi::Transport::Position where) : position{where}, messenger_{messenger} {}
 
   std::vector<mpi::Bytes> all_gather(const mpi::Bytes& mine) const;
+  /// The text of the lowest rank that has one.
+  std::string first_of(const std::string& mine) const;
   /// Runs a step on every rank. If it throws on any, all throw the same SettingError.
   void together(const std::function<void()>& step) const;
   /// Prints the first of the ranks' messages, once.
@@ -46,8 +69,6 @@ class Peers {
   mpi::Transport::Position position;
 
  private:
-  std::string first_message(const std::string& mine) const;
-
   mpi::Messenger* messenger_;
 };
 

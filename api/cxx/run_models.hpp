@@ -16,6 +16,8 @@ class RunModels {
  public:
   /// With no home in the settings, nothing is stored.
   explicit RunModels(const Settings& chosen);
+  /// Models that others share, and that are not stored.
+  explicit RunModels(std::shared_ptr<models::Learner> learner) : learner_{std::move(learner)} {}
 
   const std::shared_ptr<models::Learner>& learner() const { return learner_; }
 

@@ -2,15 +2,17 @@
 
 #include <orrery/runtime.hpp>
 
+#include "prediction/alone.hpp"
 #include "session.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery {
 
 Runtime::Runtime(const Settings& settings) : Runtime{Cluster{}, settings} {}
 
 Runtime::Runtime(Cluster cluster, const Settings& settings)
-    : Runtime{std::make_unique<api::Session>(api::Platform{.transport = std::move(cluster.transport_)},
-                                             settings)} {}
+    : Runtime{std::make_unique<api::Session>(
+          api::predicted_if_asked({.transport = std::move(cluster.transport_)}, settings), settings)} {}
 
 Runtime::Runtime(std::unique_ptr<api::Session> session) : session_{std::move(session)} {}
 
@@ -21,11 +23,21 @@ int Runtime::ranks() const { return session_->ranks(); }
 const Machine& Runtime::machine() const { return session_->machine(); }
 const std::vector<SettingInForce>& Runtime::settings() const { return session_->settings(); }
 
-Statistics Runtime::statistics() const {
-  Statistics statistics = session_->engine()->statistics();
-  if (const mpi::Messenger* messenger = session_->messenger()) messenger->count(statistics);
-  return statistics;
+Statistics Runtime::statistics() const { return session_->statistics(); }
+double Runtime::now() const { return session_->engine()->lobby().driver().now(); }
+
+void Runtime::mark(std::string_view text) {
+  if (core::Recorder* recorder = session_->engine()->recorder()) recorder->mark(text);
 }
+
+TraceSpan::TraceSpan(api::Session& session, std::string_view name)
+    : session_{session}, name_{name}, start_{session.engine()->lobby().driver().now()} {}
+
+TraceSpan::~TraceSpan() {
+  if (core::Recorder* recorder = session_.engine()->recorder()) recorder->mark(name_, start_);
+}
+
+TraceSpan Runtime::span(std::string_view name) { return {*session_, name}; }
 
 void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task); }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "run_trace.hpp"
 #include "support/messages.hpp"
 #include "uncaught.hpp"
 
@@ -14,7 +15,10 @@ namespace orrery::api {
 Session::Session(Platform platform, const Settings& settings)
     : transport_{std::move(platform.transport)}, keeps_tasks_local_{platform.keeps_tasks_local} {
   if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
-  if (transport_) position_ = transport_->position();
+  if (transport_) {
+    position_ = transport_->position();
+    transport_->before_abort(flush_traces);
+  }
   report_uncaught_errors(rank());
   lobby_ = std::make_shared<core::Lobby>(platform.driver);
   if (ranks() > 1 || (transport_ && keeps_tasks_local_))
@@ -24,7 +28,16 @@ Session::Session(Platform platform, const Settings& settings)
   Assembly assembly = assemble(platform, settings, peers);
   machine_ = std::move(assembly.machine);
   settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
-  models_.emplace(assembly.chosen);
+  if (platform.predicted) {
+    models_.emplace(platform.predicted->learner);
+    on_end_ = std::move(platform.predicted->on_end);
+  } else {
+    models_.emplace(assembly.chosen);
+  }
+  trace_ = std::make_unique<RunTrace>(assembly.chosen, platform.environment, lobby_->driver(),
+                                      platform.cpu_pace != nullptr);
+  trace_->agree(peers);
+  assembly.parts.has_recorder = trace_->needs_recorder();
   assembly.parts.lobby = lobby_;
   assembly.parts.estimator = models_->learner();
   engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
@@ -33,6 +46,7 @@ Session::Session(Platform platform, const Settings& settings)
   if (messenger_) join_cluster(peers);
   engine_->composer().set_router(this);
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
+  trace_->start(engine_->recorder(), machine_);
   peers.warn_once(models_->load_trouble());
 }
 
@@ -44,6 +58,25 @@ Session::~Session() {
   }
   engine_->composer().set_router(nullptr);
   lobby_->driver().stop();
+  end_records();
+}
+
+const mpi::Messenger* Session::latest_messenger() const {
+  return messenger_ || former_clusters_.empty() ? messenger_.get() : former_clusters_.back().messenger.get();
+}
+
+Statistics Session::statistics() const {
+  Statistics statistics = engine_->statistics();
+  if (const mpi::Messenger* messenger = latest_messenger()) messenger->count(statistics);
+  return statistics;
+}
+
+void Session::end_records() {
+  const mpi::Messenger* messenger = latest_messenger();
+  std::vector<std::uint64_t> bytes_sent(messenger != nullptr ? ranks() : 0);
+  for (int peer = 0; peer < std::ssize(bytes_sent); ++peer) bytes_sent[peer] = messenger->bytes_sent_to(peer);
+  trace_->end(statistics(), std::move(bytes_sent));
+  if (on_end_) on_end_(statistics());
 }
 
 void Session::finish() {

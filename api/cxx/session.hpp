@@ -15,6 +15,8 @@
 
 namespace orrery::api {
 
+class RunTrace;
+
 /// One rank's layers, put together and taken apart in the right order. Front ends are thin views of it.
 class Session final : public core::Router {
  public:
@@ -31,6 +33,7 @@ class Session final : public core::Router {
   const std::vector<SettingInForce>& settings() const { return settings_; }
 
   const std::shared_ptr<core::Engine>& engine() const { return engine_; }
+  Statistics statistics() const;
   /// Both are null on a single rank, unless it keeps its tasks local and has a transport.
   mpi::Messenger* messenger() const { return messenger_.get(); }
   mpi::Distributor* distributor() const { return distributor_.get(); }
@@ -71,6 +74,9 @@ class Session final : public core::Router {
   /// Collective.
   void join_cluster(const Peers& peers);
   void finish();
+  void end_records();
+  /// The one that the rank has, or else had last; null if it never had one.
+  const mpi::Messenger* latest_messenger() const;
   bool spans_ranks(const detail::Task& task) const;
 
   int exceptions_at_start_ = std::uncaught_exceptions();
@@ -79,6 +85,8 @@ class Session final : public core::Router {
   std::shared_ptr<core::Lobby> lobby_;
   std::optional<RunModels> models_;
   std::shared_ptr<core::Engine> engine_;
+  std::unique_ptr<RunTrace> trace_;
+  std::function<void(const Statistics&)> on_end_;
   /// After the engine, since destroying it stops the workers.
   std::unique_ptr<mpi::Messenger> messenger_;
   std::unique_ptr<mpi::Distributor> distributor_;

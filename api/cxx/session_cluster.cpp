@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "device_buffers.hpp"
+#include "run_trace.hpp"
 #include "session.hpp"
 #include "uncaught.hpp"
 
@@ -11,16 +12,19 @@ namespace orrery::api {
 
 void Session::join_cluster(const Peers& peers) {
   // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
-  std::size_t cache = SIZE_MAX;
-  int abort = INT_MAX;
-  for (const mpi::Bytes& bytes : peers.all_gather(mpi::Writer{}
-                                                      .put(chosen_.remote_cache.value_or(cache))
-                                                      .put(chosen_.stall_abort.value_or(abort))
-                                                      .take())) {
-    mpi::Reader reader{bytes};
-    cache = std::min(cache, reader.get<std::size_t>());
-    abort = std::min(abort, reader.get<int>());
-  }
+  const auto number_in = [](std::span<const std::byte> bytes) {
+    return mpi::Reader{bytes}.get<std::size_t>();
+  };
+  const auto least = [&](std::size_t mine) {
+    const mpi::Bytes result = messenger_->all_reduce(mpi::Purpose::start, mpi::Writer{}.put(mine).take(),
+                                                     [&](mpi::Bytes& one, auto other) {
+                                                       if (number_in(other) < number_in(one))
+                                                         one.assign(other.begin(), other.end());
+                                                     });
+    return number_in(result);
+  };
+  const std::size_t cache = least(chosen_.remote_cache.value_or(SIZE_MAX));
+  const std::size_t abort = least(chosen_.stall_abort.value_or(INT_MAX));
   const std::string wish = chosen_.device_buffers.value_or("auto");
   const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
   peers.together([&] {
@@ -43,12 +47,17 @@ void Session::join_cluster(const Peers& peers) {
 }
 
 void Session::join(std::unique_ptr<mpi::Transport> transport) {
+  if (machine_.is_predicted) throw SettingError{std::string{no_predicted_ranks}};
   transport_ = std::move(transport);
   position_ = transport_->position();
+  transport_->before_abort(flush_traces);
   report_uncaught_errors(rank());
   engine_->failures().set_rank(rank());
   messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
-  join_cluster({messenger_.get(), position_});
+  const Peers peers{messenger_.get(), position_};
+  trace_->agree(peers);
+  join_cluster(peers);
+  trace_->start(engine_->recorder(), machine_);
 }
 
 void Session::leave() {

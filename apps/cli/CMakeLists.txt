@@ -1,8 +1,6 @@
 add_subdirectory(files)
 add_subdirectory(models)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/trace/CMakeLists.txt)
-  add_subdirectory(trace)
-endif()
+add_subdirectory(trace)
 
 find_package(CLI11 REQUIRED)
 
@@ -19,6 +17,8 @@ add_library(orrery_cli STATIC
   load.cpp
   models_command.cpp
   options.cpp
+  predict_command.cpp
+  predicted_run.cpp
   progress.cpp
   report.cpp
   residuals.cpp
@@ -29,7 +29,7 @@ add_library(orrery_cli STATIC
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
-  PUBLIC orrery_checkpoint orrery_linalg orrery_cli_files orrery_cli_models
+  PUBLIC orrery_checkpoint orrery_linalg orrery_cli_files orrery_cli_models orrery_cli_trace
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash)
 
 add_executable(orrery main.cpp)

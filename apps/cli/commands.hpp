@@ -10,7 +10,8 @@ void run_cholesky(Job& job);
 void run_gemm(Job& job);
 void run_info(Runtime& runtime);
 
-/// For one process, with no runtime.
+// These are for one process, with no runtime of their own.
 void run_models(const Options& options);
+void run_predict(const Options& options);
 
 }  // namespace orrery::cli

@@ -17,18 +17,6 @@ constexpr double bytes_for_a_handle = 700;
 /// The checks keep a few vectors, as long as a side of the matrix, on every rank.
 constexpr double bytes_for_a_row = 4 * sizeof(Wide);
 
-void require_fitting(const linalg::DistributionWish& wish, int ranks) {
-  if (const auto grid = wish.grid; grid && std::int64_t{grid->p} * grid->q != ranks) {
-    throw InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid->p, grid->q,
-                                 std::int64_t{grid->p} * grid->q, ranks)};
-  }
-  try {
-    if (wish.kind == Distribution::Kind::symmetric) Distribution::symmetric(ranks);
-  } catch (const UsageError& error) {
-    throw InputError{error.what()};
-  }
-}
-
 /// mpirun can give each rank a command line of its own, and ranks that plan differently would wait for each
 /// other.
 void require_one_plan(Runtime& runtime, const Options& options) {
@@ -43,6 +31,18 @@ void require_one_plan(Runtime& runtime, const Options& options) {
 }
 
 }  // namespace
+
+void require_fitting(const linalg::DistributionWish& wish, int ranks) {
+  if (const auto grid = wish.grid; grid && std::int64_t{grid->p} * grid->q != ranks) {
+    throw InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid->p, grid->q,
+                                 std::int64_t{grid->p} * grid->q, ranks)};
+  }
+  try {
+    if (wish.kind == Distribution::Kind::symmetric) Distribution::symmetric(ranks);
+  } catch (const UsageError& error) {
+    throw InputError{error.what()};
+  }
+}
 
 Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
     : runtime_{runtime}, options_{options}, since_start_{since_start} {
@@ -115,8 +115,11 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
     runtime_.wait();
     const Statistics before = runtime_.statistics();
     const Stopwatch stopwatch;
-    submit();
-    runtime_.wait();
+    {
+      const TraceSpan span = runtime_.span("run");
+      submit();
+      runtime_.wait();
+    }
     double seconds = stopwatch.seconds();
     runtime_.all_reduce(std::span{&seconds, 1}, [](double a, double b) { return std::max(a, b); });
     if (run > 0 && seconds >= report_.seconds) continue;

@@ -26,6 +26,9 @@ struct Source {
   std::unique_ptr<MatrixReader> reader;  ///< Null for a generated matrix.
 };
 
+/// Throws InputError if the grid or the distribution does not fit the ranks.
+void require_fitting(const linalg::DistributionWish& wish, int ranks);
+
 /// What `cholesky` and `gemm` have in common. Every call is collective.
 class Job {
  public:

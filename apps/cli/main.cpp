@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include <orrery/linalg.hpp>
 
@@ -9,6 +10,7 @@
 #include "files/input_error.hpp"
 #include "residuals.hpp"
 #include "stop_signal.hpp"
+#include "trace/report_request.hpp"
 
 namespace {
 
@@ -23,6 +25,11 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
     return;
   }
   if (options.command == Command::models) return run_models(options);
+  if (options.command == Command::predict) return run_predict(options);
+  if (options.command == Command::report)
+    return run_report({*options.trace, options.output, options.dot, options.span, options.json});
+  if (const char* machine = secure_getenv("ORRERY_PREDICT"); machine != nullptr && *machine != '\0')
+    throw InputError{"ORRERY_PREDICT is for programs of your own: unset it, or use orrery predict"};
   Runtime runtime{std::move(cluster)};
   if (options.command == Command::info) return run_info(runtime);
 
@@ -43,8 +50,9 @@ int main(int argc, char** argv) {
     return status;
   };
   try {
-    // The models are only files, and are looked at on login nodes where MPI may not start.
-    const bool needs_mpi = argc < 2 || argv[1] != std::string_view{"models"};
+    // These need only files, and are used on login nodes where MPI may not start.
+    const std::string_view command = argc < 2 ? "" : argv[1];
+    const bool needs_mpi = command != "models" && command != "predict" && command != "report";
     Cluster cluster = needs_mpi ? mpi::world() : Cluster{};
     rank = cluster.rank();
     const Options options = parse_options(argc, argv);

@@ -20,15 +20,30 @@ std::optional<Number> positive(std::string_view text) {
                                                                                : std::nullopt;
 }
 
+std::int64_t parse_count(std::string_view option, std::string_view text) {
+  const std::int64_t value = positive<std::int64_t>(text).value_or(0);
+  if (value == 0)
+    throw InputError{fmt::format("{} needs a positive whole number, not {}", option, excerpt(text))};
+  return value;
+}
+
 template <class Target>
 CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
-  const auto read = [name, &target](const std::string& text) {
-    const std::int64_t value = positive<std::int64_t>(text).value_or(0);
-    if (value == 0)
-      throw InputError{fmt::format("{} needs a positive whole number, not {}", name, excerpt(text))};
-    target = value;
-  };
+  const auto read = [name, &target](const std::string& text) { target = parse_count(name, text); };
   return command.add_option_function<std::string>(name, read, help);
+}
+
+CLI::Option* add_counts(CLI::App& command, const std::string& name, std::vector<std::int64_t>& target,
+                        const std::string& help) {
+  const auto read = [name, &target](const std::vector<std::string>& texts) {
+    target.clear();
+    for (const std::string& text : texts) {
+      if (!text.empty()) target.push_back(parse_count(name, text));
+    }
+    if (target.empty())
+      throw InputError{fmt::format("{} needs a positive whole number, or several with commas", name)};
+  };
+  return command.add_option_function<std::vector<std::string>>(name, read, help)->delimiter(',');
 }
 
 template <class Target>
@@ -65,8 +80,8 @@ double parse_interval(std::string_view text) {
   return seconds;
 }
 
-void add_common(CLI::App& command, Options& options) {
-  add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
+/// For runs and their predictions.
+void add_plan(CLI::App& command, Options& options) {
   command
       .add_option_function<std::string>(
           "--grid", [&](const std::string& text) { options.distribution.grid = parse_grid(text); },
@@ -83,8 +98,13 @@ void add_common(CLI::App& command, Options& options) {
           "--precision", [&](const std::string& text) { options.single_precision = text == "single"; },
           "Precision (default: double)")
       ->check(CLI::IsMember({"single", "double"}));
-  add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
   command.add_flag("--json", options.json, "Print one JSON object");
+}
+
+void add_common(CLI::App& command, Options& options) {
+  add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
+  add_plan(command, options);
+  add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
   auto* folder = add_file(command, "--checkpoint", options.checkpoint,
                           "Save the work in this folder, and continue from what is there")
                      ->type_name("DIR");
@@ -120,6 +140,37 @@ const CLI::App& add_models(CLI::App& app, Options& options) {
   return models;
 }
 
+const CLI::App& add_predict(CLI::App& app, Options& options) {
+  CLI::App& predict = *app.add_subcommand("predict", "Simulate a run on the stored performance models");
+  const auto read = [&options](const std::string& name) {
+    options.algorithm = name == "gemm" ? linalg::Algorithm::gemm : linalg::Algorithm::cholesky;
+  };
+  predict.add_option_function<std::string>("COMMAND", read, "What to predict")
+      ->check(CLI::IsMember({"cholesky", "gemm"}))
+      ->required();
+  add_count(predict, "--n", options.n, "The order of the matrices")->type_name("N")->required();
+  add_counts(predict, "--ranks", options.ranks, "Counts of ranks (default: 1)")->type_name("P,...");
+  add_counts(predict, "--tile", options.tiles, "Tile sizes (default: chosen)")->type_name("NB,...");
+  add_file(predict, "--machine", options.machine, "The machine, in JSON (default: the ranks share this one)");
+  add_file(predict, "--trace", options.trace, "Write the trace of the simulated run");
+  add_plan(predict, options);
+  return predict;
+}
+
+const CLI::App& add_report(CLI::App& app, Options& options) {
+  CLI::App& report = *app.add_subcommand("report", "Say why a traced run took as long as it did");
+  add_file(report, "TRACE", options.trace, "What ORRERY_TRACE has written")->required();
+  add_file(report, "-o,--output", options.output, "Write a page with the verdict, a timeline and charts");
+  add_file(report, "--dot", options.dot, "Write the task graph for Graphviz");
+  report
+      .add_option_function<std::string>(
+          "--span", [&options](const std::string& name) { options.span = name; },
+          "Judge the last span of this name (default: \"run\", or else all tasks)")
+      ->type_name("NAME");
+  report.add_flag("--json", options.json, "Print one JSON object");
+  return report;
+}
+
 }  // namespace
 
 Options parse_options(int argc, const char* const* argv) {
@@ -151,6 +202,8 @@ Options parse_options(int argc, const char* const* argv) {
 
   const CLI::App& info = *app.add_subcommand("info", "Show the ranks, devices and settings in force");
   const CLI::App& models = add_models(app, options);
+  const CLI::App& predict = add_predict(app, options);
+  const CLI::App& report = add_report(app, options);
 
   try {
     app.parse(argc, argv);
@@ -179,8 +232,12 @@ Options parse_options(int argc, const char* const* argv) {
     if (models.get_subcommands().empty())
       throw InputError{"models needs list, show NAME, plot NAME or reset [NAME]"};
     options.command = Command::models;
+  } else if (predict.parsed()) {
+    options.command = Command::predict;
+  } else if (report.parsed()) {
+    options.command = Command::report;
   } else {
-    throw InputError{"give a command: cholesky, gemm, info or models (see orrery --help)"};
+    throw InputError{"give a command: cholesky, gemm, info, models, predict or report (see orrery --help)"};
   }
   return options;
 }

@@ -3,12 +3,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <orrery/linalg.hpp>
 
 namespace orrery::cli {
 
-enum class Command : std::uint8_t { cholesky, gemm, info, models, help };
+enum class Command : std::uint8_t { cholesky, gemm, info, models, predict, report, help };
 enum class ModelsAction : std::uint8_t { list, show, plot, reset };
 
 struct Options {
@@ -34,6 +35,16 @@ struct Options {
 
   ModelsAction models_action = ModelsAction::list;
   std::optional<std::string> model;
+
+  /// What `predict` is for: each of these counts of ranks with each of these tiles.
+  linalg::Algorithm algorithm = linalg::Algorithm::cholesky;
+  std::vector<std::int64_t> ranks{1};
+  std::vector<std::int64_t> tiles;
+  std::optional<std::string> machine;
+  /// What `predict` writes, or `report` reads.
+  std::optional<std::string> trace;
+  std::optional<std::string> dot;
+  std::optional<std::string> span;
 };
 
 /// Throws InputError.

@@ -9,6 +9,12 @@ namespace orrery::cli {
 
 using Json = nlohmann::ordered_json;
 
+std::string describe(const Distribution& distribution) {
+  const auto grid = distribution.grid();
+  return fmt::format("{}{}", to_string(distribution.kind()),
+                     grid ? fmt::format(", grid {}x{}", grid->p, grid->q) : "");
+}
+
 void Report::gather_work(Runtime& runtime, const Statistics& before) {
   const Statistics after = runtime.statistics();
   messages = after.messages_sent - before.messages_sent;
@@ -62,8 +68,6 @@ std::string Report::to_json() const {
 std::string Report::to_text() const {
   const std::string sizes =
       m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n) : fmt::format("n = {}", n);
-  std::string layout{to_string(distribution.kind())};
-  if (const auto grid = distribution.grid()) layout += fmt::format(", grid {}x{}", grid->p, grid->q);
   std::string text = fmt::format(
       "{}: {}, {} precision, tile {}, distribution {}, policy {}\n"
       "time      {:.4g} s (set-up {:.3g} s)\n"
@@ -72,8 +76,8 @@ std::string Report::to_text() const {
       "{:<9} {:.15g}\n"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
-      command, sizes, single_precision ? "single" : "double", tile, layout, policy, seconds, setup_seconds,
-      flops / seconds / 1e9, residual, figure_name, figure, messages);
+      command, sizes, single_precision ? "single" : "double", tile, describe(distribution), policy, seconds,
+      setup_seconds, flops / seconds / 1e9, residual, figure_name, figure, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

@@ -9,6 +9,9 @@
 
 namespace orrery::cli {
 
+/// Its kind, and its grid if it has one.
+std::string describe(const Distribution& distribution);
+
 /// What a run of `cholesky` or `gemm` prints.
 struct Report {
   std::string command;

@@ -147,6 +147,7 @@ void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acqui
     std::vector<Acquired<MatrixView<Entry>>> held;
     held.reserve(batch.size());
     for (const auto [i, j] : batch) held.push_back(acquire((*this)(i, j)));
+    if (runtime_->machine().is_predicted) continue;
     for_each_index(batch.size(), runtime_->machine().cores, [&](std::size_t index) {
       visit(*held[index], batch[index].row * tile_.rows, batch[index].col * tile_.cols);
     });

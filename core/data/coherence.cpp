@@ -8,8 +8,10 @@
 
 namespace orrery::core {
 
-Coherence::Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake)
-    : host_{devices, host_limit.value_or(std::numeric_limits<std::size_t>::max())}, wake_{std::move(wake)} {
+Coherence::Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake,
+                     bool is_predicted)
+    : host_{devices, host_limit.value_or(std::numeric_limits<std::size_t>::max()), is_predicted},
+      wake_{std::move(wake)} {
   for (Device* device : devices) {
     Memory& memory = memories_.emplace_back(*device, memories_.size());
     for (const Device* source : devices)

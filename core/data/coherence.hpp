@@ -27,7 +27,8 @@ class Coherence {
     std::function<void(std::size_t device)> device;
     std::function<void()> spiller;
   };
-  Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake);
+  Coherence(const std::vector<Device*>& devices, std::optional<std::size_t> host_limit, Wakers wake,
+            bool is_predicted = false);
 
   void enrol(Datum& datum);
   /// Publishes the node as a coming use of its data. Call it before the node is linked.

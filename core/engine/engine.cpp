@@ -7,6 +7,7 @@
 
 #include "engine/eligibility.hpp"
 #include "engine/submission.hpp"
+#include "trace/recorder.hpp"
 #include "workers/cpu_worker.hpp"
 #include "workers/pipeline.hpp"
 
@@ -48,6 +49,7 @@ void clear(Node& node) {
 
 Engine::Engine(EngineParts parts)
     : ranks_{parts.ranks},
+      is_predicted_{parts.is_predicted},
       lobby_{std::move(parts.lobby)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts, accelerators_)},
@@ -58,11 +60,15 @@ Engine::Engine(EngineParts parts)
           parts.host_limit,
           {.device =
                [this](std::size_t device) { scheduler_.bell(static_cast<WorkerId>(cpus_ + device)).ring(); },
-           .spiller = [this] { spiller_->bell().ring(); }}},
+           .spiller = [this] { spiller_->bell().ring(); }},
+          parts.is_predicted},
       forecast_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
+      recorder_{parts.has_recorder ? std::make_unique<Recorder>(forecast_, coherence_, lobby_->driver())
+                                   : nullptr},
       scheduler_{forecast_, parts.make_policy},
       failures_{parts.rank},
       waits_{*this, graph_, parts.window, parts.stall_abort} {
+  graph_.tell(recorder_.get());
   const std::size_t cpus = cpus_;
 
   // Workers recycle in batches, which together must never fill the window.
@@ -150,6 +156,7 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
 }
 
 void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
+  if (recorder_) recorder_->finished(node, failure.get());
   failures_.settle(node, failure);
   if (node.announced) coherence_.withdraw(node);
   if (node.has_hooks) node.kernel->hooks->on_finish(node);
@@ -169,6 +176,7 @@ void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node
       continue;
     }
     if (node->turns != Node::Turns::none && !exclusion_.enter(*node)) continue;
+    if (recorder_) recorder_->ready(*node);
     if (node->has_hooks) node->kernel->hooks->on_ready(*node);
     if (node->places == 0) {
       start_without_worker(*node, ready, finished);
@@ -204,6 +212,8 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
 
 FailurePtr Engine::run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                                Crew* crew) const {
+  // A front end with hooks keeps its books around the kernel, and leaves that out itself.
+  if (is_predicted_ && task.role == detail::Role::user && !task.has_hooks) return nullptr;
   bindings.clear();
   for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
   try {

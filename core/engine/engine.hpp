@@ -49,6 +49,9 @@ struct EngineParts {
   std::unique_ptr<SpillFile> spill_file;
   /// In virtual time, how long a CPU task takes. Empty in a real run.
   std::function<double(const Node&)> cpu_pace;
+  /// See `Machine::is_predicted`.
+  bool is_predicted = false;
+  bool has_recorder = false;
 };
 
 /// The node-local runtime: it joins the graph, the data, the policy and the workers.
@@ -82,6 +85,9 @@ class Engine {
   Lobby& lobby() const { return *lobby_; }
   /// Null if the host's memory has no limit.
   Spiller* spiller() { return spiller_ ? &*spiller_ : nullptr; }
+  /// Null unless statistics or a trace have been asked for.
+  Recorder* recorder() const { return recorder_.get(); }
+  bool is_predicted() const { return is_predicted_; }
 
   // For workers.
 
@@ -107,6 +113,7 @@ class Engine {
   void advance(Node& node, NodeList& ready, NodeList& finished);
 
   int ranks_;
+  bool is_predicted_;
   std::shared_ptr<Lobby> lobby_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
@@ -114,6 +121,7 @@ class Engine {
   std::vector<std::unique_ptr<EngineWorker>> workers_;
   Coherence coherence_;
   Forecast forecast_;
+  std::unique_ptr<Recorder> recorder_;
   Scheduler scheduler_;
   Failures failures_;
   alignas(cache_line) SpinLock submission_lock_;

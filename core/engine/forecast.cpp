@@ -11,9 +11,8 @@ Forecast::Forecast(std::span<const Hardware> workers, std::size_t cpus, const Co
                    std::shared_ptr<Estimator> estimator)
     : workers_{workers}, cpus_{cpus}, coherence_{coherence}, estimator_{std::move(estimator)} {
   for (const Hardware& device : workers.subspan(cpus)) {
-    uploads_.push_back({"host to " + device.worker.model, device.link_latency, device.link_bytes_per_second});
-    downloads_.push_back(
-        {device.worker.model + " to host", device.link_latency, device.link_bytes_per_second});
+    uploads_.push_back(upload_link(device));
+    downloads_.push_back(download_link(device));
   }
 }
 

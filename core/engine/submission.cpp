@@ -1,6 +1,7 @@
 #include "engine/submission.hpp"
 
 #include "engine/milestone.hpp"
+#include "trace/recorder.hpp"
 
 #include <algorithm>
 
@@ -37,6 +38,12 @@ class Signal final : public Action {
     return true;
   }
 };
+
+/// A source that has not finished is not what reached the milestone.
+void record_source(const Engine& engine, const Node& waiter, NodeRef source) {
+  if (engine.recorder() != nullptr && source.serial != 0 && !source.unfinished())
+    engine.recorder()->depends(waiter, source.serial);
+}
 
 constinit Signal signal;
 constinit Fail fail;
@@ -93,7 +100,10 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
 NodeRef Submission::link_after_gates(Node& node, const detail::Task& task) {
   std::vector<NodeRef> gates;
   for (const auto [milestone, count] : task.links->after) {
-    if (!milestone->keeps_waiting(count)) continue;
+    if (!milestone->keeps_waiting(count)) {
+      record_source(engine_, node, milestone->gate().source);
+      continue;
+    }
     const Gate state = milestone->gate();
     Node& gate = take({.action = &fence, .name = task.name, .site = task.site, .awaits = Gate::awaits},
                       std::as_bytes(std::span{&state, 1}));
@@ -113,6 +123,7 @@ NodeRef Submission::link_after_gates(Node& node, const detail::Task& task) {
 }
 
 void Submission::open(Node& gate) {
+  record_source(engine_, gate, gate.arguments_as<Gate>().source);
   engine_.waits_.waiters().count_gates(-1);
   ready_.push(gate);
 }

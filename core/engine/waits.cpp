@@ -9,8 +9,26 @@
 
 #include "engine/engine.hpp"
 #include "support/messages.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
+namespace {
+
+/// Puts its own lifetime in the trace.
+class TracedWait {
+ public:
+  TracedWait(Recorder& recorder, std::string_view call) : recorder_{recorder}, call_{call} {}
+  TracedWait(const TracedWait&) = delete;
+  TracedWait& operator=(const TracedWait&) = delete;
+  ~TracedWait() { recorder_.waited(call_, start_); }
+
+ private:
+  Recorder& recorder_;
+  std::string_view call_;
+  double start_ = recorder_.now();
+};
+
+}  // namespace
 
 void Waits::make_room() {
   const auto is_full = [&] {
@@ -54,6 +72,8 @@ bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
 
 bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   Lobby& lobby = engine_.lobby();
+  std::optional<TracedWait> traced;
+  if (engine_.recorder() != nullptr && !done()) traced.emplace(*engine_.recorder(), wait.call);
   if (lobby.wait(done, Lobby::glance)) return true;
   const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
   Stillness stillness;
@@ -100,6 +120,7 @@ void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, do
 }
 
 void Waits::end_job(std::string_view reason) const {
+  if (engine_.recorder() != nullptr) engine_.recorder()->flush();
   if (Background* background = engine_.lobby().background()) background->end_job(reason);
   warn(reason);
   std::fflush(nullptr);

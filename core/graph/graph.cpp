@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "data/datum.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
 namespace {
@@ -87,6 +88,7 @@ void Graph::number(Node& node, std::span<const Access> accesses) {
 }
 
 void Graph::follow(Node& node, NodeRef predecessor) {
+  if (recorder_ != nullptr && predecessor.serial != 0) causes_.push_back(predecessor.serial);
   if (!predecessor.unfinished() || predecessor.node->newest_successor == node.serial) return;
   predecessor.node->newest_successor = node.serial;
   predecessors_.push_back(predecessor.node);
@@ -120,6 +122,10 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
       add_reader(order.readers, self);
       order.readers_commute = operand.commutes();
     }
+  }
+  if (recorder_ != nullptr) {
+    recorder_->submitted(node, causes_);
+    causes_.clear();
   }
   if (predecessors_.empty()) return true;
 

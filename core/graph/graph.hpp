@@ -11,10 +11,15 @@
 
 namespace orrery::core {
 
+class Recorder;
+
 /// The order among nodes, inferred from their access modes, and the pool that they come from.
 /// It knows nothing of where data lies or who runs what.
 class Graph {
  public:
+  /// Before the first node.
+  void tell(Recorder* recorder) { recorder_ = recorder; }
+
   // Under the submission lock.
 
   /// A node from the pool, with room for its arguments and its operands. Fill it in, then `link` it.
@@ -48,6 +53,9 @@ class Graph {
   std::vector<std::unique_ptr<std::array<Node, 64>>> nodes_;
   Node* free_ = nullptr;
   std::vector<Node*> predecessors_;
+  Recorder* recorder_ = nullptr;
+  /// For the recorder: the serials of those and of the finished ones.
+  std::vector<std::uint64_t> causes_;
   std::atomic<std::uint64_t> submitted_{0};
 
   alignas(cache_line) std::atomic<Node*> returned_{nullptr};

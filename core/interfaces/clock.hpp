@@ -9,6 +9,8 @@ class Clock {
   virtual double now() const = 0;
   /// Announces that some step function will have work at `time`. Virtual time jumps from alarm to alarm.
   virtual void set_alarm(double time) = 0;
+  /// Likewise, where the clock serves several ranks, and only that one will have work.
+  virtual void set_alarm_for(int /*rank*/, double time) { set_alarm(time); }
 };
 
 }  // namespace orrery::core

@@ -32,6 +32,14 @@ struct Link {
   }
 };
 
+/// An accelerator's links with the host, as they were probed.
+inline Link upload_link(const Hardware& device) {
+  return {"host to " + device.worker.model, device.link_latency, device.link_bytes_per_second};
+}
+inline Link download_link(const Hardware& device) {
+  return {device.worker.model + " to host", device.link_latency, device.link_bytes_per_second};
+}
+
 /// A codelet's model on one core or accelerator, in integers, so that ranks can share it exactly.
 struct Curve {
   struct Point {

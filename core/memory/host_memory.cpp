@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <utility>
@@ -44,15 +45,22 @@ std::byte* map(std::size_t bytes) {
   return start + lead;
 }
 
+std::byte* map_unreserved(std::size_t bytes) {
+  void* range =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return range != MAP_FAILED ? static_cast<std::byte*>(range) : nullptr;
+}
+
 }  // namespace
 
-HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget)
+HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is_predicted)
     : devices_{std::move(devices)},
+      is_predicted_{is_predicted},
       pool_{{.allocate = [this](std::size_t bytes) { return allocate_fresh(bytes); },
              .free =
                  [this](std::byte* block, std::size_t bytes) {
                    unpin(block);
-                   bytes >= smallest_mapped ? unmap(block, whole_pages(bytes)) : std::free(block);
+                   is_mapped(bytes) ? unmap(block, whole_pages(bytes)) : std::free(block);
                  }},
             budget} {}
 
@@ -66,9 +74,18 @@ std::byte* HostMemory::allocate(std::size_t bytes) {
   return block;
 }
 
+bool HostMemory::is_mapped(std::size_t bytes) const {
+  return bytes >= (is_predicted_ ? whole_pages(1) : smallest_mapped);
+}
+
 std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
-  if (bytes < smallest_mapped)
-    return static_cast<std::byte*>(std::aligned_alloc(cache_line, (bytes / cache_line + 1) * cache_line));
+  if (!is_mapped(bytes)) {
+    auto* block =
+        static_cast<std::byte*>(std::aligned_alloc(cache_line, (bytes / cache_line + 1) * cache_line));
+    if (is_predicted_ && block != nullptr) std::fill_n(block, bytes, std::byte{});
+    return block;
+  }
+  if (is_predicted_) return map_unreserved(whole_pages(bytes));
   std::byte* block = map(whole_pages(bytes));
   if (block != nullptr) pin(block, whole_pages(bytes));
   return block;

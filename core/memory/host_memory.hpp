@@ -15,7 +15,8 @@ namespace orrery::core {
 /// Any thread may call it.
 class HostMemory {
  public:
-  HostMemory(std::vector<Device*> devices, std::size_t budget);
+  /// For a prediction, fresh blocks hold zeros, and take no memory until they are written.
+  HostMemory(std::vector<Device*> devices, std::size_t budget, bool is_predicted = false);
   HostMemory(const HostMemory&) = delete;
   HostMemory& operator=(const HostMemory&) = delete;
   ~HostMemory();
@@ -40,9 +41,11 @@ class HostMemory {
   using Pins = std::map<std::byte*, Pin>;
 
   std::byte* allocate_fresh(std::size_t bytes);
+  bool is_mapped(std::size_t bytes) const;
   Pins::iterator pin_around(std::byte* address);
 
   std::vector<Device*> devices_;
+  bool is_predicted_;
   std::mutex mutex_;
   Pins pins_;
   Pool pool_;  ///< Last, since it calls `unpin` when it is destroyed.

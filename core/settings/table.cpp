@@ -97,6 +97,9 @@ constexpr std::array table{
         "seconds of a stall that end the job"},
     Row{"ORRERY_BIND", Count{&Settings::bind, 0, 1}, "whether workers are bound to cores"},
     Row{"ORRERY_QUIET", Count{&Settings::quiet, 0, 1}, "whether advice at start is left out"},
+    Row{"ORRERY_TRACE", Text{&Settings::trace}, "file for a trace of the run"},
+    Row{"ORRERY_STATS", Count{&Settings::stats, 0, 1}, "whether a summary is printed at the end"},
+    Row{"ORRERY_PREDICT", Text{&Settings::predict}, "machine on which the run is predicted instead"},
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "workers/copier.hpp"
 
 #include "engine/engine.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
 namespace {
@@ -15,9 +16,7 @@ std::byte* Copier::staging_for(const Datum& datum) const {
                                                  : nullptr;
 }
 
-std::optional<double> Copier::now_if(bool is_timed) const {
-  return is_timed ? std::optional{engine_.lobby().driver().now()} : std::nullopt;
-}
+double Copier::now() const { return engine_.lobby().driver().now(); }
 
 void Copier::upload(const Coherence::Upload& upload) {
   const auto [datum, source] = upload;
@@ -26,12 +25,12 @@ void Copier::upload(const Coherence::Upload& upload) {
   try {
     std::byte* staging = source ? nullptr : staging_for(*datum);
     if (staging != nullptr) datum->layout->pack_home(staging);
-    const auto started = now_if(uploads_.empty() && !source);
+    const double start = now();
     replica.ready = source ? device_.copy_from(replica.block, engine_.coherence().device(*source),
                                                datum->copies.replicas[*source].block, datum->bytes)
                            : device_.upload(replica.block, staging != nullptr ? staging : datum->host.load(),
                                             datum->bytes);
-    uploads_.push_back({replica.ready, datum, source, staging, started});
+    uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
   } catch (...) {
     lose_data(std::current_exception());
     engine_.coherence().finish_upload(upload);
@@ -45,10 +44,10 @@ bool Copier::download(Datum& datum) {
     if (!begun) return false;
     if (datum.bytes != 0) {
       std::byte* staging = staging_for(datum);
-      const auto started = now_if(downloads_.empty());
+      const double start = now();
       const Event event = device_.download(staging != nullptr ? staging : datum.host.load(),
                                            datum.copies.replicas[number_].block, datum.bytes);
-      downloads_.push_back({event, &datum, std::nullopt, staging, started});
+      downloads_.push_back({event, &datum, std::nullopt, staging, start, downloads_.empty()});
       return true;
     }
   } catch (...) {
@@ -84,12 +83,12 @@ bool Copier::finish(std::deque<Copy>& copies) {
   for (; !copies.empty() && device_.happened(copies.front().event); copies.pop_front()) {
     const Copy& copy = copies.front();
     const bool is_download = copy.event.stream == download_stream;
+    const double end = now();
+    if (copies.size() > 1) copies[1].start = end;
     if (const auto fault = device_.fault(copy.event)) {
       lose_data(fault);
-    } else if (copy.started) {
-      const Forecast& forecast = engine_.forecast();
-      forecast.estimator().record(is_download ? forecast.download(number_) : forecast.upload(number_),
-                                  copy.datum->bytes, engine_.lobby().driver().now() - *copy.started);
+    } else {
+      record(copy, end);
     }
     if (copy.staging != nullptr) {
       if (is_download) copy.datum->layout->unpack_home(copy.staging);
@@ -100,6 +99,20 @@ bool Copier::finish(std::deque<Copy>& copies) {
     progressed = true;
   }
   return progressed;
+}
+
+void Copier::record(const Copy& copy, double end) const {
+  const bool is_download = copy.event.stream == download_stream;
+  const std::size_t bytes = copy.datum->bytes;
+  if (const Forecast& forecast = engine_.forecast(); copy.is_sample) {
+    forecast.estimator().record(is_download ? forecast.download(number_) : forecast.upload(number_), bytes,
+                                end - copy.start);
+  }
+  if (Recorder* recorder = engine_.recorder()) {
+    const int here = 1 + static_cast<int>(number_);
+    const int there = copy.source ? 1 + static_cast<int>(*copy.source) : LinkStatistics::host;
+    recorder->copied({is_download ? here : there, is_download ? there : here, bytes, copy.start, end});
+  }
 }
 
 void Copier::finish_download(Datum& datum, bool begun) {

@@ -34,14 +34,17 @@ class Copier {
     Datum* datum;
     std::optional<std::size_t> source;
     std::byte* staging;
-    /// Of a copy to or from the host that found its link idle.
-    std::optional<double> started;
+    /// When it was enqueued, or else when the one before it ended.
+    double start;
+    /// It goes to or from the host, and found its link idle.
+    bool is_sample;
   };
 
   bool download(Datum& datum);
   void finish_download(Datum& datum, bool begun);
   std::byte* staging_for(const Datum& datum) const;
-  std::optional<double> now_if(bool is_timed) const;
+  double now() const;
+  void record(const Copy& copy, double end) const;
   bool finish(std::deque<Copy>& copies);
   void lose_data(const std::exception_ptr& cause);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/engine.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
 
@@ -12,7 +13,8 @@ bool CpuWorker::has_work() const { return engine_.scheduler().has_work(id_); }
 Step CpuWorker::step() {
   const Step own = step_tasks();
   Background* background = engine_.lobby().background();
-  return background != nullptr ? std::max(own, background->step()) : own;
+  // In virtual time its helper never naps, so that is enough.
+  return background != nullptr && !pace_ ? std::max(own, background->step()) : own;
 }
 
 Step CpuWorker::step_tasks() {
@@ -75,8 +77,9 @@ void CpuWorker::start(Node& task) {
   Clock& clock = engine_.lobby().driver();
   if (Scheduler& scheduler = engine_.scheduler(); scheduler.is_modelled(task)) {
     scheduler.choose_variant(task, id_);
-    if (!sampler_.skips(task)) started_ = clock.now();
+    is_sample_ = !sampler_.skips(task);
   }
+  if (is_sample_ || engine_.recorder() != nullptr) started_ = clock.now();
   if (!pace_) return run(task);
   paced_ = &task;
   paced_until_ = clock.now() + pace_(task);
@@ -84,29 +87,44 @@ void CpuWorker::start(Node& task) {
 }
 
 void CpuWorker::run(Node& task) {
+  const std::shared_ptr<Crew> crew = std::move(crew_);
   const FailurePtr failure =
-      crew_ ? lead(task) : engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
+      crew ? lead(*crew) : engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
   count(task);
-  if (const auto started = std::exchange(started_, std::nullopt); started && !failure) {
-    const double seconds = engine_.lobby().driver().now() - *started;
-    engine_.scheduler().record(task, id_, seconds);
-    if (!engine_.scheduler().times_all()) sampler_.note(task, seconds);
-  }
+  if (started_) note_time(task, crew.get(), !failure);
   retire(task, failure);
 }
 
-FailurePtr CpuWorker::lead(Node& task) {
-  const std::shared_ptr<Crew> crew = std::move(crew_);
+void CpuWorker::note_time(const Node& task, const Crew* crew, bool has_succeeded) {
+  Scheduler& scheduler = engine_.scheduler();
+  const double start = std::exchange(started_, std::nullopt).value_or(0);
+  const double end = engine_.lobby().driver().now();
+  if (Recorder* recorder = engine_.recorder()) {
+    recorder->ran(task,
+                  {.worker = id_,
+                   .start = start,
+                   .end = end,
+                   .seconds = end - start,
+                   .crew = crew != nullptr ? crew->workers : std::vector<WorkerId>{}},
+                  has_succeeded && scheduler.is_modelled(task));
+  }
+  if (!std::exchange(is_sample_, false) || !has_succeeded) return;
+  scheduler.record(task, id_, end - start);
+  if (!scheduler.times_all()) sampler_.note(task, end - start);
+}
+
+FailurePtr CpuWorker::lead(Crew& crew) {
+  const Node& task = crew.task;
   // In virtual time all workers are one thread, so the members need threads to meet at a barrier.
   std::vector<std::jthread> stand_ins;
-  for (int member = 1; pace_ && member < crew->size(); ++member)
-    stand_ins.emplace_back([&crew, member] { crew->serve(member); });
+  for (int member = 1; pace_ && member < crew.size(); ++member)
+    stand_ins.emplace_back([&crew, member] { crew.serve(member); });
   // The threads that a fork-join kernel starts inherit this one's cores.
   const bool widens = confine_ && task.parallelism == detail::Parallelism::fork_join;
-  if (widens) confine_(crew->workers);
-  FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_, crew.get());
+  if (widens) confine_(crew.workers);
+  FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_, &crew);
   if (widens) confine_({&id_, 1});
-  crew->disband();
+  crew.disband();
   return failure;
 }
 

@@ -40,7 +40,8 @@ class CpuWorker final : public EngineWorker {
   void stage(Node& task);
   void start(Node& task);
   void run(Node& task);
-  FailurePtr lead(Node& task);
+  FailurePtr lead(Crew& crew);
+  void note_time(const Node& task, const Crew* crew, bool has_succeeded);
   void retire(Node& task, const FailurePtr& failure);
 
   Engine& engine_;
@@ -57,8 +58,9 @@ class CpuWorker final : public EngineWorker {
   std::shared_ptr<Crew> crew_;
   /// Whether it leads that crew, and waits for the other members.
   bool is_gathering_ = false;
-  /// Of a task that is being timed.
+  /// Of a task that is being timed, and whether that is for the models.
   std::optional<double> started_;
+  bool is_sample_ = false;
   Sampler sampler_;
   NodeList finished_;
   std::vector<detail::Binding> bindings_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <limits>
 #include <thread>
 
 #include <orrery/error.hpp>
@@ -20,12 +19,12 @@ class EventLoop::RankDriver final : public Driver {
   RankDriver(EventLoop& loop, int rank) : loop_{loop}, rank_{rank} {}
 
   double now() const override { return loop_.now(); }
-  void set_alarm(double time) override { loop_.set_alarm(time); }
-  void start(Job job) override { loop_.jobs_.push_back({rank_, job.stepper}); }
-  void stop() override {
-    std::erase_if(loop_.jobs_, [this](const RankJob& job) { return job.rank == rank_; });
-  }
+  void set_alarm(double time) override { loop_.set_alarm_for(rank_, time); }
+  void start(Job job) override { loop_.ranks_[rank_].steppers.push_back(job.stepper); }
+  void stop() override { loop_.ranks_[rank_].steppers.clear(); }
   bool wait(Bell& /*bell*/, const std::function<bool()>& done, double seconds) override {
+    if (std::this_thread::get_id() != thread_)
+      throw UsageError{"in virtual time, only the thread that started the runtime may wait for it"};
     return loop_.wait(rank_, done, seconds);
   }
   bool inside_step() const override { return loop_.stepping_; }
@@ -33,11 +32,32 @@ class EventLoop::RankDriver final : public Driver {
  private:
   EventLoop& loop_;
   int rank_;
+  std::thread::id thread_ = std::this_thread::get_id();
 };
 
-void EventLoop::run(int ranks, const Program& program) {
-  ranks_ = std::vector<Rank>(ranks);
+void EventLoop::add_ranks(int count) {
+  ranks_ = std::vector<Rank>(count);
+  unended_ = count;
   running_ = 0;
+  for (int rank = 0; rank < count; ++rank) wake(rank);
+}
+
+std::shared_ptr<Driver> EventLoop::for_this_thread() {
+  struct Both {
+    EventLoop loop{1};
+    RankDriver driver{loop, 0};
+  };
+  const auto both = std::make_shared<Both>();
+  both->loop.add_ranks(1);
+  return {both, &both->driver};
+}
+
+void EventLoop::set_alarm(double time) {
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) set_alarm_for(rank, time);
+}
+
+void EventLoop::run(int ranks, const Program& program) {
+  add_ranks(ranks);
   std::exception_ptr first_error;
   std::vector<std::thread> threads;
   threads.reserve(ranks);
@@ -50,7 +70,7 @@ void EventLoop::run(int ranks, const Program& program) {
         if (!first_error) first_error = std::current_exception();
       }
       ranks_[rank].ended = true;
-      if (!std::ranges::all_of(ranks_, &Rank::ended)) pass_turn();
+      if (--unended_ != 0) pass_turn();
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -60,8 +80,10 @@ void EventLoop::run(int ranks, const Program& program) {
 bool EventLoop::wait(int rank, const std::function<bool()>& done, double seconds) {
   ranks_[rank].done = &done;
   ranks_[rank].deadline = now_ + seconds;
+  deadlines_.emplace(ranks_[rank].deadline, rank);
   pass_turn();
   await_turn(rank);
+  deadlines_.erase({ranks_[rank].deadline, rank});
   ranks_[rank].done = nullptr;
   if (done()) return true;
   if (now_ - last_activity_ > longest_silence) throw Error{"deadlock: no simulated rank can go on"};
@@ -80,41 +102,42 @@ void EventLoop::pass_turn() {
   ranks_[next].turn.notify_one();
 }
 
+/// The rank that it returns stays awake, since its program may give its steppers work.
 int EventLoop::next_rank() {
   for (;;) {
-    const bool progressed = step_all();
-    const std::size_t offset = random_();
-    for (std::size_t turn = 0; turn < ranks_.size(); ++turn) {
-      const std::size_t number = (offset % ranks_.size() + turn) % ranks_.size();
-      const Rank& rank = ranks_[number];
-      if (!rank.ended && (rank.done == nullptr || now_ >= rank.deadline || (*rank.done)())) {
-        return static_cast<int>(number);
-      }
-    }
-    if (!progressed) advance_time();
+    while (awake_.empty()) advance_time();
+    std::swap(awake_[random_() % awake_.size()], awake_.back());
+    const int number = awake_.back();
+    Rank& rank = ranks_[number];
+    const bool progressed = step(rank);
+    if (!rank.ended && (rank.done == nullptr || now_ >= rank.deadline || (*rank.done)())) return number;
+    rank.is_awake = progressed;
+    if (!progressed) awake_.pop_back();
   }
 }
 
-bool EventLoop::step_all() {
-  std::ranges::shuffle(jobs_, random_);
+bool EventLoop::step(Rank& rank) {
+  std::ranges::shuffle(rank.steppers, random_);
   bool progressed = false;
   stepping_ = true;
-  for (const RankJob& job : jobs_) progressed |= job.stepper->step() == Step::progressed;
+  for (Stepper* stepper : rank.steppers) progressed |= stepper->step() == Step::progressed;
   stepping_ = false;
-  if (progressed || !alarms_.empty()) last_activity_ = now_;
+  if (progressed) last_activity_ = now_;
   return progressed;
 }
 
+void EventLoop::wake(int rank) {
+  if (!std::exchange(ranks_[rank].is_awake, true)) awake_.push_back(rank);
+}
+
+/// With no rank awake, each that has not ended has a deadline to come.
 void EventLoop::advance_time() {
-  double next = std::numeric_limits<double>::infinity();
-  for (const Rank& rank : ranks_) {
-    if (!rank.ended) next = std::min(next, rank.deadline);
-  }
-  if (!alarms_.empty() && alarms_.top() <= next) {
-    next = alarms_.top();
-    alarms_.pop();
-  }
-  now_ = std::max(now_, next);
+  const double deadline = deadlines_.begin()->first;
+  now_ = std::max(now_, alarms_.empty() ? deadline : std::min(deadline, alarms_.top().first));
+  if (!alarms_.empty()) last_activity_ = now_;
+  for (; !alarms_.empty() && alarms_.top().first <= now_; alarms_.pop()) wake(alarms_.top().second);
+  for (; !deadlines_.empty() && deadlines_.begin()->first <= now_; deadlines_.erase(deadlines_.begin()))
+    wake(deadlines_.begin()->second);
 }
 
 }  // namespace orrery::core

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/engine.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
 namespace {
@@ -65,7 +66,12 @@ void Pipeline::share_elapsed_time() {
   const double elapsed = now - std::exchange(shared_until_, now);
   const auto running = streams_.size() - std::ranges::count_if(streams_, &Stream::empty);
   for (Stream& stream : streams_) {
-    if (!stream.empty()) stream.front().seconds += elapsed / static_cast<double>(running);
+    if (stream.empty()) continue;
+    Issued& first = stream.front();
+    first.seconds += elapsed / static_cast<double>(running);
+    if (!first.awaits_inputs) continue;
+    first.start = now;
+    first.awaits_inputs = !inputs_have_arrived(*first.task);
   }
 }
 
@@ -73,20 +79,34 @@ bool Pipeline::retire_finished() {
   bool progressed = false;
   for (Stream& stream : streams_) {
     for (; !stream.empty() && device_.happened(stream.front().launch.event); stream.pop_front()) {
-      const auto [task, launch, seconds] = stream.front();
-      const std::exception_ptr fault = device_.fault(launch.event);
+      Node* const task = stream.front().task;
+      const std::exception_ptr fault = device_.fault(stream.front().launch.event);
       // A task issued behind its predecessor learns only now whether that one failed.
       FailurePtr failure = engine_.failures().check_inputs(*task);
       if (!failure) count(*task);
       if (!failure && fault) failure = engine_.failures().make(*task, fault);
       copier_.finish_uploads();
       engine_.coherence().finish(*task, number_);
-      if (!failure && engine_.scheduler().is_modelled(*task)) engine_.scheduler().record(*task, id_, seconds);
+      record(stream, !failure);
       retire(*task, failure);
       progressed = true;
     }
   }
   return progressed;
+}
+
+void Pipeline::record(Stream& stream, bool has_succeeded) {
+  const Issued& done = stream.front();
+  const bool is_modelled = has_succeeded && engine_.scheduler().is_modelled(*done.task);
+  if (Recorder* recorder = engine_.recorder()) {
+    const double now = recorder->now();
+    recorder->ran(*done.task,
+                  {id_, static_cast<int>(&stream - streams_.data()), done.start, now,
+                   std::min(done.seconds, now - done.start)},
+                  is_modelled);
+    if (stream.size() > 1) stream[1].start = now;
+  }
+  if (is_modelled) engine_.scheduler().record(*done.task, id_, done.seconds);
 }
 
 void Pipeline::retire(Node& task, const FailurePtr& failure) {
@@ -232,8 +252,15 @@ void Pipeline::issue(Node& task, Stream& stream) {
     bindings_.push_back({operand.datum->layout.get(), replica.block});
   }
   const int stream_number = first_compute_stream + static_cast<int>(&stream - streams_.data());
-  stream.push_back(
-      {&task, device_.launch(stream_number, events_, task, engine_.workers()[index(id_)].worker, bindings_)});
+  Issued issued{&task};
+  if (const Recorder* recorder = engine_.recorder()) {
+    issued.start = recorder->now();
+    issued.awaits_inputs = !inputs_have_arrived(task);
+  }
+  issued.launch =
+      device_.launch(stream_number, events_, task, engine_.workers()[index(id_)].worker, bindings_);
+  if (issued.launch.was_synchronous) issued.awaits_inputs = false;
+  stream.push_back(issued);
 }
 
 }  // namespace orrery::core

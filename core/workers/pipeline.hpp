@@ -31,10 +31,14 @@ class Pipeline final : public EngineWorker {
     Launch launch;
     /// The device's time, shared equally among the kernels that ran together.
     double seconds = 0;
+    /// For the recorder: when it was first seen to wait neither for its stream nor for its inputs.
+    double start = 0;
+    bool awaits_inputs = false;
   };
   using Stream = std::deque<Issued>;
 
   bool retire_finished();
+  void record(Stream& stream, bool has_succeeded);
   void retire(Node& task, const FailurePtr& failure);
   bool admit();
   bool has_room() const;

@@ -1,6 +1,7 @@
 #include "workers/spiller.hpp"
 
 #include "engine/engine.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::core {
 
@@ -13,11 +14,17 @@ Step Spiller::step() {
 
   if (const auto job = coherence.take_disk_job()) {
     std::exception_ptr failure;
+    const double start = engine_.lobby().driver().now();
     try {
       job->is_save ? file_->write(job->offset, job->block) : file_->read(job->offset, job->block);
     } catch (...) {
       failure = std::current_exception();
       if (!job->is_save) engine_.failures().break_down("reading spilled data", failure);
+    }
+    if (Recorder* recorder = engine_.recorder(); recorder != nullptr && !failure) {
+      MemoryCopy copy{LinkStatistics::host, LinkStatistics::disk, job->block.size(), start, recorder->now()};
+      if (!job->is_save) std::swap(copy.from, copy.to);
+      recorder->copied(copy);
     }
     for (Node* node : coherence.finish_disk_job(*job, failure)) engine_.resume(*node);
   }

@@ -16,14 +16,14 @@ SimulatedDevice::SimulatedDevice(const SimulatedSpec& spec, std::shared_ptr<core
 
 std::byte* SimulatedDevice::allocate(std::size_t bytes) {
   if (bytes > spec_.hardware.worker.memory - allocated_) return nullptr;
-  std::vector<std::byte> storage(bytes, std::byte{0xff});
+  std::vector<std::byte> storage(spec_.is_hollow ? 1 : bytes, std::byte{0xff});
   std::byte* block = storage.data();
-  blocks_.emplace(block, std::move(storage));
+  blocks_.emplace(block, Block{std::move(storage), bytes});
   allocated_ += bytes;
   return block;
 }
 
-void SimulatedDevice::free(std::byte* block) { allocated_ -= blocks_.extract(block).mapped().size(); }
+void SimulatedDevice::free(std::byte* block) { allocated_ -= blocks_.extract(block).mapped().bytes; }
 
 Event SimulatedDevice::upload(std::byte* device, const std::byte* host, std::size_t bytes) {
   return copy(core::upload_stream, device, host, bytes);
@@ -83,7 +83,7 @@ bool SimulatedDevice::happened(Event event) {
     const Operation operation = std::move(by_end_.extract(by_end_.begin()).mapped());
     Stream& stream = streams_[operation.event.stream];
     try {
-      operation.effect();
+      if (!spec_.is_hollow) operation.effect();
     } catch (...) {
       stream.faults[operation.event.ticket] = std::current_exception();
     }

@@ -27,6 +27,8 @@ struct SimulatedSpec {
   std::uint64_t seed = 0;
   /// If given, a kernel's nominal time with the device to itself, in place of its flops over the rate.
   std::function<double(const core::Node&)> pace;
+  /// For a prediction: operations take their time, but have no effect, and blocks take no memory.
+  bool is_hollow = false;
 };
 
 /// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at
@@ -67,6 +69,11 @@ class SimulatedDevice final : public core::Device {
     std::function<void()> effect;
   };
 
+  struct Block {
+    std::vector<std::byte> storage;
+    std::size_t bytes;
+  };
+
   core::Event copy(int stream, std::byte* to, const std::byte* from, std::size_t bytes);
   core::Event enqueue(int stream, std::span<const core::Event> after, double seconds,
                       std::function<void()> effect);
@@ -76,7 +83,7 @@ class SimulatedDevice final : public core::Device {
   std::mt19937_64 random_;
   std::vector<Stream> streams_;
   std::multimap<double, Operation> by_end_;
-  std::map<std::byte*, std::vector<std::byte>> blocks_;
+  std::map<std::byte*, Block> blocks_;
   std::size_t allocated_ = 0;
 };
 

@@ -87,7 +87,7 @@ void MpiTransport::check(int result, const char* call) {
   abort(fmt::format("{} failed on rank {}: {}", call, position_.rank, text.data()));
 }
 
-void MpiTransport::abort(std::string_view reason) {
+void MpiTransport::end_job(std::string_view reason) {
   core::warn(reason);
   if (is_open()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   std::abort();

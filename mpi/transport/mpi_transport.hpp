@@ -34,7 +34,7 @@ class MpiTransport final : public Transport {
   void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) override;
   bool poll(const OnMessage& on_message) override;
   bool is_quiet() const override { return requests_.empty(); }
-  [[noreturn]] void abort(std::string_view reason) override;
+  void end_job(std::string_view reason) override;
   double time_exchange(std::span<const std::byte> out, std::span<std::byte> in, bool on_device) override;
 
  private:

@@ -12,7 +12,9 @@ class SimulatedNetwork::Endpoint final : public Transport {
   Endpoint(SimulatedNetwork& network, int rank) : network_{network}, rank_{rank} {}
 
   Position position() const override {
-    return {.rank = rank_, .ranks = static_cast<int>(network_.mailboxes_.size()), .host = rank_};
+    return {.rank = rank_,
+            .ranks = static_cast<int>(network_.mailboxes_.size()),
+            .host = network_.host_of(rank_)};
   }
 
   bool reaches(DeviceKind kind) const override {
@@ -27,24 +29,25 @@ class SimulatedNetwork::Endpoint final : public Transport {
 
   void start_message(int peer, Bytes message) override {
     const std::size_t bytes = message.size();
-    network_.deliver(peer, bytes, [from = rank_, message = std::move(message)](const OnMessage& on_message) {
-      on_message(from, message);
-    });
+    network_.deliver(rank_, peer, bytes,
+                     [from = rank_, message = std::move(message)](const OnMessage& on_message) {
+                       on_message(from, message);
+                     });
   }
 
   void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override {
     network_.deliver(
-        peer, payload.size(),
+        rank_, peer, payload.size(),
         [=, this](const OnMessage&) {
           // This runs in the peer's poll, which alone touches the peer's receives.
           const auto posted = network_.mailboxes_[peer].by_channel.extract(channel);
           if (!posted || posted.mapped().payload.size() != payload.size())
             abort("a payload matches no receive");
-          std::ranges::copy(payload, posted.mapped().payload.begin());
-          network_.deliver(rank_, 0, [done](const OnMessage&) { done(); });
+          if (!network_.spec_.is_hollow) std::ranges::copy(payload, posted.mapped().payload.begin());
+          network_.deliver(peer, rank_, 0, [done](const OnMessage&) { done(); });
           posted.mapped().done();
         },
-        rank_);
+        true);
   }
 
   void receive(int /*peer*/, int channel, std::span<std::byte> payload, OnDone done) override {
@@ -66,7 +69,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
 
   bool is_quiet() const override { return true; }
 
-  [[noreturn]] void abort(std::string_view reason) override {
+  void end_job(std::string_view reason) override {
     core::warn(reason);
     std::abort();
   }
@@ -80,18 +83,21 @@ std::unique_ptr<Transport> SimulatedNetwork::connect(int rank) {
   return std::make_unique<Endpoint>(*this, rank);
 }
 
-void SimulatedNetwork::deliver(int rank, std::size_t bytes, Delivery delivery, std::optional<int> sender) {
+void SimulatedNetwork::deliver(int from, int to, std::size_t bytes, Delivery delivery, bool is_payload) {
   const std::scoped_lock lock{mutex_};
+  const bool is_near = from != to && host_of(from) == host_of(to);
   const double stretch = 1 + spec_.jitter * std::generate_canonical<double, 53>(random_);
-  const double moving = static_cast<double>(bytes) / spec_.bytes_per_second;
+  const double moving =
+      static_cast<double>(bytes) / (is_near ? spec_.bytes_per_second_within_host : spec_.bytes_per_second);
   double start = clock_.now();
-  if (sender) {
-    start = std::max(start, mailboxes_[*sender].sends_until);
-    mailboxes_[*sender].sends_until = start + moving;
+  if (is_payload) {
+    double& busy_until = is_near ? mailboxes_[to].copies_until : mailboxes_[host_of(from)].sends_until;
+    start = std::max(start, busy_until);
+    busy_until = start + moving;
   }
-  const double time = start + (spec_.latency + moving) * stretch;
-  mailboxes_[rank].by_time.emplace(time, std::move(delivery));
-  clock_.set_alarm(time);
+  const double time = start + ((is_near ? spec_.latency_within_host : spec_.latency) + moving) * stretch;
+  mailboxes_[to].by_time.emplace(time, std::move(delivery));
+  clock_.set_alarm_for(to, time);
 }
 
 }  // namespace orrery::mpi

@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <random>
 #include <utility>
 #include <vector>
@@ -23,10 +22,16 @@ struct NetworkSpec {
   std::uint64_t seed = 0;
   /// If not 0, it reaches simulated accelerators, and its probe gives this rate for their memory.
   double device_bytes_per_second = 0;
+  /// Neighbouring ranks share a host, and its one link to the others.
+  int ranks_per_host = 1;
+  double latency_within_host = 1e-6;
+  double bytes_per_second_within_host = 1e10;
+  /// For a prediction: payloads take their time, but are not copied.
+  bool is_hollow = false;
 };
 
-/// Joins ranks in one process, each as a host of its own. A payload is read only when it is delivered, so a
-/// sender that changes it too early gives a wrong answer. It must outlive its transports.
+/// Joins ranks in one process. A payload is read only when it is delivered, so a sender that changes it too
+/// early gives a wrong answer. It must outlive its transports.
 class SimulatedNetwork {
  public:
   SimulatedNetwork(int ranks, const NetworkSpec& spec, core::Clock& clock)
@@ -44,12 +49,14 @@ class SimulatedNetwork {
   struct Mailbox {
     std::multimap<double, Delivery> by_time;
     std::map<int, Receive> by_channel;
-    /// A rank sends one payload at a time.
+    /// A host sends one payload at a time; this is kept for its first rank.
     double sends_until = 0;
+    /// Within a host, the receiver copies one at a time.
+    double copies_until = 0;
   };
 
-  /// `sender` is given for a payload.
-  void deliver(int rank, std::size_t bytes, Delivery delivery, std::optional<int> sender = {});
+  int host_of(int rank) const { return rank - rank % spec_.ranks_per_host; }
+  void deliver(int from, int to, std::size_t bytes, Delivery delivery, bool is_payload = false);
 
   NetworkSpec spec_;
   core::Clock& clock_;

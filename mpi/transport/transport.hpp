@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -60,15 +61,23 @@ class Transport {
   virtual bool is_quiet() const = 0;
 
   /// Prints the reason and ends the job on all ranks. Any thread may call it.
-  [[noreturn]] virtual void abort(std::string_view reason) = 0;
+  [[noreturn]] void abort(std::string_view reason) {
+    if (before_abort_) before_abort_();
+    end_job(reason);
+    std::terminate();
+  }
+  /// Before any other thread uses the transport.
+  void before_abort(std::function<void()> action) { before_abort_ = std::move(action); }
 
   /// Collective, and the one call that waits: the seconds to swap payloads with distant ranks.
   virtual double time_exchange(std::span<const std::byte> out, std::span<std::byte> in, bool on_device) = 0;
 
  private:
   virtual void start_message(int peer, Bytes message) = 0;
+  virtual void end_job(std::string_view reason) = 0;
 
   std::array<std::uint64_t, message_kinds> posted_{};
+  std::function<void()> before_abort_;
 };
 
 }  // namespace orrery::mpi

@@ -4,6 +4,13 @@ orrery_test(api_tests LABEL concurrency
     random_graph_test.cpp spill_test.cpp split_test.cpp submission_test.cpp
   LINK orrery_test_support orrery_runtime_internals orrery_devices_internals)
 
+orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_test.cpp
+  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals
+    orrery_cluster_internals orrery_models_internals nlohmann_json::nlohmann_json)
+
+orrery_test(prediction_tests SOURCES machine_file_test.cpp predict_test.cpp
+  LINK orrery_test_support orrery_devices_internals orrery_core_internals)
+
 # A program of its own, since it replaces operator new.
 orrery_test(allocation_tests SOURCES allocation_test.cpp LINK orrery_test_support)
 

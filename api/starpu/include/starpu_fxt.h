@@ -5,7 +5,7 @@
 extern "C" {
 #endif
 
-/* There are no FxT traces, so these are the hints that they are in a StarPU built without them. */
+/* These put marks into the trace that ORRERY_TRACE asks for. */
 void starpu_fxt_autostart_profiling(int autostart);
 void starpu_fxt_start_profiling(void);
 void starpu_fxt_stop_profiling(void);

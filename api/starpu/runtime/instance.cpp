@@ -8,6 +8,7 @@
 #include "engine/milestone.hpp"
 #include "models/hooks.hpp"
 #include "runtime/conf.hpp"
+#include "runtime/prediction.hpp"
 #include "scheduling/hooks.hpp"
 #include "support/messages.hpp"
 
@@ -34,7 +35,7 @@ bool open_session(Instance& made, api::Platform platform) {
   platform.driver = make_driver(made.conf);
   platform.keeps_tasks_local = platform.counts_are_limits = true;
   try {
-    made.session = std::make_unique<api::Session>(std::move(platform), Settings{});
+    made.session = std::make_unique<api::Session>(predicted_if_asked(std::move(platform)), Settings{});
   } catch (const SettingError& error) {
     if (error.what() == api::no_workers) return false;
     throw;

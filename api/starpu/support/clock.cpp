@@ -4,6 +4,9 @@
 
 #include <thread>
 
+#include "runtime/instance.hpp"
+#include "runtime/prediction.hpp"
+
 using std::chrono::nanoseconds;
 
 namespace orrery::starpu {
@@ -17,9 +20,23 @@ nanoseconds length_of(const timespec* time) {
 
 double microseconds(nanoseconds time) { return std::chrono::duration<double, std::micro>{time}.count(); }
 
+void sleep_for(double seconds) {
+  core::Driver* predicted = virtual_time();
+  if (predicted == nullptr) return std::this_thread::sleep_for(std::chrono::duration<double>{seconds});
+  if (must_not_block()) return;
+  core::Bell never_rung;
+  predicted->set_alarm(predicted->now() + seconds);
+  guarded([&] { predicted->wait(never_rung, [] { return false; }, seconds); });
+}
+
 }  // namespace
 
-nanoseconds now() { return std::chrono::steady_clock::now() - loaded; }
+nanoseconds now() {
+  const core::Driver* predicted = virtual_time();
+  return predicted != nullptr
+             ? std::chrono::round<nanoseconds>(std::chrono::duration<double>{predicted->now()})
+             : std::chrono::steady_clock::now() - loaded;
+}
 
 timespec as_timespec(nanoseconds time) {
   const auto whole = std::chrono::floor<std::chrono::seconds>(time);
@@ -32,11 +49,8 @@ using namespace orrery::starpu;
 
 double starpu_timing_now() { return microseconds(now()); }
 
-void starpu_sleep(float seconds) { std::this_thread::sleep_for(std::chrono::duration<double>{seconds}); }
-
-void starpu_usleep(float microseconds) {
-  std::this_thread::sleep_for(std::chrono::duration<double, std::micro>{microseconds});
-}
+void starpu_sleep(float seconds) { sleep_for(seconds); }
+void starpu_usleep(float microseconds) { sleep_for(1e-6 * microseconds); }
 
 double starpu_timing_timespec_to_us(timespec* time) { return microseconds(length_of(time)); }
 

@@ -41,6 +41,7 @@ void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func
   starpu_task& task = *job.task;
   void** buffers = bind_buffers(task, call.operands, STARPU_MAIN_RAM);
   note_started(task);
+  if (instance().engine().is_predicted()) return;
   if (call.context == nullptr) return function(buffers, task.cl_arg);
   const auto share = [&](Team& team) {
     const Inside inside{task};

@@ -34,6 +34,8 @@ struct Machine {
   std::size_t memory_limit = 0;
   std::string policy;
   std::vector<Worker> workers;  ///< CPU workers first.
+  /// The run is a prediction: time is virtual, no kernel runs, and the contents of data mean nothing.
+  bool is_predicted = false;
 };
 
 struct WorkerStatistics {

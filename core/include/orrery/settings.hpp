@@ -29,8 +29,12 @@ struct Settings {
   std::optional<std::string> device_buffers;  ///< "auto", "direct" or "staged".
   std::optional<int> stall_abort;             ///< Seconds.
   std::optional<int> streams;
-  std::optional<int> bind;   ///< 0 to leave workers unbound.
-  std::optional<int> quiet;  ///< 1 for no advice at start.
+  std::optional<int> bind;           ///< 0 to leave workers unbound.
+  std::optional<int> quiet;          ///< 1 for no advice at start.
+  std::optional<std::string> trace;  ///< The file to write it to.
+  std::optional<int> stats;          ///< 1 for a summary at the end.
+  /// "here", or a machine file: the run is predicted instead.
+  std::optional<std::string> predict;
 };
 
 /// One setting as it is in force.

@@ -66,6 +66,22 @@ class [[nodiscard]] PauseScope {
   api::Session& session_;
 };
 
+/// See `Runtime::span`. It must not outlive its runtime.
+class [[nodiscard]] TraceSpan {
+ public:
+  TraceSpan(const TraceSpan&) = delete;
+  TraceSpan& operator=(const TraceSpan&) = delete;
+  ~TraceSpan();
+
+ private:
+  friend class Runtime;
+  TraceSpan(api::Session& session, std::string_view name);
+
+  api::Session& session_;
+  std::string name_;
+  double start_;
+};
+
 /// Runs tasks as if one after another, in the order of submission.
 ///
 /// Any thread or task may submit rank-local tasks. Calls that involve distributed data, and those marked
@@ -88,6 +104,14 @@ class Runtime {
   const Machine& machine() const;
   const std::vector<SettingInForce>& settings() const;
   Statistics statistics() const;
+  /// In seconds from an arbitrary origin. In a prediction, the time is virtual.
+  double now() const;
+
+  // The program's own marks in the trace, if there is one. They do not wait for tasks.
+
+  void mark(std::string_view text);
+  /// Marks the time for which the result lives.
+  TraceSpan span(std::string_view name);
 
   // Data.
 

@@ -1,0 +1,63 @@
+#include "runtime/prediction.hpp"
+
+#include <deque>
+
+#include "prediction/alone.hpp"
+#include "runtime/instance.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+/// In virtual time all workers are one thread, which must know at each step which of them it is.
+class WorkersInTurn final : public core::Driver {
+ public:
+  explicit WorkersInTurn(std::shared_ptr<core::Driver> loop) : loop_{std::move(loop)} {}
+
+  double now() const override { return loop_->now(); }
+  void set_alarm(double time) override { loop_->set_alarm(time); }
+  void start(core::Job job) override {
+    job.stepper = &turns_.emplace_back(*job.stepper, job.worker.value_or(-1));
+    loop_->start(std::move(job));
+  }
+  void stop() override { loop_->stop(); }
+  bool wait(core::Bell& bell, const std::function<bool()>& done, double seconds) override {
+    return loop_->wait(bell, done, seconds);
+  }
+  bool inside_step() const override { return loop_->inside_step(); }
+
+ private:
+  class Turn final : public core::Stepper {
+   public:
+    Turn(core::Stepper& stepper, int worker) : stepper_{stepper}, worker_{worker} {}
+
+    core::Step step() override {
+      const int outer = std::exchange(here().worker, worker_);
+      const core::Step step = stepper_.step();
+      here().worker = outer;
+      return step;
+    }
+    bool has_work() const override { return stepper_.has_work(); }
+
+   private:
+    core::Stepper& stepper_;
+    int worker_;
+  };
+
+  std::shared_ptr<core::Driver> loop_;
+  std::deque<Turn> turns_;
+};
+
+}  // namespace
+
+api::Platform predicted_if_asked(api::Platform platform) {
+  platform = api::predicted_if_asked(std::move(platform), {.cuda = 0, .opencl = 0});
+  if (platform.predicted) platform.driver = std::make_shared<WorkersInTurn>(platform.driver);
+  return platform;
+}
+
+core::Driver* virtual_time() {
+  const Instance* found = running();
+  return found != nullptr && found->engine().is_predicted() ? &found->engine().lobby().driver() : nullptr;
+}
+
+}  // namespace orrery::starpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace orrery::core {
+
+/// A JSON file of trace events that any number of processes append to. Each append takes a lock and rewrites
+/// the closing brackets, so the file is whole whenever a job ends. It is open only meanwhile, since one
+/// process may simulate more ranks than it may open files. Failures are `Error`s.
+class TraceFile {
+ public:
+  /// Whoever finds the file empty begins it with `first_event`.
+  TraceFile(const std::filesystem::path& path, std::string first_event);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  /// Creates it, or else leaves only the first event in it.
+  void clear() const;
+  /// Each event has a comma before it. On failure the file is as it was.
+  void append(std::string_view events) const;
+
+ private:
+  std::filesystem::path path_;
+  std::string first_event_;
+};
+
+}  // namespace orrery::core
