@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "interfaces/clock.hpp"
+#include "support/spin_lock.hpp"
 #include "trace/records.hpp"
 #include "trace/tally.hpp"
 #include "trace/trace_file.hpp"
@@ -74,7 +75,7 @@ class Recorder {
   std::optional<TraceFile> file_;
 
   std::atomic<bool> is_tracing_{false};
-  mutable std::mutex mutex_;
+  mutable SpinLock mutex_;
   Tally tally_;
   std::unique_ptr<TraceText> text_;
   std::size_t buffer_bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <initializer_list>
 
 namespace orrery::cli::trace {
@@ -18,7 +19,7 @@ std::string scaled(double value, double step, std::initializer_list<std::string_
 }  // namespace
 
 std::string as_time(double microseconds) {
-  return scaled(microseconds * 1000, 1000, {"ns", "us", "ms", "s"});
+  return scaled(std::round(microseconds * 1000), 1000, {"ns", "us", "ms", "s"});
 }
 
 std::string as_bytes(double bytes) { return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}); }

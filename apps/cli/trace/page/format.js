@@ -9,7 +9,7 @@ function scaled(value, step, units) {
   return `${Number(value.toPrecision(3))} ${units[unit]}`;
 }
 
-const asTime = time => scaled(time, 1000, timeUnits);
+const asTime = time => scaled(Math.round(time), 1000, timeUnits);
 const asBytes = bytes => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB']);
 const asFlops = flops => scaled(flops, 1000, ['flop', 'kflop', 'Mflop', 'Gflop', 'Tflop', 'Pflop']);
 const asPercent = share => `${Math.round(100 * share)}%`;

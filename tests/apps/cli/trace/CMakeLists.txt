@@ -7,6 +7,8 @@ orrery_test(report_tests
   SOURCES analysis_test.cpp dot_test.cpp idle_time_test.cpp reader_test.cpp refusals_test.cpp request_test.cpp
     verdict_test.cpp
   LINK orrery_trace_builder)
+set_source_files_properties(reader_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "SAMPLES=\"${CMAKE_CURRENT_SOURCE_DIR}/samples\"")
 
 orrery_test(bottleneck_tests SOURCES bottlenecks_test.cpp
   LINK orrery_cli_trace orrery_test_support orrery_devices_internals orrery_core_internals)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/cli/trace/trace_builder.hpp"
+#include "trace/reader.hpp"
 
 namespace orrery::cli::trace {
 namespace {
@@ -49,6 +50,18 @@ TEST(Reader, KeepsAllThatATaskSays) {
   EXPECT_EQ(recording.texts[task.name], "gemm");
   EXPECT_EQ(recording.texts[task.source], "a.cpp:42");
   EXPECT_EQ(recording.texts[task.failure], "no luck");
+}
+
+/// A Cholesky of 3 x 3 tiles of 500 on two simulated ranks with a GPU each.
+TEST(Reader, OpensTheSampleOfVersion1Whole) {
+  const Recording recording = read_recording(SAMPLES "/version-1.json");
+  const Analysis run = analyse(recording, choose_period(recording, {}));
+  EXPECT_TRUE(recording.simulated);
+  EXPECT_EQ(std::tuple(recording.ranks.size(), recording.workers.size()), std::tuple(2U, 4U));
+  EXPECT_EQ(std::tuple(recording.nodes.size(), recording.memory.size()), std::tuple(44U, 2 * 23U));
+  EXPECT_EQ(std::tuple(run.tasks.count, run.path.tasks.size()), std::tuple(10U, 6U));
+  EXPECT_EQ(std::tuple(run.traffic.bytes, run.copies.bytes), std::tuple(3 * 2e6, 15 * 2e6));
+  EXPECT_NEAR(run.period.length(), 5196.677, 1e-3);
 }
 
 TEST(Reader, OrdersNodesAfterTheirPredecessorsAcrossRanks) { expect_two_ranks(two_ranks().read()); }

@@ -68,7 +68,7 @@ TEST(Verdict, JudgesNothingWithoutTasks) {
 }
 
 TEST(Units, HaveThreeDigits) {
-  EXPECT_EQ(as_time(0), "0 ns");
+  EXPECT_EQ(as_time(1e-9), "0 ns");
   EXPECT_EQ(as_time(999.7), "1 ms");
   EXPECT_EQ(as_time(12'345), "12.3 ms");
   EXPECT_EQ(as_time(7.2e9), "7200 s");
