@@ -54,9 +54,7 @@ if(hdf5_FOUND)
 endif()
 
 foreach(folder runtime tasks support data interfaces workers scheduling models devices mpi)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 configure_file(starpu_config.h.in ${starpu_build_root}/include/starpu_config.h)

@@ -62,10 +62,12 @@ int starpu_task_set(struct starpu_task* task, struct starpu_codelet* cl, ...);
 struct starpu_task* starpu_task_build(struct starpu_codelet* cl, ...);
 int starpu_task_insert(struct starpu_codelet* cl, ...);
 int starpu_insert_task(struct starpu_codelet* cl, ...);
-/* So that messages can name the line. */
-#define starpu_task_insert(cl, ...) \
-  starpu_task_insert((cl), STARPU_TASK_FILE, __FILE__, STARPU_TASK_LINE, __LINE__, __VA_ARGS__)
-#define starpu_insert_task(...) starpu_task_insert(__VA_ARGS__)
+/* So that messages can name the line. The second step lets the codelet come from a macro with further
+ * arguments. */
+#define ORRERY_STARPU_INSERT(cl, ...) \
+  (starpu_task_insert)((cl), STARPU_TASK_FILE, __FILE__, STARPU_TASK_LINE, __LINE__, __VA_ARGS__)
+#define starpu_task_insert(...) ORRERY_STARPU_INSERT(__VA_ARGS__)
+#define starpu_insert_task(...) ORRERY_STARPU_INSERT(__VA_ARGS__)
 
 void starpu_task_insert_data_make_room(struct starpu_codelet* cl, struct starpu_task* task,
                                        int* allocated_buffers, int current_buffer, int room);

@@ -42,6 +42,14 @@ std::unique_ptr<const detail::Model> model_of(starpu_task& task) {
   return std::make_unique<TaskModel>(*model, task);
 }
 
+bool tasks_are_observed() { return is_profiling.load(relaxed) || is_recording_bound.load(relaxed); }
+
+void count_run_of(starpu_codelet& codelet) {
+  const int worker = here().worker;
+  if (worker >= 0 && worker < STARPU_NMAXWORKERS && counts_per_codelet.load(relaxed))
+    ++codelet.per_worker_stats[worker];
+}
+
 void note_submitted(starpu_task& task) {
   if (is_profiling.load(relaxed)) profile_submission(task);
   if (is_recording_bound.load(relaxed)) bound_submission(task);
@@ -56,9 +64,7 @@ void note_ready(starpu_task& task) {
 void note_started(starpu_task& task) {
   if (TaskModel* model = declared_model(task) != nullptr ? model_in_engine(task) : nullptr)
     model->describe_with_operands();
-  const int worker = here().worker;
-  if (task.cl != nullptr && worker >= 0 && worker < STARPU_NMAXWORKERS && counts_per_codelet.load(relaxed))
-    ++task.cl->per_worker_stats[worker];
+  if (task.cl != nullptr) count_run_of(*task.cl);
   if (is_profiling.load(relaxed)) profile_start(task, Activity::kernel);
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <orrery/task.hpp>
 
+struct starpu_codelet;
 struct starpu_task;
 
 namespace orrery::starpu {
@@ -15,6 +16,11 @@ void stop_profiling();
 /// Null if the codelet has no model. The task must outlive the result's use by the engine, and the engine's
 /// task must be named by the model's symbol if there is one.
 std::unique_ptr<const detail::Model> model_of(starpu_task& task);
+
+/// Whether profiling or a bound wants to see each task.
+bool tasks_are_observed();
+/// Adds to the calling worker's entry of `per_worker_stats`.
+void count_run_of(starpu_codelet& codelet);
 
 /// Before the engine has the task. With profiling on, it allocates `profiling_info` with `calloc`.
 void note_submitted(starpu_task& task);

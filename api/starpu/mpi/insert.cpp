@@ -49,6 +49,7 @@ class Call {
     return exchange_.runs_here() ? task_.release() : nullptr;
   }
   void end() { exchange_.end(); }
+  bool is_plain() const { return extras_.is_plain; }
 
  private:
   struct Destroy {
@@ -68,8 +69,9 @@ int insert(MPI_Comm comm, starpu_codelet* codelet, std::va_list list) {
   Call call{comm, codelet, list, false};
   int result = 0;
   if (starpu_task* task = call.begin()) {
-    if (const auto hook = pre_submit_hook.load()) hook(task);
-    result = submit(*task, {}, false);
+    const auto hook = pre_submit_hook.load();
+    if (hook != nullptr) hook(task);
+    result = call.is_plain() && hook == nullptr ? submit_plain(*task, false) : submit(*task, {}, false);
     if (result != 0) {
       task->destroy = 0;
       starpu_task_destroy(task);

@@ -28,10 +28,14 @@ Site site_at(const char* file, int line);
 /// A copy of the text with static lifetime, made once.
 const char* lasting_name(const char* name);
 
+struct Sketch;
+
 /// What the calling thread is doing.
 struct Here {
   int worker = -1;
+  /// Read it through `current_task`, which fills in a sketch.
   starpu_task* task = nullptr;
+  Sketch* sketch = nullptr;
   /// Within a parallel task.
   int member = 0;
   int team = 1;
@@ -42,5 +46,7 @@ struct Here {
 };
 
 Here& here();
+/// Null outside kernels and callbacks.
+starpu_task* current_task();
 
 }  // namespace orrery::starpu

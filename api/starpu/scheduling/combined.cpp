@@ -71,7 +71,7 @@ int starpu_combined_worker_get_size() { return here().team; }
 int starpu_combined_worker_get_rank() { return here().member; }
 
 int starpu_combined_worker_get_id() {
-  const starpu_task* task = here().task;
+  const starpu_task* task = current_task();
   if (task != nullptr && task->execute_on_a_specific_worker != 0) return static_cast<int>(task->workerid);
   const std::vector<int>* widest = here().team > 1 ? members_of_combined(first_id()) : nullptr;
   return widest != nullptr && here().team == cpu_count() && std::ssize(*widest) == here().team

@@ -214,7 +214,7 @@ unsigned starpu_worker_get_sched_ctx_id_stream(unsigned stream_workerid) {
     return context.multiprocessors != 0 && context.contains(static_cast<int>(stream_workerid));
   });
   // One worker serves all shares of its GPU, so its task tells which is meant.
-  const starpu_task* task = here().task;
+  const starpu_task* task = current_task();
   if (task != nullptr && std::ranges::count(shares, task->sched_ctx) != 0) return task->sched_ctx;
   return shares.empty() ? no_context : shares.front();
 }

@@ -117,6 +117,8 @@ void leave_context(unsigned sched_ctx) {
   if (--context.unfinished == 0 && context.is_closing) close_if_done(context);
 }
 
+bool meets_program_policy(const starpu_task& task) { return policy_to_tell(task) != nullptr; }
+
 void before_kernel(starpu_task& task) {
   if (task.possibly_parallel != 0 && here().member == 0) prepare_team(task);
   const starpu_sched_policy* policy = policy_to_tell(task);

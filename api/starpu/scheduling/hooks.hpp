@@ -36,6 +36,9 @@ bool enter_context(starpu_task& task, detail::Task& untyped);
 /// Once for each task that has entered that context, when it has ended.
 void leave_context(unsigned sched_ctx);
 
+/// Whether the task's context has a policy of the program's.
+bool meets_program_policy(const starpu_task& task);
+
 /// On the worker, once for each run of a task.
 void before_kernel(starpu_task& task);
 void after_kernel(starpu_task& task);

@@ -64,8 +64,8 @@ Function* loaded(const char* name) {
 
 /// The CPU workers that the calling worker's task has.
 std::vector<int> own_cores() {
-  if (here().task == nullptr) return {here().worker};
-  std::vector<int> team = context_at(starpu_sched_ctx_get_ctx_for_task(here().task)).team();
+  if (current_task() == nullptr) return {here().worker};
+  std::vector<int> team = context_at(starpu_sched_ctx_get_ctx_for_task(current_task())).team();
   return team.empty() ? std::vector{here().worker} : team;
 }
 

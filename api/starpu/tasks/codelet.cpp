@@ -15,13 +15,6 @@ std::uint32_t where_of(const starpu_task& task) {
   return task.where > 0 ? static_cast<std::uint32_t>(task.where) : task.cl->where;
 }
 
-bool has_kernel(const starpu_codelet& codelet, DeviceKind kind) {
-  for (int variant = 0; variant < STARPU_MAXIMPLEMENTATIONS; ++variant) {
-    if (implementation_of(codelet, kind, variant).function != nullptr) return true;
-  }
-  return false;
-}
-
 unsigned id_of(const Worker& worker) {
   const std::vector<Worker>& workers = instance().session->machine().workers;
   return std::ranges::find(workers, worker.kind, &Worker::kind) - workers.begin() + worker.ordinal;
@@ -33,11 +26,6 @@ const char* name_of(starpu_task& task) {
   const char* name = starpu_task_get_model_name(&task);
   if (name == nullptr) name = task.name;
   return name != nullptr ? lasting_name(name) : "task";
-}
-
-starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer) {
-  const starpu_data_access_mode mode = STARPU_TASK_GET_MODE(&task, buffer);
-  return mode == STARPU_NONE && buffer < STARPU_NMAXBUFS ? task.modes[buffer] : mode;
 }
 
 bool stays_on_host(const starpu_task& task, unsigned buffer) {
@@ -53,7 +41,8 @@ detail::Kinds kinds_of(const starpu_task& task) {
   const std::uint32_t where = where_of(task);
   detail::Kinds kinds = 0;
   for (const auto& [kind, mask] : kind_bits) {
-    if ((where == 0 || (where & mask) != 0) && has_kernel(*task.cl, kind)) kinds |= detail::bit(kind);
+    if ((where == 0 || (where & mask) != 0) && first_implementation(*task.cl, kind, 0))
+      kinds |= detail::bit(kind);
   }
   return kinds;
 }
@@ -77,14 +66,20 @@ Implementation implementation_of(const starpu_codelet& codelet, DeviceKind kind,
   }
 }
 
-std::optional<int> variant_for(starpu_task& task, const Worker& worker, int first) {
-  const starpu_codelet& codelet = *task.cl;
+std::optional<int> first_implementation(const starpu_codelet& codelet, DeviceKind kind, int first) {
   for (int variant = first; variant < STARPU_MAXIMPLEMENTATIONS; ++variant) {
-    if (implementation_of(codelet, worker.kind, variant).function == nullptr) continue;
-    if (codelet.can_execute == nullptr || codelet.can_execute(id_of(worker), &task, variant) != 0)
-      return variant;
+    if (implementation_of(codelet, kind, variant).function != nullptr) return variant;
   }
   return std::nullopt;
+}
+
+std::optional<int> variant_for(starpu_task& task, const Worker& worker, int first) {
+  const starpu_codelet& codelet = *task.cl;
+  std::optional<int> variant = first_implementation(codelet, worker.kind, first);
+  while (variant && codelet.can_execute != nullptr &&
+         codelet.can_execute(id_of(worker), &task, *variant) == 0)
+    variant = first_implementation(codelet, worker.kind, *variant + 1);
+  return variant;
 }
 
 }  // namespace orrery::starpu
@@ -94,7 +89,7 @@ starpu_codelet starpu_codelet_nop{.where = STARPU_NOWHERE, .name = "nop"};
 void starpu_codelet_init(starpu_codelet* cl) { *cl = {}; }
 
 int starpu_task_get_current_data_node(unsigned i) {
-  const starpu_task* task = orrery::starpu::here().task;
+  const starpu_task* task = orrery::starpu::current_task();
   if (task == nullptr || i >= orrery::starpu::buffer_count(*task)) return -1;
   if (task->cl->specific_nodes != 0 && STARPU_CODELET_GET_NODE(task->cl, i) == STARPU_SPECIFIC_NODE_NONE)
     return -1;

@@ -16,7 +16,11 @@ inline unsigned buffer_count(const starpu_task& task) {
 }
 
 /// `STARPU_NONE` for a buffer that is left out.
-starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer);
+inline starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer) {
+  const starpu_data_access_mode mode = STARPU_TASK_GET_MODE(&task, buffer);
+  return mode == STARPU_NONE && buffer < STARPU_NMAXBUFS ? task.modes[buffer] : mode;
+}
+
 /// Whether the kernel wants the buffer in the host's memory, wherever it runs.
 bool stays_on_host(const starpu_task& task, unsigned buffer);
 
@@ -31,6 +35,7 @@ struct Implementation {
 };
 
 Implementation implementation_of(const starpu_codelet& codelet, DeviceKind kind, int variant);
+std::optional<int> first_implementation(const starpu_codelet& codelet, DeviceKind kind, int first);
 /// The first implementation from `first` on that the worker may run.
 std::optional<int> variant_for(starpu_task& task, const Worker& worker, int first);
 

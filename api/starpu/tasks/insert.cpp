@@ -23,7 +23,9 @@ class Reader {
 
   InsertExtras read() {
     while (const int word = next<int>()) {
-      if (!read_data(word) && !read_callback(word) && !read_placement(word) && !read_order(word) &&
+      if (read_plain(word)) continue;
+      extras_.is_plain = false;
+      if (!read_arguments_block(word) && !read_callback(word) && !read_placement(word) && !read_order(word) &&
           !read_label(word))
         refuse(fmt::format("has the unknown word {:#x} in its arguments; the list must end with 0", word));
     }
@@ -55,6 +57,22 @@ class Reader {
                                  task_.file != nullptr ? task_.file : "", task_.line, reason)};
   }
 
+  bool read_plain(int word) {
+    switch (word) {
+      case STARPU_PRIORITY: return next(task_.priority);
+      case STARPU_FLOPS: return next(task_.flops);
+      case STARPU_TASK_FILE: return next(task_.file);
+      case STARPU_TASK_LINE: return next(task_.line);
+      default: return read_data(word);
+    }
+  }
+
+  bool read_arguments_block(int word) {
+    if (word != STARPU_CL_ARGS && word != STARPU_CL_ARGS_NFREE) return false;
+    task_.cl_arg_free = word == STARPU_CL_ARGS ? 1 : 0;
+    return next(task_.cl_arg) && next(task_.cl_arg_size);
+  }
+
   bool read_data(int word) {
     if (word > 0 && word < STARPU_ACCESS_MODE_MAX) {
       starpu_task_insert_data_process_arg(task_.cl, &task_, &allocated_, &buffers_, word,
@@ -71,10 +89,6 @@ class Reader {
       auto* uses = next<starpu_data_descr*>();
       starpu_task_insert_data_process_mode_array_arg(task_.cl, &task_, &allocated_, &buffers_, next<int>(),
                                                      uses);
-    } else if (word == STARPU_CL_ARGS || word == STARPU_CL_ARGS_NFREE) {
-      next(task_.cl_arg);
-      next(task_.cl_arg_size);
-      task_.cl_arg_free = word == STARPU_CL_ARGS ? 1 : 0;
     } else {
       return false;
     }
@@ -103,8 +117,6 @@ class Reader {
 
   bool read_placement(int word) {
     switch (word) {
-      case STARPU_PRIORITY: return next(task_.priority);
-      case STARPU_FLOPS: return next(task_.flops);
       case STARPU_SCHED_CTX: return next(task_.sched_ctx);
       case STARPU_HYPERVISOR_TAG: return next(task_.hypervisor_tag);
       case STARPU_POSSIBLY_PARALLEL: return next(task_.possibly_parallel);
@@ -152,8 +164,6 @@ class Reader {
   bool read_label(int word) {
     switch (word) {
       case STARPU_NAME: return next(task_.name);
-      case STARPU_TASK_FILE: return next(task_.file);
-      case STARPU_TASK_LINE: return next(task_.line);
       case STARPU_TASK_COLOR: return next(task_.color);
       case STARPU_TASK_PROFILING_INFO: return next(task_.profiling_info);
       case STARPU_TASK_NO_SUBMITORDER: task_.no_submitorder = next<int>() != 0 ? 1 : 0; return true;
@@ -177,9 +187,10 @@ starpu_task* build(starpu_codelet* codelet, std::va_list list) {
 }
 
 int insert(starpu_codelet* codelet, std::va_list list) {
-  starpu_task* task = build(codelet, list);
-  const int error = (starpu_task_submit)(task);
-  if (error != 0) starpu_task_destroy(task);
+  starpu_task& task = *starpu_task_create();
+  const int error = guarded(
+      [&] { return read_arguments(task, codelet, list).is_plain ? submit_plain(task, true) : submit(task); });
+  if (error != 0) starpu_task_destroy(&task);
   return error;
 }
 

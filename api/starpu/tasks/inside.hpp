@@ -9,10 +9,8 @@ namespace orrery::starpu {
 /// While it lives, the thread runs the program's code for a task.
 class Inside {
  public:
-  explicit Inside(starpu_task& task) : here_{here()}, before_{here_} {
-    here_.task = &task;
-    here_.must_not_block = true;
-  }
+  explicit Inside(starpu_task& task) : Inside{&task, nullptr} {}
+  explicit Inside(Sketch& sketch) : Inside{nullptr, &sketch} {}
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
   ~Inside() { here_ = before_; }
@@ -23,6 +21,12 @@ class Inside {
   }
 
  private:
+  Inside(starpu_task* task, Sketch* sketch) : here_{here()}, before_{here_} {
+    here_.task = task;
+    here_.sketch = sketch;
+    here_.must_not_block = true;
+  }
+
   Here& here_;
   Here before_;
 };

@@ -10,16 +10,19 @@
 #include <utility>
 
 #include "tasks/codelet.hpp"
+#include "tasks/spare_blocks.hpp"
 #include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {
 
+using SpareTasks = SpareBlocks<sizeof(starpu_task)>;
+
 constinit std::atomic<unsigned long> jobs_made{0};
 
 template <class T>
 void free_and_clear(T*& block) {
-  std::free(static_cast<void*>(std::exchange(block, nullptr)));
+  if (block != nullptr) std::free(static_cast<void*>(std::exchange(block, nullptr)));
 }
 
 template <class T>
@@ -59,7 +62,7 @@ void disown_arguments(starpu_task& task) {
 
 Job& job_of(starpu_task& task) {
   if (task.starpu_private == nullptr) {
-    auto made = std::make_shared<Job>(task);
+    auto made = std::allocate_shared<Job>(SpareAllocator<Job>{}, task);
     Job& job = *made;
     job.self = std::move(made);
     task.starpu_private = &job;
@@ -74,8 +77,7 @@ using namespace orrery::starpu;
 void starpu_task_init(starpu_task* task) { *task = STARPU_TASK_INITIALIZER; }
 
 starpu_task* starpu_task_create() {
-  auto* task = static_cast<starpu_task*>(std::malloc(sizeof(starpu_task)));
-  if (task == nullptr) fail("there is no memory for a task");
+  auto* task = static_cast<starpu_task*>(guarded(SpareTasks::take));
   starpu_task_init(task);
   task->destroy = 1;
   return task;
@@ -118,13 +120,13 @@ void starpu_task_destroy(starpu_task* task) {
   if (job != nullptr && here().must_not_block && (job->is_pending ? here().task == task : job->endings != 0))
     return starpu_task_set_destroy(task);
   starpu_task_clean(task);
-  if (task->cl_arg_free != 0) std::free(task->cl_arg);
+  if (task->cl_arg_free != 0) free_values(task->cl_arg);
   if (task->cl_ret_free != 0) std::free(task->cl_ret);
   if (task->callback_arg_free != 0) std::free(task->callback_arg);
   if (task->epilogue_callback_arg_free != 0) std::free(task->epilogue_callback_arg);
   if (task->prologue_callback_arg_free != 0) std::free(task->prologue_callback_arg);
   if (task->prologue_callback_pop_arg_free != 0) std::free(task->prologue_callback_pop_arg);
-  std::free(task);
+  SpareTasks::give(task);
 }
 
 void starpu_task_set_destroy(starpu_task* task) {
@@ -133,7 +135,7 @@ void starpu_task_set_destroy(starpu_task* task) {
   if (!job->is_pending && job->endings == 0 && job->is_given_up.exchange(false)) starpu_task_destroy(task);
 }
 
-starpu_task* starpu_task_get_current() { return here().task; }
+starpu_task* starpu_task_get_current() { return current_task(); }
 
 const char* starpu_task_get_model_name(starpu_task* task) {
   const starpu_codelet* codelet = task != nullptr ? task->cl : nullptr;

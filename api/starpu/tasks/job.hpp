@@ -63,6 +63,8 @@ starpu_task* task_if_any(const core::Node& node);
 /// Returns 0, or `-ENODEV` if no worker can run the task. Throws UsageError. With no site given, it is the
 /// task's own file and line.
 int submit(starpu_task& task, Site site = {}, bool waits_for_room = true);
+/// The same for an inserted task whose list `is_plain`. On success, it may be destroyed at once.
+int submit_plain(starpu_task& task, bool waits_for_room);
 /// For a task that is not detached. Destroys it afterwards, if it asks for that.
 void wait_for_end(starpu_task& task);
 

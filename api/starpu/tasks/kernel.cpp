@@ -12,20 +12,19 @@
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "tasks/codelet.hpp"
-#include "tasks/ending.hpp"
 #include "tasks/inside.hpp"
+#include "tasks/sketch.hpp"
 #include "tasks/tally.hpp"
 #include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {
 
-struct Arguments {
-  std::shared_ptr<Job> job;
-  std::optional<Ending> ending;
-};
+Job& job_in(void* arguments) { return *static_cast<Submitted*>(arguments)->job; }
 
-Job& job_in(void* arguments) { return *static_cast<Arguments*>(arguments)->job; }
+Submitted& submitted_in(const core::Node& node) {
+  return node.kernel == &sketch_kernel ? fill_in(node) : node.arguments_as<Submitted>();
+}
 
 void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
   void** buffers = ORRERY_STARPU_ARRAY(&task, interfaces);
@@ -52,8 +51,30 @@ void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func
   job.node->parallelism == detail::Parallelism::spmd ? team.run(share) : share(team);
 }
 
-void run(const detail::KernelCall& call) {
-  Job& job = job_in(call.arguments);
+void begin_ending(core::Node& node) {
+  auto& [job, ending] = submitted_in(node);
+  ending = end_unless_held(*job);
+}
+
+constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), const detail::Hooks& hooks) {
+  return {.run = body,
+          .move_arguments =
+              [](void* from, void* to) {
+                new (to) Submitted{std::move(*static_cast<std::shared_ptr<Job>*>(from))};
+              },
+          .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Submitted*>(kept)); },
+          .argument_bytes = sizeof(Submitted),
+          .hooks = &hooks};
+}
+
+constexpr auto nothing = [](auto&) {};
+constexpr detail::Hooks task_hooks{on_ready, on_finish, end_or_wait};
+constexpr detail::Hooks late_end_hooks{nothing, begin_ending, end_or_wait};
+constexpr detail::Kernel late_end_kernel = keeping_a_job(nothing, late_end_hooks);
+
+}  // namespace
+
+void run(Job& job, const detail::KernelCall& call) {
   starpu_task& task = *job.task;
   const Inside inside{task};
   task.status = STARPU_TASK_RUNNING;
@@ -76,52 +97,29 @@ void run(const detail::KernelCall& call) {
 }
 
 void on_ready(core::Node& node) {
-  Job& job = job_in(node.arguments());
+  Job& job = *submitted_in(node).job;
   starpu_task& task = *job.task;
   job.node = &node;
   task.status = STARPU_TASK_READY;
   count_ready(1);
   call_back(task, task.prologue_callback_func, task.prologue_callback_arg);
-  if (node.kernel == &task_kernel) guarded([&] { note_ready(task); });
-}
-
-void begin_ending(core::Node& node) {
-  auto& [job, ending] = node.arguments_as<Arguments>();
-  ending = end_unless_held(*job);
+  if (node.kernel != &empty_kernel) guarded([&] { note_ready(task); });
 }
 
 void on_finish(core::Node& node) {
-  Job& job = job_in(node.arguments());
+  Job& job = *submitted_in(node).job;
   starpu_task& task = *job.task;
-  if (node.kernel == &task_kernel) note_ended(task);
+  if (node.kernel != &empty_kernel) note_ended(task);
   call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
   job.node = nullptr;
   if (core::Milestone* order = worker_order_of(task)) order->reach(instance().engine());
   begin_ending(node);
 }
 
-void end_or_wait(core::Node& node);
-
-constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), const detail::Hooks& hooks) {
-  return {.run = body,
-          .move_arguments =
-              [](void* from, void* to) {
-                new (to) Arguments{std::move(*static_cast<std::shared_ptr<Job>*>(from))};
-              },
-          .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Arguments*>(kept)); },
-          .argument_bytes = sizeof(Arguments),
-          .hooks = &hooks};
-}
-
-constexpr auto nothing = [](auto&) {};
-constexpr detail::Hooks task_hooks{on_ready, on_finish, end_or_wait};
-constexpr detail::Hooks late_end_hooks{nothing, begin_ending, end_or_wait};
-constexpr detail::Kernel late_end_kernel = keeping_a_job(nothing, late_end_hooks);
-
 /// End dependencies hold up a node of their own, since the task has let go of its data.
 void end_or_wait(core::Node& node) {
   guarded([&] {
-    auto& [job, ending] = node.arguments_as<Arguments>();
+    auto& [job, ending] = submitted_in(node);
     const bool was_ready = node.kernel != &late_end_kernel;
     if (ending) return end(std::move(job), std::move(*ending), was_ready);
     if (was_ready) count_ready(-1);
@@ -137,10 +135,9 @@ void end_or_wait(core::Node& node) {
   });
 }
 
-}  // namespace
-
 constexpr detail::Kernel task_kernel = [] {
-  detail::Kernel kernel = keeping_a_job(run, task_hooks);
+  detail::Kernel kernel =
+      keeping_a_job([](const detail::KernelCall& call) { run(job_in(call.arguments), call); }, task_hooks);
   kernel.next_variant = [](const detail::KernelCall& call) {
     return variant_for(*job_in(call.arguments).task, *call.worker, call.variant);
   };
@@ -149,10 +146,12 @@ constexpr detail::Kernel task_kernel = [] {
 
 constexpr detail::Kernel empty_kernel = keeping_a_job(nothing, task_hooks);
 
-starpu_task& task_of(const core::Node& node) { return *job_in(node.arguments()).task; }
+starpu_task& task_of(const core::Node& node) { return *submitted_in(node).job->task; }
 
 starpu_task* task_if_any(const core::Node& node) {
-  return node.kernel == &task_kernel || node.kernel == &empty_kernel ? &task_of(node) : nullptr;
+  const bool is_task =
+      node.kernel == &task_kernel || node.kernel == &empty_kernel || node.kernel == &sketch_kernel;
+  return is_task ? &task_of(node) : nullptr;
 }
 
 }  // namespace orrery::starpu

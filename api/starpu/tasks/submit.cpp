@@ -9,6 +9,7 @@
 #include "scheduling/hooks.hpp"
 #include "tasks/codelet.hpp"
 #include "tasks/kernel.hpp"
+#include "tasks/sketch.hpp"
 #include "tasks/tally.hpp"
 #include "tasks/ties.hpp"
 
@@ -43,8 +44,9 @@ detail::Task outline(starpu_task& task, Site site) {
 }
 
 /// Also takes over the older `buffers`.
-void check(starpu_task& task, const Job& job, const detail::Task& untyped) {
-  if (job.is_pending) core::refuse(untyped, "is submitted again before it has ended");
+void check(starpu_task& task, const detail::Task& untyped) {
+  if (task.starpu_private != nullptr && job_of(task).is_pending)
+    core::refuse(untyped, "is submitted again before it has ended");
   if (task.regenerate != 0 && task.detach == 0) core::refuse(untyped, "regenerates, so it must be detached");
   const unsigned count = buffer_count(task);
   if (count > STARPU_NMAXBUFS &&
@@ -104,23 +106,68 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
   return used;
 }
 
-int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependencies) {
-  if (task.magic != 42) throw UsageError{"a task must be prepared by starpu_task_create or starpu_task_init"};
-  api::Session& session = *instance().session;
+bool may_be_sketched(starpu_task& task, const detail::Task& untyped) {
+  return untyped.role == detail::Role::user && !untyped.has_callbacks && !untyped.has_predicate &&
+         untyped.parallelism == detail::Parallelism::none && untyped.model == nullptr &&
+         task.sched_ctx == 0 && task.cl->specific_nodes == 0 && task.cl_arg_size <= UINT32_MAX &&
+         std::cmp_equal(task.cl->nbuffers, untyped.accesses.size()) && task.cl->nbuffers <= STARPU_NMAXBUFS &&
+         std::ranges::none_of(untyped.accesses, core::Composer::concerns) && !meets_program_policy(task) &&
+         !tasks_are_observed();
+}
+
+void hand_over_sketch(starpu_task& task, detail::Task untyped) {
+  Sketch sketch{task};
+  starpu_task_destroy(&task);
+  untyped.kernel = &sketch_kernel;
+  untyped.arguments = &sketch;
+  count_begun();
+  instance().session->submit(untyped, false);
+}
+
+void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
   std::shared_ptr<Job> kept = job_of(task).self;
   Job& job = *kept;
+  untyped.arguments = &kept;
+  const bool is_tied = task.use_tag != 0 || task.workerorder != 0 || task.detach == 0 || job.ties != nullptr;
+  const Conditions conditions = is_tied ? Conditions::to_start(job, has_dependencies) : Conditions{};
+  const detail::Links links = conditions.links();
+  if (is_tied) untyped.links = &links;
+
+  job.site = untyped.site;
+  job.is_pending = true;
+  ++job.submissions;
+  task.status = STARPU_TASK_BLOCKED;
+  count_begun();
+  if (task.sched_ctx != 0) count_begun_elsewhere();
+  note_submitted(task);
+  if (untyped.role != detail::Role::user &&
+      std::ranges::none_of(untyped.accesses, core::Composer::concerns)) {
+    core::Submission{instance().engine()}.add(untyped, 0);  // It needs no worker.
+  } else {
+    instance().session->submit(untyped, false);
+  }
+}
+
+struct How {
+  bool waits_for_room = true;
+  bool has_dependencies = true;
+  bool is_plain = false;
+};
+
+int submit(starpu_task& task, Site site, How how) {
+  if (task.magic != 42) throw UsageError{"a task must be prepared by starpu_task_create or starpu_task_init"};
+  api::Session& session = *instance().session;
   if (site.line() == 0) site = site_at(task.file, task.line);
   detail::Task untyped = outline(task, site);
-  untyped.arguments = &kept;
-  check(task, job, untyped);
-  if (waits_for_room && !here().must_not_block) {
+  check(task, untyped);
+  if (how.waits_for_room && !here().must_not_block) {
     respect_submission_limit();
     session.engine()->waits().for_room();
   }
   if (!has_a_worker(task, untyped) || !enter_context(task, untyped)) return -ENODEV;
 
   Accesses accesses;
-  const std::size_t access_count = prepare_accesses(task, untyped, has_dependencies, accesses);
+  const std::size_t access_count = prepare_accesses(task, untyped, how.has_dependencies, accesses);
   untyped.accesses = {accesses.begin(), access_count};
   // The task may be gone once the engine has it.
   core::SmallArray<starpu_data_handle_t, STARPU_NMAXBUFS> written;
@@ -135,23 +182,10 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
 
   std::unique_ptr<const detail::Model> model = untyped.role == detail::Role::user ? model_of(task) : nullptr;
   if (model) untyped.model = &model;
-  const bool is_tied = task.use_tag != 0 || task.workerorder != 0 || task.detach == 0 || job.ties != nullptr;
-  const Conditions conditions = is_tied ? Conditions::to_start(job, has_dependencies) : Conditions{};
-  const detail::Links links = conditions.links();
-  if (is_tied) untyped.links = &links;
-
-  job.site = site;
-  job.is_pending = true;
-  ++job.submissions;
-  task.status = STARPU_TASK_BLOCKED;
-  count_begun();
-  if (task.sched_ctx != 0) count_begun_elsewhere();
-  note_submitted(task);
-  if (untyped.role != detail::Role::user &&
-      std::ranges::none_of(untyped.accesses, core::Composer::concerns)) {
-    core::Submission{*session.engine()}.add(untyped, 0);  // It needs no worker.
+  if (how.is_plain && may_be_sketched(task, untyped)) {
+    hand_over_sketch(task, untyped);
   } else {
-    session.submit(untyped, false);
+    hand_over(task, untyped, how.has_dependencies);
   }
   for (starpu_data_handle_t handle : written) {
     if (handle != nullptr) after_write(handle, site);
@@ -163,7 +197,11 @@ int submit(starpu_task& task, Site site, bool waits_for_room, bool has_dependenc
 }  // namespace
 
 int submit(starpu_task& task, Site site, bool waits_for_room) {
-  return submit(task, site, waits_for_room, true);
+  return submit(task, site, How{.waits_for_room = waits_for_room});
+}
+
+int submit_plain(starpu_task& task, bool waits_for_room) {
+  return submit(task, {}, How{.waits_for_room = waits_for_room, .is_plain = true});
 }
 
 void wait_for_end(starpu_task& task) {
@@ -185,7 +223,7 @@ int starpu_task_submit_line(starpu_task* task, const char* file, int line) {
 int(starpu_task_submit)(starpu_task* task) { return starpu_task_submit_line(task, nullptr, 0); }
 
 int starpu_task_submit_nodeps(starpu_task* task) {
-  return guarded([&] { return submit(*task, {}, true, false); });
+  return guarded([&] { return submit(*task, {}, How{.has_dependencies = false}); });
 }
 
 int starpu_task_submit_to_ctx(starpu_task* task, unsigned sched_ctx_id) {

@@ -7,8 +7,9 @@
 #include <span>
 
 #include "runtime/base.hpp"
+#include "tasks/spare_blocks.hpp"
 
-using orrery::starpu::fail;
+using namespace orrery::starpu;
 
 namespace {
 
@@ -48,8 +49,12 @@ void starpu_codelet_pack_arg_init(State* state) { *state = {.current_offset = si
 
 void starpu_codelet_pack_arg(State* state, const void* ptr, size_t ptr_size) {
   const std::size_t end = state->current_offset + sizeof ptr_size + ptr_size;
+  if (state->arg_buffer == nullptr) {
+    state->arg_buffer = static_cast<char*>(guarded(SpareValues::take));
+    state->arg_buffer_size = value_buffer_bytes;
+  }
   if (end > state->arg_buffer_size) {
-    state->arg_buffer_size = std::max<std::size_t>(2 * end, 120);
+    state->arg_buffer_size = 2 * end;
     auto* larger = static_cast<char*>(std::realloc(state->arg_buffer, state->arg_buffer_size));
     if (larger == nullptr) fail(fmt::format("there is no memory for a value of {} bytes", ptr_size));
     state->arg_buffer = larger;

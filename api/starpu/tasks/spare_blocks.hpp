@@ -1,0 +1,116 @@
+#pragma once
+
+#include <malloc.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "support/spin_lock.hpp"
+
+namespace orrery::starpu {
+
+/// Recycles what one thread allocates for each task and another frees, for which `malloc` has both take its
+/// lock. Each block is one of `malloc`'s, since programs free some themselves. Any thread may call it.
+template <std::size_t bytes>
+class SpareBlocks {
+ public:
+  /// Throws std::bad_alloc.
+  static void* take() {
+    Batch*& hand = hand_;
+    if (hand == nullptr || hand->count == 0) trade(full_, empty_);
+    if (hand->count == 0) return allocate();
+    void* block = hand->blocks[--hand->count];
+    // Another core used it last.
+    for (std::size_t offset = 0; hand->count != 0 && offset < bytes; offset += core::cache_line)
+      __builtin_prefetch(static_cast<std::byte*>(hand->blocks[hand->count - 1]) + offset, 1);
+    return block;
+  }
+
+  /// For any block of `malloc`'s that has at least that size.
+  static void give(void* block) {
+    Batch*& hand = hand_;
+    if (hand == nullptr || hand->count == batch_size) trade(empty_, full_);
+    if (hand->count == batch_size) return std::free(block);
+    hand->blocks[hand->count++] = block;
+  }
+
+ private:
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t batch_size = 0;  // Or a use after `give` would go unnoticed.
+#else
+  static constexpr std::size_t batch_size = 32;
+#endif
+  /// Enough for the default window.
+  static constexpr std::size_t most_batches = 512;
+
+  struct Batch {
+    Batch* next = nullptr;
+    std::size_t count = 0;
+    std::array<void*, batch_size> blocks;
+  };
+  struct Pile {
+    Batch* top = nullptr;
+    std::size_t size = 0;
+  };
+  struct AtThreadExit {
+    ~AtThreadExit() {
+      while (hand_->count != 0) std::free(hand_->blocks[--hand_->count]);
+      delete std::exchange(hand_, nullptr);
+    }
+  };
+
+  static void* allocate() {
+    if (void* block = std::malloc(bytes)) return block;
+    throw std::bad_alloc{};
+  }
+
+  /// Leaves the thread with a batch, which is the same one if there is no better.
+  [[gnu::noinline]] static void trade(Pile& wanted, Pile& spent) {
+    if (hand_ == nullptr) {
+      hand_ = new Batch;
+      static thread_local const AtThreadExit tidy;
+      return;
+    }
+    const bool wants_room = &wanted == &empty_;
+    const std::scoped_lock lock{lock_};
+    if (batch_size == 0 || (wants_room ? full_.size == most_batches : full_.size == 0)) return;
+    Batch* next = wanted.top != nullptr ? wanted.top : new Batch;
+    wanted = {next->next, wanted.size - (wanted.top != nullptr ? 1 : 0)};
+    hand_->next = spent.top;
+    spent = {std::exchange(hand_, next), spent.size + 1};
+  }
+
+  static constinit inline thread_local Batch* hand_ = nullptr;
+  alignas(core::cache_line) static constinit inline core::SpinLock lock_;
+  static constinit inline Pile full_;
+  static constinit inline Pile empty_;
+};
+
+/// For `std::allocate_shared`.
+template <class T>
+struct SpareAllocator {
+  using value_type = T;
+
+  SpareAllocator() = default;
+  template <class Other>
+  SpareAllocator(SpareAllocator<Other> /*other*/) {}
+
+  T* allocate(std::size_t /*one*/) { return static_cast<T*>(SpareBlocks<sizeof(T)>::take()); }
+  void deallocate(T* block, std::size_t /*one*/) { SpareBlocks<sizeof(T)>::give(block); }
+  bool operator==(const SpareAllocator&) const = default;
+};
+
+/// The least that a task's values are packed in.
+inline constexpr std::size_t value_buffer_bytes = 120;
+using SpareValues = SpareBlocks<value_buffer_bytes>;
+
+/// For any block of `malloc`'s, since the program may have put its own in a task.
+inline void free_values(void* block) {
+  malloc_usable_size(block) / value_buffer_bytes == 1 ? SpareValues::give(block) : std::free(block);
+}
+
+}  // namespace orrery::starpu
