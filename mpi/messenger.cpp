@@ -173,6 +173,7 @@ Collectives::Outcome Messenger::meet(Purpose purpose, Bytes value, const Collect
   const std::scoped_lock lock{meeting_mutex_};
   order([&] { collectives_.start(purpose, std::move(value), combine); });
   const auto has_met = [this] { return has_outcome_.load(); };
+  lobby_.driver().stand_in(*this, has_met);
   double waited = 0;
   for (; !lobby_.wait(has_met, core::Lobby::glance); glance()) {
     waited += core::Lobby::glance;

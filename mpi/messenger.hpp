@@ -84,7 +84,9 @@ class Messenger final : public core::Background {
       return false;
     }
     bool on_host(core::Node& node, core::FailurePtr& failure) override {
-      messenger_.order([this, &node, failure] { half_.on_staged(node, failure); });
+      // The usual one is small enough to need no allocation.
+      failure ? messenger_.order([this, &node, failure] { half_.on_staged(node, failure); })
+              : messenger_.order([this, &node] { half_.on_staged(node, nullptr); });
       return false;
     }
 

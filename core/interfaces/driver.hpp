@@ -45,6 +45,8 @@ class Driver : public Clock {
   /// Blocks the user's thread until `done()`, for at most `seconds`. Whoever makes it true rings all on
   /// `bell`. Returns the last value of `done()`.
   virtual bool wait(Bell& bell, const std::function<bool()>& done, double seconds) = 0;
+  /// Takes a helper's steps on the user's thread until `done()`, for no longer than the helper might nap.
+  virtual void stand_in(Stepper& /*stepper*/, const std::function<bool()>& /*done*/) {}
   /// Whether the caller is running inside a step function, where it must not block.
   virtual bool inside_step() const = 0;
 };

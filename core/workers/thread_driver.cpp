@@ -9,7 +9,9 @@ namespace {
 constexpr double until_rung = 3600;
 /// An idle worker spins for a few times the cost of a wake-up.
 constexpr double idle_spin = 100e-6;
-/// A worker with work in flight elsewhere polls flat out this long, and then between naps.
+/// A worker with work in flight elsewhere polls flat out, then offers its core between polls, and then naps.
+/// Offering the core takes longer than a small message does.
+constexpr double waiting_alone = 20e-6;
 constexpr double waiting_spin = 5e-3;
 constexpr double waiting_nap = 100e-6;
 /// A helper interrupts a kernel each time it wakes, so it naps longer while it finds nothing to do.
@@ -52,6 +54,13 @@ bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double se
   return true;
 }
 
+void ThreadDriver::stand_in(Stepper& stepper, const std::function<bool()>& done) {
+  const double start = now();
+  for (double waited = 0; !done() && waited < longest_helper_nap; waited = now() - start) {
+    if (stepper.step() != Step::progressed && waited >= waiting_alone) std::this_thread::yield();
+  }
+}
+
 bool ThreadDriver::inside_step() const {
   const std::scoped_lock lock{mutex_};
   return std::ranges::find(threads_, std::this_thread::get_id(), &Thread::id) != threads_.end();
@@ -65,7 +74,9 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
     const Step step = job.stepper->step();
     if (step == Step::waiting) {
       if (polls++ == 0) waiting_since = now();
-      if (now() - waiting_since < waiting_spin) {
+      const double waited = now() - waiting_since;
+      if (waited < waiting_alone) continue;
+      if (waited < waiting_spin) {
         std::this_thread::yield();
       } else {
         Bell::Search{*job.bell}.sleep(wanted, waiting_nap);

@@ -20,6 +20,7 @@ class ThreadDriver : public Driver {
   void start(Job job) override;
   void stop() override;
   bool wait(Bell& bell, const std::function<bool()>& done, double seconds) override;
+  void stand_in(Stepper& stepper, const std::function<bool()>& done) override;
   bool inside_step() const override;
 
  protected:

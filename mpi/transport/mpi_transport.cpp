@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <utility>
 
 #if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
@@ -99,23 +100,33 @@ MPI_Request* MpiTransport::add_request(const std::shared_ptr<Operation>& operati
   return &requests_.emplace_back(MPI_REQUEST_NULL);
 }
 
+bool MpiTransport::has_ended(MPI_Request& request) {
+  int ended = 0;
+  check(MPI_Test(&request, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+  return ended != 0;
+}
+
 void MpiTransport::start_message(int peer, Bytes message) {
   if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
   Queue& queue = queues_[peer];
-  queue.waiting.push_back(std::move(message));
-  send_waiting(peer, queue);
+  queue.leaving < most_messages_leaving ? send_message(peer, queue, std::move(message))
+                                        : queue.waiting.push_back(std::move(message));
+}
+
+void MpiTransport::send_message(int peer, Queue& queue, Bytes message) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, peer, message_tag, ranks_,
+                  &request),
+        "MPI_Isend");
+  if (has_ended(request)) return;
+  ++queue.leaving;
+  *add_request(std::make_shared<Operation>(Operation{.message = std::move(message), .receiver = peer})) =
+      request;
 }
 
 void MpiTransport::send_waiting(int peer, Queue& queue) {
-  for (; !queue.waiting.empty() && queue.leaving < most_messages_leaving; ++queue.leaving) {
-    const auto operation = std::make_shared<Operation>();
-    operation->message = std::move(queue.waiting.front());
-    operation->receiver = peer;
-    queue.waiting.pop_front();
-    check(MPI_Isend(operation->message.data(), static_cast<int>(operation->message.size()), MPI_BYTE, peer,
-                    message_tag, ranks_, add_request(operation)),
-          "MPI_Isend");
-  }
+  for (; !queue.waiting.empty() && queue.leaving < most_messages_leaving; queue.waiting.pop_front())
+    send_message(peer, queue, std::move(queue.waiting.front()));
 }
 
 /// MPI matches the chunks of one channel in order.
@@ -144,7 +155,7 @@ void MpiTransport::receive(int peer, int channel, std::span<std::byte> payload, 
   });
 }
 
-bool MpiTransport::accept_messages() {
+bool MpiTransport::accept_messages(const OnMessage& on_message) {
   for (int accepted = 0; accepted < most_messages_a_poll; ++accepted) {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
@@ -153,17 +164,21 @@ bool MpiTransport::accept_messages() {
     if (found == 0) return accepted != 0;
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
-    const auto operation = std::make_shared<Operation>();
-    operation->message.resize(bytes);
-    operation->sender = status.MPI_SOURCE;
-    check(MPI_Imrecv(operation->message.data(), bytes, MPI_BYTE, &message, add_request(operation)),
-          "MPI_Imrecv");
+    arriving_.resize(bytes);
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(MPI_Imrecv(arriving_.data(), bytes, MPI_BYTE, &message, &request), "MPI_Imrecv");
+    if (has_ended(request)) {
+      on_message(status.MPI_SOURCE, arriving_);
+    } else {
+      *add_request(std::make_shared<Operation>(
+          Operation{.message = std::exchange(arriving_, {}), .sender = status.MPI_SOURCE})) = request;
+    }
   }
   return true;
 }
 
 bool MpiTransport::poll(const OnMessage& on_message) {
-  const bool accepted = accept_messages();
+  const bool accepted = accept_messages(on_message);
   if (requests_.empty()) return accepted;
 
   int count = 0;

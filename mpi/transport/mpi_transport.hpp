@@ -52,13 +52,16 @@ class MpiTransport final : public Transport {
     std::deque<Bytes> waiting;
   };
 
+  /// Small messages mostly end at once, and then need no `Operation`.
+  bool has_ended(MPI_Request& request);
+  void send_message(int peer, Queue& queue, Bytes message);
   void send_waiting(int peer, Queue& queue);
   void start_message(int peer, Bytes message) override;
   void check(int result, const char* call);
   MPI_Request* add_request(const std::shared_ptr<Operation>& operation);
   template <class Byte, class Start>
   void start_chunks(std::span<Byte> payload, OnDone done, Start start);
-  bool accept_messages();
+  bool accept_messages(const OnMessage& on_message);
 
   static inline std::atomic<int> existing = 0;
 
@@ -71,6 +74,7 @@ class MpiTransport final : public Transport {
   std::vector<MPI_Request> requests_;
   std::vector<std::shared_ptr<Operation>> operations_;  ///< One for each request.
   std::vector<int> ended_;
+  Bytes arriving_;
   std::unordered_map<int, Queue> queues_;
 };
 
