@@ -2,16 +2,27 @@ if(NOT ORRERY_BENCHMARKS)
   return()
 endif()
 
+# What scripts/bench runs.
+add_custom_target(benchmarks)
+add_dependencies(benchmarks orrery)
+
 function(orrery_benchmark name source)
   add_executable(${name} ${source})
   orrery_warnings(${name})
+  add_dependencies(benchmarks ${name})
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
 orrery_benchmark(bench_overhead overhead_orrery.cpp orrery_runtime)
+orrery_benchmark(bench_growth growth.cpp orrery_runtime)
 orrery_benchmark(bench_placement placement.cpp orrery_runtime orrery_mpi)
+if(MPI_FOUND)
+  orrery_benchmark(bench_overhead_ranks overhead_orrery_mpi.cpp orrery_runtime orrery_mpi MPI::MPI_CXX)
+endif()
 
 # The peers, each built only where it is installed.
+
+orrery_benchmark(bench_lapack lapack.cpp PkgConfig::openblas fmt::fmt-header-only)
 
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -25,8 +36,9 @@ if(ORRERY_CLANG)
   set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_overhead_llvm_openmp)
   add_custom_command(OUTPUT ${program}
     COMMAND ${ORRERY_CLANG} -std=c++17 -O3 -fopenmp=libomp ${source} -o ${program}
-    DEPENDS ${source} overhead.hpp)
+    DEPENDS ${source} overhead.hpp timing.hpp)
   add_custom_target(llvm_openmp_peer DEPENDS ${program})
+  add_dependencies(benchmarks llvm_openmp_peer)
 endif()
 
 if(MPI_FOUND AND ORRERY_SCALAPACK)
@@ -34,10 +46,11 @@ if(MPI_FOUND AND ORRERY_SCALAPACK)
   target_include_directories(orrery_scalapack_peer INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
   # OpenBLAS comes first, so that ScaLAPACK's calls resolve to the BLAS that Orrery uses.
   target_link_libraries(orrery_scalapack_peer INTERFACE PkgConfig::openblas ${ORRERY_SCALAPACK} MPI::MPI_CXX)
-  orrery_benchmark(bench_pdpotrf pdpotrf.cpp orrery_scalapack_peer)
+  orrery_benchmark(bench_scalapack scalapack.cpp orrery_scalapack_peer fmt::fmt-header-only)
 endif()
 
 if(MPI_FOUND)
+  orrery_benchmark(bench_overhead_plain_mpi overhead_plain_mpi.cpp MPI::MPI_CXX)
   function(starpu_benchmark name library)
     orrery_benchmark(${name} "starpu_main.cpp;starpu_work.c" PkgConfig::openblas ${library} MPI::MPI_CXX m)
     target_include_directories(${name} PRIVATE ${MPI_CXX_INCLUDE_DIRS})
@@ -51,5 +64,5 @@ if(MPI_FOUND)
 endif()
 
 if(CUDAToolkit_FOUND)
-  orrery_benchmark(bench_cusolver cusolver.cpp CUDA::cudart CUDA::cusolver)
+  orrery_benchmark(bench_cuda cuda.cpp CUDA::cudart CUDA::cublas CUDA::cusolver fmt::fmt-header-only)
 endif()

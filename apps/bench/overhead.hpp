@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 #include <vector>
+
+#include "timing.hpp"
 
 namespace orrery::bench {
 
@@ -39,28 +40,16 @@ void for_each_point(int width, Point point) {
   }
 }
 
-template <class Work>
-double seconds_of(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
-}
-
-template <class Sample>
-double median_of_five(Sample sample) {
-  std::vector<double> samples(5);
-  std::generate(samples.begin(), samples.end(), sample);
-  std::sort(samples.begin(), samples.end());
-  return samples[2];
-}
-
 struct StencilPoint {
   double task_seconds;  ///< Elapsed time x cores / tasks.
   double efficiency;
 };
 
+inline constexpr int all_columns = -1;
+
+/// Checks the result in `column`.
 template <class Runner>
-StencilPoint measure_stencil(Runner& runner, int cores, int work) {
+StencilPoint measure_stencil(Runner& runner, int cores, int work, int column = all_columns, int samples = 5) {
   std::vector<Cell> start(stencil_rows * cores);
   for (std::size_t cell = 0; cell < start.size(); ++cell) start[cell].value = cell;
   std::vector<Cell> expected = start;
@@ -70,23 +59,27 @@ StencilPoint measure_stencil(Runner& runner, int cores, int work) {
           stencil_point(expected[left].value, expected[middle].value, expected[right].value, work);
     });
   });
-  const double elapsed = median_of_five([&] {
+  const double elapsed = median_of(samples, [&] {
     std::vector<Cell> cells = start;
     const double seconds = runner.stencil(cells, cores, work);
-    const auto same = [](const Cell& a, const Cell& b) { return a.value == b.value; };
-    if (!std::equal(cells.begin(), cells.end(), expected.begin(), same))
-      throw std::runtime_error{"the stencil is wrong"};
+    for (int cell = 0; cell < stencil_rows * cores; ++cell) {
+      if ((column == all_columns || cell % cores == column) && cells[cell].value != expected[cell].value)
+        throw std::runtime_error{"the stencil is wrong"};
+    }
     return seconds;
   });
   return {elapsed / stencil_steps, useful / (elapsed * cores)};
 }
 
 /// METG(50%): the smallest mean task time at which half of the cores' time is useful work.
-template <class Runner>
-double metg_seconds(Runner& runner, int cores) {
-  StencilPoint below = measure_stencil(runner, cores, 16);
-  for (int work = 24; work < (1 << 20); work += work / 2) {
-    const StencilPoint above = measure_stencil(runner, cores, work);
+/// `measure(work)` gives a `StencilPoint`.
+template <class Measure>
+double metg_seconds(Measure measure) {
+  StencilPoint below = measure(16);
+  for (int work = 16; work < (1 << 26);) {
+    // Far from the half, larger strides keep a slow runtime's search short.
+    work = static_cast<int>(work * std::clamp(0.1 / below.efficiency, 1.5, 16.0));
+    const StencilPoint above = measure(work);
     if (above.efficiency >= 0.5 && below.efficiency >= 0.5) return below.task_seconds;
     if (above.efficiency >= 0.5) {
       const double part = (0.5 - below.efficiency) / (above.efficiency - below.efficiency);
@@ -101,14 +94,15 @@ double metg_seconds(Runner& runner, int cores) {
 /// taken. Each task of the chain adds 1 to the cell, so that none can be left out.
 template <class Runner>
 void report_overhead(Runner& runner, int cores) {
-  const double chain = median_of_five([&] {
+  const double chain = median_of(5, [&] {
     Cell counter;
     const double seconds = runner.chain(counter);
     if (counter.value != chain_length) throw std::runtime_error{"the chain is wrong"};
     return seconds;
   });
+  const double metg = metg_seconds([&](int work) { return measure_stencil(runner, cores, work); });
   std::printf("{\"cores\":%d,\"chain_ns\":%.1f,\"metg_us\":%.3f}\n", cores, 1e9 * chain / chain_length,
-              1e6 * metg_seconds(runner, cores));
+              1e6 * metg);
 }
 
 }  // namespace orrery::bench

@@ -1,8 +1,9 @@
-// With no argument, the cost of a task; with TILES TILE, a Cholesky factorisation.
+// With no argument, the cost of a task; with `ranks`, the same across ranks; with TILES TILE, a Cholesky
+// factorisation.
 #include <cmath>
 #include <string>
 
-#include "overhead.hpp"
+#include "overhead_across_ranks.hpp"
 #include "starpu_work.h"
 
 using namespace orrery::bench;
@@ -33,9 +34,13 @@ std::uint64_t work_point(std::uint64_t left, std::uint64_t middle, std::uint64_t
 }
 
 int main(int argc, char** argv) {
-  const int with_mpi = argc == 3 ? 1 : 0;
+  const int with_mpi = argc > 1 ? 1 : 0;
   const int cores = work_start(&argc, &argv, with_mpi);
   Runner runner;
-  with_mpi != 0 ? report_cholesky(std::stoi(argv[1]), std::stoi(argv[2])) : report_overhead(runner, cores);
-  work_stop(with_mpi);
+  if (argc == 3) {
+    report_cholesky(std::stoi(argv[1]), std::stoi(argv[2]));
+  } else {
+    with_mpi != 0 ? report_overhead_across_ranks(runner) : report_overhead(runner, cores);
+  }
+  work_stop();
 }

@@ -12,6 +12,7 @@ void dpotrf_(const char* triangle, const int* order, double* a, const int* ld, i
 #define KERNEL(name) static void name(void** buffers, void* values STARPU_ATTRIBUTE_UNUSED)
 
 static int side;
+static int has_mpi;
 
 KERNEL(increment) { ++WORD(0); }
 
@@ -56,11 +57,12 @@ static void require(int error) { STARPU_CHECK_RETURN_VALUE(error, "the benchmark
 static double seconds_since(double start) { return (starpu_timing_now() - start) * 1e-6; }
 
 int work_start(int* argc, char*** argv, int with_mpi) {
+  has_mpi = with_mpi;
   require(with_mpi ? starpu_mpi_init_conf(argc, argv, 1, MPI_COMM_WORLD, NULL) : starpu_init(NULL));
   return (int)starpu_cpu_worker_get_count();
 }
 
-void work_stop(int with_mpi) { with_mpi ? require(starpu_mpi_shutdown()) : starpu_shutdown(); }
+void work_stop(void) { has_mpi ? require(starpu_mpi_shutdown()) : starpu_shutdown(); }
 
 double work_chain(uint64_t* counter, int length) {
   starpu_data_handle_t handle;
@@ -73,18 +75,25 @@ double work_chain(uint64_t* counter, int length) {
   return seconds;
 }
 
+#define POINT(at)                                                                                          \
+  &point_cl, STARPU_R, handles[(at)[0]], STARPU_R, handles[(at)[1]], STARPU_R, handles[(at)[2]], STARPU_W, \
+      handles[(at)[3]], STARPU_VALUE, &work, sizeof work
+
 double work_stencil(uint64_t* cells, size_t stride, int cell_count, const int* points, int point_count,
                     int work) {
   starpu_data_handle_t* handles = calloc(cell_count, sizeof *handles);
   for (int i = 0; i < cell_count; ++i)
     starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)cells + i * stride, sizeof *cells);
+  if (has_mpi) {
+    for (int i = 0; i < cell_count; ++i) starpu_mpi_data_register(handles[i], i, i % starpu_mpi_world_size());
+    starpu_mpi_barrier(MPI_COMM_WORLD);
+  }
   const double start = starpu_timing_now();
   for (const int* at = points; at != points + 4 * point_count; at += 4) {
-    require(starpu_task_insert(&point_cl, STARPU_R, handles[at[0]], STARPU_R, handles[at[1]], STARPU_R,
-                               handles[at[2]], STARPU_W, handles[at[3]], STARPU_VALUE, &work, sizeof work,
-                               0));
+    require(has_mpi ? starpu_mpi_task_insert(MPI_COMM_WORLD, POINT(at), 0)
+                    : starpu_task_insert(POINT(at), 0));
   }
-  starpu_task_wait_for_all();
+  require(has_mpi ? starpu_mpi_wait_for_all(MPI_COMM_WORLD) : starpu_task_wait_for_all());
   const double seconds = seconds_since(start);
   for (int i = 0; i < cell_count; ++i) starpu_data_unregister(handles[i]);
   free(handles);

@@ -127,6 +127,11 @@ void RanksTest::SetUp() {
   if (GetParam() > 0 && !has_mpirun()) GTEST_SKIP() << no_mpirun;
 }
 
+std::filesystem::path real_matrices() {
+  const char* given = std::getenv("TEST_MATRICES");
+  return std::filesystem::absolute(given != nullptr ? given : USUAL_MATRICES);
+}
+
 testing::AssertionResult are_close(const Rows& actual, const Rows& expected, double tolerance) {
   if (actual.size() != expected.size() || actual[0].size() != expected[0].size())
     return testing::AssertionFailure() << "the matrix is " << actual.size() << " x " << actual[0].size();

@@ -76,6 +76,9 @@ class RanksTest : public CommandTest, public testing::WithParamInterface<int> {
   static int ranks() { return std::max(1, GetParam()); }
 };
 
+/// The folder of matrices that are not part of the repository. TEST_MATRICES overrides it.
+std::filesystem::path real_matrices();
+
 /// Whether the shapes are equal, and each entry is within the tolerance.
 testing::AssertionResult are_close(const Rows& actual, const Rows& expected, double tolerance);
 

@@ -1,5 +1,5 @@
-// Real matrices, which are not part of the repository. TEST_MATRICES overrides their folder, whose README.md
-// has a table with a row for each:
+// Real matrices, which are not part of the repository. The README.md in their folder has a
+// table with a row for each:
 //
 //   | NAME.mtx | ROWS x COLUMNS ... | log-determinant VALUE, or refused: CAUSE | Frobenius norm of the
 //   product |
@@ -42,8 +42,7 @@ class RealMatrices : public RanksTest {
   void SetUp() override {
     RanksTest::SetUp();
     if (IsSkipped()) return;
-    const char* given = std::getenv("TEST_MATRICES");
-    const fs::path matrices = fs::absolute(given != nullptr ? given : USUAL_MATRICES);
+    const fs::path matrices = real_matrices();
     if (!fs::is_directory(matrices)) GTEST_SKIP() << "there is no folder " << matrices;
     table = read_table(matrices / "README.md");
     ASSERT_FALSE(table.empty());

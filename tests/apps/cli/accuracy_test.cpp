@@ -1,0 +1,105 @@
+// Speed must not cost accuracy: on hard matrices the factor is about as good as LAPACK's. The command uses
+// whatever devices there are.
+
+#include <cblas.h>
+
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "apps/cli/command.hpp"
+
+extern "C" void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* lda, blasint* info,
+                        std::size_t);
+
+namespace orrery::cli {
+namespace {
+
+Rows lapack_factor(Rows matrix) {
+  const auto n = static_cast<blasint>(matrix.size());
+  std::vector<double> by_columns(matrix.size() * n);
+  for (blasint i = 0; i < n; ++i) {
+    for (blasint j = 0; j <= i; ++j) by_columns[i + j * n] = matrix[i][j];
+  }
+  blasint info = 0;
+  dpotrf_("L", &n, by_columns.data(), &n, &info, 1);
+  EXPECT_EQ(info, 0);
+  for (blasint i = 0; i < n; ++i) {
+    for (blasint j = 0; j <= i; ++j) matrix[i][j] = by_columns[i + j * n];
+  }
+  return matrix;
+}
+
+/// Estimates the Frobenius norm of A - L L^T from random vectors. It reads only the lower triangles.
+double residual(const Rows& A, const Rows& L) {
+  const std::size_t n = A.size();
+  std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  long double squares = 0;
+  for (int probe = 0; probe < 4; ++probe) {
+    std::vector<long double> x(n);
+    std::vector<long double> halfway(n);
+    std::vector<long double> difference(n);
+    for (long double& entry : x) entry = random() % 2 != 0 ? 1 : -1;
+    for (std::size_t i = 0; i < n; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) halfway[j] += L[i][j] * x[i];
+    }
+    for (std::size_t i = 0; i < n; ++i) {
+      for (std::size_t j = 0; j <= i; ++j) {
+        difference[i] += A[i][j] * x[j] - L[i][j] * halfway[j];
+        if (j != i) difference[j] += A[i][j] * x[i];
+      }
+    }
+    for (const long double entry : difference) squares += entry * entry;
+  }
+  return std::sqrt(static_cast<double>(squares) / 4);
+}
+
+/// Dense, with the sine waves as eigenvectors. `exponent` maps [0, 1] onto itself.
+Rows of_condition_1e12(int n, double (*exponent)(double)) {
+  std::vector<double> scaled(static_cast<std::size_t>(n) * n);
+  for (int k = 0; k < n; ++k) {
+    const double root = std::pow(1e-6, exponent(k / (n - 1.0)));
+    for (int i = 0; i < n; ++i)
+      scaled[i + k * n] = root * std::sin(std::numbers::pi * (i + 1) * (k + 1) / (n + 1));
+  }
+  std::vector<double> lower(scaled.size());
+  cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, n, 1, scaled.data(), n, 0, lower.data(), n);
+  Rows matrix(n, std::vector<double>(n));
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j <= i; ++j) matrix[i][j] = matrix[j][i] = lower[i + j * n];
+  }
+  return matrix;
+}
+
+class Accuracy : public RanksTest {
+ protected:
+  void expect_like_lapack(const std::string& name) const {
+    const Rows A = read_matrix(name);
+    const double of_lapack = residual(A, lapack_factor(A));
+    for (const char* tile : {"", " --tile 200"}) {
+      report("cholesky --output L.npy --input " + name + tile, launch());
+      const double ratio = residual(A, read_matrix("L.npy")) / of_lapack;
+      EXPECT_LT(ratio, 10) << name << tile;
+      std::printf("%s%s: %.2f times LAPACK's residual\n", name.c_str(), tile, ratio);
+    }
+  }
+};
+
+TEST_P(Accuracy, IsLikeLapacksAtCondition1e12) {
+  write_matrix("graded.mtx", of_condition_1e12(700, [](double place) { return place; }));
+  expect_like_lapack("graded.mtx");
+  write_matrix("clustered.mtx", of_condition_1e12(700, [](double place) { return place < 0.1 ? 0.0 : 1.0; }));
+  expect_like_lapack("clustered.mtx");
+}
+
+TEST_P(Accuracy, IsLikeLapacksOnAStiffnessMatrix) {
+  const std::filesystem::path file = real_matrices() / "bcsstk13.mtx";
+  if (!std::filesystem::exists(file)) GTEST_SKIP() << "there is no " << file;
+  std::filesystem::create_symlink(file, folder / file.filename());
+  expect_like_lapack(file.filename());
+}
+
+INSTANTIATE_TEST_SUITE_P(Command, Accuracy, testing::Values(0, 2), RanksTest::name_of);
+
+}  // namespace
+}  // namespace orrery::cli
