@@ -101,9 +101,9 @@ bool Messenger::run_commands() {
 }
 
 Step Messenger::Helper::step() {
-  is_stepping.store(true, std::memory_order_relaxed);
+  steps_under_way.fetch_add(1, std::memory_order_relaxed);
   const Step step = messenger_.step();
-  is_stepping.store(false, std::memory_order_relaxed);
+  steps_under_way.fetch_sub(1, std::memory_order_relaxed);
   return step;
 }
 
@@ -111,7 +111,7 @@ Step Messenger::step() {
   if (!has_work() || !transport_.is_usable_here()) return Step::idle;
   const std::unique_lock lock{step_lock_, std::try_to_lock};
   // One idle worker polls, and the others may sleep. The helper naps, so it does not count as that one.
-  if (!lock) return helper_.is_stepping.load(std::memory_order_relaxed) ? Step::waiting : Step::idle;
+  if (!lock) return helper_.steps_under_way.load(std::memory_order_relaxed) != 0 ? Step::waiting : Step::idle;
   if (!has_work()) return Step::idle;
   if (try_progress()) return Step::progressed;
   return is_open_.load(std::memory_order_relaxed) ? Step::waiting : Step::idle;
@@ -173,7 +173,8 @@ Collectives::Outcome Messenger::meet(Purpose purpose, Bytes value, const Collect
   const std::scoped_lock lock{meeting_mutex_};
   order([&] { collectives_.start(purpose, std::move(value), combine); });
   const auto has_met = [this] { return has_outcome_.load(); };
-  lobby_.driver().stand_in(*this, has_met);
+  // With a device, a step would change the current one of the program's thread.
+  if (!line_.device) lobby_.driver().stand_in(helper_, has_met);
   double waited = 0;
   for (; !lobby_.wait(has_met, core::Lobby::glance); glance()) {
     waited += core::Lobby::glance;

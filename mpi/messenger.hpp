@@ -102,7 +102,7 @@ class Messenger final : public core::Background {
     core::Step step() override;
     bool has_work() const override { return messenger_.has_work(); }
 
-    std::atomic<bool> is_stepping{false};
+    std::atomic<int> steps_under_way{0};
 
    private:
     Messenger& messenger_;

@@ -183,15 +183,22 @@ void Submission::loosen(Datum& datum) {
   }
 }
 
+bool Submission::while_blocked(Node& node, const std::function<void()>& change) {
+  for (std::int32_t pending = node.pending.load(); pending > 0;) {
+    if (!node.pending.compare_exchange_weak(pending, pending + 1)) continue;
+    change();
+    if (node.pending.fetch_sub(1) == 1) ready_.push(node);
+    return true;
+  }
+  return false;
+}
+
 void Submission::make_take_turns(Node& user, Operand& operand) {
-  // A node may be changed only while it is kept from becoming ready.
-  for (std::int32_t pending = user.pending.load(); pending > 0;) {
-    if (!user.pending.compare_exchange_weak(pending, pending + 1)) continue;
+  const auto change = [&] {
     operand.takes_turn = true;
     user.turns = Node::Turns::awaited;
-    if (user.pending.fetch_sub(1) == 1) ready_.push(user);
-    return;
-  }
+  };
+  if (while_blocked(user, change)) return;
   // It is too late for that, so a successor has the turn in its place.
   const std::array access{
       Access{operand.datum, operand.excludes_others() ? Mode::fence : Mode::watch, Ordering::none}};

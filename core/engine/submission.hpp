@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <source_location>
 #include <span>
 #include <type_traits>
@@ -45,6 +46,10 @@ class Submission {
 
   /// Lets a gate that a milestone has kept closed go on.
   void open(Node& gate);
+
+  /// Calls `change()` while the node cannot become ready. Returns false, with no call, if it is too late for
+  /// that.
+  bool while_blocked(Node& node, const std::function<void()>& change);
 
  private:
   NodeRef add(const Chore& chore, std::span<const std::byte> arguments);

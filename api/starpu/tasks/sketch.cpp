@@ -18,8 +18,6 @@ static_assert(sizeof(Sketch) <= 3 * sizeof(core::ArgumentUnit));
 
 Sketch& sketch_in(void* arguments) { return *static_cast<Sketch*>(arguments); }
 
-bool has_block(const Sketch& sketch) { return sketch.value_bytes > sketch.storage.size(); }
-
 std::optional<int> next_variant(const detail::KernelCall& call) {
   return first_implementation(*sketch_in(call.arguments).codelet, call.worker->kind, call.variant);
 }
@@ -47,20 +45,13 @@ void sketch_is_ready(core::Node& node) {
 }
 
 void sketch_has_finished(core::Node& node) {
-  Sketch& sketch = sketch_in(node.arguments());
-  if (!sketch.filled_in) return;
-  // The task may outlive the node.
-  if (starpu_task& task = task_of(node); task.cl_arg == sketch.storage.data()) {
-    task.cl_arg = std::memcpy(guarded(SpareValues::take), task.cl_arg, sketch.value_bytes);
-    task.cl_arg_free = 1;
-  }
-  on_finish(node);
+  if (sketch_in(node.arguments()).filled_in) on_finish(node);
 }
 
 void sketch_is_released(core::Node& node) {
   Sketch& sketch = sketch_in(node.arguments());
   if (sketch.filled_in) return end_or_wait(node);
-  if (has_block(sketch)) free_values(sketch.values());
+  if (sketch.has_block != 0) free_values(sketch.values());
   count_ready(-1);
   count_ended();
 }
@@ -71,18 +62,25 @@ constexpr detail::Hooks sketch_hooks{sketch_is_ready, sketch_has_finished, sketc
 
 Sketch::Sketch(starpu_task& task)
     : codelet{task.cl}, value_bytes{static_cast<std::uint32_t>(task.cl_arg_size)} {
-  if (has_block(*this)) {
-    std::memcpy(storage.data(), static_cast<void*>(&task.cl_arg), sizeof task.cl_arg);
+  if (value_bytes > storage.size()) {
+    point_to(task.cl_arg);
     task.cl_arg_free = 0;
   } else if (value_bytes != 0) {
     std::memcpy(storage.data(), task.cl_arg, value_bytes);
   }
 }
 
+void Sketch::point_to(void* block) {
+  std::memcpy(storage.data(), static_cast<void*>(&block), sizeof block);
+  has_block = 1;
+}
+
 void* Sketch::values() {
-  void* found = value_bytes != 0 ? storage.data() : nullptr;
-  if (has_block(*this)) std::memcpy(static_cast<void*>(&found), storage.data(), sizeof found);
-  return found;
+  if (value_bytes == 0) return nullptr;
+  if (has_block == 0) point_to(std::memcpy(SpareValues::take(), storage.data(), storage.size()));
+  void* block = nullptr;
+  std::memcpy(static_cast<void*>(&block), storage.data(), sizeof block);
+  return block;
 }
 
 constexpr detail::Kernel sketch_kernel{
@@ -105,7 +103,7 @@ Submitted& fill_in(const core::Node& node) {
   task.sched_ctx = 0;
   task.cl_arg = sketch.values();
   task.cl_arg_size = sketch.value_bytes;
-  task.cl_arg_free = has_block(sketch) ? 1 : 0;
+  task.cl_arg_free = sketch.has_block;
   task.status = sketch.node != nullptr ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
   for (const core::Operand& operand : node.operands) {
     task.handles[task.nbuffers] = handle_of(*operand.datum);

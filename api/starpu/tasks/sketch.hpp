@@ -16,14 +16,17 @@ struct Sketch {
   /// Takes the task's values.
   explicit Sketch(starpu_task& task);
 
+  /// As a block of `malloc`'s, which the program may keep for as long as the task lives, or take over.
   void* values();
+  void point_to(void* block);
 
   starpu_codelet* codelet;
   /// Set once it is ready.
   core::Node* node = nullptr;
   std::unique_ptr<Submitted> filled_in;
-  std::uint32_t value_bytes;
-  /// The values if they fit, and otherwise a pointer to their block.
+  std::uint32_t value_bytes : 31;
+  std::uint32_t has_block : 1 = 0;
+  /// The values, or a pointer to their block.
   std::array<std::byte, 20> storage;
 };
 

@@ -109,7 +109,7 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
 bool may_be_sketched(starpu_task& task, const detail::Task& untyped) {
   return untyped.role == detail::Role::user && !untyped.has_callbacks && !untyped.has_predicate &&
          untyped.parallelism == detail::Parallelism::none && untyped.model == nullptr &&
-         task.sched_ctx == 0 && task.cl->specific_nodes == 0 && task.cl_arg_size <= UINT32_MAX &&
+         task.sched_ctx == 0 && task.cl->specific_nodes == 0 && task.cl_arg_size <= INT32_MAX &&
          std::cmp_equal(task.cl->nbuffers, untyped.accesses.size()) && task.cl->nbuffers <= STARPU_NMAXBUFS &&
          std::ranges::none_of(untyped.accesses, core::Composer::concerns) && !meets_program_policy(task) &&
          !tasks_are_observed();

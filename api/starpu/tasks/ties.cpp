@@ -32,10 +32,12 @@ struct WorkerOrders {
 std::vector<starpu_task*> successors_of(Job& job) {
   std::vector<starpu_task*> found;
   if (job.node != nullptr) {
-    const core::Submission lock{instance().engine()};
+    core::Submission submission{instance().engine()};
     for (const core::Edge* edge = job.node->successors; edge != nullptr && edge != job.node->finished_mark();
          edge = edge->next) {
-      if (starpu_task* task = task_if_any(*edge->successor)) found.insert(found.begin(), task);
+      submission.while_blocked(*edge->successor, [&] {
+        if (starpu_task* task = task_if_any(*edge->successor)) found.insert(found.begin(), task);
+      });
     }
   }
   const std::scoped_lock lock{ties_mutex()};

@@ -12,8 +12,11 @@ namespace {
 
 using StarpuPlainInsert = StarpuTest;
 
+thread_local void* given_values = nullptr;
+
 /// Performs the `Action*` that is its first value.
 starpu_codelet acting{.cpu_funcs = {[](void** /*buffers*/, void* values) {
+                        given_values = values;
                         Action* action = nullptr;
                         starpu_codelet_unpack_args(values, &action, nullptr);
                         (*action)();
@@ -54,7 +57,11 @@ TEST_F(StarpuPlainInsert, MayPutOffItsEndAndKeepsItsValuesUntilThen) {
   Word word = 0;
   starpu_data_handle_t handle = handle_to(word);
   starpu_task* held = nullptr;
-  Action hold = [&] { starpu_task_end_dep_add(held = starpu_task_get_current(), 1); };
+  void* values = nullptr;
+  Action hold = [&] {
+    values = given_values;
+    starpu_task_end_dep_add(held = starpu_task_get_current(), 1);
+  };
   Action nothing = [] {};
   insert(hold, handle);
   for (int round = 0; round < 3; ++round) {
@@ -63,12 +70,31 @@ TEST_F(StarpuPlainInsert, MayPutOffItsEndAndKeepsItsValuesUntilThen) {
   }
   EXPECT_EQ(starpu_task_nsubmitted(), 1);
   Action* action = nullptr;
-  starpu_codelet_unpack_args(held->cl_arg, &action);
+  EXPECT_EQ(held->cl_arg, values);
+  starpu_codelet_unpack_args(values, &action);
   EXPECT_EQ(action, &hold);
   starpu_task_end_dep_release(held);
   starpu_task_wait_for_all();
   EXPECT_EQ(starpu_task_nready(), 0);
   starpu_data_unregister(handle);
+}
+
+TEST_F(StarpuPlainInsert, LetsItsKernelTakeOverTheValues) {
+  Word word = 0;
+  starpu_data_handle_t handle = handle_to(word);
+  void* values = nullptr;
+  Action take = [&] {
+    values = given_values;
+    starpu_task_get_current()->cl_arg_free = 0;
+  };
+  Action nothing = [] {};
+  insert(take, handle);
+  for (int task = 0; task < 200; ++task) insert(nothing, handle);
+  starpu_data_unregister(handle);
+  Action* action = nullptr;
+  starpu_codelet_unpack_args(values, &action);
+  EXPECT_EQ(action, &take);
+  std::free(values);
 }
 
 TEST_F(StarpuPlainInsert, IsFoundAsASuccessor) {
