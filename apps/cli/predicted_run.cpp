@@ -62,7 +62,8 @@ PredictedRun predict_run(const Options& options, const MachineDescription& machi
     const double own = (options.single_precision ? rehearse<float> : rehearse<double>)(runtime, options, run);
     seconds = std::max(seconds, own);
   };
-  run.prediction = predict(machine, ranks, program, {.trace = options.trace});
+  // ORRERY_TRACE is likely to name the trace of a real run.
+  run.prediction = predict(machine, ranks, program, {.trace = options.trace.value_or("")});
   run.prediction.seconds = seconds;
   return run;
 }

@@ -66,7 +66,7 @@ TEST_F(Predict, SharesTheWorkAmongCoresAndNodes) {
   EXPECT_NEAR(predicted(2, program).seconds, 6, 0.01);
   const Prediction crowded = predicted(8, program);
   EXPECT_NEAR(crowded.seconds, 6, 0.01);
-  EXPECT_THAT(crowded.caveats, Contains(HasSubstr("8 ranks share the 4 cores")));
+  EXPECT_THAT(crowded.caveats, Contains(HasSubstr("8 workers share the 4 cores")));
 }
 
 TEST_F(Predict, CountsTheNetworksTimeAndBytes) {

@@ -57,20 +57,17 @@ devices::Items numbers_below(std::size_t count) {
 }  // namespace
 
 Stage::Stage(Description machine, int ranks, const Settings& settings, const core::Environment& environment)
-    : machine_{std::move(machine)}, ranks_{ranks} {
+    : machine_{std::move(machine)}, ranks_{ranks}, chosen_{core::read_settings(settings, environment)} {
   require(ranks >= 1 && ranks <= Prediction::most_ranks,
           fmt::format("1 to {} ranks", Prediction::most_ranks));
   require(machine_.nodes.value_or(1) >= 1 && machine_.ranks_per_node >= 1 && machine_.cores >= 1,
           "at least one node, one rank a node and one core");
-  const Settings chosen = core::read_settings(settings, environment);
-  const auto home = chosen.home ? chosen.home : core::default_home(environment);
+  const auto home = chosen_.home ? chosen_.home : core::default_home(environment);
   const auto [stored, trouble] =
       home ? models::Store{models::Store::folder_in(*home)}.load() : models::Store::Loaded{};
   store_trouble_ = trouble;
 
-  std::erase_if(machine_.gpus, [&](const Description::Gpu& gpu) {
-    return (gpu.kind == DeviceKind::opencl ? chosen.opencl : chosen.cuda) == 0;
-  });
+  std::erase_if(machine_.gpus, [&](const Description::Gpu& gpu) { return wanted_of(gpu.kind) == 0; });
   hardware_.push_back(hardware_of(machine_.core, stored));
   for (const Description::Gpu& gpu : machine_.gpus) hardware_.push_back(hardware_of(gpu.processor, stored));
   paces_.emplace(stored, hardware_);
@@ -107,14 +104,22 @@ core::Link Stage::resolve(const Description::Link& described, const core::Link& 
   return link;
 }
 
+std::optional<int> Stage::wanted_of(DeviceKind kind) const {
+  return kind == DeviceKind::opencl ? chosen_.opencl : chosen_.cuda;
+}
+
+int Stage::fewest_workers(int ranks) const { return ranks * chosen_.cpus.value_or(1); }
+
 void Stage::seat(int rank, Platform& platform) {
   const int node = rank / network_.ranks_per_host;
   const int first = node * network_.ranks_per_host;
   const int ranks_here = std::min(network_.ranks_per_host, ranks_ - first);
-  const HostView view{.cores = numbers_below(machine_.cores), .cuda = {numbers_below(machine_.gpus.size())}};
+  HostView view{.cores = numbers_below(machine_.cores), .cuda = {numbers_below(machine_.gpus.size())}};
+  if (!machine_.gpus.empty() && machine_.gpus.front().kind == machine_.gpus.back().kind)
+    view.cuda.wanted = wanted_of(machine_.gpus.front().kind);
   const Allotment allotment = allot(std::vector(ranks_here, view), rank - first);
 
-  const double crowding = std::max(1.0, static_cast<double>(ranks_here) / machine_.cores);
+  const double crowding = std::max(1.0, static_cast<double>(fewest_workers(ranks_here)) / machine_.cores);
   platform.cpu_pace = [this, crowding](const core::Node& task) {
     return crowding * paces_->seconds(task, hardware_[0]);
   };
@@ -165,9 +170,12 @@ Prediction Stage::prediction(double seconds) const {
            network_.bytes_per_second_within_host);
   add_link(prediction.bytes_copied != 0 && is_gpu_link_guessed_, "the link to a GPU",
            hardware_.back().link_bytes_per_second);
-  add_if(per_node > machine_.cores,
-         fmt::format("{} ranks share the {} cores of a node, which is taken to cost only their time",
-                     per_node, machine_.cores));
+  add_if(fewest_workers(per_node) > machine_.cores,
+         fmt::format("{} workers share the {} cores of a node, which is taken to cost only their time",
+                     fewest_workers(per_node), machine_.cores));
+  const std::uint64_t limit = chosen_.host_memory.value_or(SIZE_MAX);
+  add_if(prediction.peak_host_bytes > limit, "data would spill to disk, which is taken to cost no time");
+  prediction.peak_host_bytes = std::min(prediction.peak_host_bytes, limit);
   prediction.fits_memory = prediction.peak_host_bytes <= machine_.memory.value_or(SIZE_MAX) / per_node;
   add_if(!prediction.fits_memory, "a rank needs more than its share of the node's memory");
   add_if(!store_trouble_.empty(), store_trouble_);

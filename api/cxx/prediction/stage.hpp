@@ -31,10 +31,14 @@ class Stage {
  private:
   /// By the description, else by the models, else by `prior`. `is_guess` is set in that last case.
   core::Link resolve(const MachineDescription::Link& described, const core::Link& prior, bool& is_guess);
+  std::optional<int> wanted_of(DeviceKind kind) const;
+  /// The CPU workers that so many ranks have even if the cores are fewer.
+  int fewest_workers(int ranks) const;
   void add_counters(const Statistics& statistics);
 
   MachineDescription machine_;
   int ranks_;
+  Settings chosen_;
   /// The core, and then the GPUs.
   std::vector<core::Hardware> hardware_;
   std::optional<Paces> paces_;

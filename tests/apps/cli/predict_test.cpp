@@ -63,6 +63,25 @@ TEST_F(PredictCommand, WritesATraceThatIsLabelledSimulated) {
   EXPECT_EQ(judged["figures"]["message_bytes"], predicted["bytes_sent"]);
 }
 
+TEST_F(PredictCommand, FollowsTheSettingsWithinWhatTheMachineHas) {
+  const std::string arguments = "predict gemm --n 8192 --tile 512 --machine m.json";
+  const auto with = [&](const Words& environment) { return report(arguments, {.environment = environment}); };
+  const Json crowded = with({"ORRERY_CPUS=16"});
+  EXPECT_NEAR(crowded["gflops"], 4 * 10, 2);
+  EXPECT_THAT(crowded["caveats"].dump(), HasSubstr("16 workers share the 4 cores"));
+
+  const Json spilling = with({"ORRERY_HOST_MEMORY=64M", "ORRERY_TRACE=real.json"});
+  EXPECT_EQ(spilling["peak_bytes_per_rank"], 64 << 20);
+  EXPECT_EQ(spilling["fits_memory"], true);
+  EXPECT_THAT(spilling["caveats"].dump(), HasSubstr("spill"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "real.json"));
+
+  file_with(R"({"cpu": {"gflops": 1}, "gpus": {"count": 4, "gflops": 100, "memory_gib": 8}})", "m.json");
+  for (const int gpus : {1, 2})
+    EXPECT_NEAR(with({"ORRERY_CPUS=0", "ORRERY_CUDA=" + std::to_string(gpus)})["gflops"], 100 * gpus,
+                10 * gpus);
+}
+
 TEST_F(PredictCommand, RefusesBadInput) {
   expect_failure("predict lu --n 100", 2, "lu");
   expect_failure("predict gemm", 2, "--n");
