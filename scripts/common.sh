@@ -6,7 +6,8 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libopenblas-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev libxxhash-dev ocl-icd-opencl-dev)
-test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev pocl-opencl-icd libclblast-dev libhdf5-dev jq)
+test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev scalapack-mpi-test pocl-opencl-icd libclblast-dev
+  libhdf5-dev jq)
 browser_packages=(chromium fonts-liberation)
 cluster_packages=(slurm-wlm munge iproute2)
 bench_packages=(clang libomp-dev libstarpu-dev)

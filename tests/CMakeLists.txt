@@ -57,6 +57,6 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/cli/files apps/cli/trace apps/examples cluster)
+    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster)
   add_subdirectory(${folder})
 endforeach()

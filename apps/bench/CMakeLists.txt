@@ -47,6 +47,7 @@ if(MPI_FOUND AND ORRERY_SCALAPACK)
   # OpenBLAS comes first, so that ScaLAPACK's calls resolve to the BLAS that Orrery uses.
   target_link_libraries(orrery_scalapack_peer INTERFACE PkgConfig::openblas ${ORRERY_SCALAPACK} MPI::MPI_CXX)
   orrery_benchmark(bench_scalapack scalapack.cpp orrery_scalapack_peer fmt::fmt-header-only)
+  add_dependencies(benchmarks orrery_scalapack)
 endif()
 
 if(MPI_FOUND)

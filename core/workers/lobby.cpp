@@ -1,16 +1,26 @@
 #include "workers/lobby.hpp"
 
+#include <algorithm>
+
 namespace orrery::core {
 
 bool Lobby::wait(const std::function<bool()>& done, double seconds) {
   Background* const layer = background();
   if (layer == nullptr || !layer->needs_caller()) return driver_->wait(bell_, done, seconds);
 
-  constexpr double nap = 50e-6;
+  // Each wake-up may interrupt a kernel, so the naps grow while there is nothing to do.
+  constexpr double shortest_nap = 50e-6;
+  constexpr double longest_nap = 1e-3;
+  double nap = shortest_nap;
   const double deadline = driver_->now() + seconds;
   while (!done()) {
     if (driver_->now() >= deadline) return false;
-    if (layer->step() != Step::progressed) driver_->wait(bell_, done, nap);
+    if (layer->step() == Step::progressed) {
+      nap = shortest_nap;
+    } else {
+      driver_->wait(bell_, done, nap);
+      nap = std::min(2 * nap, longest_nap);
+    }
   }
   return true;
 }

@@ -67,10 +67,10 @@ tracing() {
   local round name="Cholesky 8192, 2 ranks, s, traced against not"
   local run=(mpirun -np 2 --bind-to none "$bin/orrery" cholesky --n 8192 --repeat 2 --json)
   for ((round = 0; round < rounds; ++round)); do
-    record "$name" seconds "$(ORRERY_CUDA=0 ORRERY_TRACE=$scratch/run.json orrery_fresh "${run[@]}")" \
-      "$(ORRERY_CUDA=0 orrery_fresh "${run[@]}")"
+    record "$name" seconds "$(ORRERY_CUDA=0 ORRERY_TRACE=$scratch/run.json checked orrery_fresh "${run[@]}")" \
+      "$(ORRERY_CUDA=0 checked orrery_fresh "${run[@]}")"
   done
-  summarise "$name"
+  summarise "$name" at_most 1.03
 }
 
 # compare_prediction NAME RANKS COMMAND CALIBRATION_N N: each round calibrates an empty store with the other size.
@@ -82,9 +82,9 @@ compare_prediction() {
     ORRERY_HOME=$(mktemp -d -p "$scratch")
     "${run[@]}" --n "$4" >/dev/null
     predicted=$("$bin/orrery" predict "$3" --n "$5" --ranks "$2" --json)
-    record "$name" seconds "$predicted" "$("${run[@]}" --n "$5")"
+    record "$name" seconds "$predicted" "$(checked "${run[@]}" --n "$5")"
   done
-  summarise "$name"
+  summarise "$name" within 0.15
 }
 
 predict() {

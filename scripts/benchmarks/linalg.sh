@@ -95,7 +95,38 @@ gpu() {
   compare_on_gpu gemm 32768 gemm cuBLASXt 1.2 4096 8192
   local round name="Cholesky 32768, GFlop/s, in 1100M against no limit" run=("$bin/orrery" cholesky --n 32768 --json)
   for ((round = 0; round < rounds; ++round)); do
-    record "$name" gflops "$(ORRERY_DEVICE_MEMORY=1100M orrery_fresh "${run[@]}")" "$(orrery_fresh "${run[@]}")"
+    record "$name" gflops "$(ORRERY_DEVICE_MEMORY=1100M checked orrery_fresh "${run[@]}")" "$(checked orrery_fresh "${run[@]}")"
   done
   summarise "$name" at_least 0.6
+}
+
+# compare_drop_in JOB N BLOCK TARGET: one call of an unchanged program, with the library preloaded and without.
+compare_drop_in() {
+  local round ours theirs name="${1^} $2, blocks of $3, GFlop/s, preloaded against not"
+  local run=("$bin/bench_scalapack" "$1" "$2" "$3" "$rows" $((used / rows)) 1)
+  for ((round = 0; round < rounds; ++round)); do
+    ours=$(orrery_fresh on_ranks "$used" env "LD_PRELOAD=$library" "${run[@]}")
+    theirs=$(on_ranks "$used" "${run[@]}")
+    require_same "${check_of[$1]}" "$ours" "$theirs"
+    record "$name" gflops "$ours" "$theirs"
+  done
+  summarise "$name" at_least "$4"
+}
+
+drop_in() {
+  local library used=$cores rows
+  library=$(realpath --canonicalize-missing "$bin/../lib/liborrery_scalapack.so")
+  if [[ ! -x $bin/bench_scalapack || ! -e $library ]]; then
+    skip "The ScaLAPACK library" "it needs ScaLAPACK"
+    return
+  fi
+  for ((rows = used; rows * rows > used || used % rows != 0; --rows)); do :; done
+  ORRERY_CUDA=0 compare_drop_in cholesky 8192 64 0.97
+  ORRERY_CUDA=0 compare_drop_in cholesky 8192 128 0.97
+  ORRERY_CUDA=0 compare_drop_in gemm 8192 128 0.97
+  if has_gpu; then
+    compare_drop_in cholesky 32768 128 5
+  else
+    skip "The ScaLAPACK library on a GPU" "no GPU"
+  fi
 }

@@ -20,7 +20,7 @@ overhead() {
   done
 }
 
-# on_starpu POLICY: runs `peer_run` with `workers` workers, and no core set aside for MPI.
+# on_starpu POLICY: runs `peer_run` with `workers` workers.
 on_starpu() {
   STARPU_SCHED="$1" STARPU_HOME="$scratch" STARPU_SILENT=1 STARPU_NCPU="$workers" STARPU_NOPENCL=0 \
     "${peer_run[@]}" 2>/dev/null
@@ -36,7 +36,7 @@ against_starpu() {
   best=$(best_setting "$2" "$3" on_starpu "${policies[@]}")
   name="$1, against StarPU's $best"
   for ((round = 0; round < rounds; ++round)); do
-    record "$name" "$2" "$(ORRERY_CUDA=0 ORRERY_CPUS=$workers orrery_fresh "${run[@]}")" "$(on_starpu "$best")"
+    record "$name" "$2" "$(ORRERY_CUDA=0 ORRERY_CPUS=$workers checked orrery_fresh "${run[@]}")" "$(checked on_starpu "$best")"
   done
   summarise "$name" "${@:4}"
 }
@@ -49,8 +49,8 @@ starpu() {
   against_starpu "StarPU API, METG, us" metg_us least at_most 0.25
   for ranks in 1 2; do
     workers=$((all / ranks))
-    # Without the variable, each rank's workers would take the host's first cores.
-    launch=(mpirun -np "$ranks" --map-by "slot:PE=$workers" --bind-to core env STARPU_WORKERS_GETBIND=1)
+    # Without the variable, each rank's workers would take the host's first cores. A spare one is for polling.
+    launch=(mpirun -np "$ranks" --map-by "slot:PE=$((workers + (cores >= all + ranks)))" --bind-to core env STARPU_WORKERS_GETBIND=1)
     run=("${launch[@]}" "$bin/bench_starpu_orrery" 16 384) peer_run=("${launch[@]}" "$bin/bench_starpu_peer" 16 384)
     against_starpu "StarPU API, Cholesky 6144, $ranks ranks, GFlop/s" gflops most
   done
@@ -69,8 +69,8 @@ ranks() {
     fi
     launch=(mpirun -np "$count" --bind-to core env STARPU_WORKERS_GETBIND=1)
     for ((round = 0; round < rounds; ++round)); do
-      record "$name" metg_us "$(orrery_fresh "${launch[@]}" "$bin/bench_overhead_ranks")" \
-        "$("${launch[@]}" "$bin/bench_overhead_plain_mpi")"
+      record "$name" metg_us "$(checked orrery_fresh "${launch[@]}" "$bin/bench_overhead_ranks")" \
+        "$(checked "${launch[@]}" "$bin/bench_overhead_plain_mpi")"
     done
     summarise "$name" at_most 3
     ((count == 2)) || continue
@@ -85,7 +85,7 @@ ranks() {
 compare_growth() {
   local round
   for ((round = 0; round < rounds; ++round)); do
-    record "$1" task_ns "$(orrery_fresh "$bin/bench_growth" "$2" "$3")" "$(orrery_fresh "$bin/bench_growth" "$4" "$5")"
+    record "$1" task_ns "$(checked orrery_fresh "$bin/bench_growth" "$2" "$3")" "$(checked orrery_fresh "$bin/bench_growth" "$4" "$5")"
   done
   summarise "$1" at_most 1.2
 }

@@ -7,6 +7,13 @@ field() { grep -o "\"$1\":[-+.0-9e]*" | head -n 1 | cut -d : -f 2; }
 # Each run of Orrery is a first run, with no stored model.
 orrery_fresh() { ORRERY_HOME=$(mktemp -d -p "$scratch") "$@"; }
 
+# checked COMMAND...: its output, but only if it succeeds. For where the shell would drop the status.
+checked() {
+  local output
+  output=$("$@") || fail "this has failed: $*"
+  echo "$output"
+}
+
 has_gpu() { [[ $("$bin/orrery" info) == *$'\n  cuda '* ]]; }
 
 # best_setting KEY least|most COMMAND SETTING...: the one for which `COMMAND SETTING` does best.
@@ -20,7 +27,7 @@ best_setting() {
   [[ $2 == least ]] || order=(--reverse)
   for setting in "${@:4}"; do
     # shellcheck disable=SC2086
-    figure=$("$3" $setting | field "$1")
+    figure=$(checked "$3" $setting | field "$1")
     echo "$figure $setting"
   done | sort -g "${order[@]}" | sed -n '1s/^[^ ]* //p'
 }
@@ -60,13 +67,16 @@ skip() {
 # ranked NAME COLUMN LINE: of the rounds' figures in increasing order.
 ranked() { cut -d ' ' -f "$2" "$scratch/${1//\//_}" | sort -g | sed -n "$3p"; }
 
-# summarise NAME [at_least|at_most TARGET]: the medians of both figures and of their ratio, and the ratio's range.
+# summarise NAME [at_least|at_most|within TARGET]: the medians of both figures and of their ratio, and the ratio's range.
+# `within` bounds the ratio's distance from 1.
 summarise() {
   local middle=$(((rounds + 1) / 2)) ours theirs ratio least most met verdict='' target=''
   ours=$(ranked "$1" 1 $middle) theirs=$(ranked "$1" 2 $middle) ratio=$(ranked "$1" 3 $middle)
   least=$(ranked "$1" 3 1) most=$(ranked "$1" 3 '$')
   if (($# == 3)); then
-    met=$(awk -v r="$ratio" -v side="$2" -v t="$3" 'BEGIN { print ((side == "at_least" ? r >= t : r <= t) ? "true" : "false") }')
+    met=$(awk -v r="$ratio" -v side="$2" -v t="$3" 'BEGIN {
+      holds = side == "within" ? (r - 1) ^ 2 <= t ^ 2 : side == "at_least" ? r >= t : r <= t
+      print holds ? "true" : "false" }')
     target=", \"$2\": $3, \"met\": $met"
     verdict="  ${2/_/ } $3: met"
     [[ $met == true ]] || verdict="  ${2/_/ } $3: MISSED"

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace orrery::scalapack {
+
+enum class Routine : std::uint8_t { pspotrf, pdpotrf, psgemm, pdgemm };
+
+/// Whether a call whose smallest dimension is this is large enough to be served.
+bool is_worth_serving(std::int64_t dimension);
+
+/// For the lines that ORRERY_STATS=1 prints at exit.
+void count_call(Routine routine, bool is_served);
+
+/// The definition that comes after this library's.
+void* original(Routine routine);
+
+/// Prints the reason, and ends all ranks.
+[[noreturn]] void end_job(std::string_view reason);
+
+}  // namespace orrery::scalapack

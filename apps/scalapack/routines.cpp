@@ -1,0 +1,192 @@
+// The routines that stand in for ScaLAPACK's. Each works on a copy in Orrery's own tiles, so until it has
+// succeeded it can still pass the call on. That is how every error gets ScaLAPACK's own treatment.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+
+#include <orrery/linalg.hpp>
+
+#include "calls.hpp"
+#include "redistribution.hpp"
+
+namespace orrery::scalapack {
+namespace {
+
+using enum Direction;
+using linalg::Op;
+
+/// Collective over the grid. `arguments` are those beside the matrices'.
+bool all_can_serve(bool is_valid, std::vector<std::int64_t> arguments,
+                   std::initializer_list<Submatrix> matrices) {
+  const Seat& seat = matrices.begin()->seat;
+  for (const Submatrix& matrix : matrices) {
+    is_valid = is_valid && matrix.seat.context == seat.context && matrix.is_valid();
+    matrix.list_global_arguments(arguments);
+  }
+  arguments.push_back(is_valid ? 1 : 0);
+  return seat.is_in_grid() && agree(seat, std::move(arguments)) && is_valid;
+}
+
+/// Chooses the tiles for one call, and makes its matrices.
+template <class T>
+class Work {
+ public:
+  Work(const Seat& seat, linalg::Algorithm algorithm, std::int64_t order)
+      : grid{Grid::of(seat)},
+        tile_{linalg::choose_tile(grid.runtime(), order)},
+        distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm, order, tile_)} {}
+
+  TiledMatrix<T> tiles_for(const Submatrix& matrix) const {
+    return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_};
+  }
+
+  bool has_room_for(Tiles which, std::initializer_list<const TiledMatrix<T>*> matrices) const {
+    std::size_t bytes = 0;
+    for (const TiledMatrix<T>* matrix : matrices) {
+      const Size size = matrix->size();
+      bytes += matrix->owned_tiles(which).size() * sizeof(T) * std::min(tile_, size.rows) *
+               std::min(tile_, size.cols);
+    }
+    return grid.has_room_for(bytes);
+  }
+
+  /// Waits for the tasks. All ranks get the same answer.
+  bool succeeds() const {
+    try {
+      grid.runtime().wait();
+      return true;
+    } catch (const TaskError& error) {
+      if (!linalg::failed_minor(error) && grid.runtime().rank() == 0)
+        fmt::print(stderr, "orrery: a call goes on to ScaLAPACK: {}\n", error.what());
+      return false;
+    }
+  }
+
+  Grid& grid;
+
+ private:
+  std::int64_t tile_;
+  Distribution distribution_;
+};
+
+template <class T>
+bool serve_potrf(int triangle, T* local, const Submatrix& a) {
+  const bool is_valid = (triangle == 'L' || triangle == 'U') && a.type == 1 && a.is_valid() &&
+                        a.rows.block == a.cols.block && a.first_row % a.rows.block == 0 &&
+                        a.first_col % a.cols.block == 0;
+  if (!all_can_serve(is_valid, {triangle}, {a})) return false;
+  const Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size.rows};
+  TiledMatrix<T> A = work.tiles_for(a);
+  if (!work.has_room_for(Tiles::lower, {&A})) return false;
+  const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
+  redistribute(work.grid, a, local, entries, into_tiles, A);
+  linalg::cholesky(A);
+  if (!work.succeeds()) return false;
+  redistribute(work.grid, a, local, entries, out_of_tiles, A);
+  return true;
+}
+
+/// A factor of a product, which is `used` large once its letter has been applied.
+template <class T>
+struct Factor {
+  Factor(const char* letter, T* array, const int* descriptor, int row, int col, Size used)
+      : is_valid{std::string_view{"NnTtCc"}.find(*letter) != std::string_view::npos},
+        op{std::toupper(*letter) == 'N' ? Op::none : Op::transpose},
+        local{array},
+        matrix{descriptor, row, col, op == Op::none ? used : Size{used.cols, used.rows}} {}
+
+  bool is_valid;
+  Op op;
+  T* local;
+  Submatrix matrix;
+};
+
+template <class T>
+bool serve_gemm(T alpha, const Factor<T>& a, const Factor<T>& b, T beta, T* local, const Submatrix& c) {
+  // With alpha 0, the factors must not be read.
+  if (!all_can_serve(a.is_valid && b.is_valid && alpha != 0,
+                     {static_cast<int>(a.op), static_cast<int>(b.op), beta == 0 ? 1 : 0},
+                     {a.matrix, b.matrix, c}))
+    return false;
+  const Work<T> work{c.seat, linalg::Algorithm::gemm,
+                     std::max({a.matrix.size.rows, a.matrix.size.cols, c.size.cols})};
+  TiledMatrix<T> A = work.tiles_for(a.matrix);
+  TiledMatrix<T> B = work.tiles_for(b.matrix);
+  TiledMatrix<T> C = work.tiles_for(c);
+  if (!work.has_room_for(Tiles::all, {&A, &B, &C})) return false;
+  redistribute(work.grid, a.matrix, a.local, Entries::all, into_tiles, A);
+  redistribute(work.grid, b.matrix, b.local, Entries::all, into_tiles, B);
+  if (beta != 0) redistribute(work.grid, c, local, Entries::all, into_tiles, C);
+  linalg::gemm<T>(alpha, A, a.op, B, b.op, beta, C);
+  if (!work.succeeds()) return false;
+  redistribute(work.grid, c, local, Entries::all, out_of_tiles, C);
+  return true;
+}
+
+/// Tries `serve()` if the call is large enough, and otherwise gives it to ScaLAPACK.
+template <Routine routine, class Serve, class... Arguments>
+void serve_or_pass_on(std::int64_t dimension, Serve serve, Arguments... arguments) {
+  bool is_served = false;
+  try {
+    is_served = is_worth_serving(dimension) && serve();
+  } catch (const std::exception& error) {
+    end_job(error.what());
+  }
+  count_call(routine, is_served);
+  if (is_served) return;
+  static const auto next = reinterpret_cast<void (*)(Arguments...)>(original(routine));
+  next(arguments...);
+}
+
+using Int = const int*;
+
+template <Routine routine, class T>
+void potrf(const char* uplo, Int n, T* a, Int ia, Int ja, Int desc_a, int* info) {
+  *info = 0;
+  const auto serve = [&] { return serve_potrf(std::toupper(*uplo), a, {desc_a, *ia, *ja, {*n, *n}}); };
+  // The last is Fortran's length of `uplo`.
+  serve_or_pass_on<routine>(*n, serve, uplo, n, a, ia, ja, desc_a, info, std::size_t{1});
+}
+
+template <Routine routine, class T>
+void gemm(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const T* alpha, T* a, Int ia, Int ja,
+          Int desc_a, T* b, Int ib, Int jb, Int desc_b, const T* beta, T* c, Int ic, Int jc, Int desc_c) {
+  const auto serve = [&] {
+    return serve_gemm<T>(*alpha, {trans_a, a, desc_a, *ia, *ja, {*m, *k}},
+                         {trans_b, b, desc_b, *ib, *jb, {*k, *n}}, *beta, c, {desc_c, *ic, *jc, {*m, *n}});
+  };
+  serve_or_pass_on<routine>(std::min({*m, *n, *k}), serve, trans_a, trans_b, m, n, k, alpha, a, ia, ja,
+                            desc_a, b, ib, jb, desc_b, beta, c, ic, jc, desc_c);
+}
+
+}  // namespace
+
+extern "C" {
+
+void pspotrf_(const char* uplo, Int n, float* a, Int ia, Int ja, Int desc_a, int* info) {
+  potrf<Routine::pspotrf>(uplo, n, a, ia, ja, desc_a, info);
+}
+
+void pdpotrf_(const char* uplo, Int n, double* a, Int ia, Int ja, Int desc_a, int* info) {
+  potrf<Routine::pdpotrf>(uplo, n, a, ia, ja, desc_a, info);
+}
+
+void psgemm_(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const float* alpha, float* a,
+             Int ia, Int ja, Int desc_a, float* b, Int ib, Int jb, Int desc_b, const float* beta, float* c,
+             Int ic, Int jc, Int desc_c) {
+  gemm<Routine::psgemm>(trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b, beta, c, ic,
+                        jc, desc_c);
+}
+
+void pdgemm_(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const double* alpha, double* a,
+             Int ia, Int ja, Int desc_a, double* b, Int ib, Int jb, Int desc_b, const double* beta, double* c,
+             Int ic, Int jc, Int desc_c) {
+  gemm<Routine::pdgemm>(trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b, beta, c, ic,
+                        jc, desc_c);
+}
+}
+
+}  // namespace orrery::scalapack

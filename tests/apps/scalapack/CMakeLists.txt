@@ -1,0 +1,32 @@
+if(NOT TARGET orrery_scalapack OR NOT ORRERY_SCALAPACK)
+  orrery_skipped_test(Scalapack.Library "it needs MPI and ScaLAPACK")
+  return()
+endif()
+
+orrery_test_program(scalapack_tests SOURCES routines_test.cpp
+  LINK orrery_scalapack ${ORRERY_SCALAPACK} orrery_mpi_test_main ${CMAKE_DL_LIBS})
+foreach(ranks 1 2 4 5)
+  orrery_mpi_test(Scalapack.LinkedFirst/${ranks} RANKS ${ranks} COMMAND scalapack_tests
+    ENVIRONMENT OPENBLAS_NUM_THREADS=1 ORRERY_SCALAPACK_MIN_N=0 TEST_MPI_THREADS=single)
+endforeach()
+
+# ScaLAPACK's own testers, from Debian's scalapack-mpi-test.
+find_path(ORRERY_SCALAPACK_TESTERS xdllt PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
+function(orrery_scalapack_tester name tester counts)
+  if(NOT ORRERY_SCALAPACK_TESTERS)
+    orrery_skipped_test(Scalapack.${name} "it needs scalapack-mpi-test")
+    return()
+  endif()
+  add_test(NAME Scalapack.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh
+    $<TARGET_FILE:orrery_scalapack> ${ORRERY_SCALAPACK_TESTERS}/${tester} "${counts}")
+  set_tests_properties(Scalapack.${name} PROPERTIES TIMEOUT 180 LABELS mpirun
+    ENVIRONMENT "${orrery_mpi_environment};OPENBLAS_NUM_THREADS=1;${ARGN}")
+endfunction()
+
+set(all ORRERY_SCALAPACK_MIN_N=0)
+orrery_scalapack_tester(Xdllt xdllt "pdpotrf: [1-9][0-9]* served, 0 passed on" ${all})
+orrery_scalapack_tester(Xsllt xsllt "pspotrf: [1-9][0-9]* served, 0 passed on" ${all})
+# These also try invalid calls.
+orrery_scalapack_tester(Dpb3tst PBLAS/dpb3tst "pdgemm: 16 served" ${all})
+orrery_scalapack_tester(Spb3tst PBLAS/spb3tst "psgemm: 16 served" ${all})
+orrery_scalapack_tester(SmallCallsArePassedOn xdllt "pdpotrf: 0 served, [1-9][0-9]* passed on")
