@@ -9,7 +9,7 @@ trap 'rm -rf "$ORRERY_HOME"' EXIT
 cd "$ORRERY_HOME"
 cp "$(dirname "$2")"/*.dat .
 # With some CPUs' rounding, ScaLAPACK 2.2.1's iterative refinement hangs in pslacon, with no library preloaded too.
-sed --in-place 's/^T\(.*Iter. Ref.\)/F\1/' LLT.dat
+sed --in-place 's/^T\(.*Iter. Ref.\)/F\1/' ./*.dat
 mpirun -np 4 env LD_PRELOAD="$1" ORRERY_STATS=1 "$2" >printed 2>counts || { cat printed counts; exit 1; }
 cat printed
 grep served counts
