@@ -36,7 +36,7 @@ class EarliestFinish final : public PlacementRule {
   };
   /// Workers that share a queue: all the cores, or one accelerator.
   struct Group {
-    core::WorkerId first{};
+    core::WorkerId first = core::WorkerId::none;
     std::size_t workers = 0;
     /// The tasks that keep it busy; an accelerator needs a few, to copy for one while it runs another.
     std::size_t capacity = 0;

@@ -56,7 +56,9 @@ bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double se
 
 void ThreadDriver::stand_in(Stepper& stepper, const std::function<bool()>& done) {
   const double start = now();
-  for (double waited = 0; !done() && waited < longest_helper_nap; waited = now() - start) {
+  while (!done()) {
+    const double waited = now() - start;
+    if (waited >= longest_helper_nap) return;
     if (stepper.step() != Step::progressed && waited >= waiting_alone) std::this_thread::yield();
   }
 }

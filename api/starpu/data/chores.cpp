@@ -32,12 +32,13 @@ void end_reductions(std::span<const Access> accesses, Site site) {
 
 NodeRef submit_chore(core::Engine& engine, const Errand& errand, Work work) {
   end_reductions(errand.accesses, errand.site);
+  Work* kept = work ? new Work{std::move(work)} : nullptr;
   return core::Submission{engine}.add_with({.action = &chores,
                                             .name = errand.name,
                                             .site = errand.site,
                                             .accesses = errand.accesses,
                                             .after = errand.after},
-                                           work ? new Work{std::move(work)} : nullptr);
+                                           kept);
 }
 
 NodeRef add_visit(core::Submission& submission, const Access& access, unsigned node, detail::Role role,

@@ -20,8 +20,8 @@ class SpareBlocks {
  public:
   /// Throws std::bad_alloc.
   static void* take() {
-    Batch*& hand = hand_;
-    if (hand == nullptr || hand->count == 0) trade(full_, empty_);
+    Batch*& hand = own_batch;
+    if (hand == nullptr || hand->count == 0) trade(full, empty);
     if (hand->count == 0) return allocate();
     void* block = hand->blocks[--hand->count];
     // Another core used it last.
@@ -32,8 +32,8 @@ class SpareBlocks {
 
   /// For any block of `malloc`'s that has at least that size.
   static void give(void* block) {
-    Batch*& hand = hand_;
-    if (hand == nullptr || hand->count == batch_size) trade(empty_, full_);
+    Batch*& hand = own_batch;
+    if (hand == nullptr || hand->count == batch_size) trade(empty, full);
     if (hand->count == batch_size) return std::free(block);
     hand->blocks[hand->count++] = block;
   }
@@ -58,8 +58,8 @@ class SpareBlocks {
   };
   struct AtThreadExit {
     ~AtThreadExit() {
-      while (hand_->count != 0) std::free(hand_->blocks[--hand_->count]);
-      delete std::exchange(hand_, nullptr);
+      while (own_batch->count != 0) std::free(own_batch->blocks[--own_batch->count]);
+      delete std::exchange(own_batch, nullptr);
     }
   };
 
@@ -70,24 +70,24 @@ class SpareBlocks {
 
   /// Leaves the thread with a batch, which is the same one if there is no better.
   [[gnu::noinline]] static void trade(Pile& wanted, Pile& spent) {
-    if (hand_ == nullptr) {
-      hand_ = new Batch;
+    if (own_batch == nullptr) {
+      own_batch = new Batch;
       static thread_local const AtThreadExit tidy;
       return;
     }
-    const bool wants_room = &wanted == &empty_;
-    const std::scoped_lock lock{lock_};
-    if (batch_size == 0 || (wants_room ? full_.size == most_batches : full_.size == 0)) return;
+    const bool wants_room = &wanted == &empty;
+    const std::scoped_lock lock{piles_lock};
+    if (batch_size == 0 || (wants_room ? full.size == most_batches : full.size == 0)) return;
     Batch* next = wanted.top != nullptr ? wanted.top : new Batch;
     wanted = {next->next, wanted.size - (wanted.top != nullptr ? 1 : 0)};
-    hand_->next = spent.top;
-    spent = {std::exchange(hand_, next), spent.size + 1};
+    own_batch->next = spent.top;
+    spent = {std::exchange(own_batch, next), spent.size + 1};
   }
 
-  static constinit inline thread_local Batch* hand_ = nullptr;
-  alignas(core::cache_line) static constinit inline core::SpinLock lock_;
-  static constinit inline Pile full_;
-  static constinit inline Pile empty_;
+  static constinit inline thread_local Batch* own_batch = nullptr;
+  alignas(core::cache_line) static constinit inline core::SpinLock piles_lock;
+  static constinit inline Pile full;
+  static constinit inline Pile empty;
 };
 
 /// For `std::allocate_shared`.

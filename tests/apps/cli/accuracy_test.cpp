@@ -33,7 +33,7 @@ Rows lapack_factor(Rows matrix) {
 /// Estimates the Frobenius norm of A - L L^T from random vectors. It reads only the lower triangles.
 double residual(const Rows& A, const Rows& L) {
   const std::size_t n = A.size();
-  std::mt19937 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random{1};
   long double squares = 0;
   for (int probe = 0; probe < 4; ++probe) {
     std::vector<long double> x(n);

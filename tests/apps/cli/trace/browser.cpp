@@ -88,7 +88,7 @@ Browser::~Browser() {
 
 void Browser::open(const std::filesystem::path& page) {
   const Json loader = call("Page.navigate", {{"url", "file://" + page.string()}})["loaderId"];
-  while (last_loaded_ != loader) receive();
+  while (loader != Json(last_loaded_)) receive();
 }
 
 Json Browser::evaluate(const std::string& expression) {
