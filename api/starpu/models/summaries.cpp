@@ -6,6 +6,7 @@
 #include "models/buses.hpp"
 #include "models/profiling.hpp"
 #include "runtime/instance.hpp"
+#include "workers/roster.hpp"
 
 using namespace orrery::starpu;
 
@@ -13,12 +14,6 @@ namespace {
 
 constexpr double mebibyte = 1 << 20;
 using Name = std::array<char, 128>;
-
-Name worker_name(int worker) {
-  Name name{};
-  starpu_worker_get_name(worker, name.data(), name.size());
-  return name;
-}
 
 Name node_name(unsigned node) {
   Name name{};
@@ -33,7 +28,7 @@ void print_workers(FILE* output) {
   for (int worker = 0; worker < worker_count(); ++worker) {
     const starpu_profiling_worker_info info = worker_profile(worker);
     const double total = milliseconds(info.total_time);
-    std::fprintf(output, "%s: %d tasks in %.2f ms", worker_name(worker).data(), info.executed_tasks, total);
+    std::fprintf(output, "%s: %d tasks in %.2f ms", worker_name(worker).c_str(), info.executed_tasks, total);
     if (const double busy = milliseconds(info.executing_time); busy > 0)
       std::fprintf(output, ", %.2f ms of it in kernels", busy);
     if (info.flops > 0) std::fprintf(output, ", %.2f Gflop/s", info.flops / total / 1e6);
@@ -84,7 +79,7 @@ void starpu_codelet_display_stats(starpu_codelet* cl) {
   if (name == nullptr && cl->model != nullptr) name = cl->model->symbol;
   std::fprintf(stderr, "Tasks of %s:\n", name != nullptr ? name : "a codelet with no name");
   for (int worker = 0; worker < std::min(worker_count(), STARPU_NMAXWORKERS); ++worker)
-    std::fprintf(stderr, "  %s: %lu\n", worker_name(worker).data(), cl->per_worker_stats[worker]);
+    std::fprintf(stderr, "  %s: %lu\n", worker_name(worker).c_str(), cl->per_worker_stats[worker]);
 }
 
 void starpu_data_display_memory_stats() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/architectures.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::starpu {
@@ -13,11 +14,6 @@ constexpr auto kind_bits = std::to_array<std::pair<DeviceKind, std::uint32_t>>(
 /// 0 leaves it to the kernels that there are.
 std::uint32_t where_of(const starpu_task& task) {
   return task.where > 0 ? static_cast<std::uint32_t>(task.where) : task.cl->where;
-}
-
-unsigned id_of(const Worker& worker) {
-  const std::vector<Worker>& workers = instance().session->machine().workers;
-  return std::ranges::find(workers, worker.kind, &Worker::kind) - workers.begin() + worker.ordinal;
 }
 
 }  // namespace
