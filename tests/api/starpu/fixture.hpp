@@ -16,6 +16,7 @@ class StarpuUnstartedTest : public ::testing::Test {
  protected:
   StarpuUnstartedTest() {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
+    set_variable("ORRERY_HOME", "");  // The user's would come first.
     set_variable("STARPU_HOME", home.path());
     starpu_conf_init(&conf);
     conf.ncpus = 3;
