@@ -20,7 +20,7 @@ struct Seat {
   }
 
   bool is_in_grid() const { return rows > 0; }
-  /// BLACS's own, of all the grid. It is freed with the grid.
+  /// BLACS's own, of all the grid.
   MPI_Comm communicator() const {
     constexpr int of_the_grid = 10;
     int system_context = 0;

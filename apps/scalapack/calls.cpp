@@ -7,7 +7,6 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <optional>
 #include <sstream>
 
 namespace orrery::scalapack {
@@ -16,18 +15,6 @@ namespace {
 constexpr std::array names{"pspotrf", "pdpotrf", "psgemm", "pdgemm"};
 /// From here on, the faster algorithm more than pays for the copies, on CPUs too.
 constexpr std::int64_t usual_least_dimension = 8192;
-
-/// Most calls never start a runtime, which would read it.
-std::optional<std::int64_t> setting(const char* name) {
-  const char* text = std::getenv(name);
-  std::istringstream words{text != nullptr ? text : ""};
-  if ((words >> std::ws).eof()) return std::nullopt;
-  std::int64_t value = 0;
-  if (!(words >> value) || value < 0 || !(words >> std::ws).eof())
-    end_job(
-        fmt::format("{}={:?} is not allowed: use a whole number from 0 up", name, std::string_view{text}));
-  return value;
-}
 
 struct Counts {
   Counts() { MPI_Comm_rank(MPI_COMM_WORLD, &rank); }
@@ -47,6 +34,17 @@ struct Counts {
 
 }  // namespace
 
+std::optional<std::int64_t> setting(const char* name) {
+  const char* text = std::getenv(name);
+  std::istringstream words{text != nullptr ? text : ""};
+  if ((words >> std::ws).eof()) return std::nullopt;
+  std::int64_t value = 0;
+  if (!(words >> value) || value < 0 || !(words >> std::ws).eof())
+    end_job(
+        fmt::format("{}={:?} is not allowed: use a whole number from 0 up", name, std::string_view{text}));
+  return value;
+}
+
 bool is_worth_serving(std::int64_t dimension) {
   static const std::int64_t least = setting("ORRERY_SCALAPACK_MIN_N").value_or(usual_least_dimension);
   return dimension >= least && dimension >= 1;
@@ -64,7 +62,8 @@ void* original(Routine routine) {
   void* found = dlsym(RTLD_NEXT, fmt::format("{}_", name).c_str());
   if (found == nullptr)
     end_job(fmt::format(
-        "there is no {} to pass a call on to: link ScaLAPACK as a shared library, after Orrery's", name));
+        "there is no {} to pass a call on to: link or preload ScaLAPACK as a shared library, after Orrery's",
+        name));
   return found;
 }
 

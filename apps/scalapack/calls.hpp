@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace orrery::scalapack {
 
 enum class Routine : std::uint8_t { pspotrf, pdpotrf, psgemm, pdgemm };
+
+/// A variable that holds a count, for where there is no runtime to read it. Ends the job if it holds anything
+/// else.
+std::optional<std::int64_t> setting(const char* name);
 
 /// Whether a call whose smallest dimension is this is large enough to be served.
 bool is_worth_serving(std::int64_t dimension);

@@ -12,12 +12,10 @@ namespace orrery::scalapack {
 /// Collective over the grid. Whether all its processes have given the same values.
 bool agree(const Seat& seat, std::vector<std::int64_t> values);
 
-/// The runtime of a BLACS grid. Its ranks are those of the grid's communicator.
+/// A runtime on the ranks of a BLACS grid's communicator. Its start and its end are collective, so it lasts
+/// for one call: programs free their grids in any order, or never.
 class Grid {
  public:
-  /// Collective over the grid. It lives from the first call until the program frees the grid or finalises
-  /// MPI.
-  static Grid& of(const Seat& seat);
   explicit Grid(const Seat& seat);
 
   MPI_Comm communicator() const { return communicator_; }
@@ -29,6 +27,7 @@ class Grid {
  private:
   MPI_Comm communicator_;
   Runtime runtime_;
+  double share_of_job_;
   int cols_;
   std::vector<int> ranks_;
 };

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <initializer_list>
 
@@ -35,15 +36,15 @@ template <class T>
 class Work {
  public:
   Work(const Seat& seat, linalg::Algorithm algorithm, std::int64_t order)
-      : grid{Grid::of(seat)},
+      : grid{seat},
         tile_{linalg::choose_tile(grid.runtime(), order)},
         distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm, order, tile_)} {}
 
-  TiledMatrix<T> tiles_for(const Submatrix& matrix) const {
+  TiledMatrix<T> tiles_for(const Submatrix& matrix) {
     return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_};
   }
 
-  bool has_room_for(Tiles which, std::initializer_list<const TiledMatrix<T>*> matrices) const {
+  bool has_room_for(Tiles which, std::initializer_list<const TiledMatrix<T>*> matrices) {
     std::size_t bytes = 0;
     for (const TiledMatrix<T>* matrix : matrices) {
       const Size size = matrix->size();
@@ -54,7 +55,7 @@ class Work {
   }
 
   /// Waits for the tasks. All ranks get the same answer.
-  bool succeeds() const {
+  bool succeeds() {
     try {
       grid.runtime().wait();
       return true;
@@ -65,7 +66,7 @@ class Work {
     }
   }
 
-  Grid& grid;
+  Grid grid;
 
  private:
   std::int64_t tile_;
@@ -74,11 +75,12 @@ class Work {
 
 template <class T>
 bool serve_potrf(int triangle, T* local, const Submatrix& a) {
-  const bool is_valid = (triangle == 'L' || triangle == 'U') && a.type == 1 && a.is_valid() &&
-                        a.rows.block == a.cols.block && a.first_row % a.rows.block == 0 &&
-                        a.first_col % a.cols.block == 0;
+  // Small calls meet too, since ScaLAPACK answers sizes that differ between ranks with a code.
+  const bool is_valid = is_worth_serving(a.size.rows) && (triangle == 'L' || triangle == 'U') &&
+                        a.type == 1 && a.is_valid() && a.rows.block == a.cols.block &&
+                        a.first_row % a.rows.block == 0 && a.first_col % a.cols.block == 0;
   if (!all_can_serve(is_valid, {triangle}, {a})) return false;
-  const Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size.rows};
+  Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size.rows};
   TiledMatrix<T> A = work.tiles_for(a);
   if (!work.has_room_for(Tiles::lower, {&A})) return false;
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
@@ -108,11 +110,12 @@ template <class T>
 bool serve_gemm(T alpha, const Factor<T>& a, const Factor<T>& b, T beta, T* local, const Submatrix& c) {
   // With alpha 0, the factors must not be read.
   if (!all_can_serve(a.is_valid && b.is_valid && alpha != 0,
-                     {static_cast<int>(a.op), static_cast<int>(b.op), beta == 0 ? 1 : 0},
+                     {static_cast<int>(a.op), static_cast<int>(b.op),
+                      std::bit_cast<std::int64_t>(double{alpha}), std::bit_cast<std::int64_t>(double{beta})},
                      {a.matrix, b.matrix, c}))
     return false;
-  const Work<T> work{c.seat, linalg::Algorithm::gemm,
-                     std::max({a.matrix.size.rows, a.matrix.size.cols, c.size.cols})};
+  Work<T> work{c.seat, linalg::Algorithm::gemm,
+               std::max({a.matrix.size.rows, a.matrix.size.cols, c.size.cols})};
   TiledMatrix<T> A = work.tiles_for(a.matrix);
   TiledMatrix<T> B = work.tiles_for(b.matrix);
   TiledMatrix<T> C = work.tiles_for(c);
@@ -126,19 +129,18 @@ bool serve_gemm(T alpha, const Factor<T>& a, const Factor<T>& b, T beta, T* loca
   return true;
 }
 
-/// Tries `serve()` if the call is large enough, and otherwise gives it to ScaLAPACK.
+/// Gives the call to ScaLAPACK unless `serve()` has done it.
 template <Routine routine, class Serve, class... Arguments>
-void serve_or_pass_on(std::int64_t dimension, Serve serve, Arguments... arguments) {
+void serve_or_pass_on(Serve serve, Arguments... arguments) {
+  static const auto next = reinterpret_cast<void (*)(Arguments...)>(original(routine));
   bool is_served = false;
   try {
-    is_served = is_worth_serving(dimension) && serve();
+    is_served = serve();
   } catch (const std::exception& error) {
     end_job(error.what());
   }
   count_call(routine, is_served);
-  if (is_served) return;
-  static const auto next = reinterpret_cast<void (*)(Arguments...)>(original(routine));
-  next(arguments...);
+  if (!is_served) next(arguments...);
 }
 
 using Int = const int*;
@@ -148,18 +150,20 @@ void potrf(const char* uplo, Int n, T* a, Int ia, Int ja, Int desc_a, int* info)
   *info = 0;
   const auto serve = [&] { return serve_potrf(std::toupper(*uplo), a, {desc_a, *ia, *ja, {*n, *n}}); };
   // The last is Fortran's length of `uplo`.
-  serve_or_pass_on<routine>(*n, serve, uplo, n, a, ia, ja, desc_a, info, std::size_t{1});
+  serve_or_pass_on<routine>(serve, uplo, n, a, ia, ja, desc_a, info, std::size_t{1});
 }
 
 template <Routine routine, class T>
 void gemm(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const T* alpha, T* a, Int ia, Int ja,
           Int desc_a, T* b, Int ib, Int jb, Int desc_b, const T* beta, T* c, Int ic, Int jc, Int desc_c) {
   const auto serve = [&] {
-    return serve_gemm<T>(*alpha, {trans_a, a, desc_a, *ia, *ja, {*m, *k}},
+    // Small products are the inner steps of other routines, which a meeting of all ranks would slow down.
+    return is_worth_serving(std::min({*m, *n, *k})) &&
+           serve_gemm<T>(*alpha, {trans_a, a, desc_a, *ia, *ja, {*m, *k}},
                          {trans_b, b, desc_b, *ib, *jb, {*k, *n}}, *beta, c, {desc_c, *ic, *jc, {*m, *n}});
   };
-  serve_or_pass_on<routine>(std::min({*m, *n, *k}), serve, trans_a, trans_b, m, n, k, alpha, a, ia, ja,
-                            desc_a, b, ib, jb, desc_b, beta, c, ic, jc, desc_c);
+  serve_or_pass_on<routine>(serve, trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b,
+                            beta, c, ic, jc, desc_c);
 }
 
 }  // namespace

@@ -7,8 +7,13 @@ orrery_test_program(scalapack_tests SOURCES routines_test.cpp
   LINK orrery_scalapack ${ORRERY_SCALAPACK} orrery_mpi_test_main ${CMAKE_DL_LIBS})
 foreach(ranks 1 2 4 5)
   orrery_mpi_test(Scalapack.LinkedFirst/${ranks} RANKS ${ranks} COMMAND scalapack_tests
-    ENVIRONMENT OPENBLAS_NUM_THREADS=1 ORRERY_SCALAPACK_MIN_N=0 TEST_MPI_THREADS=single)
+    ENVIRONMENT OPENBLAS_NUM_THREADS=1 ORRERY_SCALAPACK_MIN_N=0 TEST_MPI_THREADS=single ORRERY_STATS=1)
 endforeach()
+set_property(TEST Scalapack.LinkedFirst/2 APPEND PROPERTY ENVIRONMENT ORRERY_HOST_MEMORY=100T)
+# Passing every call on would give the right results too.
+set_tests_properties(Scalapack.LinkedFirst/1 Scalapack.LinkedFirst/2 Scalapack.LinkedFirst/4 PROPERTIES
+  PASS_REGULAR_EXPRESSION "rank 0: pdpotrf: 5 served, 7 passed on.*rank 0: pdgemm: 6 served, 0 passed on"
+  FAIL_REGULAR_EXPRESSION "FAILED|signal")
 
 # ScaLAPACK's own testers, from Debian's scalapack-mpi-test.
 find_path(ORRERY_SCALAPACK_TESTERS xdllt PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)

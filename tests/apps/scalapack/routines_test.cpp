@@ -128,7 +128,7 @@ void expect_close(const std::vector<T>& ours, const std::vector<T>& theirs) {
 
 double noise(int i, int j) { return std::sin(0.37 * i * j + i + 2 * j); }
 
-enum class Flaw : std::uint8_t { none, minor, triangle, row, col, blocks, leading_dimension };
+enum class Flaw : std::uint8_t { none, minor, triangle, row, col, blocks, leading_dimension, order };
 
 /// Returns INFO, or `outside` on a rank that is not in the grid.
 template <class T>
@@ -136,7 +136,7 @@ int compare_potrf(Potrf<T>* ours, const char* name, unsigned seed, Flaw flaw, in
   SCOPED_TRACE(seed);
   Dice dice{seed};
   const Grid grid{dice};
-  const int n = flaw == Flaw::none && seed % 4 == 0 ? dice(1, 9) : dice(200, 450);
+  int n = flaw == Flaw::none && seed % 4 == 0 ? dice(1, 9) : dice(200, 450);
   const int block = dice(2, 130);
   const int top = block * dice(0, 2);
   const int left = block * dice(0, 2);
@@ -154,6 +154,7 @@ int compare_potrf(Potrf<T>* ours, const char* name, unsigned seed, Flaw flaw, in
              entry};
   if (grid.row < 0) return outside;
   if (flaw == Flaw::leading_dimension && grid.row == 0 && grid.col == 0) a.descriptor[8] = 0;
+  if (flaw == Flaw::order && grid.row == 0 && grid.col == 0) n = -1;
   const int ia = top + (flaw == Flaw::row ? 2 : 1);
   const int ja = left + (flaw == Flaw::col ? 2 : 1);
   std::vector<T> expected = a.values;
@@ -181,7 +182,8 @@ TEST(Potrf, GivesScalapacksCodesOnEveryRank) {
                                    {row, -4},
                                    {col, -5},
                                    {blocks, -606},
-                                   {leading_dimension, -609}})
+                                   {leading_dimension, -609},
+                                   {order, -2}})
     EXPECT_EQ(compare_potrf<double>(pdpotrf_, "pdpotrf_", 1, flaw, info), info);
 }
 
