@@ -45,12 +45,11 @@ bool agree(const Seat& seat, std::vector<std::int64_t> values) {
 }
 
 Grid::Grid(const Seat& seat)
-    : communicator_{seat.communicator()},
+    : seat_{seat},
+      communicator_{seat.communicator()},
       runtime_{mpi::communicator(communicator_), settings_for(seat)},
-      share_of_job_{share_of_job(seat)},
-      cols_{seat.cols},
       ranks_(runtime_.ranks()) {
-  ranks_[seat.row * cols_ + seat.col] = runtime_.rank();
+  ranks_[seat.row * seat.cols + seat.col] = runtime_.rank();
   runtime_.all_reduce(std::span{ranks_});
 }
 
@@ -59,10 +58,8 @@ bool Grid::has_room_for(std::size_t bytes) {
   // Half as much again is for copies of other ranks' tiles.
   const std::size_t needed =
       std::min(bytes + bytes / 2, machine.memory_limit != 0 ? machine.memory_limit : SIZE_MAX);
-  int cramped =
-      static_cast<double>(resident_bytes() + needed) > share_of_job_ * static_cast<double>(machine.memory)
-          ? 1
-          : 0;
+  const double room = share_of_job(seat_) * static_cast<double>(machine.memory);
+  int cramped = static_cast<double>(resident_bytes() + needed) > room ? 1 : 0;
   runtime_.all_reduce(std::span{&cramped, 1});
   return cramped == 0;
 }

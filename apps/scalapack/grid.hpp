@@ -20,15 +20,14 @@ class Grid {
 
   MPI_Comm communicator() const { return communicator_; }
   Runtime& runtime() { return runtime_; }
-  int rank_at(int row, int col) const { return ranks_[row * cols_ + col]; }
+  int rank_at(int row, int col) const { return ranks_[row * seat_.cols + col]; }
   /// Collective. Whether each rank could have so many bytes of tiles beside the program's own memory.
   bool has_room_for(std::size_t bytes);
 
  private:
+  Seat seat_;
   MPI_Comm communicator_;
   Runtime runtime_;
-  double share_of_job_;
-  int cols_;
   std::vector<int> ranks_;
 };
 

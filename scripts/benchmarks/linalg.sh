@@ -8,11 +8,10 @@ on_ranks() { mpirun -np "$1" --map-by "slot:PE=$((used / $1))" --bind-to core "$
 
 on_cpus() { ORRERY_CUDA=0 ORRERY_OPENCL=0 orrery_fresh on_ranks "$1" "$bin/orrery" "$job" --n "$n" --repeat 2 --json; }
 
-# scalapack BLOCK P Q [REPEAT]: a rank a core.
-scalapack() { on_ranks "$used" "$bin/bench_scalapack" "$job" "$n" "$1" "$2" "$3" "${4:-2}"; }
+# scalapack BLOCK P Q: a rank a core.
+scalapack() { on_ranks "$used" "$bin/bench_scalapack" "$job" "$n" "$1" "$2" "$3" 2; }
 
-# threaded JOB N
-threaded() { OPENBLAS_NUM_THREADS=$used on_ranks 1 "$bin/bench_lapack" "$1" "$2" 2; }
+threaded() { OPENBLAS_NUM_THREADS=$used on_ranks 1 "$bin/bench_lapack" "$job" "$n" 2; }
 
 # The dgemm rate of all the cores: the sum of what they reach at once, each on a product of its own.
 peak() {
@@ -25,7 +24,7 @@ best_scalapack() {
   local block rows settings=()
   for block in ${BENCH_BLOCKS:-64 96 128 192 256 384}; do
     for ((rows = 1; rows <= used; ++rows)); do
-      # Grids that are flatter than 1 to 4 always lose.
+      # Grids that are flatter than 1 to 4 are not tried.
       ((used % rows != 0 || 4 * rows * rows < used || rows * rows > 4 * used)) ||
         settings+=("$block $rows $((used / rows))")
     done
@@ -45,7 +44,7 @@ compare_on_cpus() {
   local peers=("ScaLAPACK $best" "threaded OpenBLAS" "the dgemm rate")
   for ((round = 0; round < rounds; ++round)); do
     # shellcheck disable=SC2086 # The block and the grid are three arguments.
-    theirs=([${peers[0]}]=$(scalapack $best) [${peers[1]}]=$(threaded "$job" "$n") [${peers[2]}]=$(peak))
+    theirs=([${peers[0]}]=$(scalapack $best) [${peers[1]}]=$(threaded) [${peers[2]}]=$(peak))
     for count in "${@:6}"; do
       ours=$(on_cpus "$count")
       for name in "${peers[@]::2}"; do require_same "${check_of[$job]}" "$ours" "${theirs[$name]}"; done

@@ -67,7 +67,7 @@ ranks() {
       skip "$name" "fewer than $count cores"
       continue
     fi
-    launch=(mpirun -np "$count" --bind-to core env STARPU_WORKERS_GETBIND=1)
+    launch=(mpirun -np "$count" --bind-to core)
     for ((round = 0; round < rounds; ++round)); do
       record "$name" metg_us "$(checked orrery_fresh "${launch[@]}" "$bin/bench_overhead_ranks")" \
         "$(checked "${launch[@]}" "$bin/bench_overhead_plain_mpi")"
