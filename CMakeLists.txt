@@ -23,7 +23,7 @@ add_subdirectory(apps/examples)
 
 include(OrreryPackage)
 
-if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,12 +1,22 @@
 # Build options, and the dependencies that they select.
 
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+else()
+  # For this folder only: the other project's choice is about its own tests.
+  set(BUILD_TESTING OFF)
+endif()
 option(ORRERY_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ORRERY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(ORRERY_WITH_MPI AUTO CACHE STRING "Use MPI: ON, OFF or AUTO")
 set(ORRERY_WITH_CUDA AUTO CACHE STRING "Use CUDA: ON, OFF or AUTO")
 set(ORRERY_WITH_OPENCL AUTO CACHE STRING "Use OpenCL: ON, OFF or AUTO")
 set(ORRERY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+    OR (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16))
+  message(FATAL_ERROR "Orrery needs GCC 12 or Clang 16, or later; ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +27,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(ORRERY_SANITIZE)
@@ -50,5 +62,15 @@ if(OpenCL_FOUND)
   find_package(CLBlast CONFIG QUIET)
 endif()
 
-# A peer for the tests and benchmarks. Debian's CMake package for it is broken.
-find_library(ORRERY_SCALAPACK NAMES scalapack-openmpi scalapack)
+# A peer for the tests and benchmarks, for the same MPI. Debian's CMake package for it is broken.
+include(CheckCXXSymbolExists)
+if(MPI_FOUND)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+  check_cxx_symbol_exists(OPEN_MPI mpi.h ORRERY_HAS_OPEN_MPI)
+  unset(CMAKE_REQUIRED_LIBRARIES)
+endif()
+if(ORRERY_HAS_OPEN_MPI)
+  find_library(ORRERY_SCALAPACK NAMES scalapack-openmpi scalapack)
+else()
+  find_library(ORRERY_SCALAPACK NAMES scalapack-mpich scalapack)
+endif()

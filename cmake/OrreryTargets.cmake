@@ -8,31 +8,24 @@ function(orrery_warnings target)
   endif()
 endfunction()
 
-# orrery_layer(NAME sources...) makes the library orrery_NAME from the current folder.
-# Whoever links it sees the public headers in include/. Its other headers are seen only by targets that
-# also link orrery_NAME_internals, which the applications never do.
+# orrery_layer(NAME sources...) makes the static library orrery_NAME from the current folder, for the shared
+# libraries and the tests. Whoever links it sees the public headers in include/. Its other headers are seen only by
+# targets that also link orrery_NAME_internals, which the applications never do.
 function(orrery_layer name)
   set(target orrery_${name})
   add_library(${target} STATIC ${ARGN})
   orrery_warnings(${target})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    target_include_directories(${target} PUBLIC
-      $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
     if(MPI_FOUND)
       install(DIRECTORY include/ TYPE INCLUDE)
     else()
       install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
     endif()
   endif()
-
-  # Other projects know it as Orrery::NAME, and the runtime as Orrery::orrery.
-  string(REGEX REPLACE "^runtime$" orrery exported ${name})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${exported})
-  add_library(Orrery::${exported} ALIAS ${target})
-  install(TARGETS ${target} EXPORT OrreryTargets)
 
   add_library(${target}_internals INTERFACE)
   target_include_directories(${target}_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -42,6 +35,52 @@ endfunction()
 # orrery_builds_on(TARGET layers...) lets a target use the internals of lower layers.
 function(orrery_builds_on target)
   foreach(layer ${ARGN})
-    target_link_libraries(${target} PRIVATE orrery_${layer} $<BUILD_INTERFACE:orrery_${layer}_internals>)
+    target_link_libraries(${target} PRIVATE orrery_${layer}_internals)
   endforeach()
+endfunction()
+
+# orrery_exports(TARGET MAP) leaves a shared library only the symbols that a linker version script names.
+function(orrery_exports target map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-Bsymbolic-functions)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
+endfunction()
+
+# orrery_library(NAME DESCRIPTION text LAYERS ...) makes what programs link: the shared library Orrery::NAME, with
+# its pkg-config file. It holds those layers whole, and takes the rest from Orrery::orrery.
+function(orrery_library name)
+  cmake_parse_arguments(ARG "" "DESCRIPTION" "LAYERS" ${ARGN})
+  string(REGEX REPLACE "^orrery_orrery$" orrery file orrery_${name})
+  set(target lib${file})
+  add_library(${target} SHARED)
+  add_library(Orrery::${name} ALIAS ${target})
+  # Much of the API is templates, so a binary needs the minor version that it was built for.
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name} INSTALL_RPATH $ORIGIN
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  orrery_exports(${target} ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(NOT name STREQUAL "orrery")
+    target_link_libraries(${target} PUBLIC liborrery)
+    set(pc_requires orrery)
+  endif()
+  if(NOT ORRERY_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+
+  foreach(layer ${ARG_LAYERS})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:orrery_${layer}>)
+    get_target_property(folder orrery_${layer} SOURCE_DIR)
+    if(EXISTS ${folder}/include)
+      target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${folder}/include>)
+    endif()
+    get_target_property(dependencies orrery_${layer} LINK_LIBRARIES)
+    list(FILTER dependencies EXCLUDE REGEX ^orrery_)
+    target_link_libraries(${target} PRIVATE ${dependencies})
+  endforeach()
+  install(TARGETS ${target} EXPORT OrreryTargets)
+
+  string(REPLACE _ - package ${file})
+  file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/library.pc.in ${package}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()

@@ -49,4 +49,4 @@ orrery_layer(core
   workers/thread_driver.cpp)
 target_link_libraries(orrery_core
   PUBLIC Threads::Threads
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

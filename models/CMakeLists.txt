@@ -10,4 +10,4 @@ orrery_layer(models
 orrery_builds_on(orrery_models core)
 target_link_libraries(orrery_models
   PUBLIC orrery_core
-  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Eigen3::Eigen>)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json Eigen3::Eigen)

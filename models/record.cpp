@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "engine/work.hpp"
 #include "support/hash.hpp"
 
 namespace orrery::models {
@@ -35,7 +36,7 @@ std::uint64_t Footprint::key() const {
 }
 
 std::uint64_t series_key(std::string_view codelet, std::string_view hardware, int variant, int width) {
-  return core::Hash{}.add(codelet).add(codelet.size()).add(hardware).add(variant).add(width).value();
+  return core::Hash{}.add(core::curve_key(codelet, hardware)).add(variant).add(width).value();
 }
 
 std::vector<Record> merged(std::vector<Record> records) {

@@ -38,3 +38,12 @@ else()
 endif()
 orrery_builds_on(orrery_mpi core)
 target_link_libraries(orrery_mpi PUBLIC orrery_cluster PRIVATE fmt::fmt)
+
+orrery_library(mpi DESCRIPTION "Orrery on the ranks of an MPI job" LAYERS mpi)
+# For the form of messages, which is not exported.
+target_link_libraries(liborrery_mpi PRIVATE orrery_core)
+target_link_options(liborrery_mpi PRIVATE LINKER:--exclude-libs,ALL)
+if(MPI_FOUND)
+  target_link_libraries(liborrery_mpi
+    INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX>>)
+endif()

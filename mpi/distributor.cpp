@@ -115,8 +115,7 @@ void Distributor::make_room(const Cause& cause, std::span<const Access> accesses
   if (!bounds_->cache) return;
   for (const Access& access : accesses) {
     const Ledger* ledger = ledger_of(*access.datum);
-    // Tagged data may be borrowed at one end only, and both must keep the same list.
-    if (ledger == nullptr || (access.datum->borrowed && !ledger->id.is_tagged())) continue;
+    if (ledger == nullptr || ledger->has_copies_in_programs_memory) continue;
     const int owner = ledger->owner;
     for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
       if (reader != owner && (reader == rank_ || owner == rank_))

@@ -16,7 +16,7 @@ void Fanout::send_next(Group group) {
   std::vector<Stop> route;
   std::vector<Transport::OnDone> served;
   for (std::size_t count = (waiting.size() + 1) / 2; count != 0; --count, waiting.pop_front()) {
-    if (waiting.front().stop.rank != head.stop.rank) route.push_back(waiting.front().stop);
+    if (waiting.front().stop != head.stop) route.push_back(waiting.front().stop);
     if (waiting.front().done) served.push_back(std::move(waiting.front().done));
   }
   transport_.post(head.stop.rank,

@@ -12,6 +12,8 @@ namespace orrery::mpi {
 struct Stop {
   std::int32_t rank;
   std::int32_t channel;
+
+  bool operator==(const Stop&) const = default;
 };
 
 /// Sends one payload to many ranks by a binomial tree. Each send takes half of the waiting stops along as its

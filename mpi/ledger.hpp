@@ -59,6 +59,8 @@ struct Ledger : core::Annex {
   int owner;
   std::size_t bytes;
   const WireForm* form = nullptr;
+  /// Alike on all ranks. The cache does not count such copies, and never drops them.
+  bool has_copies_in_programs_memory = false;
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
   bool keeps_copy = false;

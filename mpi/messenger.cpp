@@ -9,6 +9,14 @@
 namespace orrery::mpi {
 namespace {
 
+template <class Number>
+Number fold(Messenger& messenger, Purpose purpose, Number value, auto operation) {
+  const auto combine = [&](Bytes& lower, auto higher) {
+    lower = Writer{}.put(operation(Reader{lower}.get<Number>(), Reader{higher}.get<Number>())).take();
+  };
+  return Reader{messenger.all_reduce(purpose, Writer{}.put(value).take(), combine)}.get<Number>();
+}
+
 using core::Step;
 
 }  // namespace
@@ -205,11 +213,19 @@ std::vector<Bytes> Messenger::all_gather(Purpose purpose, std::span<const std::b
   return values;
 }
 
+std::vector<std::string> Messenger::gather_texts(Purpose purpose, std::string_view text) {
+  std::vector<std::string> texts;
+  for (const Bytes& bytes : all_gather(purpose, std::as_bytes(std::span{text})))
+    texts.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return texts;
+}
+
 std::int64_t Messenger::sum(Purpose purpose, std::int64_t value) {
-  const auto add = [](Bytes& lower, auto higher) {
-    lower = Writer{}.put(Reader{lower}.get<std::int64_t>() + Reader{higher}.get<std::int64_t>()).take();
-  };
-  return Reader{all_reduce(purpose, Writer{}.put(value).take(), add)}.get<std::int64_t>();
+  return fold(*this, purpose, value, std::plus{});
+}
+
+std::size_t Messenger::least(Purpose purpose, std::size_t value) {
+  return fold(*this, purpose, value, std::ranges::min);
 }
 
 void Messenger::drain(Purpose purpose, std::initializer_list<MessageKind> kinds) {

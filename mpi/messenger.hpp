@@ -65,7 +65,9 @@ class Messenger final : public core::Background {
 
   Bytes all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine);
   std::vector<Bytes> all_gather(Purpose purpose, std::span<const std::byte> value);
+  std::vector<std::string> gather_texts(Purpose purpose, std::string_view text);
   std::int64_t sum(Purpose purpose, std::int64_t value);
+  std::size_t least(Purpose purpose, std::size_t value);
   /// With no node pending: waits for the offers in flight, forgets them all, and describes one of them.
   std::string collect_stray_offers();
   /// Returns once every rank is leaving, or ends the job after `patience` seconds. Describes one of the

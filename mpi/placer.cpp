@@ -39,7 +39,7 @@ std::vector<Placer::Input> Placer::inputs_of(const detail::Task& task) {
     if (const auto repeat = std::ranges::find(inputs, ledger, &Input::ledger); repeat != inputs.end()) {
       repeat->mode = repeat->mode | mode;
     } else {
-      inputs.push_back({ledger, &versions_[{ledger->id.collection, ledger->id.index}], mode});
+      inputs.push_back({ledger, &versions_[ledger->id], mode});
     }
   }
   return inputs;

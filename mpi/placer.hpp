@@ -56,7 +56,7 @@ class Placer {
 
   Snapshot snapshot_;
   std::vector<RankLoad> loads_;  ///< Empty until a task is placed.
-  std::map<std::pair<std::uint64_t, std::int64_t>, Version> versions_;
+  std::map<HandleId, Version> versions_;
 };
 
 }  // namespace orrery::mpi

@@ -13,7 +13,7 @@ constexpr std::size_t least_bytes = 256;
 
 void RemoteCache::touch(Pair pair, HandleId id, std::size_t bytes, core::Datum& datum) {
   List& list = lists_[pair];
-  const auto [position, is_new] = list.by_id.try_emplace({id.collection, id.index});
+  const auto [position, is_new] = list.by_id.try_emplace(id);
   if (is_new) {
     position->second =
         list.by_age.insert(list.by_age.end(), {position->first, std::max(bytes, least_bytes), nullptr, 0});

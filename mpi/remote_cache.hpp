@@ -35,16 +35,15 @@ class RemoteCache {
   void forget(const core::Datum& datum);
 
  private:
-  using Id = std::pair<std::uint64_t, std::int64_t>;
   struct Entry {
-    Id id;
+    HandleId id;
     std::size_t bytes;
     core::Datum* datum;
     std::uint64_t task;
   };
   struct List {
     std::list<Entry> by_age;
-    std::map<Id, std::list<Entry>::iterator> by_id;
+    std::map<HandleId, std::list<Entry>::iterator> by_id;
     std::size_t bytes = 0;
   };
 

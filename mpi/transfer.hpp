@@ -25,7 +25,7 @@ struct HandleId {
   bool is_tagged() const { return (collection & tagged) != 0; }
   bool is_message() const { return (collection & message) != 0; }
   std::string text(std::source_location made_at = {}) const;
-  bool operator==(const HandleId&) const = default;
+  auto operator<=>(const HandleId&) const = default;
 };
 
 /// For the receive of a message.

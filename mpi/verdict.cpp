@@ -33,13 +33,6 @@ void combine(Bytes& lower, std::span<const std::byte> higher) {
   lower = Writer{}.put(both).append(worse.rest()).take();
 }
 
-std::vector<std::string> gather_texts(Messenger& messenger, const std::string& mine) {
-  std::vector<std::string> texts;
-  for (const Bytes& bytes : messenger.all_gather(Purpose::wait, Writer{}.put_list(mine).take()))
-    texts.push_back(Reader{bytes}.get_list<std::string>());
-  return texts;
-}
-
 struct Trail {
   explicit Trail(Reader reader)
       : end{reader.get<std::uint64_t>()}, digests{reader.get_list<std::vector<std::uint64_t>>()} {}
@@ -62,7 +55,7 @@ std::string first_different_call(Messenger& messenger, int rank, const CallLog& 
   std::uint64_t number = first_known;
   while (number < std::min(one.end, other.end) && one.at(number) == other.at(number)) ++number;
 
-  const auto texts = gather_texts(messenger, dissents ? calls.describe(number) : "");
+  const auto texts = messenger.gather_texts(Purpose::wait, dissents ? calls.describe(number) : "");
   return fmt::format(
       "ranks {0} and {1} submitted different tasks: {2} call {3} since the last wait, rank {0} has {4}, but "
       "rank {1} has {5}",
@@ -88,7 +81,8 @@ core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const Period& 
   if (!calls_differ && (all.sends_less_receives == 0 || messenger.deadlock()))
     return all.outcome == success ? nullptr : std::make_shared<Failure>(reader.get_failure());
 
-  const std::vector<std::string> strays = gather_texts(messenger, messenger.collect_stray_offers());
+  const std::vector<std::string> strays =
+      messenger.gather_texts(Purpose::wait, messenger.collect_stray_offers());
   throw UsageError{"the ranks disagree: " +
                    (calls_differ ? first_different_call(messenger, rank, period.calls, all.dissenters)
                                  : std::ranges::max(strays, {}, &std::string::size))};

@@ -9,14 +9,12 @@ using core::Node;
 using core::WorkerId;
 
 ByAffinity::ByAffinity(Queues& queues)
-    : PlacementRule{queues},
-      accelerators_{forecast().workers().size() - forecast().cpus()},
-      everywhere_{(core::Places{2} << accelerators_) - 1} {}
+    : PlacementRule{queues}, accelerators_{forecast().workers().size() - forecast().cpus()} {}
 
 WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
-  const core::Places served = queues().served() & everywhere_;
+  const core::Places served = queues().served() & queues().everywhere();
   const bool has_both_kinds = (served & core::on_cpus) != 0 && served != core::on_cpus;
-  if (!has_both_kinds || task.places != everywhere_) {
+  if (!has_both_kinds || task.places != queues().everywhere()) {
     queues().share(task);
     return WorkerId::none;
   }

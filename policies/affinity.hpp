@@ -27,7 +27,6 @@ class ByAffinity final : public PlacementRule {
   int bucket_for(core::WorkerId worker) const;
 
   std::size_t accelerators_;
-  core::Places everywhere_;
   std::array<TaskQueue, 2 * level + 1> buckets_;
 };
 

@@ -51,7 +51,7 @@ std::vector<std::string_view> policy_names() {
   return names;
 }
 
-core::Scheduler::MakePolicy find_policy(std::string_view name, std::span<const NamedPolicy> own) {
+core::MakePolicy find_policy(std::string_view name, std::span<const NamedPolicy> own) {
   if (const auto found = std::ranges::find(own, name, &NamedPolicy::name); found != own.end())
     return [named = *found](const core::PolicyContext& context) {
       return std::make_unique<Custom>(named, context);

@@ -6,14 +6,14 @@
 
 #include <orrery/policy.hpp>
 
-#include "engine/scheduler.hpp"
+#include "interfaces/policy.hpp"
 
 namespace orrery::policies {
 
 std::vector<std::string_view> policy_names();
 
 /// One of the program's `own`, or else a built-in one. Throws SettingError, with the names that are allowed.
-core::Scheduler::MakePolicy find_policy(std::string_view name, std::span<const NamedPolicy> own);
+core::MakePolicy find_policy(std::string_view name, std::span<const NamedPolicy> own);
 
 std::string_view default_policy(bool has_accelerators);
 

@@ -22,7 +22,7 @@ class PlacementRule {
   virtual bool has_offer(core::WorkerId /*worker*/) const { return false; }
 
   virtual bool uses_models() const { return false; }
-  /// Called only if it `uses_models`. Returns whether it has moved tasks between queues.
+  /// Called at least if it `uses_models`. Returns whether it has moved tasks between queues.
   virtual bool finished(const core::Node& /*task*/, core::WorkerId /*worker*/) { return false; }
   /// Gives up every waiting task, since the queues have other takers now.
   virtual void drain(core::NodeList& tasks) { queues_.drain(tasks); }

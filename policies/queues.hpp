@@ -34,6 +34,7 @@ class Queues {
   }
   /// The places whose workers take tasks, and the CPU workers among those.
   core::Places served() const { return served_; }
+  core::Places everywhere() const { return everywhere_; }
   int cores() const { return cores_; }
   /// Not during another call.
   void set_takers(const core::Takers& takers);

@@ -7,11 +7,11 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libopenblas-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev libxxhash-dev ocl-icd-opencl-dev)
 test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev scalapack-mpi-test pocl-opencl-icd libclblast-dev
-  libhdf5-dev jq)
+  libhdf5-dev jq make gfortran)
 browser_packages=(chromium fonts-liberation)
 cluster_packages=(slurm-wlm munge iproute2)
 bench_packages=(clang libomp-dev libstarpu-dev)
-lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq)
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq python3-venv)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 # Tasks are the parallelism; without this OpenBLAS starts idle threads of its own in every process.
@@ -61,6 +61,7 @@ with_fixed_addresses() {
 }
 
 # Configures build/ with the default preset and any further CMake arguments.
+# shellcheck disable=SC2120 # Most callers have none.
 configure() {
   local generator=
   # CMake cannot change the generator of a folder that was configured without the preset.

@@ -28,12 +28,17 @@ function(orrery_test name)
     set(ARG_LABEL functional)
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 180 LABELS ${ARG_LABEL})
+    PROPERTIES TIMEOUT 180 LABELS ${ARG_LABEL} ENVIRONMENT ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home)
   if(ARG_LABEL STREQUAL "concurrency")
     add_dependencies(concurrency_tests ${name})
   endif()
 endfunction()
 add_custom_target(concurrency_tests)
+
+function(orrery_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 60 LABELS mpirun SKIP_REGULAR_EXPRESSION "Skipped")
+endfunction()
 
 if(MPI_FOUND)
   add_library(orrery_mpi_test_main STATIC support/mpi_main.cpp)
@@ -57,6 +62,6 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster)
+    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster package docs)
   add_subdirectory(${folder})
 endforeach()

@@ -63,8 +63,8 @@ std::optional<std::string> binding_advice(const std::vector<HostView>& host, int
   const auto occupied = std::max<std::ptrdiff_t>(std::ssize(used), launched_on_host);
   if (launched_on_host == 0 || occupied >= allowed_cores) return std::nullopt;
   return fmt::format(
-      "mpirun has bound each rank to one core, and {} of this host's {} cores are idle; "
-      "use --bind-to none, or --map-by slot:PE={}",
+      "mpirun has bound each rank to one core, and {0} of this host's {1} cores are idle; "
+      "use --bind-to none, or --map-by slot:PE={2} (with MPICH, -bind-to core:{2})",
       allowed_cores - occupied, allowed_cores, allowed_cores / launched_on_host);
 }
 

@@ -1,14 +1,11 @@
 #include "run_models.hpp"
 
 namespace orrery::api {
-namespace {
 
 core::Calibration calibration_of(const Settings& chosen) {
   if (chosen.calibrate == "force") return core::Calibration::forced;
   return chosen.calibrate == "freeze" ? core::Calibration::frozen : core::Calibration::automatic;
 }
-
-}  // namespace
 
 RunModels::RunModels(const Settings& chosen) {
   if (chosen.home) store_.emplace(models::Store::folder_in(*chosen.home));

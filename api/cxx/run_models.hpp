@@ -11,6 +11,8 @@
 
 namespace orrery::api {
 
+core::Calibration calibration_of(const Settings& chosen);
+
 /// A run's models, from the store and back to it.
 class RunModels {
  public:

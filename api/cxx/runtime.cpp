@@ -54,12 +54,7 @@ std::vector<std::string> Runtime::all_gather(std::string_view text) {
   session_->engine()->waits().refuse_inside_task("all_gather()");
   mpi::Messenger* messenger = session_->messenger();
   if (messenger == nullptr) return {std::string{text}};
-  std::vector<std::string> texts;
-  for (const mpi::Bytes& bytes :
-       messenger->all_gather(mpi::Purpose::all_gather, std::as_bytes(std::span{text}))) {
-    texts.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  }
-  return texts;
+  return messenger->gather_texts(mpi::Purpose::all_gather, text);
 }
 
 void Runtime::all_reduce_bytes(std::span<std::byte> values,

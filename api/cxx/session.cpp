@@ -1,7 +1,5 @@
 #include "session.hpp"
 
-#include <climits>
-
 #include <fmt/format.h>
 
 #include "run_trace.hpp"
@@ -19,7 +17,7 @@ Session::Session(Platform platform, const Settings& settings)
     position_ = transport_->position();
     transport_->before_abort(flush_traces);
   }
-  report_uncaught_errors(rank());
+  report_uncaught_errors(platform.cpu_pace ? 0 : rank());  // Paced ranks share one process.
   lobby_ = std::make_shared<core::Lobby>(platform.driver);
   if (ranks() > 1 || (transport_ && keeps_tasks_local_))
     messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);

@@ -12,19 +12,8 @@ namespace orrery::api {
 
 void Session::join_cluster(const Peers& peers) {
   // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
-  const auto number_in = [](std::span<const std::byte> bytes) {
-    return mpi::Reader{bytes}.get<std::size_t>();
-  };
-  const auto least = [&](std::size_t mine) {
-    const mpi::Bytes result = messenger_->all_reduce(mpi::Purpose::start, mpi::Writer{}.put(mine).take(),
-                                                     [&](mpi::Bytes& one, auto other) {
-                                                       if (number_in(other) < number_in(one))
-                                                         one.assign(other.begin(), other.end());
-                                                     });
-    return number_in(result);
-  };
-  const std::size_t cache = least(chosen_.remote_cache.value_or(SIZE_MAX));
-  const std::size_t abort = least(chosen_.stall_abort.value_or(INT_MAX));
+  const std::size_t cache = messenger_->least(mpi::Purpose::start, chosen_.remote_cache.value_or(SIZE_MAX));
+  const std::size_t abort = messenger_->least(mpi::Purpose::start, chosen_.stall_abort.value_or(INT_MAX));
   const std::string wish = chosen_.device_buffers.value_or("auto");
   const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
   peers.together([&] {

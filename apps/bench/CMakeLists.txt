@@ -13,11 +13,11 @@ function(orrery_benchmark name source)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-orrery_benchmark(bench_overhead overhead_orrery.cpp orrery_runtime)
-orrery_benchmark(bench_growth growth.cpp orrery_runtime)
-orrery_benchmark(bench_placement placement.cpp orrery_runtime orrery_mpi)
+orrery_benchmark(bench_overhead overhead_orrery.cpp Orrery::orrery)
+orrery_benchmark(bench_growth growth.cpp Orrery::orrery)
+orrery_benchmark(bench_placement placement.cpp Orrery::mpi)
 if(MPI_FOUND)
-  orrery_benchmark(bench_overhead_ranks overhead_orrery_mpi.cpp orrery_runtime orrery_mpi MPI::MPI_CXX)
+  orrery_benchmark(bench_overhead_ranks overhead_orrery_mpi.cpp Orrery::mpi MPI::MPI_CXX)
 endif()
 
 # The peers, each built only where it is installed.

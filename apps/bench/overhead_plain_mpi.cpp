@@ -19,13 +19,14 @@ struct Runner {
         const int from = step % stencil_rows * width;
         Cell* row = &cells[from];
         std::array<MPI_Request, 4> requests{};
+        std::array<MPI_Status, 4> statuses;
         int count = 0;
         for (const int peer : {left, right}) {
           if (peer == x) continue;
           MPI_Irecv(&row[peer].value, 1, MPI_UINT64_T, peer, 0, MPI_COMM_WORLD, &requests[count++]);
           MPI_Isend(&row[x].value, 1, MPI_UINT64_T, peer, 0, MPI_COMM_WORLD, &requests[count++]);
         }
-        MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE);
+        MPI_Waitall(count, requests.data(), statuses.data());
         cells[(step + 1) % stencil_rows * width + x].value =
             stencil_point(row[left].value, row[x].value, row[right].value, work);
       }

@@ -2,7 +2,6 @@
 // take, and the bound: the sum of their own times over all the ranks' cores.
 
 #include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <random>
@@ -14,20 +13,15 @@
 namespace {
 
 using namespace orrery;
-using Clock = std::chrono::steady_clock;
 using Seconds = Scalar<double>;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 constexpr Codelet<int, Out<Seconds>> spin{
     .name = "spin",
     .cpu =
         [](int rounds, auto seconds) {
-          const auto start = Clock::now();
-          asm volatile("" : : "r"(bench::stencil_point(1, 2, 3, rounds)) : "memory");
-          *seconds = seconds_since(start);
+          *seconds = bench::seconds_of([&] {
+            asm volatile("" : : "r"(bench::stencil_point(1, 2, 3, rounds)) : "memory");
+          });
         },
     .flops = [](int rounds, auto) { return 3.0 * rounds; }};
 
@@ -40,13 +34,13 @@ int main() {
   std::mt19937_64 random{1};
   rt.wait();
 
-  const auto start = Clock::now();
-  for (const auto& time : times) {
-    const double rounds = 1e6 * std::pow(100, std::uniform_real_distribution{}(random));
-    rt.submit(spin(static_cast<int>(rounds), time), {.rank = any_rank});
-  }
-  rt.wait();
-  const double seconds = seconds_since(start);
+  const double seconds = bench::seconds_of([&] {
+    for (const auto& time : times) {
+      const double rounds = 1e6 * std::pow(100, std::uniform_real_distribution{}(random));
+      rt.submit(spin(static_cast<int>(rounds), time), {.rank = any_rank});
+    }
+    rt.wait();
+  });
 
   std::array cores{static_cast<double>(rt.machine().workers.size())};
   rt.all_reduce(std::span{cores});

@@ -10,4 +10,6 @@ orrery_layer(checkpoint
   writer.cpp)
 target_link_libraries(orrery_checkpoint
   PUBLIC orrery_runtime
-  PRIVATE PkgConfig::libxxhash fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
+
+orrery_library(checkpoint DESCRIPTION "Checkpoint and restart for Orrery" LAYERS checkpoint)

@@ -18,7 +18,6 @@ class Folder {
  public:
   explicit Folder(Path path) : path_{std::move(path)} {}
 
-  const Path& path() const { return path_; }
   Path committed(Number number) const;
   Path partial(Number number) const;
 

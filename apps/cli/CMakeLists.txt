@@ -4,7 +4,7 @@ add_subdirectory(trace)
 
 find_package(CLI11 REQUIRED)
 
-# All of the command but its main function, so that tests can link it.
+# All of the command but its main function, so that tests can use its objects.
 add_library(orrery_cli STATIC
   accumulator.cpp
   checks.cpp
@@ -29,10 +29,12 @@ add_library(orrery_cli STATIC
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
-  PUBLIC orrery_checkpoint orrery_linalg orrery_cli_files orrery_cli_models orrery_cli_trace
+  PUBLIC Orrery::checkpoint Orrery::linalg orrery_cli_files orrery_cli_models orrery_cli_trace
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash)
 
 add_executable(orrery main.cpp)
 orrery_warnings(orrery)
-target_link_libraries(orrery PRIVATE orrery_cli orrery_mpi fmt::fmt)
+target_link_libraries(orrery PRIVATE orrery_cli Orrery::mpi fmt::fmt)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(orrery PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
 install(TARGETS orrery)

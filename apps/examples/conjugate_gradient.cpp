@@ -1,5 +1,6 @@
 // Solves A x = (1, ..., 1) by conjugate gradients, for a sparse symmetric positive definite matrix from a
 // file. Blocks of rows, and the matching parts of the vectors, are dealt to the ranks.
+// It reads the file with the command's own reader, so it builds only in this tree.
 
 #include <fmt/core.h>
 

@@ -3,13 +3,15 @@ orrery_layer(linalg
   balanced.cpp
   cholesky.cpp
   choose_distribution.cpp
+  descriptor.cpp
   distribution.cpp
   gemm.cpp
   kernels/cpu.cpp
   kernels/serial_blas.cpp
   speeds.cpp
   tiled_matrix.cpp
-  tuning.cpp)
+  tuning.cpp
+  wrap.cpp)
 target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt)
 
 if(CUDAToolkit_FOUND)
@@ -23,3 +25,5 @@ if(CLBlast_FOUND)
   target_link_libraries(orrery_linalg PRIVATE clblast OpenCL::OpenCL)
   target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_CLBLAST CL_TARGET_OPENCL_VERSION=120)
 endif()
+
+orrery_library(linalg DESCRIPTION "Tiled matrices, Cholesky and GEMM on Orrery" LAYERS linalg)

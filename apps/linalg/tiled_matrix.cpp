@@ -50,8 +50,12 @@ std::string describe(const Distribution& distribution) {
 }  // namespace
 
 template <std::floating_point T>
-TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution)
-    : runtime_{&runtime}, size_{size}, tile_{tile}, distribution_{std::move(distribution)} {
+TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution, Homes homes)
+    : runtime_{&runtime},
+      size_{size},
+      tile_{tile},
+      distribution_{std::move(distribution)},
+      homes_{std::move(homes)} {
   if (std::min({size.rows, size.cols, tile.rows, tile.cols}) < 1) {
     throw UsageError{fmt::format("there can be no {} x {} matrix in tiles of {} x {}", size.rows, size.cols,
                                  tile.rows, tile.cols)};
@@ -74,19 +78,24 @@ auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const T
     throw UsageError{
         fmt::format("there is no tile ({}, {}) among {} x {}", i, j, tiles().rows, tiles().cols)};
   }
-  Tile& handle = handles_[number({i, j})];
-  if (!handle) handle = make_handle({i, j});
-  return handle;
+  auto made = handles_.find(number({i, j}));
+  if (made == handles_.end()) made = handles_.emplace(number({i, j}), make_handle({i, j})).first;
+  return made->second;
 }
 
 template <std::floating_point T>
 auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
-  return runtime_->create<Matrix<T>>({std::min(tile_.rows, size_.rows - tile.row * tile_.rows),
-                                      std::min(tile_.cols, size_.cols - tile.col * tile_.cols)},
-                                     {.owner = distribution_.owner(tile),
-                                      .collection = collection_,
-                                      .index = number(tile),
-                                      .host_home = true});
+  const std::int64_t rows = std::min(tile_.rows, size_.rows - tile.row * tile_.rows);
+  const std::int64_t cols = std::min(tile_.cols, size_.cols - tile.col * tile_.cols);
+  const Placement placement{.owner = distribution_.owner(tile),
+                            .collection = collection_,
+                            .index = number(tile),
+                            .host_home = true,
+                            .only_owner_lends = true};
+  if (!homes_ || placement.owner != runtime_->rank())
+    return runtime_->create<Matrix<T>>({rows, cols}, placement);
+  const Home home = homes_(tile);
+  return runtime_->borrow(MatrixView<T>{home.data, rows, cols, home.ld}, placement);
 }
 
 template <std::floating_point T>

@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <orrery/scalapack.hpp>
+
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 void Cblacs_get(int context, int what, int* value);
@@ -14,12 +16,11 @@ MPI_Comm Cblacs2sys_handle(int system_context);
 namespace orrery::scalapack {
 
 /// A BLACS grid, and this process's place in it.
-struct Seat {
+struct Seat : linalg::GridPosition {
   explicit Seat(int blacs_context) : context{blacs_context} {
     Cblacs_gridinfo(context, &rows, &cols, &row, &col);
   }
 
-  bool is_in_grid() const { return rows > 0; }
   /// BLACS's own, of all the grid.
   MPI_Comm communicator() const {
     constexpr int of_the_grid = 10;
@@ -29,10 +30,6 @@ struct Seat {
   }
 
   int context;
-  int rows = -1;
-  int cols = -1;
-  int row = -1;
-  int col = -1;
 };
 
 }  // namespace orrery::scalapack

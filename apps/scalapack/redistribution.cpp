@@ -20,8 +20,8 @@ struct Run {
 };
 
 /// For each tile along an axis.
-std::vector<std::vector<Run>> runs_along(const Axis& axis, std::int64_t first, std::int64_t count,
-                                         std::int64_t tile) {
+std::vector<std::vector<Run>> runs_along(const linalg::Descriptor::Axis& axis, std::int64_t first,
+                                         std::int64_t count, std::int64_t tile) {
   std::vector<std::vector<Run>> runs((count - 1) / tile + 1);
   for (std::int64_t index = 0; index < count;) {
     const auto [process, local, following] = axis.place_of(first + index);
@@ -98,12 +98,14 @@ class Redistribution {
                  TiledMatrix<T>& tiles)
       : grid_{grid},
         me_{grid.runtime().rank()},
-        local_{local, 1, submatrix.leading_dimension},
+        local_{local, 1, submatrix.whole.leading_dimension},
         entries_{entries},
         direction_{direction},
         tiles_{tiles},
-        rows_{runs_along(submatrix.rows, submatrix.first_row, submatrix.size.rows, tiles.tile_size().rows)},
-        cols_{runs_along(submatrix.cols, submatrix.first_col, submatrix.size.cols, tiles.tile_size().cols)} {
+        rows_{runs_along(submatrix.whole.rows, submatrix.first_row, submatrix.size.rows,
+                         tiles.tile_size().rows)},
+        cols_{runs_along(submatrix.whole.cols, submatrix.first_col, submatrix.size.cols,
+                         tiles.tile_size().cols)} {
     if (entries != Entries::upper_transposed) return;
     std::swap(rows_, cols_);
     std::swap(local_.row_step, local_.col_step);

@@ -77,8 +77,8 @@ template <class T>
 bool serve_potrf(int triangle, T* local, const Submatrix& a) {
   // Small calls meet too, since ScaLAPACK answers sizes that differ between ranks with a code.
   const bool is_valid = is_worth_serving(a.size.rows) && (triangle == 'L' || triangle == 'U') &&
-                        a.type == 1 && a.is_valid() && a.rows.block == a.cols.block &&
-                        a.first_row % a.rows.block == 0 && a.first_col % a.cols.block == 0;
+                        a.whole.type == 1 && a.is_valid() && a.whole.rows.block == a.whole.cols.block &&
+                        a.first_row % a.whole.rows.block == 0 && a.first_col % a.whole.cols.block == 0;
   if (!all_can_serve(is_valid, {triangle}, {a})) return false;
   Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size.rows};
   TiledMatrix<T> A = work.tiles_for(a);

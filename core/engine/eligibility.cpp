@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/datum.hpp"
+#include "support/messages.hpp"
 
 namespace orrery::core {
 namespace {
@@ -49,8 +50,7 @@ void check_width(const detail::Task& task, int width) {
 }  // namespace
 
 void refuse(const detail::Task& task, std::string_view reason) {
-  throw UsageError{
-      fmt::format("task '{}' ({}:{}) {}", task.name, task.site.file_name(), task.site.line(), reason)};
+  throw UsageError{fmt::format("task '{}' ({}) {}", task.name, place_in_source(task.site), reason)};
 }
 
 std::optional<int> first_variant(const detail::Task& task, const Worker& worker, std::string& why_not) {

@@ -69,18 +69,17 @@ Engine::Engine(EngineParts parts)
       failures_{parts.rank},
       waits_{*this, graph_, parts.window, parts.stall_abort} {
   graph_.tell(recorder_.get());
-  const std::size_t cpus = cpus_;
 
   // Workers recycle in batches, which together must never fill the window.
   const std::size_t batch = std::clamp<std::size_t>(parts.window / (8 * hardware_.size()), 1, 64);
   for (std::size_t number = 0; number < hardware_.size(); ++number) {
     const auto id = static_cast<WorkerId>(number);
 
-    if (number < cpus) {
+    if (number < cpus_) {
       workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace, parts.confine));
     } else {
       workers_.push_back(
-          std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus].device, number - cpus));
+          std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus_].device, number - cpus_));
     }
   }
   try {
@@ -92,7 +91,7 @@ Engine::Engine(EngineParts parts)
       lobby_->driver().start(
           {.stepper = workers_[number].get(),
            .bell = &scheduler_.bell(static_cast<WorkerId>(number)),
-           .place = number < cpus ? parts.cpus[number].place : accelerators_[number - cpus].place,
+           .place = number < cpus_ ? parts.cpus[number].place : accelerators_[number - cpus_].place,
            .worker = static_cast<int>(number)});
     }
   } catch (...) {

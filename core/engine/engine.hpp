@@ -41,7 +41,7 @@ struct EngineParts {
   };
   std::vector<Accelerator> accelerators;
   std::shared_ptr<Estimator> estimator;
-  Scheduler::MakePolicy make_policy;
+  MakePolicy make_policy;
   std::size_t window = 1;
   std::optional<double> stall_abort;
   /// Both or neither.

@@ -39,9 +39,9 @@ std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
 void Hold::await(const std::shared_ptr<Hold>& hold, std::string_view call) {
   try {
     hold->engine_.waits().until([&] { return hold->granted_.load() != nullptr; }, {call, hold->node_.node});
-  } catch (const UsageError&) {
-    // The node cannot be granted meanwhile, since it waits for this thread.
-    hold->abandoned_ = hold;
+  } catch (...) {
+    // The node cannot be granted meanwhile: it waits for this thread, or time is virtual.
+    if (hold->granted_ == nullptr) hold->abandoned_ = hold;
     throw;
   }
   if (!hold->failure_) return;

@@ -17,8 +17,6 @@ namespace orrery::core {
 /// a worker, that name a group, or that come back after waiting for their data. Any thread may call it.
 class Scheduler {
  public:
-  using MakePolicy = core::MakePolicy;
-
   Scheduler(const Forecast& forecast, const MakePolicy& make_policy);
   const Policy::Traits& traits() const { return traits_; }
 

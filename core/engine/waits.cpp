@@ -63,10 +63,19 @@ bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
   Coherence& coherence = engine_.coherence();
   coherence.begin_write_back();
   const auto all_done = [&] { return has_recycled(graph_.submitted()) && !coherence.downloads_pending(); };
-  const bool done = until(all_done, {call, nullptr, on_trouble});
-  coherence.end_write_back();
-  window_ = set_window_;
-  room_until_ = 0;
+  const auto restore = [&] {
+    coherence.end_write_back();
+    window_ = set_window_;
+    room_until_ = 0;
+  };
+  bool done = false;
+  try {
+    done = until(all_done, {call, nullptr, on_trouble});
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
   return done;
 }
 

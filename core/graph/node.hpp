@@ -106,7 +106,8 @@ struct alignas(cache_line) Node {
   bool leases_host = false;  ///< For `Coherence`.
 
   // Bits that share a byte must be written by one thread at a time. They fill their bytes, so that submission
-  // can store them without first loading the line. These five are set only then.
+  // can store them without first loading the line. These five are set only then, except that a
+  // hold may become a hint.
   detail::Parallelism parallelism : 2 = detail::Parallelism::none;
   detail::Role role : 2 = detail::Role::user;
   bool announced : 1 = false;  ///< For `Coherence`.

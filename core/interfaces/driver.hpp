@@ -16,6 +16,7 @@ enum class Step : std::uint8_t {
 };
 
 /// A worker, a device pipeline or a network's progress, as a function that never waits for another one.
+/// Only the members of a crew wait, in real time, for its leader.
 class Stepper {
  public:
   virtual ~Stepper() = default;

@@ -117,7 +117,7 @@ std::optional<std::string_view> lookup(const Environment& environment, std::stri
 
 Environment process_environment() {
   Environment entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) entries.emplace_back(*entry);
   return entries;
 }
 

@@ -19,7 +19,8 @@ constexpr std::size_t most_successors_seen = 8;
 constexpr std::ptrdiff_t most_guesses_held = 4;
 
 bool is_more_urgent(const Node& a, const Node& b) {
-  return a.priority != b.priority ? a.priority > b.priority : a.serial < b.serial;
+  if (a.priority != b.priority) return a.priority > b.priority;
+  return a.length != b.length ? a.length > b.length : a.serial < b.serial;
 }
 
 }  // namespace
@@ -106,7 +107,8 @@ void Pipeline::record(Stream& stream, bool has_succeeded) {
                   is_modelled);
     if (stream.size() > 1) stream[1].start = now;
   }
-  if (is_modelled) engine_.scheduler().record(*done.task, id_, done.seconds);
+  // A kernel that began and ended between two steps was not timed.
+  if (is_modelled && done.seconds > 0) engine_.scheduler().record(*done.task, id_, done.seconds);
 }
 
 void Pipeline::retire(Node& task, const FailurePtr& failure) {

@@ -53,10 +53,10 @@ MpiTransport::~MpiTransport() {
   if (is_open()) MPI_Comm_free(&ranks_);
 }
 
-bool MpiTransport::is_open() const {
+bool is_finalised() {
   int finalised = 0;
   MPI_Finalized(&finalised);
-  return finalised == 0;
+  return finalised != 0;
 }
 
 bool MpiTransport::reaches([[maybe_unused]] DeviceKind kind) const {
@@ -183,8 +183,9 @@ bool MpiTransport::poll(const OnMessage& on_message) {
 
   int count = 0;
   ended_.resize(requests_.size());
+  statuses_.resize(requests_.size());
   check(MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, ended_.data(),
-                     MPI_STATUSES_IGNORE),
+                     statuses_.data()),
         "MPI_Testsome");
   if (count <= 0) return accepted;
 

@@ -13,6 +13,8 @@
 
 namespace orrery::mpi {
 
+bool is_finalised();
+
 /// A transport on a duplicate of a communicator. It uses tags up to `channels + 1`, keeps no receive posted
 /// while idle, and ends the job if MPI reports an error.
 class MpiTransport final : public Transport {
@@ -27,7 +29,7 @@ class MpiTransport final : public Transport {
   Position position() const override { return position_; }
   bool needs_caller() const override { return needs_caller_; }
   bool is_usable_here() const override { return !needs_caller_ || std::this_thread::get_id() == caller_; }
-  bool is_open() const override;
+  bool is_open() const override { return !is_finalised(); }
 
   bool reaches(DeviceKind kind) const override;
   void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override;
@@ -74,6 +76,8 @@ class MpiTransport final : public Transport {
   std::vector<MPI_Request> requests_;
   std::vector<std::shared_ptr<Operation>> operations_;  ///< One for each request.
   std::vector<int> ended_;
+  /// Never read: GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short.
+  std::vector<MPI_Status> statuses_;
   Bytes arriving_;
   std::unordered_map<int, Queue> queues_;
 };

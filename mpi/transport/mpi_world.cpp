@@ -8,12 +8,6 @@
 namespace orrery::mpi {
 namespace {
 
-bool is_finalised() {
-  int finalised = 0;
-  MPI_Finalized(&finalised);
-  return finalised != 0;
-}
-
 bool is_initialised() {
   if (is_finalised()) throw UsageError{"MPI has been finalised"};
   int initialised = 0;

@@ -4,7 +4,7 @@
 # The peer is the same run with no checkpoints, sized to last BENCH_SECONDS. They go to a folder in TMPDIR.
 checkpoint() {
   local length=${BENCH_SECONDS:-60} every n ours theirs round name
-  local run=(mpirun -np 2 --bind-to none "$bin/orrery" cholesky --json)
+  local run=(env ORRERY_CUDA=0 mpirun -np 2 --bind-to none "$bin/orrery" cholesky --json)
   every=$(awk -v total="$length" 'BEGIN { print total / 6 }')
   n=$(orrery_fresh "${run[@]}" --n 8192 | field gflops |
     awk -v total="$length" '{ printf "%d", (3e9 * $1 * total) ^ (1 / 3) }')

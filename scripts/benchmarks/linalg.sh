@@ -104,7 +104,8 @@ compare_drop_in() {
   local round ours theirs name="${1^} $2, blocks of $3, GFlop/s, preloaded against not"
   local run=("$bin/bench_scalapack" "$1" "$2" "$3" "$rows" $((used / rows)) 1)
   for ((round = 0; round < rounds; ++round)); do
-    ours=$(orrery_fresh on_ranks "$used" env "LD_PRELOAD=$library" "${run[@]}")
+    ours=$(orrery_fresh on_ranks "$used" env "LD_PRELOAD=$library" ORRERY_STATS=1 "${run[@]}" 2>"$scratch/counts")
+    grep -q ': 1 served, 0 passed on' "$scratch/counts" || fail "$name: not served: $(<"$scratch/counts")"
     theirs=$(on_ranks "$used" "${run[@]}")
     require_same "${check_of[$1]}" "$ours" "$theirs"
     record "$name" gflops "$ours" "$theirs"

@@ -11,7 +11,7 @@ overhead() {
     fi
     for ((round = 0; round < rounds; ++round)); do
       ours=$(orrery_fresh "$bin/bench_overhead")
-      theirs=$(OMP_PROC_BIND=true "$bin/bench_overhead_${peer}_openmp")
+      theirs=$(OMP_NUM_THREADS=$cores OMP_PLACES=cores OMP_PROC_BIND=true "$bin/bench_overhead_${peer}_openmp")
       record "${names[0]}" chain_ns "$ours" "$theirs"
       record "${names[1]}" metg_us "$ours" "$theirs"
     done

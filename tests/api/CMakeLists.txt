@@ -25,3 +25,10 @@ foreach(mistake NONE WRITE_THROUGH_IN WRITE_THROUGH_IN_OF_A_LAMBDA HANDLE_WITHOU
     set_tests_properties(Compilation.${mistake} PROPERTIES WILL_FAIL ON)
   endif()
 endforeach()
+
+if(CUDAToolkit_NVCC_EXECUTABLE)
+  add_test(NAME Compilation.WithNvcc COMMAND_EXPAND_LISTS
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -Werror all-warnings "-I$<JOIN:${includes},;-I>"
+      -c ${CMAKE_CURRENT_SOURCE_DIR}/with_nvcc.cu)
+  set_tests_properties(Compilation.WithNvcc PROPERTIES TIMEOUT 180 LABELS functional)
+endif()

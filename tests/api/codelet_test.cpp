@@ -17,6 +17,9 @@ static_assert(!std::is_invocable_v<Add, Handle<Number>, Handle<Scalar<double>>>,
 static_assert(!std::is_invocable_v<Add, Handle<Number>, Handle<Numbers>>, "wrong layout");
 static_assert(!std::is_invocable_v<Add, Handle<Number>, int>, "a value for an operand");
 
+constexpr void (*no_kernel)(CudaContext&) = nullptr;
+static_assert(Codelet<>{.cuda = no_kernel}.cuda.count == 0, "a null pointer is no kernel");
+
 TEST(Codelets, ValuesAreCopiedAtSubmission) {
   constexpr Codelet<std::string, Out<Number>, std::array<int, 100>> measure{
       .cpu = [](const std::string& text, auto out, const auto& table) {

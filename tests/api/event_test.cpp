@@ -83,6 +83,18 @@ TEST(Events, InACycleAreAnErrorWithItsChain) {
               ElementsAre(ContainsRegex("deadlock: .*'add' .*event_test.cpp.* waits for 'set' .*event 1")));
 }
 
+TEST(Events, AnAccessThatWaitedInVainLeavesTheDataUsable) {
+  run_world({}, [](Runtime& runtime) {
+    const Event go = runtime.event();
+    const auto x = runtime.create<Number>();
+    runtime.submit_with({.after = {go}}, set(x, 1));
+    EXPECT_THROW(runtime.get(x), Error);
+    runtime.notify(go);
+    runtime.submit(add(number(runtime, 2), x));
+    EXPECT_EQ(runtime.get(x), 3);
+  });
+}
+
 TEST(Events, AreRefusedOnDistributedData) {
   run_world({.ranks = 2}, [](Runtime& runtime) {
     const auto x = number(runtime, 1, {.owner = 0});

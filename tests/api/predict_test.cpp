@@ -55,6 +55,13 @@ struct Predict : ::testing::Test {
                              .network = {.latency = 1e-6, .bytes_per_second = 1e6}};
 };
 
+TEST_F(Predict, BelievesACostInSecondsOfOneCore) {
+  static constexpr Codelet<Out<Number>> slow{.cpu = must_not_run,
+                                             .model = {.common_cost = [](auto) { return 3; }}};
+  EXPECT_NEAR(predicted(1, [](Runtime& runtime) { runtime.submit(slow(runtime.create<Number>())); }).seconds,
+              3, 0.01);
+}
+
 TEST_F(Predict, SharesTheWorkAmongCoresAndNodes) {
   const auto program = [](Runtime& runtime) { produce_blocks(runtime, 24, 1'000'000); };
   EXPECT_NEAR(predicted(1, program).seconds, 6, 0.01);

@@ -2,7 +2,7 @@
 function(cluster_test name script)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:orrery> ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 400 LABELS cluster SKIP_RETURN_CODE 77
-    ENVIRONMENT "BUILT_WITH_MPI=$<BOOL:${MPI_FOUND}>")
+    ENVIRONMENT "BUILT_WITH_OPEN_MPI=$<BOOL:${ORRERY_HAS_OPEN_MPI}>")
 endfunction()
 
 cluster_test(JobScripts.WorkWithStandInsForTheSchedulers job_scripts.sh)

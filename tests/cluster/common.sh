@@ -21,7 +21,7 @@ skip() {
 
 require() {
   local program
-  [[ ${BUILT_WITH_MPI:-1} == 1 ]] || skip "it needs a build with MPI"
+  [[ ${BUILT_WITH_OPEN_MPI:-1} == 1 ]] || skip "it needs a build with Open MPI"
   for program; do command -v "$program" >/dev/null || skip "it needs $program"; done
 }
 

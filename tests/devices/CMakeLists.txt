@@ -24,4 +24,5 @@ orrery_test(cuda_tests SOURCES cuda_test.cpp LINK cuda_test_kernels orrery_test_
 
 orrery_test(route_tests SOURCES route_test.cpp opencl/fixture.cpp
   LINK cuda_test_kernels orrery_test_support orrery_devices_internals orrery_core_internals)
-target_compile_definitions(route_tests PRIVATE TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")
+target_compile_definitions(route_tests PRIVATE
+  TEST_HAS_OPENCL=$<BOOL:${OpenCL_FOUND}> TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")

@@ -1,6 +1,6 @@
 orrery_test(cluster_tests LABEL concurrency
-  SOURCES bounds_test.cpp disagreement_test.cpp distribution_test.cpp placement_test.cpp stall_test.cpp
-  LINK orrery_test_support orrery_core_internals orrery_devices_internals)
+  SOURCES bounds_test.cpp disagreement_test.cpp distribution_test.cpp fanout_test.cpp placement_test.cpp stall_test.cpp
+  LINK orrery_test_support orrery_cluster_internals orrery_core_internals orrery_devices_internals)
 
 if(NOT MPI_FOUND)
   return()
@@ -25,7 +25,7 @@ orrery_test_program(device_buffer_tests SOURCES device_buffers_test.cpp LINK orr
 orrery_mpi_test(Mpi.DeviceBuffers RANKS 2 COMMAND device_buffer_tests )
 set_tests_properties(Mpi.DeviceBuffers PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 
-orrery_test_program(mistakes SOURCES mistakes.cpp LINK orrery_runtime orrery_mpi)
+orrery_test_program(mistakes SOURCES mistakes.cpp LINK Orrery::mpi)
 function(orrery_mistake name fails message)
   set(command ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:mistakes> ${name})
   add_test(NAME Mistake.${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command}" -DFAILS=${fails} "-DMESSAGE=${message}"

@@ -75,6 +75,22 @@ TEST(RemoteCache, SendsAgainOnlyWhatWasUsedLeastRecentlyAndNotAskedFor) {
   });
 }
 
+TEST(RemoteCache, BoundsTheCopiesOfDataThatOnlyItsOwnerLends) {
+  run_world(with_room_for_four, [](Runtime& runtime) {
+    std::vector<int> values(runtime.rank() == 0 ? entries : 0, 1);
+    const auto sum = runtime.create<Number>({}, {.owner = 1});
+    std::vector<Handle<Numbers>> blocks(20);
+    for (auto& block : blocks)
+      block = runtime.borrow(VectorView<int>{values.data(), entries}, {.owner = 0, .only_owner_lends = true});
+    for (int round = 0; round < 2; ++round) {
+      for (const auto& block : blocks) runtime.submit(slow_total(block, sum));
+    }
+    EXPECT_EQ(messages(runtime), 40U);
+    EXPECT_EQ(runtime.get(sum), entries);
+    EXPECT_LT(runtime.statistics().peak_host_bytes, 5 * block_bytes);
+  });
+}
+
 TEST(Credits, ARankThatRunsAheadIsHeldBackByItsWindow) {
   const SimulatedRank rank{.settings = {.window = 64, .remote_cache = 1 << 20}};
   std::uint64_t sent_meanwhile = 0;

@@ -4,9 +4,15 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <string>
 
 namespace orrery::testing {
+
+inline std::string text_of(const std::filesystem::path& file) {
+  return (std::ostringstream{} << std::ifstream{file, std::ios::binary}.rdbuf()).str();
+}
 
 /// A new, empty folder, removed with all that is in it.
 class ScratchFolder {

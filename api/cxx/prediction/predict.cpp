@@ -22,6 +22,7 @@ MachineDescription::Processor processor_of(const core::Hardware& hardware) {
 MachineDescription describe_this_machine(const Settings& settings) {
   Settings with_a_core = settings;
   with_a_core.cpus = 1;
+  with_a_core.policy = "lws";  // The environment may name one that only the program knows.
   const api::Assembly here = api::assemble({}, with_a_core, {nullptr, {}});
   MachineDescription machine{.nodes = 1,
                              .cores = here.machine.cores,

@@ -8,6 +8,7 @@
 
 #include "allotment.hpp"
 #include "rank_links.hpp"
+#include "run_models.hpp"
 #include "store.hpp"
 
 namespace orrery::api {
@@ -70,8 +71,9 @@ Stage::Stage(Description machine, int ranks, const Settings& settings, const cor
   std::erase_if(machine_.gpus, [&](const Description::Gpu& gpu) { return wanted_of(gpu.kind) == 0; });
   hardware_.push_back(hardware_of(machine_.core, stored));
   for (const Description::Gpu& gpu : machine_.gpus) hardware_.push_back(hardware_of(gpu.processor, stored));
+  for (core::Hardware& each : hardware_) each.reference_flops_per_second = hardware_.front().flops_per_second;
   paces_.emplace(stored, hardware_);
-  learner_ = std::make_shared<models::Learner>(stored);
+  learner_ = std::make_shared<models::Learner>(stored, calibration_of(chosen_));
 
   for (std::size_t number = 0; number < machine_.gpus.size(); ++number) {
     const Description::Gpu& gpu = machine_.gpus[number];

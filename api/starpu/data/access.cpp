@@ -103,13 +103,7 @@ starpu_data_handle_t handle_of(const core::Datum& datum) { return static_cast<Ha
 
 core::Datum& datum_of(starpu_data_handle_t handle) { return *checked(handle).datum(); }
 
-starpu_data_handle_t parent_of(starpu_data_handle_t handle) {
-  return checked(handle).part_of != nullptr ? handle->part_of->parent : nullptr;
-}
-
 bool is_built_in(starpu_data_handle_t handle) { return checked(handle).is_built_in(); }
-
-bool is_initialised(starpu_data_handle_t handle) { return checked(handle).is_initialised; }
 
 std::optional<NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle) {
   if (!handle->may_be_dropped) return std::nullopt;

@@ -69,7 +69,7 @@ void wait_for_room(core::Engine& engine) {
 
 void wait_after(core::Engine& engine, NodeRef node, std::string_view call) {
   if (const core::Submission lock{engine}; !node.unfinished()) return;
-  if (must_not_block()) throw UsageError{fmt::format("{} is not allowed in a task or a callback", call)};
+  refuse_if_inside(call);
   std::atomic<bool> done = false;
   const NodeRef last = submit_chore(engine, {.name = "wait", .after = {&node, 1}}, [&](core::Node&) {
     core::Lobby& lobby = engine.lobby();  // Once done, the caller may be gone.

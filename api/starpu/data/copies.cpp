@@ -46,8 +46,10 @@ void copy_run(Spot from, Spot to, std::size_t bytes) {
   }
   const Disk* source = disk_of(from.node);
   const Disk* target = disk_of(to.node);
+  const bool is_within_device = from.node == to.node && source == nullptr;
+  if (from.node != STARPU_MAIN_RAM && to.node != STARPU_MAIN_RAM && !is_within_device)
+    return copy_through_host(from, to, bytes);
   if (source == nullptr && target == nullptr) return copy_between_nodes(from, to, bytes);
-  if (from.node != STARPU_MAIN_RAM && to.node != STARPU_MAIN_RAM) return copy_through_host(from, to, bytes);
 
   const int outcome =
       source != nullptr

@@ -71,10 +71,7 @@ int starpu_data_cpy_priority(starpu_data_handle_t to, starpu_data_handle_t from,
   task->priority = priority;
   task->synchronous = asynchronous == 0 ? 1 : 0;
   const int outcome = starpu_task_submit(task);
-  if (outcome != 0) {
-    task->destroy = 0;
-    starpu_task_destroy(task);
-  }
+  if (outcome != 0) starpu_task_destroy(task);
   return outcome;
 }
 

@@ -32,11 +32,6 @@ starpu_data_handle_t handle_of(detail::Binding operand);
 starpu_data_handle_t handle_of(const core::Datum& datum);
 
 core::Datum& datum_of(starpu_data_handle_t handle);
-inline const starpu_data_interface_ops& ops_of(starpu_data_handle_t handle) {
-  return *starpu_data_get_interface_ops(handle);
-}
-/// Null unless the handle is a part of another.
-starpu_data_handle_t parent_of(starpu_data_handle_t handle);
 /// Whether the interface is one of the library's own, whose packed form holds all of the data.
 bool is_built_in(starpu_data_handle_t handle);
 
@@ -48,8 +43,6 @@ struct ReductionMethods {
 };
 const ReductionMethods& reduction_methods_of(starpu_data_handle_t handle);
 
-/// Whether the handle has contents, once all that has been submitted is done.
-bool is_initialised(starpu_data_handle_t handle);
 /// Discards the contents and frees their memory. Does nothing unless that memory is the runtime's, and the
 /// handle neither is nor has a part.
 std::optional<core::NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle);

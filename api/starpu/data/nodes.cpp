@@ -10,7 +10,6 @@
 #include <string_view>
 
 #include "runtime/instance.hpp"
-#include "workers/nodes.hpp"
 
 int starpu_disk_swap_node = -1;
 
@@ -98,7 +97,7 @@ int starpu_disk_register(starpu_disk_ops* ops, void* parameter, starpu_ssize_t c
       spiller->file().move_to(static_cast<const char*>(parameter));
     disks.all.at(disks.count) = {ops, base, capacity, takes_spills};
     ++disks.count;
-    return static_cast<int>(add_disk_node());
+    return static_cast<int>(node_count() - 1);
   });
 }
 

@@ -1,8 +1,6 @@
 #include "devices/hooks.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <vector>
 
 #include <orrery/task.hpp>
 
@@ -10,20 +8,6 @@
 #include "runtime/base.hpp"
 
 namespace orrery::starpu {
-namespace {
-
-void copy_through_host(Spot from, Spot to, std::size_t bytes) {
-  constexpr std::size_t largest_step = 16 << 20;
-  std::vector<std::byte> staging(std::min(bytes, largest_step));
-  const Spot host{0, reinterpret_cast<std::uintptr_t>(staging.data())};
-  for (std::size_t done = 0; done < bytes; done += largest_step) {
-    const std::size_t step = std::min(largest_step, bytes - done);
-    accelerator_at(from.node).copy({from.node, from.buffer, from.offset + done}, host, step);
-    accelerator_at(to.node).copy(host, {to.node, to.buffer, to.offset + done}, step);
-  }
-}
-
-}  // namespace
 
 void run_on_device(const detail::KernelCall& call, bool is_asynchronous,
                    const std::function<void()>& kernel) {
@@ -51,14 +35,7 @@ void free_on_device(unsigned node, std::uintptr_t buffer) {
 }
 
 void copy_between_nodes(Spot from, Spot to, std::size_t bytes) {
-  if (bytes == 0) return;
-  if (from.node == 0 && to.node == 0) {
-    std::memmove(to.address(), from.address(), bytes);
-  } else if (from.node == 0 || to.node == 0 || from.node == to.node) {
-    accelerator_at(std::max(from.node, to.node)).copy(from, to, bytes);
-  } else {
-    copy_through_host(from, to, bytes);
-  }
+  if (bytes != 0) accelerator_at(std::max(from.node, to.node)).copy(from, to, bytes);
 }
 
 }  // namespace orrery::starpu

@@ -41,7 +41,7 @@ struct Spot {
   /// Where buffers are addresses.
   std::byte* address() const { return std::bit_cast<std::byte*>(buffer + offset); }
 };
-/// Between the host and accelerators in any combination. It has ended on return.
+/// Between the host and an accelerator, or within one. It has ended on return.
 void copy_between_nodes(Spot from, Spot to, std::size_t bytes);
 
 /// Makes host memory fit for direct copies, also those of handles that lie within it. Returns false if that

@@ -1,5 +1,7 @@
 // The allocations and copies of starpu_opencl.h.
 
+#include <starpu_data_interfaces.h>
+
 #include <cerrno>
 
 #include "devices/opencl_accelerator.hpp"
@@ -19,7 +21,8 @@ cl_int start_copy(Spot from, Spot to, std::size_t bytes, cl_event* event, int* r
   return guarded([&] {
     OpenClAccelerator& device = OpenClAccelerator::at(to.node != 0 ? to.node : from.node);
     if (from.node != 0 && OpenClAccelerator::at(from.node).context() != device.context()) {
-      copy_between_nodes(from, to, bytes);
+      starpu_interface_copy(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, bytes,
+                            nullptr);
       bytes = 0;  // What remains only gives the event.
     }
     const cl_int status = device.start_copy(from, to, bytes, event);

@@ -27,23 +27,21 @@ End end_of(const Start& start, unsigned node) {
   return node == STARPU_MAIN_RAM ? End{start.ptr, 0, node} : End{start.dev_handle, start.offset, node};
 }
 
-int copy_runs(End from, End to, std::size_t run, const Loop* loops, std::size_t depth, void* async_data) {
+void copy_runs(End from, End to, std::size_t run, const Loop* loops, std::size_t depth, void* async_data) {
   if (depth == 0) {
-    return starpu_interface_copy(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
-                                 async_data);
+    starpu_interface_copy(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
+                          async_data);
+    return;
   }
   const Loop& loop = loops[depth - 1];
-  if (depth == 1 && loop.from_stride >= run && loop.to_stride >= run) {
-    return starpu_interface_copy2d(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
-                                   loop.count, loop.from_stride, loop.to_stride, async_data);
+  if (depth == 1) {
+    starpu_interface_copy2d(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
+                            loop.count, loop.from_stride, loop.to_stride, async_data);
+    return;
   }
-  int result = 0;
-  for (std::size_t i = 0; i < loop.count; ++i) {
-    const int status = copy_runs(from.after(i * loop.from_stride), to.after(i * loop.to_stride), run, loops,
-                                 depth - 1, async_data);
-    if (status != 0) result = status;
-  }
-  return result;
+  for (std::size_t i = 0; i < loop.count; ++i)
+    copy_runs(from.after(i * loop.from_stride), to.after(i * loop.to_stride), run, loops, depth - 1,
+              async_data);
 }
 
 }  // namespace
@@ -104,8 +102,8 @@ void Array::pick(std::size_t axis, std::size_t position) {
   axes.erase(axes.begin() + static_cast<std::ptrdiff_t>(axis));
 }
 
-int copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data) {
-  if (from.bytes() == 0) return 0;
+void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data) {
+  if (from.bytes() == 0) return;
   std::size_t run = from.elemsize;
   std::vector<Loop> loops;
   for (std::size_t i = 0; i < from.axes.size(); ++i) {
@@ -118,8 +116,8 @@ int copy(const Array& from, unsigned from_node, const Array& to, unsigned to_nod
       loops.push_back(loop);
     }
   }
-  return copy_runs(end_of(from.start, from_node), end_of(to.start, to_node), run, loops.data(), loops.size(),
-                   async_data);
+  copy_runs(end_of(from.start, from_node), end_of(to.start, to_node), run, loops.data(), loops.size(),
+            async_data);
 }
 
 }  // namespace orrery::starpu

@@ -49,7 +49,7 @@ struct Array {
   void pick(std::size_t axis, std::size_t position);
 };
 
-/// Copies the elements in as few pieces as the strides allow. Returns -EAGAIN if some are still on their way.
-int copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data);
+/// Copies the elements in as few pieces as the strides allow.
+void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data);
 
 }  // namespace orrery::starpu

@@ -73,15 +73,13 @@ void release(std::span<Array> arrays, unsigned node) {
 }
 
 int copy(List from, unsigned from_node, List to, unsigned to_node, void* async_data) {
-  int result = 0;
   for (std::size_t i = 0; i < from.size(); ++i) {
     if (from[i].axes.size() != to[i].axes.size() || from[i].bytes() > to[i].allocated_bytes()) {
       fail("data of shape " + shape_text(from) + " cannot be copied to data of shape " + shape_text(to));
     }
-    if (const int status = starpu::copy(from[i], from_node, to[i], to_node, async_data); status != 0)
-      result = status;
+    starpu::copy(from[i], from_node, to[i], to_node, async_data);
   }
-  return result;
+  return 0;
 }
 
 int pack(List arrays, unsigned node, void** buffer, starpu_ssize_t* count) {

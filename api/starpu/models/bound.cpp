@@ -8,6 +8,7 @@
 #include "models/frozen_work.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_drawing.hpp"
+#include "tasks/codelet.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -63,7 +64,7 @@ std::vector<double> find_ways(const core::Node& node, const core::Work& work, Li
 void bound_submission(starpu_task& task) {
   with_recording([&](Recording& recording) {
     if (recording.draws) recording.drawing.add(task);
-    if (task.cl == nullptr) return;
+    if (runs_nowhere(task)) return;
     recording.unready.insert(&task);
     bound_awaits_tasks = true;
   });

@@ -4,7 +4,7 @@
 
 namespace orrery::starpu {
 
-/// Since profiling was last switched or the bus was last read.
+/// Since profiling was last switched on or the bus was last read.
 starpu_profiling_bus_info bus_profile(int bus);
 void reset_bus_profiles();
 

@@ -13,7 +13,8 @@ namespace orrery::starpu {
 void start_profiling();
 void stop_profiling();
 
-/// Null if the codelet has no model. The task must outlive the result's use by the engine, and the engine's
+/// Null if the codelet has no model, or one that adds nothing.
+/// The task must outlive the result's use by the engine, and the engine's
 /// task must be named by the model's symbol if there is one.
 std::unique_ptr<const detail::Model> model_of(starpu_task& task);
 

@@ -17,7 +17,7 @@ void profile_readiness(starpu_task& task);
 void profile_start(starpu_task& task, Activity activity);
 void profile_end(starpu_task& task, Activity activity);
 
-/// Since profiling was last switched or the worker was last read.
+/// Since profiling was last switched on or the worker was last read.
 starpu_profiling_worker_info worker_profile(int worker);
 
 }  // namespace orrery::starpu

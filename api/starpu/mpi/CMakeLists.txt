@@ -2,8 +2,8 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-starpu_library(orrery_starpu_mpi)
-target_sources(orrery_starpu_mpi PRIVATE
+# StarPU-MPI needs the front end's internals, which no library exports.
+target_sources(orrery_starpu PRIVATE
   cache.cpp
   collectives.cpp
   communicators.cpp
@@ -19,7 +19,10 @@ target_sources(orrery_starpu_mpi PRIVATE
   registration.cpp
   selection.cpp
   tags.cpp
-  thread_level.cpp
-  traffic.cpp
-  ${PROJECT_SOURCE_DIR}/mpi/transport/mpi_transport.cpp)
+  traffic.cpp)
+target_link_libraries(orrery_starpu PRIVATE orrery_mpi)
+
+# What stands in front of MPI is only for the programs that use StarPU-MPI.
+starpu_library(orrery_starpu_mpi)
+target_sources(orrery_starpu_mpi PRIVATE entry.cpp)
 target_link_libraries(orrery_starpu_mpi PUBLIC orrery_starpu MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include <orrery/error.hpp>
+
+#include "transport/mpi_transport.hpp"
 
 namespace orrery::starpu {
 
@@ -57,7 +60,7 @@ Communicators::Communicators(MPI_Comm job) {
 }
 
 Communicators::~Communicators() {
-  if (mpi_is_finalised()) return;
+  if (mpi::is_finalised()) return;
   while (!known_.empty()) MPI_Comm_delete_attr(known_.begin()->first, attribute_);
   MPI_Comm_free_keyval(&attribute_);
   MPI_Group_free(&job_);
@@ -82,12 +85,6 @@ int Communicators::on_freed(MPI_Comm comm, int /*key*/, void* /*value*/, void* s
   const std::scoped_lock lock{all.mutex_};
   all.known_.erase(comm);
   return MPI_SUCCESS;
-}
-
-bool mpi_is_finalised() {
-  int finalised = 0;
-  MPI_Finalized(&finalised);
-  return finalised != 0;
 }
 
 }  // namespace orrery::starpu

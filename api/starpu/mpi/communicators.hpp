@@ -58,6 +58,4 @@ class Communicators {
   std::unordered_map<std::uint64_t, int> registered_by_digest_;
 };
 
-bool mpi_is_finalised();
-
 }  // namespace orrery::starpu

@@ -18,7 +18,7 @@ starpu_data_handle_t on_host(const core::Datum& datum) {
 }
 
 const starpu_data_interface_ops& packing_ops(starpu_data_handle_t handle) {
-  const starpu_data_interface_ops& ops = ops_of(handle);
+  const starpu_data_interface_ops& ops = *starpu_data_get_interface_ops(handle);
   if (ops.pack_data != nullptr && (ops.unpack_data != nullptr || ops.peek_data != nullptr)) return ops;
   throw UsageError{
       fmt::format("the interface {} cannot be sent: give it pack_data and unpack_data, or an MPI datatype",

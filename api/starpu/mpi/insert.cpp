@@ -6,6 +6,7 @@
 
 #include "mpi/exchange.hpp"
 #include "tasks/job.hpp"
+#include "tasks/tally.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -53,10 +54,7 @@ class Call {
 
  private:
   struct Destroy {
-    void operator()(starpu_task* task) const {
-      task->destroy = 0;
-      starpu_task_destroy(task);
-    }
+    void operator()(starpu_task* task) const { starpu_task_destroy(task); }
   };
 
   std::unique_ptr<starpu_task, Destroy> task_{starpu_task_create()};
@@ -66,16 +64,14 @@ class Call {
 };
 
 int insert(MPI_Comm comm, starpu_codelet* codelet, std::va_list list) {
+  respect_submission_limit();
   Call call{comm, codelet, list, false};
   int result = 0;
   if (starpu_task* task = call.begin()) {
     const auto hook = pre_submit_hook.load();
     if (hook != nullptr) hook(task);
     result = call.is_plain() && hook == nullptr ? submit_plain(*task, false) : submit(*task, {}, false);
-    if (result != 0) {
-      task->destroy = 0;
-      starpu_task_destroy(task);
-    }
+    if (result != 0) starpu_task_destroy(task);
   }
   // Also after a refusal, of which the other ranks know nothing.
   call.end();

@@ -1,11 +1,14 @@
 // The start and the end of StarPU-MPI, and the wait for all of it.
 
+#include "mpi/lifetime.hpp"
+
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
+#include "tasks/tally.hpp"
 #include "transport/mpi_transport.hpp"
 
 namespace orrery::starpu {
@@ -21,7 +24,7 @@ struct Membership {
 constinit bool has_initialised_mpi = false;
 
 void initialise_mpi(int* argc, char*** argv, bool is_asked) {
-  if (mpi_is_finalised()) throw UsageError{"StarPU-MPI cannot start after MPI has been finalised"};
+  if (mpi::is_finalised()) throw UsageError{"StarPU-MPI cannot start after MPI has been finalised"};
   int initialised = 0;
   MPI_Initialized(&initialised);
   if (initialised != 0) return;
@@ -46,12 +49,12 @@ void open_world(MPI_Comm comm, bool has_started_runtime) {
 }
 
 void wait_for_all(World& ranks, std::string_view call) {
-  if (must_not_block()) throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
+  refuse_if_inside(call);
   end_all_reductions(ranks);
   // The callbacks of each may begin more of the other.
   do {
     ranks.messenger.wait_for_transfers(call);
-    starpu_task_wait_for_all();
+    wait_in_all_contexts(call);
   } while (ranks.messenger.has_transfers());
 }
 
@@ -81,7 +84,7 @@ World& world() {
 
 using namespace orrery::starpu;
 
-int starpu_mpi_init_conf(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf) {
+int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf) {
   return guarded([&] {
     initialise_mpi(argc, argv, initialize_mpi != 0);
     // Ranks that start together can share out their host.
@@ -94,26 +97,13 @@ int starpu_mpi_init_conf(int* argc, char*** argv, int initialize_mpi, MPI_Comm c
   });
 }
 
-int starpu_mpi_init_comm(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm) {
+int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm) {
   guarded([&] {
     initialise_mpi(argc, argv, initialize_mpi != 0);
     instance().session->join(transport_on(comm));
     open_world(comm, false);
   });
   return 0;
-}
-
-int starpu_mpi_init(int* argc, char*** argv, int initialize_mpi) {
-  return starpu_mpi_init_comm(argc, argv, initialize_mpi, MPI_COMM_WORLD);
-}
-
-int starpu_mpi_initialize() { return starpu_mpi_init(nullptr, nullptr, 0); }
-
-int starpu_mpi_initialize_extended(int* rank, int* size) {
-  const int result = starpu_mpi_init(nullptr, nullptr, 1);
-  *rank = starpu_mpi_world_rank();
-  *size = starpu_mpi_world_size();
-  return result;
 }
 
 int starpu_mpi_shutdown() {
@@ -126,7 +116,7 @@ int starpu_mpi_shutdown() {
       instance().session->leave();
       if (membership.has_started_runtime) starpu_shutdown();
     }
-    if (std::exchange(has_initialised_mpi, false) && !mpi_is_finalised()) MPI_Finalize();
+    if (std::exchange(has_initialised_mpi, false) && !orrery::mpi::is_finalised()) MPI_Finalize();
   });
   return 0;
 }

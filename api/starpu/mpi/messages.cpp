@@ -101,7 +101,7 @@ const core::Node* call_after(const char* call, std::span<const core::NodeRef> no
       .node;
 }
 
-void Ending::follow(const char* call, std::span<const core::NodeRef> nodes) {
+void Completion::follow(const char* call, std::span<const core::NodeRef> nodes) {
   const auto announce = [](void* flag) {
     core::Lobby& lobby = instance().engine().lobby();
     *static_cast<std::atomic<bool>*>(flag) = true;
@@ -110,12 +110,12 @@ void Ending::follow(const char* call, std::span<const core::NodeRef> nodes) {
   node_ = call_after(call, nodes, {announce, &has_come_});
 }
 
-bool Ending::test() const {
+bool Completion::test() const {
   if (!has_come_) world().messenger.step();
   return has_come_;
 }
 
-void Ending::wait(const char* call) const {
+void Completion::wait(const char* call) const {
   const core::Clock& clock = world().engine.lobby().driver();
   const double deadline = clock.now() + seconds_of_polling;
   while (!test() && world().messenger.has_work() && clock.now() < deadline) std::this_thread::yield();
@@ -123,7 +123,7 @@ void Ending::wait(const char* call) const {
 }
 
 void wait_for(const char* call, std::span<const core::NodeRef> nodes) {
-  Ending ending;
+  Completion ending;
   ending.follow(call, nodes);
   ending.wait(call);
 }

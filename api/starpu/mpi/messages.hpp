@@ -44,7 +44,7 @@ void post(std::span<const Message> messages, Callback callback);
 const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback);
 
 /// Lets a thread test for the end of some nodes, or wait for it. It must live until then.
-class Ending {
+class Completion {
  public:
   void follow(const char* call, std::span<const core::NodeRef> nodes);
   bool test() const;

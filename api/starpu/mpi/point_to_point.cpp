@@ -31,7 +31,7 @@ class Request {
     MPI_Status_set_cancelled(status, 0);
   }
 
-  Ending ending;
+  Completion ending;
 
  private:
   Message message_;

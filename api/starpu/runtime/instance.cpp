@@ -47,10 +47,6 @@ bool open_session(Instance& made, api::Platform platform) {
   return true;
 }
 
-void refuse_if_inside(std::string_view call) {
-  if (must_not_block()) fail(fmt::format("{} is not allowed inside a task or a callback", call));
-}
-
 void stop(Instance& ending) {
   starpu_drivers_request_termination();
   for (core::Scheduler& scheduler = ending.engine().scheduler(); scheduler.is_paused();)
@@ -112,6 +108,10 @@ int start(const starpu_conf* conf, api::Platform platform) {
 }
 
 bool must_not_block() { return here().must_not_block || instance().engine().lobby().driver().inside_step(); }
+
+void refuse_if_inside(std::string_view call) {
+  if (must_not_block()) fail(fmt::format("{} is not allowed inside a task or a callback", call));
+}
 
 void wait_until(std::string_view call, const std::function<bool()>& done, const core::Node* awaited) {
   if (done()) return;

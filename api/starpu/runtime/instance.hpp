@@ -66,6 +66,8 @@ void count_ended();
 
 /// Whether the caller is in a kernel or a callback, where a wait could never end.
 bool must_not_block();
+/// Ends the job if so.
+void refuse_if_inside(std::string_view call);
 /// Blocks until `done()`, and reports stalls. Whoever makes it true notifies the engine's lobby. With no node
 /// `awaited`, it counts as a wait for all tasks.
 void wait_until(std::string_view call, const std::function<bool()>& done,

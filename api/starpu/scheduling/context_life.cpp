@@ -166,7 +166,8 @@ void close_if_done(Context& context) {
 void start_scheduling() {
   launch_drivers();
   const starpu_conf& conf = instance().conf;
-  const bool is_named = (conf.sched_policy_name != nullptr && *conf.sched_policy_name != '\0') ||
+  const bool is_named = (conf.sched_policy_name != nullptr && *conf.sched_policy_name != '\0' &&
+                         orrery_policy_for(conf.sched_policy_name)) ||
                         starpu_getenv("ORRERY_POLICY") != nullptr;
   ContextOptions options{
       .name = "init",

@@ -58,6 +58,7 @@ Job::~Job() { delete ties.load(); }
 void disown_arguments(starpu_task& task) {
   task.cl_arg_free = task.cl_ret_free = task.callback_arg_free = task.epilogue_callback_arg_free = 0;
   task.prologue_callback_arg_free = task.prologue_callback_pop_arg_free = 0;
+  task.profiling_info = nullptr;
 }
 
 Job& job_of(starpu_task& task) {
@@ -99,7 +100,7 @@ starpu_task* starpu_task_dup(starpu_task* task) {
   copy->dyn_handles = copy_of(task->dyn_handles, buffers);
   copy->dyn_modes = copy_of(task->dyn_modes, buffers);
   copy->dyn_interfaces = nullptr;
-  copy->profiling_info = nullptr;
+  copy->bundle = nullptr;
   copy->starpu_private = nullptr;
   copy->status = STARPU_TASK_INIT;
   disown_arguments(*copy);

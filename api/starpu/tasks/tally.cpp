@@ -68,6 +68,10 @@ void wait_for_endings(std::string_view call, const std::function<bool()>& done) 
   wait_among(tally.eager_waiters, call, done);
 }
 
+void wait_in_all_contexts(std::string_view call) {
+  wait_among(tally.waiters, call, [] { return tally.unfinished() == 0; });
+}
+
 void respect_submission_limit() {
   const int most = tally.most.load(std::memory_order_relaxed);
   if (most < 0 || tally.unfinished() <= most || must_not_block()) return;
@@ -88,7 +92,7 @@ int starpu_task_wait_for_all() {
   if (const unsigned context = starpu_sched_ctx_get_context();
       context != 0 && context < STARPU_NMAX_SCHED_CTXS)
     return starpu_task_wait_for_all_in_ctx(context);
-  wait_among(tally.waiters, "starpu_task_wait_for_all", [] { return tally.unfinished() == 0; });
+  wait_in_all_contexts("starpu_task_wait_for_all");
   return 0;
 }
 

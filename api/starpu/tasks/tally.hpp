@@ -15,6 +15,7 @@ int unfinished_in_initial_context();
 void count_ready(int change);
 /// Blocks until `done()`, which may come to hold at the end of any task.
 void wait_for_endings(std::string_view call, const std::function<bool()>& done);
+void wait_in_all_contexts(std::string_view call);
 /// Blocks while more tasks are unfinished than the program's own limit, if it has set one.
 void respect_submission_limit();
 

@@ -1,35 +1,24 @@
 // Memory nodes: the host, then one for each accelerator, then the disks.
 
-#include "workers/nodes.hpp"
-
 #include <fmt/format.h>
 #include <starpu.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 
-#include "runtime/instance.hpp"
+#include "data/nodes.hpp"
 #include "workers/roster.hpp"
 
 using namespace orrery::starpu;
 
 namespace {
 
-struct Disks {
-  std::atomic<unsigned> count{0};
-};
-
 unsigned first_disk() { return 1 + all_workers().size() - cpu_count(); }
 int worker_on(unsigned accelerator_node) { return cpu_count() + static_cast<int>(accelerator_node) - 1; }
 
 }  // namespace
 
-unsigned orrery::starpu::add_disk_node() { return first_disk() + part<Disks>().count++; }
-
-unsigned starpu_memory_nodes_get_count() {
-  return all_workers().empty() ? 0 : first_disk() + part<Disks>().count;
-}
+unsigned starpu_memory_nodes_get_count() { return all_workers().empty() ? 0 : node_count(); }
 
 starpu_node_kind starpu_node_get_kind(unsigned node) {
   if (node == STARPU_MAIN_RAM) return STARPU_CPU_RAM;

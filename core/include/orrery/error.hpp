@@ -4,28 +4,30 @@
 #include <stdexcept>
 #include <string>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 /// The base of every exception that Orrery throws.
-class Error : public std::runtime_error {
+class ORRERY_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// A call was refused, and changed nothing.
-class UsageError : public Error {
+class ORRERY_API UsageError : public Error {
  public:
   using Error::Error;
 };
 
 /// A setting has a value that is not allowed, or that this machine cannot honour.
-class SettingError : public Error {
+class ORRERY_API SettingError : public Error {
  public:
   using Error::Error;
 };
 
 /// Any exception fails the task whose kernel throws it. This one also carries a number to `TaskError`.
-class KernelError : public Error {
+class ORRERY_API KernelError : public Error {
  public:
   KernelError(const std::string& message, std::int64_t code) : Error{message}, code_{code} {}
   std::int64_t code() const { return code_; }
@@ -45,7 +47,7 @@ struct Failure {
 };
 
 /// A task failed. `Runtime::wait` throws the same one on every rank.
-class TaskError : public Error {
+class ORRERY_API TaskError : public Error {
  public:
   explicit TaskError(Failure failure);
   const Failure& failure() const { return failure_; }

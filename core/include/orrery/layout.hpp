@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 namespace core {
@@ -28,7 +30,7 @@ using Extents = std::vector<std::int64_t>;
 
 /// All that the engine knows about a handle's contents. Between memories and ranks it moves only the
 /// *packed* form: one block of `bytes()` bytes. Borrowed data also has a *home*, the caller's own memory.
-class Layout {
+class ORRERY_API Layout {
  public:
   virtual ~Layout() = default;
 

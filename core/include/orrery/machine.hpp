@@ -6,12 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 enum class DeviceKind : std::uint8_t { cpu, cuda, opencl, simulated };
 
 /// "cpu", "cuda", "opencl" or "simulated".
-std::string_view to_string(DeviceKind kind);
+ORRERY_API std::string_view to_string(DeviceKind kind);
 
 /// One CPU core or one accelerator of a rank.
 struct Worker {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <orrery/export.hpp>
 #include <orrery/machine.hpp>
 
 namespace orrery {
@@ -22,7 +23,7 @@ class Custom;
 
 /// A task whose predecessors have finished. It is a small reference, valid until `Policy::finished` returns.
 /// Workers go by their position in `Machine::workers`.
-class ReadyTask {
+class ORRERY_API ReadyTask {
  public:
   std::string_view name() const;
   int priority() const;
@@ -46,7 +47,7 @@ class ReadyTask {
 
 /// A scheduling policy of the program's own. It is called by one thread at a time, so it needs no locks. It
 /// must be brief, and must not call the runtime.
-class Policy {
+class ORRERY_API Policy {
  public:
   virtual ~Policy() = default;
 

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 namespace core {
@@ -9,7 +11,7 @@ class Crew;
 }
 
 /// The CPU workers that run one parallel task, as one of them sees them.
-class Team {
+class ORRERY_API Team {
  public:
   /// With no crew, a team of one.
   explicit Team(core::Crew* crew = nullptr, int member = 0) : crew_{crew}, member_{member} {}

@@ -7,13 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include <orrery/export.hpp>
 #include <orrery/model.hpp>
 #include <orrery/settings.hpp>
 
 namespace orrery {
 
 /// A fit of seconds to tasks.
-struct Regression {
+struct ORRERY_API Regression {
   Fit form = Fit::power;  ///< `power`, `power_plus_constant` or `linear`.
   double a = 0;
   double b = 0;
@@ -54,7 +55,7 @@ struct StoredModel {
 };
 
 /// The performance models that runs have stored. It needs no runtime, and jobs may run meanwhile.
-class ModelStore {
+class ORRERY_API ModelStore {
  public:
   static constexpr std::string_view links = "links";
 

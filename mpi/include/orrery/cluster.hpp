@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 namespace mpi {
@@ -9,7 +11,7 @@ class Transport;
 }
 
 /// The ranks that one `Runtime` is to span.
-class Cluster {
+class ORRERY_API Cluster {
  public:
   /// This process alone.
   Cluster();
@@ -29,7 +31,7 @@ namespace mpi {
 
 /// All the ranks of the job; every one of them must call it. If the program has not initialised MPI, this
 /// does, and finalises it at exit. In a build without MPI it is this process alone.
-Cluster world();
+ORRERY_API Cluster world();
 
 }  // namespace mpi
 }  // namespace orrery

@@ -1,7 +1,7 @@
 # starpu_test(NAME SOURCES ... [LINK ...]) is an orrery_test of the C API, with the label "starpu".
 add_custom_target(starpu_tests)
 function(starpu_test name)
-  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
   orrery_test(${name} SOURCES ${ARG_SOURCES} LINK orrery_starpu ${ARG_LINK} LABEL starpu)
   add_dependencies(starpu_tests ${name})
 endfunction()

@@ -24,12 +24,12 @@ class StarpuUnstartedTest : public ::testing::Test {
   }
   ~StarpuUnstartedTest() override {
     while (starpu_is_initialized() != 0) starpu_shutdown();
-    for (const std::string& name : variables_) unsetenv(name.c_str());  // NOLINT(concurrency-mt-unsafe)
+    for (const std::string& name : variables_) unsetenv(name.c_str());
   }
 
   /// Until the end of the test.
   void set_variable(const std::string& name, const std::string& value) {
-    setenv(variables_.emplace_back(name).c_str(), value.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+    setenv(variables_.emplace_back(name).c_str(), value.c_str(), 1);
   }
 
   ScratchFolder home;
@@ -47,6 +47,10 @@ class StarpuTest : public StarpuUnstartedTest {
 
 }  // namespace orrery::testing
 
-/// The statement ends the job with one line that matches.
-#define EXPECT_MISUSE(statement, pattern) \
-  EXPECT_EXIT(statement, ::testing::ExitedWithCode(EXIT_FAILURE), "orrery: .*" pattern)
+/// The statement ends the job with one line that matches. The child that runs it removes no folder of its
+/// own.
+#define EXPECT_MISUSE(statement, pattern)                                                  \
+  do {                                                                                     \
+    set_variable("TEST_TMPDIR", home.path() / "");                                         \
+    EXPECT_EXIT(statement, ::testing::ExitedWithCode(EXIT_FAILURE), "orrery: .*" pattern); \
+  } while (false)

@@ -17,10 +17,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::UnorderedElementsAre;
 
-std::string text_of(const fs::path& path) {
-  return (std::ostringstream{} << std::ifstream{path, std::ios::binary}.rdbuf()).str();
-}
-
 void write(const fs::path& path, const std::string& text) { std::ofstream{path, std::ios::binary} << text; }
 
 class CheckpointFolder : public CheckpointTest {

@@ -1,14 +1,18 @@
+# The simulated ranks need the static layers, so the command's objects come without its shared libraries.
 orrery_test(cli_tests
   SOURCES footprint_test.cpp model_views_test.cpp residuals_test.cpp
-  LINK orrery_cli orrery_test_support nlohmann_json::nlohmann_json)
+    $<TARGET_OBJECTS:orrery_cli> $<TARGET_OBJECTS:orrery_cli_models>
+  LINK orrery_checkpoint orrery_linalg orrery_cli_trace orrery_test_support
+    PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
 
-# This program only starts the command, so it can be copied to another host together with it.
+# This program only starts the command, so it can be copied to another host together with build/bin and build/lib.
 orrery_test(command_tests LABEL command
   SOURCES accuracy_test.cpp checkpoint_test.cpp command.cpp distributions_test.cpp failures_test.cpp kill_test.cpp
     models_test.cpp policies_test.cpp predict_test.cpp process.cpp real_matrices_test.cpp report_test.cpp
     results_test.cpp settings_test.cpp spill_test.cpp store_test.cpp tracing_test.cpp
   LINK orrery_cli_files PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(command_tests orrery)
+set_property(SOURCE report_test.cpp PROPERTY COMPILE_DEFINITIONS BUILT_WITH_OPEN_MPI=$<BOOL:${ORRERY_HAS_OPEN_MPI}>)
 set_property(SOURCE command.cpp PROPERTY COMPILE_DEFINITIONS
   "BUILT_COMMAND=\"$<TARGET_FILE:orrery>\""
   "BUILT_WITH_MPI=$<IF:$<BOOL:${MPI_FOUND}>,true,false>"

@@ -19,7 +19,7 @@ class Checkpoint : public RanksTest {
   static Launch signalled(const std::string& before = ":") {
     Launch early = launch();
     early.prelude =
-        fmt::format(R"([ "${{OMPI_COMM_WORLD_RANK:-0}}" != {} ] || {{ {}; )"
+        fmt::format(R"([ $rank != {} ] || {{ {}; )"
                     R"(exec env --block-signal=USR1 bash -c 'kill -USR1 $$; exec "$@"' bash "$@"; }})",
                     ranks() - 1, before);
     return early;

@@ -68,8 +68,9 @@ Process CommandTest::start(const std::string& arguments, const Launch& launch, c
 Outcome CommandTest::run(const std::string& arguments, const Launch& launch) const {
   // mpirun tells only the first failure, so each rank records its own status.
   fs::remove(folder / "statuses");
-  const std::string script =
-      fmt::format(R"(log=$PWD/statuses; ({}; exec "$@"); echo $? >>"$log")", launch.prelude);
+  const std::string script = fmt::format(
+      R"(log=$PWD/statuses; rank=${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-0}}}}; ({}; exec "$@"); echo $? >>"$log")",
+      launch.prelude);
   Process process = start({"sh", "-c", script, "sh"}, arguments, launch, folder / "stderr");
   const int launcher = process.wait();
   Outcome outcome{.out = text_of("stdout"), .err = text_of("stderr"), .peak_bytes = process.peak_bytes()};

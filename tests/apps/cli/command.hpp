@@ -17,7 +17,7 @@ struct Launch {
   /// NAME=VALUE, or NAME alone to unset it.
   Words environment;
   std::string binding = "none";
-  /// Shell code that each rank runs first. Open MPI gives it the rank as OMPI_COMM_WORLD_RANK.
+  /// Shell code that each rank runs first. It has the variable `rank`.
   std::string prelude = ":";
 };
 

@@ -15,7 +15,7 @@ class Distributions : public MpirunTest {
   static Launch uneven() {
     return {.ranks = 2,
             .environment = {"ORRERY_CUDA=0", "ORRERY_OPENCL=0"},
-            .prelude = "export ORRERY_CPUS=$((3 - 2 * OMPI_COMM_WORLD_RANK))"};
+            .prelude = "export ORRERY_CPUS=$((3 - 2 * rank))"};
   }
   static double share_of_last_worker(const Json& report, const char* key) {
     double sum = 0;
@@ -55,7 +55,7 @@ TEST_F(Distributions, EachReadsSolvesMultipliesAndWritesAlike) {
   report("cholesky --n 23 --output l");
   report("gemm --a l --b l --transpose-b --output a");
   report("cholesky --input a --rhs l --output x");
-  const Launch three{.ranks = 3, .prelude = "export ORRERY_CPUS=$((1 + OMPI_COMM_WORLD_RANK))"};
+  const Launch three{.ranks = 3, .prelude = "export ORRERY_CPUS=$((1 + rank))"};
   for (const std::string name : {"cyclic", "symmetric", "balanced"}) {
     for (const auto& [command, expected] :
          {std::pair{"gemm --a l --b l --transpose-b", "a"}, {"cholesky --input a --rhs l --repeat 2", "x"}}) {

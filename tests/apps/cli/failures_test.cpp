@@ -150,14 +150,14 @@ TEST_F(Mpirun, ARankCountWithNoSymmetricDistributionIsToldTheNearest) {
 }
 
 TEST_F(Mpirun, RanksThatSeeDifferentFilesOrOptionsAllStop) {
-  const Launch apart{.ranks = 2, .prelude = "cd $OMPI_COMM_WORLD_RANK"};
+  const Launch apart{.ranks = 2, .prelude = "cd $rank"};
   for (const char* rank : {"0", "1"}) std::filesystem::create_directory(folder / rank);
   write_matrix("0/a", {{1}});
   expect_failure("cholesky --input a", 2, "a: cannot read: No such file", apart);
   write_matrix("1/a", {{1, 0}, {0, 1}});
   expect_failure("cholesky --input a", 2, "different files: 1 x 1 on rank 0, and 2 x 2 on rank 1", apart);
   expect_failure("cholesky --n 20", 2, "ranks 0 and 1 were given different options",
-                 {.ranks = 2, .prelude = R"(set -- "$@" --tile $((5 + OMPI_COMM_WORLD_RANK)))"});
+                 {.ranks = 2, .prelude = R"(set -- "$@" --tile $((5 + rank)))"});
 }
 
 }  // namespace

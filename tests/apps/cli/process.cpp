@@ -16,8 +16,9 @@ namespace orrery::cli {
 
 Process::Process(const Words& env_arguments, const Words& command, const std::filesystem::path& folder,
                  const std::filesystem::path& out, const std::filesystem::path& err) {
-  // With --foreground the child alone gets the signal, and once: a second one stops mpirun from tidying up.
-  Words words{"timeout", "--foreground", "--kill-after=10", "60", "env"};
+  Words words{"timeout", "--kill-after=10", "60", "env"};
+  // Then the child alone gets the signal, and once: a second one stops mpirun from tidying up.
+  if (command.front() == "mpirun") words.insert(words.begin() + 1, "--foreground");
   words.insert(words.end(), env_arguments.begin(), env_arguments.end());
   words.insert(words.end(), command.begin(), command.end());
   std::vector<char*> arguments;

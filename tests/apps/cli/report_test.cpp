@@ -41,7 +41,7 @@ TEST_P(Reports, OfCholeskyDescribeOneRunOfThoseRepeated) {
   EXPECT_EQ(sum_over_workers(json, "tasks"), 6 * 7 * 8 / 6);
   std::set<int> working;
   for (const Json& worker : json.at("workers")) {
-    EXPECT_THAT(worker.at("kind").get<std::string>(), testing::AnyOf("cpu", "cuda"));
+    EXPECT_THAT(worker.at("kind").get<std::string>(), testing::AnyOf("cpu", "cuda", "opencl"));
     if (worker.at("tasks") > 0) working.insert(worker.at("rank").get<int>());
   }
   EXPECT_EQ(std::ssize(working), ranks());
@@ -58,7 +58,8 @@ TEST_P(Reports, OfGemmGiveTheNormAndTheChosenTileAndGrid) {
 }
 
 TEST_P(Reports, AsTextGiveTheTimeRateResidualAndEachWorkerOnce) {
-  const Outcome outcome = run("cholesky --n 50 --tile 10", launch({"ORRERY_CPUS=2", "ORRERY_CUDA=0"}));
+  const Outcome outcome =
+      run("cholesky --n 50 --tile 10", launch({"ORRERY_CPUS=2", "ORRERY_CUDA=0", "ORRERY_OPENCL=0"}));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, testing::MatchesRegex("cholesky: n = 50, double precision, tile 10[^\n]*\n"
                                                  "time +[0-9.e-]+ s[^\n]*\n"
@@ -72,6 +73,8 @@ TEST_P(Reports, AsTextGiveTheTimeRateResidualAndEachWorkerOnce) {
 }
 
 TEST_P(Reports, OfProgressReachATerminalDuringALongRun) {
+  if (GetParam() > 0 && BUILT_WITH_OPEN_MPI == 0)
+    GTEST_SKIP() << "only Open MPI shows the way to the terminal";
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   if (terminal < 0) GTEST_SKIP() << "there is no pseudo-terminal";
   ASSERT_EQ(grantpt(terminal) | unlockpt(terminal), 0);

@@ -32,8 +32,8 @@ TEST_P(Settings, AreShownByInfoWithTheMachine) {
 
 TEST_P(Settings, DecideTheWorkersThePolicyAndWhereModelsAreKept) {
   const Json json =
-      report("cholesky --n 200 --tile 20",
-             launch({"ORRERY_CPUS=3", "ORRERY_CUDA=0", "ORRERY_POLICY=dmdas", "ORRERY_HOME=models"}));
+      report("cholesky --n 200 --tile 20", launch({"ORRERY_CPUS=3", "ORRERY_CUDA=0", "ORRERY_OPENCL=0",
+                                                   "ORRERY_POLICY=dmdas", "ORRERY_HOME=models"}));
   EXPECT_EQ(json.at("workers").size(), 3 * ranks());
   EXPECT_EQ(json.at("policy"), "dmdas");
   EXPECT_FALSE(std::filesystem::is_empty(folder / "models"));
@@ -45,7 +45,7 @@ TEST_P(Settings, WithABadValueAreErrorsThatSayWhatIsAllowed) {
   expect_failure("gemm --n 5", 2, "use one of eager, prio", launch({"ORRERY_POLICY=fastest"}));
   expect_failure("gemm --n 5", 2, "ORRERY_CUDA=999 is not allowed: use at most", launch({"ORRERY_CUDA=999"}));
   expect_failure("gemm --n 5", 2, "ORRERY_CPUS=0 is not allowed without a GPU",
-                 launch({"ORRERY_CPUS=0", "ORRERY_CUDA=0"}));
+                 launch({"ORRERY_CPUS=0", "ORRERY_CUDA=0", "ORRERY_OPENCL=0"}));
 }
 
 TEST_P(Settings, WithAnUnknownNameGetOneWarning) {
@@ -62,7 +62,7 @@ using SettingOfOneRank = MpirunTest;
 
 TEST_F(SettingOfOneRank, IsShownApartOrIfBadStopsAll) {
   const auto on_rank_one = [](const std::string& setting) {
-    return Launch{.ranks = 2, .prelude = "[ $OMPI_COMM_WORLD_RANK = 0 ] || export " + setting};
+    return Launch{.ranks = 2, .prelude = "[ $rank = 0 ] || export " + setting};
   };
   EXPECT_THAT(run("info", on_rank_one("ORRERY_WINDOW=77")).out,
               ContainsRegex("settings on rank 1:.*ORRERY_WINDOW=77"));

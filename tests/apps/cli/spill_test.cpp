@@ -26,7 +26,7 @@ class Spill : public RanksTest {
   /// The cores are few and fixed, since each has BLAS buffers outside the limit.
   static Launch limited(std::size_t bytes) {
     return launch({fmt::format("ORRERY_HOST_MEMORY={}", bytes), "ORRERY_SPILL_DIR=spill", "ORRERY_CUDA=0",
-                   fmt::format("ORRERY_CPUS={}", 2 / ranks())});
+                   "ORRERY_OPENCL=0", fmt::format("ORRERY_CPUS={}", 2 / ranks())});
   }
   /// The order of a matrix whose lower triangle is four times the limits of all ranks.
   static std::int64_t order() {
@@ -101,7 +101,7 @@ TEST_P(Spill, AFullDiskOnOneRankIsOneMessageFromAll) {
   write_dense("a.npy", 2500);
   Launch full = limited(2 << 20);
   // In blocks of 512 bytes. Open MPI's own files need over 4 MiB.
-  full.prelude = fmt::format(R"([ "${{OMPI_COMM_WORLD_RANK:-0}}" != {} ] || ulimit -f 16384)", ranks() - 1);
+  full.prelude = fmt::format(R"([ $rank != {} ] || ulimit -f 16384)", ranks() - 1);
   for (const std::string arguments : {"cholesky --n 2500", "cholesky --input a.npy", "gemm --n 2500"})
     expect_failure(arguments, 3, "cannot spill data to ORRERY_SPILL_DIR=spill: File too large", full);
 }

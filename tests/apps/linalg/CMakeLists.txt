@@ -5,16 +5,11 @@ target_link_libraries(orrery_linalg_reference PUBLIC orrery_linalg GTest::gmock)
 
 orrery_test(linalg_tests LABEL concurrency
   SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp effort_test.cpp gemm_test.cpp
-    patterns_test.cpp shapes_test.cpp speeds_test.cpp
+    patterns_test.cpp shapes_test.cpp speeds_test.cpp wrap_test.cpp
   LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
 
 orrery_test(schedule_tests SOURCES schedule_test.cpp
   LINK orrery_linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)
-
-function(orrery_skipped_test name reason)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 60 LABELS mpirun SKIP_REGULAR_EXPRESSION "Skipped")
-endfunction()
 
 if(TARGET orrery_scalapack_peer)
   orrery_test_program(linalg_mpi_tests
@@ -29,14 +24,3 @@ foreach(ranks RANGE 1 4)
     orrery_skipped_test(${name} "it needs MPI, ScaLAPACK and ORRERY_BENCHMARKS=ON")
   endif()
 endforeach()
-
-# The README's program. .ci/full also builds it against the installed package.
-set(consumer ${PROJECT_SOURCE_DIR}/tests/consumer)
-orrery_test_program(consumer SOURCES ${consumer}/consumer.cpp LINK Orrery::orrery Orrery::mpi Orrery::linalg)
-add_test(NAME Readme.ListsTheConsumerProgram COMMAND ${CMAKE_COMMAND} -P ${consumer}/in_readme.cmake)
-set_tests_properties(Readme.ListsTheConsumerProgram PROPERTIES TIMEOUT 60 LABELS functional)
-if(MPI_FOUND)
-  orrery_mpi_test(Readme.ProgramRunsOnFourRanks RANKS 4 COMMAND consumer)
-else()
-  orrery_skipped_test(Readme.ProgramRunsOnFourRanks "it needs MPI")
-endif()

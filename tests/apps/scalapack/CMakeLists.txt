@@ -18,8 +18,8 @@ set_tests_properties(Scalapack.LinkedFirst/1 Scalapack.LinkedFirst/2 Scalapack.L
 # ScaLAPACK's own testers, from Debian's scalapack-mpi-test.
 find_path(ORRERY_SCALAPACK_TESTERS xdllt PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
 function(orrery_scalapack_tester name tester counts)
-  if(NOT ORRERY_SCALAPACK_TESTERS)
-    orrery_skipped_test(Scalapack.${name} "it needs scalapack-mpi-test")
+  if(NOT ORRERY_SCALAPACK_TESTERS OR NOT ORRERY_HAS_OPEN_MPI)
+    orrery_skipped_test(Scalapack.${name} "it needs scalapack-mpi-test and Open MPI")
     return()
   endif()
   add_test(NAME Scalapack.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh

@@ -19,6 +19,7 @@ endif()
 target_compile_definitions(opencl_tests PRIVATE
   CL_TARGET_OPENCL_VERSION=120
   TEST_HAS_CLBLAST=$<BOOL:${CLBlast_FOUND}>
+  TEST_HAS_OPENCL=1
   TEST_LAUNCHER="${launcher}"
   TEST_MATRICES="${PROJECT_SOURCE_DIR}/../shared/matrices"
   TEST_ORRERY="$<TARGET_FILE:orrery>"

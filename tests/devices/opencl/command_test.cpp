@@ -12,6 +12,7 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
+using testing::text_of;
 
 class OpenClCommand : public testing::OpenClTest {
  protected:
@@ -27,10 +28,7 @@ class OpenClCommand : public testing::OpenClTest {
         std::system(fmt::format("ORRERY_HOME='{0}' ORRERY_CUDA=0 {1} '{2}' {3} >'{0}/out' 2>'{0}/err'",
                                 home.path().string(), prefix, TEST_ORRERY, arguments)
                         .c_str());
-    const auto text_of = [&](const char* name) {
-      return (std::ostringstream{} << std::ifstream{home.path() / name}.rdbuf()).str();
-    };
-    return {status, text_of("out"), text_of("err")};
+    return {status, text_of(home.path() / "out"), text_of(home.path() / "err")};
   }
 };
 

@@ -10,6 +10,7 @@ namespace orrery::testing {
 bool OpenClTest::on_gpu() { return tests_opencl_on_gpu(); }
 
 void OpenClTest::SetUp() {
+  if (TEST_HAS_OPENCL == 0) GTEST_SKIP() << "this build has no OpenCL";
   if (!on_gpu()) show_only_pocl(TEST_POCL_CACHE);
   device_count = static_cast<int>(devices::find_opencl_devices({.cpus = !on_gpu()}).size());
   if (on_gpu()) {

@@ -144,12 +144,10 @@ struct Codelet {
         Team whole{static_cast<core::Crew*>(call.context)};
         const auto kernel = team.at(*variant, cpu_count);
         if (style == detail::Parallelism::fork_join) return kernel(whole, std::move(views)...);
-        if constexpr (can_be_shared) whole.run([&](Team& member) { kernel(member, views...); });
+        whole.run([&](Team& member) { kernel(member, views...); });
       }
     }
   };
-
-  static constexpr bool can_be_shared = (std::is_copy_constructible_v<detail::ViewOf<Parameters>> && ...);
 
   Body make_body() const {
     if (fork_join.count == 0 && spmd.count == 0)
@@ -157,7 +155,6 @@ struct Codelet {
               cpu.count,          cuda.count, opencl.count, detail::Parallelism::none};
     if (cpu.count != 0 || (fork_join.count != 0 && spmd.count != 0))
       throw UsageError{"a codelet can have only one of cpu, fork_join and spmd"};
-    if (spmd.count != 0 && !can_be_shared) throw UsageError{"an SPMD kernel needs values that can be copied"};
     const auto& kernels = spmd.count != 0 ? spmd : fork_join;
     const auto style = spmd.count != 0 ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
     return {{.team = kernels.table}, cuda.table, opencl.table, can_run,

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <orrery/export.hpp>
 #include <orrery/layout.hpp>
 
 namespace orrery {
@@ -18,12 +19,10 @@ namespace orrery {
 /// A kind of data that a handle can stand for, built in or the user's. It defines a *packed* form, one block
 /// of bytes with no pointers in it, which is what travels to devices, ranks and disk.
 ///
-/// - `bytes` gives the size of that block, and `bind` a view onto one. Given null, `bind` sets only the
-/// sizes.
+/// - `bytes` gives the size of that block, and `bind` a view onto one; given null, only its sizes.
 /// - `copy` copies between two views of one shape on the host.
-/// - For borrowing, `shape_of(view)` is needed too. `as_packed(view)`, if it exists, gives the address of a
-/// view
-///   that already has the packed form, and null for any other; that saves a copy.
+/// - For borrowing, `shape_of(view)` is needed too. `as_packed(view)`, if it exists, gives the address
+///   of a view that already has the packed form, and null for any other; that saves a copy.
 template <class Data>
 concept DataKind = requires(typename Data::Shape shape, typename Data::View view, std::byte* packed) {
   { Data::bytes(shape) } -> std::convertible_to<std::size_t>;
@@ -51,7 +50,7 @@ concept Splittable =
     };
 
 /// Lays several arrays out one after another in a packed block, each aligned for any use.
-class Packer {
+class ORRERY_API Packer {
  public:
   /// With null, it only counts.
   explicit Packer(std::byte* packed = nullptr) : packed_{packed} {}
@@ -94,8 +93,8 @@ class PackedArrays {
 namespace detail {
 
 // These two throw UsageError.
-void require(bool condition, const char* complaint);
-std::int64_t product(std::span<const std::int64_t> extents);
+ORRERY_API void require(bool condition, const char* complaint);
+ORRERY_API std::int64_t product(std::span<const std::int64_t> extents);
 
 template <class T>
 concept Element = std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64;

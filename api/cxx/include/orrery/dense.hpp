@@ -64,7 +64,7 @@ struct Vector {
   static Shape shape_of(View view) { return {view.size}; }
   static T* as_packed(View view) { return view.data; }
 
-  static Index extents(Shape shape) { return {shape.size}; }
+  static Index extents(Shape shape) { return {{shape.size}}; }
   static Shape with_extents(Shape /*shape*/, Index sizes) { return {sizes[0]}; }
   static View slice(View view, Index corner, Index sizes) { return {view.data + corner[0], sizes[0]}; }
 };

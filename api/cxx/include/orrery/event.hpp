@@ -3,6 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 namespace core {
@@ -11,7 +13,7 @@ class Milestone;
 
 /// Something that happens once on this rank: when a task that signals it ends, or when the program notifies
 /// it. Tasks may wait for it before either has been called for. Copies are the same event.
-class Event {
+class ORRERY_API Event {
  public:
   bool has_happened() const;
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <orrery/data_kind.hpp>
+#include <orrery/export.hpp>
 #include <orrery/split.hpp>
 #include <orrery/task.hpp>
 
@@ -18,7 +19,7 @@ class Hold;
 /// A counted reference to data of any kind. The data lives until the last reference and the last task are
 /// gone. Dropping the last reference to borrowed memory waits until the data is back there, except inside a
 /// task; no other drop blocks.
-class AnyHandle {
+class ORRERY_API AnyHandle {
  public:
   explicit operator bool() const { return datum_ != nullptr; }
 
@@ -78,7 +79,7 @@ class Part : public Handle<Data> {
 };
 
 namespace detail {
-bool is_awaited(const core::Hold& hold);
+ORRERY_API bool is_awaited(const core::Hold& hold);
 }
 
 /// The program's own access to data on the host. Later tasks that conflict with it wait until it is

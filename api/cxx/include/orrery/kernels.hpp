@@ -49,7 +49,10 @@ struct Kernels {
   template <class One>
     requires std::is_constructible_v<Function<void, Arguments...>, One>
   constexpr Kernels(One one) : table{.only = Function<void, Arguments...>{one}.pointer}, count{1} {
-    if (!std::is_constant_evaluated() && table.only == nullptr) count = 0;
+    // Under GCC's sanitizers, whether a function's address is null is no constant.
+    if ((!std::is_constant_evaluated() || __builtin_constant_p(table.only == nullptr)) &&
+        table.only == nullptr)
+      count = 0;
   }
   template <auto... Implementations>
   constexpr Kernels(Variants<Implementations...> /*all*/)

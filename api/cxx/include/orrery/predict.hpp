@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <orrery/error.hpp>
+#include <orrery/export.hpp>
 #include <orrery/runtime.hpp>
 
 namespace orrery {
@@ -48,10 +49,10 @@ struct MachineDescription {
 };
 
 /// One node with the cores and devices that these settings let a runtime use here. Throws SettingError.
-MachineDescription describe_this_machine(const Settings& settings = {});
+ORRERY_API MachineDescription describe_this_machine(const Settings& settings = {});
 
 /// Reads a machine file. Its cores are like this machine's unless it says otherwise. Throws SettingError.
-MachineDescription read_machine_file(const std::filesystem::path& file);
+ORRERY_API MachineDescription read_machine_file(const std::filesystem::path& file);
 
 /// All of it is simulated.
 struct Prediction {
@@ -79,7 +80,7 @@ struct Prediction {
 /// Runs the program once for each rank, with the real engine, policy and transfers, in virtual time. No
 /// kernel runs: each task takes the time that the stored models give it. The ranks are threads of this
 /// process, of which one runs at a time. Throws SettingError, or what the program throws on every rank.
-Prediction predict(const MachineDescription& machine, int ranks, const std::function<void(Runtime&)>& program,
-                   const Settings& settings = {});
+ORRERY_API Prediction predict(const MachineDescription& machine, int ranks,
+                              const std::function<void(Runtime&)>& program, const Settings& settings = {});
 
 }  // namespace orrery

@@ -15,6 +15,7 @@
 #include <orrery/cluster.hpp>
 #include <orrery/dense.hpp>
 #include <orrery/event.hpp>
+#include <orrery/export.hpp>
 #include <orrery/group.hpp>
 #include <orrery/settings.hpp>
 #include <orrery/typed_task.hpp>
@@ -36,10 +37,12 @@ struct Placement {
   std::int64_t index = 0;  ///< Within the collection; each is used once.
   /// Makes `wait` bring the data back to the host, as it always does for borrowed memory.
   bool host_home = false;
+  /// For `borrow`: the other ranks give only the view's sizes, and keep their copies in the runtime's memory.
+  bool only_owner_lends = false;
 };
 
 /// See `Runtime::allow_skipping`. It must not outlive its runtime.
-class [[nodiscard]] SkippingScope {
+class ORRERY_API [[nodiscard]] SkippingScope {
  public:
   SkippingScope(const SkippingScope&) = delete;
   SkippingScope& operator=(const SkippingScope&) = delete;
@@ -53,7 +56,7 @@ class [[nodiscard]] SkippingScope {
 };
 
 /// See `Runtime::pause`. It must not outlive its runtime.
-class [[nodiscard]] PauseScope {
+class ORRERY_API [[nodiscard]] PauseScope {
  public:
   PauseScope(const PauseScope&) = delete;
   PauseScope& operator=(const PauseScope&) = delete;
@@ -67,7 +70,7 @@ class [[nodiscard]] PauseScope {
 };
 
 /// See `Runtime::span`. It must not outlive its runtime.
-class [[nodiscard]] TraceSpan {
+class ORRERY_API [[nodiscard]] TraceSpan {
  public:
   TraceSpan(const TraceSpan&) = delete;
   TraceSpan& operator=(const TraceSpan&) = delete;
@@ -86,7 +89,7 @@ class [[nodiscard]] TraceSpan {
 ///
 /// Any thread or task may submit rank-local tasks. Calls that involve distributed data, and those marked
 /// collective, are made by every rank in one order.
-class Runtime {
+class ORRERY_API Runtime {
  public:
   using Site = std::source_location;
 
@@ -123,11 +126,13 @@ class Runtime {
   }
 
   /// Data in the caller's memory, which may be read after `wait`, but changed only through tasks or `write`.
-  /// If distributed, every rank lends memory of the same shape, and the owner's holds the contents.
+  /// If distributed, every rank gives a view of the same shape, and the owner's holds the contents.
   template <DataKind Data>
   Handle<Data> borrow(const typename Data::View& home, const Placement& placement = {},
                       Site site = Site::current()) {
     static_assert(!VariableSized<Data>, "the caller's memory cannot be resized");
+    if (placement.only_owner_lends && placement.owner.value_or(rank()) != rank())
+      return create<Data>(Data::shape_of(home), placement, site);
     return adopt<Data>(std::make_unique<detail::LayoutOf<Data>>(Data::shape_of(home), home), placement, site);
   }
   /// A built-in view names its own kind.

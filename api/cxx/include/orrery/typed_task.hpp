@@ -51,8 +51,8 @@ class [[nodiscard]] TypedTask {
   template <class P, std::size_t I>
   typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
     if constexpr (Of<P>::is_operand) {
-      accesses_[position[I]] = {
-          .datum = argument.datum_.get(), .mode = Of<P>::mode, .reducer = Of<P>::reducer};
+      accesses_[position[I]] = {argument.datum_.get(), Of<P>::mode};
+      accesses_[position[I]].reducer = Of<P>::reducer;  // nvcc loses count of fields that are skipped.
       handles_[position[I]] = std::move(argument);
       return {};
     } else {

@@ -6,6 +6,8 @@
 
 #ifdef __CUDACC__
 #define ORRERY_ANYWHERE __host__ __device__
+// nvcc would warn of each const view that its conversion to a const view is never called.
+#pragma nv_diag_suppress 554
 #else
 #define ORRERY_ANYWHERE
 #endif

@@ -8,11 +8,12 @@
 #include <string>
 
 #include <orrery/data_set.hpp>
+#include <orrery/export.hpp>
 
 namespace orrery {
 
 /// The folder cannot be used, or its checkpoints are not this program's. Every rank throws the same one.
-class CheckpointError : public Error {
+class ORRERY_API CheckpointError : public Error {
  public:
   using Error::Error;
 };
@@ -26,7 +27,7 @@ struct CheckpointOptions {
 
 /// The checkpoints of one problem, in a folder that all ranks share. The newest two are kept.
 /// Every call is collective, except those that are const. It must not outlive its runtime.
-class Checkpoints {
+class ORRERY_API Checkpoints {
  public:
   using Site = Runtime::Site;
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <orrery/export.hpp>
 #include <orrery/orrery.hpp>
 #include <orrery/packed_access.hpp>
 
@@ -15,7 +16,7 @@ namespace orrery {
 ///
 /// A rank lists its rank-local data, and at least the distributed data that is here (`is_here`) when the set
 /// is used. Every rank lists distributed data that is split or being reduced into, in one order.
-class DataSet {
+class ORRERY_API DataSet {
  public:
   struct Entry {
     std::string name;
@@ -56,7 +57,7 @@ class DataSet {
 
 /// A point in this rank's tasks. It lets a program wait for some of what it has submitted while the rest
 /// runs, and so keep close to real progress. It involves no other rank.
-class Milestone {
+class ORRERY_API Milestone {
  public:
   /// Is reached once the tasks so far have written those of the data that belong to this rank, or failed to.
   Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site = Runtime::Site::current());

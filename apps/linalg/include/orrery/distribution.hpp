@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <orrery/export.hpp>
+
 namespace orrery {
 
 struct Size {
@@ -30,7 +32,7 @@ struct BlockCyclic {
 
 /// Which rank owns each tile: a pattern of ranks that repeats over a matrix of any size. It is cheap to copy.
 /// Every rank must make the same one. Arguments that describe none throw UsageError.
-class Distribution {
+class ORRERY_API Distribution {
  public:
   enum class Kind : std::uint8_t { cyclic, symmetric, balanced, custom };
 
@@ -77,6 +79,6 @@ class Distribution {
   std::shared_ptr<const std::vector<int>> owners_;  ///< Null if cyclic.
 };
 
-std::string_view to_string(Distribution::Kind kind);
+ORRERY_API std::string_view to_string(Distribution::Kind kind);
 
 }  // namespace orrery

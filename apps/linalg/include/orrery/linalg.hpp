@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <orrery/export.hpp>
 #include <orrery/tiled_matrix.hpp>
 
 /// Dense linear algebra on tiled matrices, in float and double. Every rank calls each routine. The algorithms
@@ -21,26 +22,26 @@ using Step = std::optional<std::int64_t>;
 /// above the diagonal are neither read nor written, so those tiles need not exist. It has a step for each
 /// column of tiles.
 template <class T>
-void cholesky(TiledMatrix<T>& A, Step step = {});
+ORRERY_API void cholesky(TiledMatrix<T>& A, Step step = {});
 
 /// If `cholesky` caused this error, the order of the leading minor that is not positive definite.
-std::optional<std::int64_t> failed_minor(const TaskError& error);
+ORRERY_API std::optional<std::int64_t> failed_minor(const TaskError& error);
 
 /// Overwrites B with the solution of L L^T X = B. It has two steps for each row of tiles.
 template <class T>
-void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {});
+ORRERY_API void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {});
 
 /// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written. It has a
 /// step for each column of tiles of op(A).
 template <class T>
-void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
-          std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {});
+ORRERY_API void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B,
+                     Op op_b, std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {});
 
 /// The grid that is closest to square, with at least as many rows as columns.
-BlockCyclic choose_grid(int ranks);
+ORRERY_API BlockCyclic choose_grid(int ranks);
 
 /// Collective: a good tile size for matrices of about this order, the same on all ranks.
-std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
+ORRERY_API std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
 
 enum class Algorithm : std::uint8_t { cholesky, gemm };
 
@@ -54,15 +55,15 @@ struct DistributionWish {
 /// it is balanced if the ranks' modelled speeds differ by over 20%; else symmetric if that spares a Cholesky
 /// messages; else cyclic. Throws UsageError for a wish that cannot be met.
 template <class T>
-Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order, std::int64_t tile,
-                                 const DistributionWish& wish = {});
+ORRERY_API Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order,
+                                            std::int64_t tile, const DistributionWish& wish = {});
 
 /// Collective, and waits. Loads the GPU libraries and their kernels for this tile size, which the first tasks
 /// would otherwise do.
 template <class T>
-void warm_up(Runtime& runtime, std::int64_t tile);
+ORRERY_API void warm_up(Runtime& runtime, std::int64_t tile);
 
 /// The name, version and kernels of the BLAS in use.
-std::string describe_blas();
+ORRERY_API std::string describe_blas();
 
 }  // namespace orrery::linalg

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <orrery/distribution.hpp>
+#include <orrery/export.hpp>
 #include <orrery/orrery.hpp>
 
 namespace orrery {
@@ -24,15 +25,23 @@ enum class Tiles : std::uint8_t { all, lower };
 /// may be smaller. A tile takes memory only once it is written, and is back on the host after each `wait`.
 /// Every rank creates the matrix, in the same order. It is for one thread at a time.
 template <std::floating_point T>
-class TiledMatrix {
+class ORRERY_API TiledMatrix {
  public:
   using Tile = Handle<Matrix<T>>;
   /// Gets a tile, and the position of its first entry in the matrix. Calls run in parallel.
   template <class Entry>
   using Visitor = std::function<void(MatrixView<Entry> tile, std::int64_t row, std::int64_t col)>;
+  /// Where one of this rank's tiles lies in the caller's memory, column by column.
+  struct Home {
+    T* data;
+    std::int64_t ld;
+  };
+  using Homes = std::function<Home(TileIndex tile)>;
 
   /// Throws UsageError unless the sizes are positive and the runtime has all the ranks of the distribution.
-  TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {});
+  /// With `homes`, given on every rank, each rank's own tiles are borrowed. It is kept, and called at a
+  /// tile's first use.
+  TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {}, Homes homes = {});
   TiledMatrix(const TiledMatrix&) = delete;
   TiledMatrix& operator=(const TiledMatrix&) = delete;
   TiledMatrix(TiledMatrix&&) noexcept = default;
@@ -92,6 +101,7 @@ class TiledMatrix {
   Size size_;
   Size tile_;
   Distribution distribution_;
+  Homes homes_;
   Collection collection_;
   mutable std::unordered_map<std::int64_t, Tile> handles_;
 };

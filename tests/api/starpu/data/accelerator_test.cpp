@@ -11,7 +11,8 @@ class DataOnAccelerator : public StarpuUnstartedTest, public ::testing::WithPara
   void SetUp() override {
     (GetParam() == STARPU_CUDA ? conf.ncuda : conf.nopencl) = 1;
     set_variable("STARPU_OPENCL_ON_CPUS", "1");
-    if (starpu_init(&conf) != 0 || starpu_memory_nodes_get_count() != 2) GTEST_SKIP() << "no such device";
+    ASSERT_EQ(starpu_init(&conf), 0);
+    if (starpu_memory_nodes_get_count() != 2) GTEST_SKIP() << "no such device";
   }
 
   static Numbers download(std::uintptr_t buffer, std::size_t count) {

@@ -68,7 +68,7 @@ void upload(const std::vector<int>& values, std::uintptr_t buffer, std::size_t o
 
 template <class T>
 T* pointer(std::uintptr_t address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): StarPU's pointers are integers.
+  return reinterpret_cast<T*>(address);
 }
 inline std::uintptr_t address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 

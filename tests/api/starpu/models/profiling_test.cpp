@@ -81,7 +81,8 @@ using StarpuBuses = StarpuUnstartedTest;
 TEST_F(StarpuBuses, EachDirectionCountsItsOwnCopies) {
   conf.nopencl = 1;
   set_variable("STARPU_OPENCL_ON_CPUS", "1");
-  if (starpu_init(&conf) != 0 || starpu_opencl_worker_get_count() == 0) GTEST_SKIP() << "no OpenCL device";
+  ASSERT_EQ(starpu_init(&conf), 0);
+  if (starpu_opencl_worker_get_count() == 0) GTEST_SKIP() << "no OpenCL device";
   std::array<char, 4096> bytes{};
   starpu_codelet codelet{.opencl_funcs = {nothing}, .nbuffers = 1, .modes = {STARPU_R}};
   starpu_data_handle_t handle = nullptr;

@@ -6,13 +6,11 @@ orrery_test_program(starpu_mpi_tests
   SOURCES collectives_test.cpp interfaces_test.cpp lifetime_test.cpp messages_test.cpp random_test.cpp tasks_test.cpp
   LINK orrery_starpu_mpi orrery_mpi_test_main)
 set_target_properties(starpu_mpi_tests PROPERTIES UNITY_BUILD ON)
-# Each test starts a runtime, which would load the large model store that the other tests share.
-set(own_store ORRERY_HOME=${CMAKE_CURRENT_BINARY_DIR}/home)
 foreach(ranks 1 2 4)
-  orrery_mpi_test(StarpuMpi.On${ranks}Ranks RANKS ${ranks} COMMAND starpu_mpi_tests ENVIRONMENT ${own_store})
+  orrery_mpi_test(StarpuMpi.On${ranks}Ranks RANKS ${ranks} COMMAND starpu_mpi_tests)
 endforeach()
 orrery_mpi_test(StarpuMpi.WhenTheProgramAsksForOneThread RANKS 3 COMMAND starpu_mpi_tests
-  ENVIRONMENT ${own_store} TEST_MPI_THREADS=single)
+  ENVIRONMENT TEST_MPI_THREADS=single)
 
 orrery_test_program(starpu_mistakes SOURCES mistakes.cpp LINK orrery_starpu_mpi)
 function(starpu_mistake name message)

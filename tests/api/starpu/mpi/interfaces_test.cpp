@@ -56,8 +56,7 @@ starpu_data_interface_ops list_ops() {
     *bytes = static_cast<starpu_ssize_t>(bytes_of(handle));
     if (packed == nullptr) return 0;
     ++packings;
-    *packed =
-        reinterpret_cast<void*>(starpu_malloc_on_node(node, *bytes));  // NOLINT(performance-no-int-to-ptr)
+    *packed = reinterpret_cast<void*>(starpu_malloc_on_node(node, *bytes));
     std::copy_n(list_of(handle).values, list_of(handle).length, static_cast<Value*>(*packed));
     return 0;
   };

@@ -16,7 +16,7 @@ using Values = std::vector<Value>;
 
 inline std::span<Value> values_in(void* buffer) {
   const auto& vector = *static_cast<starpu_vector_interface*>(buffer);
-  return {reinterpret_cast<Value*>(vector.ptr), vector.nx};  // NOLINT(performance-no-int-to-ptr)
+  return {reinterpret_cast<Value*>(vector.ptr), vector.nx};
 }
 
 /// Its modes are those of each call.

@@ -61,6 +61,16 @@ TEST_F(DistributedTasks, EachRankHasItsOwnPerNodeData) {
   EXPECT_THAT(read(sum), ElementsAre(100 + last + rank));
 }
 
+TEST_F(DistributedTasks, TheWaitForAllCoversEveryContext) {
+  static starpu_codelet linger = codelet_of("linger", [](void**, void*) { starpu_usleep(100'000); });
+  ASSERT_EQ(starpu_task_insert(&linger, 0), 0);
+  int worker = 0;
+  unsigned other = starpu_sched_ctx_create(&worker, 1, "other", 0);
+  starpu_sched_ctx_set_context(&other);
+  starpu_mpi_wait_for_all(MPI_COMM_WORLD);
+  EXPECT_EQ(starpu_task_nsubmitted(), 0);
+}
+
 TEST_F(DistributedTasks, TheProgramMaySubmitATaskBetweenItsTransfers) {
   starpu_data_handle_t sum = owned_by(0, {1});
   starpu_data_handle_t term = owned_by(0, {10});

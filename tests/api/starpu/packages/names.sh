@@ -17,6 +17,7 @@ use_widest_package "$2"
   done
 } >includes.h
 "$CC" -E -dM "${cflags[@]}" includes.h >macros
+if grep -q '^#define __clang__ ' macros; then cflags+=(-ferror-limit=0); fi
 
 # Writes one use of each type, or of each other name, that is not yet known to be lacking. The compiler's
 # messages give the name as that of the file. Types are for C++, which needs no `struct` or `enum` before them.

@@ -32,4 +32,4 @@ if(TARGET reference_gemm AND CUDAToolkit_FOUND)
   target_link_libraries(reference_gemm PRIVATE CUDA::cublas)
 endif()
 
-include(${CMAKE_CURRENT_SOURCE_DIR}/devices.cmake OPTIONAL)
+include(${CMAKE_CURRENT_SOURCE_DIR}/devices.cmake)

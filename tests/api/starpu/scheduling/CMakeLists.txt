@@ -1,4 +1,4 @@
-starpu_test(starpu_scheduling_tests LABEL concurrency
+starpu_test(starpu_scheduling_tests
   SOURCES contexts_test.cpp parallel_test.cpp policies_test.cpp workers_test.cpp)
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND AND NOT ORRERY_SANITIZE)

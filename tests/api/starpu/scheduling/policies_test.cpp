@@ -67,6 +67,14 @@ constinit starpu_sched_policy by_priority{
     .push_task = [](starpu_task* task) { return starpu_push_local_task(task->priority, task, 0); },
     .policy_name = "by priority"};
 
+TEST_F(StarpuPolicies, OfTheProgramMayAlsoBeNamed) {
+  conf.sched_policy = &stack;
+  conf.sched_policy_name = "stack";
+  Stack::events.clear();
+  ASSERT_EQ(starpu_init(&conf), 0);
+  EXPECT_THAT(Stack::events, Contains("init"));
+}
+
 TEST_F(StarpuPolicies, OfTheProgramDecideTheOrder) {
   conf.ncpus = 1;
   conf.sched_policy = &stack;

@@ -9,9 +9,7 @@ namespace orrery::testing {
 
 using Word = std::uint64_t;
 
-inline Word& word_in(void* buffer) {
-  return *reinterpret_cast<Word*>(STARPU_VARIABLE_GET_PTR(buffer));  // NOLINT(performance-no-int-to-ptr)
-}
+inline Word& word_in(void* buffer) { return *reinterpret_cast<Word*>(STARPU_VARIABLE_GET_PTR(buffer)); }
 
 inline starpu_data_handle_t handle_to(Word& word) {
   starpu_data_handle_t handle = nullptr;

@@ -223,6 +223,9 @@ TEST_F(StarpuTasks, AreKeptInListsAndBundles) {
   starpu_task_bundle_close(bundle);
   EXPECT_EQ(starpu_task_bundle_insert(bundle, &tasks[1]), -EPERM);
   EXPECT_EQ(starpu_task_bundle_remove(bundle, &tasks[1]), -ENOENT);
+  starpu_task* copy = starpu_task_dup(tasks.data());
+  EXPECT_EQ(copy->bundle, nullptr);
+  starpu_task_destroy(copy);
   EXPECT_EQ(starpu_task_bundle_remove(bundle, tasks.data()), 0);
 }
 

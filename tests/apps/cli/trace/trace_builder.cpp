@@ -71,15 +71,13 @@ Json& TraceBuilder::span(const std::string& category, const std::string& name, d
                                   {"dur", end - start}});
 }
 
-Json& TraceBuilder::copy(double start, double end, double bytes) {
+void TraceBuilder::copy(double start, double end, double bytes) {
   Json& event = span("copy", "host to cuda 0", start, end);
   event["args"] = {{"from", 0}, {"to", 1}, {"bytes", bytes}};
-  return event;
 }
 
-Json& TraceBuilder::memory(double time, const Json& bytes, int rank) {
-  return events.emplace_back(
-      Json{{"ph", "C"}, {"name", "memory"}, {"pid", rank}, {"ts", time}, {"args", bytes}});
+void TraceBuilder::memory(double time, const Json& bytes) {
+  events.emplace_back(Json{{"ph", "C"}, {"name", "memory"}, {"pid", 0}, {"ts", time}, {"args", bytes}});
 }
 
 void TraceBuilder::erase(const std::string& name, int rank) {

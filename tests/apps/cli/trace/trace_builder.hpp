@@ -40,8 +40,8 @@ class TraceBuilder {
   /// A send that lasts from `start` to `end`, and its receive, with the same id, on rank `to`.
   void message(const TaskSpec& send, int to, double bytes);
   Json& span(const std::string& category, const std::string& name, double start, double end, int rank = 0);
-  Json& copy(double start, double end, double bytes);
-  Json& memory(double time, const Json& bytes, int rank = 0);
+  void copy(double start, double end, double bytes);
+  void memory(double time, const Json& bytes);
   void erase(const std::string& name, int rank);
 
   std::string text() const;
