@@ -17,7 +17,8 @@ target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::ope
 if(CUDAToolkit_FOUND)
   target_sources(orrery_linalg PRIVATE kernels/cuda.cpp)
   target_link_libraries(orrery_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
-  target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_CUDA)
+else()
+  target_sources(orrery_linalg PRIVATE kernels/no_cuda.cpp)
 endif()
 
 if(CLBlast_FOUND)

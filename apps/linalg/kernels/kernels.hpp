@@ -44,7 +44,6 @@ struct CudaKernels {
   using View = MatrixView<T>;
   using ConstView = MatrixView<const T>;
 
-#ifdef ORRERY_LINALG_CUDA
   static void potrf(CudaContext& context, View a, std::int64_t rows_above);
   static void trsm_right(CudaContext& context, ConstView l, View b);
   static void trsm_left(CudaContext& context, ConstView l, Op op, View b);
@@ -52,9 +51,6 @@ struct CudaKernels {
   static void gemm(CudaContext& context, T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c);
   /// Runs each of the others on two square scratch tiles.
   static void warm_up(CudaContext& context, View a, View b);
-#else
-  static constexpr std::nullptr_t potrf{}, trsm_right{}, trsm_left{}, syrk{}, gemm{}, warm_up{};
-#endif
 };
 
 template <class T>
