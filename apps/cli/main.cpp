@@ -49,6 +49,7 @@ int main(int argc, char** argv) {
     if (rank == 0 || status == other_failure) fmt::print(stderr, "orrery: {}\n", message);
     return status;
   };
+  constexpr const char* no_output = "cannot write to standard output";
   try {
     // These need only files, and are used on login nodes where MPI may not start.
     const std::string_view command = argc < 2 ? "" : argv[1];
@@ -58,7 +59,7 @@ int main(int argc, char** argv) {
     const Options options = parse_options(argc, argv);
     if (!options.checkpoint) release_stop_signal();
     run(std::move(cluster), options, since_start);
-    return std::fflush(stdout) == 0 ? success : fail(other_failure, "cannot write to standard output");
+    return std::fflush(stdout) == 0 ? success : fail(other_failure, no_output);
   } catch (const InputError& error) {
     return fail(bad_input, error.what());
   } catch (const CheckpointError& error) {
@@ -75,6 +76,6 @@ int main(int argc, char** argv) {
     if (linalg::failed_minor(error)) return fail(numerical_failure, error.failure().cause);
     return rank == 0 ? fail(other_failure, error.what()) : other_failure;
   } catch (const std::exception& error) {
-    return fail(other_failure, error.what());
+    return fail(other_failure, std::ferror(stdout) != 0 ? no_output : error.what());
   }
 }

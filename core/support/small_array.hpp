@@ -11,7 +11,8 @@ namespace orrery::core {
 template <class T, std::size_t Inline>
 class SmallArray {
  public:
-  SmallArray() = default;
+  // NOLINTNEXTLINE(*-prefer-member-initializer): Clang 16 takes that for a use of uninitialised memory.
+  SmallArray() { data_ = inline_.data(); }
   SmallArray(const SmallArray&) = delete;
   SmallArray& operator=(const SmallArray&) = delete;
   ~SmallArray() { release(); }
@@ -37,7 +38,7 @@ class SmallArray {
     if (capacity_ > Inline) delete[] data_;
   }
 
-  T* data_ = inline_.data();
+  T* data_;
   std::uint32_t size_ = 0;
   std::uint32_t capacity_ = Inline;
   std::array<T, Inline> inline_;

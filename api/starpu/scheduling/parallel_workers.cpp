@@ -165,6 +165,10 @@ starpu_parallel_worker_config* make_parallel_workers(hwloc_obj_type_t level, va_
 
 using namespace orrery::starpu;
 
+// The API has an enumeration before the variable arguments. It is as wide as an int, so nothing is promoted.
+static_assert(sizeof(hwloc_obj_type_t) == sizeof(int));
+#pragma GCC diagnostic ignored "-Wvarargs"
+
 starpu_parallel_worker_config* starpu_parallel_worker_init(hwloc_obj_type_t level, ...) {
   va_list arguments;
   va_start(arguments, level);

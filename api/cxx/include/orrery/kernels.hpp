@@ -38,7 +38,7 @@ struct Kernels {
     Pointer only;
     const Pointer* several;
 
-    Pointer at(int variant, int count) const { return count == 1 ? only : several[variant]; }
+    Pointer at(int variant, int variants) const { return variants == 1 ? only : several[variant]; }
   };
 
   Table table{.only = nullptr};
