@@ -13,6 +13,7 @@ orrery_layer(cluster
   inquiry.cpp
   ledger.cpp
   line.cpp
+  lone_writes.cpp
   matcher.cpp
   messenger.cpp
   messenger_status.cpp

@@ -33,14 +33,15 @@ std::uint64_t signature_of(const char* name, int rank, std::span<const Access> a
 }  // namespace
 
 Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
-                         std::optional<std::size_t> cache_limit)
+                         std::optional<std::size_t> cache_limit, bool is_quiet)
     : engine_{engine},
       messenger_{messenger},
       rank_{position.rank},
       ranks_{position.ranks},
       host_{position.host},
       placer_{{engine.forecast(), host_, &messenger}},
-      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.value_or(SIZE_MAX)})} {
+      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.value_or(SIZE_MAX)})},
+      lone_writes_{rank_, ranks_, is_quiet} {
   if (cache_limit) bounds_->cache.emplace(*cache_limit / std::max(ranks_ - 1, 1));
 }
 
@@ -168,6 +169,7 @@ bool Distributor::submit(const detail::Task& task) {
   core::Submission submission{engine_};
   Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
   cause.priority = task.options.priority;
+  if (skipping_ == 0) lone_writes_.review(task, runner);
 
   bring_inputs(cause, task.accesses, runner);
   const bool runs_here = runner == rank_ || runner == every_rank;

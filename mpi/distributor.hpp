@@ -11,6 +11,7 @@
 #include "call_log.hpp"
 #include "engine/submission.hpp"
 #include "ledger.hpp"
+#include "lone_writes.hpp"
 #include "messenger.hpp"
 #include "placer.hpp"
 
@@ -25,7 +26,7 @@ class Distributor {
 
   /// Collective. `cache_limit` is the same on all ranks.
   Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
-              std::optional<std::size_t> cache_limit);
+              std::optional<std::size_t> cache_limit, bool is_quiet);
 
   std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
 
@@ -117,6 +118,7 @@ class Distributor {
   std::unordered_map<TransferKey, TransferCounts, TransferKey::Hasher> counts_of_tags_;
   int skipping_ = 0;
   CallLog calls_;
+  LoneWrites lone_writes_;
   std::int64_t sends_less_receives_ = 0;
   /// For the report of a stall, which comes long after they last changed.
   std::atomic<const char*> last_name_{nullptr};

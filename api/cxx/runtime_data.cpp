@@ -7,6 +7,7 @@
 #include "engine/handles.hpp"
 #include "engine/hold.hpp"
 #include "session.hpp"
+#include "support/messages.hpp"
 
 namespace orrery {
 namespace {
@@ -30,12 +31,13 @@ void prepare_alone(const api::Session& session, core::Access access, std::source
   if (const mpi::Ledger* ledger = mpi::ledger_of(session.checked(access.datum))) {
     if (writes && !ledger->is_only_here()) {
       throw UsageError{
-          fmt::format("only its owner, rank {}, may write this data itself, and only after drop_copies()",
-                      ledger->owner)};
+          fmt::format("only its owner, rank {}, may write {} itself, and only after drop_copies()",
+                      ledger->owner, access.datum->name.text())};
     }
     if (!ledger->is_here()) {
       throw UsageError{
-          fmt::format("this data is on rank {}; fetch() it to rank {} first", ledger->owner, session.rank())};
+          fmt::format("{} is on rank {}; to read it at {}, every rank must first fetch() it to rank {}",
+                      access.datum->name.text(), ledger->owner, core::place_in_source(site), session.rank())};
     }
   }
   if (!session.engine()->composer().prepare_alone(access, site)) {

@@ -23,7 +23,8 @@ void Session::join_cluster(const Peers& peers) {
           "staged"};
   });
   distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_,
-                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt);
+                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt,
+                                                    chosen_.quiet != 0);
 
   const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
   messenger_->attach(*engine_,

@@ -50,12 +50,14 @@ std::string describe(const Distribution& distribution) {
 }  // namespace
 
 template <std::floating_point T>
-TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution, Homes homes)
+TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution, Homes homes,
+                            Runtime::Site site)
     : runtime_{&runtime},
       size_{size},
       tile_{tile},
       distribution_{std::move(distribution)},
-      homes_{std::move(homes)} {
+      homes_{std::move(homes)},
+      site_{site} {
   if (std::min({size.rows, size.cols, tile.rows, tile.cols}) < 1) {
     throw UsageError{fmt::format("there can be no {} x {} matrix in tiles of {} x {}", size.rows, size.cols,
                                  tile.rows, tile.cols)};
@@ -93,9 +95,9 @@ auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
                             .host_home = true,
                             .only_owner_lends = true};
   if (!homes_ || placement.owner != runtime_->rank())
-    return runtime_->create<Matrix<T>>({rows, cols}, placement);
+    return runtime_->create<Matrix<T>>({rows, cols}, placement, site_);
   const Home home = homes_(tile);
-  return runtime_->borrow(MatrixView<T>{home.data, rows, cols, home.ld}, placement);
+  return runtime_->borrow(MatrixView<T>{home.data, rows, cols, home.ld}, placement, site_);
 }
 
 template <std::floating_point T>

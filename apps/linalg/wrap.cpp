@@ -86,7 +86,7 @@ Distribution distribution_of(Runtime& runtime, const Account& all, GridPosition 
 }  // namespace
 
 template <class T>
-TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local) {
+TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local, Runtime::Site site) {
   const Account all = agree_on(runtime, descriptor);
   const auto home_of = [descriptor, local](TileIndex tile) -> typename TiledMatrix<T>::Home {
     const std::int64_t row = descriptor.rows.place_of(tile.row * descriptor.rows.block).local;
@@ -97,10 +97,11 @@ TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local) {
           {all.rows.size, all.cols.size},
           {all.rows.block, all.cols.block},
           distribution_of(runtime, all, descriptor.position),
-          home_of};
+          home_of,
+          site};
 }
 
-template TiledMatrix<float> wrap(Runtime&, const Descriptor&, float*);
-template TiledMatrix<double> wrap(Runtime&, const Descriptor&, double*);
+template TiledMatrix<float> wrap(Runtime&, const Descriptor&, float*, Runtime::Site);
+template TiledMatrix<double> wrap(Runtime&, const Descriptor&, double*, Runtime::Site);
 
 }  // namespace orrery::linalg

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -105,6 +106,8 @@ struct Datum {
   Turn turn;
   Copies copies;
   DataName name;
+  /// What a layer above remembers of data that has no annex. It belongs to the submitter.
+  std::any remark;
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }
   bool is_in_callers_memory() const { return borrowed && !layout->owns_home(); }

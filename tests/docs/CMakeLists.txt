@@ -21,6 +21,10 @@ foreach(page ${pages})
     FIXTURES_REQUIRED installed ENVIRONMENT "${orrery_mpi_environment};EXAMPLE=$<TARGET_FILE:example_heat>")
 endforeach()
 
+add_test(NAME Manual.InstalledLinksLeadToFiles
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/links.sh ${installed_prefix}/${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
+set_tests_properties(Manual.InstalledLinksLeadToFiles PROPERTIES TIMEOUT 60 LABELS manual FIXTURES_REQUIRED installed)
+
 # These use the shared libraries, as a reader's program does.
 orrery_test(listings_tests LABEL manual
   SOURCES api_test.cpp cluster_test.cpp data_test.cpp scheduling_test.cpp

@@ -45,5 +45,7 @@ orrery_mistake(cycle ON "deadlock: .*waits for 'add' .*${line}.*this thread hold
 orrery_mistake(unreleased ON "ending the job.*rank 1 to send.*'acquire' .*${line}.* release handle 1.0" ORRERY_STALL_ABORT=3)
 orrery_mistake(wait_inside ON "'impatient' .*${line}.* rank 2: wait.. is not allowed inside a task")
 orrery_mistake(unwritten ON "'add' .*${line}.* never written: handle [12].0 made at .*${line}")
+orrery_mistake(no_owner OFF "has no owner, so 'raise_both' .*${line}. changed it on rank 0 only, and 'add' .* on rank [12] does")
+orrery_mistake(own_values OFF "")
 orrery_mistake(late OFF "nothing has run for [0-9]+ s: rank 1 .* rank 0 does not answer")
 orrery_mistake(long_kernel OFF "" ORRERY_STALL_ABORT=5)

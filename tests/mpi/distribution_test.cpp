@@ -109,7 +109,9 @@ TEST(Distribution, TheProgramMayTouchOnlyDataThatIsHereAndWriteOnlyTheSoleCopy) 
   run_world({.ranks = 2}, [](Runtime& runtime) {
     const auto x = number(runtime, 1, {.owner = 0});
     if (runtime.rank() == 1) {
-      EXPECT_THAT(message_of<UsageError>([&] { runtime.read(x); }), HasSubstr("this data is on rank 0"));
+      EXPECT_THAT(message_of<UsageError>([&] { runtime.read(x); }),
+                  ::testing::ContainsRegex(
+                      "made at .* is on rank 0; to read it at .*distribution_test.cpp:.* every rank must"));
     }
     runtime.fetch(x, 1);
     EXPECT_EQ(**runtime.read(x), 1);

@@ -68,6 +68,30 @@ void unwritten(Runtime& rt) {
   rt.submit(add(rt.create<Number>({}, {.owner = 0}), number(rt, 1, {.owner = 1})));
 }
 
+constexpr Codelet<InOut<Number>, InOut<Number>> raise_both{.name = "raise_both",
+                                                           .cpu = [](auto x, auto y) { *y = ++*x; }};
+
+void no_owner(Runtime& rt) {
+  const auto shared = number(rt, 1);
+  for (int round = 0; round < 3; ++round) {
+    rt.submit(raise_both(shared, number(rt, 0, {.owner = 0})));
+    for (int rank = 0; rank < rt.ranks(); ++rank) rt.submit(add(shared, number(rt, 0, {.owner = rank})));
+  }
+}
+
+/// No mistake: a counter for each rank, and a value that all ranks set again.
+void own_values(Runtime& rt) {
+  const auto counter = number(rt, 0);
+  const auto reset = number(rt, 0);
+  for (int rank = 0; rank < rt.ranks(); ++rank)
+    rt.submit(raise_both(counter, number(rt, 0, {.owner = rank})));
+  rt.submit(raise_both(reset, number(rt, 0, {.owner = 0})));
+  rt.submit(set(reset, 5));
+  for (int rank = 0; rank < rt.ranks(); ++rank) {
+    for (const auto& value : {counter, reset}) rt.submit(add(value, number(rt, 0, {.owner = rank})));
+  }
+}
+
 /// No mistake, but what looks like one for half a minute.
 void late(Runtime& rt) {
   if (rt.rank() == 0) std::this_thread::sleep_for(std::chrono::seconds{30});
@@ -93,6 +117,8 @@ int main(int /*argc*/, char** argv) {
                                                                 {"unreleased", unreleased},
                                                                 {"wait_inside", wait_inside},
                                                                 {"unwritten", unwritten},
+                                                                {"no_owner", no_owner},
+                                                                {"own_values", own_values},
                                                                 {"late", late},
                                                                 {"long_kernel", long_kernel}};
   Runtime rt{mpi::world(), {.cpus = 1, .cuda = 0, .opencl = 0}};

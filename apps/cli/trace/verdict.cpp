@@ -84,7 +84,9 @@ class Writer {
   void imbalance() {
     blame("The run is bound by load imbalance.", "while ready tasks stood in queues");
     if (diagnosis_.idle[Use::overhead] > diagnosis_.idle[Use::imbalance]) {
-      say("Mostly, the worker that would run such a task was itself idle.");
+      say(format(
+          "For {} of the run, listed as overhead, the worker that would run such a task was itself idle.",
+          share(diagnosis_.idle[Use::overhead])));
       advise(
           "Give each worker a core to itself: see ORRERY_CPUS, ORRERY_BIND, and what else runs on the host.");
     }

@@ -47,6 +47,15 @@ TEST(Shapes, ATileOutsideTheMatrixIsRefused) {
   });
 }
 
+TEST(Shapes, MessagesNameATileByTheLineThatMadeItsMatrix) {
+  on_two_ranks([](Runtime& runtime) {
+    const Tiled A{runtime, {5, 4}, {2, 2}};
+    if (runtime.rank() == 0) return;
+    EXPECT_THAT(refusal([&] { runtime.read(A(2, 1)); }),
+                ::testing::ContainsRegex("handle 1.5 made at [^ ]*shapes_test.cpp"));
+  });
+}
+
 TEST(Shapes, CholeskyNeedsASquareMatrixInSquareTiles) {
   on_two_ranks([](Runtime& runtime) {
     Tiled oblong{runtime, {4, 6}, {2, 2}};

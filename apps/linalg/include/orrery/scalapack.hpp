@@ -57,6 +57,7 @@ struct ORRERY_API Descriptor {
 /// must span the grid, and may have more ranks. Throws UsageError on every rank if a descriptor is invalid,
 /// if they differ, if the matrix is empty, or if the first block is not like the others.
 template <class T>
-ORRERY_API TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local);
+ORRERY_API TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local,
+                               Runtime::Site site = Runtime::Site::current());
 
 }  // namespace orrery::linalg

@@ -41,7 +41,8 @@ class ORRERY_API TiledMatrix {
   /// Throws UsageError unless the sizes are positive and the runtime has all the ranks of the distribution.
   /// With `homes`, given on every rank, each rank's own tiles are borrowed. It is kept, and called at a
   /// tile's first use.
-  TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {}, Homes homes = {});
+  TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {}, Homes homes = {},
+              Runtime::Site site = Runtime::Site::current());
   TiledMatrix(const TiledMatrix&) = delete;
   TiledMatrix& operator=(const TiledMatrix&) = delete;
   TiledMatrix(TiledMatrix&&) noexcept = default;
@@ -102,6 +103,7 @@ class ORRERY_API TiledMatrix {
   Size tile_;
   Distribution distribution_;
   Homes homes_;
+  Runtime::Site site_;
   Collection collection_;
   mutable std::unordered_map<std::int64_t, Tile> handles_;
 };
