@@ -26,7 +26,8 @@ Words env_arguments(const Words& wanted, const fs::path& folder) {
   // Open MPI may start more ranks than there are cores, also as root, and uses only shared memory.
   Words set{"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
             "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_btl=self,vader",
-            "OMPI_MCA_pml=ob1", "OMPI_MCA_ess_singleton_isolated=1",
+            // Open MPI 5's default is a file larger than the tests of a full disk allow.
+            "OMPI_MCA_btl_sm_segment_size=4194304", "OMPI_MCA_pml=ob1", "OMPI_MCA_ess_singleton_isolated=1",
             // Launches that share a session folder race to create and remove it.
             "OMPI_MCA_orte_tmpdir_base=" + folder.native(), "OPENBLAS_NUM_THREADS=1",
             "ORRERY_HOME=" + (folder / "home").native()};
