@@ -26,6 +26,7 @@ orrery_layer(core
   engine/work.cpp
   graph/exclusion.cpp
   graph/graph.cpp
+  graph/node_pool.cpp
   memory/device_memory.cpp
   memory/host_budget.cpp
   memory/host_memory.cpp

@@ -96,14 +96,15 @@ struct Datum {
   bool written = false;
   FailurePtr poison;
   std::atomic<WorkerId> last_writer{WorkerId::none};
+  Turn turn;
 
-  alignas(cache_line) Order order;
+  /// Workers write the lines above, and the submitter those below. Intel's cores fetch lines in pairs.
+  alignas(2 * cache_line) Order order;
   Engine* engine = nullptr;
   std::unique_ptr<Annex> annex;
   /// Set once the data has parts, is one, or has been reduced into.
   std::atomic<Member*> member{nullptr};
 
-  Turn turn;
   Copies copies;
   DataName name;
   /// What a layer above remembers of data that has no annex. It belongs to the submitter.

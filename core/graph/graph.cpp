@@ -1,9 +1,7 @@
 #include "graph/graph.hpp"
 
-#include <utility>
-
 #include <algorithm>
-#include <ranges>
+#include <utility>
 
 #include "data/datum.hpp"
 #include "trace/recorder.hpp"
@@ -39,25 +37,10 @@ bool attach(Node& predecessor, Edge& edge) {
 }  // namespace
 
 Node& Graph::take(std::size_t operands, std::size_t argument_bytes) {
-  if (free_ == nullptr && returned_.load(std::memory_order_relaxed) != nullptr) {
-    free_ = returned_.exchange(nullptr, std::memory_order_acquire);
-  }
-  if (free_ == nullptr) {
-    for (Node& node : *nodes_.emplace_back(std::make_unique<std::array<Node, 64>>()) | std::views::reverse)
-      untake(node);
-  }
-  Node& node = *free_;
+  Node& node = pool_.take(submitted_.load(std::memory_order_relaxed));
   node.operands.reset(operands);
   node.argument_storage.reset((argument_bytes + sizeof(ArgumentUnit) - 1) / sizeof(ArgumentUnit));
-  free_ = node.next;
-  for (std::size_t offset = 0; free_ != nullptr && offset < sizeof(Node); offset += cache_line)
-    __builtin_prefetch(reinterpret_cast<const std::byte*>(free_) + offset, 1);
   return node;
-}
-
-void Graph::untake(Node& node) {
-  node.successors.store(node.finished_mark(), std::memory_order_relaxed);
-  node.next = std::exchange(free_, &node);
 }
 
 bool Graph::needs_fence(const Access& access) {
@@ -140,12 +123,7 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
 }
 
 std::vector<Node*> Graph::unfinished() const {
-  std::vector<Node*> found;
-  for (const auto& block : nodes_) {
-    for (Node& node : *block) {
-      if (!node.finished()) found.push_back(&node);
-    }
-  }
+  std::vector<Node*> found = pool_.unfinished();
   std::ranges::sort(found, {}, &Node::serial);
   return found;
 }
@@ -162,15 +140,6 @@ void Graph::finish(Node& node, NodeList& ready) {
     }
   }
   while (released != nullptr) ready.push(*std::exchange(released, released->next));
-}
-
-std::uint64_t Graph::recycle(NodeList& finished) {
-  const NodeList list = std::exchange(finished, {});
-  list.last->next = returned_.load(std::memory_order_relaxed);
-  while (!returned_.compare_exchange_weak(list.last->next, list.first, std::memory_order_release,
-                                          std::memory_order_relaxed)) {
-  }
-  return recycled_.fetch_add(list.size) + list.size;
 }
 
 }  // namespace orrery::core

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "graph/node_pool.hpp"
 
 namespace orrery::core {
 
@@ -25,7 +23,7 @@ class Graph {
   /// A node from the pool, with room for its arguments and its operands. Fill it in, then `link` it.
   Node& take(std::size_t operands, std::size_t argument_bytes);
   /// Returns a node that will not be linked after all.
-  void untake(Node& node);
+  static void untake(Node& node) { NodePool::untake(node); }
   /// Between readers and commuting tasks there must be a node in `Mode::fence`, which takes the place of an
   /// edge from each of the former to each of the latter.
   static bool needs_fence(const Access& access);
@@ -42,24 +40,19 @@ class Graph {
   /// Marks the node finished, and appends the successors that this makes ready.
   static void finish(Node& node, NodeList& ready);
   /// Empties a list of finished nodes into the pool. Returns the new `recycled()`.
-  std::uint64_t recycle(NodeList& finished);
+  std::uint64_t recycle(NodeList& finished) { return pool_.recycle(finished); }
   std::uint64_t submitted() const { return submitted_.load(std::memory_order_acquire); }
-  std::uint64_t recycled() const { return recycled_.load(); }
+  std::uint64_t recycled() const { return pool_.recycled(); }
 
  private:
   void follow(Node& node, NodeRef predecessor);
 
-  /// In blocks, since an allocation for each would waste a sixth.
-  std::vector<std::unique_ptr<std::array<Node, 64>>> nodes_;
-  Node* free_ = nullptr;
   std::vector<Node*> predecessors_;
   Recorder* recorder_ = nullptr;
   /// For the recorder: the serials of those and of the finished ones.
   std::vector<std::uint64_t> causes_;
   std::atomic<std::uint64_t> submitted_{0};
-
-  alignas(cache_line) std::atomic<Node*> returned_{nullptr};
-  std::atomic<std::uint64_t> recycled_{0};
+  NodePool pool_;
 };
 
 }  // namespace orrery::core

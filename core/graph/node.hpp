@@ -70,7 +70,7 @@ struct alignas(cache_line) Node {
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
   /// Unfinished predecessors, and one more until the node is fully linked. Negative once a pipeline has
-  /// claimed it from the last of them.
+  /// claimed it from the last of them, and in the pool.
   std::atomic<std::int32_t> pending{0};
   int priority = 0;
   /// The position in the submission order, from 1.

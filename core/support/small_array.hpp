@@ -29,13 +29,14 @@ class SmallArray {
   }
 
   std::size_t size() const { return size_; }
+  bool is_inline() const { return capacity_ == Inline; }
   T* begin() const { return data_; }
   T* end() const { return data_ + size_; }
   T& operator[](std::size_t index) const { return data_[index]; }
 
  private:
   void release() {
-    if (capacity_ > Inline) delete[] data_;
+    if (!is_inline()) delete[] data_;
   }
 
   T* data_;

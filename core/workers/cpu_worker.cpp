@@ -31,6 +31,7 @@ Step CpuWorker::step_tasks() {
   if (engine_.scheduler().muster().is_calling(id_) && join_crew()) return Step::progressed;
 
   Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : engine_.scheduler().pop(id_);
+  has_caught_up_ &= is_busy();
   set_busy(task != nullptr);
   if (task == nullptr) {
     engine_.recycle(finished_);
@@ -129,6 +130,7 @@ FailurePtr CpuWorker::lead(Crew& crew) {
 }
 
 void CpuWorker::retire(Node& task, const FailurePtr& failure) {
+  has_caught_up_ = task.successors.load(std::memory_order_relaxed) == nullptr;
   engine_.scheduler().finished(task, id_);
   engine_.retire(task, failure, id_, finished_, &next_);
   if (finished_.size >= recycle_batch_) engine_.recycle(finished_);

@@ -32,6 +32,7 @@ class CpuWorker final : public EngineWorker {
 
   Step step() override;
   bool has_work() const override;
+  bool has_caught_up() const override { return has_caught_up_; }
 
  private:
   Step step_tasks();
@@ -52,6 +53,7 @@ class CpuWorker final : public EngineWorker {
 
   /// A successor of the last task, which no other worker will see.
   Node* next_ = nullptr;
+  bool has_caught_up_ = false;
   /// In virtual time, the task that occupies the core until `paced_until_`.
   Node* paced_ = nullptr;
   double paced_until_ = 0;

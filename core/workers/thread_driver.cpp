@@ -7,8 +7,11 @@ namespace orrery::core {
 namespace {
 
 constexpr double until_rung = 3600;
-/// An idle worker spins for a few times the cost of a wake-up.
-constexpr double idle_spin = 100e-6;
+/// An idle worker spins for longer than it takes to wake all of a large host's, one after another.
+constexpr double idle_spin = 1e-3;
+/// Workers on the heels of the submitter keep taking the cache lines that it needs, and so it never gets
+/// ahead. One that has caught up leaves it alone for this long, unless the program is waiting.
+constexpr double lead = 50e-6;
 /// A worker with work in flight elsewhere polls flat out, then offers its core between polls, and then naps.
 /// Offering the core takes longer than a small message does.
 constexpr double waiting_alone = 20e-6;
@@ -45,11 +48,12 @@ void ThreadDriver::stop() {
 
 bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double seconds) {
   const double deadline = now() + seconds;
-  Bell::Search search{bell};
   while (!done()) {
     const double left = deadline - now();
     if (left <= 0) return false;
-    search.sleep(done, left);
+    ++waiting_threads_;
+    bell.sleep(done, left);
+    --waiting_threads_;
   }
   return true;
 }
@@ -81,24 +85,30 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
       if (waited < waiting_spin) {
         std::this_thread::yield();
       } else {
-        Bell::Search{*job.bell}.sleep(wanted, waiting_nap);
+        job.bell->sleep(wanted, waiting_nap);
       }
       continue;
     }
     polls = 0;
     if (step == Step::progressed) continue;
 
-    Bell::Search search{*job.bell};
+    if (job.stepper->has_caught_up()) give_lead();
     double sleep_at = 0;
     for (unsigned turn = 0; !wanted(); ++turn) {
       relax(turn);
       if (turn % 32 != 31) continue;
       if (sleep_at == 0) sleep_at = now() + idle_spin;
       if (now() < sleep_at) continue;
-      search.sleep(wanted, until_rung);
+      job.bell->sleep(wanted, until_rung);
       break;
     }
   }
+}
+
+void ThreadDriver::give_lead() const {
+  const double end = now() + lead;
+  for (unsigned turn = 0; waiting_threads_.load(std::memory_order_relaxed) == 0 && now() < end; ++turn)
+    relax(turn);
 }
 
 void ThreadDriver::run_helper(const Job& job) {
@@ -111,7 +121,7 @@ void ThreadDriver::run_helper(const Job& job) {
       std::this_thread::sleep_for(std::chrono::duration<double>{nap});
       nap = std::min(2 * nap, longest_helper_nap);
     } else {
-      Bell::Search{*job.bell}.sleep([&] { return job.stepper->has_work() || stopping_.load(); }, until_rung);
+      job.bell->sleep([&] { return job.stepper->has_work() || stopping_.load(); }, until_rung);
     }
   }
 }

@@ -35,9 +35,11 @@ class ThreadDriver : public Driver {
     Bell* bell;
   };
 
+  void give_lead() const;
   void run_helper(const Job& job);
 
   std::atomic<bool> stopping_{false};
+  std::atomic<int> waiting_threads_{0};
   mutable std::mutex mutex_;
   std::vector<Thread> threads_;
 };

@@ -16,7 +16,7 @@ TEST(Bell, LosesNoWakeUpInAPingPong) {
   const auto play = [&](int parity, Bell& mine, Bell& theirs) {
     for (int turn = parity; turn < 2 * rounds; turn += 2) {
       const auto is_my_turn = [&] { return ball == turn; };
-      while (!is_my_turn()) Bell::Search{mine}.sleep(is_my_turn, forever);
+      while (!is_my_turn()) mine.sleep(is_my_turn, forever);
       ++ball;
       theirs.ring();
     }
@@ -29,18 +29,17 @@ TEST(Bell, LosesNoWakeUpInAPingPong) {
   EXPECT_EQ(ball, 2 * rounds);
 }
 
-TEST(Bell, WakesNobodyWhileAnotherThreadIsSearching) {
+TEST(Bell, WakesOneSleeperForEachRing) {
   Bell bell;
-  std::thread sleeper{[&] { Bell::Search{bell}.sleep([] { return false; }, forever); }};
-  while (!bell.has_sleepers()) std::this_thread::yield();
-  {
-    const Bell::Search search{bell};
-    bell.ring();
-    EXPECT_TRUE(bell.has_sleepers());
-    bell.ring_all();
-    EXPECT_FALSE(bell.has_sleepers());
-  }
-  sleeper.join();
+  std::atomic<int> asleep = 0;
+  const auto sleep = [&] { bell.sleep([&] { return ++asleep < 0; }, forever); };
+  const std::jthread one{sleep};
+  const std::jthread other{sleep};
+  while (asleep != 2) std::this_thread::yield();
+  bell.ring();
+  EXPECT_TRUE(bell.has_sleepers());
+  bell.ring();
+  EXPECT_FALSE(bell.has_sleepers());
 }
 
 }  // namespace

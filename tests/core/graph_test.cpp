@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
 #include <set>
 #include <vector>
 
@@ -79,6 +80,24 @@ TEST_F(GraphTest, ARecycledNodeIsNotMistakenForItsFormerSelf) {
   while (taken < 1000 && add({{&y, Mode::write}}).node != old.node) ++taken;
   EXPECT_LT(taken, 64);
   EXPECT_TRUE(add({{&x, Mode::read}}).ready);
+}
+
+TEST_F(GraphTest, NodesThatStayUnfinishedAreNeverReusedAndWasteLittleRoom) {
+  std::mt19937 random{1};
+  std::set<Node*> seen;
+  std::set<Node*> staying;
+  for (int i = 0; i < 50000; ++i) {
+    const auto reader = add({{&x, Mode::read}});
+    ASSERT_FALSE(staying.contains(reader.node));
+    seen.insert(reader.node);
+    if (random() % 20 == 0) {
+      staying.insert(reader.node);
+    } else {
+      finish(reader);
+    }
+  }
+  EXPECT_EQ(graph.unfinished().size(), staying.size());
+  EXPECT_LE(seen.size(), staying.size() * 4 / 3 + 64);
 }
 
 TEST_F(GraphTest, EndlessReadingTakesBoundedMemory) {
