@@ -17,6 +17,7 @@ namespace orrery::core {
 namespace {
 
 constexpr std::size_t huge_page = 2 << 20;
+constexpr std::size_t slab_bytes = 32 * huge_page;
 /// Below this, a driver's own staging is as fast as a pinned copy.
 constexpr std::size_t smallest_pinned = 64 << 10;
 /// Large blocks bypass the heap: so pinned ones share no page, and freed ones really leave the process.
@@ -66,6 +67,7 @@ HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is
 
 HostMemory::~HostMemory() {
   for (const auto& [start, pin] : std::exchange(pins_, {})) pin.device->unpin(start);
+  unmap(slab_.data(), slab_.size());
 }
 
 std::byte* HostMemory::allocate(std::size_t bytes) {
@@ -86,9 +88,20 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
     return block;
   }
   if (is_predicted_) return map_unreserved(whole_pages(bytes));
-  std::byte* block = map(whole_pages(bytes));
+  std::byte* block = bytes < huge_page ? cut_from_slab(whole_pages(bytes)) : map(whole_pages(bytes));
   if (block != nullptr) pin(block, whole_pages(bytes));
   return block;
+}
+
+std::byte* HostMemory::cut_from_slab(std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  if (slab_.size() < bytes) {
+    unmap(slab_.data(), slab_.size());
+    std::byte* fresh = map(slab_bytes);
+    slab_ = {fresh, fresh != nullptr ? slab_bytes : 0};
+    if (fresh == nullptr) return map(bytes);
+  }
+  return std::exchange(slab_, slab_.subspan(bytes)).data();
 }
 
 HostMemory::Pins::iterator HostMemory::pin_around(std::byte* address) {

@@ -41,6 +41,8 @@ class HostMemory {
   using Pins = std::map<std::byte*, Pin>;
 
   std::byte* allocate_fresh(std::size_t bytes);
+  /// Blocks that are smaller than a huge page lie side by side, so that they get such pages too.
+  std::byte* cut_from_slab(std::size_t bytes);
   bool is_mapped(std::size_t bytes) const;
   Pins::iterator pin_around(std::byte* address);
 
@@ -48,6 +50,8 @@ class HostMemory {
   bool is_predicted_;
   std::mutex mutex_;
   Pins pins_;
+  /// Mapped, and not yet given out.
+  std::span<std::byte> slab_;
   Pool pool_;  ///< Last, since it calls `unpin` when it is destroyed.
 };
 
