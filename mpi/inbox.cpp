@@ -16,6 +16,8 @@ using core::Node;
 
 /// With fewer, a tree is no faster than sending to each.
 constexpr int fewest_ranks_for_trees = 4;
+/// A lane lets payloads through until it holds this much: about a millisecond of copying.
+constexpr std::size_t lane_bytes = 4 << 20;
 
 std::string different_sizes(const Offer& offer, std::size_t here) {
   return fmt::format("it has {} bytes there, for {}, and {} here", offer.header.bytes, offer.origin(), here);
@@ -94,9 +96,21 @@ void Inbox::match(Node& node, const Offer& offer) {
 
   switch (header.form) {
     case Form::poison: return end(node, std::make_shared<Failure>(Reader{offer.attachment}.get_failure()));
-    case Form::on_request: return awaiting_channel_.push(&node);
+    case Form::on_request:
+      if (header.host != line_.transport.position().host) return awaiting_channel_.push(&node);
+      lanes_[header.key.peer].waiting.push(&node);
+      return let_through(lanes_[header.key.peer]);
     case Form::unwritten: node.operands[0].mode = core::Mode::discard; [[fallthrough]];
     case Form::attached: return line_.engine->stage(node);
+  }
+}
+
+void Inbox::let_through(Lane& lane) {
+  for (; !lane.waiting.empty() && lane.bytes_let_through < lane_bytes; lane.waiting.pop()) {
+    Incoming& incoming = incoming_.at(key_of(*lane.waiting.top()));
+    incoming.is_in_lane = true;
+    lane.bytes_let_through += incoming.offer.value().header.bytes;
+    awaiting_channel_.push(incoming.node);
   }
 }
 
@@ -216,8 +230,14 @@ void Inbox::unpack_and_end(Node& node) {
 }
 
 void Inbox::end(Node& node, const FailurePtr& failure) {
-  const int channel = incoming_.extract(key_of(node)).mapped().channel;
-  if (channel != no_channel) free_channels_.push_back(channel);
+  const auto entry = incoming_.extract(key_of(node));
+  const Incoming& incoming = entry.mapped();
+  if (incoming.channel != no_channel) free_channels_.push_back(incoming.channel);
+  if (incoming.is_in_lane) {
+    Lane& lane = lanes_.at(entry.key().peer);
+    lane.bytes_let_through -= incoming.offer.value().header.bytes;
+    let_through(lane);
+  }
   line_.end(node, failure);
 }
 

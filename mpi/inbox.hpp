@@ -45,6 +45,7 @@ class Inbox {
     core::Node* node = nullptr;
     std::optional<Offer> offer;
     int channel = no_channel;
+    bool is_in_lane = false;
     std::optional<Bytes> packed;  ///< Unless it lands in place.
   };
   /// A payload on its way. Its route, if it has one, may come before or after it.
@@ -61,6 +62,15 @@ class Inbox {
     }
   };
 
+  using Queue = std::priority_queue<core::Node*, std::vector<core::Node*>, IsLessUrgent>;
+  /// The payloads from one rank of this host. Cores do the copying there, so those that are under way
+  /// together all arrive late, and an urgent one with them.
+  struct Lane {
+    Queue waiting;
+    std::size_t bytes_let_through = 0;
+  };
+
+  void let_through(Lane& lane);
   void match_message(core::Node& node, Offer offer);
   void match(core::Node& node, const Offer& offer);
   core::FailurePtr disagreement(const core::Node& node, const std::string& difference) const;
@@ -76,7 +86,8 @@ class Inbox {
   Fanout& fanout_;
   Matcher matcher_;
   std::unordered_map<TransferKey, Incoming, TransferKey::Hasher> incoming_;
-  std::priority_queue<core::Node*, std::vector<core::Node*>, IsLessUrgent> awaiting_channel_;
+  std::unordered_map<int, Lane> lanes_;
+  Queue awaiting_channel_;
   std::vector<int> free_channels_;
   std::array<Landing, Transport::channels> landings_;
   std::atomic<std::uint64_t> bytes_relayed_{0};

@@ -82,6 +82,7 @@ Engine::Engine(EngineParts parts)
           std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus_].device, number - cpus_));
     }
   }
+  lobby_->set_crowding([this] { return std::ranges::all_of(workers_, &EngineWorker::is_busy); });
   try {
     if (parts.host_limit) {
       spiller_.emplace(*this, std::move(parts.spill_file));
@@ -96,11 +97,12 @@ Engine::Engine(EngineParts parts)
     }
   } catch (...) {
     lobby_->driver().stop();
+    lobby_->set_crowding({});
     throw;
   }
 }
 
-Engine::~Engine() = default;
+Engine::~Engine() { lobby_->set_crowding({}); }
 
 Statistics Engine::statistics() const {
   Statistics statistics;

@@ -18,6 +18,7 @@ bool Lobby::wait(const std::function<bool()>& done, double seconds) {
     if (layer->step() == Step::progressed) {
       nap = shortest_nap;
     } else {
+      if (layer->has_work() && !(is_crowded_ && is_crowded_())) nap = shortest_nap;
       driver_->wait(bell_, done, nap);
       nap = std::min(2 * nap, longest_nap);
     }

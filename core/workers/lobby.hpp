@@ -40,6 +40,10 @@ class Lobby {
   /// It must live until the driver has stopped.
   void set_background(Background* background) { background_ = background; }
 
+  /// Tells whether a thread that wakes up would take a kernel's core. It must be good for as long as threads
+  /// wait.
+  void set_crowding(std::function<bool()> is_crowded) { is_crowded_ = std::move(is_crowded); }
+
   /// Call it after making a waiter's condition true.
   void notify() { bell_.ring_all(); }
   /// Returns the last value of `done()`.
@@ -48,6 +52,7 @@ class Lobby {
  private:
   Bell bell_;
   std::shared_ptr<Driver> driver_;
+  std::function<bool()> is_crowded_;
   std::atomic<Background*> background_{nullptr};
 };
 

@@ -23,6 +23,10 @@ constexpr int message_tag = Transport::channels;
 constexpr int probe_tag = message_tag + 1;
 constexpr int most_messages_a_poll = 64;
 constexpr int most_messages_leaving = 32;
+/// Where the sender must copy, MPI moves about this much of one message at each poll, and a busy rank polls
+/// rarely. So a payload goes as many messages.
+constexpr std::size_t smallest_chunk = 128 << 10;
+constexpr std::size_t usual_chunks = 32;
 
 }  // namespace
 
@@ -134,8 +138,11 @@ template <class Byte, class Start>
 void MpiTransport::start_chunks(std::span<Byte> payload, OnDone done, Start start) {
   const auto operation = std::make_shared<Operation>();
   operation->done = std::move(done);
+  const std::size_t chunk =
+      std::min(std::max(payload.size() / usual_chunks / smallest_chunk, std::size_t{1}) * smallest_chunk,
+               chunk_bytes_);
   do {
-    const std::size_t bytes = std::min(payload.size(), chunk_bytes_);
+    const std::size_t bytes = std::min(payload.size(), chunk);
     start(payload.data(), static_cast<int>(bytes), add_request(operation));
     payload = payload.subspan(bytes);
   } while (!payload.empty());

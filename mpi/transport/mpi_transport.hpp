@@ -19,7 +19,7 @@ bool is_finalised();
 /// while idle, and ends the job if MPI reports an error.
 class MpiTransport final : public Transport {
  public:
-  /// Collective. Payloads go in pieces of `chunk_bytes`, since MPI counts are ints.
+  /// Collective. Payloads go in pieces of at most `chunk_bytes`, since MPI counts are ints.
   explicit MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes = 1 << 30);
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;

@@ -122,6 +122,30 @@ TEST(Payloads, OfNoBytesTravelWithCreditAndWithout) {
   }
 }
 
+TEST(Payloads, WithinAHostLetAnUrgentOneOvertakeThoseOfferedBefore) {
+  static constexpr int count = 8;
+  for_each_seed(3, [](std::uint64_t seed) {
+    run_world({.ranks = 2, .ranks_per_host = 2, .cpus = 1, .seed = seed}, [](Runtime& runtime) {
+      std::vector<Handle<Numbers>> blocks;
+      blocks.reserve(count);
+      for (int block = 0; block < count; ++block) blocks.push_back(block_of(runtime, block, 0, 1 << 20));
+      runtime.wait();
+      std::vector<int> order;
+      for (int block = 0; block < count; ++block) {
+        runtime.submit(task(
+                           "note", [&](auto numbers) { order.push_back(numbers[0]); }, In{blocks[block]}),
+                       {.priority = block, .rank = 1});
+      }
+      runtime.wait();
+      if (runtime.rank() == 0) return;
+      ASSERT_EQ(order.size(), count);
+      // Whichever was offered first is under way already.
+      EXPECT_TRUE(std::is_sorted(order.begin() + 1, order.end(), std::greater{}))
+          << ::testing::PrintToString(order);
+    });
+  });
+}
+
 TEST(BroadcastTree, TakesAboutTheLogarithmOfTheRanks) {
   constexpr std::int64_t size = 1 << 18;
   constexpr double one_send = size * sizeof(int) / 1e10;

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 
+#include <numeric>
+#include <ranges>
+
 #include <orrery/mpi.hpp>
 
 #include "support/codelets.hpp"
@@ -30,6 +33,16 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
 TEST(Mpi, LargeDataTravelsInChunks) {
   Runtime runtime{Cluster{std::make_unique<mpi::MpiTransport>(MPI_COMM_WORLD, 1000)}, two_cores};
   check_random_program(runtime, 5);
+}
+
+TEST(Mpi, PayloadsOfOneChunkOrManyArriveWhole) {
+  Runtime runtime{mpi::world(), two_cores};
+  for (const std::int64_t size : {1 << 15, (1 << 15) + 1, (9 << 18) + 7}) {
+    const auto numbers = runtime.create<Numbers>({size}, {.owner = 0});
+    runtime.submit(task("count", [](auto x) { std::iota(x.begin(), x.end(), 0); }, Out{numbers}));
+    runtime.broadcast(numbers);
+    EXPECT_TRUE(std::ranges::equal(*runtime.read(numbers), std::views::iota(0, static_cast<int>(size))));
+  }
 }
 
 TEST(Mpi, AKernelThatThrowsOnOneRankFailsTheWaitOnAll) {

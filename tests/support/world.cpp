@@ -19,7 +19,10 @@ namespace {
 constexpr double jitter = 8;
 
 mpi::NetworkSpec network_of(const World& world) {
-  return {.jitter = jitter, .seed = world.seed, .device_bytes_per_second = world.network_device_rate};
+  return {.jitter = jitter,
+          .seed = world.seed,
+          .device_bytes_per_second = world.network_device_rate,
+          .ranks_per_host = world.ranks_per_host};
 }
 
 void run_rank(const World& world, int rank, api::Platform platform,

@@ -12,6 +12,7 @@ namespace orrery::testing {
 /// Ranks in this process, joined by a network that delays and reorders. They see no environment variable.
 struct World {
   int ranks = 1;
+  int ranks_per_host = 1;
   int cpus = 2;
   /// Simulated accelerators on each rank.
   int devices = 0;
