@@ -21,7 +21,7 @@ struct Batch {
   std::uint64_t run = 0;  ///< Random, so that a batch found in two files counts once.
   std::int64_t time = 0;  ///< When the run ended, in microseconds since 1970.
   std::uint64_t count = 0;
-  std::vector<double> seconds;  ///< The latest of them, the newest last.
+  std::vector<double> seconds;  ///< Typical times from all through the run, the newest last.
 
   bool operator==(const Batch&) const = default;
 };

@@ -27,6 +27,18 @@ void Series::Point::note(double seconds) {
   median = median_of(latest);
 }
 
+/// The batch spans the whole run, since tasks at its end have the machine to themselves, and are not typical.
+void Series::Point::add_to_batch(double seconds) {
+  Batch& batch = record.batches[0];
+  if (++batch.count % stride != 0) return;
+  std::vector<double>& kept = batch.seconds;
+  kept.push_back(stride == 1 ? seconds : median);
+  if (kept.size() <= most_samples) return;
+  for (std::size_t at = 1; at < kept.size(); at += 2) kept[at / 2] = kept[at];
+  kept.resize(kept.size() / 2);
+  stride *= 2;
+}
+
 /// A worker that is wrongly believed slow gets no task that could clear it, so slowness takes more proof.
 bool Series::Point::is_settled(double prior) const {
   if (latest.size() >= samples_beyond_doubt) return true;
@@ -77,8 +89,7 @@ void Series::supply(const Footprint& task, Fit fit, double seconds) {
   seconds = std::max(clock_tick, std::round(seconds * 1e9) / 1e9);
   Point& point = point_for(task);
   point.note(seconds);
-  keep_latest(point.record.batches[0].seconds, seconds);
-  ++point.record.batches[0].count;
+  point.add_to_batch(seconds);
   newest_ = &point;
   ++samples_;
   ++added_;

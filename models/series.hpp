@@ -42,8 +42,11 @@ class Series {
     Record record;  ///< With one batch, of what has been added.
     std::vector<double> latest;
     double median = 0;
+    /// The batch gets one time for this many samples.
+    std::uint64_t stride = 1;
 
     void note(double seconds);
+    void add_to_batch(double seconds);
     bool is_settled(double prior) const;
   };
 

@@ -131,6 +131,14 @@ TEST_F(LearnerTest, CarriesOverToTheNextRunUnlessThatIsForced) {
   EXPECT_DOUBLE_EQ(predict(fast), 2);
 }
 
+TEST_F(LearnerTest, CarriesOverWhatWasTypicalOfTheWholeRunAndNotItsEnd) {
+  for (int sample = 0; sample < 500; ++sample) record({sample % 16 == 0 ? 300.0 : 3.0});
+  for (int sample = 0; sample < 50; ++sample) record({1});
+  EXPECT_DOUBLE_EQ(predict(fast), 1);
+  restart();
+  EXPECT_DOUBLE_EQ(predict(fast), 3);
+}
+
 TEST_F(LearnerTest, LearnsNothingWhenFrozen) {
   record({5, 5, 5, 5});
   restart(core::Calibration::frozen);
