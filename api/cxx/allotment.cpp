@@ -21,6 +21,10 @@ std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostVie
   std::vector<Items> gpus = share(host, [api](const HostView& view) { return (view.*api).visible; });
   for (std::size_t rank = 0; rank < host.size(); ++rank) {
     const auto& [visible, wanted] = host[rank].*api;
+    if (!wanted && !host[rank].shares_gpus) {
+      const std::vector<Items> earlier{gpus.begin(), gpus.begin() + static_cast<std::ptrdiff_t>(rank)};
+      std::erase_if(gpus[rank], [&](std::uint64_t gpu) { return devices::sharers(earlier, gpu) != 0; });
+    }
     if (!wanted) continue;
     for (const std::uint64_t gpu : visible) {
       if (std::ranges::count(gpus[rank], gpu) == 0) gpus[rank].push_back(gpu);

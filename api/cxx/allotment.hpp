@@ -20,6 +20,7 @@ struct HostView {
   devices::Items cores;
   GpuView cuda;
   GpuView opencl;
+  bool shares_gpus = true;
 };
 
 /// One rank's part of its host.

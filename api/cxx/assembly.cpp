@@ -38,7 +38,7 @@ std::string unknown_settings_warning(const core::Environment& environment) {
 /// The views of all the ranks on this rank's host, and this rank's position among them.
 std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers, const HostView& mine) {
   mpi::Writer writer;
-  writer.put(peers.position.host).put_list(mine.cores);
+  writer.put(peers.position.host).put_list(mine.cores).put(mine.shares_gpus);
   for (const GpuView& gpus : {mine.cuda, mine.opencl})
     writer.put_list(gpus.visible).put(gpus.wanted.value_or(-1));
   const auto all = peers.all_gather(writer.take());
@@ -48,7 +48,8 @@ std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers,
     mpi::Reader reader{all[rank]};
     if (reader.get<int>() != peers.position.host) continue;
     if (rank == peers.position.rank) me = host.size();
-    HostView& view = host.emplace_back(HostView{.cores = reader.get_list<Items>()});
+    HostView& view =
+        host.emplace_back(HostView{.cores = reader.get_list<Items>(), .shares_gpus = reader.get<bool>()});
     for (GpuView* gpus : {&view.cuda, &view.opencl}) {
       gpus->visible = reader.get_list<Items>();
       if (const int wanted = reader.get<int>(); wanted >= 0) gpus->wanted = wanted;
@@ -65,7 +66,8 @@ void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_li
     topology.emplace();
     accelerators.emplace(chosen, DeviceFinders{}, counts_are_limits);
   });
-  const HostView mine{topology->cores(), accelerators->cuda(), accelerators->opencl()};
+  const HostView mine{topology->cores(), accelerators->cuda(), accelerators->opencl(),
+                      chosen.share_gpus == 1};
   const auto views = exchange_views(peers, mine);
   const std::vector<HostView>& host = views.first;
   const Allotment allotment = allot(host, views.second);
@@ -174,6 +176,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   });
 
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
+  if (!chosen.share_gpus) chosen.share_gpus = 1;
   if (!chosen.bind) chosen.bind = 1;
   if (!chosen.quiet) chosen.quiet = 0;
   if (!chosen.stats) chosen.stats = 0;

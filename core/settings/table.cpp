@@ -81,6 +81,7 @@ constexpr std::array table{
     Row{"ORRERY_CUDA", Count{&Settings::cuda, 0, 4096}, "CUDA devices of a rank"},
     Row{"ORRERY_OPENCL", Count{&Settings::opencl, 0, 4096}, "OpenCL devices of a rank"},
     Row{"ORRERY_OPENCL_CPU", Count{&Settings::opencl_cpu, 0, 1}, "whether OpenCL devices may be CPUs"},
+    Row{"ORRERY_SHARE_GPUS", Count{&Settings::share_gpus, 0, 1}, "whether ranks share GPUs that are too few"},
     Row{"ORRERY_DEVICE_MEMORY", Size{&Settings::device_memory}, "most data on each accelerator"},
     Row{"ORRERY_STREAMS", Count{&Settings::streams, 1, 32}, "kernels that an accelerator runs at once"},
     Row{"ORRERY_HOST_MEMORY", Size{&Settings::host_memory}, "most data in a rank's host memory"},

@@ -26,6 +26,14 @@ TEST(Allotment, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
   EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
 }
 
+TEST(Allotment, RanksThatDoNotShareLeaveEachGpuToOne) {
+  const std::vector<HostView> host(4, {.cores = four_cores, .cuda = {{70, 71}}, .shares_gpus = false});
+  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
+  EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{1, 1}));
+  EXPECT_THAT(allot(host, 2).cuda, ElementsAre());
+  EXPECT_THAT(allot(host, 3).cuda, ElementsAre());
+}
+
 TEST(Allotment, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
   const std::vector<HostView> alike(2, {.cores = four_cores, .opencl = {{80, 81}}});
   EXPECT_THAT(allot(alike, 1).opencl, ElementsAre(Gpu{1, 1}));

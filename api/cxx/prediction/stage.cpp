@@ -117,6 +117,7 @@ void Stage::seat(int rank, Platform& platform) {
   const int first = node * network_.ranks_per_host;
   const int ranks_here = std::min(network_.ranks_per_host, ranks_ - first);
   HostView view{.cores = numbers_below(machine_.cores), .cuda = {numbers_below(machine_.gpus.size())}};
+  view.shares_gpus = chosen_.share_gpus != 0;
   if (!machine_.gpus.empty() && machine_.gpus.front().kind == machine_.gpus.back().kind)
     view.cuda.wanted = wanted_of(machine_.gpus.front().kind);
   const Allotment allotment = allot(std::vector(ranks_here, view), rank - first);

@@ -35,6 +35,7 @@ struct Settings {
   std::optional<int> stats;          ///< 1 for a summary at the end.
   /// "here", or a machine file: the run is predicted instead.
   std::optional<std::string> predict;
+  std::optional<int> share_gpus;  ///< 0 to take none that an earlier rank of the host has.
 };
 
 /// One setting as it is in force.
