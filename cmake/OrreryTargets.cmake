@@ -39,6 +39,15 @@ function(orrery_builds_on target)
   endforeach()
 endfunction()
 
+# orrery_cuda_kernels(NAME sources...) makes a static library of .cu files. It has machine code for every GPU
+# generation, since a driver that is older than nvcc cannot compile any.
+function(orrery_cuda_kernels name)
+  add_library(${name} STATIC ${ARGN})
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(${name} PRIVATE -arch=all-major)
+  target_link_libraries(${name} PRIVATE CUDA::cudart)
+endfunction()
+
 # orrery_exports(TARGET MAP) leaves a shared library only the symbols that a linker version script names.
 function(orrery_exports target map)
   target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-Bsymbolic-functions)

@@ -43,7 +43,8 @@ class Job {
   /// The file, unless `--n` asks for a generated matrix.
   Source open_or_generate(const std::string& path) const;
   /// Chooses the tile and the distribution, and refuses matrices that some host has no room for. `problem`
-  /// describes the sizes, to tell this run's checkpoints from others'.
+  /// describes the sizes, to tell this run's checkpoints from others'. A product is the last of its
+  /// `matrices`.
   void plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices,
             const std::string& problem);
   /// Fails now, not after the work, if `--output` cannot be written.

@@ -56,7 +56,11 @@ PredictedRun predict_run(const Options& options, const MachineDescription& machi
   PredictedRun run{.ranks = ranks};
   double seconds = 0;
   const auto program = [&](Runtime& runtime) {
-    run.tile = tile ? *tile : linalg::choose_tile(runtime, options.n.value());
+    const std::int64_t n = options.n.value();
+    const auto choose = [&] {
+      return is_gemm(options) ? linalg::choose_gemm_tile(runtime, {n, n}) : linalg::choose_tile(runtime, n);
+    };
+    run.tile = tile ? *tile : choose();
     require_predictable(options, run.tile);
     if (runtime.rank() == 0) run.policy = runtime.machine().policy;
     const double own = (options.single_precision ? rehearse<float> : rehearse<double>)(runtime, options, run);

@@ -1,6 +1,7 @@
 orrery_layer(linalg
   algorithms.cpp
   balanced.cpp
+  blocks.cpp
   cholesky.cpp
   choose_distribution.cpp
   descriptor.cpp
@@ -19,6 +20,12 @@ if(CUDAToolkit_FOUND)
   target_link_libraries(orrery_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
 else()
   target_sources(orrery_linalg PRIVATE kernels/no_cuda.cpp)
+endif()
+if(orrery_compiles_cuda)
+  orrery_cuda_kernels(linalg_kernels kernels/cuda_solve.cu)
+  target_include_directories(linalg_kernels PRIVATE .)
+  target_link_libraries(orrery_linalg PRIVATE linalg_kernels)
+  target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_NVCC)
 endif()
 
 if(CLBlast_FOUND)

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <limits>
+
 #include <orrery/linalg.hpp>
 
 #include "algorithms.hpp"
+#include "blocks.hpp"
 #include "codelets.hpp"
 #include "sweep.hpp"
 
@@ -18,13 +21,44 @@ void require_square(const TiledMatrix<T>& A) {
   }
 }
 
-/// For the task of step k on tile (i, j): the length of the longest chain that follows it, less a constant.
-/// This also starts a GPU on the top left corner, where few tiles give much work, while the rest are copied.
-int urgency(std::int64_t i, std::int64_t j, std::int64_t k) { return static_cast<int>(-(i + j + k)); }
+/// Below every task of a factorisation.
+constexpr int least_priority = std::numeric_limits<int>::min() / 2;
 
-/// For a caller that waits for each step while the next runs: only the next panel overtakes a step.
-int urgency_in_steps(std::int64_t /*i*/, std::int64_t j, std::int64_t k) {
-  return static_cast<int>(-std::min(j, k + 2));
+/// Tasks of an earlier turn go first.
+int priority_of_turn(std::int64_t turn) {
+  return static_cast<int>(std::max<std::int64_t>(-turn, least_priority + 1));
+}
+
+/// The tasks that write this block of tiles. Those above it and to its left have been submitted.
+/// `turn(i, j, k)` is that of step k on tile (i, j).
+template <class T>
+void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, const Block& block, Steps steps,
+                  const auto& turn) {
+  using Do = Codelets<T>;
+  const auto priority = [&](auto... task) { return priority_of_turn(turn(task...)); };
+  const auto& [rows, cols] = block;
+  for (std::int64_t k = steps.first; k < std::min(steps.end, cols.end); ++k) {
+    if (cols.has(k)) {
+      // A(k,k) = L(k,k) L(k,k)^T
+      if (rows.has(k)) tasks.submit(priority(k, k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
+      // L(i,k) = A(i,k) L(k,k)^-T
+      for (std::int64_t i = rows.first_after(k); i < rows.end; ++i)
+        tasks.submit(priority(i, k, k), Do::trsm_right, at(A, k, k), at(A, i, k));
+      tasks.done_with(at(A, k, k));
+    }
+
+    // A(i,j) -= L(i,k) L(j,k)^T
+    const Sweep sweep{columns, rows.first_after(k), rows.end,
+                      [&](std::int64_t i) { return at(A, i, k).is_owned(); }};
+    for (std::int64_t j = cols.first_after(k); j < cols.end; ++j) {
+      if (rows.has(j)) tasks.submit(priority(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
+      sweep.along(j, rows.first_after(j), at(A, j, k), [&](std::int64_t i) {
+        tasks.submit(priority(i, j, k), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
+                     Op::transpose, T{1}, at(A, i, j));
+      });
+      tasks.done_with(at(A, j, k));
+    }
+  }
 }
 
 }  // namespace
@@ -43,30 +77,31 @@ std::optional<std::int64_t> failed_minor(const TaskError& error) {
 template <class T>
 Effort submit_cholesky(TiledMatrix<T>& A, Step only) {
   require_square(A);
-  using Do = Codelets<T>;
   const std::int64_t tiles = A.tiles().rows;
   const Steps steps{only, tiles};
-  const auto priority = only ? urgency_in_steps : urgency;
   TileTasks tasks{A.runtime()};
   const Lines columns{A.tiles_here(Tiles::lower), Lines::Along::columns};
-  for (std::int64_t k = steps.first; k < steps.end; ++k) {
-    // A(k,k) = L(k,k) L(k,k)^T
-    tasks.submit(priority(k, k, k), Do::potrf, at(A, k, k), k * A.tile_size().rows);
-    // L(i,k) = A(i,k) L(k,k)^-T
-    for (std::int64_t i = k + 1; i < tiles; ++i)
-      tasks.submit(priority(i, k, k), Do::trsm_right, at(A, k, k), at(A, i, k));
-    tasks.done_with(at(A, k, k));
+  const auto submit = [&](const Block& block, const auto& turn) {
+    submit_block(tasks, A, columns, block, steps, turn);
+  };
+  const Block whole{{0, tiles}, {0, tiles}};
+  const double room = room_in_tiles(A.runtime().machine(), tile_bytes(A));
 
-    // A(i,j) -= L(i,k) L(j,k)^T
-    const Sweep sweep{columns, k + 1, tiles, [&](std::int64_t i) { return at(A, i, k).is_owned(); }};
-    for (std::int64_t j = k + 1; j < tiles; ++j) {
-      tasks.submit(priority(j, j, k), Do::syrk, at(A, j, k), at(A, j, j));
-      sweep.along(j, j + 1, at(A, j, k), [&](std::int64_t i) {
-        tasks.submit(priority(i, j, k), Do::template gemm<InOut>, T{-1}, at(A, i, k), Op::none, at(A, j, k),
-                     Op::transpose, T{1}, at(A, i, j));
-      });
-      tasks.done_with(at(A, j, k));
-    }
+  if (only || A.runtime().ranks() > 1) {
+    // A rank keeps the panels of only a few steps, and a caller waits for each step while the next runs. So
+    // only the nearest columns overtake the rest of a step.
+    const std::int64_t ahead = only ? 2 : 3;
+    submit(whole, [=](auto i, auto j, auto k) {
+      return std::min(j, k + ahead) * (tiles + 1) + (j <= k + ahead ? i : tiles);
+    });
+  } else if (2 * room >= static_cast<double>(tiles) * static_cast<double>(tiles + 1)) {
+    // The longest chain first. This also starts a GPU on the top left corner, where few tiles give much work,
+    // while the rest are copied.
+    submit(whole, [](auto i, auto j, auto k) { return i + j + k; });
+  } else {
+    std::int64_t number = 0;
+    for (const Block& block : blocks_of(A.tiles(), Tiles::lower, static_cast<std::int64_t>(block_side(room))))
+      submit(block, [turn = number++](auto... /*task*/) { return turn; });
   }
   return tasks.effort();
 }
@@ -89,7 +124,7 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
   // With few right-hand sides it is cheaper to take them to the factor, and back, than the reverse.
   const bool factor_stays = 2 * B.size().cols < L.tile_size().cols;
   // The solve comes after any factorisation that it overlaps with.
-  const int last = urgency(tiles, tiles, tiles);
+  constexpr int last = least_priority;
 
   // B = L^-1 B from the top, and then B = L^-T B from the bottom.
   for (std::int64_t step = steps.first; step < steps.end; ++step) {

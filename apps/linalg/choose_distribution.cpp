@@ -63,9 +63,11 @@ Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int
     return algorithm == Algorithm::cholesky ? Distribution::balanced_for_cholesky(speeds, grid, order, tile)
                                             : Distribution::balanced(speeds, grid);
   }
+  if (algorithm == Algorithm::gemm) return plain;
   // On two ranks, either sends nearly every tile once.
-  const bool spares_messages = algorithm == Algorithm::cholesky && ranks > 2;
-  return spares_messages && Distribution::has_symmetric(ranks) ? Distribution::symmetric(ranks) : plain;
+  if (ranks > 2 && Distribution::has_symmetric(ranks)) return Distribution::symmetric(ranks);
+  // The last rows and columns have the most work, so a cycle would overload the ranks that get them.
+  return Distribution::balanced_for_cholesky(std::vector(speeds.size(), 1.0), grid, order, tile);
 }
 
 template Distribution choose_distribution<float>(Runtime&, Algorithm, std::int64_t, std::int64_t,

@@ -3,6 +3,7 @@
 #include <orrery/linalg.hpp>
 
 #include "algorithms.hpp"
+#include "blocks.hpp"
 #include "codelets.hpp"
 #include "sweep.hpp"
 
@@ -47,10 +48,18 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
     k == 0 && beta == 0 ? submit(Codelets<T>::template gemm<Out>) : submit(Codelets<T>::template gemm<InOut>);
   };
 
-  // Alone, each tile of C is finished in turn, so that it can leave a GPU while the next is computed.
+  // Alone, each block of C is finished in turn, so that it can leave a GPU while the next is computed. A few
+  // tiles a side keep it busy while the factors arrive.
   if (C.runtime().ranks() == 1) {
-    for (const auto [i, j] : C.owned_tiles(Tiles::all)) {
-      for (std::int64_t k = steps.first; k < steps.end; ++k) update(i, j, k);
+    constexpr double usual_side = 4;
+    const std::size_t bytes = std::max({tile_bytes(A), tile_bytes(B), tile_bytes(C)});
+    const double side = std::min(block_side(room_in_tiles(C.runtime().machine(), bytes)), usual_side);
+    for (const Block& block : blocks_of(C.tiles(), Tiles::all, static_cast<std::int64_t>(side))) {
+      for (std::int64_t k = steps.first; k < steps.end; ++k) {
+        for (std::int64_t j = block.cols.first; j < block.cols.end; ++j) {
+          for (std::int64_t i = block.rows.first; i < block.rows.end; ++i) update(i, j, k);
+        }
+      }
     }
     return tasks.effort();
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include <orrery/linalg.hpp>
 
@@ -22,8 +23,20 @@ std::int64_t tile_for_gpus(double order, double gpus) {
 /// Cores need many tiles a side, since the last steps of a factorisation have few tasks.
 std::int64_t tile_for_cores(double order, double cores) {
   constexpr std::int64_t unit = 96;  // A whole number of every OpenBLAS kernel's register blocks.
-  const auto units = static_cast<std::int64_t>(order / (8 * std::sqrt(cores)) / unit);
+  const auto units = static_cast<std::int64_t>(order / (6 * std::sqrt(cores)) / unit);
   return unit * std::clamp<std::int64_t>(units, 2, 8);
+}
+
+/// A product has no narrow steps, so it takes the large tiles on which BLAS is fastest. They must be enough
+/// for the cores, and divide evenly among the ranks.
+std::int64_t product_tile_for_cores(double order, double cores, BlockCyclic grid) {
+  constexpr double largest = 1152;
+  constexpr double smallest = 192;
+  constexpr double unit = 16;
+  const double fewest = std::ceil(std::max({2 * std::sqrt(cores), order / largest, 4.0}));
+  const auto period = static_cast<double>(std::lcm(grid.p, grid.q));
+  const double tiles = period <= 2 * fewest ? std::ceil(fewest / period) * period : fewest;
+  return static_cast<std::int64_t>(std::max(std::ceil(order / tiles / unit) * unit, smallest));
 }
 
 /// The largest tile for a worker's memory: with room to copy while it computes, unless that makes tiles too
@@ -53,16 +66,8 @@ bool needs_warming(const Worker& worker, std::int64_t tile) {
          (worker.double_precision || std::is_same_v<T, float>);
 }
 
-}  // namespace
-
-BlockCyclic choose_grid(int ranks) {
-  if (ranks < 1) throw UsageError{"a grid needs at least one rank"};
-  auto q = static_cast<int>(std::sqrt(ranks));
-  while (ranks % q != 0) --q;
-  return {ranks / q, q};
-}
-
-std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
+/// Collective. `for_cores(count)` gives the tile where there is no GPU.
+std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores) {
   const auto& workers = runtime.machine().workers;
   const auto cores = std::ranges::count(workers, DeviceKind::cpu, &Worker::kind);
   std::int64_t gpus = 0;
@@ -81,10 +86,30 @@ std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
   runtime.all_reduce(std::span{counts});
   runtime.all_reduce(std::span{&largest, 1}, [](auto a, auto b) { return std::min(a, b); });
   const auto [all_cores, all_gpus] = counts;
+  return std::min(largest, all_gpus > 0
+                               ? tile_for_gpus(order, static_cast<double>(all_gpus))
+                               : for_cores(static_cast<double>(std::max<std::int64_t>(all_cores, 1))));
+}
+
+}  // namespace
+
+BlockCyclic choose_grid(int ranks) {
+  if (ranks < 1) throw UsageError{"a grid needs at least one rank"};
+  auto q = static_cast<int>(std::sqrt(ranks));
+  while (ranks % q != 0) --q;
+  return {ranks / q, q};
+}
+
+std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
   const auto n = static_cast<double>(order);
-  return std::min(
-      largest, all_gpus > 0 ? tile_for_gpus(n, static_cast<double>(all_gpus))
-                            : tile_for_cores(n, static_cast<double>(std::max<std::int64_t>(all_cores, 1))));
+  return tile_for(runtime, n, [n](double cores) { return tile_for_cores(n, cores); });
+}
+
+std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {
+  const double n = std::sqrt(static_cast<double>(product.rows) * static_cast<double>(product.cols));
+  return tile_for(runtime, n, [&](double cores) {
+    return product_tile_for_cores(n, cores, choose_grid(runtime.ranks()));
+  });
 }
 
 template <class T>

@@ -3,18 +3,11 @@ orrery_test(devices_tests
   LINK orrery_core_internals orrery_devices_internals)
 
 # The tests that run CUDA kernels skip themselves on a host with no GPU.
-include(CheckLanguage)
-if(CUDAToolkit_FOUND)
-  check_language(CUDA)
-endif()
-if(CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER)
-  enable_language(CUDA)
-  add_library(cuda_test_kernels STATIC cuda_kernels.cu)
+if(orrery_compiles_cuda)
+  orrery_cuda_kernels(cuda_test_kernels cuda_kernels.cu)
   # CMake before 3.25.2 does not know C++20 for CUDA, so it must not see the libraries' requirement.
   target_compile_options(cuda_test_kernels PRIVATE -std=c++20)
   target_include_directories(cuda_test_kernels PRIVATE $<TARGET_PROPERTY:orrery_test_support,INCLUDE_DIRECTORIES>)
-  set_target_properties(cuda_test_kernels PROPERTIES CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY None)
-  target_link_libraries(cuda_test_kernels PRIVATE CUDA::cudart)
 else()
   add_library(cuda_test_kernels STATIC no_cuda_kernels.cpp)
   target_link_libraries(cuda_test_kernels PRIVATE orrery_test_support)

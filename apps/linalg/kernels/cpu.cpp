@@ -2,6 +2,7 @@
 
 #include "kernels/kernels.hpp"
 #include "kernels/serial_blas.hpp"
+#include "kernels/solve.hpp"
 
 extern "C" {
 void spotrf_(const char* triangle, const blasint* n, float* a, const blasint* lda, blasint* info,
@@ -23,23 +24,6 @@ void multiply(T alpha, MatrixView<const T> a, Op op_a, MatrixView<const T> b, Op
                                        beta, c.data, c.ld);
 }
 
-/// OpenBLAS's right-side solve is far slower than its product, so nearly all the work is made a product.
-template <class T>
-void solve_right(MatrixView<const T> l, MatrixView<T> b) {
-  constexpr std::int64_t narrow = 32;
-  if (b.cols <= narrow) {
-    return routine<T>(cblas_strsm, cblas_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans,
-                                                CblasNonUnit, b.rows, b.cols, 1, l.data, l.ld, b.data, b.ld);
-  }
-  const std::int64_t left = (b.cols / 2 + narrow - 1) / narrow * narrow;
-  const std::int64_t right = b.cols - left;
-  const MatrixView<T> b1 = b.block(0, 0, b.rows, left);
-  const MatrixView<T> b2 = b.block(0, left, b.rows, right);
-  solve_right(l.block(0, 0, left, left), b1);
-  multiply<T>(-1, b1, Op::none, l.block(left, 0, right, left), Op::transpose, 1, b2);
-  solve_right(l.block(left, left, right, right), b2);
-}
-
 }  // namespace
 
 template <class T>
@@ -57,7 +41,14 @@ void CpuKernels<T>::potrf(View a, std::int64_t rows_above) {
 template <class T>
 void CpuKernels<T>::trsm_right(ConstView l, View b) {
   const SerialBlas serial;
-  solve_right(l, b);
+  const auto solve = [](ConstView corner, View strip) {
+    routine<T>(cblas_strsm, cblas_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
+                                         strip.rows, strip.cols, 1, corner.data, corner.ld, strip.data,
+                                         strip.ld);
+  };
+  solve_by_halves(l, b, 32, solve, [](ConstView x, ConstView y, View z) {
+    multiply<T>(-1, x, Op::none, y, Op::transpose, 1, z);
+  });
 }
 
 template <class T>

@@ -5,7 +5,9 @@
 
 #include <memory>
 
+#include "kernels/cuda_solve.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/solve.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -19,16 +21,34 @@ void check(Status status, const char* call) {
 /// One for each stream, since a handle's workspace serves one stream at a time.
 class Libraries {
  public:
-  explicit Libraries(cudaStream_t stream) {
+  explicit Libraries(cudaStream_t stream) : own_{stream} {
     cublasHandle_t blas = nullptr;
     check(cublasCreate(&blas), "cublasCreate");
     blas_.reset(blas);
-    check(cublasSetStream(blas, stream), "cublasSetStream");
     cusolverDnHandle_t solver = nullptr;
     check(cusolverDnCreate(&solver), "cusolverDnCreate");
     solver_.reset(solver);
-    check(cusolverDnSetStream(solver, stream), "cusolverDnSetStream");
+    cudaStream_t express = nullptr;
+    check(cudaStreamCreateWithPriority(&express, cudaStreamNonBlocking, -1), "cudaStreamCreateWithPriority");
+    express_.reset(express);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+    event_.reset(event);
+    use(own_);
     workspace(usual_workspace);
+  }
+
+  /// Calls `work(stream)` with the libraries on a stream that overtakes others, in the order of the task's
+  /// own. It is for a chain of small kernels, each of which would otherwise queue behind whole products.
+  void express(const auto& work) {
+    change_over(own_, express_.get());
+    try {
+      work(express_.get());
+    } catch (...) {
+      change_over(express_.get(), own_);
+      throw;
+    }
+    change_over(express_.get(), own_);
   }
 
   cublasHandle_t blas() const { return blas_.get(); }
@@ -47,6 +67,19 @@ class Libraries {
  private:
   static constexpr std::size_t usual_workspace = 1 << 20;
 
+  void use(cudaStream_t stream) const {
+    check(cublasSetStream(blas(), stream), "cublasSetStream");
+    check(cusolverDnSetStream(solver(), stream), "cusolverDnSetStream");
+  }
+  void change_over(cudaStream_t from, cudaStream_t to) const {
+    use(to);
+    check(cudaEventRecord(event_.get(), from), "cudaEventRecord");
+    check(cudaStreamWaitEvent(to, event_.get(), 0), "cudaStreamWaitEvent");
+  }
+
+  cudaStream_t own_;
+  std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> express_{nullptr, cudaStreamDestroy};
+  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event_{nullptr, cudaEventDestroy};
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
   std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr, cusolverDnDestroy};
   std::unique_ptr<void, decltype(&cudaFree)> workspace_{nullptr, cudaFree};
@@ -63,10 +96,12 @@ void factor(CudaContext& context, MatrixView<T> a, int* info) {
   check(routine<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(
             libraries.solver(), CUBLAS_FILL_MODE_LOWER, a.rows, a.data, a.ld, &words),
         "cusolverDnpotrf_bufferSize");
-  check(routine<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
-            libraries.solver(), CUBLAS_FILL_MODE_LOWER, a.rows, a.data, a.ld,
-            static_cast<T*>(libraries.workspace(words * sizeof(T))), words, info),
-        "cusolverDnpotrf");
+  libraries.express([&](cudaStream_t /*stream*/) {
+    check(routine<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
+              libraries.solver(), CUBLAS_FILL_MODE_LOWER, a.rows, a.data, a.ld,
+              static_cast<T*>(libraries.workspace(words * sizeof(T))), words, info),
+          "cusolverDnpotrf");
+  });
 }
 
 template <class T>
@@ -88,7 +123,18 @@ void CudaKernels<T>::potrf(CudaContext& context, View a, std::int64_t rows_above
 
 template <class T>
 void CudaKernels<T>::trsm_right(CudaContext& context, ConstView l, View b) {
-  solve(context, CUBLAS_SIDE_RIGHT, l, Op::transpose, b);
+  context.per_stream<Libraries>().express([&]([[maybe_unused]] cudaStream_t stream) {
+#ifdef ORRERY_LINALG_NVCC
+    const auto narrow_solve = [stream](ConstView corner, View strip) {
+      enqueue_narrow_solve(stream, corner.data, corner.ld, strip.data, strip.ld, strip.rows, strip.cols);
+    };
+    solve_by_halves(l, b, 64, narrow_solve, [&](ConstView x, ConstView y, View z) {
+      gemm(context, -1, x, Op::none, y, Op::transpose, 1, z);
+    });
+#else
+    solve(context, CUBLAS_SIDE_RIGHT, l, Op::transpose, b);
+#endif
+  });
 }
 
 template <class T>

@@ -1,5 +1,5 @@
-// Speed must not cost accuracy: on hard matrices the factor is about as good as LAPACK's. The command uses
-// whatever devices there are.
+// Speed must not cost accuracy: on hard matrices the factor is about as good as LAPACK's. Where there is a
+// CUDA device, it does all the work.
 
 #include <cblas.h>
 
@@ -73,11 +73,15 @@ Rows of_condition_1e12(int n, double (*exponent)(double)) {
 
 class Accuracy : public RanksTest {
  protected:
+  bool has_gpu() const { return run("info").out.find("\n  cuda ") != std::string::npos; }
+
   void expect_like_lapack(const std::string& name) const {
     const Rows A = read_matrix(name);
+    // Or the cores would take such small tasks.
+    const Words workers = has_gpu() ? Words{"ORRERY_CPUS=0"} : Words{};
     const double of_lapack = residual(A, lapack_factor(A));
     for (const char* tile : {"", " --tile 200"}) {
-      report("cholesky --output L.npy --input " + name + tile, launch());
+      report("cholesky --output L.npy --input " + name + tile, launch(workers));
       const double ratio = residual(A, read_matrix("L.npy")) / of_lapack;
       EXPECT_LT(ratio, 10) << name << tile;
       std::printf("%s%s: %.2f times LAPACK's residual\n", name.c_str(), tile, ratio);
@@ -97,6 +101,17 @@ TEST_P(Accuracy, IsLikeLapacksOnAStiffnessMatrix) {
   if (!std::filesystem::exists(file)) GTEST_SKIP() << "there is no " << file;
   std::filesystem::create_symlink(file, folder / file.filename());
   expect_like_lapack(file.filename());
+}
+
+TEST_P(Accuracy, OfCudasSolveHoldsForAnyWidthInBothPrecisions) {
+  if (!has_gpu()) GTEST_SKIP() << "there is no CUDA device";
+  for (const std::string sizes : {"--n 40 --tile 7", "--n 700 --tile 33", "--n 1001 --tile 333"}) {
+    for (const char* precision : {"single", "double"}) {
+      EXPECT_LT(
+          report("cholesky " + sizes + " --precision " + precision, launch({"ORRERY_CPUS=0"}))["residual"],
+          1);
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Command, Accuracy, testing::Values(0, 2), RanksTest::name_of);

@@ -43,6 +43,26 @@ TEST(CholeskyOnThreeRanks, IsRightUnderEveryPolicyWithCoresDevicesOrBoth) {
   }
 }
 
+TEST(CholeskyOnASmallDevice, IsRightAndCopiesLessThanATileForEachTask) {
+  constexpr std::int64_t tiles = 14;
+  constexpr std::int64_t n = tiles * nb - 3;
+  constexpr std::size_t tile_bytes = nb * nb * sizeof(double);
+  const Dense input = positive_definite_matrix(n);
+  const Dense expected = reference_cholesky(input);
+  for (const std::size_t room : {3, 12, 34}) {
+    run_world({.cpus = 0, .devices = 1, .device_memory = room * tile_bytes}, [&](Runtime& runtime) {
+      auto A = tiled<double>(runtime, input, {nb, nb}, {}, Tiles::lower);
+      linalg::cholesky(A);
+      runtime.wait();
+      EXPECT_TRUE(agrees(A, expected, n, Tiles::lower));
+      if (room < 34) return;
+      const Statistics traffic = runtime.statistics();
+      EXPECT_LT(traffic.bytes_to_devices + traffic.bytes_from_devices,
+                tile_bytes * tiles * (tiles + 1) * (tiles + 2) / 6);
+    });
+  }
+}
+
 TEST_P(Cholesky, NeitherReadsNorWritesTheUpperTriangle) {
   in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     constexpr std::int64_t n = 3 * nb + 2;

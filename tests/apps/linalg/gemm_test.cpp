@@ -50,7 +50,8 @@ TEST_P(Gemm, EqualsTheReferenceAtAwkwardSizes) {
   in_both_precisions([]<class T>(Runtime& runtime, const Distribution& distribution) {
     for (const std::int64_t n : awkward_sizes)
       EXPECT_TRUE(is_right<T>(runtime, distribution, {.size = {n, n, n}}));
-    for (const Extents size : {Extents{1, 1, 37}, Extents{37, 1, 1}, Extents{1, 37, nb + 1}})
+    for (const Extents size : {Extents{1, 1, 37}, Extents{37, 1, 1}, Extents{1, 37, nb + 1},
+                               Extents{5 * nb + 1, 4 * nb + 1, nb + 1}})
       EXPECT_TRUE(is_right<T>(runtime, distribution, {.size = size}));
   });
 }

@@ -42,6 +42,8 @@ ORRERY_API BlockCyclic choose_grid(int ranks);
 
 /// Collective: a good tile size for matrices of about this order, the same on all ranks.
 ORRERY_API std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
+/// Likewise, for the three matrices of a `gemm` whose result has this size.
+ORRERY_API std::int64_t choose_gemm_tile(Runtime& runtime, Size product);
 
 enum class Algorithm : std::uint8_t { cholesky, gemm };
 
@@ -52,8 +54,9 @@ struct DistributionWish {
 };
 
 /// Collective: a distribution for matrices of this order, the same on all ranks. Unless the wish says which,
-/// it is balanced if the ranks' modelled speeds differ by over 20%; else symmetric if that spares a Cholesky
-/// messages; else cyclic. Throws UsageError for a wish that cannot be met.
+/// it is balanced if the ranks' modelled speeds differ by over 20%. Otherwise a Cholesky's is symmetric if
+/// that spares messages, or else balanced, and a product's is cyclic. Throws UsageError for a wish that
+/// cannot be met.
 template <class T>
 ORRERY_API Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order,
                                             std::int64_t tile, const DistributionWish& wish = {});

@@ -1,0 +1,27 @@
+#include "blocks.hpp"
+
+#include <cmath>
+
+namespace orrery::linalg {
+
+std::vector<Block> blocks_of(Size tiles, Tiles which, std::int64_t side) {
+  std::vector<Block> blocks;
+  for (std::int64_t left = 0; left < tiles.cols; left += side) {
+    for (std::int64_t top = which == Tiles::lower ? left : 0; top < tiles.rows; top += side)
+      blocks.push_back({{top, std::min(top + side, tiles.rows)}, {left, std::min(left + side, tiles.cols)}});
+  }
+  return blocks;
+}
+
+double room_in_tiles(const Machine& machine, std::size_t tile_bytes) {
+  double bytes = HUGE_VAL;
+  for (const Worker& worker : machine.workers) {
+    if (worker.memory != 0) bytes = std::min(bytes, static_cast<double>(worker.memory));
+  }
+  return bytes / static_cast<double>(tile_bytes);
+}
+
+/// Beside the block there is a panel along each of two sides, and the next two are arriving.
+double block_side(double room) { return std::max(std::floor(std::sqrt(room + 4)) - 2, 1.0); }
+
+}  // namespace orrery::linalg

@@ -1,0 +1,42 @@
+// A lone rank computes a result block by block, so that a block stays in a small memory while panels pass
+// through.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <orrery/tiled_matrix.hpp>
+
+namespace orrery::linalg {
+
+/// Rows or columns of tiles.
+struct Range {
+  std::int64_t first;
+  std::int64_t end;
+
+  bool has(std::int64_t index) const { return first <= index && index < end; }
+  std::int64_t first_after(std::int64_t index) const { return std::max(first, index + 1); }
+};
+
+struct Block {
+  Range rows;
+  Range cols;
+};
+
+/// Column by column.
+std::vector<Block> blocks_of(Size tiles, Tiles which, std::int64_t side);
+
+/// How many tiles fit the smallest of the workers' memories; infinite if none has a bound.
+double room_in_tiles(const Machine& machine, std::size_t tile_bytes);
+
+/// The side of the largest block for so much room.
+double block_side(double room);
+
+template <class T>
+std::size_t tile_bytes(const TiledMatrix<T>& matrix) {
+  const auto [rows, cols] = matrix.tile_size();
+  return Matrix<T>::bytes({std::min(rows, matrix.size().rows), std::min(cols, matrix.size().cols)});
+}
+
+}  // namespace orrery::linalg
