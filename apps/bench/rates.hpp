@@ -24,7 +24,9 @@ inline std::string gemm_report(std::int64_t n, double seconds, double norm) {
 // For a whole matrix of order n, by columns.
 
 inline void generate(double* matrix, std::int64_t n, cli::Stream stream) {
-  for (std::int64_t at = 0; at < n * n; ++at) matrix[at] = cli::random_entry(stream, at % n, at / n);
+  for (std::int64_t j = 0; j < n; ++j) {
+    for (std::int64_t i = 0; i < n; ++i) matrix[i + j * n] = cli::random_entry(stream, i, j);
+  }
 }
 
 inline void generate_lower_positive_definite(double* matrix, std::int64_t n) {

@@ -4,7 +4,7 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-add_library(orrery_scalapack SHARED calls.cpp grid.cpp redistribution.cpp routines.cpp submatrix.cpp)
+add_library(orrery_scalapack SHARED calls.cpp exchange.cpp grid.cpp redistribution.cpp routines.cpp submatrix.cpp)
 orrery_warnings(orrery_scalapack)
 target_link_libraries(orrery_scalapack PRIVATE orrery_linalg orrery_mpi fmt::fmt ${CMAKE_DL_LIBS})
 orrery_exports(orrery_scalapack ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

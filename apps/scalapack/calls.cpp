@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 #include <mpi.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <sstream>
 
@@ -15,6 +17,7 @@ namespace {
 constexpr std::array names{"pspotrf", "pdpotrf", "psgemm", "pdgemm"};
 /// From here on, the faster algorithm more than pays for the copies, on CPUs too.
 constexpr std::int64_t usual_least_dimension = 8192;
+constexpr int usual_ranks = 4;
 
 struct Counts {
   Counts() { MPI_Comm_rank(MPI_COMM_WORLD, &rank); }
@@ -45,9 +48,12 @@ std::optional<std::int64_t> setting(const char* name) {
   return value;
 }
 
-bool is_worth_serving(std::int64_t dimension) {
-  static const std::int64_t least = setting("ORRERY_SCALAPACK_MIN_N").value_or(usual_least_dimension);
-  return dimension >= least && dimension >= 1;
+bool is_worth_serving(std::int64_t dimension, int ranks) {
+  static const std::optional<std::int64_t> least = setting("ORRERY_SCALAPACK_MIN_N");
+  // Larger grids need as much data on each rank, since starting costs each the same.
+  const auto usual =
+      std::llround(usual_least_dimension * std::sqrt(std::max(ranks, usual_ranks) / double{usual_ranks}));
+  return dimension >= least.value_or(usual) && dimension >= 1;
 }
 
 void count_call(Routine routine, bool is_served) {

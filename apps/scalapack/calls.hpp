@@ -12,8 +12,8 @@ enum class Routine : std::uint8_t { pspotrf, pdpotrf, psgemm, pdgemm };
 /// else.
 std::optional<std::int64_t> setting(const char* name);
 
-/// Whether a call whose smallest dimension is this is large enough to be served.
-bool is_worth_serving(std::int64_t dimension);
+/// Whether a call whose smallest dimension is this is large enough to be served on a grid of so many ranks.
+bool is_worth_serving(std::int64_t dimension, int ranks);
 
 /// For the lines that ORRERY_STATS=1 prints at exit.
 void count_call(Routine routine, bool is_served);

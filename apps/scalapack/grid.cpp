@@ -23,6 +23,8 @@ double share_of_job(const Seat& seat) {
 Settings settings_for(const Seat& seat) {
   Settings settings{.quiet = 1};
   if (share_of_job(seat) < 1 && !setting("ORRERY_CPUS")) settings.cpus = 1;
+  // It has a rank for each core, and so many would only take turns on a GPU.
+  if (!setting("ORRERY_SHARE_GPUS") && setting("ORRERY_CPUS") != 0) settings.share_gpus = 0;
   return settings;
 }
 
@@ -59,7 +61,13 @@ bool Grid::has_room_for(std::size_t bytes) {
   const std::size_t needed =
       std::min(bytes + bytes / 2, machine.memory_limit != 0 ? machine.memory_limit : SIZE_MAX);
   const double room = share_of_job(seat_) * static_cast<double>(machine.memory);
-  int cramped = static_cast<double>(resident_bytes() + needed) > room ? 1 : 0;
+  // A rank with a GPU gets nearly all the tiles, and so needs the others' shares of the host.
+  double shortfall = static_cast<double>(resident_bytes() + needed) - room;
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Allreduce(MPI_IN_PLACE, &shortfall, 1, MPI_DOUBLE, MPI_SUM, host);
+  MPI_Comm_free(&host);
+  int cramped = shortfall > 0 ? 1 : 0;
   runtime_.all_reduce(std::span{&cramped, 1});
   return cramped == 0;
 }

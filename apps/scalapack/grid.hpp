@@ -21,7 +21,8 @@ class Grid {
   MPI_Comm communicator() const { return communicator_; }
   Runtime& runtime() { return runtime_; }
   int rank_at(int row, int col) const { return ranks_[row * seat_.cols + col]; }
-  /// Collective. Whether each rank could have so many bytes of tiles beside the program's own memory.
+  /// Collective. Whether each host has room for so many bytes of tiles from each of its ranks, beside the
+  /// program's own memory.
   bool has_room_for(std::size_t bytes);
 
  private:

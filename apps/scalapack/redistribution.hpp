@@ -13,7 +13,7 @@ enum class Entries : std::uint8_t { all, lower, upper_transposed };
 enum class Direction : std::uint8_t { into_tiles, out_of_tiles };
 
 /// Collective. Copies between a submatrix in the program's `local` array and tiles of any size and
-/// distribution, through buffers of a few tiles. It touches no other entries, and writes the array only
+/// distribution, of which it holds a few at a time. It touches no other entries, and writes the array only
 /// `out_of_tiles`.
 template <class T>
 void redistribute(Grid& grid, const Submatrix& submatrix, T* local, Entries entries, Direction direction,

@@ -35,10 +35,12 @@ bool all_can_serve(bool is_valid, std::vector<std::int64_t> arguments,
 template <class T>
 class Work {
  public:
-  Work(const Seat& seat, linalg::Algorithm algorithm, std::int64_t order)
+  Work(const Seat& seat, linalg::Algorithm algorithm, Size result)
       : grid{seat},
-        tile_{linalg::choose_tile(grid.runtime(), order)},
-        distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm, order, tile_)} {}
+        tile_{algorithm == linalg::Algorithm::gemm ? linalg::choose_gemm_tile(grid.runtime(), result)
+                                                   : linalg::choose_tile(grid.runtime(), result.rows)},
+        distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm,
+                                                     std::max(result.rows, result.cols), tile_)} {}
 
   TiledMatrix<T> tiles_for(const Submatrix& matrix) {
     return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_};
@@ -76,11 +78,12 @@ class Work {
 template <class T>
 bool serve_potrf(int triangle, T* local, const Submatrix& a) {
   // Small calls meet too, since ScaLAPACK answers sizes that differ between ranks with a code.
-  const bool is_valid = is_worth_serving(a.size.rows) && (triangle == 'L' || triangle == 'U') &&
-                        a.whole.type == 1 && a.is_valid() && a.whole.rows.block == a.whole.cols.block &&
-                        a.first_row % a.whole.rows.block == 0 && a.first_col % a.whole.cols.block == 0;
+  const bool is_valid = is_worth_serving(a.size.rows, a.seat.rows * a.seat.cols) &&
+                        (triangle == 'L' || triangle == 'U') && a.whole.type == 1 && a.is_valid() &&
+                        a.whole.rows.block == a.whole.cols.block && a.first_row % a.whole.rows.block == 0 &&
+                        a.first_col % a.whole.cols.block == 0;
   if (!all_can_serve(is_valid, {triangle}, {a})) return false;
-  Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size.rows};
+  Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size};
   TiledMatrix<T> A = work.tiles_for(a);
   if (!work.has_room_for(Tiles::lower, {&A})) return false;
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
@@ -114,8 +117,7 @@ bool serve_gemm(T alpha, const Factor<T>& a, const Factor<T>& b, T beta, T* loca
                       std::bit_cast<std::int64_t>(double{alpha}), std::bit_cast<std::int64_t>(double{beta})},
                      {a.matrix, b.matrix, c}))
     return false;
-  Work<T> work{c.seat, linalg::Algorithm::gemm,
-               std::max({a.matrix.size.rows, a.matrix.size.cols, c.size.cols})};
+  Work<T> work{c.seat, linalg::Algorithm::gemm, c.size};
   TiledMatrix<T> A = work.tiles_for(a.matrix);
   TiledMatrix<T> B = work.tiles_for(b.matrix);
   TiledMatrix<T> C = work.tiles_for(c);
@@ -157,10 +159,11 @@ template <Routine routine, class T>
 void gemm(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const T* alpha, T* a, Int ia, Int ja,
           Int desc_a, T* b, Int ib, Int jb, Int desc_b, const T* beta, T* c, Int ic, Int jc, Int desc_c) {
   const auto serve = [&] {
+    const Submatrix result{desc_c, *ic, *jc, {*m, *n}};
     // Small products are the inner steps of other routines, which a meeting of all ranks would slow down.
-    return is_worth_serving(std::min({*m, *n, *k})) &&
+    return is_worth_serving(std::min({*m, *n, *k}), result.seat.rows * result.seat.cols) &&
            serve_gemm<T>(*alpha, {trans_a, a, desc_a, *ia, *ja, {*m, *k}},
-                         {trans_b, b, desc_b, *ib, *jb, {*k, *n}}, *beta, c, {desc_c, *ic, *jc, {*m, *n}});
+                         {trans_b, b, desc_b, *ib, *jb, {*k, *n}}, *beta, c, result);
   };
   serve_or_pass_on<routine>(serve, trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b,
                             beta, c, ic, jc, desc_c);

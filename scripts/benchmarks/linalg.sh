@@ -8,8 +8,10 @@ on_ranks() { mpirun -np "$1" --map-by "slot:PE=$((used / $1))" --bind-to core "$
 
 on_cpus() { ORRERY_CUDA=0 ORRERY_OPENCL=0 orrery_fresh on_ranks "$1" "$bin/orrery" "$job" --n "$n" --repeat 2 --json; }
 
-# scalapack BLOCK P Q: a rank a core.
-scalapack() { on_ranks "$used" "$bin/bench_scalapack" "$job" "$n" "$1" "$2" "$3" 2; }
+# scalapack BLOCK P Q REPEAT: a rank a core.
+scalapack() { on_ranks "$used" "$bin/bench_scalapack" "$job" "$n" "$@"; }
+
+scalapack_once() { scalapack "$@" 1; }
 
 threaded() { OPENBLAS_NUM_THREADS=$used on_ranks 1 "$bin/bench_lapack" "$job" "$n" 2; }
 
@@ -29,7 +31,7 @@ best_scalapack() {
         settings+=("$block $rows $((used / rows))")
     done
   done
-  best_setting gflops most scalapack "${settings[@]}"
+  best_setting gflops most scalapack_once "${settings[@]}"
 }
 
 # compare_on_cpus JOB N CORES TIMES_SCALAPACK OF_PEAK RANKS...: the two targets may be empty.
@@ -44,7 +46,7 @@ compare_on_cpus() {
   local peers=("ScaLAPACK $best" "threaded OpenBLAS" "the dgemm rate")
   for ((round = 0; round < rounds; ++round)); do
     # shellcheck disable=SC2086 # The block and the grid are three arguments.
-    theirs=([${peers[0]}]=$(scalapack $best) [${peers[1]}]=$(threaded) [${peers[2]}]=$(peak))
+    theirs=([${peers[0]}]=$(scalapack $best 2) [${peers[1]}]=$(threaded) [${peers[2]}]=$(peak))
     for count in "${@:6}"; do
       ours=$(on_cpus "$count")
       for name in "${peers[@]::2}"; do require_same "${check_of[$job]}" "$ours" "${theirs[$name]}"; done
@@ -114,16 +116,18 @@ compare_drop_in() {
 }
 
 drop_in() {
-  local library used=$cores rows
+  local library used=$cores rows n
   library=$(realpath --canonicalize-missing "$bin/../lib/liborrery_scalapack.so")
   if [[ ! -x $bin/bench_scalapack || ! -e $library ]]; then
     skip "The ScaLAPACK library" "it needs ScaLAPACK"
     return
   fi
   for ((rows = used; rows * rows > used || used % rows != 0; --rows)); do :; done
-  ORRERY_CUDA=0 compare_drop_in cholesky 8192 64 0.97
-  ORRERY_CUDA=0 compare_drop_in cholesky 8192 128 0.97
-  ORRERY_CUDA=0 compare_drop_in gemm 8192 128 0.97
+  # The smallest that is served.
+  n=$(awk -v ranks="$used" 'BEGIN { printf "%.0f", 4096 * sqrt(ranks > 4 ? ranks : 4) }')
+  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 64 0.97
+  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 128 0.97
+  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97
   if has_gpu; then
     compare_drop_in cholesky 32768 128 5
   else
