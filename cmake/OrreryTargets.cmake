@@ -43,8 +43,8 @@ endfunction()
 # generation, since a driver that is older than nvcc cannot compile any.
 function(orrery_cuda_kernels name)
   add_library(${name} STATIC ${ARGN})
-  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF)
-  target_compile_options(${name} PRIVATE -arch=all-major)
+  # This also drops the options of an enclosing project, which are not meant for nvcc.
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF COMPILE_OPTIONS -arch=all-major)
   target_link_libraries(${name} PRIVATE CUDA::cudart)
 endfunction()
 

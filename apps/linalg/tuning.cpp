@@ -106,7 +106,8 @@ std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
 }
 
 std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {
-  const double n = std::sqrt(static_cast<double>(product.rows) * static_cast<double>(product.cols));
+  const double n =
+      std::sqrt(std::max(static_cast<double>(product.rows) * static_cast<double>(product.cols), 1.0));
   return tile_for(runtime, n, [&](double cores) {
     return product_tile_for_cores(n, cores, choose_grid(runtime.ranks()));
   });

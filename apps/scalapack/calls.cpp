@@ -50,7 +50,7 @@ std::optional<std::int64_t> setting(const char* name) {
 
 bool is_worth_serving(std::int64_t dimension, int ranks) {
   static const std::optional<std::int64_t> least = setting("ORRERY_SCALAPACK_MIN_N");
-  // Larger grids need as much data on each rank, since starting costs each the same.
+  // Larger grids need as much data on each rank, since neither the start nor the copies to a GPU get faster.
   const auto usual =
       std::llround(usual_least_dimension * std::sqrt(std::max(ranks, usual_ranks) / double{usual_ranks}));
   return dimension >= least.value_or(usual) && dimension >= 1;

@@ -91,6 +91,7 @@ class Engine {
 
   // For workers.
 
+  std::uint64_t submitted() const { return graph_.submitted(); }
   /// Runs a staged task. `bindings` is room to work in.
   FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                          Crew* crew = nullptr) const;

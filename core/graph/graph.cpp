@@ -38,8 +38,13 @@ bool attach(Node& predecessor, Edge& edge) {
 
 Node& Graph::take(std::size_t operands, std::size_t argument_bytes) {
   Node& node = pool_.take(submitted_.load(std::memory_order_relaxed));
-  node.operands.reset(operands);
-  node.argument_storage.reset((argument_bytes + sizeof(ArgumentUnit) - 1) / sizeof(ArgumentUnit));
+  try {
+    node.operands.reset(operands);
+    node.argument_storage.reset((argument_bytes + sizeof(ArgumentUnit) - 1) / sizeof(ArgumentUnit));
+  } catch (...) {
+    untake(node);
+    throw;
+  }
   return node;
 }
 

@@ -23,8 +23,8 @@ class Stepper {
   virtual Step step() = 0;
   /// Whether an idle stepper has been given something. Cheap; it must read with sequential consistency.
   virtual bool has_work() const = 0;
-  /// Whether an idle stepper's last task had no successor yet, so that it may have overtaken the submission.
-  virtual bool has_caught_up() const { return false; }
+  /// For an idle stepper whose last task had no successor yet: how many nodes have been submitted by now.
+  virtual std::optional<std::uint64_t> caught_up_with() const { return std::nullopt; }
 };
 
 struct Job {

@@ -10,6 +10,10 @@ namespace orrery::core {
 
 bool CpuWorker::has_work() const { return engine_.scheduler().has_work(id_); }
 
+std::optional<std::uint64_t> CpuWorker::caught_up_with() const {
+  return has_caught_up_ ? std::optional{engine_.submitted()} : std::nullopt;
+}
+
 Step CpuWorker::step() {
   const Step own = step_tasks();
   Background* background = engine_.lobby().background();

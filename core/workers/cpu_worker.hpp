@@ -32,7 +32,7 @@ class CpuWorker final : public EngineWorker {
 
   Step step() override;
   bool has_work() const override;
-  bool has_caught_up() const override { return has_caught_up_; }
+  std::optional<std::uint64_t> caught_up_with() const override;
 
  private:
   Step step_tasks();

@@ -10,8 +10,10 @@ constexpr double until_rung = 3600;
 /// An idle worker spins for longer than it takes to wake all of a large host's, one after another.
 constexpr double idle_spin = 1e-3;
 /// Workers on the heels of the submitter keep taking the cache lines that it needs, and so it never gets
-/// ahead. One that has caught up leaves it alone for this long, unless the program is waiting.
+/// ahead. One that has caught up leaves it alone for the `lead`, if it submits several tasks within the
+/// shorter time.
 constexpr double lead = 50e-6;
+constexpr double sign_of_a_burst = 4e-6;
 /// A worker with work in flight elsewhere polls flat out, then offers its core between polls, and then naps.
 /// Offering the core takes longer than a small message does.
 constexpr double waiting_alone = 20e-6;
@@ -92,7 +94,7 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
     polls = 0;
     if (step == Step::progressed) continue;
 
-    if (job.stepper->has_caught_up()) give_lead();
+    give_lead(*job.stepper);
     double sleep_at = 0;
     for (unsigned turn = 0; !wanted(); ++turn) {
       relax(turn);
@@ -105,10 +107,16 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
   }
 }
 
-void ThreadDriver::give_lead() const {
-  const double end = now() + lead;
-  for (unsigned turn = 0; waiting_threads_.load(std::memory_order_relaxed) == 0 && now() < end; ++turn)
-    relax(turn);
+void ThreadDriver::give_lead(const Stepper& stepper) const {
+  const auto stay_away = [this](double seconds) {
+    const double end = now() + seconds;
+    for (unsigned turn = 0; waiting_threads_.load(std::memory_order_relaxed) == 0 && now() < end; ++turn)
+      relax(turn);
+  };
+  const auto before = stepper.caught_up_with();
+  if (!before) return;
+  stay_away(sign_of_a_burst);
+  if (stepper.caught_up_with() > *before + 1) stay_away(lead);
 }
 
 void ThreadDriver::run_helper(const Job& job) {

@@ -35,7 +35,7 @@ class ThreadDriver : public Driver {
     Bell* bell;
   };
 
-  void give_lead() const;
+  void give_lead(const Stepper& stepper) const;
   void run_helper(const Job& job);
 
   std::atomic<bool> stopping_{false};

@@ -70,7 +70,7 @@ gemm() {
   compare_on_cpus gemm 8192 16 1.05 0.88 4
 }
 
-# nvidia BLOCK
+# nvidia BLOCK: the fastest of three runs, as for Orrery.
 nvidia() { "$bin/bench_cuda" "$mode" "$n" "$1" 2; }
 
 # compare_on_gpu JOB N MODE PEER TARGET BLOCKS...
@@ -78,7 +78,7 @@ compare_on_gpu() {
   local n=$2 mode=$3 best round ours theirs name="${1^} $2, GFlop/s, against $4"
   best=$(best_setting gflops most nvidia "${@:6}")
   for ((round = 0; round < rounds; ++round)); do
-    ours=$(orrery_fresh "$bin/orrery" "$1" --n "$n" --json)
+    ours=$(orrery_fresh "$bin/orrery" "$1" --n "$n" --repeat 3 --json)
     theirs=$(nvidia "$best")
     require_same "${check_of[$1]}" "$ours" "$theirs"
     record "$name" gflops "$ours" "$theirs"
