@@ -48,12 +48,16 @@ std::optional<std::int64_t> setting(const char* name) {
   return value;
 }
 
-bool is_worth_serving(std::int64_t dimension, int ranks) {
+std::optional<std::int64_t> least_dimension_set() {
   static const std::optional<std::int64_t> least = setting("ORRERY_SCALAPACK_MIN_N");
+  return least;
+}
+
+bool is_worth_serving(std::int64_t dimension, int ranks) {
   // Larger grids need as much data on each rank, since neither the start nor the copies to a GPU get faster.
   const auto usual =
       std::llround(usual_least_dimension * std::sqrt(std::max(ranks, usual_ranks) / double{usual_ranks}));
-  return dimension >= least.value_or(usual) && dimension >= 1;
+  return dimension >= least_dimension_set().value_or(usual) && dimension >= 1;
 }
 
 void count_call(Routine routine, bool is_served) {

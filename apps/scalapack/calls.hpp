@@ -12,6 +12,9 @@ enum class Routine : std::uint8_t { pspotrf, pdpotrf, psgemm, pdgemm };
 /// else.
 std::optional<std::int64_t> setting(const char* name);
 
+/// The size from which the user wants every call served, if they have said.
+std::optional<std::int64_t> least_dimension_set();
+
 /// Whether a call whose smallest dimension is this is large enough to be served on a grid of so many ranks.
 bool is_worth_serving(std::int64_t dimension, int ranks);
 

@@ -72,4 +72,11 @@ bool Grid::has_room_for(std::size_t bytes) {
   return cramped == 0;
 }
 
+bool Grid::has_accelerator_or(int cores) {
+  std::int64_t worth = 0;
+  for (const Worker& worker : runtime_.machine().workers) worth += worker.kind == DeviceKind::cpu ? 1 : cores;
+  runtime_.all_reduce(std::span{&worth, 1});
+  return worth >= cores;
+}
+
 }  // namespace orrery::scalapack

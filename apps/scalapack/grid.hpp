@@ -24,6 +24,8 @@ class Grid {
   /// Collective. Whether each host has room for so many bytes of tiles from each of its ranks, beside the
   /// program's own memory.
   bool has_room_for(std::size_t bytes);
+  /// Collective. Whether the ranks together have an accelerator, or so many CPU workers.
+  bool has_accelerator_or(int cores);
 
  private:
   Seat seat_;

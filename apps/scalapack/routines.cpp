@@ -82,8 +82,11 @@ bool serve_potrf(int triangle, T* local, const Submatrix& a) {
                         (triangle == 'L' || triangle == 'U') && a.whole.type == 1 && a.is_valid() &&
                         a.whole.rows.block == a.whole.cols.block && a.first_row % a.whole.rows.block == 0 &&
                         a.first_col % a.whole.cols.block == 0;
-  if (!all_can_serve(is_valid, {triangle}, {a})) return false;
+  if (!all_can_serve(is_valid, {triangle, least_dimension_set() ? 1 : 0}, {a})) return false;
   Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size};
+  // On fewer cores, ScaLAPACK's factorisation leaves too little idle time to pay for the copies.
+  constexpr int fewest_cores = 4;
+  if (!least_dimension_set() && !work.grid.has_accelerator_or(fewest_cores)) return false;
   TiledMatrix<T> A = work.tiles_for(a);
   if (!work.has_room_for(Tiles::lower, {&A})) return false;
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;

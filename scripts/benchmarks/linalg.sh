@@ -101,13 +101,13 @@ gpu() {
   summarise "$name" at_least 0.6
 }
 
-# compare_drop_in JOB N BLOCK TARGET: one call of an unchanged program, with the library preloaded and without.
+# compare_drop_in JOB N BLOCK TARGET COUNTS: one call of an unchanged program, with the library preloaded and without.
 compare_drop_in() {
   local round ours theirs name="${1^} $2, blocks of $3, GFlop/s, preloaded against not"
   local run=("$bin/bench_scalapack" "$1" "$2" "$3" "$rows" $((used / rows)) 1)
   for ((round = 0; round < rounds; ++round)); do
     ours=$(orrery_fresh on_ranks "$used" env "LD_PRELOAD=$library" ORRERY_STATS=1 "${run[@]}" 2>"$scratch/counts")
-    grep -q ': 1 served, 0 passed on' "$scratch/counts" || fail "$name: not served: $(<"$scratch/counts")"
+    grep -q ": $5" "$scratch/counts" || fail "$name: not $5: $(<"$scratch/counts")"
     theirs=$(on_ranks "$used" "${run[@]}")
     require_same "${check_of[$1]}" "$ours" "$theirs"
     record "$name" gflops "$ours" "$theirs"
@@ -116,7 +116,7 @@ compare_drop_in() {
 }
 
 drop_in() {
-  local library used=$cores rows n
+  local library used=$cores rows n served='1 served, 0 passed on' on_cpus_alone
   library=$(realpath --canonicalize-missing "$bin/../lib/liborrery_scalapack.so")
   if [[ ! -x $bin/bench_scalapack || ! -e $library ]]; then
     skip "The ScaLAPACK library" "it needs ScaLAPACK"
@@ -125,11 +125,13 @@ drop_in() {
   for ((rows = used; rows * rows > used || used % rows != 0; --rows)); do :; done
   # The smallest that is served.
   n=$(awk -v ranks="$used" 'BEGIN { printf "%.0f", 4096 * sqrt(ranks > 4 ? ranks : 4) }')
-  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 64 0.97
-  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 128 0.97
-  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97
+  on_cpus_alone=$served
+  ((used >= 4)) || on_cpus_alone='0 served, 1 passed on'
+  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 64 0.97 "$on_cpus_alone"
+  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 128 0.97 "$on_cpus_alone"
+  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97 "$served"
   if has_gpu; then
-    compare_drop_in cholesky 32768 128 5
+    compare_drop_in cholesky 32768 128 5 "$served"
   else
     skip "The ScaLAPACK library on a GPU" "no GPU"
   fi

@@ -15,6 +15,18 @@ set_tests_properties(Scalapack.LinkedFirst/1 Scalapack.LinkedFirst/2 Scalapack.L
   PASS_REGULAR_EXPRESSION "rank 0: pdpotrf: 5 served, 7 passed on.*rank 0: pdgemm: 6 served, 0 passed on"
   FAIL_REGULAR_EXPRESSION "FAILED|signal")
 
+# orrery_scalapack_default(NAME CORES_A_RANK COUNTS) factors the smallest matrix that is served by default.
+function(orrery_scalapack_default name cores counts)
+  orrery_mpi_test(Scalapack.${name} RANKS 2 COMMAND bench_scalapack cholesky 8192 128 1 2 1
+    ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:orrery_scalapack> OPENBLAS_NUM_THREADS=1 ORRERY_STATS=1
+      ORRERY_CPUS=${cores} ORRERY_CUDA=0 ORRERY_OPENCL=0)
+  set_tests_properties(Scalapack.${name} PROPERTIES PASS_REGULAR_EXPRESSION "pdpotrf: ${counts}")
+endfunction()
+if(TARGET bench_scalapack)
+  orrery_scalapack_default(TwoCoresFactorAsBefore 1 "0 served, 1 passed on")
+  orrery_scalapack_default(FourCoresAreServed 2 "1 served, 0 passed on")
+endif()
+
 # ScaLAPACK's own testers, from Debian's scalapack-mpi-test.
 find_path(ORRERY_SCALAPACK_TESTERS xdllt PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
 function(orrery_scalapack_tester name tester counts)
