@@ -129,7 +129,7 @@ TEST(ChooseTile, SeveralTilesFitOnTheSmallestDeviceThatIsWorthUsing) {
   EXPECT_EQ(tile_for(1 << 30, 1), 512);
   EXPECT_EQ(tile_for(4 << 20, 1), 256);
   EXPECT_EQ(tile_for(3 * 8 * 10 * 10, 0), 10);
-  EXPECT_EQ(tile_for(3 * 8 * 10 * 10, 1), 192);
+  EXPECT_EQ(tile_for(3 * 8 * 10 * 10, 1), 288) << "as for the core alone";
 }
 
 }  // namespace
