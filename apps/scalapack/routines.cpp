@@ -27,7 +27,7 @@ bool all_can_serve(bool is_valid, std::vector<std::int64_t> arguments,
     is_valid = is_valid && matrix.seat.context == seat.context && matrix.is_valid();
     matrix.list_global_arguments(arguments);
   }
-  arguments.push_back(is_valid ? 1 : 0);
+  arguments.insert(arguments.end(), {is_valid ? 1 : 0, least_dimension_set() ? 1 : 0});
   return seat.is_in_grid() && agree(seat, std::move(arguments)) && is_valid;
 }
 
@@ -41,6 +41,12 @@ class Work {
                                                    : linalg::choose_tile(grid.runtime(), result.rows)},
         distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm,
                                                      std::max(result.rows, result.cols), tile_)} {}
+
+  /// On a few cores, ScaLAPACK may leave too little idle time to pay for the copies.
+  bool has_enough_workers() {
+    constexpr int fewest_cores = 4;
+    return least_dimension_set() || grid.has_accelerator_or(fewest_cores);
+  }
 
   TiledMatrix<T> tiles_for(const Submatrix& matrix) {
     return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_};
@@ -82,11 +88,9 @@ bool serve_potrf(int triangle, T* local, const Submatrix& a) {
                         (triangle == 'L' || triangle == 'U') && a.whole.type == 1 && a.is_valid() &&
                         a.whole.rows.block == a.whole.cols.block && a.first_row % a.whole.rows.block == 0 &&
                         a.first_col % a.whole.cols.block == 0;
-  if (!all_can_serve(is_valid, {triangle, least_dimension_set() ? 1 : 0}, {a})) return false;
+  if (!all_can_serve(is_valid, {triangle}, {a})) return false;
   Work<T> work{a.seat, linalg::Algorithm::cholesky, a.size};
-  // On fewer cores, ScaLAPACK's factorisation leaves too little idle time to pay for the copies.
-  constexpr int fewest_cores = 4;
-  if (!least_dimension_set() && !work.grid.has_accelerator_or(fewest_cores)) return false;
+  if (!work.has_enough_workers()) return false;
   TiledMatrix<T> A = work.tiles_for(a);
   if (!work.has_room_for(Tiles::lower, {&A})) return false;
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
@@ -121,6 +125,7 @@ bool serve_gemm(T alpha, const Factor<T>& a, const Factor<T>& b, T beta, T* loca
                      {a.matrix, b.matrix, c}))
     return false;
   Work<T> work{c.seat, linalg::Algorithm::gemm, c.size};
+  if (!work.has_enough_workers()) return false;
   TiledMatrix<T> A = work.tiles_for(a.matrix);
   TiledMatrix<T> B = work.tiles_for(b.matrix);
   TiledMatrix<T> C = work.tiles_for(c);

@@ -129,7 +129,7 @@ drop_in() {
   ((used >= 4)) || on_cpus_alone='0 served, 1 passed on'
   ORRERY_CUDA=0 compare_drop_in cholesky "$n" 64 0.97 "$on_cpus_alone"
   ORRERY_CUDA=0 compare_drop_in cholesky "$n" 128 0.97 "$on_cpus_alone"
-  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97 "$served"
+  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97 "$on_cpus_alone"
   if has_gpu; then
     compare_drop_in cholesky 32768 128 5 "$served"
   else
