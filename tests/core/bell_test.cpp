@@ -29,7 +29,7 @@ TEST(Bell, LosesNoWakeUpInAPingPong) {
   EXPECT_EQ(ball, 2 * rounds);
 }
 
-TEST(Bell, WakesOneSleeperForEachRing) {
+TEST(Bell, WakesOneSleeperForEachRingAndAllForRingAll) {
   Bell bell;
   std::atomic<int> asleep = 0;
   const auto sleep = [&] { bell.sleep([&] { return ++asleep < 0; }, forever); };
@@ -39,6 +39,12 @@ TEST(Bell, WakesOneSleeperForEachRing) {
   bell.ring();
   EXPECT_TRUE(bell.has_sleepers());
   bell.ring();
+  EXPECT_FALSE(bell.has_sleepers());
+
+  const std::jthread third{sleep};
+  const std::jthread fourth{sleep};
+  while (asleep != 4) std::this_thread::yield();
+  bell.ring_all();
   EXPECT_FALSE(bell.has_sleepers());
 }
 
