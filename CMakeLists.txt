@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Orrery VERSION 0.1.0 DESCRIPTION "A task runtime for clusters" LANGUAGES C CXX)
+project(Orrery VERSION 0.2.0 DESCRIPTION "A task runtime for clusters" LANGUAGES C CXX)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)

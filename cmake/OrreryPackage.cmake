@@ -25,6 +25,14 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+# All that an install needs, without the tests, the examples and the benchmarks.
+add_custom_target(installed)
+foreach(target orrery orrery_starpu orrery_starpu_mpi orrery_starpu_hdf5 orrery_scalapack)
+  if(TARGET ${target})
+    add_dependencies(installed ${target})
+  endif()
+endforeach()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Orrery project")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,11 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Optimising the tests further takes longer than running them.
-add_compile_options($<$<CONFIG:Release>:-O1>)
+# Optimising the tests takes longer than running them. Only the code that they share and spend their time in is optimised.
+add_compile_options(-O0)
 
 add_library(orrery_test_support STATIC support/random_program.cpp support/simulation.cpp support/world.cpp)
 orrery_warnings(orrery_test_support)
+target_compile_options(orrery_test_support PRIVATE -O1)
 orrery_builds_on(orrery_test_support core devices models policies cluster runtime)
 target_include_directories(orrery_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orrery_test_support PUBLIC orrery_runtime GTest::gmock)

@@ -56,6 +56,17 @@ foreach(folder runtime tasks support data interfaces workers scheduling models d
   add_subdirectory(${folder})
 endforeach()
 
+# Each folder is compiled as one batch, apart from the files that need CUDA's headers within StarPU's.
+set_target_properties(orrery_starpu PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources orrery_starpu SOURCES)
+foreach(source ${sources})
+  string(REGEX REPLACE "^.*/([^/]+)/[^/]+$" "\\1" batch ${source})
+  if(source MATCHES "/cuda_(helpers|libraries).cpp$")
+    set(batch cuda)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${batch})
+endforeach()
+
 configure_file(starpu_config.h.in ${starpu_build_root}/include/starpu_config.h)
 foreach(minor 3 4)
   foreach(package starpu starpumpi)

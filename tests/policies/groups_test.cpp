@@ -36,8 +36,8 @@ constexpr Codelet<InOut<Words>> rotate{.name = "rotate", .spmd = [](Team& team, 
                                            x[i] = seen[(i + 1) % x.size];
                                        }};
 
-constexpr Codelet<Out<Number>> tell_width{.name = "width",
-                                          .fork_join = [](Team& team, auto x) { *x = team.size(); }};
+constexpr Codelet<Out<Number>> report_width{.name = "width",
+                                            .fork_join = [](Team& team, auto x) { *x = team.size(); }};
 
 std::vector<std::uint64_t> tasks_by_worker(Runtime& runtime) {
   runtime.wait();
@@ -162,14 +162,14 @@ TEST(Groups, RunParallelTasksOnATeamUnderItsLeader) {
   run_world({.cpus = 4, .threads = true}, [](Runtime& runtime) {
     const auto x = runtime.create<Number>();
     const int group = runtime.add_group({.workers = {0, 1, 2}, .teams = {{2, 0, 1}}});
-    runtime.submit(tell_width(x), {.group = group});
+    runtime.submit(report_width(x), {.group = group});
     EXPECT_EQ(runtime.get(x), 3);
-    runtime.submit(tell_width(x), {.width = 2, .group = group});
+    runtime.submit(report_width(x), {.width = 2, .group = group});
     EXPECT_EQ(runtime.get(x), 2);
     EXPECT_THAT(tasks_by_worker(runtime), ElementsAre(0, 0, 2, 0));
 
     runtime.change_group(group, {.workers = {0, 3}});
-    runtime.submit(tell_width(x), {.width = 4, .group = group});
+    runtime.submit(report_width(x), {.width = 4, .group = group});
     EXPECT_EQ(runtime.get(x), 2);
   });
 }

@@ -12,7 +12,7 @@ namespace {
 using ::testing::ElementsAre;
 using Number = Scalar<int>;
 
-constexpr Codelet<InOut<Number>> step{
+constexpr Codelet<InOut<Number>> count_up{
     .name = "step", .cpu = [](auto x) { ++*x; }, .flops = [](auto) { return 1e9; }};
 constexpr Codelet<Out<Number>> zero{.name = "zero", .cpu = [](auto x) { *x = 0; }};
 
@@ -23,7 +23,7 @@ double share_of_last_worker(Runtime& runtime, int rounds, int tasks) {
   runtime.wait();
   const double before = runtime.statistics().workers.back().flops;
   for (int round = 0; round < rounds; ++round) {
-    for (const auto& x : numbers) runtime.submit(step(x));
+    for (const auto& x : numbers) runtime.submit(count_up(x));
     runtime.wait();
   }
   return (runtime.statistics().workers.back().flops - before) / (1e9 * rounds * tasks);
@@ -79,7 +79,7 @@ TEST(Learning, BriefTasksAreOnlySampledButDoNotHideLongOnes) {
   simulate({{.settings = settings}}, [&](Runtime& runtime, const Timer&) {
     const auto x = runtime.create<Number>();
     runtime.submit(zero(x));
-    for (int i = 0; i < 200; ++i) runtime.submit((i % 2 == 0 ? brief : step)(x));
+    for (int i = 0; i < 200; ++i) runtime.submit((i % 2 == 0 ? brief : count_up)(x));
   });
   const auto models = ModelStore{settings}.read().models;
   EXPECT_EQ(models.at(0).series.at(0).points.at(0).count, 1U);

@@ -16,16 +16,16 @@ namespace {
 using ::testing::HasSubstr;
 
 /// Every member needs what another has written, so the result is right only if they run together.
-void rotate(Team& team, Numbers::View x) {
+void rotate_row(Team& team, Numbers::View x) {
   std::vector<int> seen;
   for (std::int64_t i = team.member(); i < x.size; i += team.size()) seen.push_back(x[(i + 1) % x.size]);
   team.barrier();
   for (std::int64_t i = team.member(); i < x.size; i += team.size()) x[i] = seen[i / team.size()];
 }
 
-constexpr Codelet<InOut<Numbers>> rotate_spmd{.name = "rotate", .spmd = rotate};
+constexpr Codelet<InOut<Numbers>> rotate_spmd{.name = "rotate", .spmd = rotate_row};
 constexpr Codelet<InOut<Numbers>> rotate_forking{.name = "rotate", .fork_join = [](Team& team, auto x) {
-                                                   team.run([&](Team& member) { rotate(member, x); });
+                                                   team.run([&](Team& member) { rotate_row(member, x); });
                                                  }};
 constexpr Codelet<Out<Number>> tell_width{.name = "width",
                                           .fork_join = [](Team& team, auto x) { *x = team.size(); },

@@ -60,7 +60,6 @@ void free_on_host(void* block, std::size_t bytes, int flags) {
 }
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's buffers are integers.
-void* pointer(std::uintptr_t buffer) { return reinterpret_cast<void*>(buffer); }
 
 /// 0 if there is no room.
 std::uintptr_t allocate(unsigned node, std::size_t bytes, int flags) {

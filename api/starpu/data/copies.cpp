@@ -23,7 +23,6 @@ struct Axis {
 };
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's buffers are integers.
-void* pointer(std::uintptr_t buffer) { return reinterpret_cast<void*>(buffer); }
 
 Spot moved(Spot spot, std::size_t bytes) { return {spot.node, spot.buffer, spot.offset + bytes}; }
 

@@ -5,9 +5,13 @@
 #include <starpu_disk.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 namespace orrery::starpu {
+
+/// A buffer on the host or a disk, as the interfaces hold it.
+inline void* pointer(std::uintptr_t buffer) { return reinterpret_cast<void*>(buffer); }
 
 /// 0 while Orrery is not running.
 unsigned accelerator_count();

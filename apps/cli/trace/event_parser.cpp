@@ -7,10 +7,10 @@
 namespace orrery::cli::trace {
 namespace {
 
-using Json = nlohmann::json;
+using ParsedJson = nlohmann::json;
 using Type = Field::Type;
 
-class EventParser final : public Json::json_sax_t {
+class EventParser final : public ParsedJson::json_sax_t {
  public:
   EventParser(std::istream& input, const std::function<void(const Field&)>& take)
       : input_{input}, take_{take} {}
@@ -36,7 +36,8 @@ class EventParser final : public Json::json_sax_t {
     return true;
   }
 
-  bool parse_error(std::size_t byte, const std::string& /*token*/, const Json::exception& error) override {
+  bool parse_error(std::size_t byte, const std::string& /*token*/,
+                   const ParsedJson::exception& error) override {
     constexpr int number_overflow = 406;
     if (error.id == number_overflow) throw Malformed{fmt::format("the number at byte {} is too large", byte)};
     if (input_.eof() && depth_ > 0)
@@ -99,7 +100,7 @@ class EventParser final : public Json::json_sax_t {
 void parse_events(std::istream& input, const std::function<void(const Field&)>& take) {
   if ((input >> std::ws).peek() == std::istream::traits_type::eof()) throw Malformed{"is empty"};
   EventParser parser{input, take};
-  Json::sax_parse(input, &parser);
+  ParsedJson::sax_parse(input, &parser);
   if (parser.events() == 0) throw Malformed{"is not an Orrery trace: it has no 'traceEvents'"};
 }
 

@@ -87,7 +87,7 @@ class Libraries {
 };
 
 cublasHandle_t blas(CudaContext& context) { return context.per_stream<Libraries>().blas(); }
-cublasOperation_t to_blas(Op op) { return op == Op::none ? CUBLAS_OP_N : CUBLAS_OP_T; }
+cublasOperation_t to_cublas(Op op) { return op == Op::none ? CUBLAS_OP_N : CUBLAS_OP_T; }
 
 template <class T>
 void factor(CudaContext& context, MatrixView<T> a, int* info) {
@@ -107,7 +107,7 @@ void factor(CudaContext& context, MatrixView<T> a, int* info) {
 template <class T>
 void solve(CudaContext& context, cublasSideMode_t side, MatrixView<const T> l, Op op, MatrixView<T> b) {
   const T one = 1;
-  check(routine<T>(cublasStrsm, cublasDtrsm)(blas(context), side, CUBLAS_FILL_MODE_LOWER, to_blas(op),
+  check(routine<T>(cublasStrsm, cublasDtrsm)(blas(context), side, CUBLAS_FILL_MODE_LOWER, to_cublas(op),
                                              CUBLAS_DIAG_NON_UNIT, b.rows, b.cols, &one, l.data, l.ld, b.data,
                                              b.ld),
         "cublastrsm");
@@ -154,7 +154,7 @@ void CudaKernels<T>::syrk(CudaContext& context, ConstView a, View c) {
 template <class T>
 void CudaKernels<T>::gemm(CudaContext& context, T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta,
                           View c) {
-  check(routine<T>(cublasSgemm, cublasDgemm)(blas(context), to_blas(op_a), to_blas(op_b), c.rows, c.cols,
+  check(routine<T>(cublasSgemm, cublasDgemm)(blas(context), to_cublas(op_a), to_cublas(op_b), c.rows, c.cols,
                                              op_a == Op::none ? a.cols : a.rows, &alpha, a.data, a.ld, b.data,
                                              b.ld, &beta, c.data, c.ld),
         "cublasgemm");

@@ -73,7 +73,7 @@ void check(clblast::StatusCode status, const char* call) {
   throw Error{fmt::format("CLBlast's {} failed with status {}", call, static_cast<int>(status))};
 }
 
-clblast::Transpose to_blas(Op op) {
+clblast::Transpose to_clblast(Op op) {
   return op == Op::none ? clblast::Transpose::kNo : clblast::Transpose::kYes;
 }
 
@@ -171,7 +171,7 @@ void OpenClKernels<T>::gemm(OpenClContext& context, T alpha, ConstView a, Op op_
   const auto [a_buffer, a_offset] = locate(context, a);
   const auto [b_buffer, b_offset] = locate(context, b);
   const auto [c_buffer, c_offset] = locate(context, c);
-  check(clblast::Gemm<T>(clblast::Layout::kColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
+  check(clblast::Gemm<T>(clblast::Layout::kColMajor, to_clblast(op_a), to_clblast(op_b), c.rows, c.cols,
                          op_a == Op::none ? a.cols : a.rows, alpha, a_buffer, a_offset, a.ld, b_buffer,
                          b_offset, b.ld, beta, c_buffer, c_offset, c.ld, &queue),
         "gemm");

@@ -11,9 +11,9 @@
 namespace orrery::cli {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 const ModelSeries by_power{
     .hardware = "core",

@@ -1,5 +1,6 @@
 add_library(orrery_linalg_reference STATIC reference.cpp)
 orrery_warnings(orrery_linalg_reference)
+target_compile_options(orrery_linalg_reference PRIVATE -O1)
 target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(orrery_linalg_reference PUBLIC orrery_linalg GTest::gmock)
 

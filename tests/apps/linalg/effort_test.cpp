@@ -37,7 +37,7 @@ struct Model {
   std::set<Tile> used;
 };
 
-constexpr std::int64_t tiles = 40;
+constexpr std::int64_t tiles_a_side = 40;
 
 void on_each_distribution(const std::function<void(Runtime&, const Distribution&)>& program) {
   for (const Distribution& distribution : {Distribution{5, 5}, Distribution::symmetric(10)})
@@ -45,21 +45,22 @@ void on_each_distribution(const std::function<void(Runtime&, const Distribution&
 }
 
 TEST(Effort, CholeskyVisitsTheTasksOnItsOwnTilesAndKeepsOnlyHandlesThatItUses) {
-  const Dense input = positive_definite_matrix(tiles);
+  const Dense input = positive_definite_matrix(tiles_a_side);
   on_each_distribution([&](Runtime& runtime, const Distribution& distribution) {
     Model model{distribution, runtime.rank()};
-    for (std::int64_t k = 0; k < tiles; ++k) {
+    for (std::int64_t k = 0; k < tiles_a_side; ++k) {
       model.task({}, {'A', k, k});
-      for (std::int64_t i = k + 1; i < tiles; ++i) model.task({{'A', k, k}}, {'A', i, k});
-      for (std::int64_t j = k + 1; j < tiles; ++j) {
-        for (std::int64_t i = j; i < tiles; ++i) model.task({{'A', i, k}, {'A', j, k}}, {'A', i, j});
+      for (std::int64_t i = k + 1; i < tiles_a_side; ++i) model.task({{'A', k, k}}, {'A', i, k});
+      for (std::int64_t j = k + 1; j < tiles_a_side; ++j) {
+        for (std::int64_t i = j; i < tiles_a_side; ++i) model.task({{'A', i, k}, {'A', j, k}}, {'A', i, j});
       }
     }
     auto A = tiled<double>(runtime, input, {1, 1}, distribution, Tiles::lower);
     const Effort effort = linalg::submit_cholesky(A, {});
     runtime.wait();
     EXPECT_EQ(effort.submitted, model.calls);
-    EXPECT_LE(effort.visited, model.calls + tiles * tiles);  // It looks at all panels and diagonals.
+    EXPECT_LE(effort.visited,
+              model.calls + tiles_a_side * tiles_a_side);  // It looks at all panels and diagonals.
     EXPECT_LT(effort.submitted, 4 * model.tasks / runtime.ranks());
     EXPECT_EQ(A.handle_count(), model.used.size());
   });
@@ -89,15 +90,15 @@ TEST(Effort, GemmVisitsExactlyTheTasksOnItsOwnTilesAlsoWithOneMatrixForBothFacto
 }
 
 TEST(Effort, ARankWithNoTilesVisitsNoUpdateAndMakesNoHandle) {
-  const Dense input = positive_definite_matrix(tiles);
+  const Dense input = positive_definite_matrix(tiles_a_side);
   run_world({.ranks = 2, .cpus = 1}, [&](Runtime& runtime) {
     auto A = tiled<double>(runtime, input, {1, 1}, {}, Tiles::lower);
-    auto B = tiled<double>(runtime, random_matrix({tiles, 4}, 1), {1, 1}, {});
+    auto B = tiled<double>(runtime, random_matrix({tiles_a_side, 4}, 1), {1, 1}, {});
     const Effort factor = linalg::submit_cholesky(A, {});
     const Effort solve = linalg::submit_solve(A, B, {});
     runtime.wait();
     if (runtime.rank() == 0) return;
-    EXPECT_EQ(factor.visited, tiles * tiles);
+    EXPECT_EQ(factor.visited, tiles_a_side * tiles_a_side);
     EXPECT_EQ(factor.submitted + solve.visited, 0);
     EXPECT_EQ(A.handle_count() + B.handle_count(), 0);
   });

@@ -69,4 +69,6 @@ class OnEveryMachine : public ::testing::TestWithParam<TestMachine> {
   }
 };
 
+inline std::string refusal(const std::function<void()>& action) { return message_of<UsageError>(action); }
+
 }  // namespace orrery::testing

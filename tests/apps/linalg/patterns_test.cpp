@@ -9,7 +9,7 @@
 
 #include <orrery/distribution.hpp>
 
-#include "support/world.hpp"
+#include "machines.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -22,8 +22,6 @@ using ::testing::Pointwise;
 using Values = std::vector<double>;
 
 constexpr std::array symmetric_counts{1, 2, 3, 6, 8, 10, 15, 18, 21, 28, 32, 36};
-
-std::string refusal(const std::function<void()>& action) { return message_of<UsageError>(action); }
 
 Values shares(Values amounts) {
   const double total = std::reduce(amounts.begin(), amounts.end());

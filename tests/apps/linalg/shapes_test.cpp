@@ -2,7 +2,7 @@
 
 #include <orrery/linalg.hpp>
 
-#include "support/world.hpp"
+#include "machines.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -10,8 +10,6 @@ namespace {
 using linalg::Op;
 using ::testing::HasSubstr;
 using Tiled = TiledMatrix<double>;
-
-std::string refusal(const std::function<void()>& action) { return message_of<UsageError>(action); }
 
 /// Also expects that what was refused left no task behind.
 void on_two_ranks(const std::function<void(Runtime&)>& program) {

@@ -8,7 +8,7 @@ class Orrery(CMakePackage):
 
     has_code = False
 
-    version("0.1.0")
+    version("0.2.0")
 
     variant("mpi", default=True, description="Run on several ranks")
     variant("cuda", default=False, description="Use NVIDIA GPUs")

@@ -55,7 +55,7 @@ constexpr Operations cuda{
 
 #ifdef STARPU_USE_OPENCL
 starpu_opencl_program program;
-constexpr const char* source =
+constexpr const char* program_source =
     "kernel void scale(global float* x, uint first, float factor) { x[first + get_global_id(0)] *= factor; }";
 
 int local_device() { return starpu_worker_get_devid(starpu_worker_get_id()); }
@@ -93,7 +93,7 @@ void peek_in_opencl(const DeviceFloats& floats, Floats& to) {
 }
 
 constexpr Operations opencl{
-    .start = [] { ASSERT_EQ(starpu_opencl_load_opencl_from_string(source, &program, nullptr), 0); },
+    .start = [] { ASSERT_EQ(starpu_opencl_load_opencl_from_string(program_source, &program, nullptr), 0); },
     .stop = [] { starpu_opencl_unload_opencl(&program); },
     .stream = local_queue,
     .finish = [] { EXPECT_EQ(clFinish(static_cast<cl_command_queue>(local_queue())), CL_SUCCESS); },

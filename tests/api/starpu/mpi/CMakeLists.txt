@@ -5,7 +5,6 @@ endif()
 orrery_test_program(starpu_mpi_tests
   SOURCES collectives_test.cpp interfaces_test.cpp lifetime_test.cpp messages_test.cpp random_test.cpp tasks_test.cpp
   LINK orrery_starpu_mpi orrery_mpi_test_main)
-set_target_properties(starpu_mpi_tests PROPERTIES UNITY_BUILD ON)
 foreach(ranks 1 2 4)
   orrery_mpi_test(StarpuMpi.On${ranks}Ranks RANKS ${ranks} COMMAND starpu_mpi_tests)
 endforeach()

@@ -1,5 +1,6 @@
 # Programs written for StarPU, which are not part of this repository, with drivers of ours.
 set(starpu_reference ${PROJECT_SOURCE_DIR}/../shared/starpu/reference)
+set(CMAKE_UNITY_BUILD OFF)
 
 # starpu_reference_test(NAME FILE file [SOURCES ...] [COMMAND ...]) builds the program reference_NAME from
 # SOURCES, which need that file, and runs it or COMMAND with an empty model store. Status 77 is a skip.

@@ -14,6 +14,10 @@
 
 namespace orrery::cli {
 
+inline const std::string general = "%%MatrixMarket matrix coordinate real general\n";
+inline const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
+inline const std::string array = "%%MatrixMarket matrix array real general\n";
+
 using Rows = std::vector<std::vector<double>>;
 
 /// The matrix in a file, with repeated entries added. A symmetric file fills only the lower triangle.

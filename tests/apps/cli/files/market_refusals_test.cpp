@@ -10,10 +10,6 @@ using namespace std::string_literals;
 using BadFile = FileFixture;
 using testing::StartsWith;
 
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
-const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
-const std::string array = "%%MatrixMarket matrix array real general\n";
-
 TEST_F(BadFile, MustBeARegularFileWithContent) {
   EXPECT_EQ(error_of([&] { load(folder / "no\nne"); }), "no\\x0ane: cannot read: No such file or directory");
   std::filesystem::create_directory(folder / "d");

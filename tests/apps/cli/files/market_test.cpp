@@ -10,10 +10,6 @@ namespace {
 
 using MarketFile = FileFixture;
 
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
-const std::string symmetric = "%%MatrixMarket matrix coordinate real symmetric\n";
-const std::string array = "%%MatrixMarket matrix array real general\n";
-
 TEST_F(MarketFile, RepeatedEntriesAddAndMissingOnesAreZero) {
   EXPECT_EQ(parse(general + "2 3 3\n1 3 1.5\n2 1 -2\n1 3 0.25\n"), (Rows{{0, 0, 1.75}, {-2, 0, 0}}));
   EXPECT_EQ(parse(general + "1 2 0\n"), (Rows{{0, 0}}));
