@@ -21,6 +21,7 @@ orrery_layer(core
   engine/ready_task.cpp
   engine/scheduler.cpp
   engine/submission.cpp
+  engine/thread_state.cpp
   engine/waiters.cpp
   engine/waits.cpp
   engine/work.cpp

@@ -33,17 +33,15 @@ std::uint64_t signature_of(const char* name, int rank, std::span<const Access> a
 }  // namespace
 
 Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
-                         std::optional<std::size_t> cache_limit, bool is_quiet)
+                         RemoteCache::Limit cache_limit, bool is_quiet)
     : engine_{engine},
       messenger_{messenger},
       rank_{position.rank},
       ranks_{position.ranks},
       host_{position.host},
       placer_{{engine.forecast(), host_, &messenger}},
-      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.value_or(SIZE_MAX)})},
-      lone_writes_{rank_, ranks_, is_quiet} {
-  if (cache_limit) bounds_->cache.emplace(*cache_limit / std::max(ranks_ - 1, 1));
-}
+      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.bytes}, RemoteCache{cache_limit, ranks_})},
+      lone_writes_{rank_, ranks_, is_quiet} {}
 
 std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::size_t bytes) const {
   return std::make_unique<Ledger>(id, rank_, owner, bytes, bounds_);
@@ -113,17 +111,18 @@ core::FailurePtr Distributor::end_period(const core::Failures::Report& report) {
 }
 
 void Distributor::make_room(const Cause& cause, std::span<const Access> accesses, int runner) {
-  if (!bounds_->cache) return;
   for (const Access& access : accesses) {
     const Ledger* ledger = ledger_of(*access.datum);
     if (ledger == nullptr || ledger->has_copies_in_programs_memory) continue;
+    const std::size_t cost = bounds_->cache.cost(ledger->bytes, ledger->has_one_size);
+    if (cost == 0) continue;
     const int owner = ledger->owner;
     for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
       if (reader != owner && (reader == rank_ || owner == rank_))
-        bounds_->cache->touch({owner, reader}, ledger->id, ledger->bytes, *access.datum);
+        bounds_->cache.touch({owner, reader}, ledger->id, cost, *access.datum);
     }
   }
-  bounds_->cache->trim([&](RemoteCache::Pair pair, Datum& datum) { evict(cause, pair, datum); });
+  bounds_->cache.trim([&](RemoteCache::Pair pair, Datum& datum) { evict(cause, pair, datum); });
 }
 
 void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum) const {
@@ -166,20 +165,26 @@ void Distributor::publish_results(const Cause& cause, std::span<const Access> ac
 
 bool Distributor::submit(const detail::Task& task) {
   const int runner = choose_rank(task);
+  const bool runs_here = runner == rank_ || runner == every_rank;
+  // The other ranks cannot know that this one refuses the task, so it becomes a failed one.
+  std::exception_ptr refusal;
+  core::Places places = 0;
+  try {
+    if (runs_here) places = engine_.check(task);
+  } catch (...) {
+    refusal = std::current_exception();
+  }
+
   core::Submission submission{engine_};
   Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
   cause.priority = task.options.priority;
   if (skipping_ == 0) lone_writes_.review(task, runner);
 
   bring_inputs(cause, task.accesses, runner);
-  const bool runs_here = runner == rank_ || runner == every_rank;
-  if (runs_here) {
-    try {
-      submission.add(task, engine_.check(task));
-    } catch (...) {
-      // The other ranks cannot know that this one refuses the task, so it becomes a failed one.
-      submission.add_failed(task, std::current_exception());
-    }
+  if (refusal) {
+    submission.add_failed(task, refusal);
+  } else if (runs_here) {
+    submission.add(task, places);
   }
   publish_results(cause, task.accesses, runner);
   return runs_here;

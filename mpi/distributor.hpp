@@ -24,9 +24,9 @@ class Distributor {
   /// As a destination.
   static constexpr int every_rank = -1;
 
-  /// Collective. `cache_limit` is the same on all ranks.
+  /// Collective.
   Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
-              std::optional<std::size_t> cache_limit, bool is_quiet);
+              RemoteCache::Limit cache_limit, bool is_quiet);
 
   std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
 

@@ -7,7 +7,7 @@
 namespace orrery::mpi {
 
 void Ledger::on_drop(core::Submission& submission, core::Datum& datum) {
-  if (bounds->cache) bounds->cache->forget(datum);
+  bounds->cache.forget(datum);
   if (!datum.borrowed) return drop_copy(submission, datum, {});
   // Its last contents must still reach the program's memory.
   if (has_copy) bounds->budget.forget(bytes);

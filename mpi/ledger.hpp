@@ -15,7 +15,7 @@ namespace orrery::mpi {
 /// The bounds on one rank's copies. Ledgers share them, since handles may outlive the runtime.
 struct CopyBounds {
   CopyBudget budget;
-  std::optional<RemoteCache> cache;  ///< Only under a limit.
+  RemoteCache cache;
 };
 
 struct TransferCounts {
@@ -39,6 +39,7 @@ struct Ledger : core::Annex {
       : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, bounds{std::move(shared)} {}
 
   void on_drop(core::Submission& submission, core::Datum& datum) override;
+  bool is_copy() const override { return owner >= 0 && rank != owner; }
   /// Off the owner: frees the copy, if there is one, after its readers.
   void drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site);
 
@@ -61,6 +62,8 @@ struct Ledger : core::Annex {
   const WireForm* form = nullptr;
   /// Alike on all ranks. The cache does not count such copies, and never drops them.
   bool has_copies_in_programs_memory = false;
+  /// Alike on all ranks. If false, `bytes` may differ among them.
+  bool has_one_size = true;
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
   bool keeps_copy = false;

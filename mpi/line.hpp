@@ -23,6 +23,8 @@ struct Line {
   core::FailurePtr deadlock;
 
   std::size_t open_nodes = 0;
+  /// Those whose successors will start when the step lock is released. They count as unfinished until then.
+  std::size_t ended_nodes = 0;
   /// Also those that are not ready yet. Any thread may use it.
   std::atomic<std::size_t> unfinished_nodes{0};
   std::atomic<int> awaiting_threads{0};
@@ -47,7 +49,7 @@ struct Line {
     --open_nodes;
     if (key_of(node).handle.is_message()) --open_messages;
     engine->complete(node, failure);
-    if (--unfinished_nodes == 0 && awaiting_threads != 0) engine->lobby().notify();
+    ++ended_nodes;
   }
 };
 

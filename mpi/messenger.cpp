@@ -71,13 +71,18 @@ void Messenger::count(Statistics& statistics) const {
 
 void Messenger::step_with(void (Inquiry::*action)()) {
   if (!transport_.is_usable_here() || !transport_.is_open()) return;
-  {
-    const std::scoped_lock lock{step_lock_};
-    try_progress();
-    (inquiry_.*action)();
-    try_progress();
-  }
+  std::unique_lock lock{step_lock_};
+  try_progress();
+  (inquiry_.*action)();
+  try_progress();
+  end_step(lock);
   helper_bell_.ring();
+}
+
+void Messenger::end_step(std::unique_lock<StepLock>& lock) {
+  const std::size_t ended = std::exchange(line_.ended_nodes, 0);
+  lock.unlock();
+  if (ended != 0 && (line_.unfinished_nodes -= ended) == 0 && line_.awaiting_threads != 0) lobby_.notify();
 }
 
 void Messenger::glance() { step_with(&Inquiry::on_glance); }
@@ -117,15 +122,19 @@ Step Messenger::Helper::step() {
 
 Step Messenger::step() {
   if (!has_work() || !transport_.is_usable_here()) return Step::idle;
-  const std::unique_lock lock{step_lock_, std::try_to_lock};
+  std::unique_lock lock{step_lock_, std::try_to_lock};
   // One idle worker polls, and the others may sleep. The helper naps, so it does not count as that one.
   if (!lock) return helper_.steps_under_way.load(std::memory_order_relaxed) != 0 ? Step::waiting : Step::idle;
   if (!has_work()) return Step::idle;
-  if (try_progress()) return Step::progressed;
+  const bool progressed = try_progress() || line_.ended_nodes != 0;
+  end_step(lock);
+  if (progressed) return Step::progressed;
   return is_open_.load(std::memory_order_relaxed) ? Step::waiting : Step::idle;
 }
 
 bool Messenger::try_progress() {
+  // Layouts pack and unpack their data here, also on the program's own thread.
+  const core::NonBlockingScope scope{line_.engine};
   try {
     return progress();
   } catch (const std::exception& error) {

@@ -110,6 +110,7 @@ class Messenger final : public core::Background {
     Messenger& messenger_;
   };
   using Command = std::function<void()>;
+  using StepLock = core::DeferringMutex<core::SpinLock>;
 
   core::Action& for_new_node(core::Action& action) {
     ++line_.unfinished_nodes;
@@ -120,6 +121,8 @@ class Messenger final : public core::Background {
   bool progress();
   /// Under the step lock. An exception ends the job.
   bool try_progress();
+  /// Unlocks after a step, which starts the successors of the nodes that have ended.
+  void end_step(std::unique_lock<StepLock>& lock);
   /// Takes a step even if nothing is pending, and then one more after `action`.
   void step_with(void (Inquiry::*action)());
   void on_message(int peer, Reader message);
@@ -145,7 +148,7 @@ class Messenger final : public core::Background {
   std::atomic<bool> is_moving_{false};
 
   /// Guards the transport and the rest of this block.
-  core::SpinLock step_lock_;
+  StepLock step_lock_;
   std::vector<Command> running_;
   Line line_;
   Fanout fanout_;

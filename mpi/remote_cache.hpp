@@ -24,10 +24,20 @@ class RemoteCache {
     auto operator<=>(const Pair&) const = default;
   };
 
-  explicit RemoteCache(std::size_t bytes_for_a_pair) : budget_{bytes_for_a_pair} {}
+  /// For all of a rank's copies. It is the same on all ranks.
+  struct Limit {
+    std::size_t bytes;
+    /// The program has set none, so the limit must neither slow it down nor ask anything of it.
+    bool is_default;
+  };
+
+  RemoteCache(Limit limit, int ranks);
+
+  /// The bytes that a copy counts as; 0 if the cache leaves it alone. Both ranks must find the same.
+  std::size_t cost(std::size_t bytes, bool has_one_size) const;
 
   /// The task that is being submitted uses the data.
-  void touch(Pair pair, HandleId id, std::size_t bytes, core::Datum& datum);
+  void touch(Pair pair, HandleId id, std::size_t cost, core::Datum& datum);
   /// Ends that task, whose own data stays whatever its size. The data may have been dropped, written or
   /// migrated since it was touched.
   void trim(const std::function<void(Pair, core::Datum&)>& evict);
@@ -48,7 +58,10 @@ class RemoteCache {
   };
 
   void unlink(Entry& entry);
+  bool is_over_budget(const List& list) const;
 
+  Limit limit_;
+  /// For each pair.
   std::size_t budget_;
   std::uint64_t task_ = 0;
   std::map<Pair, List> lists_;

@@ -35,6 +35,7 @@ WorkerId Custom::push(Node& task, WorkerId from) {
     return WorkerId::none;
   }
   const std::scoped_lock lock{mutex_};
+  ++kept_;
   policy_->push({task, others_.forecast()},
                 from != WorkerId::none ? std::optional{static_cast<int>(from)} : std::nullopt);
   raise_hopes();
@@ -50,6 +51,7 @@ Node* Custom::pop(WorkerId worker) {
     hopeful_[index(worker)] = false;
     return nullptr;
   }
+  --kept_;
   Node* task = given->node_;
   if (!others_.can_run(*task, worker)) {
     if (!std::exchange(has_warned_, true)) {

@@ -26,6 +26,9 @@ class Custom final : public core::Policy {
   bool adopt(core::Node& /*task*/, core::WorkerId /*worker*/) override { return false; }
   int width(core::Node& task) override;
   void finished(core::Node& task, core::WorkerId worker) override;
+  std::optional<std::string> withholder() const override {
+    return kept_ != 0 ? std::optional{name_} : std::nullopt;
+  }
   void set_takers(const core::Takers& takers, core::NodeList& waiting) override;
 
  private:
@@ -37,6 +40,8 @@ class Custom final : public core::Policy {
   /// The runtime's own tasks, and those that the policy gave to a worker that cannot run them.
   Queues others_;
   std::vector<std::atomic<bool>> hopeful_;
+  /// Tasks that the policy has been given, and has not given back.
+  std::atomic<std::size_t> kept_{0};
 
   std::mutex mutex_;
   std::unique_ptr<orrery::Policy> policy_;

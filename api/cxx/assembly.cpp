@@ -116,7 +116,8 @@ void add_virtual_workers(Assembly& assembly, const Platform& platform) {
   core::Hardware core{.worker = {.model = "simulated core"},
                       .flops_per_second = platform.virtual_flops_per_second,
                       .memory_bytes_per_second = 50e9};
-  assembly.machine = {.host = "simulated", .cores = chosen.cpus.value_or(1), .memory = std::size_t{1} << 40};
+  assembly.machine = {
+      .host = "simulated", .cores = chosen.cpus.value_or(1), .memory = platform.virtual_memory};
   if (const auto& predicted = platform.predicted) {
     core = predicted->core;
     assembly.machine = predicted->machine;
@@ -199,6 +200,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
     if (chosen.host_memory) parts.spill_file = std::make_unique<core::SpillFile>(*chosen.spill_dir);
   });
   parts.host_limit = chosen.host_memory;
+  parts.host_memory = assembly.machine.memory;
   assembly.machine.memory_limit = chosen.host_memory.value_or(0);
   for (auto& cpu : parts.cpus) cpu.hardware.worker.memory = assembly.machine.memory_limit;
 

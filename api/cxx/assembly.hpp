@@ -44,6 +44,7 @@ struct Platform {
   /// For virtual time: how long a CPU task takes. With it, the real host is not looked at.
   std::function<double(const core::Node&)> cpu_pace;
   double virtual_flops_per_second = 50e9;
+  std::size_t virtual_memory = std::size_t{1} << 40;
   core::Environment environment = core::process_environment();
   /// For a front end that asks the distributor for a task's transfers itself.
   bool keeps_tasks_local = false;

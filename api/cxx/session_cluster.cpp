@@ -12,7 +12,9 @@ namespace orrery::api {
 
 void Session::join_cluster(const Peers& peers) {
   // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
-  const std::size_t cache = messenger_->least(mpi::Purpose::start, chosen_.remote_cache.value_or(SIZE_MAX));
+  const std::size_t set = messenger_->least(mpi::Purpose::start, chosen_.remote_cache.value_or(SIZE_MAX));
+  const std::size_t cache =
+      set != SIZE_MAX ? set : messenger_->least(mpi::Purpose::start, machine_.memory / 4);
   const std::size_t abort = messenger_->least(mpi::Purpose::start, chosen_.stall_abort.value_or(INT_MAX));
   const std::string wish = chosen_.device_buffers.value_or("auto");
   const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
@@ -22,9 +24,8 @@ void Session::join_cluster(const Peers& peers) {
           "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
           "staged"};
   });
-  distributor_ = std::make_unique<mpi::Distributor>(*engine_, *messenger_, position_,
-                                                    cache != SIZE_MAX ? std::optional{cache} : std::nullopt,
-                                                    chosen_.quiet != 0);
+  distributor_ = std::make_unique<mpi::Distributor>(
+      *engine_, *messenger_, position_, mpi::RemoteCache::Limit{cache, set == SIZE_MAX}, chosen_.quiet != 0);
 
   const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
   messenger_->attach(*engine_,

@@ -41,6 +41,7 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
         placement.collection ? static_cast<std::uint64_t>(*placement.collection) : new_collection();
     ledger = distributor_->make_ledger({collection, placement.index}, *placement.owner, bytes);
     ledger->has_copies_in_programs_memory = layout->borrowed() && !placement.only_owner_lends;
+    ledger->has_one_size = layout->variable_shape().empty();
   }
   const core::DataName name{site, ledger ? ledger->id.collection : 0, placement.index};
   return core::make_datum(engine_, std::move(layout), placement.host_home, name, std::move(ledger));

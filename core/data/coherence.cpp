@@ -81,6 +81,7 @@ void Coherence::request_download(Datum& datum) {
   // The writer's replica stays until the host has its version, so there is a source.
   const auto source =
       std::ranges::find_if(memories_, [&](Memory& memory) { return memory.is_source(datum); });
+  ORRERY_ASSERT(source != memories_.end());
   datum.copies.downloading = true;
   ++downloads_;
   count_copy(1 + static_cast<int>(source - memories_.begin()), LinkStatistics::host, datum.bytes);
@@ -103,6 +104,7 @@ bool Coherence::begin_download(Datum& datum) {
 
 std::vector<Node*> Coherence::finish_download(Datum& datum, bool begun) {
   const std::scoped_lock lock{mutex_};
+  ORRERY_ASSERT(datum.copies.downloading && datum.copies.host_version < datum.copies.version);
   if (begun) release_copy(datum);
   datum.copies.downloading = false;
   datum.copies.host_version = datum.copies.version;

@@ -40,7 +40,7 @@ class Coherence {
 
   /// Returns true if the node can use its operands on the host now. Otherwise the node is parked, and one of
   /// the calls below gives it back for another try. Throws if the host is out of memory.
-  bool stage_on_host(Node& node);
+  [[nodiscard]] bool stage_on_host(Node& node);
   /// Starts to bring data that a ready node reads back from an accelerator.
   void prefetch_to_host(Datum& datum);
   /// Writes the data back, and makes it the first to be evicted.
@@ -73,21 +73,25 @@ class Coherence {
   };
   /// Brings the operands that stay on the host there, and holds them until `leave_host`. Returns false while
   /// some are on their way. Throws if the host is out of memory.
-  bool gather_on_host(Node& task);
+  [[nodiscard]] bool gather_on_host(Node& task);
   /// Allocates and pins all the other operands or none, evicting as needed.
-  Room reserve(const Node& task, std::size_t device);
+  [[nodiscard]] Room reserve(const Node& task, std::size_t device);
   /// Appends the copies to start now. Returns false while some input must first reach the host's memory.
-  bool gather(const Node& task, std::size_t device, std::vector<Upload>& uploads);
+  [[nodiscard]] bool gather(const Node& task, std::size_t device, std::vector<Upload>& uploads);
   void finish_upload(const Upload& upload);
   /// Gives the written operands their new versions. Returns false while a copy still reads one.
-  bool begin(const Node& task, std::size_t device);
+  [[nodiscard]] bool begin(const Node& task, std::size_t device);
+  /// In place of all those: reserves and begins in one step if `could_begin`, and otherwise changes nothing.
+  [[nodiscard]] bool try_begin(const Node& task, std::size_t device);
+  /// In place of `begin` and `finish`, for a reserved task that will not run.
+  void abandon(const Node& task, std::size_t device);
   void finish(const Node& task, std::size_t device);
   void leave_host(Node& task);
 
   bool has_requests(std::size_t device) const { return memories_[device].has_requests.load(); }
   std::vector<Datum*> take_requests(std::size_t device);
   /// Returns false while the host has no room for the data. Throws if it is out of memory.
-  bool begin_download(Datum& datum);
+  [[nodiscard]] bool begin_download(Datum& datum);
   /// Returns the nodes that were parked. The datum may be deleted as soon as they run.
   std::vector<Node*> finish_download(Datum& datum, bool begun);
   /// Changes whenever a step that was refused may now succeed.
@@ -140,7 +144,7 @@ class Coherence {
   };
   /// The bytes that must move for the task to run on an accelerator, or on the host.
   Missing missing(const Node& task, std::optional<std::size_t> device) const;
-  /// Whether the operands are all in place, so that `reserve` and `begin` would succeed with no `gather`.
+  /// Whether the operands are all in place, so that the task needs no room and no copy.
   bool could_begin(const Node& task, std::size_t device) const;
   void count(Statistics& statistics) const;
 
@@ -157,6 +161,8 @@ class Coherence {
   static HostBudget::Term term_of(const Node& node) {
     return node.kernel != nullptr ? HostBudget::Term::brief : HostBudget::Term::lasting;
   }
+  bool is_in_place(const Node& task, std::size_t device) const;
+  void begin_writes(const Node& task, std::size_t device);
   void write_on_device(Datum& datum, Memory& here);
   void request_download(Datum& datum);
   void write_back_if_final(Datum& datum);

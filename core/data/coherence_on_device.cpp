@@ -128,7 +128,7 @@ bool Coherence::gather(const Node& task, std::size_t device, std::vector<Upload>
     Replica& replica = memories_[device].replica(datum);
     if (!operand.reads() || datum.copies.is_current(replica)) continue;
     if (const auto source = direct_source(datum, device)) {
-      ++memories_[*source].replica(datum).pins;
+      memories_[*source].replica(datum).pin();
       count_copy(1 + static_cast<int>(*source), 1 + static_cast<int>(device), datum.bytes);
       uploads.push_back({&datum, source});
     } else if (datum.copies.host_is_current() && lease_for_copy(operand)) {
@@ -157,7 +157,7 @@ void Coherence::finish_upload(const Upload& upload) {
   if (!upload.source && !host_budget_) return;
   const std::scoped_lock lock{mutex_};
   if (!upload.source) return release_copy(*upload.datum);
-  --memories_[*upload.source].replica(*upload.datum).pins;
+  memories_[*upload.source].replica(*upload.datum).unpin();
   ++epoch_;
 }
 
@@ -173,7 +173,25 @@ bool Coherence::begin(const Node& task, std::size_t device) {
   const std::scoped_lock lock{mutex_};
   if (std::ranges::any_of(task.operands, [&](const Operand& operand) { return is_held_up(operand, device); }))
     return false;
+  begin_writes(task, device);
+  return true;
+}
 
+bool Coherence::try_begin(const Node& task, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  if (!is_in_place(task, device)) return false;
+  for (const Operand& operand : task.operands) memories_[device].replica(*operand.datum).pin();
+  begin_writes(task, device);
+  return true;
+}
+
+void Coherence::abandon(const Node& task, std::size_t device) {
+  const std::scoped_lock lock{mutex_};
+  for (const Operand& operand : on_device(task)) memories_[device].replica(*operand.datum).unpin();
+  ++epoch_;
+}
+
+void Coherence::begin_writes(const Node& task, std::size_t device) {
   Memory& here = memories_[device];
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
@@ -181,14 +199,16 @@ bool Coherence::begin(const Node& task, std::size_t device) {
       if (operand.writes()) take_over_on_host(datum, false);
       continue;
     }
+    ORRERY_ASSERT(here.replica(datum).pins > 0);
+    ORRERY_ASSERT(!operand.reads() || datum.copies.is_current(here.replica(datum)));
     here.touch(datum);
     if (operand.writes()) write_on_device(datum, here);
   }
   ++epoch_;
-  return true;
 }
 
 void Coherence::write_on_device(Datum& datum, Memory& here) {
+  ORRERY_ASSERT(!datum.copies.downloading);
   for (Memory& memory : memories_) {
     if (&memory != &here) memory.free(datum);
   }
@@ -202,13 +222,13 @@ const std::byte* Coherence::lend(Datum& datum, std::size_t device) {
   const std::scoped_lock lock{mutex_};
   Memory& memory = memories_[device];
   if (datum.bytes == 0 || !memory.is_dirty(datum) || !memory.is_source(datum)) return nullptr;
-  ++memory.replica(datum).pins;
+  memory.replica(datum).pin();
   return memory.replica(datum).block;
 }
 
 void Coherence::take_back(Datum& datum, std::size_t device) {
   const std::scoped_lock lock{mutex_};
-  --memories_[device].replica(datum).pins;
+  memories_[device].replica(datum).unpin();
   ++epoch_;
 }
 
@@ -220,7 +240,7 @@ std::byte* Coherence::begin_outside_write(const Node& node, std::size_t device) 
   if (memory.replica(datum).block == nullptr &&
       (memory.excess(datum.bytes + memory.headroom()) != 0 || !memory.allocate(datum)))
     return nullptr;
-  ++memory.replica(datum).pins;
+  memory.replica(datum).pin();
   memory.touch(datum);
   write_on_device(datum, memory);
   ++epoch_;
@@ -232,7 +252,8 @@ void Coherence::finish(const Node& task, std::size_t device) {
   Memory& memory = memories_[device];
   for (const Operand& operand : on_device(task)) {
     Replica& replica = memory.replica(*operand.datum);
-    --replica.pins;
+    replica.unpin();
+    ORRERY_ASSERT(!operand.writes() || (replica.writers > 0 && operand.datum->copies.is_current(replica)));
     if (operand.writes()) --replica.writers;
     // A successor that was issued behind this task may already be writing.
     if (operand.used() && replica.writers == 0) replica.complete = true;
@@ -259,6 +280,10 @@ Coherence::Missing Coherence::missing(const Node& task, std::optional<std::size_
 
 bool Coherence::could_begin(const Node& task, std::size_t device) const {
   const std::scoped_lock lock{mutex_};
+  return is_in_place(task, device);
+}
+
+bool Coherence::is_in_place(const Node& task, std::size_t device) const {
   return std::ranges::all_of(task.operands, [&](const Operand& operand) {
     const Copies& copies = operand.datum->copies;
     const Replica& replica = copies.replicas[device];

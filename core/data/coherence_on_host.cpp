@@ -50,6 +50,7 @@ bool Coherence::stage_on_host(Node& node) {
 }
 
 void Coherence::take_over_on_host(Datum& datum, bool discard) {
+  ORRERY_ASSERT(!datum.copies.downloading);
   for (Memory& memory : memories_) memory.free(datum);
   ++epoch_;
   datum.copies.host_version = ++datum.copies.version;

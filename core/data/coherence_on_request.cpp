@@ -34,7 +34,7 @@ void Coherence::keep_on_host(Datum& datum, bool keeps) {
 
 void Coherence::keep_on_device(Datum& datum, std::size_t device) {
   const std::scoped_lock lock{mutex_};
-  ++memories_[device].replica(datum).pins;
+  memories_[device].replica(datum).pin();
 }
 
 Coherence::Eviction Coherence::give_up_copy(Datum& datum, std::optional<std::size_t> device) {

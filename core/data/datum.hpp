@@ -14,6 +14,7 @@
 #include "graph/action.hpp"
 #include "graph/order.hpp"
 #include "interfaces/device.hpp"
+#include "support/assert.hpp"
 
 namespace orrery::core {
 
@@ -37,6 +38,12 @@ struct Replica {
   std::uint64_t last_used = 0;
   /// Its position in the memory's list of residents.
   std::size_t slot = 0;
+
+  void pin() { ++pins; }
+  void unpin() {
+    ORRERY_ASSERT(pins > 0);
+    --pins;
+  }
 };
 
 /// Where the data lies. Guarded by the lock of `Coherence`.
@@ -75,6 +82,8 @@ class Annex {
 
   /// The last handle has gone, and the node that deletes the data comes next.
   virtual void on_drop(Submission& submission, Datum& datum) = 0;
+  /// Whether the contents here are a copy of another rank's, which that layer bounds itself.
+  virtual bool is_copy() const = 0;
 };
 
 /// The state behind a handle. It outlives every node that uses it, because the node that deletes it is

@@ -8,6 +8,7 @@
 
 #include "data/datum.hpp"
 #include "derived/family.hpp"
+#include "engine/thread_state.hpp"
 
 namespace orrery::core {
 
@@ -50,7 +51,7 @@ class Composer {
   void check(const detail::Task& task);
 
   /// Recursive, since the composer drops handles of its own.
-  std::recursive_mutex mutex_;
+  DeferringMutex<std::recursive_mutex> mutex_;
   Router* router_ = nullptr;
   int skipping_scopes_ = 0;
   /// In the order of creation, which for distributed ones is the same on all ranks.

@@ -7,6 +7,7 @@
 
 #include "engine/eligibility.hpp"
 #include "engine/submission.hpp"
+#include "support/assert.hpp"
 #include "trace/recorder.hpp"
 #include "workers/cpu_worker.hpp"
 #include "workers/pipeline.hpp"
@@ -67,7 +68,10 @@ Engine::Engine(EngineParts parts)
                                    : nullptr},
       scheduler_{forecast_, parts.make_policy},
       failures_{parts.rank},
-      waits_{*this, graph_, parts.window, parts.stall_abort} {
+      waits_{*this,
+             graph_,
+             {parts.window, hardware_.size(), parts.host_limit.value_or(parts.host_memory)},
+             parts.stall_abort} {
   graph_.tell(recorder_.get());
 
   // Workers recycle in batches, which together must never fill the window.
@@ -126,14 +130,24 @@ void Engine::submit(const detail::Task& task) {
 void Engine::stage(Node& node) {
   NodeList ready;
   NodeList finished;
+  const NonBlockingScope scope{this};
   advance(node, ready, finished);
-  dispatch(ready, WorkerId::none, finished);
-  recycle(finished);
+  start(ready, finished);
 }
 
 void Engine::complete(Node& node, const FailurePtr& failure) {
+  NodeList ready;
   NodeList finished;
-  retire(node, failure, WorkerId::none, finished);
+  const NonBlockingScope scope{this};
+  finish(node, failure, ready, finished);
+  start(ready, finished);
+}
+
+void Engine::start(NodeList& ready, NodeList& finished) {
+  if (!Deferral::takes(*this, ready)) {
+    const NonBlockingScope scope{this};
+    dispatch(ready, WorkerId::none, finished);
+  }
   recycle(finished);
 }
 
@@ -157,6 +171,7 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
 }
 
 void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
+  ORRERY_ASSERT(!node.finished());
   if (recorder_) recorder_->finished(node, failure.get());
   failures_.settle(node, failure);
   if (node.announced) coherence_.withdraw(node);
@@ -169,6 +184,7 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
 }
 
 void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept) {
+  ORRERY_ASSERT(must_not_block() && !submission_lock_.is_held_by_caller());
   while (Node* node = ready.pop()) {
     if (node->has_hooks && node->finished()) {
       node->kernel->hooks->on_released(*node);
@@ -202,6 +218,7 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   FailurePtr failure = failures_.check_inputs(node);
   try {
     if (!failure && !coherence_.stage_on_host(node)) return;
+    if (!failure) failure = failures_.check_copies(node);
   } catch (...) {
     failure = failures_.make(node, std::current_exception());
   }
@@ -215,6 +232,7 @@ FailurePtr Engine::run_on_host(const Node& task, const Worker& worker, std::vect
                                Crew* crew) const {
   // A front end with hooks keeps its books around the kernel, and leaves that out itself.
   if (is_predicted_ && task.role == detail::Role::user && !task.has_hooks) return nullptr;
+  ORRERY_ASSERT(must_not_block() && (task.role != detail::Role::user || !Deferral::is_in_force()));
   bindings.clear();
   for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
   try {

@@ -11,6 +11,7 @@
 #include "derived/composer.hpp"
 #include "engine/failures.hpp"
 #include "engine/scheduler.hpp"
+#include "engine/thread_state.hpp"
 #include "engine/waits.hpp"
 #include "graph/exclusion.hpp"
 #include "graph/graph.hpp"
@@ -43,6 +44,8 @@ struct EngineParts {
   std::shared_ptr<Estimator> estimator;
   MakePolicy make_policy;
   std::size_t window = 1;
+  /// The rank's share of the host's memory.
+  std::size_t host_memory = std::numeric_limits<std::size_t>::max();
   std::optional<double> stall_abort;
   /// Both or neither.
   std::optional<std::size_t> host_limit;
@@ -76,6 +79,9 @@ class Engine {
   /// Finishes an action's node from outside.
   void complete(Node& node, const FailurePtr& failure);
 
+  /// Whether the caller is a kernel, a callback or a step of this engine's, and so cannot wait for it.
+  bool must_not_block() const { return NonBlockingScope::covers(*this) || lobby_->driver().inside_step(); }
+
   Waits& waits() { return waits_; }
   Composer& composer() { return composer_; }
   Failures& failures() { return failures_; }
@@ -105,9 +111,12 @@ class Engine {
   void resume(Node& node);
 
  private:
+  friend class Deferral;
   friend class Submission;
   friend class Waits;
 
+  /// Dispatches nodes for a caller that is no worker, or is one that holds a lock, and recycles `finished`.
+  void start(NodeList& ready, NodeList& finished);
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
@@ -131,6 +140,8 @@ class Engine {
   Exclusion exclusion_;
   Composer composer_;
   std::optional<Spiller> spiller_;
+  /// Threads that have deferred nodes, and have yet to start them all.
+  std::atomic<int> deferring_threads_{0};
 };
 
 }  // namespace orrery::core

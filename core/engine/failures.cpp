@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "data/datum.hpp"
@@ -37,7 +38,12 @@ FailurePtr Failures::check_inputs(const Node& node) const {
         !operand.datum->layout->starts_written())
       return make(node, "it reads data that was never written: " + operand.datum->name.text());
   }
-  return nullptr;
+  return check_copies(node);
+}
+
+FailurePtr Failures::breakdown_for(const Node& node) const {
+  const auto needs_contents = [](const Operand& operand) { return operand.reads() && !operand.discards(); };
+  return std::ranges::any_of(node.operands, needs_contents) ? breakdown() : nullptr;
 }
 
 void Failures::settle(const Node& node, const FailurePtr& failure) {
@@ -62,14 +68,15 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
   }
 }
 
-void Failures::break_down(const char* activity, const std::exception_ptr& cause, std::source_location site) {
+void Failures::break_down(const char* activity, const Datum& datum, const std::exception_ptr& cause) {
   Node culprit;
   culprit.name = activity;
-  culprit.site = site;
+  culprit.site = datum.name.made_at;
   const FailurePtr failure = make(culprit, cause);
   if (observer_) observer_(*failure);
   const std::scoped_lock lock{mutex_};
   if (!breakdown_) breakdown_ = failure;
+  has_broken_down_ = true;
 }
 
 FailurePtr Failures::breakdown() const {

@@ -30,11 +30,15 @@ class Failures {
 
   /// Why the node cannot use its inputs, or null. The node must be ready.
   FailurePtr check_inputs(const Node& node) const;
+  /// Likewise, once its inputs have been copied: one of the copies may have failed.
+  FailurePtr check_copies(const Node& node) const {
+    return has_broken_down_.load(std::memory_order_acquire) ? breakdown_for(node) : nullptr;
+  }
   /// Poisons the node's outputs, or cures them.
   void settle(const Node& node, const FailurePtr& failure);
-  /// Data has been lost: every later wait and every later use by the program reports this.
-  void break_down(const char* activity, const std::exception_ptr& cause,
-                  std::source_location site = std::source_location::current());
+  /// A copy of the datum has failed. No node reads any data after this, and every later wait reports it. Call
+  /// it before the copy's waiters go on.
+  void break_down(const char* activity, const Datum& datum, const std::exception_ptr& cause);
   FailurePtr breakdown() const;
 
   /// The earliest failure since the last call.
@@ -43,7 +47,10 @@ class Failures {
   void on_each(std::function<void(const Failure&)> observer) { observer_ = std::move(observer); }
 
  private:
+  FailurePtr breakdown_for(const Node& node) const;
+
   std::atomic<int> rank_;
+  std::atomic<bool> has_broken_down_{false};
   std::function<void(const Failure&)> observer_;
   mutable std::mutex mutex_;
   Report earliest_;

@@ -133,6 +133,12 @@ void Group::finished(Node& task, WorkerId worker) {
   if (--unfinished_ == 0 && !is_open_) policy_.reset();
 }
 
+std::optional<std::string> Group::withholder() {
+  // The policy itself may be what is stuck.
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  return lock && policy_ && !takers_.workers.empty() ? policy_->withholder() : std::nullopt;
+}
+
 Invitation Group::invite(Node& task, WorkerId worker) {
   const std::scoped_lock lock{mutex_};
   Invitation invitation{seats_[index(worker)].team, true};

@@ -37,6 +37,9 @@ class Group {
   bool has_work(WorkerId worker) const { return seats_[index(worker)].is_hopeful.load(); }
   void finished(Node& task, WorkerId worker);
 
+  /// See `Policy`.
+  std::optional<std::string> withholder();
+
   /// Settles the width of a parallel task that `worker` is about to start, and says who may run it.
   Invitation invite(Node& task, WorkerId worker);
 

@@ -43,6 +43,13 @@ bool Groups::any_has_work(const Link* link, WorkerId worker) {
   return link != nullptr;
 }
 
+std::optional<std::string> Groups::withholder() const {
+  for (Link* link = first_.load(); link != nullptr; link = link->next.load()) {
+    if (auto name = link->group.withholder()) return name;
+  }
+  return std::nullopt;
+}
+
 Node* Groups::pop_next(WorkerId worker) {
   Link*& served = turns_[index(worker)].served;
   while ((served = served != nullptr ? served->next.load() : first_.load()) != nullptr) {

@@ -28,6 +28,8 @@ class Groups {
     const Link* first = first_.load();
     return first != nullptr && any_has_work(first, worker);
   }
+  /// See `Policy`.
+  std::optional<std::string> withholder() const;
   /// Only the worker calls it. Null at the end of each round, so that the rank's own policy has a turn too.
   Node* pop_next(WorkerId worker);
 

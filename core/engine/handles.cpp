@@ -9,7 +9,17 @@ namespace orrery::core {
 namespace {
 
 /// The engine does all the work of a discard when it stages the operand.
-class Discard final : public Action {};
+class Discard final : public Action {
+ public:
+  /// The bytes that it counts as garbage.
+  using Arguments = std::size_t;
+
+ private:
+  bool on_host(Node& node, FailurePtr& /*failure*/) override {
+    node.operands[0].datum->engine->waits().remove_garbage(node.arguments_as<Arguments>());
+    return true;
+  }
+};
 
 /// Ordered as a reader, but it needs the data nowhere.
 class SetAside final : public Action {
@@ -24,12 +34,15 @@ class SetAside final : public Action {
 /// The last node of a datum.
 class Deletion final : public Action {
  public:
-  /// Set when the data is gone; null if nobody waits.
-  using Arguments = std::atomic<bool>*;
+  struct Arguments {
+    /// Set when the data is gone; null if nobody waits.
+    std::atomic<bool>* done;
+    std::size_t garbage;
+  };
 
  private:
   bool on_host(Node& node, FailurePtr& /*failure*/) override {
-    auto* const done = node.arguments_as<Arguments>();
+    const auto [done, garbage] = node.arguments_as<Arguments>();
     Datum* datum = node.operands[0].datum;
     Engine* engine = datum->engine;
     {
@@ -38,6 +51,7 @@ class Deletion final : public Action {
     }
     if (datum->home_is_pinned) engine->coherence().host_memory().unpin(datum->host);
     delete datum;
+    engine->waits().remove_garbage(garbage);
     if (done != nullptr) {
       *done = true;
       engine->lobby().notify();
@@ -51,9 +65,24 @@ constinit SetAside setting_aside;
 constinit Discard discard;
 constinit Deletion deletion;
 
+/// Tells the window of contents that the program is giving up, and returns their bytes. Under the submission
+/// lock.
+std::size_t count_as_garbage(Datum& datum) {
+  const Order& order = datum.order;
+  // Scratch data is allocated when its one task starts, and freed when that ends, so it cannot pile up.
+  const bool is_scratch = order.writer.serial == order.newest_user && order.writer.unfinished() &&
+                          order.writer.node->operands[order.newest_operand].mode == Mode::scratch;
+  if (order.newest_user == order.newest_discard || is_scratch || datum.is_in_callers_memory() ||
+      (datum.annex && datum.annex->is_copy()))
+    return 0;
+  const std::size_t bytes = datum.layout->declared_bytes();
+  datum.engine->waits().add_garbage(bytes);
+  return bytes;
+}
+
 void drop(Engine& engine, Datum& datum) {
   const bool keeps_contents = datum.is_in_callers_memory();
-  const bool waits = keeps_contents && !engine.lobby().driver().inside_step();
+  const bool waits = keeps_contents && !engine.must_not_block();
   std::atomic<bool> done = false;
   const Node* last = delete_datum(datum, keeps_contents, waits ? &done : nullptr).node;
   if (waits)
@@ -81,9 +110,10 @@ NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done)
   const std::array access{
       Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
   Submission submission{engine};
+  const std::size_t garbage = count_as_garbage(datum);
   if (datum.annex) datum.annex->on_drop(submission, datum);
   return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},
-                             Deletion::Arguments{done});
+                             Deletion::Arguments{done, garbage});
 }
 
 std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
@@ -96,8 +126,11 @@ std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
 NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,
                     std::span<const NodeRef> also_after) {
   const std::array access{Access{&datum, Mode::discard}};
-  return submission.add(
-      {.action = &discard, .name = "discard", .site = site, .accesses = access, .after = also_after});
+  const NodeRef added = submission.add_with(
+      {.action = &discard, .name = "discard", .site = site, .accesses = access, .after = also_after},
+      Discard::Arguments{count_as_garbage(datum)});
+  datum.order.newest_discard = added.serial;
+  return added;
 }
 
 void set_aside(Engine& engine, Datum& datum, std::source_location site) {

@@ -1,5 +1,7 @@
 #include "engine/scheduler.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <mutex>
 
@@ -98,6 +100,13 @@ bool Scheduler::adopt(Node& task, WorkerId worker) {
 void Scheduler::end_pause() {
   if (!is_paused()) throw UsageError{"the runtime cannot resume, since it is not paused"};
   if (--pauses_ == 0) std::ranges::for_each(bells_, &Bell::ring_all);
+}
+
+std::string Scheduler::withheld() const {
+  auto name = policy_->withholder();
+  if (!name) name = groups_.withholder();
+  if (!name || is_paused()) return {};
+  return fmt::format("the policy {:?} keeps a ready task, and gives it to none of the idle workers", *name);
 }
 
 bool Scheduler::call_crew(Node& task, WorkerId worker) {

@@ -26,10 +26,16 @@ class Scheduler {
   Node* pop(WorkerId worker);
   bool has_work(WorkerId worker) const;
   bool adopt(Node& task, WorkerId worker);
+  /// Undoes `adopt`.
+  void disown(Node& task, WorkerId worker) {
+    if (traits_.watches_tasks && task.pinned == WorkerId::none) policy_->finished(task, worker);
+  }
   /// No worker takes a task until every pause has ended. `end_pause` throws UsageError if there is none.
   void pause() { ++pauses_; }
   void end_pause();
   bool is_paused() const { return pauses_.load() != 0; }
+  /// For idle workers: a sentence that blames the policy that has ready tasks, or nothing.
+  std::string withheld() const;
   void finished(Node& task, WorkerId worker) {
     if (const int group = group_of(task); group >= 0) return groups_[group].finished(task, worker);
     if (!traits_.watches_tasks || task.pinned != WorkerId::none) return;

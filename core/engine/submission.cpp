@@ -57,18 +57,12 @@ Submission::~Submission() {
   engine_.submission_lock_.unlock();
   if (ready_.size == 0) return;
   NodeList finished;
-  engine_.dispatch(ready_, WorkerId::none, finished);
-  engine_.recycle(finished);
+  engine_.start(ready_, finished);
 }
 
 NodeRef Submission::add(const detail::Task& task, Places places) {
   Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
-  try {
-    task.kernel->move_arguments(task.arguments, node.arguments());
-  } catch (...) {
-    engine_.graph_.untake(node);
-    throw;
-  }
+  task.kernel->move_arguments(task.arguments, node.arguments());
   node.kernel = task.kernel;
   node.action = nullptr;
   node.places = places;

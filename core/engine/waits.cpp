@@ -32,17 +32,18 @@ class TracedWait {
 
 void Waits::make_room() {
   const auto is_full = [&] {
-    const std::uint64_t limit = graph_.recycled() + window_.load();
+    const std::uint64_t limit = window_.has_too_much_garbage() ? 0 : graph_.recycled() + window_.nodes();
     room_until_.store(limit, std::memory_order_relaxed);
     return graph_.submitted() >= limit;
   };
-  if (!is_full() || engine_.lobby().driver().inside_step()) return;
+  if (!is_full() || engine_.must_not_block()) return;
 
   // Waiting for a quarter of the window keeps the submitter from waking for every task.
-  const auto has_drained = [&] {
-    const std::uint64_t submitted = graph_.submitted();
-    return has_recycled(submitted - std::min<std::uint64_t>(submitted, window_.load() * 3 / 4));
-  };
+  const std::size_t most = has_at_most(window_.nodes() - 1) ? window_.nodes() - 1 : window_.nodes() * 3 / 4;
+  const auto has_drained = [&] { return has_at_most(most) && window_.has_room_for_garbage(); };
+  ++threads_awaiting_room_;
+  const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
+      &threads_awaiting_room_};
   while (!has_drained()) {
     // Data may come to be held meanwhile.
     until([&] { return has_drained() || may_await_program(); },
@@ -53,19 +54,31 @@ void Waits::make_room() {
     const std::uint64_t before = graph_.recycled();
     if (engine_.lobby().wait(has_drained, glance)) return;
     if (graph_.recycled() == before && !is_active() && (background == nullptr || !background->moving())) {
-      window_ = 2 * window_;
+      window_.grow();
       return;
     }
   }
 }
 
+void Waits::add_garbage(std::size_t bytes) {
+  if (bytes < Window::bytes_for_a_node) return;
+  window_.add_garbage(bytes);
+  if (window_.has_too_much_garbage()) room_until_.store(0, std::memory_order_relaxed);
+}
+
+void Waits::remove_garbage(std::size_t bytes) {
+  if (bytes < Window::bytes_for_a_node) return;
+  window_.remove_garbage(bytes);
+  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) engine_.lobby().notify();
+}
+
 bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
   Coherence& coherence = engine_.coherence();
   coherence.begin_write_back();
-  const auto all_done = [&] { return has_recycled(graph_.submitted()) && !coherence.downloads_pending(); };
+  const auto all_done = [&] { return has_at_most(0) && !coherence.downloads_pending(); };
   const auto restore = [&] {
     coherence.end_write_back();
-    window_ = set_window_;
+    window_.shrink_back();
     room_until_ = 0;
   };
   bool done = false;
@@ -80,6 +93,8 @@ bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
 }
 
 bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
+  ORRERY_ASSERT(!NonBlockingScope::covers(engine_) && !Deferral::is_in_force() &&
+                !engine_.submission_lock_.is_held_by_caller());
   Lobby& lobby = engine_.lobby();
   std::optional<TracedWait> traced;
   if (engine_.recorder() != nullptr && !done()) traced.emplace(*engine_.recorder(), wait.call);
@@ -139,8 +154,10 @@ void Waits::end_job(std::string_view reason) const {
 Standing Waits::standing(bool explained) const {
   Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
   if (!explained || standing.is_active) return standing;
+  const std::string withheld = engine_.scheduler().withheld();
   const std::scoped_lock lock{engine_.submission_lock_};
   waiters_.explain(graph_, standing);
+  if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
   if (engine_.scheduler().is_paused()) standing.oldest.cause += "; the program has paused the runtime";
   return standing;
 }
@@ -157,15 +174,21 @@ bool Waits::may_await_program() const {
 
 bool Waits::is_active() const {
   return std::ranges::any_of(engine_.workers_, [](const auto& worker) { return worker->is_busy(); }) ||
-         engine_.coherence().is_spilling();
+         engine_.coherence().is_spilling() || engine_.deferring_threads_ != 0;
 }
 
-bool Waits::has_recycled(std::uint64_t count) {
-  if (graph_.recycled() >= count) return true;
-  std::uint64_t earliest = wake_at_.load();
-  while (count < earliest && !wake_at_.compare_exchange_weak(earliest, count)) {
+bool Waits::has_at_most(std::uint64_t unfinished) {
+  for (;;) {
+    // In this order, since a task submits before it is recycled.
+    const std::uint64_t recycled = graph_.recycled();
+    const std::uint64_t submitted = graph_.submitted();
+    if (submitted <= recycled + unfinished) return true;
+    const std::uint64_t needed = submitted - unfinished;
+    std::uint64_t earliest = wake_at_.load();
+    while (needed < earliest && !wake_at_.compare_exchange_weak(earliest, needed)) {
+    }
+    if (graph_.recycled() < needed) return false;
   }
-  return graph_.recycled() >= count;
 }
 
 void Waits::on_recycled(std::uint64_t recycled) {
@@ -175,9 +198,8 @@ void Waits::on_recycled(std::uint64_t recycled) {
 }
 
 void Waits::refuse_inside_task(std::string_view call) const {
-  if (engine_.lobby().driver().inside_step()) {
-    throw UsageError{fmt::format("{} is not allowed inside a task", call)};
-  }
+  if (engine_.must_not_block())
+    throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
 }
 
 void Waits::refuse_while_holding(std::string_view call) {

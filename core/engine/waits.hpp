@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "engine/waiters.hpp"
+#include "engine/window.hpp"
 
 namespace orrery::core {
 
@@ -20,13 +21,17 @@ class Engine;
 class Waits {
  public:
   /// A stall of `abort_after` seconds ends the job.
-  Waits(Engine& engine, const Graph& graph, std::size_t window, std::optional<double> abort_after)
-      : engine_{engine}, graph_{graph}, abort_after_{abort_after}, set_window_{window}, window_{window} {}
+  Waits(Engine& engine, const Graph& graph, const Window::Limits& window, std::optional<double> abort_after)
+      : engine_{engine}, graph_{graph}, abort_after_{abort_after}, window_{window} {}
 
-  /// Call it once before a task and all that is derived from it. Returns at once on a worker.
+  /// Call it once before a task and all that is derived from it. Returns at once in a task or a callback.
   void for_room() {
     if (graph_.submitted() >= room_until_.load(std::memory_order_relaxed)) make_room();
   }
+
+  /// The program has given up that many bytes, which a node is going to free; and that node has.
+  void add_garbage(std::size_t bytes);
+  void remove_garbage(std::size_t bytes);
 
   /// For a wait that can never end, because the thread waits for data that it holds itself.
   enum class OnTrouble : std::uint8_t {
@@ -47,7 +52,7 @@ class Waits {
 
   Standing standing(bool explained) const;
 
-  /// Throws UsageError inside a task.
+  /// Throws UsageError inside a task or a callback.
   void refuse_inside_task(std::string_view call) const;
   /// Throws UsageError if the calling thread holds data, which a wait for all would wait for in turn.
   void refuse_while_holding(std::string_view call);
@@ -59,7 +64,9 @@ class Waits {
 
  private:
   void make_room();
-  bool has_recycled(std::uint64_t count);
+  /// Whether at most that many nodes are unfinished. If not, the lobby is notified once that may have
+  /// changed.
+  bool has_at_most(std::uint64_t unfinished);
   bool is_active() const;
   bool may_await_program() const;
   void refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still);
@@ -69,10 +76,10 @@ class Waits {
   Engine& engine_;
   const Graph& graph_;
   std::optional<double> abort_after_;
-  std::size_t set_window_;
-  std::atomic<std::size_t> window_;
+  Window window_;
   /// The window is known to have room while fewer nodes than this have been submitted.
   std::atomic<std::uint64_t> room_until_{0};
+  std::atomic<int> threads_awaiting_room_{0};
   Waiters waiters_;
   /// The smallest count of recycled nodes that some waiter needs.
   alignas(cache_line) std::atomic<std::uint64_t> wake_at_{never};

@@ -18,6 +18,8 @@ struct Order {
   /// The newest node that has the handle as an operand, and the position of that operand.
   std::uint64_t newest_user = 0;
   std::size_t newest_operand = 0;
+  /// The newest node that discards the contents.
+  std::uint64_t newest_discard = 0;
   /// The nodes that have opted out.
   std::vector<NodeRef> unordered;
 };

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/forecast.hpp"
@@ -53,6 +55,10 @@ class Policy {
   /// The cores for a parallel task that is about to start on CPU workers.
   virtual int width(Node& task) = 0;
   virtual void finished(Node& task, WorkerId worker) = 0;
+
+  /// For the report of a stall: the name of a program's own policy, if it has tasks that it has not given
+  /// out.
+  virtual std::optional<std::string> withholder() const { return std::nullopt; }
 
   /// For a group's policy, never during another call: only these workers `pop` from now on, and one of them
   /// can run each task that is pushed. Tasks that must be pushed anew go to `waiting`.

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <thread>
 
+#include "support/assert.hpp"
+
 namespace orrery::core {
 
 inline constexpr std::size_t cache_line = 64;
@@ -23,14 +25,36 @@ inline void relax(unsigned turn) {
 class SpinLock {
  public:
   void lock() {
+    ORRERY_ASSERT(!is_held_by_caller());
     for (unsigned turn = 0; !try_lock(); ++turn) relax(turn);
   }
   bool try_lock() {
-    return !locked_.load(std::memory_order_relaxed) && !locked_.exchange(true, std::memory_order_acquire);
+    if (locked_.load(std::memory_order_relaxed) || locked_.exchange(true, std::memory_order_acquire))
+      return false;
+    set_holder(this_thread());
+    return true;
   }
-  void unlock() { locked_.store(false, std::memory_order_release); }
+  void unlock() {
+    set_holder({});
+    locked_.store(false, std::memory_order_release);
+  }
+
+  // Only a build with assertions knows the holder.
+#ifdef ORRERY_ASSERTIONS
+  bool is_held_by_caller() const { return holder_.load(std::memory_order_relaxed) == this_thread(); }
 
  private:
+  void set_holder(std::thread::id thread) { holder_.store(thread, std::memory_order_relaxed); }
+  static std::thread::id this_thread() { return std::this_thread::get_id(); }
+
+  std::atomic<std::thread::id> holder_;
+#else
+  static bool is_held_by_caller() { return false; }
+
+ private:
+  static void set_holder(std::thread::id /*thread*/) {}
+  static std::thread::id this_thread() { return {}; }
+#endif
   std::atomic<bool> locked_{false};
 };
 

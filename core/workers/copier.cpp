@@ -32,7 +32,7 @@ void Copier::upload(const Coherence::Upload& upload) {
                                             datum->bytes);
     uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
   } catch (...) {
-    lose_data(std::current_exception());
+    lose_data(*datum, std::current_exception());
     engine_.coherence().finish_upload(upload);
   }
 }
@@ -51,7 +51,7 @@ bool Copier::download(Datum& datum) {
       return true;
     }
   } catch (...) {
-    lose_data(std::current_exception());
+    lose_data(datum, std::current_exception());
   }
   finish_download(datum, begun);
   return true;
@@ -85,13 +85,14 @@ bool Copier::finish(std::deque<Copy>& copies) {
     const bool is_download = copy.event.stream == download_stream;
     const double end = now();
     if (copies.size() > 1) copies[1].start = end;
-    if (const auto fault = device_.fault(copy.event)) {
-      lose_data(fault);
+    const std::exception_ptr fault = device_.fault(copy.event);
+    if (fault) {
+      lose_data(*copy.datum, fault);
     } else {
       record(copy, end);
     }
     if (copy.staging != nullptr) {
-      if (is_download) copy.datum->layout->unpack_home(copy.staging);
+      if (is_download && !fault) copy.datum->layout->unpack_home(copy.staging);
       engine_.coherence().host_memory().free(copy.staging, copy.datum->bytes);
     }
     is_download ? finish_download(*copy.datum, true)
@@ -120,8 +121,8 @@ void Copier::finish_download(Datum& datum, bool begun) {
   if (!engine_.coherence().downloads_pending()) engine_.lobby().notify();
 }
 
-void Copier::lose_data(const std::exception_ptr& cause) {
-  engine_.failures().break_down("copy between memories", cause);
+void Copier::lose_data(const Datum& datum, const std::exception_ptr& cause) {
+  engine_.failures().break_down("copy between memories", datum, cause);
 }
 
 }  // namespace orrery::core

@@ -46,7 +46,7 @@ class Copier {
   double now() const;
   void record(const Copy& copy, double end) const;
   bool finish(std::deque<Copy>& copies);
-  void lose_data(const std::exception_ptr& cause);
+  void lose_data(const Datum& datum, const std::exception_ptr& cause);
 
   Engine& engine_;
   Device& device_;

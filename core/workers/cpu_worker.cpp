@@ -71,6 +71,7 @@ void CpuWorker::stage(Node& task) {
   FailurePtr failure = engine_.failures().check_inputs(task);
   try {
     if (!failure && !engine_.coherence().stage_on_host(task)) return;
+    if (!failure) failure = engine_.failures().check_copies(task);
   } catch (...) {
     failure = engine_.failures().make(task, std::current_exception());
   }

@@ -82,11 +82,11 @@ bool Pipeline::retire_finished() {
     for (; !stream.empty() && device_.happened(stream.front().launch.event); stream.pop_front()) {
       Node* const task = stream.front().task;
       const std::exception_ptr fault = device_.fault(stream.front().launch.event);
-      // A task issued behind its predecessor learns only now whether that one failed.
+      // A task issued behind its predecessor, or behind an upload, learns only now whether that one failed.
+      copier_.finish_uploads();
       FailurePtr failure = engine_.failures().check_inputs(*task);
       if (!failure) count(*task);
       if (!failure && fault) failure = engine_.failures().make(*task, fault);
-      copier_.finish_uploads();
       engine_.coherence().finish(*task, number_);
       record(stream, !failure);
       retire(*task, failure);
@@ -185,6 +185,11 @@ bool Pipeline::inputs_have_arrived(const Node& task) {
   });
 }
 
+FailurePtr Pipeline::check_uploads(const Node& task) {
+  copier_.finish_uploads();
+  return engine_.failures().check_copies(task);
+}
+
 bool Pipeline::has_synchronous_task() const {
   return std::ranges::any_of(
       streams_, [](const Stream& stream) { return !stream.empty() && stream.back().launch.was_synchronous; });
@@ -194,12 +199,21 @@ bool Pipeline::issue_held() {
   Stream& stream = *std::ranges::min_element(streams_, {}, &Stream::size);
   if (stream.size() >= stream_depth) return false;
   const auto issue_first = [&](auto accept) {
+    FailurePtr failure;
     const auto found = std::ranges::find_if(held_, [&](const Held& held) {
-      return held.gathered && accept(*held.task) && engine_.coherence().begin(*held.task, number_);
+      if (!held.gathered || !accept(*held.task)) return false;
+      failure = check_uploads(*held.task);
+      return failure ? copier_.uploads_in_flight() == 0 : engine_.coherence().begin(*held.task, number_);
     });
     if (found == held_.end()) return false;
-    issue(*found->task, stream);
+    Node& task = *found->task;
     held_.erase(found);
+    if (failure) {
+      engine_.coherence().abandon(task, number_);
+      retire(task, failure);
+    } else {
+      issue(task, stream);
+    }
     return true;
   };
   // A task that waits for its upload on the device blocks its stream, so only an idle device takes one.
@@ -223,14 +237,18 @@ bool Pipeline::issue_successor() {
       // Claimed, so that its predecessor does not release it too, and no submitter changes it.
       if (std::int32_t last = 1; !task.pending.compare_exchange_strong(last, -1)) continue;
       if (task.turns != Node::Turns::none || task.places == 0 || task.has_callbacks ||
-          std::ranges::any_of(task.operands, is_poisoned) || !coherence.could_begin(task, number_) ||
-          !engine_.scheduler().adopt(task, id_)) {
+          std::ranges::any_of(task.operands, is_poisoned) || engine_.failures().check_copies(task) ||
+          !coherence.could_begin(task, number_) || !engine_.scheduler().adopt(task, id_)) {
+        task.pending = 1;
+        continue;
+      }
+      // Another accelerator may have begun to evict an operand since.
+      if (!coherence.try_begin(task, number_)) {
+        engine_.scheduler().disown(task, id_);
         task.pending = 1;
         continue;
       }
       if (task.has_hooks) task.kernel->hooks->on_ready(task);
-      coherence.reserve(task, number_);
-      coherence.begin(task, number_);
       issue(task, stream);
       return true;
     }

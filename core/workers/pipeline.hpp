@@ -48,6 +48,8 @@ class Pipeline final : public EngineWorker {
   bool issue_successor();
   void issue(Node& task, Stream& stream);
   bool inputs_have_arrived(const Node& task);
+  /// Null unless a copy has failed, of those that have ended.
+  FailurePtr check_uploads(const Node& task);
   void share_elapsed_time();
 
   Engine& engine_;

@@ -19,7 +19,7 @@ Step Spiller::step() {
       job->is_save ? file_->write(job->offset, job->block) : file_->read(job->offset, job->block);
     } catch (...) {
       failure = std::current_exception();
-      if (!job->is_save) engine_.failures().break_down("reading spilled data", failure);
+      if (!job->is_save) engine_.failures().break_down("reading spilled data", *job->datum, failure);
     }
     if (Recorder* recorder = engine_.recorder(); recorder != nullptr && !failure) {
       MemoryCopy copy{LinkStatistics::host, LinkStatistics::disk, job->block.size(), start, recorder->now()};

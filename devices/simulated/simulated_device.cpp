@@ -46,6 +46,8 @@ Event SimulatedDevice::copy_from(std::byte* device, const core::Device& /*source
 Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, std::size_t bytes) {
   const double seconds =
       spec_.hardware.link_latency + static_cast<double>(bytes) / spec_.hardware.link_bytes_per_second;
+  if (stream == spec_.broken_stream)
+    return enqueue(stream, {}, seconds, [] { throw Error{"the link is broken"}; });
   return enqueue(stream, {}, seconds, [=] { std::copy_n(from, bytes, to); });
 }
 

@@ -29,6 +29,8 @@ struct SimulatedSpec {
   std::function<double(const core::Node&)> pace;
   /// For a prediction: operations take their time, but have no effect, and blocks take no memory.
   bool is_hollow = false;
+  /// Every copy on this stream ends in a fault.
+  std::optional<int> broken_stream;
 };
 
 /// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at

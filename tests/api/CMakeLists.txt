@@ -1,8 +1,8 @@
 orrery_test(api_tests LABEL concurrency
-  SOURCES allotment_test.cpp codelet_test.cpp data_test.cpp deadlock_test.cpp event_test.cpp failure_test.cpp
-    modes_test.cpp
+  SOURCES allotment_test.cpp callback_test.cpp codelet_test.cpp data_test.cpp deadlock_test.cpp event_test.cpp
+    failed_copy_test.cpp failure_test.cpp garbage_test.cpp modes_test.cpp
     random_graph_test.cpp spill_test.cpp split_test.cpp submission_test.cpp
-  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals)
+  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals)
 
 orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_test.cpp
   LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals

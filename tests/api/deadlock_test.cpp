@@ -96,5 +96,24 @@ TEST(Stall, OnOneRankIsReportedAndEndsTheJobIfTheSettingAsks) {
       "orrery: ending the job, as ORRERY_STALL_ABORT asks: nothing has run for 12 s");
 }
 
+struct Forgetful : Policy {
+  void push(ReadyTask /*task*/, std::optional<int> /*from*/) noexcept override {}
+  std::optional<ReadyTask> pop(int /*worker*/) noexcept override { return std::nullopt; }
+};
+
+void lose_a_task(int ranks) {
+  const auto make = [](std::span<const Worker>) { return std::make_unique<Forgetful>(); };
+  run_world({.ranks = ranks, .settings = {.policy = "mine", .policies = {{"mine", make}}, .stall_abort = 12}},
+            [](Runtime& runtime) {
+              number(runtime, 1, {.owner = 0});
+              runtime.wait();
+            });
+}
+
+TEST(Stall, NamesThePolicyThatKeepsAReadyTask) {
+  for (const int ranks : {1, 2})
+    EXPECT_DEATH(lose_a_task(ranks), "nothing has run for .*'set' .*the policy .mine. keeps a ready task");
+}
+
 }  // namespace
 }  // namespace orrery::testing

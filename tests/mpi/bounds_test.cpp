@@ -45,6 +45,29 @@ TEST(RemoteCache, BoundsTheCopiesOfASlowReaderWhetherOrNotItKeepsTheHandles) {
   }
 }
 
+TEST(RemoteCache, TakesAQuarterOfTheSmallestHostByDefault) {
+  simulate({{.memory = 40 * block_bytes}, {}}, [](Runtime& runtime, const Timer&) {
+    const auto sum = runtime.create<Number>({}, {.owner = 1});
+    std::vector<Handle<Numbers>> blocks;
+    for (int i = 0; i < 50; ++i)
+      runtime.submit(slow_total(blocks.emplace_back(block_of(runtime, i, 0)), sum));
+    EXPECT_EQ(runtime.get(sum), 49 * entries);
+    EXPECT_TRUE(runtime.rank() == 0 || runtime.statistics().peak_host_bytes < 11 * block_bytes)
+        << runtime.statistics().peak_host_bytes;
+  });
+}
+
+TEST(RemoteCache, KeepsAPanelByDefaultHoweverManyRanksThereAre) {
+  // An equal share would hold two blocks.
+  simulate(std::vector(16, SimulatedRank{.memory = 128 * block_bytes}), [](Runtime& runtime, const Timer&) {
+    const auto sum = runtime.create<Number>({}, {.owner = 1});
+    std::vector<Handle<Numbers>> panel;
+    for (int i = 0; i < 8; ++i) panel.push_back(block_of(runtime, i, 0));
+    for (int i = 0; i < 80; ++i) runtime.submit(total(panel[i % 8], sum));
+    EXPECT_EQ(over_all_ranks(runtime, &Statistics::bytes_sent), 8 * block_bytes);
+  });
+}
+
 TEST(RemoteCache, BoundsTheResultsForAnOwnerThatIsLate) {
   simulate({{}, {.settings = {.remote_cache = 4 * block_bytes}}}, [](Runtime& runtime, const Timer& time) {
     if (runtime.rank() == 0) time.sleep(1);

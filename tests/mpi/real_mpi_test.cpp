@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 
+#include <atomic>
 #include <numeric>
 #include <ranges>
+#include <thread>
 
 #include <orrery/mpi.hpp>
 
@@ -43,6 +45,31 @@ TEST(Mpi, PayloadsOfOneChunkOrManyArriveWhole) {
     runtime.broadcast(numbers);
     EXPECT_TRUE(std::ranges::equal(*runtime.read(numbers), std::views::iota(0, static_cast<int>(size))));
   }
+}
+
+TEST(Mpi, TheCallbackOfAReceiveMaySubmitWhileTheWindowIsFull) {
+  Settings settings = two_cores;
+  settings.window = 16;
+  Runtime runtime{mpi::world(), settings};
+  const int last = runtime.ranks() - 1;
+  const auto large = runtime.create<Numbers>({1 << 18}, {.owner = last});
+  const auto later = runtime.create<Number>({}, {.owner = last});
+  const auto sum = number(runtime, 0, {.owner = 0});
+  const auto slowly = [] { std::this_thread::sleep_for(std::chrono::milliseconds{50}); };
+  std::atomic<int> logged = 0;
+
+  runtime.submit(task("fill", [=](auto x) { slowly(), std::ranges::fill(x, 1); }, Out{large}));
+  runtime.fetch(large, 0);
+  if (runtime.rank() == 0) {
+    runtime.read(large, [&](auto) {
+      for (int i = 0; i < 32; ++i) runtime.submit(task("log", [&] { ++logged; }));
+    });
+  }
+  runtime.submit(task("later", [=](auto x, auto y) { slowly(), *y = x[0]; }, In{large}, Out{later}));
+  for (int i = 0; i < 100; ++i) runtime.submit(add(later, sum));
+  runtime.wait();
+  EXPECT_EQ(logged, runtime.rank() == 0 ? 32 : 0);
+  EXPECT_EQ(runtime.get(sum), 100);
 }
 
 TEST(Mpi, AKernelThatThrowsOnOneRankFailsTheWaitOnAll) {

@@ -33,6 +33,7 @@ void simulate(const std::vector<SimulatedRank>& ranks,
                            .simulated_devices = rank.devices,
                            .cpu_pace = rank.cpu_pace,
                            .virtual_flops_per_second = rank.core_flops_per_second,
+                           .virtual_memory = rank.memory,
                            .environment = {}};
     if (!rank.cpu_pace)
       platform.cpu_pace = [&](const core::Node& task) { return task.flops / rank.core_flops_per_second; };

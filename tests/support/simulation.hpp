@@ -18,6 +18,7 @@ struct SimulatedRank {
   /// If empty, a task takes its flops over the rate.
   std::function<double(const core::Node&)> cpu_pace;
   std::vector<devices::SimulatedSpec> devices;
+  std::size_t memory = std::size_t{1} << 40;
 };
 
 /// One rank's view of virtual time.

@@ -37,6 +37,7 @@ void Registration::bind(World& ranks, const Communicator& within) {
   rank = ranks.me;
   has_travelled = false;
   form = form_for(handle);
+  has_one_size = is_built_in(handle);
 }
 
 void Registration::prepare_to_travel(World& ranks, std::string_view call) {

@@ -107,7 +107,7 @@ int start(const starpu_conf* conf, api::Platform platform) {
   return 0;
 }
 
-bool must_not_block() { return here().must_not_block || instance().engine().lobby().driver().inside_step(); }
+bool must_not_block() { return here().must_not_block || instance().engine().must_not_block(); }
 
 void refuse_if_inside(std::string_view call) {
   if (must_not_block()) fail(fmt::format("{} is not allowed inside a task or a callback", call));

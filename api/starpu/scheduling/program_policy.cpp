@@ -55,6 +55,10 @@ class ProgramPolicy final : public core::Policy {
   bool adopt(Node& /*task*/, WorkerId /*worker*/) override { return false; }
   int width(Node& /*task*/) override { return 1; }
   void finished(Node& /*task*/, WorkerId /*worker*/) override {}
+  std::optional<std::string> withholder() const override {
+    if (waiting_ == strays_.size()) return std::nullopt;
+    return methods_.policy_name != nullptr ? methods_.policy_name : "";
+  }
 
   void set_takers(const core::Takers& takers, core::NodeList& /*waiting*/) override {
     outsiders_ = workers_of(STARPU_ANY_WORKER);

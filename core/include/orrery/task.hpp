@@ -132,8 +132,8 @@ struct Kernel {
   void (*run)(const KernelCall&);
   /// The first implementation that suits the worker. It is given only the shapes of the operands.
   std::optional<int> (*next_variant)(const KernelCall&);
-  void (*move_arguments)(void* from, void* to);
-  void (*destroy_arguments)(void*);  ///< Null if there is nothing to do.
+  void (*move_arguments)(void* from, void* to);  ///< Under the submission lock. It must not throw.
+  void (*destroy_arguments)(void*);              ///< Null if there is nothing to do.
   std::size_t argument_bytes;
   const Hooks* hooks = nullptr;
 };

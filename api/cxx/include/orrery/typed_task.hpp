@@ -36,6 +36,26 @@ class [[nodiscard]] TypedTask {
   };
   static_assert(alignof(Kept) <= alignof(std::max_align_t), "a task cannot keep an over-aligned value");
 
+  /// Submission moves the values under a lock. A move that may throw is usually a copy, which may do
+  /// anything, even submit a task, so such values stay on the heap, and only their address moves.
+  static constexpr bool is_boxed = !std::is_nothrow_move_constructible_v<Kept>;
+  using Stored = std::conditional_t<is_boxed, std::unique_ptr<Kept>, Kept>;
+
+  static Stored store(const auto& make) {
+    if constexpr (is_boxed) {
+      return Stored{new Kept(make())};
+    } else {
+      return make();
+    }
+  }
+  static Kept& kept_in(void* stored) {
+    if constexpr (is_boxed) {
+      return **static_cast<Stored*>(stored);
+    } else {
+      return *static_cast<Stored*>(stored);
+    }
+  }
+
   /// For each parameter, how many operands come before it; and last, how many there are.
   static constexpr auto position = [] {
     std::array<std::size_t, sizeof...(Parameters) + 1> counts{0, Of<Parameters>::is_operand...};
@@ -46,7 +66,10 @@ class [[nodiscard]] TypedTask {
   template <std::size_t... I>
   TypedTask(std::index_sequence<I...> /*indexes*/, const char* name, detail::Kinds kinds, double flops,
             const auto& make_body, detail::ArgumentOf<Parameters>&... arguments)
-      : name_{name}, kinds_{kinds}, flops_{flops}, kept_{make_body(), {keep<Parameters, I>(arguments)...}} {}
+      : name_{name},
+        kinds_{kinds},
+        flops_{flops},
+        stored_{store([&] { return Kept{make_body(), {keep<Parameters, I>(arguments)...}}; })} {}
 
   template <class P, std::size_t I>
   typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
@@ -71,7 +94,7 @@ class [[nodiscard]] TypedTask {
 
   template <std::size_t... I>
   static void run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
-    Kept& kept = *static_cast<Kept*>(call.arguments);
+    Kept& kept = kept_in(call.arguments);
     kept.body.run(call, view<Parameters, I>(call, kept)...);
   }
 
@@ -89,23 +112,24 @@ class [[nodiscard]] TypedTask {
   template <std::size_t... I>
   static std::optional<int> next_variant(const detail::KernelCall& call,
                                          std::index_sequence<I...> /*indexes*/) {
-    const Kept& kept = *static_cast<Kept*>(call.arguments);
+    const Kept& kept = kept_in(call.arguments);
     return kept.body.next_variant(call, outline<Parameters, I>(call, kept)...);
   }
 
-  static void destroy(void* kept) { std::destroy_at(static_cast<Kept*>(kept)); }
+  static void destroy(void* stored) { std::destroy_at(static_cast<Stored*>(stored)); }
 
   static constexpr detail::Kernel kernel{
       .run = [](const detail::KernelCall& call) { run(call, Indexes{}); },
       .next_variant = [](const detail::KernelCall& call) { return next_variant(call, Indexes{}); },
-      .move_arguments = [](void* from, void* to) { new (to) Kept{std::move(*static_cast<Kept*>(from))}; },
-      .destroy_arguments = std::is_trivially_destructible_v<Kept> ? nullptr : destroy,
-      .argument_bytes = sizeof(Kept)};
+      .move_arguments = [](void* from, void* to) { new (to) Stored{std::move(*static_cast<Stored*>(from))}; },
+      .destroy_arguments = std::is_trivially_destructible_v<Stored> ? nullptr : destroy,
+      .argument_bytes = sizeof(Stored)};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
     if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);
-    return {name_,     &kernel, &kept_,  kinds_, kept_.body.has_predicate(), detail::Role::user,
-            accesses_, flops_,  options, site,   kept_.body.parallelism(),   model_ ? &model_ : nullptr};
+    const Body& body = kept_in(&stored_).body;
+    return {name_,     &kernel, &stored_, kinds_, body.has_predicate(), detail::Role::user,
+            accesses_, flops_,  options,  site,   body.parallelism(),   model_ ? &model_ : nullptr};
   }
 
   const char* name_;
@@ -114,7 +138,7 @@ class [[nodiscard]] TypedTask {
   std::unique_ptr<const detail::Model> model_;
   std::array<detail::Access, position.back()> accesses_{};
   std::array<AnyHandle, position.back()> handles_;
-  Kept kept_;
+  Stored stored_;
 };
 
 }  // namespace orrery

@@ -1,3 +1,4 @@
+#include <functional>
 #include <thread>
 
 #include "support.hpp"
@@ -34,6 +35,27 @@ TEST_F(Reductions, ContributionsJoinTheValueAtTheNextUseAndAtTheEnd) {
   for (int term = 0; term < 10; ++term) add(total, 1, STARPU_REDUX);
   starpu_data_unregister(total);
   EXPECT_EQ(numbers, (Numbers{5061, 5062}));
+}
+
+TEST_F(Reductions, APrologueMayWaitForAnotherThreadsContribution) {
+  Numbers numbers{0};
+  Handle total = borrow(numbers);
+  starpu_data_set_reduction_methods(total, &sum, &clear);
+  std::function<void()> prologue = [&] { std::thread{[&] { add(total, 5, STARPU_REDUX); }}.join(); };
+  // It is ready at once, so its prologue runs within this submission.
+  starpu_codelet nothing{};
+  nothing.nbuffers = 1;
+  nothing.modes[0] = STARPU_SCRATCH;
+  nothing.cpu_funcs[0] = [](void**, void*) {};
+  Handle scratch = temporary(1);
+  void (*call)(void*) = [](void* function) { (*static_cast<std::function<void()>*>(function))(); };
+  ASSERT_EQ(starpu_task_insert(&nothing, STARPU_SCRATCH, scratch, STARPU_PROLOGUE_CALLBACK, call,
+                               STARPU_PROLOGUE_CALLBACK_ARG_NFREE, &prologue, 0),
+            0);
+  starpu_task_wait_for_all();
+  starpu_data_unregister(scratch);
+  starpu_data_unregister(total);
+  EXPECT_EQ(numbers, Numbers{5});
 }
 
 TEST_F(Reductions, InvalidDataCountsAsTheIdentity) {
