@@ -1,11 +1,17 @@
+add_subdirectory(limits)
+
 orrery_layer(devices
+  blas/buffers.cpp
+  blas/linker.cpp
+  blas/openblas.cpp
+  blas/threads.cpp
   cpu/probe.cpp
   cpu/topology.cpp
   sharing.cpp
   simulated/simulated_device.cpp
   status_words.cpp)
 orrery_builds_on(orrery_devices core)
-target_link_libraries(orrery_devices PRIVATE PkgConfig::hwloc fmt::fmt)
+target_link_libraries(orrery_devices PRIVATE liborrery_limits PkgConfig::hwloc fmt::fmt ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_devices PRIVATE cuda/cuda_device.cpp cuda/discovery.cpp cuda/stream.cpp)

@@ -9,6 +9,8 @@
 
 #include "accelerators.hpp"
 #include "allotment.hpp"
+#include "blas/openblas.hpp"
+#include "blas/threads.hpp"
 #include "catalogue.hpp"
 #include "cpu/probe.hpp"
 #include "cpu/topology.hpp"
@@ -58,6 +60,20 @@ std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers,
   return {host, me};
 }
 
+/// Collective. Prepares the process's BLAS for the chosen CPU workers, and may lower their number.
+void prepare_blas(Assembly& assembly, const Peers& peers) {
+  int& cpus = *assembly.chosen.cpus;
+  std::string warning;
+  peers.together([&] {
+    if (const auto limit = devices::prepare_openblas(cpus)) {
+      warning = fmt::format("using {} of {} CPU workers: {}", limit->workers, cpus, limit->reason);
+      cpus = limit->workers;
+    }
+    assembly.parts.kernel_threads = std::make_shared<devices::BlasThreads>(cpus);
+  });
+  peers.warn_once(warning);
+}
+
 void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_limits) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
@@ -86,6 +102,7 @@ void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_li
   chosen.opencl = accelerators->opencl_shares(allotment, ranks_here).size();
   const int device_count = *chosen.cuda + *chosen.opencl;
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
+  prepare_blas(assembly, peers);
   const Seating seating = seat(allotment, mine.cores, *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : seating.cpu_workers) {
@@ -156,6 +173,8 @@ void Peers::together(const std::function<void()>& step) const {
   std::string trouble;
   try {
     step();
+  } catch (const std::bad_alloc&) {
+    trouble = "there is too little memory to start: raise ulimit -v, or lower ORRERY_CPUS";
   } catch (const std::exception& error) {
     trouble = error.what();
   }
@@ -183,6 +202,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.stats) chosen.stats = 0;
   platform.cpu_pace ? add_virtual_workers(assembly, platform)
                     : add_real_workers(assembly, peers, platform.counts_are_limits);
+  if (parts.kernel_threads && platform.driver) platform.driver->on_lull = devices::BlasThreads::restore;
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =
         std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));

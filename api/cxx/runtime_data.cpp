@@ -4,6 +4,7 @@
 
 #include <orrery/runtime.hpp>
 
+#include "blas/threads.hpp"
 #include "engine/handles.hpp"
 #include "engine/hold.hpp"
 #include "session.hpp"
@@ -57,7 +58,11 @@ bool is_worth_a_hint(const api::Session& session, core::Datum* datum, std::sourc
 
 }  // namespace
 
-Collection Runtime::new_collection() { return Collection{session_->new_collection()}; }
+Collection Runtime::new_collection() {
+  // The library that makes it may have been opened since the start, and have brought a BLAS.
+  if (!session_->engine()->lobby().driver().inside_step()) devices::BlasThreads::find_libraries();
+  return Collection{session_->new_collection()};
+}
 
 std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout> layout,
                                                  const Placement& placement, Site site) {

@@ -38,7 +38,7 @@ Session::Session(Platform platform, const Settings& settings)
   assembly.parts.has_recorder = trace_->needs_recorder();
   assembly.parts.lobby = lobby_;
   assembly.parts.estimator = models_->learner();
-  engine_ = std::make_shared<core::Engine>(std::move(assembly.parts));
+  peers.together([&] { engine_ = std::make_shared<core::Engine>(std::move(assembly.parts)); });
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   chosen_ = assembly.chosen;
   if (messenger_) join_cluster(peers);

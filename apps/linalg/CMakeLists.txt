@@ -8,12 +8,11 @@ orrery_layer(linalg
   distribution.cpp
   gemm.cpp
   kernels/cpu.cpp
-  kernels/serial_blas.cpp
   speeds.cpp
   tiled_matrix.cpp
   tuning.cpp
   wrap.cpp)
-target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt)
+target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_linalg PRIVATE kernels/cuda.cpp)

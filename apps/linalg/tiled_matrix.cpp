@@ -16,8 +16,9 @@ void for_each_index(std::size_t count, int threads, const std::function<void(std
     for (std::size_t index = next++; index < count; index = next++) work(index);
   };
   std::vector<std::future<void>> others;
+  // With both policies, a thread that cannot start, as under ulimit -v, leaves its work to this one.
   while (others.size() + 1 < std::min<std::size_t>(threads, count))
-    others.push_back(std::async(std::launch::async, drain));
+    others.push_back(std::async(std::launch::async | std::launch::deferred, drain));
   drain();
   for (auto& other : others) other.get();
 }

@@ -80,7 +80,8 @@ Engine::Engine(EngineParts parts)
     const auto id = static_cast<WorkerId>(number);
 
     if (number < cpus_) {
-      workers_.push_back(std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace, parts.confine));
+      workers_.push_back(
+          std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace, parts.confine, parts.kernel_threads));
     } else {
       workers_.push_back(
           std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus_].device, number - cpus_));

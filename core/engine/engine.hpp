@@ -21,6 +21,8 @@
 
 namespace orrery::core {
 
+class KernelThreads;
+
 /// Everything that one rank's engine is made of.
 struct EngineParts {
   std::shared_ptr<Lobby> lobby;
@@ -33,6 +35,8 @@ struct EngineParts {
   std::vector<Cpu> cpus;
   /// Confines the calling thread to these CPU workers' cores; may be empty.
   std::function<void(std::span<const WorkerId>)> confine;
+  /// May be null.
+  std::shared_ptr<KernelThreads> kernel_threads;
   /// See `Hardware::reference_flops_per_second`.
   double core_flops_per_second = 1;
   struct Accelerator {

@@ -52,6 +52,10 @@ class Driver : public Clock {
   virtual void stand_in(Stepper& /*stepper*/, const std::function<bool()>& /*done*/) {}
   /// Whether the caller is running inside a step function, where it must not block.
   virtual bool inside_step() const = 0;
+
+  /// If set before the workers start, a driver with threads calls it where no kernel may be running any more:
+  /// when a wait ends, and when a worker goes to sleep.
+  void (*on_lull)() = nullptr;
 };
 
 }  // namespace orrery::core

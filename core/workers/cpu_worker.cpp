@@ -55,6 +55,7 @@ bool CpuWorker::join_crew() {
   if (seat->member == 0) {
     start_when_complete();
   } else if (!pace_) {
+    if (threads_) threads_->assist(id_);
     crew_->serve(seat->member);
   }
   return true;
@@ -94,8 +95,10 @@ void CpuWorker::start(Node& task) {
 
 void CpuWorker::run(Node& task) {
   const std::shared_ptr<Crew> crew = std::move(crew_);
+  if (threads_) threads_->enter(id_);
   const FailurePtr failure =
       crew ? lead(*crew) : engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
+  if (threads_) threads_->leave(id_);
   count(task);
   if (started_) note_time(task, crew.get(), !failure);
   retire(task, failure);
@@ -128,7 +131,12 @@ FailurePtr CpuWorker::lead(Crew& crew) {
   // The threads that a fork-join kernel starts inherit this one's cores.
   const bool widens = confine_ && task.parallelism == detail::Parallelism::fork_join;
   if (widens) confine_(crew.workers);
+  if (threads_ && task.parallelism == detail::Parallelism::fork_join) {
+    crew.set_leaders_cores = [this](int cores) { threads_->set_cores(id_, cores); };
+    crew.set_leaders_cores(crew.size());
+  }
   FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_, &crew);
+  if (crew.set_leaders_cores) crew.set_leaders_cores(1);
   if (widens) confine_({&id_, 1});
   crew.disband();
   return failure;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/action.hpp"
+#include "interfaces/kernel_threads.hpp"
 #include "workers/crew.hpp"
 #include "workers/sampler.hpp"
 #include "workers/worker.hpp"
@@ -23,12 +24,14 @@ class CpuWorker final : public EngineWorker {
   /// If given, confines the calling thread to these workers' cores.
   using Confine = std::function<void(std::span<const WorkerId>)>;
 
-  CpuWorker(Engine& engine, WorkerId id, std::size_t recycle_batch, Pace pace, Confine confine)
+  CpuWorker(Engine& engine, WorkerId id, std::size_t recycle_batch, Pace pace, Confine confine,
+            std::shared_ptr<KernelThreads> threads)
       : engine_{engine},
         id_{id},
         recycle_batch_{recycle_batch},
         pace_{std::move(pace)},
-        confine_{std::move(confine)} {}
+        confine_{std::move(confine)},
+        threads_{std::move(threads)} {}
 
   Step step() override;
   bool has_work() const override;
@@ -50,6 +53,8 @@ class CpuWorker final : public EngineWorker {
   std::size_t recycle_batch_;
   Pace pace_;
   Confine confine_;
+  /// May be null.
+  std::shared_ptr<KernelThreads> threads_;
 
   /// A successor of the last task, which no other worker will see.
   Node* next_ = nullptr;

@@ -42,6 +42,7 @@ bool Crew::is_disbanded() const {
 void Crew::run(const std::function<void(Team&)>& share) {
   std::unique_lock lock{mutex_};
   if (share_ != nullptr) throw UsageError{"Team::run cannot be called from an SPMD kernel, or within itself"};
+  if (set_leaders_cores) set_leaders_cores(1);
   share_ = &share;
   working_ = size_;
   at_barrier_ = 0;
@@ -50,6 +51,7 @@ void Crew::run(const std::function<void(Team&)>& share) {
   take_share(0, lock);
   changed_.wait(lock, [this] { return working_ == 0; });
   share_ = nullptr;
+  if (set_leaders_cores) set_leaders_cores(size_);
   if (first_failure_) std::rethrow_exception(std::exchange(first_failure_, nullptr));
 }
 

@@ -45,6 +45,8 @@ class Crew {
   Node& task;
   /// Those that have joined.
   std::vector<WorkerId> workers;
+  /// If set, it is told how many cores member 0 has to itself: one during `run`, and all of them afterwards.
+  std::function<void(int)> set_leaders_cores;
 
  private:
   friend class Muster;

@@ -23,6 +23,7 @@ bool Lobby::wait(const std::function<bool()>& done, double seconds) {
       nap = std::min(2 * nap, longest_nap);
     }
   }
+  if (driver_->on_lull != nullptr) driver_->on_lull();
   return true;
 }
 

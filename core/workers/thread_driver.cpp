@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <system_error>
+
+#include <orrery/error.hpp>
 
 namespace orrery::core {
 namespace {
@@ -29,7 +32,7 @@ double ThreadDriver::now() const {
   return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
 }
 
-void ThreadDriver::start(Job job) {
+void ThreadDriver::start(Job job) try {
   const std::scoped_lock lock{mutex_};
   Bell* bell = job.bell;
   std::thread thread{[this, job = std::move(job)] {
@@ -38,6 +41,9 @@ void ThreadDriver::start(Job job) {
   }};
   const auto id = thread.get_id();
   threads_.push_back({std::move(thread), id, bell});
+} catch (const std::system_error& error) {
+  throw SettingError{std::string{"a thread cannot start ("} + error.what() +
+                     "): raise ulimit -v or ulimit -u, or lower ORRERY_CPUS"};
 }
 
 void ThreadDriver::stop() {
@@ -57,6 +63,7 @@ bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double se
     bell.sleep(done, left);
     --waiting_threads_;
   }
+  if (on_lull != nullptr) on_lull();
   return true;
 }
 
@@ -101,6 +108,7 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
       if (turn % 32 != 31) continue;
       if (sleep_at == 0) sleep_at = now() + idle_spin;
       if (now() < sleep_at) continue;
+      if (on_lull != nullptr) on_lull();
       job.bell->sleep(wanted, until_rung);
       break;
     }

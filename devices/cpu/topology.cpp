@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 
 #include <orrery/error.hpp>
+
+#include "control_group.hpp"
 
 namespace orrery::devices {
 namespace {
@@ -26,26 +26,6 @@ Bitmap threads_of(hwloc_topology_t topology, const Items& cores) {
     hwloc_bitmap_or(threads.get(), threads.get(), whole->cpuset);
   }
   return threads;
-}
-
-/// The tightest of a control group limit over this process's group and its parents. The file holds a number,
-/// and perhaps a divisor; "max" is no limit.
-std::optional<double> group_limit(const char* name) {
-  std::ifstream groups{"/proc/self/cgroup"};
-  std::string line;
-  while (std::getline(groups, line) && !line.starts_with("0::/")) {
-  }
-  if (!groups) return std::nullopt;
-
-  std::optional<double> limit;
-  for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-    std::ifstream file{"/sys/fs/cgroup" / group / name};
-    if (double value = 0; file >> value) {
-      if (double divisor = 0; file >> divisor) value /= divisor;
-      limit = std::min(value, limit.value_or(value));
-    }
-    if (group.empty()) return limit;
-  }
 }
 
 }  // namespace
@@ -79,11 +59,11 @@ std::string Topology::cpu_model() const {
 
 std::size_t Topology::memory() const {
   const auto installed = static_cast<double>(hwloc_get_root_obj(topology_.get())->total_memory);
-  return static_cast<std::size_t>(std::min(installed, group_limit("memory.max").value_or(installed)));
+  return static_cast<std::size_t>(std::min(installed, read_group_limits().bytes.value_or(installed)));
 }
 
 std::optional<int> Topology::cpu_quota() {
-  const auto quota = group_limit("cpu.max");
+  const auto quota = read_group_limits().cores;
   return quota ? std::optional{static_cast<int>(std::ceil(*quota))} : std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 orrery_test(devices_tests
-  SOURCES sharing_test.cpp simulated_device_test.cpp topology_test.cpp
-  LINK orrery_core_internals orrery_devices_internals)
+  SOURCES control_group_test.cpp sharing_test.cpp simulated_device_test.cpp topology_test.cpp
+  LINK orrery_core_internals orrery_devices_internals liborrery_limits)
+add_subdirectory(blas)
 
 # The tests that run CUDA kernels skip themselves on a host with no GPU.
 if(orrery_compiles_cuda)

@@ -1,7 +1,7 @@
 #include <cblas.h>
+#include <dlfcn.h>
 
 #include "kernels/kernels.hpp"
-#include "kernels/serial_blas.hpp"
 #include "kernels/solve.hpp"
 
 extern "C" {
@@ -14,25 +14,45 @@ void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* l
 namespace orrery::linalg {
 namespace {
 
+/// OpenBLAS's own definition of a routine. The dynamic linker takes the first in the process, which may be
+/// the plain loops of GSL's CBLAS. Where OpenBLAS is linked in statically, `linked` is the only one.
+template <class Function>
+Function* of_openblas(const char* name, Function* linked) {
+  Dl_info openblas{};
+  dladdr(openblas_get_config(), &openblas);
+  void* library = dlopen(openblas.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* own = library != nullptr ? dlsym(library, name) : nullptr;
+  return own != nullptr ? reinterpret_cast<Function*>(own) : linked;
+}
+
+// These are looked up at load, since a worker must not wait for the dynamic linker's lock.
+const auto own_spotrf = of_openblas("spotrf_", spotrf_);
+const auto own_dpotrf = of_openblas("dpotrf_", dpotrf_);
+const auto own_sgemm = of_openblas("cblas_sgemm", cblas_sgemm);
+const auto own_dgemm = of_openblas("cblas_dgemm", cblas_dgemm);
+const auto own_ssyrk = of_openblas("cblas_ssyrk", cblas_ssyrk);
+const auto own_dsyrk = of_openblas("cblas_dsyrk", cblas_dsyrk);
+const auto own_strsm = of_openblas("cblas_strsm", cblas_strsm);
+const auto own_dtrsm = of_openblas("cblas_dtrsm", cblas_dtrsm);
+
 CBLAS_TRANSPOSE to_blas(Op op) { return op == Op::none ? CblasNoTrans : CblasTrans; }
 
 template <class T>
 void multiply(T alpha, MatrixView<const T> a, Op op_a, MatrixView<const T> b, Op op_b, T beta,
               MatrixView<T> c) {
-  routine<T>(cblas_sgemm, cblas_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
-                                       op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
-                                       beta, c.data, c.ld);
+  routine<T>(own_sgemm, own_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
+                                   op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
+                                   beta, c.data, c.ld);
 }
 
 }  // namespace
 
 template <class T>
 void CpuKernels<T>::potrf(View a, std::int64_t rows_above) {
-  const SerialBlas serial;
   const blasint n = a.rows;
   const blasint ld = a.ld;
   blasint info = 0;
-  routine<T>(spotrf_, dpotrf_)("L", &n, a.data, &ld, &info, 1);
+  routine<T>(own_spotrf, own_dpotrf)("L", &n, a.data, &ld, &info, 1);
   // OpenBLAS lets a NaN pivot pass, where LAPACK does not.
   for (blasint i = 0; i < n && info == 0; ++i) info = a(i, i) > 0 ? 0 : i + 1;
   if (info != 0) throw_not_positive_definite(rows_above + info);
@@ -40,11 +60,9 @@ void CpuKernels<T>::potrf(View a, std::int64_t rows_above) {
 
 template <class T>
 void CpuKernels<T>::trsm_right(ConstView l, View b) {
-  const SerialBlas serial;
   const auto solve = [](ConstView corner, View strip) {
-    routine<T>(cblas_strsm, cblas_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
-                                         strip.rows, strip.cols, 1, corner.data, corner.ld, strip.data,
-                                         strip.ld);
+    routine<T>(own_strsm, own_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
+                                     strip.rows, strip.cols, 1, corner.data, corner.ld, strip.data, strip.ld);
   };
   solve_by_halves(l, b, 32, solve, [](ConstView x, ConstView y, View z) {
     multiply<T>(-1, x, Op::none, y, Op::transpose, 1, z);
@@ -53,25 +71,24 @@ void CpuKernels<T>::trsm_right(ConstView l, View b) {
 
 template <class T>
 void CpuKernels<T>::trsm_left(ConstView l, Op op, View b) {
-  const SerialBlas serial;
-  routine<T>(cblas_strsm, cblas_dtrsm)(CblasColMajor, CblasLeft, CblasLower, to_blas(op), CblasNonUnit,
-                                       b.rows, b.cols, 1, l.data, l.ld, b.data, b.ld);
+  routine<T>(own_strsm, own_dtrsm)(CblasColMajor, CblasLeft, CblasLower, to_blas(op), CblasNonUnit, b.rows,
+                                   b.cols, 1, l.data, l.ld, b.data, b.ld);
 }
 
 template <class T>
 void CpuKernels<T>::syrk(ConstView a, View c) {
-  const SerialBlas serial;
-  routine<T>(cblas_ssyrk, cblas_dsyrk)(CblasColMajor, CblasLower, CblasNoTrans, c.rows, a.cols, -1, a.data,
-                                       a.ld, 1, c.data, c.ld);
+  routine<T>(own_ssyrk, own_dsyrk)(CblasColMajor, CblasLower, CblasNoTrans, c.rows, a.cols, -1, a.data, a.ld,
+                                   1, c.data, c.ld);
 }
 
 template <class T>
 void CpuKernels<T>::gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c) {
-  const SerialBlas serial;
   multiply(alpha, a, op_a, b, op_b, beta, c);
 }
 
 template struct CpuKernels<float>;
 template struct CpuKernels<double>;
+
+std::string describe_blas() { return openblas_get_config(); }
 
 }  // namespace orrery::linalg

@@ -1,0 +1,18 @@
+#include "address_space.hpp"
+
+#include <sys/mman.h>
+
+namespace orrery::devices {
+
+void* map_untouched(std::size_t bytes) {
+  void* range =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return range != MAP_FAILED ? range : nullptr;
+}
+
+bool has_address_space(std::size_t bytes) {
+  void* range = map_untouched(bytes);
+  return range != nullptr && munmap(range, bytes) == 0;
+}
+
+}  // namespace orrery::devices
