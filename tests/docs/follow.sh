@@ -31,7 +31,11 @@ case $page in
   README | command) write_system ;;
   clusters | report | tracing) ln -s "$EXAMPLE" program ;;
   install) mkdir readme && awk -v folder=readme -f "$here/listings.awk" "$here/../../README.md" && mv readme/trace.cpp . ;;
-  scalapack) cp "$here/scalapack/program.f90" . && mpif90 program.f90 -lscalapack-openmpi -o program ;;
+  scalapack)
+    # mpif90 is only a wrapper, which is installed even where its compiler is not.
+    mpif90 --version &>/dev/null || { echo "Skipped, with no Fortran compiler" && exit 77; }
+    cp "$here/scalapack/program.f90" . && mpif90 program.f90 -lscalapack-openmpi -o program
+    ;;
   starpu) cp "$here/starpu/program.c" . ;;
 esac
 
