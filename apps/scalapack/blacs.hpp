@@ -3,8 +3,6 @@
 
 #include <mpi.h>
 
-#include <orrery/scalapack.hpp>
-
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
 void Cblacs_get(int context, int what, int* value);
@@ -15,21 +13,12 @@ MPI_Comm Cblacs2sys_handle(int system_context);
 
 namespace orrery::scalapack {
 
-/// A BLACS grid, and this process's place in it.
-struct Seat : linalg::GridPosition {
-  explicit Seat(int blacs_context) : context{blacs_context} {
-    Cblacs_gridinfo(context, &rows, &cols, &row, &col);
-  }
-
-  /// BLACS's own, of all the grid.
-  MPI_Comm communicator() const {
-    constexpr int of_the_grid = 10;
-    int system_context = 0;
-    Cblacs_get(context, of_the_grid, &system_context);
-    return Cblacs2sys_handle(system_context);
-  }
-
-  int context;
-};
+/// BLACS's own communicator, of all the grid.
+inline MPI_Comm communicator_of(int context) {
+  constexpr int of_the_grid = 10;
+  int system_context = 0;
+  Cblacs_get(context, of_the_grid, &system_context);
+  return Cblacs2sys_handle(system_context);
+}
 
 }  // namespace orrery::scalapack

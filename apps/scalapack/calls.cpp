@@ -2,14 +2,17 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <mpi.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cmath>
-#include <cstdlib>
-#include <sstream>
+#include <cfenv>
+
+#include "agreement.hpp"
+#include "blacs.hpp"
+#include "loader.hpp"
+#include "meeting.hpp"
+#include "setting.hpp"
 
 namespace orrery::scalapack {
 namespace {
@@ -19,8 +22,8 @@ constexpr std::array names{"pspotrf", "pdpotrf", "psgemm", "pdgemm"};
 constexpr std::int64_t usual_least_dimension = 8192;
 constexpr int usual_ranks = 4;
 
+/// For the lines that ORRERY_STATS=1 prints at exit.
 struct Counts {
-  Counts() { MPI_Comm_rank(MPI_COMM_WORLD, &rank); }
   ~Counts() {
     for (std::size_t routine = 0; routine < names.size(); ++routine) {
       const std::uint64_t served = calls[routine][1];
@@ -31,40 +34,62 @@ struct Counts {
     }
   }
 
-  int rank = 0;
+  int rank = rank_in(MPI_COMM_WORLD);
   std::array<std::array<std::atomic<std::uint64_t>, 2>, names.size()> calls{};
 };
 
-}  // namespace
-
-std::optional<std::int64_t> setting(const char* name) {
-  const char* text = std::getenv(name);
-  std::istringstream words{text != nullptr ? text : ""};
-  if ((words >> std::ws).eof()) return std::nullopt;
-  std::int64_t value = 0;
-  if (!(words >> value) || value < 0 || !(words >> std::ws).eof())
-    end_job(
-        fmt::format("{}={:?} is not allowed: use a whole number from 0 up", name, std::string_view{text}));
-  return value;
-}
-
-std::optional<std::int64_t> least_dimension_set() {
-  static const std::optional<std::int64_t> least = setting("ORRERY_SCALAPACK_MIN_N");
-  return least;
-}
-
-bool is_worth_serving(std::int64_t dimension, int ranks) {
-  // Larger grids need as much data on each rank, since neither the start nor the copies to a GPU get faster.
-  const auto usual =
-      std::llround(usual_least_dimension * std::sqrt(std::max(ranks, usual_ranks) / double{usual_ranks}));
-  return dimension >= least_dimension_set().value_or(usual) && dimension >= 1;
-}
-
 void count_call(Routine routine, bool is_served) {
-  static const bool is_wanted = setting("ORRERY_STATS") == 1;
+  static const bool is_wanted = Setting{"ORRERY_STATS"}.value == 1;
   if (!is_wanted) return;
   static Counts counts;
   ++counts.calls[static_cast<std::size_t>(routine)][is_served ? 1 : 0];
+}
+
+bool is_large(const Call& call, int ranks) {
+  // ScaLAPACK answers a negative order on one rank with a code on all, so the others need not wait for it.
+  const bool has_bad_order = call.n < 0 && call.a.descriptor == nullptr;
+  const int dimension = has_bad_order ? call.c.descriptor[2] : std::min({call.m, call.n, call.k});
+  if (dimension < 1) return false;
+  if (const auto least = least_dimension().value) return dimension >= *least;
+  // Larger grids need as much data on each rank, since neither the start nor the copies to a GPU get faster.
+  const std::int64_t usual_entries = usual_least_dimension * usual_least_dimension / usual_ranks;
+  return std::int64_t{dimension} * dimension >= usual_entries * std::max(ranks, usual_ranks);
+}
+
+/// Turns off the floating-point traps of a program built with -ffpe-trap, also for the threads that start
+/// meanwhile. Afterwards the program has its own traps and flags again.
+class WithoutTraps {
+ public:
+  WithoutTraps() { std::feholdexcept(&programs_); }
+  WithoutTraps(const WithoutTraps&) = delete;
+  WithoutTraps& operator=(const WithoutTraps&) = delete;
+  ~WithoutTraps() { std::fesetenv(&programs_); }
+
+ private:
+  std::fenv_t programs_{};
+};
+
+bool serve_if_large(const Call& call) {
+  Seat seat{.context = call.c.descriptor[1]};
+  Cblacs_gridinfo(seat.context, &seat.rows, &seat.cols, &seat.row, &seat.col);
+  if (seat.row < 0) return false;
+  if (const std::string& complaint = least_dimension().complaint; !complaint.empty()) {
+    explain_passing_on(complaint);
+    return false;
+  }
+  if (!is_large(call, seat.rows * seat.cols)) return false;
+  const WithoutTraps untrapped;
+  seat.communicator = communicator_of(seat.context);
+  const Serve serve = meet(seat.communicator) ? open_server(seat.communicator, call) : nullptr;
+  return serve != nullptr && serve(call, seat);
+}
+
+}  // namespace
+
+bool try_to_serve(const Call& call) {
+  const bool is_served = serve_if_large(call);
+  count_call(call.routine, is_served);
+  return is_served;
 }
 
 void* original(Routine routine) {
@@ -75,12 +100,6 @@ void* original(Routine routine) {
         "there is no {} to pass a call on to: link or preload ScaLAPACK as a shared library, after Orrery's",
         name));
   return found;
-}
-
-void end_job(std::string_view reason) {
-  fmt::print(stderr, "orrery: {}\n", reason);
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  std::abort();
 }
 
 }  // namespace orrery::scalapack

@@ -5,12 +5,9 @@
 
 #include <orrery/orrery.hpp>
 
-#include "blacs.hpp"
+#include "server.hpp"
 
 namespace orrery::scalapack {
-
-/// Collective over the grid. Whether all its processes have given the same values.
-bool agree(const Seat& seat, std::vector<std::int64_t> values);
 
 /// A runtime on the ranks of a BLACS grid's communicator. Its start and its end are collective, so it lasts
 /// for one call: programs free their grids in any order, or never.
@@ -18,18 +15,16 @@ class Grid {
  public:
   explicit Grid(const Seat& seat);
 
-  MPI_Comm communicator() const { return communicator_; }
+  MPI_Comm communicator() const { return seat_.communicator; }
   Runtime& runtime() { return runtime_; }
   int rank_at(int row, int col) const { return ranks_[row * seat_.cols + col]; }
-  /// Collective. Whether each host has room for so many bytes of tiles from each of its ranks, beside the
-  /// program's own memory.
+  /// Collective. Whether every rank has room for so many bytes of tiles, beside the program's own memory.
   bool has_room_for(std::size_t bytes);
   /// Collective. Whether the ranks together have an accelerator, or so many CPU workers.
   bool has_accelerator_or(int cores);
 
  private:
   Seat seat_;
-  MPI_Comm communicator_;
   Runtime runtime_;
   std::vector<int> ranks_;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "agreement.hpp"
 #include "exchange.hpp"
 
 namespace orrery::scalapack {
@@ -61,7 +62,7 @@ class Redistribution {
   }
 
   /// A round for each square of tiles.
-  void run() {
+  bool run() {
     const auto [rows, cols] = tiles_.tiles();
     const auto tile_bytes =
         static_cast<double>(sizeof(T) * tiles_.tile_size().rows * tiles_.tile_size().cols);
@@ -70,18 +71,34 @@ class Redistribution {
     const auto side = std::max<std::int64_t>(std::llround(std::sqrt(bytes / tile_bytes)), 1);
     for (std::int64_t left = 0; left < cols; left += side) {
       for (std::int64_t top = entries_ == Entries::all ? 0 : left; top < rows; top += side) {
-        for (std::int64_t j = left; j < std::min(left + side, cols); ++j) {
-          for (std::int64_t i = entries_ == Entries::all ? top : std::max(top, j);
-               i < std::min(top + side, rows); ++i)
-            add_pieces({i, j});
+        const std::string trouble =
+            add_square({top, left}, {std::min(top + side, rows), std::min(left + side, cols)});
+        if (direction_ == Direction::out_of_tiles && top + left != 0) {
+          if (!trouble.empty()) end_job("a result cannot be copied back: " + trouble);
+        } else if (!all_succeed(grid_.communicator(), trouble)) {
+          return false;
         }
         exchange_.run();
         held_.clear();
       }
     }
+    return true;
   }
 
  private:
+  /// Returns why it could not, such as a full spill folder; otherwise nothing.
+  std::string add_square(TileIndex first, TileIndex end) {
+    try {
+      for (std::int64_t j = first.col; j < end.col; ++j) {
+        for (std::int64_t i = entries_ == Entries::all ? first.row : std::max(first.row, j); i < end.row; ++i)
+          add_pieces({i, j});
+      }
+      return {};
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+  }
+
   /// A piece is what one block has in common with one tile.
   void add_pieces(TileIndex tile) {
     const int owner = tiles_.owner(tile);
@@ -145,12 +162,12 @@ class Redistribution {
 }  // namespace
 
 template <class T>
-void redistribute(Grid& grid, const Submatrix& submatrix, T* local, Entries entries, Direction direction,
+bool redistribute(Grid& grid, const Submatrix& submatrix, T* local, Entries entries, Direction direction,
                   TiledMatrix<T>& tiles) {
-  Redistribution<T>{grid, submatrix, local, entries, direction, tiles}.run();
+  return Redistribution<T>{grid, submatrix, local, entries, direction, tiles}.run();
 }
 
-template void redistribute(Grid&, const Submatrix&, float*, Entries, Direction, TiledMatrix<float>&);
-template void redistribute(Grid&, const Submatrix&, double*, Entries, Direction, TiledMatrix<double>&);
+template bool redistribute(Grid&, const Submatrix&, float*, Entries, Direction, TiledMatrix<float>&);
+template bool redistribute(Grid&, const Submatrix&, double*, Entries, Direction, TiledMatrix<double>&);
 
 }  // namespace orrery::scalapack

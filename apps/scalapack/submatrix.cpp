@@ -4,15 +4,15 @@
 
 namespace orrery::scalapack {
 
-Submatrix::Submatrix(const int* descriptor, int corner_row, int corner_col, Size extent)
-    : seat{descriptor[1]},
-      whole{descriptor, seat},
-      first_row{std::int64_t{corner_row} - 1},
-      first_col{std::int64_t{corner_col} - 1},
+Submatrix::Submatrix(const Call::Operand& operand, const Seat& seat, Size extent)
+    : is_on_grid{operand.descriptor[1] == seat.context},
+      whole{operand.descriptor, {seat.rows, seat.cols, seat.row, seat.col}},
+      first_row{std::int64_t{operand.row} - 1},
+      first_col{std::int64_t{operand.col} - 1},
       size{extent} {}
 
 bool Submatrix::is_valid() const {
-  return whole.is_valid() && std::min({first_row, first_col, size.rows, size.cols}) >= 0 &&
+  return is_on_grid && whole.is_valid() && std::min({first_row, first_col, size.rows, size.cols}) >= 0 &&
          first_row + size.rows <= whole.rows.size && first_col + size.cols <= whole.cols.size;
 }
 

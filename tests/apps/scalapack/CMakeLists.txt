@@ -15,6 +15,21 @@ set_tests_properties(Scalapack.LinkedFirst/1 Scalapack.LinkedFirst/2 Scalapack.L
   PASS_REGULAR_EXPRESSION "rank 0: pdpotrf: 5 served, 7 passed on.*rank 0: pdgemm: 6 served, 0 passed on"
   FAIL_REGULAR_EXPRESSION "FAILED|signal")
 
+orrery_test_program(scalapack_plain SOURCES program.cpp LINK ${ORRERY_SCALAPACK} MPI::MPI_CXX ${CMAKE_DL_LIBS})
+orrery_test_program(scalapack_linked SOURCES program.cpp LINK orrery_scalapack ${ORRERY_SCALAPACK} MPI::MPI_CXX ${CMAKE_DL_LIBS})
+set_target_properties(scalapack_linked PROPERTIES ENABLE_EXPORTS ON)
+set(cases ServedBesideTrapsAndAnotherCblas SmallCallsWithTheLibraryOnOneRank LargeCallsWhosePeerNeverComes LateRank
+  FailedStart FullSpillFolder ControlGroup)
+# A sanitizer cannot work within a limit on address space.
+if(NOT ORRERY_SANITIZE)
+  list(APPEND cases AddressLimit)
+endif()
+foreach(case ${cases})
+  add_test(NAME Scalapack.DoesNoHarm/${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/does_no_harm.sh ${case}
+    $<TARGET_FILE:scalapack_linked> $<TARGET_FILE:scalapack_plain> $<TARGET_FILE:orrery_scalapack>)
+  set_tests_properties(Scalapack.DoesNoHarm/${case} PROPERTIES TIMEOUT 120 LABELS mpirun ENVIRONMENT "${orrery_mpi_environment}")
+endforeach()
+
 # orrery_scalapack_default(NAME CORES_A_RANK COUNTS) factors the smallest matrix that is served by default.
 function(orrery_scalapack_default name cores counts)
   orrery_mpi_test(Scalapack.${name} RANKS 2 COMMAND bench_scalapack cholesky 8192 128 1 2 1
