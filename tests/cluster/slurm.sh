@@ -67,6 +67,9 @@ for cores in 1 2; do
   expect_report "cores$cores.out" "[.workers[].kind] == [range($cores) | \"cpu\"]"
 done
 
+run_job exclusive.out JobState=COMPLETED --exclusive --nodes=1 "$scripts/slurm-job" "$orrery" cholesky --n 100 --json
+expect_report exclusive.out "(.workers | length) > 1 and all(.workers[]; .rank == 0)"
+
 run_job refused.out 'JobState=FAILED.*Restarts=0.*ExitCode=2:0' --ntasks=2 "$scripts/slurm-job" \
   "$orrery" cholesky --n 100 --checkpoint "saved work"
 expect_text refused.out "from another problem"
