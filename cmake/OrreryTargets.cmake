@@ -50,9 +50,10 @@ function(orrery_cuda_kernels name)
   target_link_libraries(${name} PRIVATE CUDA::cudart)
 endfunction()
 
-# orrery_exports(TARGET MAP) leaves a shared library only the symbols that a linker version script names.
+# orrery_exports(TARGET MAP) leaves a shared library only the symbols that a linker version script names. The
+# library also stays loaded after dlclose, since its threads and its handlers for exit and for MPI_Finalize do.
 function(orrery_exports target map)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-Bsymbolic-functions)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
 endfunction()
 

@@ -5,6 +5,7 @@ orrery_layer(devices
   blas/linker.cpp
   blas/openblas.cpp
   blas/threads.cpp
+  cpu/openmp_binding.cpp
   cpu/probe.cpp
   cpu/topology.cpp
   sharing.cpp

@@ -32,7 +32,7 @@ target_link_libraries(orrery_cluster PRIVATE fmt::fmt)
 
 # orrery::mpi::world(), and the transport behind it.
 if(MPI_FOUND)
-  orrery_layer(mpi transport/mpi_transport.cpp transport/mpi_world.cpp)
+  orrery_layer(mpi transport/mpi_lifetime.cpp transport/mpi_transport.cpp transport/mpi_world.cpp)
   target_link_libraries(orrery_mpi PUBLIC MPI::MPI_CXX)
 else()
   orrery_layer(mpi transport/no_mpi.cpp)

@@ -25,16 +25,21 @@ int awaited_by(Statuses ranks, const Status& status) {
 std::optional<double> stalled_seconds(Statuses ranks) {
   const bool all_answered = std::ranges::all_of(ranks, &std::optional<Status>::has_value);
   std::int64_t still = INT64_MAX;
-  bool someone_needs_more = false;
+  bool someone_waits = false;
   for (const auto& status : ranks) {
     if (!status) continue;
     // A payload for a rank that does not answer may never arrive.
     if (status->is(Status::active) || (status->is(Status::moving) && all_answered)) return std::nullopt;
     still = std::min(still, status->figures.still_milliseconds);
-    someone_needs_more |= status->is(Status::waiting) && !status->is(Status::leaving);
+    someone_waits |= status->is(Status::waiting);
   }
-  // The others may have much to do after one rank's last task.
-  return someone_needs_more ? std::optional{static_cast<double>(still) / 1000} : std::nullopt;
+  return someone_waits ? std::optional{static_cast<double>(still) / 1000} : std::nullopt;
+}
+
+bool wait_only_to_leave(Statuses ranks) {
+  return std::ranges::all_of(ranks, [](const auto& status) {
+    return !status || !status->is(Status::waiting) || status->is(Status::leaving);
+  });
 }
 
 std::optional<std::uint64_t> frozen_progress(Statuses ranks) {
@@ -51,8 +56,9 @@ std::optional<std::uint64_t> frozen_progress(Statuses ranks) {
 Failure chain_of_waits(Statuses ranks) {
   // A rank that waits for a transfer tells more than one that waits for all the others.
   const auto interest = [](const std::optional<Status>& status) {
-    if (!status || !status->is(Status::waiting) || status->is(Status::leaving)) return 0;
-    return status->is(Status::meeting) ? 1 : 2;
+    if (!status || !status->is(Status::waiting)) return 0;
+    if (status->is(Status::leaving)) return 1;
+    return status->is(Status::meeting) ? 2 : 3;
   };
   int rank = static_cast<int>(std::ranges::max_element(ranks, {}, interest) - ranks.begin());
   Failure first = ranks[rank].value().story;

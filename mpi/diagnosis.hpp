@@ -40,6 +40,8 @@ using Statuses = std::span<const std::optional<Status>>;
 
 /// For how long no rank that answered has done anything, or nothing if there is no stall.
 std::optional<double> stalled_seconds(Statuses ranks);
+/// Whether all that wait do so only for the others to end their runtimes too.
+bool wait_only_to_leave(Statuses ranks);
 /// If every rank is blocked with nothing in flight, the sum of their progress. Two equal sums in a row prove
 /// a deadlock.
 std::optional<std::uint64_t> frozen_progress(Statuses ranks);

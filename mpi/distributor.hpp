@@ -72,6 +72,8 @@ class Distributor {
   void leave_skipping() { --skipping_; }
   /// Collective, once this rank's nodes have finished: see `agree_on_outcome`.
   core::FailurePtr end_period(const core::Failures::Report& report);
+  /// Of the calls since the last wait, which all ranks must have made alike.
+  std::uint64_t calls_digest() const { return calls_.digest(); }
   /// In words. Any thread may call it.
   std::string last_call() const;
 

@@ -63,6 +63,6 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster package docs)
+    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster endings package docs)
   add_subdirectory(${folder})
 endforeach()

@@ -3,6 +3,7 @@ orrery_layer(runtime
   allotment.cpp
   assembly.cpp
   handle.cpp
+  open_sessions.cpp
   prediction/alone.cpp
   prediction/machine_file.cpp
   prediction/paces.cpp

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include <orrery/error.hpp>
@@ -10,10 +11,14 @@
 namespace orrery::api {
 
 Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find, bool counts_are_limits)
-    : memory_limit_{settings.device_memory.value_or(SIZE_MAX)},
+    : counts_are_limits_{counts_are_limits},
+      memory_limit_{settings.device_memory.value_or(SIZE_MAX)},
       streams_{settings.streams},
       cuda_{.wanted = settings.cuda} {
   if (settings.cuda != 0) cuda_.visible = find.cuda();
+  cuda_.visible.resize(std::min(cuda_.visible.size(), find.most));
+  cuda_ordinals_.resize(cuda_.visible.size());
+  std::iota(cuda_ordinals_.begin(), cuda_ordinals_.end(), 0);
   if (counts_are_limits && settings.cuda)
     cuda_.wanted = std::min<int>(*settings.cuda, std::ssize(cuda_.visible));
   if (cuda_.wanted > std::ssize(cuda_.visible)) {
@@ -32,6 +37,7 @@ void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& fi
       .nvidia_gpus = settings.cuda == 0 ? settings.opencl.has_value() : cuda_.visible.empty()};
   std::set<std::uint64_t> seen{cuda_.visible.begin(), cuda_.visible.end()};
   for (const devices::FoundOpenClDevice& device : find.opencl(search)) {
+    if (opencl_cpus_.size() + opencl_gpus_.size() == find.most) break;
     if (device.is_cpu) {
       opencl_cpus_.push_back(device.id);
     } else if (seen.insert(device.identity).second) {
@@ -65,18 +71,56 @@ std::vector<devices::OpenClShare> Accelerators::opencl_shares(const Allotment& a
   return shares;
 }
 
-std::vector<core::EngineParts::Accelerator> Accelerators::open(const Allotment& allotment,
-                                                               int ranks_on_host) const {
+void Accelerators::leave_out(GpuView& view, int position, std::string_view name, const Error& cause) {
+  view.visible.erase(view.visible.begin() + position);
+  if (view.wanted > std::ssize(view.visible)) {
+    if (!counts_are_limits_) {
+      throw SettingError{fmt::format("{}={} cannot be met, since {} is not usable: {}",
+                                     &view == &cuda_ ? "ORRERY_CUDA" : "ORRERY_OPENCL", *view.wanted, name,
+                                     cause.what())};
+    }
+    view.wanted = std::ssize(view.visible);
+  }
+  warning_ += fmt::format("{}going on without {}: {}", warning_.empty() ? "" : "; ", name, cause.what());
+}
+
+bool Accelerators::leave_out_broken_opencl_gpu(const Allotment& allotment) {
+  for (const auto [position, sharing_ranks] : allotment.opencl) {
+    try {
+      devices::open_opencl_devices({{opencl_gpus_[position], sharing_ranks}}, memory_limit_, streams_);
+    } catch (const Error& error) {
+      opencl_gpus_.erase(opencl_gpus_.begin() + position);
+      leave_out(opencl_, position, "an OpenCL GPU", error);
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<std::vector<core::EngineParts::Accelerator>> Accelerators::open(const Allotment& allotment,
+                                                                              int ranks_on_host) {
   std::vector<core::EngineParts::Accelerator> opened;
   opened.reserve(allotment.cuda.size());
-  for (const auto [ordinal, sharing_ranks] : allotment.cuda) {
-    opened.push_back(
-        {devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_, streams_), nullptr, sharing_ranks});
+  for (const auto [position, sharing_ranks] : allotment.cuda) {
+    const int ordinal = cuda_ordinals_[position];
+    try {
+      opened.push_back({devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_, streams_), nullptr,
+                        sharing_ranks});
+    } catch (const Error& error) {
+      cuda_ordinals_.erase(cuda_ordinals_.begin() + position);
+      leave_out(cuda_, position, fmt::format("CUDA device {}", ordinal), error);
+      return std::nullopt;
+    }
   }
   const auto shares = opencl_shares(allotment, ranks_on_host);
-  auto share = shares.begin();
-  for (auto& device : devices::open_opencl_devices(shares, memory_limit_, streams_))
-    opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
+  try {
+    auto share = shares.begin();
+    for (auto& device : devices::open_opencl_devices(shares, memory_limit_, streams_))
+      opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
+  } catch (const Error&) {
+    if (!leave_out_broken_opencl_gpu(allotment)) throw;
+    return std::nullopt;
+  }
   return opened;
 }
 

@@ -3,8 +3,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include <orrery/error.hpp>
 #include <orrery/settings.hpp>
 
 #include "allotment.hpp"
@@ -19,6 +21,8 @@ struct DeviceFinders {
   std::function<devices::Items()> cuda = devices::find_cuda_devices;
   std::function<std::vector<devices::FoundOpenClDevice>(devices::OpenClSearch)> opencl =
       devices::find_opencl_devices;
+  /// Of each kind. Later ones are passed over.
+  std::size_t most = SIZE_MAX;
 };
 
 /// The accelerators that the settings let a rank use. No GPU is among them twice.
@@ -34,15 +38,27 @@ class Accelerators {
 
   /// The rank's OpenCL GPUs, and then CPU devices, which all the ranks of the host may use.
   std::vector<devices::OpenClShare> opencl_shares(const Allotment& allotment, int ranks_on_host) const;
-  /// CUDA devices first. Throws Error.
-  std::vector<core::EngineParts::Accelerator> open(const Allotment& allotment, int ranks_on_host) const;
+  /// CUDA devices first. If a GPU is busy or broken, it is left out of this rank's view and the result is
+  /// empty, so that the ranks can share out the host again. Throws Error if the settings ask for more than
+  /// are left.
+  std::optional<std::vector<core::EngineParts::Accelerator>> open(const Allotment& allotment,
+                                                                  int ranks_on_host);
+  /// Which GPUs were left out, and why; empty if none was.
+  const std::string& warning() const { return warning_; }
 
  private:
   void find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits);
+  void leave_out(GpuView& view, int position, std::string_view name, const Error& cause);
+  /// Returns false if each of them works when it is opened alone.
+  bool leave_out_broken_opencl_gpu(const Allotment& allotment);
 
+  bool counts_are_limits_;
+  std::string warning_;
   std::size_t memory_limit_;
   std::optional<int> streams_;
   GpuView cuda_;
+  /// CUDA's own numbers, in the order of `cuda_`.
+  std::vector<int> cuda_ordinals_;
   GpuView opencl_;
   /// In the order of `opencl_`.
   std::vector<_cl_device_id*> opencl_gpus_;

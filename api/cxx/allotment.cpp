@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 namespace orrery::api {
@@ -70,6 +71,16 @@ std::optional<std::string> binding_advice(const std::vector<HostView>& host, int
       "mpirun has bound each rank to one core, and {0} of this host's {1} cores are idle; "
       "use --bind-to none, or --map-by slot:PE={2} (with MPICH, -bind-to core:{2})",
       allowed_cores - occupied, allowed_cores, allowed_cores / launched_on_host);
+}
+
+std::optional<std::string> crowding_advice(const std::vector<HostView>& host, std::optional<int> quota) {
+  std::set<std::uint64_t> usable;
+  for (const HostView& view : host) usable.insert(view.cores.begin(), view.cores.end());
+  const auto cores = std::min<std::ptrdiff_t>(std::ssize(usable), quota.value_or(INT_MAX));
+  if (std::ssize(host) <= cores) return std::nullopt;
+  return fmt::format(
+      "{} ranks of one host share {} core{}, and will wait for each other's turns; start at most {} there",
+      host.size(), cores, cores == 1 ? "" : "s", cores);
 }
 
 Seating seat(const Allotment& allotment, const Items& mask, int cpus, int accelerators) {

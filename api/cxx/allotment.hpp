@@ -45,6 +45,10 @@ Allotment allot(const std::vector<HostView>& host, std::size_t me);
 std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,
                                           int launched_on_host);
 
+/// What to tell the user if the host has more ranks than cores for them. `quota` is the control group's, in
+/// cores.
+std::optional<std::string> crowding_advice(const std::vector<HostView>& host, std::optional<int> quota);
+
 /// The cores on which each thread may run.
 struct Seating {
   std::vector<devices::Items> cpu_workers;

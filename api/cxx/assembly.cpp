@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <climits>
 
 #include "accelerators.hpp"
@@ -12,6 +13,7 @@
 #include "blas/openblas.hpp"
 #include "blas/threads.hpp"
 #include "catalogue.hpp"
+#include "cpu/openmp_binding.hpp"
 #include "cpu/probe.hpp"
 #include "cpu/topology.hpp"
 #include "support/messages.hpp"
@@ -74,21 +76,59 @@ void prepare_blas(Assembly& assembly, const Peers& peers) {
   peers.warn_once(warning);
 }
 
-void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_limits) {
+/// Collective. A program may start many runtimes, and hears this from the first.
+void advise_on_cores(const Peers& peers, const std::vector<HostView>& host, const devices::Topology& topology,
+                     bool is_quiet) {
+  static std::atomic<bool> has_advised{false};
+  auto advice = crowding_advice(host, devices::Topology::cpu_quota());
+  if (!advice) advice = binding_advice(host, topology.allowed_cores(), peers.position.launched_on_host);
+  peers.warn_once(advice && !is_quiet && !has_advised.exchange(true) ? *advice : "");
+}
+
+/// Adds to each thread's start what it needs whether or not it is bound to cores.
+void prepare_threads(core::EngineParts& parts) {
+  const auto add = [](std::function<void()>& place, std::function<void()> step) {
+    place = [bind = std::move(place), step = std::move(step)] {
+      if (bind) bind();
+      step();
+    };
+  };
+  const std::function<void()> shield = devices::openmp_shield();
+  for (auto& cpu : parts.cpus) add(cpu.place, shield);
+  for (auto& accelerator : parts.accelerators) {
+    add(accelerator.place, shield);
+    add(accelerator.place, [device = accelerator.device.get()] { device->enter(); });
+  }
+}
+
+void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& platform) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
   std::optional<Accelerators> accelerators;
   peers.together([&] {
     topology.emplace();
-    accelerators.emplace(chosen, DeviceFinders{}, counts_are_limits);
+    accelerators.emplace(chosen, DeviceFinders{.most = platform.most_devices_of_a_kind},
+                         platform.counts_are_limits);
   });
-  const HostView mine{topology->cores(), accelerators->cuda(), accelerators->opencl(),
-                      chosen.share_gpus == 1};
-  const auto views = exchange_views(peers, mine);
-  const std::vector<HostView>& host = views.first;
-  const Allotment allotment = allot(host, views.second);
-  const auto advice = binding_advice(host, topology->allowed_cores(), peers.position.launched_on_host);
-  peers.warn_once(advice && chosen.quiet == 0 ? *advice : "");
+  std::vector<HostView> host;
+  Allotment allotment;
+  // A rank that finds one of its GPUs unusable leaves it out, and all share out their hosts again.
+  for (bool is_settled = false; !is_settled;) {
+    assembly.parts.accelerators.clear();
+    auto views = exchange_views(
+        peers, {topology->cores(), accelerators->cuda(), accelerators->opencl(), chosen.share_gpus == 1});
+    host = std::move(views.first);
+    allotment = allot(host, views.second);
+    peers.together([&] {
+      auto opened = accelerators->open(allotment, static_cast<int>(host.size()));
+      is_settled = opened.has_value();
+      if (opened) assembly.parts.accelerators = std::move(*opened);
+    });
+    is_settled = peers.first_of(is_settled ? "" : "again").empty();
+  }
+  peers.warn_once(
+      accelerators->warning().empty() ? "" : fmt::format("on {}, {}", host_name(), accelerators->warning()));
+  advise_on_cores(peers, host, *topology, chosen.quiet != 0);
 
   Machine& machine = assembly.machine;
   const auto ranks_here = static_cast<int>(host.size());
@@ -103,7 +143,7 @@ void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_li
   const int device_count = *chosen.cuda + *chosen.opencl;
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
   prepare_blas(assembly, peers);
-  const Seating seating = seat(allotment, mine.cores, *chosen.cpus, device_count);
+  const Seating seating = seat(allotment, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : seating.cpu_workers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
@@ -117,15 +157,14 @@ void add_real_workers(Assembly& assembly, const Peers& peers, bool counts_are_li
       std::ranges::copy(seats[core::index(worker)], std::back_inserter(cores));
     topology.binder(cores)();
   };
-  peers.together([&] {
-    assembly.parts.accelerators = accelerators->open(allotment, ranks_here);
-    auto seats = seating.accelerators.begin();
-    for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
-  });
-  if (chosen.bind == 1) return;
-  assembly.parts.confine = nullptr;
-  for (auto& cpu : assembly.parts.cpus) cpu.place = nullptr;
-  for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
+  auto seats = seating.accelerators.begin();
+  for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
+  if (chosen.bind != 1) {
+    assembly.parts.confine = nullptr;
+    for (auto& cpu : assembly.parts.cpus) cpu.place = nullptr;
+    for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
+  }
+  prepare_threads(assembly.parts);
 }
 
 void add_virtual_workers(Assembly& assembly, const Platform& platform) {
@@ -200,8 +239,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.bind) chosen.bind = 1;
   if (!chosen.quiet) chosen.quiet = 0;
   if (!chosen.stats) chosen.stats = 0;
-  platform.cpu_pace ? add_virtual_workers(assembly, platform)
-                    : add_real_workers(assembly, peers, platform.counts_are_limits);
+  platform.cpu_pace ? add_virtual_workers(assembly, platform) : add_real_workers(assembly, peers, platform);
   if (parts.kernel_threads && platform.driver) platform.driver->on_lull = devices::BlasThreads::restore;
   for (devices::SimulatedSpec spec : platform.simulated_devices) {
     spec.hardware.worker.memory =

@@ -50,6 +50,8 @@ struct Platform {
   bool keeps_tasks_local = false;
   /// Asking for more accelerators than there are gives all of them, and no error.
   bool counts_are_limits = false;
+  /// For a front end whose programs index arrays by a device's number. Later devices are not used.
+  std::size_t most_devices_of_a_kind = SIZE_MAX;
   /// It needs a `cpu_pace`.
   std::optional<PredictedRank> predicted;
 };

@@ -1,13 +1,11 @@
 #include "run_trace.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
 #include <condition_variable>
 #include <cstdlib>
-#include <set>
 
 #include "support/messages.hpp"
 #include "trace/trace_text.hpp"
@@ -17,20 +15,6 @@ namespace {
 
 /// What a process that is killed may lose.
 constexpr std::chrono::milliseconds between_flushes{100};
-
-/// Never destroyed, since runtimes may outlive `main`.
-struct OpenTraces {
-  OpenTraces() { std::atexit(flush_traces); }
-
-  std::mutex mutex;
-  std::set<core::Recorder*> recorders;
-  /// A child that is forked has copies of the buffers.
-  pid_t process = getpid();
-};
-OpenTraces& open_traces() {
-  static OpenTraces& all = *new OpenTraces;
-  return all;
-}
 
 /// The processes of one job may have runtimes of their own, so all but the first add their number.
 std::string path_for_this_process(std::filesystem::path path, const core::Environment& environment) {
@@ -52,12 +36,6 @@ void flush_regularly(const std::stop_token& stop, core::Recorder* recorder) {
 }
 
 }  // namespace
-
-void flush_traces() {
-  if (open_traces().process != getpid()) return;
-  const std::scoped_lock lock{open_traces().mutex};
-  for (core::Recorder* recorder : open_traces().recorders) recorder->flush();
-}
 
 // A reading of rank 0's is taken before any rank leaves its round, and after all have entered the one before.
 // That bounds the offset on both sides, whatever the delays.
@@ -95,7 +73,9 @@ void RunTrace::agree(const Peers& peers) {
   prints_statistics_ = !peers.first_of(prints_statistics_ ? "yes" : "").empty();
   const std::string path = peers.first_of(own_path_);
   if (path.empty()) return;
-  const core::TraceFile file{path, core::TraceText::first_event(peers.position.ranks, is_simulated_)};
+  const bool spans_hosts = !peers.first_of(!is_simulated_ && peers.position.host != 0 ? "yes" : "").empty();
+  const core::TraceFile file{path, core::TraceText::first_event(peers.position.ranks, is_simulated_),
+                             spans_hosts};
   if (std::error_code ignored; trace_ && trace_->file.path() != file.path())
     std::filesystem::remove(trace_->file.path(), ignored);
   // Hosts that do not share the folder each have a file to empty.
@@ -112,16 +92,12 @@ void RunTrace::start(core::Recorder* recorder, const Machine& machine) {
   recorder->open(*trace_, machine);
   recorder->flush();
   if (!is_simulated_) flusher_ = std::jthread{flush_regularly, recorder};
-  const std::scoped_lock lock{open_traces().mutex};
-  open_traces().recorders.insert(recorder);
 }
 
 void RunTrace::stop() {
   if (recorder_ == nullptr || !trace_) return;
   flusher_ = {};
   recorder_->close();
-  const std::scoped_lock lock{open_traces().mutex};
-  open_traces().recorders.erase(recorder_);
 }
 
 void RunTrace::end(const Statistics& statistics, std::vector<std::uint64_t> bytes_sent) {

@@ -42,9 +42,6 @@ class RunTrace {
   std::jthread flusher_;
 };
 
-/// For a process that is about to end without destroying its runtimes.
-void flush_traces();
-
 /// Collective: what this rank's clock shows when rank 0's shows its time at the call.
 double common_origin(const Peers& peers, const core::Clock& clock);
 

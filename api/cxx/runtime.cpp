@@ -16,7 +16,7 @@ Runtime::Runtime(Cluster cluster, const Settings& settings)
 
 Runtime::Runtime(std::unique_ptr<api::Session> session) : session_{std::move(session)} {}
 
-Runtime::~Runtime() = default;
+Runtime::~Runtime() { api::Session::end(std::move(session_)); }
 
 int Runtime::rank() const { return session_->rank(); }
 int Runtime::ranks() const { return session_->ranks(); }
@@ -34,6 +34,7 @@ TraceSpan::TraceSpan(api::Session& session, std::string_view name)
     : session_{session}, name_{name}, start_{session.engine()->lobby().driver().now()} {}
 
 TraceSpan::~TraceSpan() {
+  if (session_.engine()->lobby().is_abandoned()) return;
   if (core::Recorder* recorder = session_.engine()->recorder()) recorder->mark(name_, start_);
 }
 

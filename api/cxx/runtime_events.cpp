@@ -43,7 +43,9 @@ void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies
 }
 
 PauseScope::PauseScope(api::Session& session) : session_{session} { session_.engine()->scheduler().pause(); }
-PauseScope::~PauseScope() { session_.engine()->scheduler().end_pause(); }
+PauseScope::~PauseScope() {
+  if (!session_.engine()->lobby().is_abandoned()) session_.engine()->scheduler().end_pause();
+}
 PauseScope Runtime::pause() { return PauseScope{*session_}; }
 
 }  // namespace orrery

@@ -2,6 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+#include <thread>
+#include <tuple>
+
+#include "cpu/openmp_binding.hpp"
+#include "open_sessions.hpp"
 #include "run_trace.hpp"
 #include "support/messages.hpp"
 #include "uncaught.hpp"
@@ -12,12 +18,14 @@ namespace orrery::api {
 
 Session::Session(Platform platform, const Settings& settings)
     : transport_{std::move(platform.transport)}, keeps_tasks_local_{platform.keeps_tasks_local} {
+  const devices::WithoutOpenMpBinding unbound;
   if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
   if (transport_) {
     position_ = transport_->position();
-    transport_->before_abort(flush_traces);
+    transport_->before_abort(end_traces);
   }
   report_uncaught_errors(platform.cpu_pace ? 0 : rank());  // Paced ranks share one process.
+  if (transport_) transport_->open();
   lobby_ = std::make_shared<core::Lobby>(platform.driver);
   if (ranks() > 1 || (transport_ && keeps_tasks_local_))
     messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
@@ -46,6 +54,22 @@ Session::Session(Platform platform, const Settings& settings)
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
   trace_->start(engine_->recorder(), machine_);
   peers.warn_once(models_->load_trouble());
+  enrol(*this);
+}
+
+void Session::end(std::unique_ptr<Session> session) {
+  if (session && session->lobby_->is_abandoned()) std::ignore = session.release();
+}
+
+void Session::halt() {
+  if (is_halted_.exchange(true)) return;
+  engine_->scheduler().pause();
+  using namespace std::chrono_literals;
+  // One for the process, which may have thousands of simulated ranks.
+  static const auto deadline = std::chrono::steady_clock::now() + 1s;
+  const int callers = lobby_->is_abandoned() && core::ThreadDriver::is_descendant() ? 1 : 0;
+  while (engine_->waits().busy_workers() > callers && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(1ms);
 }
 
 Session::~Session() {
@@ -57,6 +81,7 @@ Session::~Session() {
   engine_->composer().set_router(nullptr);
   lobby_->driver().stop();
   end_records();
+  withdraw(*this);
 }
 
 const mpi::Messenger* Session::latest_messenger() const {
@@ -80,7 +105,7 @@ void Session::end_records() {
 void Session::finish() {
   // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
   const bool may_be_alone = messenger_ && std::uncaught_exceptions() > exceptions_at_start_;
-  if (messenger_ && !transport_->is_open() && messenger_->has_work()) {
+  if (messenger_ && !transport_->is_open() && (messenger_->has_work() || messenger_->has_transfers())) {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
   }
   if (!messenger_ || transport_->is_open()) engine_->composer().prepare_wait();
@@ -94,18 +119,26 @@ void Session::finish() {
   }
   if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
   constexpr double grace = 10;
-  if (messenger_ && transport_->is_open())
-    messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
+  if (!messenger_ || !transport_->is_open()) return;
+  messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
+  part_from_peers(may_be_alone);
 }
 
 void Session::wait() {
   core::Waits& waits = engine_->waits();
+  lobby_->refuse_if_abandoned();
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
   engine_->composer().prepare_wait();
   waits.for_all("wait()");
   const core::Failures::Report report = engine_->failures().take();
-  const core::FailurePtr failure = distributor_ ? distributor_->end_period(report) : report.failure;
+  core::FailurePtr failure = report.failure;
+  try {
+    if (distributor_) failure = distributor_->end_period(report);
+  } catch (const UsageError&) {
+    has_disagreed_ = true;
+    throw;
+  }
   if (!failure) return;
   engine_->composer().note_failure();
   throw TaskError{*failure};

@@ -44,6 +44,14 @@ class Session final : public core::Router {
   /// Ends the job if something that was sent here has never been received.
   void leave();
 
+  /// Whether it is among other ranks that it has not left. Any thread may ask.
+  bool has_peers() const { return has_peers_; }
+  /// For a process that exits without destroying the session: starts no more kernels, and gives those that
+  /// run a moment to end before their libraries are unloaded.
+  void halt();
+  /// Destroys the session, unless its runtime is abandoned. Collective.
+  static void end(std::unique_ptr<Session> session);
+
   std::uint64_t new_collection() { return ++collections_; }
 
   // These throw UsageError.
@@ -73,6 +81,12 @@ class Session final : public core::Router {
   detail::Task placed(detail::Task task);
   /// Collective.
   void join_cluster(const Peers& peers);
+  /// Collective: the last exchange with the other ranks, after `Messenger::leave`. It ends the job if they
+  /// have made different calls, unless one `is_excused`.
+  void part_from_peers(bool is_excused);
+  /// Leaves the other ranks as the destructor would, for a program that exits or finalises MPI first. It
+  /// waits for no task of its own, but runs them while the other ranks go on.
+  void leave_early();
   void finish();
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
@@ -104,6 +118,11 @@ class Session final : public core::Router {
   std::vector<SettingInForce> settings_;
   std::atomic<std::uint64_t> collections_{0};
   bool keeps_tasks_local_;
+  std::atomic<bool> has_peers_{false};
+  std::atomic<bool> has_submitted_{false};
+  std::atomic<bool> is_halted_{false};
+  /// A wait has told the program that the ranks disagree.
+  bool has_disagreed_ = false;
 };
 
 }  // namespace orrery::api

@@ -6,6 +6,7 @@
 
 #include "engine/eligibility.hpp"
 #include "engine/handles.hpp"
+#include "open_sessions.hpp"
 #include "session.hpp"
 
 namespace orrery::api {
@@ -72,6 +73,8 @@ bool Session::spans_ranks(const detail::Task& task) const {
 }
 
 void Session::submit(const detail::Task& task, bool waits_for_room) {
+  if (lobby_->is_abandoned()) lobby_->refuse_if_abandoned();
+  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true)) watch_exit();
   bool is_plain = true;
   for (const core::Access& access : task.accesses) {
     checked(access.datum);
@@ -101,7 +104,7 @@ bool Session::route(const detail::Task& task) {
 }
 
 void Session::set_skipping(bool may_skip) {
-  if (!distributor_) return;
+  if (!distributor_ || lobby_->is_abandoned()) return;
   engine_->composer().set_skipping(may_skip);
   may_skip ? distributor_->enter_skipping() : distributor_->leave_skipping();
 }

@@ -11,7 +11,7 @@
 
 #include <orrery/error.hpp>
 
-#include "run_trace.hpp"
+#include "open_sessions.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::api {
@@ -32,7 +32,7 @@ std::atomic<std::terminate_handler> earlier_handler{nullptr};
 }
 
 void on_terminate() {
-  flush_traces();
+  end_traces();
   try {
     if (const std::exception_ptr uncaught = std::current_exception()) std::rethrow_exception(uncaught);
   } catch (const TaskError& error) {

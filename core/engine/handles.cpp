@@ -81,6 +81,7 @@ std::size_t count_as_garbage(Datum& datum) {
 }
 
 void drop(Engine& engine, Datum& datum) {
+  if (engine.lobby().is_abandoned()) return;
   const bool keeps_contents = datum.is_in_callers_memory();
   const bool waits = keeps_contents && !engine.must_not_block();
   std::atomic<bool> done = false;

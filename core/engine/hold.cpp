@@ -61,7 +61,7 @@ NodeRef Hold::request(Submission& submission, const Claim& claim, Callback callb
 }
 
 Hold::~Hold() {
-  if (granted_ == nullptr) return;
+  if (granted_ == nullptr || engine_.lobby().is_abandoned()) return;
   engine_.waits().waiters().remove_hold(*granted_);
   engine_.complete(*granted_, failure_);
 }

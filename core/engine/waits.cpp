@@ -114,6 +114,9 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
     const bool ends_job = abort_after_ && still >= *abort_after_;
     if (background != nullptr) {
       background->glance();
+    } else if (program_has_ended_ && still >= stall_patience) {
+      end_job(fmt::format("the program has exited, but {} cannot end: {}", wait.call,
+                          standing(true).oldest.cause));
     } else if (ends_job || (still >= stall_patience && !std::exchange(has_warned, true))) {
       const std::string report = stall_report(
           still, fmt::format("the program is in {}, where {}", wait.call, standing(true).oldest.cause),
@@ -159,6 +162,10 @@ Standing Waits::standing(bool explained) const {
   waiters_.explain(graph_, standing);
   if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
   if (engine_.scheduler().is_paused()) standing.oldest.cause += "; the program has paused the runtime";
+  if (program_has_ended_) {
+    standing.may_be_released = false;
+    standing.awaits_others |= engine_.scheduler().is_paused();
+  }
   return standing;
 }
 
@@ -170,6 +177,10 @@ bool Waits::may_await_program() const {
       !engine_.scheduler().groups().is_empty() && (background == nullptr || !background->has_work());
   return waiters_.may_await_program() || engine_.scheduler().is_paused() || may_lack_workers ||
          (background != nullptr && background->awaits_program());
+}
+
+std::ptrdiff_t Waits::busy_workers() const {
+  return std::ranges::count_if(engine_.workers_, [](const auto& worker) { return worker->is_busy(); });
 }
 
 bool Waits::is_active() const {

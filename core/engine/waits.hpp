@@ -51,6 +51,9 @@ class Waits {
   bool until(const std::function<bool()>& done, const Wait& wait);
 
   Standing standing(bool explained) const;
+  /// From now on, nothing that awaits a release, an event or a resume counts as able to go on.
+  void note_end_of_program() { program_has_ended_ = true; }
+  std::ptrdiff_t busy_workers() const;
 
   /// Throws UsageError inside a task or a callback.
   void refuse_inside_task(std::string_view call) const;
@@ -81,6 +84,7 @@ class Waits {
   std::atomic<std::uint64_t> room_until_{0};
   std::atomic<int> threads_awaiting_room_{0};
   Waiters waiters_;
+  std::atomic<bool> program_has_ended_{false};
   /// The smallest count of recycled nodes that some waiter needs.
   alignas(cache_line) std::atomic<std::uint64_t> wake_at_{never};
 };

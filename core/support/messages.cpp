@@ -22,6 +22,10 @@ std::string core::stall_report(double seconds, std::string_view chain, bool ends
                      ends_job ? "ending the job, as ORRERY_STALL_ABORT asks: " : "", seconds, chain);
 }
 
+std::string core::lone_exit_report(int rank, int status) {
+  return fmt::format("rank {} has exited with status {}, and the others go on: ending the job", rank, status);
+}
+
 TaskError::TaskError(Failure failure)
     : Error{fmt::format("task '{}' ({}:{}) failed on rank {}: {}", failure.codelet, failure.file,
                         failure.line, failure.rank, failure.cause)},

@@ -59,6 +59,12 @@ void Recorder::close() {
   is_tracing_ = false;
 }
 
+void Recorder::cut_short() {
+  flush();
+  const std::scoped_lock writing{file_mutex_};
+  is_tracing_ = false;
+}
+
 std::string Recorder::summary(const Tally::Run& run) const {
   const std::scoped_lock lock{mutex_};
   return tally_.summary(run);

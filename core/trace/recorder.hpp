@@ -42,6 +42,8 @@ class Recorder {
   void flush();
   /// Marks the rank as having ended in order.
   void close();
+  /// Writes what it has and no more, so that the end of the process cannot tear the file.
+  void cut_short();
 
   std::string summary(const Tally::Run& run) const;
 

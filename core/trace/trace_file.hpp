@@ -11,12 +11,15 @@ namespace orrery::core {
 /// process may simulate more ranks than it may open files. Failures are `Error`s.
 class TraceFile {
  public:
-  /// Whoever finds the file empty begins it with `first_event`.
-  TraceFile(const std::filesystem::path& path, std::string first_event);
+  /// Whoever finds the file empty begins it with `first_event`. Writers take turns through a lock file if
+  /// they `span_hosts`, since a mount's own locks may hold within one host only, and on a mount that has no
+  /// locks.
+  TraceFile(const std::filesystem::path& path, std::string first_event, bool span_hosts = false);
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Creates it, or else leaves only the first event in it.
+  /// Creates it, or else leaves only the first event in it. Several may do so at once, but none may append
+  /// meanwhile.
   void clear() const;
   /// Each event has a comma before it. On failure the file is as it was.
   void append(std::string_view events) const;
@@ -24,6 +27,7 @@ class TraceFile {
  private:
   std::filesystem::path path_;
   std::string first_event_;
+  bool span_hosts_;
 };
 
 }  // namespace orrery::core

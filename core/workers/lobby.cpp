@@ -2,9 +2,18 @@
 
 #include <algorithm>
 
+#include <orrery/error.hpp>
+
 namespace orrery::core {
 
+void Lobby::refuse_if_abandoned() const {
+  if (!is_abandoned()) return;
+  throw UsageError{is_in_child_ ? "a forked child cannot use its parent's runtime"
+                                : "the runtime cannot be used after an exit that interrupts its tasks"};
+}
+
 bool Lobby::wait(const std::function<bool()>& done, double seconds) {
+  refuse_if_abandoned();
   Background* const layer = background();
   if (layer == nullptr || !layer->needs_caller()) return driver_->wait(bell_, done, seconds);
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <thread>
 
 #include <string_view>
 
@@ -46,14 +47,28 @@ class Lobby {
 
   /// Call it after making a waiter's condition true.
   void notify() { bell_.ring_all(); }
-  /// Returns the last value of `done()`.
+  /// Returns the last value of `done()`. Throws UsageError if the runtime is abandoned.
   bool wait(const std::function<bool()>& done, double seconds);
+
+  /// Whether the runtime can do nothing more for the calling thread: in a forked child, which has no workers,
+  /// and on a thread whose `exit` has cut the work short. Destructors then leave everything as it is.
+  bool is_abandoned() const {
+    const std::thread::id exiting = exiting_thread_.load(std::memory_order_relaxed);
+    return is_in_child_ || (exiting != std::thread::id{} && exiting == std::this_thread::get_id());
+  }
+  bool is_in_child() const { return is_in_child_; }
+  /// Throws UsageError if so.
+  void refuse_if_abandoned() const;
+  void abandon_in_child() { is_in_child_ = true; }
+  void abandon_at_exit() { exiting_thread_ = std::this_thread::get_id(); }
 
  private:
   Bell bell_;
   std::shared_ptr<Driver> driver_;
   std::function<bool()> is_crowded_;
   std::atomic<Background*> background_{nullptr};
+  bool is_in_child_ = false;
+  std::atomic<std::thread::id> exiting_thread_;
 };
 
 }  // namespace orrery::core

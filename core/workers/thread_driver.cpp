@@ -1,7 +1,11 @@
 #include "workers/thread_driver.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <string_view>
 #include <system_error>
 
 #include <orrery/error.hpp>
@@ -9,6 +13,8 @@
 namespace orrery::core {
 namespace {
 
+/// A thread inherits the name of the one that starts it.
+constexpr const char* thread_name = "orrery-worker";
 constexpr double until_rung = 3600;
 /// An idle worker spins for longer than it takes to wake all of a large host's, one after another.
 constexpr double idle_spin = 1e-3;
@@ -36,6 +42,7 @@ void ThreadDriver::start(Job job) try {
   const std::scoped_lock lock{mutex_};
   Bell* bell = job.bell;
   std::thread thread{[this, job = std::move(job)] {
+    pthread_setname_np(pthread_self(), thread_name);
     if (job.place) job.place();
     job.helper ? run_helper(job) : run_worker(job, stopping_);
   }};
@@ -79,6 +86,12 @@ void ThreadDriver::stand_in(Stepper& stepper, const std::function<bool()>& done)
 bool ThreadDriver::inside_step() const {
   const std::scoped_lock lock{mutex_};
   return std::ranges::find(threads_, std::this_thread::get_id(), &Thread::id) != threads_.end();
+}
+
+bool ThreadDriver::is_descendant() {
+  std::array<char, 16> name{};
+  pthread_getname_np(pthread_self(), name.data(), name.size());
+  return std::string_view{name.data()} == thread_name;
 }
 
 void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping) const {

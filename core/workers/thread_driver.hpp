@@ -22,6 +22,8 @@ class ThreadDriver : public Driver {
   bool wait(Bell& bell, const std::function<bool()>& done, double seconds) override;
   void stand_in(Stepper& stepper, const std::function<bool()>& done) override;
   bool inside_step() const override;
+  /// Whether the caller is a thread of any such driver, or was started by one, as a kernel's OpenMP team is.
+  static bool is_descendant();
 
  protected:
   /// Steps a worker on the calling thread until `stopping`. Whoever sets that must ring all on the job's

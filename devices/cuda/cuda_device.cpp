@@ -29,9 +29,11 @@ CudaDevice::CudaDevice(int ordinal, int compute_streams, core::Hardware hardware
 }
 
 CudaDevice::~CudaDevice() {
-  const OnDevice on{ordinal_};
-  per_stream_.clear();
-  streams_.clear();
+  with_device(ordinal_, [this] {
+    per_stream_.clear();
+    streams_.clear();
+    words_.reset();
+  });
 }
 
 void CudaDevice::probe_link() {
@@ -54,29 +56,30 @@ void CudaDevice::probe_link() {
 
 void CudaDevice::enter() { cudaSetDevice(ordinal_); }
 
+bool CudaDevice::succeeds(const std::function<cudaError_t()>& call) const {
+  bool has_succeeded = false;
+  with_device(ordinal_, [&] {
+    has_succeeded = call() == cudaSuccess;
+    if (!has_succeeded) cudaGetLastError();
+  });
+  return has_succeeded;
+}
+
 std::byte* CudaDevice::allocate(std::size_t bytes) {
-  const OnDevice on{ordinal_};
   void* block = nullptr;
-  if (cudaMalloc(&block, bytes) == cudaSuccess) return static_cast<std::byte*>(block);
-  cudaGetLastError();
-  return nullptr;
+  return succeeds([&] { return cudaMalloc(&block, bytes); }) ? static_cast<std::byte*>(block) : nullptr;
 }
 
 void CudaDevice::free(std::byte* block) {
-  const OnDevice on{ordinal_};
-  cudaFree(block);
+  succeeds([&] { return cudaFree(block); });
 }
 
 bool CudaDevice::pin(std::byte* block, std::size_t bytes) {
-  const OnDevice on{ordinal_};
-  if (cudaHostRegister(block, bytes, cudaHostRegisterPortable) == cudaSuccess) return true;
-  cudaGetLastError();
-  return false;
+  return succeeds([&] { return cudaHostRegister(block, bytes, cudaHostRegisterPortable); });
 }
 
 void CudaDevice::unpin(std::byte* block) {
-  const OnDevice on{ordinal_};
-  cudaHostUnregister(block);
+  succeeds([&] { return cudaHostUnregister(block); });
 }
 
 Event CudaDevice::upload(std::byte* device, const std::byte* host, std::size_t bytes) {

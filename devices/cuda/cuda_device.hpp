@@ -56,6 +56,8 @@ class CudaDevice final : public core::Device, CudaContext {
 
   core::Event copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction);
   void probe_link();
+  /// Makes the call on this device, for any thread, and leaves no error behind.
+  bool succeeds(const std::function<cudaError_t()>& call) const;
 
   int ordinal_;
   core::Hardware hardware_;

@@ -23,30 +23,9 @@ double attribute(cudaDeviceAttr name, int ordinal) {
   return value;
 }
 
-}  // namespace
-
-std::vector<std::uint64_t> find_cuda_devices() {
-  int count = 0;
-  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
-    cudaGetLastError();
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    if (driver != 0 && result != cudaErrorNoDevice && result != cudaErrorStubLibrary) {
-      core::warn(fmt::format("CUDA is not usable here: {}", cudaGetErrorString(result)));
-    }
-    return {};
-  }
-  std::vector<std::uint64_t> devices;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    const cudaUUID_t uuid = properties_of(ordinal).uuid;
-    devices.push_back(core::Hash{}.add({uuid.bytes, sizeof uuid.bytes}).value());
-  }
-  return devices;
-}
-
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
-                                               std::optional<int> streams) {
-  const OnDevice on{ordinal};
+std::unique_ptr<core::Device> open_current_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
+                                                  std::optional<int> streams) {
+  check(cudaSetDevice(ordinal), "cudaSetDevice");
   const cudaDeviceProp properties = properties_of(ordinal);
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
@@ -67,6 +46,39 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, s
                               attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
           .memory_bytes_per_second =
               2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8});
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> find_cuda_devices() {
+  int count = 0;
+  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+    cudaGetLastError();
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver != 0 && result != cudaErrorNoDevice && result != cudaErrorStubLibrary) {
+      core::warn(fmt::format("CUDA is not usable here: {}", cudaGetErrorString(result)));
+    }
+    return {};
+  }
+  std::vector<std::uint64_t> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    // One that is too broken to give its UUID keeps its place, and fails with the cause when it is opened.
+    cudaDeviceProp properties{};
+    const bool answers = cudaGetDeviceProperties(&properties, ordinal) == cudaSuccess;
+    if (!answers) cudaGetLastError();
+    devices.push_back(answers
+                          ? core::Hash{}.add({properties.uuid.bytes, sizeof properties.uuid.bytes}).value()
+                          : static_cast<std::uint64_t>(ordinal));
+  }
+  return devices;
+}
+
+std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
+                                               std::optional<int> streams) {
+  std::unique_ptr<core::Device> device;
+  with_device(ordinal, [&] { device = open_current_device(ordinal, sharing_ranks, memory_limit, streams); });
+  return device;
 }
 
 }  // namespace orrery::devices

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include <orrery/error.hpp>
 
 namespace orrery::devices {
@@ -18,9 +20,25 @@ OnDevice::OnDevice(int ordinal) : ordinal_{ordinal} {
 }
 
 OnDevice::~OnDevice() {
-  // Making a device current creates its context. Device 0 is every thread's default, and may be another
+  if (previous_ != ordinal_) cudaSetDevice(previous_);
+}
+
+void with_device(int ordinal, const std::function<void()>& action) {
+  int current = 0;
+  cudaGetDevice(&current);
+  if (current == ordinal) return action();
+  // To restore a device is to create its context. Device 0 is every thread's default, and may be another
   // rank's.
-  if (previous_ != ordinal_ && previous_ != 0) cudaSetDevice(previous_);
+  if (current == 0) {
+    return std::async(std::launch::async,
+                      [&] {
+                        cudaSetDevice(ordinal);
+                        action();
+                      })
+        .get();
+  }
+  const OnDevice on{ordinal};
+  action();
 }
 
 CudaStream::CudaStream() {

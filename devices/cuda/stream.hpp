@@ -14,7 +14,7 @@ namespace orrery::devices {
 /// Throws Error, naming the call, unless it succeeded.
 void check(cudaError_t result, const char* call);
 
-/// Makes a device current, and restores the one before: the thread may be the user's.
+/// Makes a device current, and restores the one before. It is for the thread that drives the device.
 class OnDevice {
  public:
   explicit OnDevice(int ordinal);
@@ -26,6 +26,10 @@ class OnDevice {
   int ordinal_;
   int previous_ = 0;
 };
+
+/// Runs the action with the device current, for any thread, and leaves that thread's own device alone. The
+/// action may run on another thread, while the caller waits.
+void with_device(int ordinal, const std::function<void()>& action);
 
 /// A CUDA stream whose operations are numbered by ticket. Its device must be current for every call.
 class CudaStream {

@@ -12,8 +12,8 @@
 #include <mpi-ext.h>
 #endif
 
-#include "support/messages.hpp"
 #include "transport/launcher.hpp"
+#include "transport/mpi_lifetime.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -30,7 +30,8 @@ constexpr std::size_t usual_chunks = 32;
 
 }  // namespace
 
-MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes) : chunk_bytes_{chunk_bytes} {
+MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes)
+    : spans_job_{ranks == MPI_COMM_WORLD}, chunk_bytes_{chunk_bytes} {
   int level = 0;
   int is_main_thread = 0;
   MPI_Query_thread(&level);
@@ -40,6 +41,7 @@ MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes) : chunk_byte
     throw UsageError{"below MPI_THREAD_SERIALIZED, only the thread that initialised MPI may use Orrery"};
   }
 
+  await_ranks(ranks);
   check(MPI_Comm_dup(ranks, &ranks_), "MPI_Comm_dup");
   MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(ranks_, &position_.rank);
@@ -49,18 +51,34 @@ MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes) : chunk_byte
   check(MPI_Allreduce(&position_.rank, &position_.host, 1, MPI_INT, MPI_MIN, host), "MPI_Allreduce");
   MPI_Comm_free(&host);
   position_.launched_on_host = launcher_count({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
-  ++existing;
 }
 
 MpiTransport::~MpiTransport() {
-  --existing;
-  if (is_open()) MPI_Comm_free(&ranks_);
+  if (is_child_of_rank()) return;
+  withdraw(*this);
+  if (!is_finalised()) MPI_Comm_free(&ranks_);
 }
 
-bool is_finalised() {
-  int finalised = 0;
-  MPI_Finalized(&finalised);
-  return finalised != 0;
+void MpiTransport::open() {
+  if (!is_initialised()) throw UsageError{"MPI has not been initialised"};
+  await_ranks(spans_job_ ? MPI_COMM_WORLD : ranks_);
+  enrol(*this);
+}
+
+void MpiTransport::close() {
+  is_closed_ = true;
+  withdraw(*this);
+}
+
+void MpiTransport::close_for_finalise() {
+  announce_shutdown();
+  close();
+}
+
+bool MpiTransport::may_call_mpi() {
+  if (!is_closed_.load(std::memory_order_relaxed)) return true;
+  if (!is_finalising_at_exit()) abort("MPI was finalised while a runtime still needs it: call wait() first");
+  return false;
 }
 
 bool MpiTransport::reaches([[maybe_unused]] DeviceKind kind) const {
@@ -92,11 +110,7 @@ void MpiTransport::check(int result, const char* call) {
   abort(fmt::format("{} failed on rank {}: {}", call, position_.rank, text.data()));
 }
 
-void MpiTransport::end_job(std::string_view reason) {
-  core::warn(reason);
-  if (is_open()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  std::abort();
-}
+void MpiTransport::end_job(std::string_view reason) { abort_job(reason); }
 
 MPI_Request* MpiTransport::add_request(const std::shared_ptr<Operation>& operation) {
   ++operation->open_requests;
@@ -111,6 +125,7 @@ bool MpiTransport::has_ended(MPI_Request& request) {
 }
 
 void MpiTransport::start_message(int peer, Bytes message) {
+  if (!may_call_mpi()) return;
   if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
   Queue& queue = queues_[peer];
   queue.leaving < most_messages_leaving ? send_message(peer, queue, std::move(message))
@@ -136,6 +151,7 @@ void MpiTransport::send_waiting(int peer, Queue& queue) {
 /// MPI matches the chunks of one channel in order.
 template <class Byte, class Start>
 void MpiTransport::start_chunks(std::span<Byte> payload, OnDone done, Start start) {
+  if (!may_call_mpi()) return;
   const auto operation = std::make_shared<Operation>();
   operation->done = std::move(done);
   const std::size_t chunk =
@@ -185,6 +201,7 @@ bool MpiTransport::accept_messages(const OnMessage& on_message) {
 }
 
 bool MpiTransport::poll(const OnMessage& on_message) {
+  if (!may_call_mpi()) return false;
   const bool accepted = accept_messages(on_message);
   if (requests_.empty()) return accepted;
 

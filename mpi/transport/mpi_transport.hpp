@@ -13,8 +13,6 @@
 
 namespace orrery::mpi {
 
-bool is_finalised();
-
 /// A transport on a duplicate of a communicator. It uses tags up to `channels + 1`, keeps no receive posted
 /// while idle, and ends the job if MPI reports an error.
 class MpiTransport final : public Transport {
@@ -24,12 +22,16 @@ class MpiTransport final : public Transport {
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
   ~MpiTransport() override;
-  static bool any_exists() { return existing != 0; }
 
   Position position() const override { return position_; }
   bool needs_caller() const override { return needs_caller_; }
   bool is_usable_here() const override { return !needs_caller_ || std::this_thread::get_id() == caller_; }
-  bool is_open() const override { return !is_finalised(); }
+
+  void open() override;
+  void close() override;
+  bool is_open() const override { return !is_closed_; }
+  /// Lets the runtime leave the other ranks first.
+  void close_for_finalise();
 
   bool reaches(DeviceKind kind) const override;
   void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override;
@@ -59,15 +61,18 @@ class MpiTransport final : public Transport {
   void send_message(int peer, Queue& queue, Bytes message);
   void send_waiting(int peer, Queue& queue);
   void start_message(int peer, Bytes message) override;
+  /// False for the transfers that a program has left behind at exit. Any other use after `close` ends the
+  /// job.
+  bool may_call_mpi();
   void check(int result, const char* call);
   MPI_Request* add_request(const std::shared_ptr<Operation>& operation);
   template <class Byte, class Start>
   void start_chunks(std::span<Byte> payload, OnDone done, Start start);
   bool accept_messages(const OnMessage& on_message);
 
-  static inline std::atomic<int> existing = 0;
-
   MPI_Comm ranks_ = MPI_COMM_NULL;
+  bool spans_job_;
+  std::atomic<bool> is_closed_{false};
   std::size_t chunk_bytes_;
   Position position_;
   bool needs_caller_ = false;

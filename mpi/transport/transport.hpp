@@ -14,8 +14,8 @@
 
 namespace orrery::mpi {
 
-/// Moves bytes between ranks. Nothing here waits, and nothing arrives in any promised order.
-/// One thread at a time calls it.
+/// Moves bytes between ranks. Only the collective calls wait, and nothing arrives in any promised
+/// order. One thread at a time calls it.
 class Transport {
  public:
   /// A rank has at most this many payloads arriving at once, each on its own channel.
@@ -39,8 +39,16 @@ class Transport {
   /// Whether one thread of the program is the only one that may call.
   virtual bool needs_caller() const { return false; }
   virtual bool is_usable_here() const { return true; }
-  /// False once the program has shut the network down.
+
+  /// Collective, and the first call of a runtime: waits for the other ranks.
+  virtual void open() {}
+  /// After it, nothing may be sent or polled.
+  virtual void close() {}
+  /// False after `close`.
   virtual bool is_open() const { return true; }
+  /// The action runs if the program shuts the network down, or exits, while the transport is open. It may
+  /// still use the transport. Set it before any other thread does.
+  void before_shutdown(std::function<void()> action) { before_shutdown_ = std::move(action); }
 
   /// Whether a payload may lie in the memory of such an accelerator.
   virtual bool reaches(DeviceKind kind) const = 0;
@@ -69,8 +77,13 @@ class Transport {
   /// Before any other thread uses the transport.
   void before_abort(std::function<void()> action) { before_abort_ = std::move(action); }
 
-  /// Collective, and the one call that waits: the seconds to swap payloads with distant ranks.
+  /// Collective, and it waits: the seconds to swap payloads with distant ranks.
   virtual double time_exchange(std::span<const std::byte> out, std::span<std::byte> in, bool on_device) = 0;
+
+ protected:
+  void announce_shutdown() const {
+    if (before_shutdown_) before_shutdown_();
+  }
 
  private:
   virtual void start_message(int peer, Bytes message) = 0;
@@ -78,6 +91,7 @@ class Transport {
 
   std::array<std::uint64_t, message_kinds> posted_{};
   std::function<void()> before_abort_;
+  std::function<void()> before_shutdown_;
 };
 
 }  // namespace orrery::mpi

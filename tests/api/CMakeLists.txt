@@ -8,6 +8,10 @@ orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_tes
   LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals nlohmann_json::nlohmann_json)
 
+# A program of its own, since it stands in for a mount with no locks.
+orrery_test(trace_file_tests SOURCES trace_file_test.cpp LINK orrery_core_internals nlohmann_json::nlohmann_json)
+target_link_options(trace_file_tests PRIVATE LINKER:--wrap=fcntl)
+
 orrery_test(prediction_tests SOURCES machine_file_test.cpp predict_test.cpp
   LINK orrery_test_support orrery_devices_internals orrery_core_internals)
 

@@ -59,5 +59,15 @@ TEST(Allotment, AdvisesOnlyWhenMpirunHasLeftCoresIdle) {
   EXPECT_EQ(binding_advice({{four_cores, {}, {}}}, 16, 1), std::nullopt);
 }
 
+TEST(Allotment, RanksThatOutnumberTheirCoresAreToldSo) {
+  const HostView unbound{four_cores, {}, {}};
+  EXPECT_EQ(crowding_advice(std::vector(4, unbound), std::nullopt), std::nullopt);
+  EXPECT_THAT(crowding_advice(std::vector(5, unbound), std::nullopt),
+              Optional(HasSubstr("5 ranks of one host share 4 cores")));
+  EXPECT_THAT(crowding_advice(std::vector(3, unbound), 2), Optional(HasSubstr("share 2 cores")));
+  EXPECT_THAT(crowding_advice(std::vector(2, HostView{{3}, {}, {}}), std::nullopt),
+              Optional(HasSubstr("share 1 core,")));
+}
+
 }  // namespace
 }  // namespace orrery::api

@@ -20,3 +20,20 @@ orrery_test(route_tests SOURCES route_test.cpp opencl/fixture.cpp
   LINK cuda_test_kernels orrery_test_support orrery_devices_internals orrery_core_internals)
 target_compile_definitions(route_tests PRIVATE
   TEST_HAS_OPENCL=$<BOOL:${OpenCL_FOUND}> TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")
+
+# It stands in for the CUDA runtime, and so needs no GPU.
+if(CUDAToolkit_FOUND)
+  orrery_test(several_gpus_tests SOURCES several_gpus_test.cpp LINK Orrery::orrery CUDA::cudart)
+  set_target_properties(several_gpus_tests PROPERTIES ENABLE_EXPORTS ON)
+endif()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND AND NOT ORRERY_SANITIZE)
+  orrery_test_program(openmp_binding SOURCES openmp_binding.cpp LINK Orrery::orrery OpenMP::OpenMP_CXX)
+  foreach(setting OMP_PROC_BIND=true OMP_PLACES=threads "OMP_PLACES=cores(1)")
+    string(MAKE_C_IDENTIFIER ${setting} name)
+    add_test(NAME OpenMpBinding.${name} COMMAND openmp_binding ${setting})
+    set_tests_properties(OpenMpBinding.${name} PROPERTIES TIMEOUT 60 LABELS functional SKIP_RETURN_CODE 77
+      ENVIRONMENT ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home)
+  endforeach()
+endif()

@@ -137,6 +137,17 @@ TEST(Stall, ARankThatHasFinishedDoesNotComplainOfTheOthers) {
               IsEmpty());
 }
 
+TEST(Stall, ARankThatHasFinishedDoesNotWaitForEverInSilence) {
+  const auto outstay_the_others = [](const Settings& settings) {
+    simulate(std::vector<SimulatedRank>(3, {.settings = settings}),
+             [](Runtime& runtime, const Timer& time) { time.sleep(runtime.rank() == 0 ? 200 : 0); });
+  };
+  EXPECT_THAT(
+      messages_of([&] { outstay_the_others({}); }),
+      ElementsAre(ContainsRegex("for 9[0-9] s: rank 1 is destroying its runtime.*rank 0 does not answer")));
+  EXPECT_DEATH(outstay_the_others({.stall_abort = 20}), "ending the job.* for 9[0-9] s");
+}
+
 TEST(Stall, OfAHoldThatMayYetBeReleasedIsNoDeadlock) {
   const auto messages = messages_of([] {
     simulate({{}, {}}, [](Runtime& runtime, const Timer& time) {

@@ -65,10 +65,11 @@ bool CudaAccelerator::copy_by_method(const starpu_data_copy_methods& methods, co
 }
 
 void CudaAccelerator::copy_now(const std::function<void(cudaStream_t)>& enqueue) const {
-  const devices::OnDevice current{id()};
   cudaStream_t on = running_context() != nullptr ? stream() : cudaStreamPerThread;
-  enqueue(on);
-  check(cudaStreamSynchronize(on), "cudaStreamSynchronize");
+  devices::with_device(id(), [&] {
+    enqueue(on);
+    check(cudaStreamSynchronize(on), "cudaStreamSynchronize");
+  });
 }
 
 }  // namespace orrery::starpu

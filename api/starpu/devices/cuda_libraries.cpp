@@ -76,9 +76,10 @@ class Handles {
     const std::scoped_lock lock{mutex_};
     void*& handle = made_[&library][{device, stream}];
     if (handle != nullptr) return handle;
-    const devices::OnDevice on{device};
-    library.call(library.create, &handle);
-    if (library.set_stream != nullptr) library.call(library.set_stream, handle, stream);
+    devices::with_device(device, [&] {
+      library.call(library.create, &handle);
+      if (library.set_stream != nullptr) library.call(library.set_stream, handle, stream);
+    });
     return handle;
   }
 
@@ -86,10 +87,8 @@ class Handles {
     const std::scoped_lock lock{mutex_};
     const auto entry = made_.extract(&library);
     if (!entry) return;
-    for (const auto& [place, handle] : entry.mapped()) {
-      const devices::OnDevice on{place.first};
-      library.call(library.destroy, handle);
-    }
+    for (const auto& made : entry.mapped())
+      devices::with_device(made.first.first, [&] { library.call(library.destroy, made.second); });
   }
 
  private:
@@ -136,8 +135,7 @@ class LegacyCublas {
   void turn(bool on) const {
     for (CudaAccelerator* device : devices_) {
       if ((device->on_kernel.exchange(on ? set_legacy_stream : nullptr) != nullptr) == on) continue;
-      const devices::OnDevice current{device->id()};
-      cublas.call(on ? "cublasInit" : "cublasShutdown");
+      devices::with_device(device->id(), [on] { cublas.call(on ? "cublasInit" : "cublasShutdown"); });
     }
   }
 

@@ -7,7 +7,7 @@
 
 #include <orrery/error.hpp>
 
-#include "transport/mpi_transport.hpp"
+#include "transport/mpi_lifetime.hpp"
 
 namespace orrery::starpu {
 

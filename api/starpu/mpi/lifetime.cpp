@@ -9,6 +9,7 @@
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
 #include "tasks/tally.hpp"
+#include "transport/mpi_lifetime.hpp"
 #include "transport/mpi_transport.hpp"
 
 namespace orrery::starpu {
@@ -25,13 +26,9 @@ constinit bool has_initialised_mpi = false;
 
 void initialise_mpi(int* argc, char*** argv, bool is_asked) {
   if (mpi::is_finalised()) throw UsageError{"StarPU-MPI cannot start after MPI has been finalised"};
-  int initialised = 0;
-  MPI_Initialized(&initialised);
-  if (initialised != 0) return;
+  if (mpi::is_initialised()) return;
   if (!is_asked) throw UsageError{"MPI has not been initialised, and StarPU-MPI was told not to do so"};
-  int granted = 0;
-  if (MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &granted) != MPI_SUCCESS)
-    throw Error{"MPI cannot be initialised"};
+  mpi::initialise(argc, argv);
   has_initialised_mpi = true;
 }
 
@@ -108,6 +105,7 @@ int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm
 
 int starpu_mpi_shutdown() {
   guarded([] {
+    if (is_abandoned() || orrery::mpi::is_child_of_rank()) return;
     if (World* ranks = world_if_any()) {
       wait_for_all(*ranks, "starpu_mpi_shutdown");
       ranks->traffic.print_if_asked(ranks->me);

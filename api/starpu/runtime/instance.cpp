@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <condition_variable>
 
+#include "cpu/openmp_binding.hpp"
 #include "data/handle.hpp"
 #include "engine/milestone.hpp"
 #include "models/hooks.hpp"
@@ -34,6 +36,7 @@ bool open_session(Instance& made, api::Platform platform) {
   add_settings(made.conf, platform.environment);
   platform.driver = make_driver(made.conf);
   platform.keeps_tasks_local = platform.counts_are_limits = true;
+  platform.most_devices_of_a_kind = std::min(STARPU_MAXCUDADEVS, STARPU_MAXOPENCLDEVS);
   try {
     made.session = std::make_unique<api::Session>(predicted_if_asked(std::move(platform)), Settings{});
   } catch (const SettingError& error) {
@@ -75,7 +78,13 @@ Instance& instance() {
   return *found;
 }
 
+bool is_abandoned() { return running() != nullptr && running()->engine().lobby().is_abandoned(); }
+
 void fail(std::string_view reason) {
+  if (running() != nullptr && running()->engine().lobby().is_in_child()) {
+    core::warn(reason);
+    std::_Exit(EXIT_FAILURE);
+  }
   // Of several threads that fail together, one speaks.
   static std::recursive_mutex speaking;
   speaking.lock();
@@ -88,6 +97,7 @@ void fail(std::string_view reason) {
 int start(const starpu_conf* conf, api::Platform platform) {
   const std::scoped_lock lock{users().mutex};
   if (users().count == 0) {
+    const devices::WithoutOpenMpBinding unbound;
     auto made = std::make_unique<Instance>();
     starpu_conf_init(&made->conf);
     if (conf != nullptr) made->conf = *conf;
@@ -144,7 +154,7 @@ void starpu_wait_initialized() {
 
 void starpu_shutdown() {
   guarded([] {
-    if (running() == nullptr) return;
+    if (running() == nullptr || is_abandoned()) return;
     refuse_if_inside("starpu_shutdown");
     const std::scoped_lock lock{users().mutex};
     if (--users().count == 0) stop(instance());

@@ -30,7 +30,10 @@ struct Instance {
 
 /// Null unless the API is initialised.
 Instance* running();
-/// Ends the job unless it is.
+/// Whether it is initialised but of no use to the calling thread, as in a forked child. The calls that clean
+/// up then do nothing, since a handler of `exit` may make them.
+bool is_abandoned();
+/// Ends the job unless the API is initialised.
 Instance& instance();
 
 /// `starpu_init` on a given platform. `conf` may be null.

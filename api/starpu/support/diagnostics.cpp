@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "run_trace.hpp"
+#include "open_sessions.hpp"
 
 namespace {
 
@@ -20,7 +20,7 @@ using Text = std::array<char, 2048>;
   while (length > 0 && (message[length - 1] == '\n' || message[length - 1] == ' ')) message[--length] = '\0';
   std::fflush(stdout);
   std::fprintf(stderr, "orrery: %s:%d: %s%s%s\n", file, line, what, length > 0 ? ":" : "", message.data());
-  orrery::api::flush_traces();
+  orrery::api::end_traces();
   std::abort();
 }
 

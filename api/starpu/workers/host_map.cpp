@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "cpu/openmp_binding.hpp"
 #include "runtime/instance.hpp"
 #include "workers/roster.hpp"
 
@@ -19,6 +20,7 @@ void grow(starpu_tree& tree, const hwloc_obj& object, starpu_tree* father) {
 }  // namespace
 
 HostMap::HostMap() : topology_{nullptr, hwloc_topology_destroy} {
+  const devices::WithoutOpenMpBinding unbound;
   hwloc_topology_t made = nullptr;
   if (hwloc_topology_init(&made) != 0) fail("hwloc cannot start");
   topology_.reset(made);

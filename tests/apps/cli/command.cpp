@@ -46,7 +46,10 @@ Words env_arguments(const Words& wanted, const fs::path& folder) {
 
 Words Outcome::messages() const {
   Words lines = split(err, '\n');
-  std::erase_if(lines, [](const std::string& line) { return !line.starts_with("orrery: "); });
+  // Whether the ranks outnumber the cores depends on the host.
+  std::erase_if(lines, [](const std::string& line) {
+    return !line.starts_with("orrery: ") || line.find("ranks of one host share") != std::string::npos;
+  });
   return lines;
 }
 

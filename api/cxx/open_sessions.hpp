@@ -1,0 +1,23 @@
+#pragma once
+
+// The sessions of this process, and what becomes of them when it forks, exits or is ended.
+
+namespace orrery::api {
+
+class Session;
+
+/// From the end of a session's constructor until its destructor has finished its work.
+void enrol(Session& session);
+void withdraw(Session& session);
+
+/// Makes the next `exit` tell the sessions before it destroys any static that exists now. A session calls it
+/// at its first task, since a static that owns the session does not yet exist while the session starts.
+void watch_exit();
+
+/// Whether the process exits, and has destroyed the program's statics.
+bool is_exit_ending();
+
+/// Writes the traces for the last time, in a process that is about to end without destroying its runtimes.
+void end_traces();
+
+}  // namespace orrery::api
