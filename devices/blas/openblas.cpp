@@ -1,9 +1,11 @@
 #include "blas/openblas.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -67,10 +69,28 @@ void* take_blas_buffer(int position) {
 void give_back_blas_buffer(void* buffer) { openblas().buffers->give_back(buffer); }
 
 /// Each of OpenBLAS's threads maps a buffer when the library is loaded, and keeps trying while there is no
-/// room. OpenBLAS would wait for such a thread at exit, unless it believes that it has none.
-[[gnu::destructor]] void abandon_starved_threads() {
-  if (&blas_server_avail != nullptr && !has_address_space(blas_buffer_bytes)) blas_server_avail = 0;
+/// room. At exit, and before a fork such as MPI's start makes, OpenBLAS would wait for that thread for ever,
+/// unless it believes that it has none. Returns whether it has been told so.
+bool hide_starved_threads() {
+  return &blas_server_avail != nullptr && !has_address_space(blas_buffer_bytes) &&
+         std::exchange(blas_server_avail, 0) != 0;
 }
+
+/// Handlers run in the reverse order of their registration, so these must be registered after OpenBLAS's.
+/// That is usually so at load, and certainly once a runtime starts.
+[[gnu::constructor]] void hide_starved_threads_at_forks() {
+  static std::atomic<bool> are_hidden = false;
+  pthread_atfork(
+      [] {
+        if (hide_starved_threads()) are_hidden = true;
+      },
+      [] {
+        if (are_hidden.exchange(false)) blas_server_avail = 1;
+      },
+      [] { are_hidden = false; });
+}
+
+[[gnu::destructor]] void hide_starved_threads_at_exit() { hide_starved_threads(); }
 
 /// How many buffers a threaded OpenBLAS has for its callers.
 int places_in_table() {
@@ -114,7 +134,8 @@ void guard_openblas() {
     state.allocator = {reinterpret_cast<void* (*)(int)>(allocate), reinterpret_cast<void (*)(void*)>(free)};
     if (target != nullptr) state.buffers.emplace(state.allocator);
     // Unlike a destructor, this runs before OpenBLAS's whatever the order of the libraries.
-    std::atexit(abandon_starved_threads);
+    std::atexit(hide_starved_threads_at_exit);
+    hide_starved_threads_at_forks();
   }
   if (!state.buffers) return;
   // In this order, no buffer of ours can be given back to OpenBLAS.

@@ -11,6 +11,8 @@ for ((mebibytes = 64; mebibytes < 8192; mebibytes += 96)); do
   status=$?
   echo "$mebibytes MiB: status $status: $said"
   ((status != 0)) || exit 0
+  # If OpenBLAS cannot start its threads, it interrupts the process before `main`.
+  [[ $said != *blas_thread_init* ]] || continue
   [[ $status -lt 128 && $status != 124 && -n $said ]] || exit 1
 done
 exit 1
