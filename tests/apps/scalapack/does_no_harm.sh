@@ -67,6 +67,8 @@ case $1 in
     ;;
   AddressLimit)
     expect 1 "ulimit -v" "$linked" : "$linked" ulimit
+    unset ORRERY_SCALAPACK_MIN_N
+    expect 0 "only if ORRERY_SCALAPACK_MIN_N is set" "$linked" large : "$linked" large
     ;;
   *) exit 2 ;;
 esac

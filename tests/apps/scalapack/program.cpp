@@ -3,6 +3,7 @@
 // 0 if the results are exact. The hazard is what this rank runs into:
 //   late       It comes to its first call 3 s after the others.
 //   ulimit     Before its second round, it has 32 MiB of address space left.
+//   large      It has a generous limit on its address space, and factors large matrices of zeros instead.
 //   full-disk  No file may grow.
 // With TEST_GROUP_ROOT, it sees the control groups of that folder.
 
@@ -81,6 +82,18 @@ bool gets_the_triangle_back(int context, int rank, int ranks) {
   return info == 0;
 }
 
+/// ScaLAPACK stops at the first pivot, so the rest of the matrix takes no memory.
+bool finds_a_large_matrix_singular(int context, int /*rank*/, int /*ranks*/) {
+  const int n = 8192;
+  const std::array descriptor{1, context, n, n, block, block, 0, 0, n};
+  auto* zeros = static_cast<double*>(std::calloc(n * n, sizeof(double)));
+  const int first = 1;
+  int info = 0;
+  pdpotrf_("L", &n, zeros, &first, &first, descriptor.data(), &info, 1);
+  std::free(zeros);
+  return info == 1;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -102,13 +115,15 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
     set_limit(RLIMIT_FSIZE, 0);
   }
-  bool is_right = gets_the_triangle_back(context, rank, ranks);
+  if (hazard == "large") set_limit(RLIMIT_AS, rlim_t{1} << 40);
+  const auto round = hazard == "large" ? finds_a_large_matrix_singular : gets_the_triangle_back;
+  bool is_right = round(context, rank, ranks);
   if (hazard == "ulimit") {
     rlim_t pages = 0;
     std::ifstream{"/proc/self/statm"} >> pages;
     set_limit(RLIMIT_AS, pages * sysconf(_SC_PAGESIZE) + (32 << 20));
   }
-  is_right &= gets_the_triangle_back(context, rank, ranks);
+  is_right &= round(context, rank, ranks);
   is_right &= fegetexcept() == enabled;
   fedisableexcept(traps);
 
