@@ -6,6 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/classic_locale.hpp"
+
 namespace orrery::models {
 namespace {
 
@@ -71,6 +73,7 @@ std::string format_model(std::span<const Record> records) {
 std::string as_stored(const std::string& name) { return json::parse(text_of(name)); }
 
 std::vector<Record> parse_model(std::istream& file) {
+  const core::ClassicLocale classic;
   const json model = json::parse(file);
   require(model.at("version") == format_version, "it is from a later release");
   const std::string codelet = model.at("codelet");

@@ -62,9 +62,8 @@ std::optional<ModelFile> read(const fs::path& path) {
 }
 
 /// Other jobs see the whole file or none of it.
-void publish(const fs::path& path, const std::string& text) {
-  const fs::path draft = fs::path{path} += unfinished;
-  std::FILE* file = std::fopen(draft.c_str(), "wx");
+void publish(const fs::path& path, const std::string& text, const fs::path& draft) {
+  std::FILE* file = std::fopen(draft.c_str(), "wxe");
   if (file == nullptr) throw std::system_error{errno, std::generic_category()};
   const bool written =
       std::fputs(text.c_str(), file) >= 0 && std::fflush(file) == 0 && fsync(fileno(file)) == 0;
@@ -76,7 +75,7 @@ void publish(const fs::path& path, const std::string& text) {
   if (!fs::exists(path, ignored)) throw std::system_error{cause, std::generic_category()};
 }
 
-void save_codelet(const fs::path& folder, std::vector<Record> records) {
+void save_codelet(const fs::path& folder, std::vector<Record> records, const fs::path& draft) {
   const std::string codelet = records.front().subject.codelet;
   std::vector<fs::path> absorbed;
   for (const fs::path& path : list(folder, prefix_of(codelet), finished)) {
@@ -87,7 +86,7 @@ void save_codelet(const fs::path& folder, std::vector<Record> records) {
   }
   std::random_device random;
   publish(folder / fmt::format("{}{:08x}{:08x}{}", prefix_of(codelet), random(), random(), finished),
-          format_model(merged(std::move(records))));
+          format_model(merged(std::move(records))), draft);
   std::error_code already_gone;
   for (const fs::path& path : absorbed) fs::remove(path, already_gone);
 }
@@ -132,7 +131,12 @@ Store::Loaded Store::load() const {
   return loaded;
 }
 
-std::string Store::save(const std::vector<Record>& records) const {
+fs::path Store::new_draft() const {
+  std::random_device random;
+  return folder_ / fmt::format("{:08x}{:08x}{}", random(), random(), unfinished);
+}
+
+std::string Store::save(const std::vector<Record>& records, const fs::path& draft) const {
   if (records.empty()) return {};
   std::map<std::string, std::vector<Record>> codelets;
   for (Record record : records) {
@@ -141,7 +145,7 @@ std::string Store::save(const std::vector<Record>& records) const {
   }
   try {
     fs::create_directories(folder_);
-    for (auto& [codelet, own] : codelets) save_codelet(folder_, std::move(own));
+    for (auto& [codelet, own] : codelets) save_codelet(folder_, std::move(own), draft);
   } catch (const std::system_error& error) {
     return fmt::format("cannot save performance models in {}: {}", folder_.string(), error.code().message());
   }

@@ -27,8 +27,11 @@ class Store {
   };
   Loaded load() const;
 
-  /// Adds the records to those that are there.
-  std::string save(const std::vector<Record>& records) const;
+  /// A name that no other job uses, for a file that is not yet whole.
+  std::filesystem::path new_draft() const;
+  /// Adds the records to those that are there. Each file has the name `draft` until it is whole.
+  std::string save(const std::vector<Record>& records, const std::filesystem::path& draft) const;
+  std::string save(const std::vector<Record>& records) const { return save(records, new_draft()); }
 
   /// A file that holds the codelet's records, if there is any. The next `save` of them replaces it.
   std::optional<std::filesystem::path> file_of(std::string_view codelet) const;

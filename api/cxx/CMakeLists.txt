@@ -18,6 +18,7 @@ orrery_layer(runtime
   session.cpp
   session_cluster.cpp
   session_routing.cpp
+  temporary_path.cpp
   uncaught.cpp)
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime

@@ -1,5 +1,7 @@
 #include "run_models.hpp"
 
+#include <orrery/temporary_path.hpp>
+
 namespace orrery::api {
 
 core::Calibration calibration_of(const Settings& chosen) {
@@ -14,6 +16,12 @@ RunModels::RunModels(const Settings& chosen) {
   learner_ = std::make_shared<models::Learner>(loaded.records, calibration_of(chosen));
 }
 
-std::string RunModels::save() const { return store_ ? store_->save(learner_->measured()) : std::string{}; }
+std::string RunModels::save() const {
+  if (!store_) return {};
+  const std::vector<models::Record> records = learner_->measured();
+  if (records.empty()) return {};
+  const detail::TemporaryPath draft{store_->new_draft()};
+  return store_->save(records, draft.path());
+}
 
 }  // namespace orrery::api

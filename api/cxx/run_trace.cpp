@@ -6,6 +6,7 @@
 #include <cmath>
 #include <condition_variable>
 #include <cstdlib>
+#include <fstream>
 
 #include "support/messages.hpp"
 #include "trace/trace_text.hpp"
@@ -24,6 +25,18 @@ std::string path_for_this_process(std::filesystem::path path, const core::Enviro
     if (*number != "0") path.replace_extension(fmt::format("{}{}", *number, path.extension().native()));
     break;
   }
+  return path;
+}
+
+/// A prediction must not replace the trace of a real run, so it then takes another name.
+std::string path_for_prediction(std::filesystem::path path, bool warns) {
+  std::string start(256, ' ');
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+    std::ifstream{path}.read(start.data(), std::ssize(start));
+  if (start.find(R"("simulated":false)") == std::string::npos) return path;
+  path.replace_extension("predicted" + path.extension().native());
+  if (warns)
+    core::warn(fmt::format("the simulated trace goes to {}, to keep that of a real run", path.native()));
   return path;
 }
 
@@ -65,14 +78,17 @@ RunTrace::RunTrace(const Settings& chosen, const core::Environment& environment,
       is_simulated_{is_simulated},
       own_path_{chosen.trace && !chosen.trace->empty() ? path_for_this_process(*chosen.trace, environment)
                                                        : ""},
+      spares_real_trace_{is_simulated && (!chosen.predict.value_or("").empty() ||
+                                          chosen.trace == core::lookup(environment, "ORRERY_TRACE"))},
       prints_statistics_{chosen.stats == 1} {}
 
 void RunTrace::agree(const Peers& peers) {
   stop();
   rank_ = peers.position.rank;
   prints_statistics_ = !peers.first_of(prints_statistics_ ? "yes" : "").empty();
-  const std::string path = peers.first_of(own_path_);
+  std::string path = peers.first_of(own_path_);
   if (path.empty()) return;
+  if (spares_real_trace_) path = path_for_prediction(path, rank_ == 0);
   const bool spans_hosts = !peers.first_of(!is_simulated_ && peers.position.host != 0 ? "yes" : "").empty();
   const core::TraceFile file{path, core::TraceText::first_event(peers.position.ranks, is_simulated_),
                              spans_hosts};

@@ -34,6 +34,8 @@ class RunTrace {
   const core::Clock& clock_;
   bool is_simulated_;
   std::string own_path_;
+  /// The run is a prediction, and its path may have been meant for real runs.
+  bool spares_real_trace_;
   bool prints_statistics_;
   int rank_ = 0;
   double started_ = 0;

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <locale>
 #include <variant>
 
 #include <orrery/error.hpp>
@@ -40,7 +41,8 @@ struct Size {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     std::string unit{end, text.data() + text.size()};
     std::erase(unit, ' ');
-    std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    std::ranges::transform(unit, unit.begin(),
+                           [](char letter) { return std::toupper(letter, std::locale::classic()); });
     if (const auto power = std::string_view{"KMGT"}.find(unit[0]); power != std::string_view::npos) {
       value = std::ldexp(value, 10 * static_cast<int>(power + 1));
       unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);

@@ -12,7 +12,7 @@ orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_tes
 orrery_test(trace_file_tests SOURCES trace_file_test.cpp LINK orrery_core_internals nlohmann_json::nlohmann_json)
 target_link_options(trace_file_tests PRIVATE LINKER:--wrap=fcntl)
 
-orrery_test(prediction_tests SOURCES machine_file_test.cpp predict_test.cpp
+orrery_test(prediction_tests SOURCES locale_test.cpp machine_file_test.cpp predict_test.cpp temporary_path_test.cpp
   LINK orrery_test_support orrery_devices_internals orrery_core_internals)
 
 # A program of its own, since it replaces operator new.

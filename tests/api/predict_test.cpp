@@ -155,5 +155,19 @@ TEST_F(Predict, IsASettingForAProgramOfOneProcess) {
   EXPECT_THAT(messages, Contains(HasSubstr("predicted (simulated): 3")));
 }
 
+TEST_F(Predict, LeavesTheTraceOfARealRunAlone) {
+  const auto trace = home.path() / "run.json";
+  Runtime{Settings{.cpus = 1, .cuda = 0, .home = home.path(), .opencl = 0, .trace = trace}}.mark("real");
+  const std::string real = text_of(trace);
+  std::ofstream{home.path() / "machine.json"} << R"({"cores": 2, "cpu": {"gflops": 1}})";
+  const auto messages = messages_of([&] {
+    Runtime{Settings{.home = home.path(), .trace = trace, .predict = home.path() / "machine.json"}}.mark(
+        "rehearsed");
+  });
+  EXPECT_THAT(messages, Contains(HasSubstr("run.predicted.json")));
+  EXPECT_EQ(text_of(trace), real);
+  EXPECT_THAT(text_of(home.path() / "run.predicted.json"), HasSubstr("rehearsed"));
+}
+
 }  // namespace
 }  // namespace orrery::testing

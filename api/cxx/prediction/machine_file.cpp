@@ -8,6 +8,8 @@
 
 #include <orrery/predict.hpp>
 
+#include "support/classic_locale.hpp"
+
 namespace orrery {
 namespace {
 
@@ -102,6 +104,7 @@ Json parse(const std::filesystem::path& file) {
     return true;
   };
   try {
+    const core::ClassicLocale classic;
     return Json::parse(stream.get(), refuse_repeats, true, true);
   } catch (const Json::exception& fault) {
     const std::string_view cause = fault.what();

@@ -11,7 +11,7 @@
 
 #include "data/nodes.hpp"
 #include "devices/hooks.hpp"
-#include "runtime/base.hpp"
+#include "runtime/instance.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -49,6 +49,8 @@ void copy_run(Spot from, Spot to, std::size_t bytes) {
   if (from.node != STARPU_MAIN_RAM && to.node != STARPU_MAIN_RAM && !is_within_device)
     return copy_through_host(from, to, bytes);
   if (source == nullptr && target == nullptr) return copy_between_nodes(from, to, bytes);
+  // In a prediction the data means nothing, and the disk may hold the program's own files.
+  if (target != nullptr && instance().engine().is_predicted()) return;
 
   const int outcome =
       source != nullptr

@@ -8,15 +8,25 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
+
+#include <orrery/temporary_path.hpp>
 
 namespace orrery::starpu {
 namespace {
 
-/// The disk and its objects are both paths.
-const std::string& path_of(void* object) { return *static_cast<std::string*>(object); }
+/// The disk, or one of its objects.
+struct DiskPath {
+  std::string path;
+  /// Only for an object that Orrery has made.
+  std::optional<detail::TemporaryPath> temporary;
+};
 
-void forget(void* object) { delete static_cast<std::string*>(object); }
+const std::string& path_of(void* object) { return static_cast<DiskPath*>(object)->path; }
+
+void forget(void* object) { delete static_cast<DiskPath*>(object); }
 
 void* plug(void* parameter, starpu_ssize_t /*capacity*/) {
   if (parameter == nullptr) return nullptr;
@@ -24,27 +34,24 @@ void* plug(void* parameter, starpu_ssize_t /*capacity*/) {
   const auto folder = std::filesystem::absolute(static_cast<const char*>(parameter), error);
   std::filesystem::create_directories(folder, error);
   const bool is_usable = std::filesystem::is_directory(folder, error) && access(folder.c_str(), W_OK) == 0;
-  return is_usable ? new std::string{folder} : nullptr;
+  return is_usable ? new DiskPath{folder} : nullptr;
 }
 
 void* create_object(void* disk, std::size_t bytes) {
   std::string path = path_of(disk) + "/orrery-object-XXXXXX";
   const int file = mkostemp(path.data(), O_CLOEXEC);
   if (file < 0) return nullptr;
+  auto object = std::make_unique<DiskPath>();
+  object->path = path;
+  object->temporary.emplace(path);
   const bool is_sized = ftruncate(file, static_cast<off_t>(bytes)) == 0;
   close(file);
-  if (!is_sized) unlink(path.c_str());
-  return is_sized ? new std::string{path} : nullptr;
-}
-
-void remove_object(void* /*disk*/, void* object, std::size_t /*bytes*/) {
-  unlink(path_of(object).c_str());
-  forget(object);
+  return is_sized ? object.release() : nullptr;
 }
 
 void* open_object(void* disk, void* name, std::size_t /*bytes*/) {
   const std::string path = path_of(disk) + "/" + static_cast<const char*>(name);
-  return access(path.c_str(), R_OK) == 0 ? new std::string{path} : nullptr;
+  return access(path.c_str(), R_OK) == 0 ? new DiskPath{path} : nullptr;
 }
 
 void close_object(void* /*disk*/, void* object, std::size_t /*bytes*/) { forget(object); }
@@ -75,7 +82,7 @@ int write_object(void* /*disk*/, void* object, const void* from, off_t offset, s
 constexpr starpu_disk_ops folder_ops{.plug = plug,
                                      .unplug = forget,
                                      .alloc = create_object,
-                                     .free = remove_object,
+                                     .free = close_object,
                                      .open = open_object,
                                      .close = close_object,
                                      .read = read_object,

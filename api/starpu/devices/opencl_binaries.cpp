@@ -7,6 +7,7 @@
 #include <random>
 
 #include <orrery/error.hpp>
+#include <orrery/temporary_path.hpp>
 
 #include "devices/opencl_programs.hpp"
 #include "runtime/instance.hpp"
@@ -48,15 +49,12 @@ std::string binary_of(const OpenClSource& source, cl_device_id device) {
 /// Other ranks may be writing or reading the same file.
 void save(const fs::path& file, const std::string& binary) {
   fs::create_directories(file.parent_path());
-  const fs::path draft = fmt::format("{}.{:x}", file.string(), std::random_device{}());
-  std::ofstream stream{draft, std::ios::binary};
+  const orrery::detail::TemporaryPath draft{fmt::format("{}.{:x}", file.string(), std::random_device{}())};
+  std::ofstream stream{draft.path(), std::ios::binary};
   stream << binary;
   stream.close();
-  if (!stream) {
-    fs::remove(draft);
-    throw orrery::Error{fmt::format("cannot write {}", file.string())};
-  }
-  fs::rename(draft, file);
+  if (!stream) throw orrery::Error{fmt::format("cannot write {}", file.string())};
+  fs::rename(draft.path(), file);
 }
 
 void compile(const OpenClSource& source, const char* name, const OpenClAccelerator& device) {

@@ -3,6 +3,7 @@
 
 #include "models/bound.hpp"
 #include "runtime/base.hpp"
+#include "support/classic_locale.hpp"
 
 using namespace orrery::starpu;
 
@@ -30,6 +31,7 @@ void starpu_bound_compute(double* milliseconds, double* integer_milliseconds, in
 }
 
 void starpu_bound_print(FILE* output, int integer) {
+  const orrery::core::ClassicLocale classic;
   for (const Demand& demand : recorded_demands()) {
     std::fprintf(output, "%lu of %s, each in ms on each worker:", demand.tasks, demand.name.c_str());
     for (const double time : demand.times) std::fprintf(output, " %g", time);
@@ -42,6 +44,7 @@ void starpu_bound_print(FILE* output, int integer) {
 }
 
 void starpu_bound_print_lp(FILE* output) {
+  const orrery::core::ClassicLocale classic;
   const std::vector<Demand> demands = recorded_demands();
   std::fputs("/* Times are in ms. */\nmin: tmax;\n\n", output);
   for (std::size_t row = 0; row < starpu_worker_get_count(); ++row) {
@@ -61,6 +64,7 @@ void starpu_bound_print_lp(FILE* output) {
 }
 
 void starpu_bound_print_mps(FILE* output) {
+  const orrery::core::ClassicLocale classic;
   const std::vector<Demand> demands = recorded_demands();
   const unsigned workers = starpu_worker_get_count();
   std::fputs("* Free MPS. Times are in ms.\nNAME bound\nROWS\n N time\n", output);

@@ -9,6 +9,7 @@
 #include "models/task_model.hpp"
 #include "runtime/conf.hpp"
 #include "store.hpp"
+#include "support/classic_locale.hpp"
 
 using namespace orrery;
 using namespace orrery::starpu;
@@ -142,6 +143,7 @@ int starpu_perfmodel_list_combs(FILE* output, starpu_perfmodel* model) {
 }
 
 void starpu_perfmodel_dump_xml(FILE* output, starpu_perfmodel* model) {
+  const orrery::core::ClassicLocale classic;
   guarded([&] {
     std::fprintf(output,
                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<perfmodel symbol=\"%s\" unit=\"us\">\n",

@@ -6,6 +6,7 @@
 #include "models/buses.hpp"
 #include "models/profiling.hpp"
 #include "runtime/instance.hpp"
+#include "support/classic_locale.hpp"
 #include "workers/roster.hpp"
 
 using namespace orrery::starpu;
@@ -50,6 +51,7 @@ void print_buses(FILE* output) {
 
 /// If the variable asks for it: to the file that VARIABLE_FILE names, or else to standard error.
 void summarise(const std::string& variable, void (*print)(FILE*)) {
+  const orrery::core::ClassicLocale classic;
   if (starpu_get_env_number_default(variable.c_str(), 0) == 0) return;
   const char* path = starpu_getenv((variable + "_FILE").c_str());
   if (path == nullptr) return print(stderr);
@@ -83,6 +85,7 @@ void starpu_codelet_display_stats(starpu_codelet* cl) {
 }
 
 void starpu_data_display_memory_stats() {
+  const orrery::core::ClassicLocale classic;
   for (unsigned node = 0; node < starpu_memory_nodes_get_count(); ++node) {
     std::fprintf(stderr, "%s: %.2f MiB in use\n", node_name(node).data(),
                  static_cast<double>(starpu_memory_get_used(node)) / mebibyte);
@@ -90,6 +93,7 @@ void starpu_data_display_memory_stats() {
 }
 
 void starpu_bus_print_bandwidth(FILE* output) {
+  const orrery::core::ClassicLocale classic;
   for (int bus = 0; bus < starpu_bus_get_count(); ++bus) {
     const unsigned from = starpu_bus_get_src(bus);
     const unsigned to = starpu_bus_get_dst(bus);

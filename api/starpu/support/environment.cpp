@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "runtime/base.hpp"
+#include "support/classic_locale.hpp"
 
 namespace {
 
@@ -35,6 +36,7 @@ int starpu_get_env_number_default(const char* name, int otherwise) {
 }
 
 float starpu_get_env_float_default(const char* name, float otherwise) {
+  const orrery::core::ClassicLocale classic;
   const char* text = value_of(name);
   if (text == nullptr) return otherwise;
   char* rest = nullptr;

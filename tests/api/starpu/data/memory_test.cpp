@@ -155,6 +155,24 @@ TEST_F(Memory, FilesAsHomesAreUpdatedWithinTheLimit) {
   }
 }
 
+TEST_F(Memory, APredictionWritesNothingToAHomeOnDisk) {
+  std::ofstream{home.path() / "machine.json"} << R"({"cores": 2, "cpu": {"gflops": 1}})";
+  set_variable("ORRERY_PREDICT", home.path() / "machine.json");
+  ASSERT_EQ(starpu_init(&conf), 0);
+  const auto disk = static_cast<int>(register_disk());
+  std::string name = "vector";
+  write_file(name, counting(4));
+  void* file = starpu_disk_open(disk, name.data(), 16);
+  Handle handle = nullptr;
+  starpu_vector_data_register(&handle, disk, address(file), 4, sizeof(int));
+  ASSERT_EQ(starpu_data_acquire(handle, STARPU_RW), 0);
+  static_cast<int*>(starpu_data_get_local_ptr(handle))[0] = -1;
+  starpu_data_release(handle);
+  starpu_data_unregister(handle);
+  starpu_disk_close(disk, file, 16);
+  EXPECT_EQ(read_file(name), counting(4));
+}
+
 TEST_F(Memory, AHomeOnDiskMayBeAcquiredAndEvictedTo) {
   ASSERT_EQ(starpu_init(&conf), 0);
   const auto disk = static_cast<int>(register_disk());
