@@ -5,6 +5,7 @@ orrery_layer(checkpoint
   file.cpp
   folder.cpp
   format.cpp
+  lease.cpp
   reader.cpp
   save.cpp
   writer.cpp)

@@ -4,15 +4,25 @@
 #include <string>
 #include <vector>
 
-#include <orrery/runtime.hpp>
+#include <orrery/checkpoint.hpp>
 
 namespace orrery::checkpoint {
 
+/// A checkpoint has been read, and does not have the data that the program asks for.
+class Mismatch : public CheckpointError {
+ public:
+  using CheckpointError::CheckpointError;
+};
+
 /// Collective. Runs a step, which must not wait for other ranks, and returns each rank's result. If it throws
-/// on any rank, all throw the same Damage, or else CheckpointError.
+/// on any rank, all throw the same: a plain CheckpointError if any rank has another failure than Damage or
+/// Mismatch, and otherwise the first of those two that any rank has.
 std::vector<std::string> on_every_rank(Runtime& runtime, const std::function<std::string()>& step);
 
 /// Likewise, for a step of rank 0 alone.
 std::string on_rank_0(Runtime& runtime, const std::function<std::string()>& step);
+
+/// The decimal numbers in a text that has a blank between them, whatever the locale.
+std::vector<std::uint64_t> numbers_in(std::string_view text);
 
 }  // namespace orrery::checkpoint

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <future>
-#include <sstream>
 
 #include <orrery/checkpoint.hpp>
 
@@ -21,11 +21,14 @@ struct Checkpoints::Parts {
     std::string manifest;
   };
 
+  bool is_predicted() const { return runtime.machine().is_predicted; }
+
   std::vector<Found> survey() {
-    std::istringstream numbers{
-        on_rank_0(runtime, [&] { return fmt::to_string(fmt::join(folder.list(), " ")); })};
+    const std::string numbers = on_rank_0(runtime, [&] {
+      return is_predicted() && !folder.exists() ? "" : fmt::to_string(fmt::join(folder.list(), " "));
+    });
     std::vector<Found> all;
-    for (Number number = 0; numbers >> number;)
+    for (const Number number : numbers_in(numbers))
       all.push_back({number, on_rank_0(runtime, [&] { return folder.read_manifest(number); })});
     return all;
   }
@@ -96,9 +99,13 @@ struct Checkpoints::Parts {
   std::optional<std::string> newest_state;
   /// The one that is kept beside the next.
   std::optional<Number> last_good;
+  /// A restore could not read the folder, which may therefore hold more work than the program has.
+  bool is_unread = false;
   Status status = Status::none;
   std::optional<Save> save;
   std::future<void> tidying;
+  int exceptions_at_start = std::uncaught_exceptions();
+  pid_t process = ::getpid();
 };
 
 Checkpoints::Checkpoints(Runtime& runtime, const std::filesystem::path& folder, std::string problem,
@@ -106,7 +113,7 @@ Checkpoints::Checkpoints(Runtime& runtime, const std::filesystem::path& folder, 
     : parts_{new Parts{runtime, Folder{folder}, {}, std::move(options)}} {
   Parts& parts = *parts_;
   parts.problem = on_rank_0(runtime, [&] {
-    parts.folder.claim(parts.options.patience);
+    if (!parts.is_predicted()) parts.folder.claim(parts.options.patience);
     return std::move(problem);
   });
   for (const Parts::Found& found : parts.survey()) {
@@ -119,13 +126,22 @@ Checkpoints::Checkpoints(Runtime& runtime, const std::filesystem::path& folder, 
       continue;  // `restore` tells of it.
     }
   }
+  if (parts.is_predicted()) return;
   on_every_rank(runtime, [&] {
     parts.folder.require_writable();
     return "";
   });
+  parts.tidy([&parts] { parts.folder.remove_partials(); });
 }
 
-Checkpoints::~Checkpoints() = default;
+Checkpoints::~Checkpoints() {
+  // A forked child has none of the threads, and the folder is still its parent's.
+  if (parts_->process != ::getpid()) std::ignore = parts_.release();
+  // A commit needs all ranks, and tasks that may wait for data which the caller still holds.
+  if (parts_ && parts_->save && std::uncaught_exceptions() == parts_->exceptions_at_start)
+    parts_->warn(
+        "warning: the last save is given up, since finish() was not called; earlier checkpoints are kept");
+}
 
 const std::optional<std::string>& Checkpoints::newest_state() const { return parts_->newest_state; }
 
@@ -133,17 +149,23 @@ std::optional<Checkpoints::Restored> Checkpoints::restore(const DataSet& set, Si
   const DataSet data = set.expanded();
   finish();
   Parts& parts = *parts_;
+  parts.is_unread = true;
   for (const Parts::Found& found : parts.survey()) {
     const Path path = parts.folder.committed(found.number);
     try {
       Manifest manifest = parts.accept(found);
       checkpoint::restore(parts.runtime, path, manifest, data, site);
       parts.last_good = found.number;
+      parts.is_unread = false;
       return Restored{path, std::move(manifest.state)};
+    } catch (const Mismatch&) {
+      parts.is_unread = false;
+      throw;
     } catch (const Damage& damage) {
       parts.warn(fmt::format("warning: {} is damaged, and is not used: {}", path.native(), damage.what()));
     }
   }
+  parts.is_unread = false;
   parts.last_good.reset();
   return std::nullopt;
 }
@@ -152,8 +174,11 @@ void Checkpoints::save(const DataSet& set, std::string state, Site site) {
   const DataSet data = set.expanded();
   finish();
   Parts& parts = *parts_;
-  parts.status = Status::writing;
+  parts.status = parts.is_predicted() ? Status::committed : Status::writing;
+  if (parts.is_predicted()) return;
   parts.try_to_save([&] {
+    if (parts.is_unread)
+      throw CheckpointError{"they could not be read, and may hold more work than this run"};
     parts.save.emplace(parts.runtime, parts.folder, data, Manifest{parts.problem, std::move(state), {}},
                        site);
   });

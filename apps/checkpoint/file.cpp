@@ -14,7 +14,6 @@ namespace orrery::checkpoint {
 
 File::File(Path path, For purpose)
     : path_{std::move(path)},
-      purpose_{purpose},
       descriptor_{::open(path_.c_str(),
                          O_CLOEXEC | (purpose == For::reading ? O_RDONLY : O_WRONLY | O_CREAT | O_EXCL),
                          DEFFILEMODE)} {
@@ -34,7 +33,8 @@ std::uint64_t File::size() const {
 void File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count == 0) throw Damage{fmt::format("{} is cut short", path_.native())};
+    if (count == 0)
+      throw std::runtime_error{fmt::format("cannot read {}: it ends before its size", path_.native())};
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) fail("read");
     bytes = bytes.subspan(count);
@@ -93,10 +93,16 @@ bool File::try_lock() const { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 
 
 void File::fail(const char* action) const {
   const int error = errno;
-  const std::string message =
-      fmt::format("cannot {} {}: {}", action, path_.native(), std::generic_category().message(error));
-  if (purpose_ == For::reading && (error == ENOENT || error == EIO)) throw Damage{message};
-  throw std::runtime_error{message};
+  throw std::runtime_error{
+      fmt::format("cannot {} {}: {}", action, path_.native(), std::generic_category().message(error))};
+}
+
+void require_listed(const Path& path) {
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) return;
+  for (const Path& entry : std::filesystem::directory_iterator{path.parent_path()}) {
+    if (entry.filename() == path.filename()) return;
+  }
+  throw Damage{fmt::format("{} is missing", path.native())};
 }
 
 }  // namespace orrery::checkpoint

@@ -11,13 +11,13 @@ namespace orrery::checkpoint {
 
 using Path = std::filesystem::path;
 
-/// A checkpoint is not as it was written. Other errors, such as a lack of permission, say nothing about it.
+/// A checkpoint has been read, and is not as it was written. A failure to read it says nothing about it.
 class Damage : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// An open file or folder. Errors name it. One that is missing, short or unreadable throws Damage.
+/// An open file or folder. Errors name it, and are never Damage.
 class File {
  public:
   enum class For : std::uint8_t { reading, creating };
@@ -46,9 +46,12 @@ class File {
   std::span<const std::byte> write(std::span<const std::byte> bytes, bool direct);
 
   Path path_;
-  For purpose_;
   int descriptor_;
   std::uint64_t end_ = 0;
 };
+
+/// Throws Damage if the file's folder can be listed and does not have it. That a file cannot be opened proves
+/// nothing, even if it is said not to exist.
+void require_listed(const Path& path);
 
 }  // namespace orrery::checkpoint

@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <chrono>
-#include <thread>
+#include <list>
 
 #include "format.hpp"
 
@@ -38,6 +37,14 @@ void move(const Path& from, const Path& to) {
 
 }  // namespace
 
+Folder::~Folder() {
+  try {
+    if (unfinished_) require_claim();
+  } catch (const std::exception&) {
+    if (unfinished_) unfinished_->keep();
+  }
+}
+
 Path Folder::committed(Number number) const { return path_ / name_of(number, ""); }
 Path Folder::partial(Number number) const { return path_ / name_of(number, partial_suffix); }
 
@@ -45,14 +52,16 @@ void Folder::claim(double patience) {
   std::error_code error;
   fs::create_directories(path_, error);
   require(error, "make the checkpoint folder", path_);
-  lock_.emplace(path_, File::For::reading);
-  // The ranks of a job that was killed may take a moment to go.
-  constexpr std::chrono::duration<double> nap{0.05};
-  for (double waited = 0; !lock_->try_lock(); waited += nap.count()) {
-    if (waited >= patience)
-      throw std::runtime_error{fmt::format("another job is using the checkpoint folder {}", path_.native())};
-    std::this_thread::sleep_for(nap);
-  }
+  require_writable();
+  lease_.emplace(path_, patience);
+}
+
+void Folder::require_claim() {
+  if (lease_->is_held()) return;
+  // The other job may have a partial checkpoint of the same name.
+  if (unfinished_) unfinished_->keep();
+  throw std::runtime_error{fmt::format(
+      "this job has lost its lock on the checkpoint folder {}, perhaps to another job", path_.native())};
 }
 
 void Folder::require_writable() const {
@@ -77,6 +86,7 @@ std::vector<Number> Folder::list(std::string_view suffix) const {
 
 std::string Folder::read_manifest(Number number) const {
   try {
+    require_listed(committed(number) / manifest_name);
     const File file{committed(number) / manifest_name, File::For::reading};
     return file.read(0, file.size());
   } catch (const Damage&) {
@@ -84,37 +94,47 @@ std::string Folder::read_manifest(Number number) const {
   }
 }
 
-Number Folder::begin() const {
+Number Folder::begin() {
   remove_partials();
   const std::vector<Number> numbers = list();
   const Number next = numbers.empty() ? 1 : numbers.front() + 1;
-  std::error_code error;
-  fs::create_directory(partial(next), error);
-  require(error, "create", partial(next));
+  unfinished_.emplace(partial(next), [&] {
+    std::error_code error;
+    fs::create_directory(partial(next), error);
+    require(error, "create", partial(next));
+  });
   return next;
 }
 
-void Folder::commit(Number number, const std::string& manifest) const {
+void Folder::commit(Number number, const std::string& manifest) {
+  require_claim();
   File file{partial(number) / manifest_name, File::For::creating};
   file.append(std::as_bytes(std::span{manifest}));
   file.sync_and_close();
   File{partial(number), File::For::reading}.sync_and_close();
-  move(partial(number), committed(number));
+  require_claim();
+  detail::TemporaryPath::without_interruption([&] { move(partial(number), committed(number)); });
+  unfinished_.reset();
   File{path_, File::For::reading}.sync_and_close();
 }
 
-void Folder::remove_partials() const {
+void Folder::remove_partials() {
+  require_claim();
   for (const Number number : list(partial_suffix)) {
     std::error_code error;
     fs::remove_all(partial(number), error);
     require(error, "remove", partial(number));
   }
+  unfinished_.reset();
 }
 
-void Folder::remove_all_but(Number newest, std::optional<Number> before) const {
+void Folder::remove_all_but(Number newest, std::optional<Number> before) {
+  require_claim();
   // Renamed first, so that one which is half removed is not taken for a damaged one.
+  std::list<detail::TemporaryPath> renamed;
   for (const Number number : list()) {
-    if (number != newest && number != before) move(committed(number), partial(number));
+    if (number < newest && number != before)
+      renamed.emplace_back(partial(number), [&] { move(committed(number), partial(number)); });
   }
   remove_partials();
 }

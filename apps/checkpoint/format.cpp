@@ -30,7 +30,7 @@ std::string checksum_line(std::string_view rest) {
   return fmt::format("{:016x}\n", checksum(std::as_bytes(std::span{rest})));
 }
 
-std::string version_line() { return fmt::format("orrery-checkpoint {}\n", format_version); }
+std::string version_line(int version) { return fmt::format("orrery-checkpoint {}\n", version); }
 
 }  // namespace
 
@@ -48,22 +48,26 @@ std::uint64_t Checksum::value() const { return XXH3_64bits_digest(state_.get());
 
 std::string encode(const std::vector<Record>& index) {
   Json json = Json::array();
-  for (const Record& record : index)
-    json.push_back(Json::array({to_binary(record.name), to_binary(record.shape), from_extent(record.data)}));
+  for (const Record& record : index) {
+    json.push_back(Json::array(
+        {to_binary(record.name), to_binary(record.shape), from_extent(record.data), to_binary(record.type)}));
+  }
   return pack(json);
 }
 
 std::vector<Record> decode_index(std::string_view bytes) {
   std::vector<Record> index;
-  for (const Json& json : Json::from_msgpack(bytes))
-    index.push_back({from_binary(json.at(0)), from_binary(json.at(1)), to_extent(json.at(2))});
+  for (const Json& json : Json::from_msgpack(bytes)) {
+    index.push_back({from_binary(json.at(0)), from_binary(json.at(1)), to_extent(json.at(2)),
+                     json.size() > 3 ? from_binary(json.at(3)) : ""});
+  }
   return index;
 }
 
 std::string encode(const Manifest& manifest) {
   Json json{{"problem", to_binary(manifest.problem)}, {"state", to_binary(manifest.state)}};
   for (const Extent& index : manifest.indexes) json["indexes"].push_back(from_extent(index));
-  const std::string rest = version_line() + pack(json);
+  const std::string rest = version_line(format_version) + pack(json);
   return checksum_line(rest) + rest;
 }
 
@@ -71,12 +75,12 @@ Manifest decode_manifest(std::string_view bytes) {
   // The checksum covers the version, so that damage is never taken for a later format.
   const std::string_view rest = bytes.substr(bytes.find('\n') + 1);
   if (!bytes.starts_with(checksum_line(rest))) throw Damage{"its manifest is missing or fails its checksum"};
-  if (!rest.starts_with(version_line())) {
-    throw CheckpointError{fmt::format("it has the format '{}', and this Orrery reads only version {}",
+  if (!rest.starts_with(version_line(1)) && !rest.starts_with(version_line(format_version))) {
+    throw CheckpointError{fmt::format("it has the format '{}', and this Orrery reads only versions 1 to {}",
                                       rest.substr(0, rest.find('\n')), format_version)};
   }
   try {
-    const Json json = Json::from_msgpack(rest.substr(version_line().size()));
+    const Json json = Json::from_msgpack(rest.substr(rest.find('\n') + 1));
     Manifest manifest{from_binary(json.at("problem")), from_binary(json.at("state")), {}};
     for (const Json& index : json.at("indexes")) manifest.indexes.push_back(to_extent(index));
     return manifest;

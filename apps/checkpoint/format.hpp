@@ -13,7 +13,7 @@ struct XXH3_state_s;
 
 namespace orrery::checkpoint {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr const char* manifest_name = "manifest";
 std::string part_name(std::size_t rank);
 
@@ -29,6 +29,7 @@ struct Record {
   std::string name;
   std::string shape;
   Extent data;
+  std::string type;  ///< Empty in version 1.
 };
 
 struct Manifest {
@@ -55,7 +56,7 @@ std::string encode(const std::vector<Record>& index);
 std::vector<Record> decode_index(std::string_view bytes);
 
 std::string encode(const Manifest& manifest);
-/// Throws Damage, or CheckpointError if it is whole but of another version.
+/// Throws Damage, or CheckpointError if it is whole but of a later version.
 Manifest decode_manifest(std::string_view bytes);
 
 }  // namespace orrery::checkpoint

@@ -28,10 +28,20 @@ void read_checked(const File& file, const Extent& extent, std::span<std::byte> b
     throw Damage{fmt::format("{} fails its checksum", file.path().native())};
 }
 
+/// Rank 0 alone judges this. A file that it sees and another rank does not is a failure of that rank's
+/// storage.
+void require_complete(const Path& path, const Manifest& manifest) {
+  for (std::size_t part = 0; part < manifest.indexes.size(); ++part) {
+    const Extent& index = manifest.indexes[part];
+    require_listed(path / part_name(part));
+    const File file{path / part_name(part), File::For::reading};
+    if (file.size() != index.offset + index.bytes)
+      throw Damage{fmt::format("{} has the wrong length", file.path().native())};
+  }
+}
+
 std::vector<Record> read_index(const Path& path, const Extent& extent) {
   const File file{path, File::For::reading};
-  if (file.size() != extent.offset + extent.bytes)
-    throw Damage{fmt::format("{} has the wrong length", path.native())};
   std::string bytes(extent.bytes, '\0');
   read_checked(file, extent, std::as_writable_bytes(std::span{bytes}));
   return decode_index(bytes);
@@ -61,16 +71,19 @@ std::vector<Source> find_sources(const Runtime& runtime, const Path& path, const
 
   std::vector<Source> sources;
   for (auto& [name, source] : wanted) {
-    const char* complaint = nullptr;
+    std::string complaint;
     if (!source.part) {
       complaint = "is not in it";
     } else if (source.is_ambiguous) {
       complaint = "differs between the ranks that saved it, so it needs those ranks, or a name for each";
+    } else if (!source.record.type.empty() && source.record.type != source.access->type()) {
+      complaint =
+          fmt::format("has the type {} there, and {} here", source.record.type, source.access->type());
     } else if (!source.access->accepts(source.record.shape, source.record.data.bytes)) {
       complaint = "has another shape or type there";
     }
-    if (complaint != nullptr)
-      throw CheckpointError{fmt::format("cannot restore {}: '{}' {}", path.native(), name, complaint)};
+    if (!complaint.empty())
+      throw Mismatch{fmt::format("cannot restore {}: '{}' {}", path.native(), name, complaint)};
     sources.push_back(std::move(source));
   }
   std::ranges::sort(sources, {}, [](const Source& s) { return std::tuple{s.part, s.record.data.offset}; });
@@ -106,10 +119,15 @@ void verify(const File& file, const Source& source) {
 
 void restore(Runtime& runtime, const Path& path, const Manifest& manifest, const DataSet& data,
              Runtime::Site site) {
+  const bool reads_data = !runtime.machine().is_predicted;
+  on_rank_0(runtime, [&] {
+    require_complete(path, manifest);
+    return "";
+  });
   std::vector<Source> sources;
   on_every_rank(runtime, [&] {
     sources = find_sources(runtime, path, manifest, data);
-    for_each_source(path, sources, verify);
+    if (reads_data) for_each_source(path, sources, verify);
     return "";
   });
 
@@ -118,7 +136,9 @@ void restore(Runtime& runtime, const Path& path, const Manifest& manifest, const
   on_every_rank(runtime, [&] {
     try {
       for_each_source(path, sources, [&](const File& file, const Source& source) {
-        const auto fill = [&](std::span<std::byte> bytes) { read_checked(file, source.record.data, bytes); };
+        const auto fill = [&](std::span<std::byte> bytes) {
+          if (reads_data) read_checked(file, source.record.data, bytes);
+        };
         source.access->overwrite(runtime, source.record.shape, fill, site);
       });
     } catch (const std::exception& error) {

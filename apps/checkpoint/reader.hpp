@@ -8,7 +8,8 @@
 namespace orrery::checkpoint {
 
 /// Collective. Overwrites the data from the checkpoint at that path, once all that the ranks need of it has
-/// passed its checksums. Until then it changes nothing, and throws Damage or CheckpointError on all ranks.
+/// passed its checksums. Until then it changes nothing, and throws Damage, Mismatch or CheckpointError on all
+/// ranks.
 void restore(Runtime& runtime, const Path& path, const Manifest& manifest, const DataSet& data,
              Runtime::Site site);
 

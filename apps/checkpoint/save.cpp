@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
-
 #include "agreement.hpp"
 
 namespace orrery::checkpoint {
@@ -30,12 +28,12 @@ bool await(Runtime& runtime, const detail::PackedAccess& access, Runtime::Site s
 
 }  // namespace
 
-Save::Save(Runtime& runtime, const Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site)
+Save::Save(Runtime& runtime, Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site)
     : runtime_{runtime},
       folder_{folder},
       manifest_{std::move(manifest)},
       site_{site},
-      number_{std::stoull(on_rank_0(runtime, [&] { return std::to_string(folder.begin()); }))},
+      number_{numbers_in(on_rank_0(runtime, [&] { return std::to_string(folder.begin()); })).at(0)},
       writer_{folder.partial(number_) / part_name(runtime.rank())} {
   rejoin(runtime, data, site);
   try {
@@ -52,7 +50,7 @@ void Save::lend(const DataSet& data) {
   for (const DataSet::Entry& entry : data.entries()) {
     if (!entry.belongs_to(runtime_)) continue;
     if (is_limited && await(runtime_, *entry.access, site_)) writer_.wait_for_backlog(1);
-    entry.access->lend(runtime_, writer_.expect(entry.name), site_);
+    entry.access->lend(runtime_, writer_.expect(entry.name, entry.access->type()), site_);
   }
   if (!is_limited) cut_.emplace(runtime_, data, site_);
 }
@@ -72,8 +70,9 @@ std::optional<Number> Save::commit() {
     return index ? fmt::format("{} {} {}", index->offset, index->bytes, index->checksum) : "";
   });
   for (const std::string& text : indexes) {
-    Extent& index = manifest_.indexes.emplace_back();
-    if (!(std::istringstream{text} >> index.offset >> index.bytes >> index.checksum)) return std::nullopt;
+    const std::vector<std::uint64_t> numbers = numbers_in(text);
+    if (numbers.empty()) return std::nullopt;
+    manifest_.indexes.push_back({numbers.at(0), numbers.at(1), numbers.at(2)});
   }
   on_rank_0(runtime_, [&] {
     folder_.commit(number_, encode(manifest_));

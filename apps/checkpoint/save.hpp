@@ -14,7 +14,7 @@ namespace orrery::checkpoint {
 class Save {
  public:
   /// Cuts the task sequence here. The manifest still lacks its indexes.
-  Save(Runtime& runtime, const Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site);
+  Save(Runtime& runtime, Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site);
 
   /// Whether `commit` would not have to wait.
   bool is_written();
@@ -25,7 +25,7 @@ class Save {
   void lend(const DataSet& data);
 
   Runtime& runtime_;
-  const Folder& folder_;
+  Folder& folder_;
   Manifest manifest_;
   Runtime::Site site_;
   Number number_;

@@ -15,8 +15,8 @@ class Writer::Queue {
  public:
   /// Expected data. It counts as backlog until it is destroyed.
   struct Piece {
-    Piece(std::shared_ptr<Queue> owner, std::string piece_name)
-        : queue{std::move(owner)}, name{std::move(piece_name)} {
+    Piece(std::shared_ptr<Queue> owner, std::string piece_name, std::string piece_type)
+        : queue{std::move(owner)}, name{std::move(piece_name)}, type{std::move(piece_type)} {
       queue->change([&] { ++queue->backlog_; });
     }
     Piece(const Piece&) = delete;
@@ -29,6 +29,7 @@ class Writer::Queue {
 
     std::shared_ptr<Queue> queue;
     std::string name;
+    std::string type;
     std::unique_ptr<detail::Loan> loan;
   };
 
@@ -113,7 +114,7 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   std::vector<Record> index;
   detail::PackingSpace space;
   while (const auto piece = queue.pop())
-    index.push_back({piece->name, piece->loan->shape(), append(piece->loan->packed(space))});
+    index.push_back({piece->name, piece->loan->shape(), append(piece->loan->packed(space)), piece->type});
   if (queue.is_incomplete) return std::nullopt;
 
   const std::string encoded = encode(index);
@@ -122,12 +123,12 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   return extent;
 }
 
-detail::PackedAccess::Borrower Writer::expect(std::string name) {
-  return
-      [piece = std::make_shared<Queue::Piece>(queue_, std::move(name))](std::unique_ptr<detail::Loan> loan) {
-        piece->loan = std::move(loan);
-        piece->queue->push(piece);
-      };
+detail::PackedAccess::Borrower Writer::expect(std::string name, std::string type) {
+  return [piece = std::make_shared<Queue::Piece>(queue_, std::move(name), std::move(type))](
+             std::unique_ptr<detail::Loan> loan) {
+    piece->loan = std::move(loan);
+    piece->queue->push(piece);
+  };
 }
 
 void Writer::wait_for_backlog(std::size_t most) { queue_->wait_for_backlog(most); }

@@ -24,7 +24,7 @@ class Writer {
   ~Writer();
 
   /// The file is to have this data, which the result takes.
-  detail::PackedAccess::Borrower expect(std::string name);
+  detail::PackedAccess::Borrower expect(std::string name, std::string type);
   /// Waits until at most so many of the expected are not yet written.
   void wait_for_backlog(std::size_t most);
   /// Nothing more will be expected.

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -80,6 +81,44 @@ class CheckpointTest : public ::testing::Test {
   std::filesystem::path folder = scratch.path() / "a folder";
   std::string problem = "ring";
   std::vector<std::string> warnings;
+};
+
+class CheckpointFolder : public CheckpointTest {
+ protected:
+  /// One checkpoint after each turn, on two ranks.
+  void save_turns(int turns) {
+    run({.ranks = 2, .cpus = 1}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+      const Ring ring{runtime, 3, 2};
+      for (int turn = 1; turn <= turns; ++turn) {
+        ring.turn();
+        commit(checkpoints, ring.data, std::to_string(turn));
+      }
+    });
+  }
+  static void expect_restored(Runtime& runtime, Checkpoints& checkpoints, int turns) {
+    const Ring ring{runtime, 3, 2};
+    EXPECT_EQ(restore(checkpoints, ring.data), turns > 0 ? std::to_string(turns) : "none");
+    ring.expect_turns(turns);
+  }
+  void expect_restored(int turns) {
+    run({.ranks = 3, .cpus = 1}, [&](Runtime& rt, Checkpoints& saved) { expect_restored(rt, saved, turns); });
+  }
+  std::string refusal() {
+    return message_of<CheckpointError>([&] { run({.ranks = 2}, [](Runtime&, Checkpoints&) {}); });
+  }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const auto& entry : std::filesystem::directory_iterator{folder})
+      all.push_back(entry.path().filename());
+    return all;
+  }
+  std::map<std::filesystem::path, std::string> contents() const {
+    std::map<std::filesystem::path, std::string> all;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator{folder})
+      all[entry] = entry.is_regular_file() ? text_of(entry) : "";
+    return all;
+  }
 };
 
 }  // namespace orrery::testing

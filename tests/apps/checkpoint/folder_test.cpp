@@ -2,7 +2,6 @@
 
 #include <fstream>
 #include <iomanip>
-#include <map>
 #include <sstream>
 
 #include "apps/checkpoint/fixture.hpp"
@@ -19,47 +18,13 @@ using ::testing::UnorderedElementsAre;
 
 void write(const fs::path& path, const std::string& text) { std::ofstream{path, std::ios::binary} << text; }
 
-class CheckpointFolder : public CheckpointTest {
- protected:
-  /// One checkpoint after each turn, on two ranks.
-  void save_turns(int turns) {
-    run({.ranks = 2, .cpus = 1}, [&](Runtime& runtime, Checkpoints& checkpoints) {
-      const Ring ring{runtime, 3, 2};
-      for (int turn = 1; turn <= turns; ++turn) {
-        ring.turn();
-        commit(checkpoints, ring.data, std::to_string(turn));
-      }
-    });
+TEST_F(CheckpointFolder, OfEachVersionCanStillBeRead) {
+  for (const char* version : {"version1", "version2"}) {
+    fs::remove_all(folder);
+    fs::copy(fs::path{SAMPLES} / version, folder, fs::copy_options::recursive);
+    expect_restored(1);
+    EXPECT_THAT(warnings, ::testing::IsEmpty());
   }
-  static void expect_restored(Runtime& runtime, Checkpoints& checkpoints, int turns) {
-    const Ring ring{runtime, 3, 2};
-    EXPECT_EQ(restore(checkpoints, ring.data), turns > 0 ? std::to_string(turns) : "none");
-    ring.expect_turns(turns);
-  }
-  void expect_restored(int turns) {
-    run({.ranks = 3, .cpus = 1}, [&](Runtime& rt, Checkpoints& saved) { expect_restored(rt, saved, turns); });
-  }
-  std::string refusal() {
-    return message_of<CheckpointError>([&] { run({.ranks = 2}, [](Runtime&, Checkpoints&) {}); });
-  }
-
-  std::vector<std::string> names() const {
-    std::vector<std::string> all;
-    for (const auto& entry : fs::directory_iterator{folder}) all.push_back(entry.path().filename());
-    return all;
-  }
-  std::map<fs::path, std::string> contents() const {
-    std::map<fs::path, std::string> all;
-    for (const auto& entry : fs::recursive_directory_iterator{folder})
-      all[entry] = entry.is_regular_file() ? text_of(entry) : "";
-    return all;
-  }
-};
-
-TEST_F(CheckpointFolder, OfVersion1CanStillBeRead) {
-  fs::copy(fs::path{SAMPLES} / "version1", folder, fs::copy_options::recursive);
-  expect_restored(1);
-  EXPECT_THAT(warnings, ::testing::IsEmpty());
 }
 
 TEST_F(CheckpointFolder, KeepsTheNewestTwoAndWhateverIsNotACheckpoint) {
@@ -123,12 +88,12 @@ TEST_F(CheckpointFolder, OfAnotherProblemOrVersionIsRefusedAndUntouched) {
   EXPECT_EQ(contents(), before);
 
   problem = "ring";
-  const std::string later = "orrery-checkpoint 2\nwho knows";
+  const std::string later = "orrery-checkpoint 3\nwho knows";
   std::ostringstream manifest;
   manifest << std::hex << std::setfill('0') << std::setw(16)
            << checkpoint::checksum(std::as_bytes(std::span{later}));
   write(folder / "checkpoint-000002/manifest", manifest.str() + '\n' + later);
-  EXPECT_THAT(refusal(), HasSubstr("'orrery-checkpoint 2', and this Orrery reads only version 1"));
+  EXPECT_THAT(refusal(), HasSubstr("'orrery-checkpoint 3', and this Orrery reads only versions 1 to 2"));
 }
 
 TEST_F(CheckpointFolder, IsRefusedIfAnotherJobHasItOrItIsAFile) {

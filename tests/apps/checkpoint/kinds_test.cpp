@@ -157,5 +157,43 @@ TEST_F(CheckpointData, ThatDoesNotMatchIsRefusedOnAllRanksAndNothingChanges) {
   });
 }
 
+TEST_F(CheckpointData, OfAnotherElementTypeIsRefusedThoughItHasTheSameSize) {
+  struct Particle {
+    float position[2];
+    std::int32_t number;
+  };
+  struct Renamed {
+    float place[2];
+    std::int32_t id;
+  };
+  struct Reordered {
+    std::int32_t number;
+    float position[2];
+  };
+  run({}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+    const auto only = [&]<class T>(const char* name, T value) {
+      const auto handle = runtime.create<Scalar<T>>();
+      **runtime.overwrite(handle) = value;
+      return DataSet{}.add(name, handle);
+    };
+    const auto refusal = [&](const DataSet& data) {
+      return message_of<CheckpointError>([&] { checkpoints.restore(data); });
+    };
+    commit(checkpoints, only("count", std::int64_t{42}));
+    EXPECT_THAT(refusal(only("count", 0.0)), HasSubstr("'count' has the type int64 there, and float64 here"));
+    EXPECT_THAT(refusal(only("count", std::uint64_t{})), HasSubstr("uint64 here"));
+    EXPECT_THAT(refusal(only("count", std::complex<float>{})), HasSubstr("complex64 here"));
+    EXPECT_EQ(restore(checkpoints, only("count", 0LL)), "");
+
+    commit(checkpoints, only("particle", Particle{}), "particles");
+    EXPECT_THAT(refusal(only("particle", Reordered{})),
+                HasSubstr("{float32 float32 int32 in 96 bits} there"));
+    EXPECT_EQ(restore(checkpoints, only("particle", Renamed{})), "particles");
+  });
+  EXPECT_EQ(detail::element_types<Letters>(), "char*");
+  EXPECT_EQ((detail::element_types<Csr<float, int>>()), "csr of float32 by int32");
+  EXPECT_EQ(detail::element_types<Variable<Vector<std::int16_t>>>(), "int16");
+}
+
 }  // namespace
 }  // namespace orrery::testing

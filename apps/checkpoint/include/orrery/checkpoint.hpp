@@ -27,6 +27,9 @@ struct CheckpointOptions {
 
 /// The checkpoints of one problem, in a folder that all ranks share. The newest two are kept.
 /// Every call is collective, except those that are const. It must not outlive its runtime.
+///
+/// In a prediction it changes no file and takes no lock: a save counts as committed at once, and `restore`
+/// gives the saved state without reading the data.
 class ORRERY_API Checkpoints {
  public:
   using Site = Runtime::Site;
@@ -45,7 +48,7 @@ class ORRERY_API Checkpoints {
               CheckpointOptions options = {});
   Checkpoints(const Checkpoints&) = delete;
   Checkpoints& operator=(const Checkpoints&) = delete;
-  /// Not collective. Gives up a save that is not committed.
+  /// Not collective. Gives up a save that is not committed, with a warning.
   ~Checkpoints();
 
   /// The state in the newest checkpoint that was there at the start, for what must be known before the data
@@ -54,7 +57,8 @@ class ORRERY_API Checkpoints {
 
   /// Overwrites the data from the newest checkpoint that is whole, with a warning for each that is damaged.
   /// If none is whole, the data is left as it was. Throws CheckpointError, and changes nothing, if a name is
-  /// missing or has another shape.
+  /// missing or has another shape or type. It also throws if the storage fails; saves then fail until a
+  /// restore succeeds, since they would replace work that may be whole.
   std::optional<Restored> restore(const DataSet& set, Site site = Site::current());
 
   /// Starts to save the data as the tasks so far leave it, with rank 0's `state`. It first finishes the save

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <orrery/element_types.hpp>
 #include <orrery/runtime.hpp>
 
 /// Reaches the packed form of a handle of any kind, through the program's own access.
@@ -48,6 +49,8 @@ class PackedAccess {
 
   virtual ~PackedAccess() = default;
   virtual const AnyHandle& handle() const = 0;
+  /// See `element_types`.
+  virtual std::string type() const = 0;
   /// Waits for the tasks so far that write the data.
   virtual void await(Runtime& runtime, Runtime::Site site) const = 0;
   /// Returns at once. If the data is poisoned, the borrower is destroyed without a call.
@@ -64,6 +67,7 @@ class PackedAccessTo final : public PackedAccess {
   explicit PackedAccessTo(Handle<Data> handle) : handle_{std::move(handle)} {}
 
   const AnyHandle& handle() const override { return handle_; }
+  std::string type() const override { return element_types<Data>(); }
   void await(Runtime& runtime, Runtime::Site site) const override { runtime.read(handle_, site); }
 
   void lend(Runtime& runtime, Borrower borrower, Runtime::Site site) const override {
