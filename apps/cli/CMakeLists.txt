@@ -9,6 +9,7 @@ add_library(orrery_cli STATIC
   accumulator.cpp
   checks.cpp
   cholesky_command.cpp
+  condition.cpp
   fingerprint.cpp
   footprint.cpp
   gemm_command.cpp
@@ -25,7 +26,8 @@ add_library(orrery_cli STATIC
   resumable.cpp
   save.cpp
   stop_signal.cpp
-  together.cpp)
+  together.cpp
+  underflows.cpp)
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli

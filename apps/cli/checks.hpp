@@ -14,17 +14,44 @@ namespace orrery::cli {
 /// Its range holds the square of any double, so that checks neither overflow nor underflow before the result
 /// does.
 using Wide = long double;
-using Column = std::vector<Wide>;
+
+/// A sum, and the sum of the squares of its terms. Rounding errors go by the terms, which may cancel.
+struct Terms {
+  Wide sum = 0;
+  Wide squares = 0;
+
+  Terms operator+(const Terms& other) const { return {sum + other.sum, squares + other.squares}; }
+};
+using Column = std::vector<Terms>;
 
 /// What the stored entries stand for.
 enum class Structure : std::uint8_t { general, lower_triangular, symmetric };
 
-/// op(A) x
+/// op(A) x, where each term of x is multiplied out.
 template <class T>
 Column multiply(const TiledMatrix<T>& A, Structure structure, linalg::Op op, const Column& x);
 
+/// A dot product that is summed tile by tile, with what bounds its rounding error.
+struct TiledDot {
+  Wide sum = 0;
+  Wide of_terms = 0;  ///< The sum of the terms' magnitudes.
+  Wide of_tiles = 0;  ///< The sum of the magnitudes of the tiles' sums.
+
+  TiledDot operator+(const TiledDot& other) const {
+    return {sum + other.sum, of_terms + other.of_terms, of_tiles + other.of_tiles};
+  }
+};
+
+/// x^T op(A)
 template <class T>
-Wide frobenius_norm(const TiledMatrix<T>& A, Structure structure);
+std::vector<TiledDot> dot_with_columns(const Column& x, const TiledMatrix<T>& A, linalg::Op op);
+
+template <class T>
+Wide frobenius_norm(const TiledMatrix<T>& A);
+
+/// The 1-norm of S A S for a symmetric A, where the diagonal matrix S = `scale` gives it a unit diagonal.
+template <class T>
+double scaled_one_norm(const TiledMatrix<T>& A, const std::vector<double>& scale);
 
 template <class T>
 std::vector<double> diagonal(const TiledMatrix<T>& A);

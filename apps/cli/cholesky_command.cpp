@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 #include "commands.hpp"
 #include "files/input_error.hpp"
@@ -61,7 +62,7 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   source.reader ? load_symmetric(job, source, A) : together(job.runtime(), generate);
   if (source.reader && repeats) together(job.runtime(), [&] { a.save(); });
   std::optional<Restorable<T>> b;
-  if (rhs) load(*rhs, b.emplace(job, rhs->size, Tiles::all).matrix);
+  if (rhs) load(job, *rhs, b.emplace(job, rhs->size, Tiles::all).matrix);
   if (b && repeats) together(job.runtime(), [&] { b->save(); });
   linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows));
 
@@ -87,9 +88,18 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   job.report().figure = static_cast<double>(logdet);
 
   const double of_factor = check.factor_residual(A);
-  if (!b) return job.conclude(of_factor, A, Tiles::lower);
   require_small(of_factor);
-  job.conclude(std::max(check.solution_residual(b->matrix), of_factor), b->matrix, Tiles::all);
+  const double rcond = check.rcond(A);
+  job.report().rcond = rcond;
+  if (constexpr T epsilon = std::numeric_limits<T>::epsilon(); rcond < epsilon) {
+    const std::string cause =
+        fmt::format("the matrix is singular to {} precision: rcond is {:.2g}, below {:.2g}",
+                    job.options().single_precision ? "single" : "double", rcond, epsilon);
+    if (b) throw NumericalError{cause};
+    job.warn(cause + ", so logdet is not reliable");
+  }
+  if (!b) return job.conclude(of_factor, A, Tiles::lower);
+  job.conclude(std::max(check.solution_residual(A, b->matrix), of_factor), b->matrix, Tiles::all);
 }
 
 }  // namespace

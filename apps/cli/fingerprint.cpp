@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "together.hpp"
 
@@ -25,6 +26,15 @@ std::uint64_t fingerprint(const TiledMatrix<T>& A, Tiles which, std::uint64_t se
   });
   std::uint64_t sum = of_my_tiles;
   A.runtime().all_reduce(std::span{&sum, 1});
+  return sum;
+}
+
+std::uint64_t fingerprint(std::span<const MatrixEntry> entries) {
+  std::uint64_t sum = 0;
+  for (const MatrixEntry& entry : entries) {
+    const std::array words{entry.row, entry.col, std::bit_cast<std::int64_t>(entry.value)};
+    if (entry.value != 0) sum += XXH3_64bits(words.data(), sizeof(words));
+  }
   return sum;
 }
 

@@ -31,7 +31,7 @@ struct Factor {
   TiledMatrix<T> make(const Job& job) const {
     TiledMatrix<T> matrix = job.make_matrix<T>(source.size);
     if (source.reader) {
-      load(source, matrix);
+      load(job, source, matrix);
     } else {
       together(job.runtime(), [&] {
         matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
@@ -64,7 +64,7 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
     });
   }
 
-  job.report().figure = static_cast<double>(frobenius_norm(C, Structure::general));
+  job.report().figure = static_cast<double>(frobenius_norm(C));
   job.conclude(product_residual(A, a.op, B, b.op, C), C, Tiles::all);
 }
 

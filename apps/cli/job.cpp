@@ -15,7 +15,7 @@ namespace {
 /// About what the runtime keeps for each tile, besides its entries.
 constexpr double bytes_for_a_handle = 700;
 /// The checks keep a few vectors, as long as a side of the matrix, on every rank.
-constexpr double bytes_for_a_row = 4 * sizeof(Wide);
+constexpr double bytes_for_a_row = 8 * sizeof(Terms);
 
 /// mpirun can give each rank a command line of its own, and ranks that plan differently would wait for each
 /// other.
@@ -137,6 +137,10 @@ void Job::measure_in_steps(double flops, const Stepwise<T>& work) {
   if (!report_.resumed_after) return;
   report_.flops = 0;
   for (const Report::Work& worker : report_.workers) report_.flops += worker.flops;
+}
+
+void Job::warn(std::string_view message) const {
+  if (runtime_.rank() == 0) fmt::print(stderr, "orrery: warning: {}\n", message);
 }
 
 template <class T>

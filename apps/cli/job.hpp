@@ -62,6 +62,9 @@ class Job {
   template <class T>
   void measure_in_steps(double flops, const Stepwise<T>& work);
 
+  /// Rank 0 alone prints it.
+  void warn(std::string_view message) const;
+
   /// Throws NumericalError if the residual is too large; otherwise writes the result and prints the report.
   template <class T>
   void conclude(double residual, const TiledMatrix<T>& result, Tiles which);

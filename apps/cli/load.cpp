@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <tuple>
@@ -9,6 +10,8 @@
 #include "accumulator.hpp"
 #include "checks.hpp"
 #include "files/input_error.hpp"
+#include "fingerprint.hpp"
+#include "underflows.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -63,22 +66,51 @@ std::int64_t line_of(const std::string& path, const Asymmetry& pair) {
   return line;
 }
 
+/// Collective. Gives the file's entries to `sink`, and then calls `finish`. Throws InputError unless the
+/// ranks have read the same entries, and the run's precision can hold them.
+void read_entries(const Job& job, const Source& source, const EntrySink& sink,
+                  const std::function<void()>& finish) {
+  Runtime& runtime = job.runtime();
+  MatrixReader& reader = *source.reader;
+  std::optional<Underflows> underflows;
+  std::uint64_t hash = 0;
+  together(runtime, [&] {
+    if (job.options().single_precision) underflows.emplace(source.path, reader.header());
+    reader.read([&](std::span<const MatrixEntry> entries) {
+      if (runtime.ranks() > 1) hash += fingerprint(entries);
+      if (underflows) underflows->note(entries);
+      sink(entries);
+    });
+    finish();
+    if (underflows) underflows->require_negligible(reader);
+  });
+
+  // Each host may have a file of its own under this name, or a stale copy in its cache.
+  const std::vector<std::string> hashes = runtime.all_gather(std::to_string(hash));
+  if (const auto odd = std::ranges::adjacent_find(hashes, std::not_equal_to{}); odd != hashes.end()) {
+    throw InputError{source.path,
+                     fmt::format("the ranks see different files: ranks 0 and {} read different entries",
+                                 odd - hashes.begin() + 1)};
+  }
+  for (const std::string& warning : {reader.warning(), underflows ? underflows->warning() : ""}) {
+    if (!warning.empty()) job.warn(warning);
+  }
+}
+
 }  // namespace
 
 template <class T>
-void load(const Source& source, TiledMatrix<T>& A) {
-  together(A.runtime(), [&] {
-    Accumulator<T> sums{source.path, A};
-    const bool is_one_triangle = source.reader->header().symmetric;
-    source.reader->read([&](std::span<const MatrixEntry> entries) {
-      for (const MatrixEntry& entry : entries) sums.add(entry);
-      if (!is_one_triangle) return;
-      for (const MatrixEntry& entry : entries) {
-        if (entry.row != entry.col) sums.add(entry, true);
-      }
-    });
-    sums.finish(Tiles::all);
-  });
+void load(const Job& job, const Source& source, TiledMatrix<T>& A) {
+  Accumulator<T> sums{source.path, A};
+  const bool is_one_triangle = source.reader->header().symmetric;
+  const auto add = [&](std::span<const MatrixEntry> entries) {
+    for (const MatrixEntry& entry : entries) sums.add(entry);
+    if (!is_one_triangle) return;
+    for (const MatrixEntry& entry : entries) {
+      if (entry.row != entry.col) sums.add(entry, true);
+    }
+  };
+  read_entries(job, source, add, [&] { sums.finish(Tiles::all); });
 }
 
 template <class T>
@@ -87,13 +119,13 @@ void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
   // The upper triangle goes, transposed, to the ranks that have the lower one, so they compare with no
   // message.
   TiledMatrix<T> mirrored = job.make_matrix<T>(A.size());
-  together(A.runtime(), [&] {
-    Accumulator<T> below{source.path, A};
-    Accumulator<T> above{source.path, mirrored};
-    source.reader->read([&](std::span<const MatrixEntry> entries) {
-      for (const MatrixEntry& entry : entries)
-        entry.row >= entry.col ? below.add(entry) : above.add(entry, true);
-    });
+  Accumulator<T> below{source.path, A};
+  Accumulator<T> above{source.path, mirrored};
+  const auto add = [&](std::span<const MatrixEntry> entries) {
+    for (const MatrixEntry& entry : entries)
+      entry.row >= entry.col ? below.add(entry) : above.add(entry, true);
+  };
+  read_entries(job, source, add, [&] {
     below.finish(Tiles::lower);
     if (!header.symmetric) above.finish(Tiles::lower);
   });
@@ -111,8 +143,8 @@ void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
   });
 }
 
-template void load(const Source&, TiledMatrix<float>&);
-template void load(const Source&, TiledMatrix<double>&);
+template void load(const Job&, const Source&, TiledMatrix<float>&);
+template void load(const Job&, const Source&, TiledMatrix<double>&);
 template void load_symmetric(const Job&, const Source&, TiledMatrix<float>&);
 template void load_symmetric(const Job&, const Source&, TiledMatrix<double>&);
 

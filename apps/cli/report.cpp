@@ -56,6 +56,7 @@ std::string Report::to_json() const {
                {"residual", residual},
                {figure_name, figure},
                {"messages", messages}});
+  if (rcond) json["rcond"] = *rcond;
   if (resumed_after) json["resumed_after_step"] = *resumed_after;
   if (peak_resident_bytes != 0) json["peak_resident_bytes"] = peak_resident_bytes;
   for (const Work& worker : workers) {
@@ -73,11 +74,12 @@ std::string Report::to_text() const {
       "time      {:.4g} s (set-up {:.3g} s)\n"
       "rate      {:.1f} GFlop/s\n"
       "residual  {:.3g} (passed)\n"
-      "{:<9} {:.15g}\n"
+      "{}{:<9} {:.15g}\n"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
       command, sizes, single_precision ? "single" : "double", tile, describe(distribution), policy, seconds,
-      setup_seconds, flops / seconds / 1e9, residual, figure_name, figure, messages);
+      setup_seconds, flops / seconds / 1e9, residual, rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "",
+      figure_name, figure, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

@@ -32,6 +32,8 @@ struct Report {
   double seconds = 0;
   double flops = 0;
   double residual = 0;
+  /// Of a factorisation.
+  std::optional<double> rcond;
   /// "logdet" or "norm".
   std::string figure_name;
   double figure = 0;

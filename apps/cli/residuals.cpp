@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "condition.hpp"
 #include "generated.hpp"
 
 namespace orrery::cli {
@@ -16,30 +18,93 @@ using enum Structure;
 /// LAPACK's own tests accept the same.
 constexpr double largest_residual = 30;
 
-/// Random signs, so that the 2-norm of a matrix times it estimates the Frobenius norm. The magnitudes differ,
-/// between 0.75 and 1.25, so that equal errors cannot cancel.
-Column probe(std::int64_t size) {
+/// Random signs, so that a row times it estimates the row's 2-norm. The magnitudes differ, between 0.75
+/// and 1.25 times `scale(i)`, so that equal errors cannot cancel.
+Column probe(std::int64_t size, const auto& scale) {
   Column x(size);
   for (std::int64_t i = 0; i < size; ++i) {
     const double random = random_entry(Stream::probe, i, 0);
-    x[i] = random + std::copysign(0.75, random);
+    const Wide entry = (random + std::copysign(0.75, random)) * Wide{scale(i)};
+    x[i] = {entry, entry * entry};
   }
   return x;
 }
 
-/// Below the smallest normal number, rounding errors no longer shrink with the entries. This is the norm of a
-/// matrix of that number, and so the least that a scale can be.
-template <class T>
-Wide underflow(const TiledMatrix<T>& A) {
-  return std::numeric_limits<T>::min() * std::sqrt(static_cast<Wide>(A.size().rows) * A.size().cols);
+Wide total_squares(const Column& x) {
+  Wide total = 0;
+  for (const Terms& terms : x) total += terms.squares;
+  return total;
 }
 
-/// The 2-norm of a - b, over the rounding error to expect from a sum of so many terms of that scale.
+/// Below the smallest normal number, rounding errors no longer shrink with the entries. So each term counts
+/// as if its square were larger by this.
 template <class T>
-double scaled_difference(const Column& a, const Column& b, std::int64_t terms, Wide scale) {
-  Wide squares = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
-  return static_cast<double>(std::sqrt(squares / terms) / (std::numeric_limits<T>::epsilon() * scale));
+constexpr Wide least_square = Wide{std::numeric_limits<T>::min()} * std::numeric_limits<T>::min();
+
+/// Double precision has nothing wider to offer, so there a result that rounds to zero is the right one.
+template <class T>
+void require_no_underflow(bool underflows) {
+  if (underflows && std::is_same_v<T, float>)
+    throw NumericalError{
+        "the result underflows single precision: scale the inputs, or use --precision double"};
+}
+
+/// A sum that is formed within each tile, and then over the tiles.
+struct Summation {
+  Summation(std::int64_t terms, std::int64_t tile)
+      : within_tile{std::min(terms, tile)}, tiles{(terms - 1) / tile + 1} {}
+
+  std::int64_t within_tile;
+  std::int64_t tiles;
+};
+
+struct WorstRow {
+  std::int64_t row = 0;
+  double residual = 0;
+};
+
+/// Compares each row's difference with the rounding error to expect of its terms. `floor` adds to their
+/// squares.
+template <class T>
+WorstRow worst_row(const Column& a, const Column& b, Summation summation, Wide floor) {
+  const Wide growth = std::sqrt(static_cast<Wide>(summation.within_tile + summation.tiles));
+  WorstRow worst;
+  for (std::int64_t i = 0; i < std::ssize(a); ++i) {
+    const Wide expected =
+        std::numeric_limits<T>::epsilon() * growth * std::sqrt(a[i].squares + b[i].squares + floor);
+    const auto residual = static_cast<double>(std::abs(a[i].sum - b[i].sum) / expected);
+    if (std::isnan(residual)) return {i, residual};
+    if (residual > worst.residual) worst = {i, residual};
+  }
+  return worst;
+}
+
+Op flipped(Op op) { return op == Op::none ? Op::transpose : Op::none; }
+
+/// The largest error in one row of a product, over the most that rounding can cause in any order of summation
+/// within the tiles.
+template <class T>
+double over_rounding_bound(const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
+                           const TiledMatrix<T>& C, std::int64_t row, Summation summation) {
+  Column unit(C.size().rows);
+  unit[row].sum = 1;
+  const Column computed = multiply(C, general, Op::transpose, unit);
+  const std::vector<TiledDot> exact = dot_with_columns(multiply(A, general, flipped(op_a), unit), B, op_b);
+  const auto [within_tile, tiles] = summation;
+  const Wide underflow = Wide{std::numeric_limits<T>::min()} * within_tile * tiles;
+  Wide most = 0;
+  for (std::size_t j = 0; j < exact.size(); ++j) {
+    const Wide bound = std::numeric_limits<T>::epsilon() / 2 *
+                       ((within_tile + 1) * exact[j].of_terms + tiles * exact[j].of_tiles + underflow);
+    most = std::max(most, std::abs(computed[j].sum - exact[j].sum) / bound);
+  }
+  return static_cast<double>(most);
+}
+
+/// A diagonal entry that is not positive ends the factorisation, so its scale does not matter.
+std::vector<double> reciprocal_roots(std::vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / std::sqrt(value) : 1;
+  return values;
 }
 
 }  // namespace
@@ -54,32 +119,68 @@ void require_small(double residual) {
 
 template <class T>
 CholeskyCheck<T>::CholeskyCheck(const TiledMatrix<T>& A, const TiledMatrix<T>* B)
-    : x_{probe(A.size().rows)},
-      ax_{multiply(A, symmetric, Op::none, x_)},
-      norm_a_{frobenius_norm(A, symmetric) + underflow(A)},
-      xb_{B != nullptr ? multiply(*B, general, Op::transpose, x_) : Column{}} {}
-
-template <class T>
-double CholeskyCheck<T>::factor_residual(const TiledMatrix<T>& L) const {
-  const Column ltx = multiply(L, lower_triangular, Op::transpose, x_);
-  return scaled_difference<T>(ax_, multiply(L, lower_triangular, Op::none, ltx), L.size().rows, norm_a_);
+    : scale_{reciprocal_roots(diagonal(A))},
+      scaled_norm_{scaled_one_norm(A, scale_)},
+      x_{probe(A.size().rows, [this](std::int64_t i) { return scale_[i]; })},
+      ax_{multiply(A, symmetric, Op::none, x_)} {
+  if (B == nullptr) return;
+  // Each column gets the same weight, so that a large one does not hide the errors of a small one.
+  b_columns_ = multiply(*B, general, Op::transpose, x_);
+  const Wide floor = least_square<T> * total_squares(x_);
+  z_ = probe(B->size().cols, [&](std::int64_t j) {
+    return b_columns_[j].squares != 0 ? 1 / std::sqrt(b_columns_[j].squares + floor) : 0;
+  });
+  bz_ = multiply(*B, general, Op::none, z_);
 }
 
 template <class T>
-double CholeskyCheck<T>::solution_residual(const TiledMatrix<T>& X) const {
-  const Wide scale = norm_a_ * (frobenius_norm(X, general) + underflow(X)) + underflow(X);
-  return scaled_difference<T>(xb_, multiply(X, general, Op::transpose, ax_), X.size().rows, scale);
+double CholeskyCheck<T>::factor_residual(const TiledMatrix<T>& L) const {
+  const std::int64_t n = L.size().rows;
+  const Column ltx = multiply(L, lower_triangular, Op::transpose, x_);
+  const Wide floor = least_square<T> * n * (1 + total_squares(x_));
+  return worst_row<T>(ax_, multiply(L, lower_triangular, Op::none, ltx), {n, L.tile_size().rows}, floor)
+      .residual;
+}
+
+template <class T>
+double CholeskyCheck<T>::solution_residual(const TiledMatrix<T>& L, const TiledMatrix<T>& X) const {
+  const std::int64_t n = L.size().rows;
+  const Column x_columns = multiply(X, general, Op::transpose, Column(n, Terms{.squares = 1}));
+  for (std::size_t j = 0; j < x_columns.size(); ++j)
+    require_no_underflow<T>(b_columns_[j].squares != 0 && x_columns[j].squares < least_square<T>);
+
+  // A solution of zeros alone has no weights, and any positive floor then gives a residual of 0.
+  const Wide floor = std::max(least_square<T> * total_squares(z_), std::numeric_limits<Wide>::min());
+  Column xz = multiply(X, general, Op::none, z_);
+  for (Terms& terms : xz) terms.squares += floor;
+  Column ltxz = multiply(L, lower_triangular, Op::transpose, xz);
+  // These were stored between the two triangular solves, and so were rounded themselves.
+  for (Terms& terms : ltxz) terms.squares += terms.sum * terms.sum + n * floor;
+  return worst_row<T>(bz_, multiply(L, lower_triangular, Op::none, ltxz), {n, L.tile_size().rows}, n * floor)
+      .residual;
+}
+
+template <class T>
+double CholeskyCheck<T>::rcond(const TiledMatrix<T>& L) const {
+  return 1 / (scaled_norm_ * scaled_inverse_norm(L, scale_));
 }
 
 template <class T>
 double product_residual(const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
                         const TiledMatrix<T>& C) {
-  const Column x = probe(C.size().cols);
+  const Column x = probe(C.size().cols, [](std::int64_t /*i*/) { return 1.0; });
   const Column cx = multiply(C, general, Op::none, x);
   const Column bx = multiply(B, general, op_b, x);
   const Column abx = multiply(A, general, op_a, bx);
-  const Wide norm_a = frobenius_norm(A, general);  // Apart, since all ranks must take the norms in one order.
-  return scaled_difference<T>(cx, abx, std::ssize(bx), norm_a * frobenius_norm(B, general) + underflow(C));
+  const Wide largest = std::ranges::max(abx, {}, &Terms::squares).squares;
+  require_no_underflow<T>(largest != 0 && largest < least_square<T> * total_squares(x));
+
+  const Summation summation{std::ssize(bx), op_a == Op::none ? A.tile_size().cols : A.tile_size().rows};
+  const auto [row, residual] =
+      worst_row<T>(cx, abx, summation, least_square<T> * std::ssize(bx) * total_squares(x));
+  if (residual <= largest_residual || !std::isfinite(residual)) return residual;
+  // A long sum that grows and then cancels has larger errors than its terms suggest.
+  return std::min(residual, largest_residual * over_rounding_bound(A, op_a, B, op_b, C, row, summation));
 }
 
 template class CholeskyCheck<float>;

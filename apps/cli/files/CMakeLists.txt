@@ -1,6 +1,7 @@
 add_library(orrery_cli_files STATIC
   input_error.cpp
   input_file.cpp
+  last_value.cpp
   line_reader.cpp
   market_entries.cpp
   market_header.cpp
@@ -16,4 +17,6 @@ add_library(orrery_cli_files STATIC
 orrery_warnings(orrery_cli_files)
 target_compile_features(orrery_cli_files PUBLIC cxx_std_20)
 target_include_directories(orrery_cli_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+# Only the headers: some tests link the library's static layers instead of the library.
+target_include_directories(orrery_cli_files PUBLIC ${PROJECT_SOURCE_DIR}/api/cxx/include ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(orrery_cli_files PRIVATE fmt::fmt)

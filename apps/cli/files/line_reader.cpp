@@ -55,6 +55,14 @@ bool LineReader::next() {
   return true;
 }
 
+bool LineReader::lacks_final_newline() const {
+  return length_of_line(file_.bytes_at(std::max<std::int64_t>(file_.size() - 1, 0), 1)) != 0;
+}
+
+std::string LineReader::remark(std::string_view text) const {
+  return InputError(file_.path(), number_, text).what();
+}
+
 void LineReader::refuse(std::string_view cause) const {
   // Text pasted from a web page looks right and fails for this reason.
   const bool pasted = text_.find(no_break_space) != std::string_view::npos;

@@ -31,6 +31,12 @@ class LineReader {
   /// Whether the file ends in the current line, with no line ending.
   bool ends_abruptly() const { return ends_abruptly_; }
 
+  /// Whether the file's last byte is other than a line ending.
+  bool lacks_final_newline() const;
+
+  /// A message that names the current line.
+  std::string remark(std::string_view text) const;
+
   /// Throws an InputError that names the current line.
   [[noreturn]] void refuse(std::string_view cause) const;
 

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "files/entry_batcher.hpp"
 #include "files/input_error.hpp"
+#include "files/last_value.hpp"
 #include "files/numbers.hpp"
 
 namespace orrery::cli {
@@ -12,9 +15,11 @@ namespace {
 class EntryParser {
  public:
   EntryParser(const MarketHeader& header, LineReader& lines, const EntrySink& sink)
-      : header_(header), lines_(lines), batcher_(sink) {}
+      : header_(header), lines_(lines), batcher_(sink) {
+    if (lines.lacks_final_newline()) last_value_.emplace();
+  }
 
-  void run() {
+  std::string run() {
     // Fortran's `write (unit, *) a` may put the whole array on one line.
     if (!header_.coordinate) lines_.split_long_lines();
     while (lines_.next()) {
@@ -27,6 +32,7 @@ class EntryParser {
       lines_.refuse(
           fmt::format("the file is cut short: it ends after {} of {} entries", count_, header_.entries));
     batcher_.flush();
+    return judge_last_value();
   }
 
  private:
@@ -42,8 +48,33 @@ class EntryParser {
                                 excerpt(lines_.text())));
     batcher_.add({.row = parse_index(row, "row index", header_.matrix.rows),
                   .col = parse_index(col, "column index", header_.matrix.cols),
-                  .value = parse_real(value, lines_),
+                  .value = parse_value(value),
                   .line = lines_.number()});
+  }
+
+  double parse_value(std::string_view word) {
+    const double value = parse_real(word, lines_);
+    if (!last_value_) return value;
+    const std::string_view line = lines_.text();
+    const bool ends_file = lines_.ends_abruptly() && word.data() + word.size() == line.data() + line.size();
+    if (ends_file && !word.ends_with(',')) {
+      last_word_ = word;
+    } else {
+      last_value_->add_earlier(word);
+    }
+    return value;
+  }
+
+  std::string judge_last_value() const {
+    using enum LastValue::Verdict;
+    const LastValue::Verdict verdict = last_word_.empty() ? whole : last_value_->judge(last_word_);
+    if (verdict == whole) return {};
+    const std::string cause = fmt::format("no newline follows its last value, {}", excerpt(last_word_));
+    constexpr std::string_view cure = "if that value is whole, add a newline";
+    if (verdict == cut)
+      lines_.refuse(
+          fmt::format("the file is cut short: {}, which has fewer digits than the others; {}", cause, cure));
+    return lines_.remark(fmt::format("the file may be cut short: {}; {}", cause, cure));
   }
 
   std::int64_t parse_index(std::string_view word, std::string_view role, std::int64_t size) const {
@@ -58,7 +89,7 @@ class EntryParser {
   void parse_array_line(std::string_view text) {
     for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) {
       std::int64_t repeats = take_repeat_count(word);
-      const double value = parse_real(word, lines_);
+      const double value = parse_value(word);
       for (; repeats > 0; --repeats) add_array_value(value);
     }
   }
@@ -92,6 +123,8 @@ class EntryParser {
   const MarketHeader& header_;
   LineReader& lines_;
   EntryBatcher batcher_;
+  std::optional<LastValue> last_value_;  ///< Only if the file has no final newline.
+  std::string last_word_;                ///< Only if the file ends in it.
   std::int64_t count_ = 0;
   std::int64_t next_row_ = 0;
   std::int64_t next_col_ = 0;
@@ -99,8 +132,8 @@ class EntryParser {
 
 }  // namespace
 
-void read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink) {
-  EntryParser{header, lines, sink}.run();
+std::string read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink) {
+  return EntryParser{header, lines, sink}.run();
 }
 
 }  // namespace orrery::cli

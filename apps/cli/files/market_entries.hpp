@@ -7,6 +7,7 @@
 namespace orrery::cli {
 
 /// Reads from the size line to the end of the file. Entries stay in the triangle where the file has them.
-void read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink);
+/// Returns a warning, or an empty text.
+std::string read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink);
 
 }  // namespace orrery::cli

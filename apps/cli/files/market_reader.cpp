@@ -25,14 +25,14 @@ class MarketReader final : public MatrixReader {
   }
 
  private:
-  void read_as_written(const EntrySink& sink) const {
+  void read_as_written(const EntrySink& sink) {
     LineReader lines{file_};
     const MarketHeader market = read_market_header(file_, lines);
     if (market.matrix != header()) lines.refuse("the file changed while it was being read");
-    read_market_entries(market, lines, sink);
+    set_warning(read_market_entries(market, lines, sink));
   }
 
-  void read_into_lower_triangle(const EntrySink& sink) const {
+  void read_into_lower_triangle(const EntrySink& sink) {
     bool any_below = false;
     bool any_above = false;
     EntryBatcher batcher{sink};
@@ -49,7 +49,7 @@ class MarketReader final : public MatrixReader {
   }
 
   // A position given from both triangles may be one value written twice, or two parts to add.
-  void refuse_clashes() const {
+  void refuse_clashes() {
     const auto clash =
         find_triangle_clash(header().rows, [&](const EntrySink& sink) { read_as_written(sink); });
     if (!clash) return;

@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
+#include <utility>
 
 namespace orrery::cli {
 
@@ -36,16 +38,21 @@ class MatrixReader {
 
   const MatrixHeader& header() const { return header_; }
 
-  /// Streams the entries in batches, in bounded memory; call it once. Positions not given are zero, and the
-  /// caller adds repeated ones. A symmetric file gives each entry once, with row >= col.
-  /// May throw InputError at any point, even after the last batch.
+  /// Streams the entries in batches, in bounded memory, from the start at each call. Positions not given are
+  /// zero, and the caller adds repeated ones. A symmetric file gives each entry once, with row >= col. May
+  /// throw InputError at any point, even after the last batch.
   virtual void read(const EntrySink& sink) = 0;
+
+  /// After `read`: a doubt about the file, as a message of one line; empty if there is none.
+  const std::string& warning() const { return warning_; }
 
  protected:
   explicit MatrixReader(const MatrixHeader& header) : header_(header) {}
+  void set_warning(std::string warning) { warning_ = std::move(warning); }
 
  private:
   MatrixHeader header_;
+  std::string warning_;
 };
 
 /// Tells Matrix Market from NumPy by the file's content and reads only the header. Throws InputError.

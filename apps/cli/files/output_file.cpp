@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <random>
 #include <system_error>
@@ -18,14 +19,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Unlike fs::canonical, also follows a link to a file that does not exist yet. There must be no loop.
+constexpr const char* own_descriptors = "/proc/self/fd";
+
+std::optional<int> descriptor_named(const fs::path& path) {
+  if (std::error_code ignored; !fs::equivalent(path.parent_path(), own_descriptors, ignored)) return {};
+  const std::string name = path.filename();
+  int descriptor = -1;
+  std::from_chars(name.data(), name.data() + name.size(), descriptor);
+  return descriptor;
+}
+
+// Unlike fs::canonical, also follows a link to a file that does not exist yet, and stops at the name of a
+// descriptor. There must be no loop.
 fs::path follow_links(fs::path path) {
   while (true) {
     std::error_code not_a_link;
     const fs::path target = fs::read_symlink(path, not_a_link);
-    if (not_a_link) return path;
+    if (not_a_link || descriptor_named(path)) return path;
     path = path.parent_path() / target;
   }
+}
+
+// To replace the file behind one of the process's streams would lose all else that is written there.
+std::optional<int> stream_to(const fs::path& path, const struct stat& file) {
+  if (const auto named = descriptor_named(follow_links(path))) return named;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream{};
+    if (::fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+      return descriptor;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -34,6 +57,10 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   struct stat status{};
   if (::stat(path_.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) throw InputError(path_, "cannot write: it is a directory");
+    if (S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode)) stream_ = stream_to(path_, status);
+    if (stream_ && (::fcntl(*stream_, F_GETFL) & O_ACCMODE) == O_RDONLY)
+      throw InputError(path_, "cannot write: it is open only for reading");
+    if (stream_) return;
     if (::access(path_.c_str(), W_OK) != 0) refuse_with_errno();
     if (!S_ISREG(status.st_mode)) return;
   } else if (errno != ENOENT) {
@@ -59,24 +86,45 @@ void OutputFile::commit() {
   const bool replaces = !replaced_.empty();
   // NFS may report a full disk as late as fsync or close.
   if (replaces && ::fsync(descriptor_) != 0) refuse_with_errno();
+  if (replaces && !temporary_) {
+    const std::string link = fmt::format("{}/{}", own_descriptors, descriptor_);
+    name_temporary([&](const char* name) {
+      return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
-  if (replaces && std::rename(temporary_.c_str(), replaced_.c_str()) != 0) refuse_with_errno();
-  temporary_.clear();
+  if (replaces && std::rename(temporary_->path().c_str(), replaced_.c_str()) != 0) refuse_with_errno();
+  temporary_.reset();
 }
 
 void OutputFile::open() {
   if (replaced_.empty()) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    // A duplicate shares the stream's position, and appends if the stream does.
+    descriptor_ =
+        stream_ ? ::fcntl(*stream_, F_DUPFD_CLOEXEC, 0) : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor_ < 0) refuse_with_errno();
     return;
   }
+  if (::access(own_descriptors, X_OK) == 0)
+    descriptor_ =
+        ::open((replaced_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor_ < 0) {
+    name_temporary([&](const char* name) {
+      descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+      return descriptor_ >= 0;
+    });
+  }
+  copy_owner_and_permissions();
+}
+
+void OutputFile::name_temporary(const std::function<bool(const char*)>& create) {
   const fs::path name =
       replaced_.parent_path() / fmt::format(".orrery-{}-{:08x}.tmp", ::getpid(), std::random_device{}());
-  descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-  if (descriptor_ < 0 && errno == ENOENT) throw InputError(path_, "cannot write: its folder does not exist");
-  if (descriptor_ < 0) refuse_with_errno();
-  temporary_ = name;
-  copy_owner_and_permissions();
+  temporary_.emplace(name, [&] {
+    if (create(name.c_str())) return;
+    if (errno == ENOENT) throw InputError(path_, "cannot write: its folder does not exist");
+    refuse_with_errno();
+  });
 }
 
 // As far as allowed: only root can give a file away, and some file systems have no permissions.
@@ -90,8 +138,7 @@ void OutputFile::copy_owner_and_permissions() const {
 
 void OutputFile::discard() noexcept {
   if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
-  temporary_.clear();
+  temporary_.reset();
 }
 
 void OutputFile::refuse_with_errno() const {

@@ -109,6 +109,41 @@ TEST_P(Failures, AResultThatOverflowsGivesStatusOne) {
   expect_kept_output("gemm --a a --b a --tile 1", 1, "the result is not finite");
 }
 
+TEST_P(Failures, ASolveWithASingularMatrixGivesStatusOneAndAFactorAWarning) {
+  write_matrix("b", {{1}, {1}});
+  write_matrix("a", {{1, 1}, {1, 1 + 0x1p-23}});
+  expect_kept_output("cholesky --input a --rhs b --tile 1 --precision single", 1,
+                     "the matrix is singular to single precision: rcond is 3e-08");
+  const Outcome factored = run("cholesky --input a --precision single", launch());
+  EXPECT_EQ(factored.status, 0);
+  EXPECT_THAT(factored.messages(), testing::ElementsAre(testing::HasSubstr("logdet is not reliable")));
+  EXPECT_THAT(factored.out, testing::HasSubstr("rcond     2.98e-08"));
+}
+
+TEST_P(Failures, UnderflowInSinglePrecisionIsRefusedUnlessItIsNegligible) {
+  write_matrix("row", {{1, 2}, {1e-50, 3e-42}});
+  expect_bad_input("gemm --a row --b row --tile 1 --precision single",
+                   "row:4: entry (2, 1) is 1e-50, which underflows single precision, as does its whole row");
+  write_matrix("small", {{1e-30, 0}, {0, 1e-30}});
+  write_matrix("large", {{1e30, 0}, {0, 1e30}});
+  expect_kept_output("gemm --a small --b small --precision single", 1, "the result underflows");
+  expect_kept_output("cholesky --input large --rhs small --precision single", 1, "the result underflows");
+
+  write_matrix("decaying", {{1, 1e-50}, {1e-50, 1}});
+  const Outcome outcome = run("cholesky --input decaying --precision single", launch());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.messages(),
+              testing::ElementsAre(testing::HasSubstr("warning: decaying:4: entry (2, 1)")));
+}
+
+TEST_P(Failures, AFileThatMayEndWithinANumberGetsOneWarning) {
+  file_with(coordinate + "2 2 2\n1 1 16\n2 2 1", "a.mtx");
+  const Outcome outcome = run("cholesky --input a.mtx", launch());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.messages(),
+              testing::ElementsAre(testing::HasSubstr("a.mtx:4: the file may be cut short")));
+}
+
 INSTANTIATE_TEST_SUITE_P(Command, Failures, testing::Values(0, 3), RanksTest::name_of);
 
 using Usage = CommandTest;
@@ -156,6 +191,12 @@ TEST_F(Mpirun, RanksThatSeeDifferentFilesOrOptionsAllStop) {
   expect_failure("cholesky --input a", 2, "a: cannot read: No such file", apart);
   write_matrix("1/a", {{1, 0}, {0, 1}});
   expect_failure("cholesky --input a", 2, "different files: 1 x 1 on rank 0, and 2 x 2 on rank 1", apart);
+  write_matrix("0/a", {{1, 0}, {0, 1 + 0x1p-52}});
+  for (const char* arguments : {"cholesky --input a", "cholesky --n 2 --rhs a", "gemm --a a --b a"})
+    expect_failure(arguments, 2, "a: the ranks see different files: ranks 0 and 1 read different entries",
+                   apart);
+  file_with(coordinate + "2 2 2\n2 2 1\n1 1 1\n", "0/a");
+  EXPECT_EQ(report("cholesky --input a", apart).at("logdet"), 0);
   expect_failure("cholesky --n 20", 2, "ranks 0 and 1 were given different options",
                  {.ranks = 2, .prelude = R"(set -- "$@" --tile $((5 + rank)))"});
 }

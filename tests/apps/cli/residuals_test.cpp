@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <limits>
 
 #include "generated.hpp"
@@ -82,7 +83,7 @@ TYPED_TEST(Residual, FailsForOneWrongEntryOfASolution) {
     linalg::cholesky(A);
     linalg::cholesky_solve(A, B);
     runtime.wait();
-    TestFixture::expect_sensitive(B, Tiles::all, [&] { return check.solution_residual(B); });
+    TestFixture::expect_sensitive(B, Tiles::all, [&] { return check.solution_residual(A, B); });
   });
 }
 
@@ -109,6 +110,91 @@ TYPED_TEST(Residual, FailsForEqualErrorsInTwoColumns) {
       TestFixture::add(C, Tiles::all, 0, 1, sign);
       EXPECT_THROW(require_small(product_residual(A, Op::none, A, Op::none, C)), NumericalError);
     }
+  });
+}
+
+// A hard case for a check is a long sum of small tiles. Errors of a given relative size stand in for that
+// here: a tile update among 2000 a side changes a row by about one part in 2000.
+TYPED_TEST(Residual, FailsForOneRowThatIsOffByAPartInAThousandHoweverSmallTheRow) {
+  testing::run_world({}, [](Runtime& runtime) {
+    constexpr std::int64_t size = 300;
+    const auto graded = [](std::int64_t i) { return std::pow(0.9, i); };
+    const auto make = [&](std::int64_t cols, const auto& entry) {
+      TiledMatrix<TypeParam> M{runtime, {size, cols}, {64, 64}};
+      M.generate(entry);
+      return M;
+    };
+    const auto expect_noticed = [&](TiledMatrix<TypeParam>& M, const std::function<double()>& residual) {
+      runtime.wait();
+      EXPECT_LT(residual(), 1);
+      M.update_local(Tiles::all, [](MatrixView<TypeParam> tile, std::int64_t row, std::int64_t /*col*/) {
+        for (std::int64_t j = 0; row + tile.rows == size && j < tile.cols; ++j)
+          tile(tile.rows - 1, j) *= 1.001;
+      });
+      EXPECT_THROW(require_small(residual()), NumericalError);
+    };
+    auto A = make(
+        size, [&](auto i, auto j) { return graded(i) * positive_definite_entry(size, i, j) * graded(j); });
+    auto B = make(1, [&](auto i, auto j) { return graded(i) * (1 + random_entry(Stream::b, i, j)); });
+    auto C = make(size, [](auto, auto) { return 0; });
+    const auto D = make(size, [](auto i, auto j) { return random_entry(Stream::b, i, j); });
+    linalg::gemm<TypeParam>(1, A, Op::none, D, Op::none, 0, C);
+    expect_noticed(C, [&] { return product_residual(A, Op::none, D, Op::none, C); });
+
+    const CholeskyCheck<TypeParam> check{A, &B};
+    linalg::cholesky(A);
+    linalg::cholesky_solve(A, B);
+    expect_noticed(B, [&] { return check.solution_residual(A, B); });
+    expect_noticed(A, [&] { return check.factor_residual(A); });
+  });
+}
+
+TYPED_TEST(Residual, FailsForAnyOneStepThatALongProductLeavesOut) {
+  testing::run_world({}, [](Runtime& runtime) {
+    constexpr std::int64_t tile = 192;
+    constexpr std::int64_t steps = 500;
+    TiledMatrix<TypeParam> A{runtime, {steps * tile, 4}, {tile, tile}};
+    TiledMatrix<TypeParam> B{runtime, {steps * tile, 4}, {tile, tile}};
+    TiledMatrix<TypeParam> C{runtime, {4, 4}, {tile, tile}};
+    A.generate([](auto i, auto j) { return random_entry(Stream::a, i, j); });
+    B.generate([](auto i, auto j) { return random_entry(Stream::b, i, j); });
+    for (const std::int64_t dropped : {steps, std::int64_t{1}, steps - 1}) {
+      for (std::int64_t step = 0; step < steps; ++step) {
+        if (step != dropped) linalg::gemm<TypeParam>(1, A, Op::transpose, B, Op::none, 0, C, step);
+      }
+      runtime.wait();
+      EXPECT_EQ(product_residual(A, Op::transpose, B, Op::none, C) > 30, dropped != steps) << dropped;
+    }
+  });
+}
+
+TYPED_TEST(Residual, PassesALongSumThatGrowsAndThenCancels) {
+  testing::run_world({}, [](Runtime& runtime) {
+    constexpr std::int64_t terms = 400'000;
+    TiledMatrix<TypeParam> A{runtime, {terms, 1}, {100, 100}};
+    TiledMatrix<TypeParam> B{runtime, {terms, 1}, {100, 100}};
+    TiledMatrix<TypeParam> C{runtime, {1, 1}, {100, 100}};
+    A.generate([](auto, auto) { return 0.1234567; });
+    B.generate([](auto i, auto) { return i < terms / 4 ? 3.0 : -1.0; });
+    linalg::gemm<TypeParam>(1, A, Op::transpose, B, Op::none, 0, C);
+    runtime.wait();
+    EXPECT_LT(product_residual(A, Op::transpose, B, Op::none, C), 30);
+  });
+}
+
+TYPED_TEST(Residual, ComesWithTheConditionNumberOfTheScaledMatrix) {
+  TestFixture::on_four_ranks([](Runtime& runtime) {
+    // The second difference of odd order n has the 1-norm 4, and its inverse (n + 1)^2 / 8.
+    TiledMatrix<TypeParam> A{runtime, {n, n}, {8, 8}, {2, 2}};
+    A.generate(
+        [](std::int64_t i, std::int64_t j) {
+          return (i == j ? 2 : i == j + 1 ? -1 : 0) * std::pow(4.0, i + j);
+        },
+        Tiles::lower);
+    const CholeskyCheck<TypeParam> check{A, nullptr};
+    linalg::cholesky(A);
+    runtime.wait();
+    EXPECT_NEAR(1 / check.rcond(A), (n + 1) * (n + 1) / 2.0, 0.01);
   });
 }
 

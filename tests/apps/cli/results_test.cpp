@@ -157,5 +157,25 @@ TEST_F(Values, ThatAreSymmetricUpToRoundingAreAccepted) {
   EXPECT_NEAR(report("cholesky --input a").at("logdet"), std::log(15), 1e-14);
 }
 
+using Output = CommandTest;
+
+TEST_F(Output, ToAStandardStreamIsAddedToWhatItHas) {
+  for (const std::string name : {"/dev/stdout", "/dev/fd/1", "log"}) {
+    file_with("earlier\n", "log");
+    EXPECT_EQ(run("gemm --n 2 --output " + name, {.prelude = "exec >>log"}).status, 0);
+    EXPECT_THAT(text_of("log"), testing::AllOf(StartsWith("earlier\n%%MatrixMarket"), HasSubstr("residual")));
+  }
+}
+
+TEST_F(Output, ThatSigtermInterruptsLeavesNoFile) {
+  std::filesystem::create_directory(folder / "out");
+  // The file is also opened briefly at the start, and is empty then.
+  const std::string end_while_writing =
+      R"sh("$@" & until [ -n "$(find -L $(find /proc/$!/fd -lname '*/out/*') /dev/null -size +0 2>&1 | grep ^/proc)" ]; )sh"
+      "do kill -0 $! || break; done; kill -TERM $!; wait $!; exit";
+  EXPECT_EQ(run("cholesky --n 3000 --output out/l.mtx", {.prelude = end_while_writing}).status, 143);
+  EXPECT_TRUE(std::filesystem::is_empty(folder / "out"));
+}
+
 }  // namespace
 }  // namespace orrery::cli

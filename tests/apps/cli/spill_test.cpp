@@ -67,8 +67,8 @@ class Spill : public RanksTest {
 
 TEST_P(Spill, CholeskyOfFourTimesTheLimitIsRightAndStaysWithinIt) {
   const std::string arguments = fmt::format("cholesky --n {}", order());
-  const double logdet = report_within_limit(arguments).at("logdet");
-  EXPECT_NEAR(logdet, report(arguments, launch()).at("logdet"), 1e-12 * logdet);
+  const double expected = report_within_limit(arguments).at("logdet");
+  EXPECT_NEAR(expected, report(arguments, launch()).at("logdet"), 1e-12 * expected);
 }
 
 TEST_P(Spill, FilesOfFourTimesTheLimitAreReadAndWrittenWithinIt) {
@@ -76,9 +76,9 @@ TEST_P(Spill, FilesOfFourTimesTheLimitAreReadAndWrittenWithinIt) {
   write_dense("a.npy", n);
   const Json json = report_within_limit("cholesky --input a.npy --output l.npy");
 
-  double logdet = 0;
-  for (std::int64_t j = 0; j < n; ++j) logdet += 2 * std::log(in_factor(j));
-  EXPECT_NEAR(json.at("logdet"), logdet, 1e-9 * logdet);
+  double expected = 0;
+  for (std::int64_t j = 0; j < n; ++j) expected += 2 * std::log(in_factor(j));
+  EXPECT_NEAR(json.at("logdet"), expected, 1e-9 * expected);
   std::int64_t right = 0;
   open_matrix(folder / "l.npy")->read([&](std::span<const MatrixEntry> entries) {
     for (const MatrixEntry& entry : entries)

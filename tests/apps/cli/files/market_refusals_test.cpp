@@ -118,5 +118,26 @@ TEST_F(BadFile, AShapeThatChangesAfterOpeningIsRefused) {
               testing::HasSubstr("changed while it was being read"));
 }
 
+TEST_F(BadFile, ThatIsCutAnywhereInItsLastValueIsRefusedOrRemarkedOn) {
+  const auto remark_on = [&](const std::string& content) {
+    const auto reader = open_matrix(file_with(content));
+    const std::string error = error_of([&] { reader->read([](auto) {}); });
+    return error != "no error" ? error : reader->warning();
+  };
+  for (const std::string last :
+       {"-1.2345678901234567e-05", "0.12345678901234566", "12.500000", "1.5D+00", "125"}) {
+    for (const std::string& start :
+         {array + "2 1\n" + last + "\n", general + "2 1 2\n1 1 " + last + "\n2 1 "}) {
+      for (std::size_t kept = 1; kept < last.size(); ++kept)
+        EXPECT_THAT(remark_on(start + last.substr(0, kept)), testing::HasSubstr("cut short")) << last << kept;
+      for (const char* ending : {"\n", "\r", " ", "\x1a"}) EXPECT_EQ(remark_on(start + last + ending), "");
+    }
+  }
+  const std::string printed = array + "3 1\n1.250000e+00\n2.500000e-01\n3.125";
+  expect_refusal(printed, "m:5", "'3.125', which has fewer digits than the others");
+  EXPECT_EQ(remark_on(printed + "000e+00"), "");
+  EXPECT_EQ(parse(array + "3 1\n1.25\n2.75\n3"), (Rows{{1.25}, {2.75}, {3}}));
+}
+
 }  // namespace
 }  // namespace orrery::cli

@@ -73,7 +73,7 @@ TEST_F(WrittenFile, WithoutCommitNothingChanges) {
     MatrixWriter writer{path, 1000, 1000, false};
     EXPECT_EQ(files_in_folder(), 1);
     writer.append(std::vector<double>(500000, 0.5));
-    EXPECT_EQ(files_in_folder(), 2);
+    EXPECT_EQ(content_of(path), "old");
   }
   EXPECT_EQ(content_of(path), "old");
   EXPECT_EQ(files_in_folder(), 1);

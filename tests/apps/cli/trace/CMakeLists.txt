@@ -1,7 +1,7 @@
 add_library(orrery_trace_builder STATIC trace_builder.cpp)
 orrery_warnings(orrery_trace_builder)
 target_include_directories(orrery_trace_builder PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(orrery_trace_builder PUBLIC orrery_cli_trace nlohmann_json::nlohmann_json)
+target_link_libraries(orrery_trace_builder PUBLIC orrery_cli_trace Orrery::orrery nlohmann_json::nlohmann_json)
 
 orrery_test(report_tests
   SOURCES analysis_test.cpp dot_test.cpp idle_time_test.cpp reader_test.cpp refusals_test.cpp request_test.cpp
