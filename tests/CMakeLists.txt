@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Optimising the tests takes longer than running them. Only the code that they share and spend their time in is optimised.
+# Optimising the tests takes longer than running them, except for the code that they share.
 add_compile_options(-O0)
 
 add_library(orrery_test_support STATIC support/random_program.cpp support/simulation.cpp support/world.cpp)
@@ -51,6 +51,10 @@ endif()
 set(orrery_mpi_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+# Open MPI leaks from components that it has unloaded, which no suppression can name. The simulated ranks find our leaks.
+if(ORRERY_SANITIZE MATCHES address)
+  list(APPEND orrery_mpi_environment ASAN_OPTIONS=detect_leaks=0)
+endif()
 
 # orrery_mpi_test(NAME RANKS n COMMAND program [arguments...] [ENVIRONMENT ...]) runs a program under mpirun.
 function(orrery_mpi_test name)

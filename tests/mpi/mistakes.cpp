@@ -92,15 +92,15 @@ void own_values(Runtime& rt) {
   }
 }
 
-/// No mistake, but what looks like one for half a minute.
+/// No mistake, but what looks like one for longer than Orrery's patience.
 void late(Runtime& rt) {
-  if (rt.rank() == 0) std::this_thread::sleep_for(std::chrono::seconds{30});
+  if (rt.rank() == 0) std::this_thread::sleep_for(std::chrono::seconds{15});
   rt.get(number(rt, 1, {.owner = 0}));
 }
 
 void long_kernel(Runtime& rt) {
   const auto x = number(rt, 1, {.owner = 1});
-  rt.submit(task("slow", [](auto) { std::this_thread::sleep_for(std::chrono::seconds{30}); }, InOut{x}));
+  rt.submit(task("slow", [](auto) { std::this_thread::sleep_for(std::chrono::seconds{15}); }, InOut{x}));
   rt.get(x);
 }
 
