@@ -10,6 +10,7 @@
 #include "engine/engine.hpp"
 #include "support/messages.hpp"
 #include "trace/recorder.hpp"
+#include "workers/thread_driver.hpp"
 
 namespace orrery::core {
 namespace {
@@ -44,16 +45,19 @@ void Waits::make_room() {
   ++threads_awaiting_room_;
   const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
       &threads_awaiting_room_};
+  // A kernel that has started this thread may be waiting for it, and so keeps the engine active in vain.
+  const bool may_hold_up_kernel = ThreadDriver::is_descendant();
   while (!has_drained()) {
     // Data may come to be held meanwhile.
-    until([&] { return has_drained() || may_await_program(); },
+    until([&] { return has_drained() || may_hold_up_kernel || may_await_program(); },
           {.call = "a submission, for room", .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const Background* background = engine_.lobby().background();
     const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
     const std::uint64_t before = graph_.recycled();
     if (engine_.lobby().wait(has_drained, glance)) return;
-    if (graph_.recycled() == before && !is_active() && (background == nullptr || !background->moving())) {
+    const bool is_still = !is_active() && (background == nullptr || !background->moving());
+    if (graph_.recycled() == before && (is_still || may_hold_up_kernel)) {
       window_.grow();
       return;
     }

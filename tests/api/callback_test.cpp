@@ -29,6 +29,19 @@ TEST(NestedSubmission, AWaitCoversTheTasksThatTasksSubmit) {
   EXPECT_EQ(steps, 201 * links);
 }
 
+TEST(NestedSubmission, AKernelsOwnThreadsMaySubmitPastAFullWindow) {
+  run_world({.threads = true, .settings = {.window = 4}}, [](Runtime& runtime) {
+    const auto one = number(runtime, 1);
+    const auto sum = number(runtime, 0);
+    const auto submit_all = [&] {
+      for (int i = 0; i < 50; ++i) runtime.submit(add(one, sum));
+    };
+    runtime.submit(task("fork", [&](auto) { std::thread{submit_all}.join(); }, InOut{sum}));
+    runtime.wait();
+    EXPECT_EQ(runtime.get(sum), 50);
+  });
+}
+
 TEST(Callback, NeverWaitsForRoomOnWhicheverThreadItRuns) {
   for (const bool threads : {false, true}) {
     run_world({.threads = threads, .settings = {.window = 4}}, [](Runtime& runtime) {
