@@ -4,6 +4,8 @@ orrery_layer(core
   data/coherence_on_host.cpp
   data/coherence_on_request.cpp
   data/data_name.cpp
+  data/flaws.cpp
+  derived/box_tasks.cpp
   derived/composer.cpp
   derived/family.cpp
   derived/family_split.cpp

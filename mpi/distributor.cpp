@@ -204,8 +204,18 @@ void Distributor::drop_copies(Datum& datum, std::source_location site) {
 
 void Distributor::discard(Datum& datum, std::source_location site) {
   core::Submission submission{engine_};
-  drop(begin_call(submission, "discard", site, every_rank, std::array{Access{&datum, Mode::discard}}), datum);
-  if (rank_ == ledger_of(datum)->owner) core::add_discard(submission, datum, site);
+  discard(begin_call(submission, "discard", site, every_rank, std::array{Access{&datum, Mode::discard}}),
+          datum);
+}
+
+void Distributor::free_contents(Datum& datum, std::source_location site) {
+  core::Submission submission{engine_};
+  discard({submission, "discard", site, 0, 0}, datum);
+}
+
+void Distributor::discard(const Cause& cause, Datum& datum) const {
+  drop(cause, datum);
+  if (rank_ == ledger_of(datum)->owner) core::add_discard(cause.submission, datum, cause.site);
 }
 
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {

@@ -41,6 +41,8 @@ class Distributor {
   /// Returns whether the task runs on this rank.
   bool submit(const detail::Task& task);
   void discard(core::Datum& datum, std::source_location site);
+  /// As `discard`, but not among the calls that ranks compare, so those that have dropped the datum omit it.
+  void free_contents(core::Datum& datum, std::source_location site);
   void fetch(core::Datum& datum, int rank, std::source_location site);
   void drop_copies(core::Datum& datum, std::source_location site);
   void migrate(core::Datum& datum, int owner, std::source_location site);
@@ -103,6 +105,7 @@ class Distributor {
   }
   core::NodeRef bring(const Cause& cause, core::Datum& datum, int rank, bool is_asked_for);
   void publish(const Cause& cause, core::Datum& datum, int writer);
+  void discard(const Cause& cause, core::Datum& datum) const;
   static void drop(const Cause& cause, core::Datum& datum);
   core::NodeRef add_send(const Cause& cause, core::Datum& datum, int peer);
   core::NodeRef add_receive(const Cause& cause, core::Datum& datum, int peer,

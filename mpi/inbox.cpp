@@ -122,8 +122,8 @@ void Inbox::grant() {
     incoming.channel = free_channels_.back();
     free_channels_.pop_back();
     const Offer& offer = incoming.offer.value();
-    const bool suits_device = line_.device && offer.shape.empty() && form_of(node) == nullptr &&
-                              offer.header.bytes > largest_attachment;
+    const bool suits_device = line_.device && offer.shape.empty() && offer.flaws.empty() &&
+                              form_of(node) == nullptr && offer.header.bytes > largest_attachment;
     if (std::byte* block =
             suits_device ? line_.engine->coherence().begin_outside_write(node, *line_.device) : nullptr) {
       receive({&node, {block, offer.header.bytes}, line_.device}, incoming.channel, offer.header);
@@ -219,7 +219,12 @@ void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> ro
 }
 
 void Inbox::unpack_and_end(Node& node) {
-  if (const auto& packed = incoming_.at(key_of(node)).packed) {
+  const Incoming& incoming = incoming_.at(key_of(node));
+  if (const core::Flaws& flaws = incoming.offer.value().flaws; !flaws.empty()) {
+    node.role = detail::Role::copy;
+    core::set_flaws(datum_of(node), flaws);
+  }
+  if (const auto& packed = incoming.packed) {
     if (const WireForm* form = form_of(node)) {
       form->unpack(datum_of(node), *packed);
     } else if (!packed->empty()) {

@@ -3,9 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "data/flaws.hpp"
 #include "protocol.hpp"
 
 namespace orrery::mpi {
+
+/// Appends them to an offer, after its shape.
+void put_flaws(Writer& offer, const core::Flaws& flaws);
 
 /// An offer that has arrived. It cannot be copied, since it refers to its own bytes.
 class Offer {
@@ -19,6 +23,7 @@ class Offer {
 
   OfferHeader header;  ///< Its key has the sender as the peer.
   std::span<const std::byte> shape;
+  core::Flaws flaws;
   std::span<const std::byte> attachment;
 
  private:

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include "offer.hpp"
+
 namespace orrery::mpi {
 namespace {
 
@@ -46,9 +48,11 @@ std::size_t cost_of_detaching(std::size_t bytes) { return Credits::cost(Form::at
 void Outbox::on_ready(Node& node) {
   line_.begin(node);
   if (line_.deadlock) return line_.end(node, line_.deadlock);
+  Datum& datum = datum_of(node);
+  // Data that is flawed only in places travels, since its other entries are still of use.
+  if (!datum.flaws.empty()) node.role = detail::Role::copy;
   if (const FailurePtr failure = line_.engine->failures().check_inputs(node))
     return offer_failure(node, failure);
-  Datum& datum = datum_of(node);
   // A wire form can be measured only on the host.
   if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return line_.engine->stage(node);
   if (!line_.device) line_.engine->coherence().prefetch_to_host(datum);
@@ -62,7 +66,7 @@ bool Outbox::can_attach(const Node& node, std::size_t bytes) {
 
 void Outbox::offer_failure(Node& node, const FailurePtr& failure) {
   const Datum& datum = datum_of(node);
-  const Form form = datum.written ? Form::poison : Form::unwritten;
+  const Form form = datum.written || !datum.flaws.empty() ? Form::poison : Form::unwritten;
   const bool on_credit =
       !is_synchronous(node) && line_.credits.spend(key_of(node).peer, Credits::cost(form, 0));
   offer(node, form, datum.bytes, !on_credit, failure);
@@ -72,14 +76,16 @@ void Outbox::offer(Node& node, Form form, std::size_t bytes, bool awaits_grant, 
   Transfer& transfer = node.arguments_as<Transfer>();
   if (transfer.key.handle.is_message()) transfer.key.number = ++messages_offered_to_[transfer.key.peer];
   const TransferKey key = transfer.key;
+  const bool has_flaws = !failure && !datum_of(node).flaws.empty();
   Writer message;
   message.put(MessageKind::offer)
       .put(OfferHeader{key, bytes, transfer.signature, line_.credits.consumed(key.peer),
                        line_.transport.position().host, static_cast<std::int32_t>(node.site.line()), form,
-                       awaits_grant});
+                       awaits_grant, has_flaws});
   const std::string_view file = node.site.file_name();
   message.put_list(end_of(node.name)).put_list(end_of(file.substr(file.rfind('/') + 1)));
   message.put_list(datum_of(node).layout->variable_shape());
+  if (has_flaws) put_flaws(message, datum_of(node).flaws);
   if (Bytes scratch; form == Form::attached) message.append(pack_as_offered(node, bytes, scratch));
   if (form == Form::poison) message.put(*failure);
   line_.transport.post(key.peer, message.take());

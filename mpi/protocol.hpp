@@ -16,7 +16,8 @@ inline constexpr int no_channel = -1;
 
 enum class Form : std::uint16_t { attached, on_request, poison, unwritten };
 
-/// It is followed by the task's name and file, the shape of data whose size may vary, and any attachment.
+/// It is followed by the task's name and file, the shape of data whose size may vary, any flaws, and any
+/// attachment.
 struct OfferHeader {
   TransferKey key;
   std::uint64_t bytes;
@@ -25,7 +26,8 @@ struct OfferHeader {
   std::int64_t host;
   std::int32_t line;
   Form form;
-  std::uint16_t awaits_grant;
+  std::uint8_t awaits_grant;
+  std::uint8_t has_flaws;
 };
 
 struct Grant {

@@ -46,10 +46,13 @@ void detail::require(bool condition, const char* complaint) {
 std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how) const {
   core::Datum& parent = datum_of(datum_);
   std::vector<std::pair<AnyHandle, Cut>> parts;
-  for (const auto& [datum, cut] : parent.engine->composer().split(parent, how)) {
-    // A part counts as a reference to the whole, which keeps all the parts.
-    parts.emplace_back(AnyHandle{}, cut).first.datum_ = {datum_, datum};
-  }
+  // A part counts as a reference to its split, and the split as one to its parent.
+  const auto release = [handle = datum_](core::Partition* dropped) {
+    if (!handle->engine->lobby().is_abandoned()) handle->engine->composer().release(*dropped);
+  };
+  const std::shared_ptr<core::Partition> partition{&parent.engine->composer().split(parent, how), release};
+  for (const core::Member& part : partition->parts)
+    parts.emplace_back(AnyHandle{}, part.cut).first.datum_ = {partition, part.datum};
   return parts;
 }
 

@@ -15,19 +15,23 @@ namespace {
 
 using detail::Mode;
 
-/// Checks a collective call on a handle, waits for room, and brings parts and reductions up to date for it.
-/// Returns null if the data is rank-local.
+/// Checks a collective call on a handle, and waits for room.
+core::Datum& admit(const api::Session& session, core::Datum* datum) {
+  if (session.checked(datum).has_owner) session.check_collective("moving distributed data");
+  session.engine()->waits().for_room();
+  return *datum;
+}
+
+/// Admits the call, and brings parts and reductions up to date for it. Returns null if no data can move.
 mpi::Distributor* prepare(const api::Session& session, core::Access access, std::source_location site) {
-  const bool is_distributed = session.checked(access.datum).annex != nullptr;
-  core::Engine& engine = *session.engine();
-  if (is_distributed) engine.waits().refuse_inside_task("moving distributed data");
-  engine.waits().for_room();
-  if (access.mode != Mode::none) engine.composer().prepare(access, site);
+  const bool is_distributed = admit(session, access.datum).has_owner;
+  if (access.mode != Mode::none) session.engine()->composer().prepare(access, site);
   return is_distributed ? session.distributor() : nullptr;
 }
 
-/// Throws UsageError unless this rank may make the access without the others.
-void prepare_alone(const api::Session& session, core::Access access, std::source_location site) {
+/// Waits for room. Throws UsageError unless this rank may make the access without the others.
+core::Composer::Lock prepare_alone(const api::Session& session, core::Access access,
+                                   std::source_location site) {
   const bool writes = includes(access.mode, Mode::write);
   if (const mpi::Ledger* ledger = mpi::ledger_of(session.checked(access.datum))) {
     if (writes && !ledger->is_only_here()) {
@@ -41,11 +45,14 @@ void prepare_alone(const api::Session& session, core::Access access, std::source
                       access.datum->name.text(), ledger->owner, core::place_in_source(site), session.rank())};
     }
   }
-  if (!session.engine()->composer().prepare_alone(access, site)) {
+  session.engine()->waits().for_room();
+  auto lock = session.engine()->composer().prepare_alone(access, site);
+  if (!lock) {
     throw UsageError{
         writes ? "distributed data that is split, or is being reduced into, can be written only by tasks"
-               : "parts or reductions of this data are on other ranks; fetch() it first"};
+               : "parts or reductions of this data may be on other ranks; fetch() it first"};
   }
+  return std::move(*lock);
 }
 
 /// A hint is dropped if this rank does not have the data as it is now.
@@ -53,7 +60,7 @@ bool is_worth_a_hint(const api::Session& session, core::Datum* datum, std::sourc
   const mpi::Ledger* ledger = mpi::ledger_of(session.checked(datum));
   session.engine()->waits().for_room();
   return (ledger == nullptr || ledger->is_here()) &&
-         session.engine()->composer().prepare_alone({datum, Mode::read}, site);
+         session.engine()->composer().prepare_alone({datum, Mode::read}, site).has_value();
 }
 
 }  // namespace
@@ -72,16 +79,22 @@ std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout>
 Runtime::Grant Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site) {
   const core::Access access{handle.datum_.get(), mode};
   session_->engine()->waits().refuse_inside_task("waiting for data");
-  prepare_alone(*session_, access, site);
-  auto hold = core::Hold::acquire(*session_->engine(), access, site);
+  std::shared_ptr<core::Hold> hold;
+  {
+    const core::Composer::Lock lock = prepare_alone(*session_, access, site);
+    core::Submission submission{*session_->engine()};
+    hold = core::Hold::enter(submission, {access, site});
+  }
+  core::Hold::await(hold, "an access to data");
   return {hold, hold->binding()};
 }
 
 void Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site,
                            std::function<void(Grant)> callback) {
   const core::Access access{handle.datum_.get(), mode};
-  prepare_alone(*session_, access, site);
-  core::Hold::request(*session_->engine(), access, site,
+  const core::Composer::Lock lock = prepare_alone(*session_, access, site);
+  core::Submission submission{*session_->engine()};
+  core::Hold::request(submission, {access, site},
                       [callback = std::move(callback)](const std::shared_ptr<core::Hold>& hold) {
                         callback({hold, hold->binding()});
                       });
@@ -98,8 +111,9 @@ void Runtime::will_not_use(const AnyHandle& handle, Site site) {
 }
 
 void Runtime::discard(const AnyHandle& handle, Site site) {
-  prepare(*session_, {handle.datum_.get(), Mode::discard}, site);
-  session_->discard(*handle.datum_, site);
+  core::Datum& datum = admit(*session_, handle.datum_.get());
+  const core::Composer::Lock lock = session_->engine()->composer().prepare({&datum, Mode::discard}, site);
+  session_->discard(datum, site);
 }
 
 void Runtime::fetch(const AnyHandle& handle, int rank, Site site) {

@@ -102,15 +102,24 @@ void Session::end_records() {
   if (on_end_) on_end_(statistics());
 }
 
+bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trouble) {
+  if (messenger_ && !transport_->is_open()) return engine_->waits().for_all(call, on_trouble);
+  // Tasks that run meanwhile may themselves write parts and begin reductions.
+  do {
+    engine_->composer().prepare_wait();
+    if (!engine_->waits().for_all(call, on_trouble)) return false;
+  } while (engine_->composer().has_unsettled());
+  return true;
+}
+
 void Session::finish() {
   // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
   const bool may_be_alone = messenger_ && std::uncaught_exceptions() > exceptions_at_start_;
   if (messenger_ && !transport_->is_open() && (messenger_->has_work() || messenger_->has_transfers())) {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
   }
-  if (!messenger_ || transport_->is_open()) engine_->composer().prepare_wait();
   using enum core::Waits::OnTrouble;
-  if (!engine_->waits().for_all("the runtime's destructor", may_be_alone ? give_up : end_job)) {
+  if (!complete_all("the runtime's destructor", may_be_alone ? give_up : end_job)) {
     transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
   }
   if (const auto [failure, inherited] = engine_->failures().take();
@@ -129,8 +138,7 @@ void Session::wait() {
   lobby_->refuse_if_abandoned();
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
-  engine_->composer().prepare_wait();
-  waits.for_all("wait()");
+  complete_all("wait()", core::Waits::OnTrouble::throw_error);
   const core::Failures::Report report = engine_->failures().take();
   core::FailurePtr failure = report.failure;
   try {
@@ -139,9 +147,7 @@ void Session::wait() {
     has_disagreed_ = true;
     throw;
   }
-  if (!failure) return;
-  engine_->composer().note_failure();
-  throw TaskError{*failure};
+  if (failure) throw TaskError{*failure};
 }
 
 }  // namespace orrery::api

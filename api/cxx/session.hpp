@@ -57,6 +57,7 @@ class Session final : public core::Router {
   // These throw UsageError.
   core::Datum& checked(core::Datum* datum) const;
   void check_rank(int rank) const override;
+  void check_collective(std::string_view call) const override;
 
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement,
                                       std::source_location site);
@@ -64,16 +65,19 @@ class Session final : public core::Router {
   void submit(const detail::Task& task, bool waits_for_room = true);
   /// Collective.
   std::vector<double> speeds(const detail::Task& task);
+  /// Collective for distributed data. The composer must have prepared for it.
+  void discard(core::Datum& datum, std::source_location site);
   void set_skipping(bool may_skip);
   void wait();
 
   bool route(const detail::Task& task) override;
   std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout,
                                       std::optional<int> owner) override;
-  void discard(core::Datum& datum, std::source_location site) override;
+  void destroy(core::Datum& datum) override;
+  void free_contents(core::Datum& datum, std::source_location site) override;
   void drop_copies(core::Datum& datum, std::source_location site) override;
   std::optional<int> owner(const core::Datum& datum) const override;
-  int rank_for(const detail::Task& task) const override { return mpi::Distributor::choose_rank(task); }
+  int rank_for(const detail::Task& task) const override;
   std::size_t widest_rank() const override { return widest_rank_; }
 
  private:
@@ -88,6 +92,8 @@ class Session final : public core::Router {
   /// waits for no task of its own, but runs them while the other ranks go on.
   void leave_early();
   void finish();
+  /// Waits for all tasks, and for the merges and rejoins that they call for. See `Waits::for_all`.
+  bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
   const mpi::Messenger* latest_messenger() const;

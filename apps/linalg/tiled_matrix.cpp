@@ -94,7 +94,7 @@ auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
                             .collection = collection_,
                             .index = number(tile),
                             .host_home = true,
-                            .only_owner_lends = true};
+                            .only_owner_lends = static_cast<bool>(homes_)};
   if (!homes_ || placement.owner != runtime_->rank())
     return runtime_->create<Matrix<T>>({rows, cols}, placement, site_);
   const Home home = homes_(tile);

@@ -11,6 +11,7 @@
 #include <orrery/layout.hpp>
 
 #include "data/data_name.hpp"
+#include "data/flaws.hpp"
 #include "graph/action.hpp"
 #include "graph/order.hpp"
 #include "interfaces/device.hpp"
@@ -106,6 +107,8 @@ struct Datum {
   FailurePtr poison;
   std::atomic<WorkerId> last_writer{WorkerId::none};
   Turn turn;
+  /// Empty unless only some of the entries are poisoned or unwritten. The graph orders access to it too.
+  Flaws flaws;
 
   /// Workers write the lines above, and the submitter those below. Intel's cores fetch lines in pairs.
   alignas(2 * cache_line) Order order;
@@ -113,6 +116,10 @@ struct Datum {
   std::unique_ptr<Annex> annex;
   /// Set once the data has parts, is one, or has been reduced into.
   std::atomic<Member*> member{nullptr};
+  /// It is distributed. A single rank knows that too, so that it refuses what several would.
+  bool has_owner = false;
+  /// It is borrowed memory on its first owner, though not on this rank.
+  bool is_lent_elsewhere = false;
 
   Copies copies;
   DataName name;

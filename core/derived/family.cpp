@@ -8,57 +8,33 @@
 
 #include "data/datum.hpp"
 #include "derived/housekeeping.hpp"
+#include "support/assert.hpp"
 
 namespace orrery::core {
-namespace {
 
-/// Some data, and the box that it shows.
-struct End {
-  Datum& datum;
-  const Box& box;
-};
+bool Family::is_distributed() const { return has_distributed_parts_ || root_.datum->has_owner; }
 
-void add_copy(const Family::Cause& cause, End from, End to, const Box& box, Mode mode) {
-  auto copy = [from_corner = box.corner_in(from.box), to_corner = box.corner_in(to.box),
-               extents = box.extents()](const detail::Binding* operands) {
-    operands[0].layout->copy_box(operands[0], from_corner, operands[1], to_corner, extents);
-  };
-  const std::array accesses{Access{&from.datum, Mode::read}, Access{&to.datum, mode}};
-  cause.router.route(housekeeping("copy between parts", copy, accesses, cause.site, cause.priority));
-}
+bool Family::has_host_home() const { return root_.datum->host_home || root_.datum->is_lent_elsewhere; }
 
-/// Between ranks, only the box itself travels.
-void transfer(const Family::Cause& cause, End from, End to, const Box& box, Mode mode) {
-  const std::optional<int> sender = cause.router.owner(from.datum);
-  if (!sender || sender == cause.router.owner(to.datum)) return add_copy(cause, from, to, box, mode);
-  const auto parcel = cause.router.create(from.datum.layout->twin(box.extents()), sender);
-  add_copy(cause, from, {*parcel, box}, box, Mode::write);
-  add_copy(cause, {*parcel, box}, to, box, mode);
-  cause.router.drop_copies(*parcel, cause.site);
-}
-
-}  // namespace
-
-Family::Plan Family::plan_copies(const Member& member) {
+Family::Plan Family::plan_copies(const Member& member, const Box& box, std::uint64_t since) {
   std::vector<const Member*> writers{&member};
   writers.insert(writers.end(), member.neighbours.begin(), member.neighbours.end());
-  // Whatever is older than the last update is here already.
-  std::erase_if(writers, [&](const Member* writer) { return writer->written_at <= member.updated_at; });
+  std::erase_if(writers, [&](const Member* writer) { return writer->written_at <= since; });
   std::ranges::sort(writers, std::greater{}, &Member::written_at);
 
   Plan plan;
-  std::vector<Box> open{member.box};
+  std::vector<Box> open{box};
   for (const Member* writer : writers) {
     std::vector<Box> rest;
-    for (Box& box : open) {
-      if (!box.meets(writer->own)) {
-        rest.push_back(std::move(box));
-      } else if (Box inside = box.carve(writer->own, rest); writer->is_discarded) {
-        continue;
-      } else if (writer != &member) {
-        plan.copies.push_back({writer, std::move(inside)});
-      } else {
+    for (Box& piece : open) {
+      if (!piece.meets(writer->own)) {
+        rest.push_back(std::move(piece));
+      } else if (Box inside = piece.carve(writer->own, rest); writer == &member) {
         plan.replaces_all = false;
+      } else if (writer->is_discarded) {
+        plan.holes.push_back(std::move(inside));
+      } else {
+        plan.copies.push_back({writer, std::move(inside)});
       }
     }
     open = std::move(rest);
@@ -67,20 +43,37 @@ Family::Plan Family::plan_copies(const Member& member) {
   return plan;
 }
 
-void Family::copy_in(const Cause& cause, Member& member) {
-  const Plan plan = plan_copies(member);
-  // If nothing of the old contents remains, they are not fetched, and need not exist.
-  Mode mode = plan.replaces_all ? Mode::write : Mode::read_write;
+bool Family::is_outdated(const Member& member) {
+  return !member.has_contents || !plan_copies(member, member.box, member.updated_at).is_empty();
+}
+
+bool Family::holds_values(const Member& member) {
+  return member.written_at != 0 && !member.own.is_empty() &&
+         !plan_copies(member, member.own, member.written_at).replaces_all;
+}
+
+bool Family::is_up_to_date(const Member& member) const { return reducing_.empty() && !is_outdated(member); }
+
+void Family::copy_in(const Cause& cause, Member& member) const {
+  // Whatever is older than the last update is here already.
+  Plan plan = plan_copies(member, member.box, member.updated_at);
+  const Region to{*member.datum, member.box};
+  Rest rest = plan.replaces_all ? Rest::replaced : Rest::kept;
   for (const auto& [from, box] : plan.copies) {
-    transfer(cause, {*from->datum, from->box}, {*member.datum, member.box}, box,
-             std::exchange(mode, Mode::read_write));
+    ORRERY_ASSERT(from->has_contents && (from == &root_ || from->partition->kept_at != 0));
+    copy_box(cause, {*from->datum, from->box}, to, box, std::exchange(rest, Rest::kept));
+  }
+  if (rest == Rest::replaced) {
+    cause.router.free_contents(*member.datum, cause.site);
+  } else if (!plan.holes.empty()) {
+    mark_unwritten(cause, to, std::move(plan.holes));
   }
   if (!std::exchange(member.has_contents, true) && member.box.is_empty()) {
     auto nothing = [](const detail::Binding*) {};
     cause.router.route(
         housekeeping("empty part", nothing, std::array{Access{member.datum, Mode::write}}, cause.site));
   }
-  member.updated_at = member.family->clock_;
+  member.updated_at = clock_;
 }
 
 void Family::update(const Cause& cause, Member& member) {
@@ -89,9 +82,10 @@ void Family::update(const Cause& cause, Member& member) {
 }
 
 void Family::note_write(Member& member, bool is_discard) {
-  if (std::exchange(may_be_poisoned_, false)) {
-    for (Member& other : members_) other.updated_at = 0;
-  }
+  // Until the first split, the owner may write the data by itself and ranks may skip tasks on it, so a note
+  // would not be the same on all ranks.
+  if (!is_split()) return;
+  keep(member.partition);
   member.is_discarded = is_discard;
   member.written_at = ++clock_;
   // The task may have left anything in the halos.
@@ -99,19 +93,26 @@ void Family::note_write(Member& member, bool is_discard) {
   member.has_contents = true;
 }
 
+void Family::free_contents(const Cause& cause, Member& part) {
+  cause.router.free_contents(*part.datum, cause.site);
+  part.has_contents = false;
+  part.written_at = part.updated_at = 0;
+}
+
 void Family::free_obsolete(const Cause& cause, const Member& member) {
   for (Member* other : member.neighbours) {
     const bool is_obsolete = other->has_contents && other->owned && other->written_at < member.written_at &&
                              member.own.contains(other->box);
-    if (!is_obsolete) continue;
-    cause.router.discard(*other->datum, cause.site);
-    other->has_contents = false;
+    if (is_obsolete) free_contents(cause, *other);
   }
 }
 
 void Family::end_reductions(const Cause& cause) {
   for (Member* member : std::exchange(reducing_, {})) {
-    if (is_split()) copy_in(cause, *member);
+    if (is_split()) {
+      copy_in(cause, *member);
+      fill_with_identity(cause, {*member->datum, member->box}, member->own, member->reduction->reducer());
+    }
     member->reduction->merge_into(cause.router, *member->datum);
     member->reduction.reset();
     note_write(*member);
@@ -129,8 +130,15 @@ Datum& Family::reduce(const Cause& cause, Member& member, const detail::Reducer&
   if (!member.reduction) {
     member.reduction.emplace(reducer, cause.site);
     reducing_.push_back(&member);
+    keep(member.partition);
   }
   return member.reduction->next_accumulator(cause.router, *member.datum, rank);
+}
+
+void Family::settle(const Cause& cause) { has_host_home() ? update(cause, root_) : end_reductions(cause); }
+
+bool Family::is_settled() const {
+  return reducing_.empty() && (root_.updated_at == clock_ || !has_host_home());
 }
 
 }  // namespace orrery::core

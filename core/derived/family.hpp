@@ -1,86 +1,45 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <map>
-#include <memory>
 #include <optional>
-#include <tuple>
 #include <vector>
 
 #include <orrery/split.hpp>
 
-#include "derived/box.hpp"
-#include "derived/reduction.hpp"
+#include "derived/box_tasks.hpp"
+#include "derived/member.hpp"
 
 namespace orrery::core {
-
-class Family;
-
-/// A handle, or a part of one at any depth. Its boxes are in the indexes of the whole handle.
-struct Member {
-  Family* family;
-  Datum* datum;
-  std::shared_ptr<Datum> owned;  ///< Null for the root.
-  /// What it shows, and what it writes: the former without the halos.
-  Box box;
-  Box own;
-  /// On the family's clock; 0 is never.
-  std::uint64_t written_at = 0;
-  std::uint64_t updated_at = 0;
-  bool has_contents = false;
-  /// Its last write was a discard, so there is nothing to copy from it.
-  bool is_discarded = false;
-  /// The members whose boxes meet this one's.
-  std::vector<Member*> neighbours;
-  std::optional<Reduction> reduction;
-
-  bool overlaps(const Member& other) const {
-    return this == &other || (family == other.family && own.meets(other.own));
-  }
-};
 
 /// A handle with all its parts, each of which has storage of its own. For each index, the member that wrote
 /// it last has the true value. Before a member is read, tasks copy in what others have written since it was
 /// last updated. That one rule splits, rejoins and exchanges halos, for any number of views at once.
+///
+/// The family *keeps* the latest few splits of each member. Only those hold true values, and only those are
+/// given out again. Any other lives while the program has one of its parts. Ranks drop parts at different
+/// moments, so a drop never changes which tasks are derived: that follows from collective calls alone.
 class Family {
  public:
-  struct Part {
-    Datum* datum;
-    Cut cut;
-  };
-  /// The call that the tasks are derived for.
-  struct Cause {
-    Router& router;
-    std::source_location site;
-    int priority = 0;
-  };
-
-  Family(Datum& root, std::uint64_t number);
+  explicit Family(Datum& root);
   Family(const Family&) = delete;
   Family& operator=(const Family&) = delete;
   ~Family();
 
-  std::uint64_t number() const { return number_; }
-  Member& root() { return members_.front(); }
-  bool is_split() const { return members_.size() > 1; }
-  bool is_distributed(const Router& router) const {
-    return has_distributed_parts_ || router.owner(*members_.front().datum);
-  }
+  Member& root() { return root_; }
+  /// Whether it has ever had parts.
+  bool is_split() const { return splits_used_ != 0; }
+  bool is_distributed() const;
 
-  /// The same split gives the same parts. Throws UsageError.
-  const std::vector<Part>& split(Router& router, Member& parent, const Split& how);
+  /// Counts a reference to the result, which `release` ends. Throws UsageError.
+  Partition& split(const Cause& cause, Member& parent, const Split& how);
+  static void release(Partition& partition);
 
   /// Whether the member can be read with no `update`.
-  bool is_up_to_date(const Member& member) const {
-    return reducing_.empty() && plan_copies(member).copies.empty();
-  }
+  bool is_up_to_date(const Member& member) const;
   void update(const Cause& cause, Member& member);
   /// Call it before a task that writes the member but does not read it.
   void end_reductions(const Cause& cause);
   void note_write(Member& member, bool is_discard = false);
-  /// Poison may have spread from a part to the whole. Overwriting that part must cure it.
-  void note_failure() { may_be_poisoned_ = true; }
   /// Frees the parts that the member's write has wholly outdated. Call it once all of a task's writes are
   /// noted.
   static void free_obsolete(const Cause& cause, const Member& member);
@@ -90,6 +49,13 @@ class Family {
   /// The accumulator that stands in for the member in a task that reduces into it.
   Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
 
+  /// Does what a wait needs: ends the reductions, and rejoins data that has a host home.
+  void settle(const Cause& cause);
+  bool is_settled() const;
+
+  /// For the composer: the family's place among the unsettled ones, or 0.
+  std::uint64_t unsettled_since = 0;
+
  private:
   struct Copy {
     const Member* from;
@@ -97,21 +63,36 @@ class Family {
   };
   struct Plan {
     std::vector<Copy> copies;
+    /// Boxes whose last writer was discarded.
+    std::vector<Box> holes;
     bool replaces_all = true;
+
+    bool is_empty() const { return copies.empty() && holes.empty(); }
   };
-  using SplitKey = std::tuple<const Member*, std::vector<std::int64_t>, int, std::int64_t, std::vector<int>>;
 
-  static Plan plan_copies(const Member& member);
-  static void copy_in(const Cause& cause, Member& member);
-  void link_neighbours(std::size_t first_new, int axis);
+  /// What other members have written to this box of the member since that time.
+  static Plan plan_copies(const Member& member, const Box& box, std::uint64_t since);
+  static bool is_outdated(const Member& member);
+  /// Whether it is the last writer of any index.
+  static bool holds_values(const Member& member);
+  static void free_contents(const Cause& cause, Member& part);
+  void copy_in(const Cause& cause, Member& member) const;
+  bool has_host_home() const;
 
-  std::uint64_t number_;
-  std::deque<Member> members_;
-  std::map<SplitKey, std::vector<Part>> splits_;
+  Partition& add_split(Router& router, Member& parent, Partition::Key key);
+  void link_neighbours(Partition& partition);
+  /// Also keeps the splits above it.
+  void keep(Partition* partition);
+  void make_room_for_split(const Cause& cause, Member& parent);
+  void stop_keeping(const Cause& cause, Partition& partition);
+  void move_values_to_root(const Cause& cause, std::uint64_t written_until);
+  static void erase_if_unused(Partition& partition);
+
+  Member root_;
   std::vector<Member*> reducing_;
   std::uint64_t clock_ = 1;
+  std::uint64_t splits_used_ = 0;
   bool has_distributed_parts_ = false;
-  bool may_be_poisoned_ = false;
 };
 
 }  // namespace orrery::core

@@ -117,7 +117,8 @@ Statistics Engine::statistics() const {
 }
 
 Places Engine::check(const detail::Task& task) const {
-  if (task.role == detail::Role::housekeeping) return cpus_ != 0 ? on_cpus : 0;
+  if (task.role == detail::Role::housekeeping || task.role == detail::Role::copy)
+    return cpus_ != 0 ? on_cpus : 0;
   if (const auto group = task.options.group; group && scheduler_.groups().find(*group) == nullptr)
     refuse(task, fmt::format("names group {}, which this rank does not have", *group));
   return places_for(task, hardware_, cpus_);

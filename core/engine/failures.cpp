@@ -31,6 +31,7 @@ FailurePtr Failures::make(const Node& node, const std::exception_ptr& exception)
 }
 
 FailurePtr Failures::check_inputs(const Node& node) const {
+  if (node.role == detail::Role::copy) return check_copies(node);
   for (const Operand& operand : node.operands) {
     if (!operand.reads() || operand.discards()) continue;
     if (operand.datum->poison) return operand.datum->poison;
@@ -47,12 +48,13 @@ FailurePtr Failures::breakdown_for(const Node& node) const {
 }
 
 void Failures::settle(const Node& node, const FailurePtr& failure) {
-  if (node.role == detail::Role::hint) return;
+  if (node.role == detail::Role::hint || (node.role == detail::Role::copy && !failure)) return;
   bool inherited = failure && failure->rank != rank_;
   for (const Operand& operand : node.operands) {
     Datum& datum = *operand.datum;
     if (failure && datum.poison == failure) inherited = true;
     if (!operand.writes()) continue;
+    if (datum.poison || !datum.written) datum.flaws.clear();
     // Other cores read this cache line, so it is written only when it changes.
     if (datum.poison != failure) datum.poison = failure;
     if (datum.written == operand.discards()) datum.written = !operand.discards();

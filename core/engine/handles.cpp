@@ -107,7 +107,7 @@ Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool ho
 
 NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   Engine& engine = *datum.engine;
-  if (datum.member != nullptr) engine.composer().forget(datum, keeps_contents);
+  if (datum.member != nullptr && !engine.composer().forget(datum, keeps_contents)) return {};
   const std::array access{
       Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
   Submission submission{engine};

@@ -13,7 +13,8 @@ namespace orrery::core {
 Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
                  std::unique_ptr<Annex> annex);
 /// Submits the node that deletes the datum after all its users. If it `keeps_contents`, they are first
-/// brought back to its home. The node sets `done`, if that is given, and notifies the lobby.
+/// brought back to its home. The node sets `done`, if that is given, and notifies the lobby. The composer
+/// may put off the deletion of distributed data whose contents are not kept; the result is then empty.
 NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done = nullptr);
 
 /// Creates a datum that keeps the engine alive. Dropping the last reference deletes it after its tasks.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <source_location>
+#include <string_view>
 
 #include <orrery/task.hpp>
 
@@ -18,11 +19,16 @@ class Router {
   /// Returns whether it runs on this rank.
   virtual bool route(const detail::Task& task) = 0;
   virtual std::shared_ptr<Datum> create(std::unique_ptr<detail::Layout> layout, std::optional<int> owner) = 0;
-  virtual void discard(Datum& datum, std::source_location site) = 0;
+  /// Deletes a datum whose deletion the composer has put off.
+  virtual void destroy(Datum& datum) = 0;
+  /// As a discard, which ranks that have dropped the datum leave out.
+  virtual void free_contents(Datum& datum, std::source_location site) = 0;
   virtual void drop_copies(Datum& datum, std::source_location site) = 0;
 
   /// Throws UsageError if there is no such rank.
   virtual void check_rank(int rank) const = 0;
+  /// Throws UsageError if the calling thread may make no collective call.
+  virtual void check_collective(std::string_view call) const = 0;
   /// Nothing for rank-local data.
   virtual std::optional<int> owner(const Datum& datum) const = 0;
   /// For a task that reduces into distributed data.

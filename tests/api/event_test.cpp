@@ -95,14 +95,6 @@ TEST(Events, AnAccessThatWaitedInVainLeavesTheDataUsable) {
   });
 }
 
-TEST(Events, AreRefusedOnDistributedData) {
-  run_world({.ranks = 2}, [](Runtime& runtime) {
-    const auto x = number(runtime, 1, {.owner = 0});
-    EXPECT_THAT(message_of<UsageError>([&] { runtime.submit_with({}, set(x, 2)); }),
-                HasSubstr("distributed"));
-  });
-}
-
 TEST(OutOfOrder, ATaskMayOvertakeAnEarlierOneOnItsData) {
   run_world({}, [](Runtime& runtime) {
     const auto x = number(runtime, 1);

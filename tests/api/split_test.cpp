@@ -12,12 +12,6 @@ using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
 
-std::vector<int> contents(Runtime& runtime, const Handle<Numbers>& handle) {
-  runtime.broadcast(handle);
-  const auto held = runtime.read(handle);
-  return {held->begin(), held->end()};
-}
-
 TEST(Split, UsingTheParentRejoinsTheParts) {
   constexpr Codelet<In<Vector<double>>, Reduce<Scalar<double>, Sum>> add_squares{.cpu = [](auto x, auto sum) {
     for (const double value : x) *sum += value * value;
@@ -135,14 +129,6 @@ TEST(Split, OneTaskMayReduceIntoSeveralPartsIfTheyAreApart) {
     runtime.submit(count_both(halves[0], halves[1]));
     EXPECT_THROW(runtime.submit(count_both(halves[0], x)), UsageError);
     EXPECT_THAT(contents(runtime, x), ElementsAre(1, 0, 1, 1));
-  });
-}
-
-TEST(Split, DistributedPartsAreRefusedWhileRanksMaySkip) {
-  run_world({.ranks = 2}, [](Runtime& runtime) {
-    const auto parts = runtime.create<Numbers>({2}, {.owner = 0}).split(2);
-    const auto scope = runtime.allow_skipping();
-    EXPECT_THROW(runtime.submit(fill(parts[0], 1)), UsageError);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
+#include <vector>
 
 #include <orrery/orrery.hpp>
 
@@ -21,6 +22,16 @@ inline constexpr Codelet<Out<Numbers>, int> fill{
     .name = "fill", .cpu = [](auto x, int value) { std::ranges::fill(x, value); }};
 inline constexpr Codelet<In<Numbers>, Out<Number>> total{
     .name = "total", .cpu = [](auto x, auto sum) { *sum = std::accumulate(x.begin(), x.end(), 0); }};
+inline constexpr Codelet<Reduce<Numbers, Sum>> add_one{.name = "add_one", .cpu = [](auto x) {
+                                                         for (int& entry : x) ++entry;
+                                                       }};
+
+/// Collective.
+inline std::vector<int> contents(Runtime& runtime, const Handle<Numbers>& handle) {
+  runtime.broadcast(handle);
+  const auto held = runtime.read(handle);
+  return {held->begin(), held->end()};
+}
 
 inline Handle<Number> number(Runtime& runtime, int value, const Placement& placement = {}) {
   auto handle = runtime.create<Number>({}, placement);

@@ -73,6 +73,7 @@ enum class Role : std::uint8_t {
   user,
   housekeeping,  ///< The runtime's own work on the host. It needs no CPU worker, and is not counted.
   hint,          ///< Not counted, never fails, and leaves poison as it is.
+  copy,          ///< Housekeeping that no flaw of its data stops, and that records the flaws that it writes.
 };
 
 /// A set of device kinds, one bit each.

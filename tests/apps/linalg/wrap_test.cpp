@@ -121,6 +121,23 @@ TEST(Homes, ATileThatIsRefusedLeavesTheMatrixUsable) {
   });
 }
 
+TEST(Homes, AMatrixMayGoWhileItsTilesAreReducedInto) {
+  constexpr Codelet<Reduce<Matrix<double>, Sum>> count{.cpu = [](auto tile) { tile(0, 0) += 1; }};
+  run_world({.ranks = 2}, [&](Runtime& runtime) {
+    std::vector<double> values(6);
+    {
+      const TiledMatrix<double> A{
+          runtime, {6, 1}, {1, 1}, BlockCyclic{2, 1}, [&](TileIndex tile) -> TiledMatrix<double>::Home {
+            return {&values[tile.row], 1};
+          }};
+      A(runtime.rank() == 0 ? 4 : 1, 0);  // So the ranks make their handles in different orders.
+      for (int row = 0; row < 6; ++row) runtime.submit(count(A(row, 0)), {.rank = 1 - row % 2});
+    }
+    for (int row = runtime.rank(); row < 6; row += 2) EXPECT_EQ(values[row], 1);
+    runtime.wait();
+  });
+}
+
 TEST(Wrap, AMistakeOnOneRankIsRefusedOnAll) {
   run_world({.ranks = 3}, [](Runtime& runtime) {
     const auto refusal = [&](const auto& spoil) {

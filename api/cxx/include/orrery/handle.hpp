@@ -54,7 +54,8 @@ class Handle : public AnyHandle {
 
   /// Cuts the data into parts, which are handles too. The whole, the parts and the parts of other splits may
   /// all be used at any time: each sees what the others have written. Nothing waits, and nothing is copied
-  /// until it is needed. It is collective if the data or the parts are distributed.
+  /// until it is needed. The split lives while one of its parts does. The call is collective if the data or
+  /// any of its parts are distributed.
   std::vector<Part<Data>> split(const Split& how) const
     requires Splittable<Data>
   {

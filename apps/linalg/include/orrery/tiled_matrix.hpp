@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -89,6 +90,23 @@ class ORRERY_API TiledMatrix {
  private:
   friend struct linalg::TileRef<T>;
 
+  /// Dropping a borrowed tile that is split or being reduced into is collective. So the tiles go in the order
+  /// of their numbers, whatever the order in which each rank has made them.
+  struct Handles : std::unordered_map<std::int64_t, Tile> {
+    Handles() = default;
+    Handles(Handles&&) noexcept = default;
+    Handles& operator=(Handles&& other) noexcept {
+      Handles former{std::move(other)};
+      this->swap(former);
+      return *this;
+    }
+    ~Handles() {
+      std::map<std::int64_t, Tile*> ordered;
+      for (auto& [number, tile] : *this) ordered.emplace(number, &tile);
+      for (const auto& [number, tile] : ordered) *tile = {};
+    }
+  };
+
   Tile make_handle(TileIndex tile) const;
   /// A handle that is not kept, unless the tile has one already. It is for a task of another rank on a tile
   /// that is not here, which leaves no trace in it.
@@ -105,7 +123,7 @@ class ORRERY_API TiledMatrix {
   Homes homes_;
   Runtime::Site site_;
   Collection collection_;
-  mutable std::unordered_map<std::int64_t, Tile> handles_;
+  mutable Handles handles_;
 };
 
 extern template class TiledMatrix<float>;

@@ -15,12 +15,16 @@ struct Box {
   Extents low;
   Extents high;
 
+  static Box of(const Extents& extents) { return {Extents(extents.size()), extents}; }
+
   bool operator==(const Box&) const = default;
 
   bool is_empty() const { return !std::ranges::equal(low, high, std::less{}); }
   Extents extents() const { return difference(high, low); }
-  /// Its low corner, as seen from inside `outer`.
-  Extents corner_in(const Box& outer) const { return difference(low, outer.low); }
+  /// The same box, in indexes that count from the low corner of `outer`.
+  Box within(const Box& outer) const { return {difference(low, outer.low), difference(high, outer.low)}; }
+  /// The inverse of `within`.
+  Box placed_in(const Box& outer) const { return {sum(low, outer.low), sum(high, outer.low)}; }
 
   bool meets(const Box& other) const {
     for (std::size_t axis = 0; axis < low.size(); ++axis) {
@@ -50,6 +54,10 @@ struct Box {
   }
 
  private:
+  static Extents sum(Extents first, const Extents& second) {
+    std::ranges::transform(first, second, first.begin(), std::plus{});
+    return first;
+  }
   static Extents difference(Extents from, const Extents& less) {
     std::ranges::transform(from, less, from.begin(), std::minus{});
     return from;
