@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <random>
 
 #include "support/random_program.hpp"
 #include "support/world.hpp"
@@ -9,21 +10,42 @@ namespace orrery::testing {
 namespace {
 
 /// Varies the policy, the window, the memories and the links with the seed.
-void check_seeds(World world, int seeds) {
-  for_each_seed(seeds, [&](std::uint64_t seed) {
-    world.seed = seed;
-    world.settings.policy = policy_for(seed);
-    world.settings.window = std::array{1, 7, 64, 16384, 16384}[seed % 5];
-    world.device_memory = largest_random_task * std::array{1, 2, 1, 100, 3, 1, 100}[seed % 7];
-    world.settings.host_memory = std::array<std::optional<std::size_t>, 4>{
-        {{}, {}, largest_random_task, 3 * largest_random_task}}[seed / 2 % 4];
-    world.linked_devices = static_cast<int>(seed / 3 % 4);
-    world.mixed_devices = seed % 11 < 6;
-    world.settings.remote_cache =
-        std::array<std::optional<std::size_t>, 3>{{{}, 1, 20'000 * world.ranks}}[seed / 4 % 3];
-    world.network_device_rate = seed % 2 == 0 ? 1e11 : 0;
-    run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
+void check_seed(World world, std::uint64_t seed) {
+  std::mt19937_64 random{~seed};
+  const auto any_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  using Limits = std::vector<std::optional<std::size_t>>;
+  world.seed = seed;
+  world.settings.policy = policy_for(seed);
+  world.settings.window = any_of(std::array{1, 7, 64, 16384, 16384});
+  world.device_memory = largest_random_task * any_of(std::array{1, 1, 1, 2, 3, 100, 100});
+  world.settings.host_memory = any_of(Limits{{}, {}, largest_random_task, 3 * largest_random_task});
+  world.linked_devices = std::max(world.linked_devices, any_of(std::array{0, 0, 2, 3}));
+  world.mixed_devices = random() % 2 == 0;
+  world.settings.remote_cache = any_of(Limits{{}, 1, 20'000 * world.ranks});
+  world.network_device_rate = any_of(std::array{0.0, 1e11});
+  run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
+}
+
+void check_seeds(const World& world, int count) {
+  for_each_seed(count, [&](std::uint64_t seed) { check_seed(world, seed); });
+}
+
+/// The one to run with many seeds.
+TEST(RandomGraphs, EqualASequentialRunOnAnyMachine) {
+  for_each_seed(200, [](std::uint64_t seed) {
+    std::mt19937_64 random{seed << 32};
+    World world;
+    world.ranks = std::array{1, 1, 1, 2, 2, 2, 3, 5}[random() % 8];
+    world.ranks_per_host = 1 + static_cast<int>(random() % 2);
+    world.devices = std::array{0, 0, 1, 2, 2}[random() % 5];
+    world.cpus = static_cast<int>(random() % 3) + (world.devices == 0 ? 1 : 0);
+    world.threads = random() % 16 == 0 && world.ranks <= 2;
+    check_seed(world, seed);
   });
+}
+
+TEST(RandomGraphs, EqualASequentialRunOnTwoLinkedDevicesWithThreads) {
+  check_seeds({.cpus = 0, .devices = 2, .linked_devices = 2, .threads = true}, 15);
 }
 
 TEST(RandomGraphs, EqualASequentialRunOnThreads) { check_seeds({.cpus = 4, .threads = true}, 40); }

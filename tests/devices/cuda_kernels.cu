@@ -27,6 +27,7 @@ Codelets random_codelets() {
   codelets.exchange.cuda = launch<Exchange>;
   codelets.commute.cuda = launch<Accumulate>;
   codelets.reduce.cuda = launch<Accumulate>;
+  codelets.lower.cuda = launch<Lower>;
   return codelets;
 }
 

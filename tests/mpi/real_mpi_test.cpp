@@ -21,12 +21,13 @@ namespace {
 const Settings two_cores{.cpus = 2, .cuda = 0, .opencl = 0};
 
 TEST(Mpi, RandomGraphsEqualASequentialRun) {
-  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+  for (const std::uint64_t seed : seeds(12)) {
     SCOPED_TRACE(seed);
     Settings settings = two_cores;
     settings.window = seed % 4 == 0 ? 5 : 1000;
     settings.policy = policy_for(seed);
-    if (seed % 3 == 0) settings.remote_cache = 1;
+    if (seed % 5 < 2) settings.remote_cache = 1;
+    if (seed % 7 < 2) settings.host_memory = 2 * largest_random_task;
     Runtime runtime{mpi::world(), settings};
     check_random_program(runtime, seed);
   }

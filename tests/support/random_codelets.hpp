@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 
@@ -58,6 +59,27 @@ struct Exchange {
 struct Accumulate {
   ORRERY_ANYWHERE static void run(Word salt, ConstView a, View sum) { spread(digest(a), salt, sum, true); }
 };
+struct Lower {
+  ORRERY_ANYWHERE static void run(Word salt, ConstView a, View least) {
+    Word value = digest(a);
+    for (std::int64_t j = 0; j < least.cols; ++j) {
+      for (std::int64_t i = 0; i < least.rows; ++i) {
+        value = value * 6364136223846793005U + salt;
+        if (value < least(i, j)) least(i, j) = value;
+      }
+    }
+  }
+};
+
+/// A second operator, which does not commute with `Sum`, and whose identity is not zero.
+struct Least {
+  static void identity(View value) {
+    detail::for_each_pair(value, value, [](const Word& /*same*/, Word& entry) { entry = ~Word{0}; });
+  }
+  static void combine(ConstView from, View into) {
+    detail::for_each_pair(from, into, [](const Word& offer, Word& least) { least = std::min(least, offer); });
+  }
+};
 
 template <class Kernel, class... Operands>
 constexpr Codelet<Word, Operands...> codelet(const char* name) {
@@ -81,6 +103,7 @@ struct Codelets {
   Codelet<Word, In<Data>, Commute<Data>> commute = codelet<Accumulate, In<Data>, Commute<Data>>("commute");
   Codelet<Word, In<Data>, Reduce<Data, Sum>> reduce =
       codelet<Accumulate, In<Data>, Reduce<Data, Sum>>("reduce");
+  Codelet<Word, In<Data>, Reduce<Data, Least>> lower = codelet<Lower, In<Data>, Reduce<Data, Least>>("lower");
 };
 
 }  // namespace orrery::testing::random

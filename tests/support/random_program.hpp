@@ -11,9 +11,15 @@ namespace orrery::testing {
 inline constexpr std::size_t largest_random_task = 3 * 900 * sizeof(std::uint64_t);
 
 /// Collective. Runs a random program, the same on every rank, and expects exactly the values and failures of
-/// a sequential run. It has tasks in every mode, with repeated operands, priorities, and named and open
-/// ranks, on owned, borrowed and strided data from empty to past the eager limit; migrations, drops, hints,
-/// reads and waits; and, by the seed, either failures or nested and overlapping splits with halos.
+/// a sequential run, entry by entry. It has:
+/// - tasks in every mode, with two reduction operators, repeated operands, priorities, events, and named and
+///   open ranks, some in scopes where ranks skip them;
+/// - rank-local and distributed data, from empty to past the eager limit: created, lent by every rank or only
+///   by its owner, and strided;
+/// - migrations, discards, hints, reads, writes and waits;
+/// - drops of handles and of splits, which some ranks make later than others;
+/// - by the seed and in any combination: failures; nested and overlapping splits with halos; and programs of
+///   the same kind that tasks and callbacks submit.
 void check_random_program(Runtime& runtime, std::uint64_t seed, const random::Codelets& codelets = {});
 
 }  // namespace orrery::testing

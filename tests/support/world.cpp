@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <future>
+#include <numeric>
 #include <random>
 
 #include "catalogue.hpp"
@@ -82,12 +83,22 @@ std::string policy_for(std::uint64_t seed) {
   return std::string{names[(seed + (seed - 1) / names.size()) % names.size()]};
 }
 
+std::vector<std::uint64_t> seeds(int usual_count) {
+  const auto setting = [](const char* name, std::uint64_t usual) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::stoull(text) : usual;
+  };
+  std::vector<std::uint64_t> all(setting("TEST_SEEDS", usual_count));
+  std::iota(all.begin(), all.end(), setting("TEST_FIRST_SEED", 1));
+  return all;
+}
+
 void for_each_seed(int usual_count, const std::function<void(std::uint64_t)>& check) {
-  const char* wanted = std::getenv("TEST_SEEDS");
-  const std::uint64_t count = wanted != nullptr ? std::stoi(wanted) : usual_count;
-  for (std::uint64_t seed = 1; seed <= count && !::testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE("seed " + std::to_string(seed));
-    check(seed);
+  for (const std::uint64_t seed : seeds(usual_count)) {
+    if (::testing::Test::HasFailure()) return;
+    // A trace would not reach the failures of other threads.
+    EXPECT_NO_THROW(check(seed));
+    EXPECT_FALSE(::testing::Test::HasFailure()) << "with seed " << seed;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include <orrery/orrery.hpp>
 
@@ -34,7 +35,9 @@ struct World {
 /// Runs the program on every rank, and rethrows the first exception that escapes.
 void run_world(const World& world, const std::function<void(Runtime&)>& program);
 
-/// Calls `check` with seeds 1, 2, ... and stops at the first that fails a test. TEST_SEEDS sets how many.
+/// 1, 2, ... TEST_SEEDS sets how many, and TEST_FIRST_SEED the first.
+std::vector<std::uint64_t> seeds(int usual_count);
+/// Calls `check` with those seeds, and stops at the first that fails a test.
 void for_each_seed(int usual_count, const std::function<void(std::uint64_t seed)>& check);
 
 /// Each dozen of seeds from 1 on has every built-in policy, in another order.
