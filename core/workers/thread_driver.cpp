@@ -32,6 +32,9 @@ constexpr double waiting_nap = 100e-6;
 constexpr double shortest_helper_nap = 100e-6;
 constexpr double longest_helper_nap = 1e-3;
 
+/// The driver that started this thread, if any.
+constinit thread_local const ThreadDriver* driver_of_thread = nullptr;
+
 }  // namespace
 
 double ThreadDriver::now() const {
@@ -42,12 +45,12 @@ void ThreadDriver::start(Job job) try {
   const std::scoped_lock lock{mutex_};
   Bell* bell = job.bell;
   std::thread thread{[this, job = std::move(job)] {
+    driver_of_thread = this;
     pthread_setname_np(pthread_self(), thread_name);
     if (job.place) job.place();
     job.helper ? run_helper(job) : run_worker(job, stopping_);
   }};
-  const auto id = thread.get_id();
-  threads_.push_back({std::move(thread), id, bell});
+  threads_.push_back({std::move(thread), bell});
 } catch (const std::system_error& error) {
   throw SettingError{std::string{"a thread cannot start ("} + error.what() +
                      "): raise ulimit -v or ulimit -u, or lower ORRERY_CPUS"};
@@ -83,10 +86,7 @@ void ThreadDriver::stand_in(Stepper& stepper, const std::function<bool()>& done)
   }
 }
 
-bool ThreadDriver::inside_step() const {
-  const std::scoped_lock lock{mutex_};
-  return std::ranges::find(threads_, std::this_thread::get_id(), &Thread::id) != threads_.end();
-}
+bool ThreadDriver::inside_step() const { return driver_of_thread == this; }
 
 bool ThreadDriver::is_descendant() {
   std::array<char, 16> name{};

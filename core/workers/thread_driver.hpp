@@ -33,7 +33,6 @@ class ThreadDriver : public Driver {
  private:
   struct Thread {
     std::thread thread;
-    std::thread::id id;
     Bell* bell;
   };
 
@@ -42,7 +41,7 @@ class ThreadDriver : public Driver {
 
   std::atomic<bool> stopping_{false};
   std::atomic<int> waiting_threads_{0};
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::vector<Thread> threads_;
 };
 
