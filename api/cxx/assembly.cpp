@@ -224,6 +224,11 @@ void Peers::warn_once(const std::string& message) const {
   if (const std::string first = first_of(message); !first.empty() && position.rank == 0) core::warn(first);
 }
 
+void advise_on_cores(const Peers& peers, bool is_quiet) {
+  const devices::Topology topology;
+  advise_on_cores(peers, exchange_views(peers, {.cores = topology.cores()}).first, topology, is_quiet);
+}
+
 Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers) {
   Assembly assembly;
   Settings& chosen = assembly.chosen;

@@ -83,6 +83,9 @@ struct Assembly {
   Machine machine;
 };
 
+/// Collective, for ranks that have started apart: warns if they outnumber their cores, or leave some idle.
+void advise_on_cores(const Peers& peers, bool is_quiet);
+
 /// Collective: reads the settings, shares out each host, and opens this rank's devices.
 Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers);
 

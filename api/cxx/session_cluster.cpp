@@ -56,6 +56,7 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
   messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
   const Peers peers{messenger_.get(), position_};
   trace_->agree(peers);
+  advise_on_cores(peers, chosen_.quiet != 0);
   join_cluster(peers);
   trace_->start(engine_->recorder(), machine_);
 }

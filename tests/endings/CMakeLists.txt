@@ -58,10 +58,17 @@ if(NOT ORRERY_SANITIZE)
     $<TARGET_FILE:plugin_host> $<TARGET_FILE:ending_plugin>)
 endif()
 
-foreach(name no_shutdown shutdown_at_exit fork)
+foreach(name no_shutdown started_apart shutdown_at_exit fork)
   starpu_ending(${name} 0 "")
 endforeach()
 starpu_ending(return_during 1 "deadlock: .*rank 1 is destroying its runtime or exiting")
 starpu_ending(fail_during 3 "")
 starpu_ending(exit_in_kernel 1 "rank 1 has ended inside a task")
 starpu_ending(fail_in_kernel 3 "")
+
+# Two ranks on one core hear of it once, however many runtimes they start.
+file(STRINGS /proc/self/status allowed REGEX ^Cpus_allowed_list)
+string(REGEX MATCH [0-9]+ first_cpu "${allowed}")
+set(on_one_core ${two_ranks} taskset --cpu-list ${first_cpu})
+ending(crowded 0 "2 ranks of one host share 1 core" ${on_one_core} $<TARGET_FILE:endings> two_runtimes)
+ending(starpu_crowded 0 "2 ranks of one host share 1 core" ${on_one_core} $<TARGET_FILE:starpu_endings> started_apart)

@@ -147,6 +147,7 @@ const std::map<std::string_view, std::function<int()>> endings{
     {"global", [] { return work(in_global()); }},
     {"static", [] { return work(in_static()); }},
     {"never_destroyed", [] { return work(in_global()) + (global.release() == nullptr ? wrong : 0); }},
+    {"two_runtimes", [] { return work_in_new_runtime() + work_in_new_runtime(); }},
     {"all_exit", on_stack(exit_with_work_for_others)},
     {"all_exit_unfinished", on_stack(exit_with_transfers_pending)},
     {"all_fail", [] { return work_in_new_runtime() + own_failure; }},

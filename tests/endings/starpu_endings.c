@@ -35,7 +35,9 @@ int main(int argc, char** argv) {
   starpu_data_handle_t handle = NULL;
   ending = argv[1];
   if (is("shutdown_at_exit") || is("fork")) atexit(shut_down);
-  if (starpu_mpi_init_conf(&argc, &argv, 1, MPI_COMM_WORLD, NULL) != 0) return wrong;
+  if (is("started_apart") ? starpu_init(NULL) != 0 || starpu_mpi_init(&argc, &argv, 1) != 0
+                          : starpu_mpi_init_conf(&argc, &argv, 1, MPI_COMM_WORLD, NULL) != 0)
+    return wrong;
   if (is("fail_in_kernel")) atexit(shut_down);
   const int rank = starpu_mpi_world_rank();
 
