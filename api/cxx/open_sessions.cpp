@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -27,6 +28,8 @@ struct OpenSessions {
   std::mutex mutex;
   std::vector<Session*> all;
   bool is_exiting = false;
+  /// The thread whose exit has cut a session's work short.
+  std::optional<std::thread::id> interrupter;
   int exit_status = 0;
   std::atomic<bool> statics_are_destroyed{false};
 };
@@ -59,7 +62,12 @@ void end_job_unless_others_follow(int status) {
 
 void on_exit_begun(int status, void* /*unused*/) {
   OpenSessions& open = open_sessions();
-  const std::scoped_lock lock{open.mutex};
+  std::unique_lock lock{open.mutex};
+  // Several kernels may meet the same error. The first to exit runs the handlers and gives the status.
+  if (open.interrupter && open.interrupter != std::this_thread::get_id()) {
+    lock.unlock();
+    for (;;) pause();
+  }
   if (std::exchange(open.is_exiting, true)) return;
   status &= 0xff;
   open.exit_status = status;
@@ -68,6 +76,7 @@ void on_exit_begun(int status, void* /*unused*/) {
   for (Session* session : open.all) {
     session->engine()->waits().note_end_of_program();
     if (!interrupts && !session->engine()->must_not_block()) continue;
+    open.interrupter = std::this_thread::get_id();
     session->engine()->lobby().abandon_at_exit();
     session->halt();
   }
@@ -96,7 +105,7 @@ void enrol(Session& session) {
   std::call_once(once, [] {
     pthread_atfork([] { open_sessions().mutex.lock(); }, [] { open_sessions().mutex.unlock(); },
                    abandon_sessions_in_child);
-    watch_exit();
+    watch_exit(1);
   });
   mpi::call_first_at_exit<on_exit_begun>();
   const std::scoped_lock lock{open_sessions().mutex};
@@ -108,11 +117,12 @@ void withdraw(Session& session) {
   std::erase(open_sessions().all, &session);
 }
 
-void watch_exit() {
+void watch_exit(std::size_t threads) {
   // Handlers cannot be removed, and a program that starts more runtimes than this keeps them in no statics.
-  constexpr std::uint64_t most_handlers = 1024;
+  constexpr std::uint64_t most_handlers = 16384;
   static std::atomic<std::uint64_t> handlers{0};
-  if (handlers++ < most_handlers) on_exit(on_exit_begun, nullptr);
+  // Each handler runs once, so each thread that may exit needs its own.
+  for (; threads != 0 && handlers++ < most_handlers; --threads) on_exit(on_exit_begun, nullptr);
 }
 
 bool is_exit_ending() { return open_sessions().statics_are_destroyed; }

@@ -2,6 +2,8 @@
 
 // The sessions of this process, and what becomes of them when it forks, exits or is ended.
 
+#include <cstddef>
+
 namespace orrery::api {
 
 class Session;
@@ -12,7 +14,8 @@ void withdraw(Session& session);
 
 /// Makes the next `exit` tell the sessions before it destroys any static that exists now. A session calls it
 /// at its first task, since a static that owns the session does not yet exist while the session starts.
-void watch_exit();
+/// That many threads may exit at once.
+void watch_exit(std::size_t threads);
 
 /// Whether the process exits, and has destroyed the program's statics.
 bool is_exit_ending();

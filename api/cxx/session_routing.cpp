@@ -80,7 +80,8 @@ bool Session::spans_ranks(const detail::Task& task) const {
 
 void Session::submit(const detail::Task& task, bool waits_for_room) {
   if (lobby_->is_abandoned()) lobby_->refuse_if_abandoned();
-  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true)) watch_exit();
+  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
+    watch_exit(machine_.workers.size() + 1);
   bool is_plain = true;
   bool is_distributed = false;
   for (const core::Access& access : task.accesses) {

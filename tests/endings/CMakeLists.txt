@@ -65,6 +65,7 @@ starpu_ending(return_during 1 "deadlock: .*rank 1 is destroying its runtime or e
 starpu_ending(fail_during 3 "")
 starpu_ending(exit_in_kernel 1 "rank 1 has ended inside a task")
 starpu_ending(fail_in_kernel 3 "")
+ending(starpu_fail_in_two_kernels 3 "" env ORRERY_CPUS=2 $<TARGET_FILE:starpu_endings> fail_in_two_kernels)
 
 # Two ranks on one core hear of it once, however many runtimes they start.
 file(STRINGS /proc/self/status allowed REGEX ^Cpus_allowed_list)

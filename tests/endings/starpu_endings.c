@@ -1,5 +1,6 @@
 /* Ends in the way that its argument names. Where one rank differs, it is rank 1. */
 
+#include <pthread.h>
 #include <starpu_mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,11 +9,13 @@
 
 enum { own_failure = 3, wrong = 4 };
 
+static pthread_barrier_t both_kernels;
 static const char* ending;
 static int is(const char* name) { return strcmp(ending, name) == 0; }
 
 static void quit(void* buffers[], void* unused) {
   (void)buffers, (void)unused;
+  if (is("fail_in_two_kernels")) pthread_barrier_wait(&both_kernels);
   exit(is("exit_in_kernel") ? 0 : own_failure);
 }
 
@@ -34,6 +37,15 @@ int main(int argc, char** argv) {
   static int value;
   starpu_data_handle_t handle = NULL;
   ending = argv[1];
+  if (is("fail_in_two_kernels")) {
+    pthread_barrier_init(&both_kernels, NULL, 2);
+    if (starpu_init(NULL) != 0) return wrong;
+    atexit(starpu_shutdown);
+    for (int worker = 0; worker < 2; ++worker)
+      starpu_task_insert(&quitting, STARPU_EXECUTE_ON_WORKER, worker, 0);
+    starpu_task_wait_for_all();
+    return wrong;
+  }
   if (is("shutdown_at_exit") || is("fork")) atexit(shut_down);
   if (is("started_apart") ? starpu_init(NULL) != 0 || starpu_mpi_init(&argc, &argv, 1) != 0
                           : starpu_mpi_init_conf(&argc, &argv, 1, MPI_COMM_WORLD, NULL) != 0)
