@@ -57,8 +57,9 @@ Session::Session(Platform platform, const Settings& settings)
   enrol(*this);
 }
 
-void Session::end(std::unique_ptr<Session> session) {
-  if (session && session->lobby_->is_abandoned()) std::ignore = session.release();
+void Session::end(std::unique_ptr<Session>&& session) {
+  if (session && !session->lobby_->is_abandoned()) session.get_deleter()(session.get());
+  std::ignore = session.release();
 }
 
 void Session::halt() {

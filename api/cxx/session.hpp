@@ -49,8 +49,9 @@ class Session final : public core::Router {
   /// For a process that exits without destroying the session: starts no more kernels, and gives those that
   /// run a moment to end before their libraries are unloaded.
   void halt();
-  /// Destroys the session, unless its runtime is abandoned. Collective.
-  static void end(std::unique_ptr<Session> session);
+  /// Destroys the session, unless its runtime is abandoned. Collective. The pointer stays valid meanwhile,
+  /// since the last tasks may still submit through it.
+  static void end(std::unique_ptr<Session>&& session);
 
   std::uint64_t new_collection() { return ++collections_; }
 

@@ -19,6 +19,10 @@ struct PredictCommand : CommandTest {
 };
 
 TEST_F(PredictCommand, GivesTheRateOfADescribedMachineAndAllocatesNoMatrix) {
+  // Too little memory for the matrices, but enough for the copies of a panel.
+  file_with(R"({"cores": 4, "memory_gib": 16, "cpu": {"gflops": 10},
+                "network": {"latency_us": 2, "gbytes_per_second": 10}})",
+            "m.json");
   const Outcome outcome =
       run("predict gemm --n 65536 --tile 4096 --ranks 4 --machine m.json --json", launch());
   const Json predicted = Json::parse(outcome.out);

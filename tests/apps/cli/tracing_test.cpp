@@ -43,7 +43,7 @@ TEST_P(Tracing, LeavesTheTraceOfAKilledRun) {
 }
 
 TEST_P(Tracing, PrintsStatisticsForEachRank) {
-  const Outcome outcome = run("gemm --n 200 --tile 100", launch({"ORRERY_STATS=1"}));
+  const Outcome outcome = run("gemm --n 200 --tile 100", launch({"ORRERY_STATS=1", "ORRERY_CUDA=0"}));
   EXPECT_THAT(outcome.messages(), AllOf(SizeIs(ranks()), Contains(HasSubstr("statistics of rank 0"))));
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("cpu 0"), HasSubstr("\"dgemm\" on cpu")));
 }
