@@ -15,12 +15,15 @@ target_compile_options(ending_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-u
 orrery_test_program(plugin_host SOURCES plugin_host.c LINK ${CMAKE_DL_LIBS})
 add_dependencies(plugin_host ending_plugin)
 
+# On a large host, ranks that are bound to a core each would be told so.
+set(unbound OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
+
 # ending(NAME STATUS MESSAGE COMMAND...) expects that status, and that message once; or no message, for "".
 function(ending name status message)
   add_test(NAME Ending.${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" -DFAILS=${status} -DSTATUS=${status}
     "-DMESSAGE=${message}" -P ${PROJECT_SOURCE_DIR}/tests/mpi/expect_message.cmake)
   set_tests_properties(Ending.${name} PROPERTIES TIMEOUT 180 LABELS mpirun ENVIRONMENT
-    "${orrery_mpi_environment};ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home;ORRERY_CPUS=1;ORRERY_CUDA=0;ORRERY_OPENCL=0")
+    "${orrery_mpi_environment};ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home;ORRERY_CPUS=1;ORRERY_CUDA=0;ORRERY_OPENCL=0;${unbound}")
 endfunction()
 
 set(two_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
