@@ -7,6 +7,7 @@ include(OrreryOptions)
 include(OrreryTargets)
 
 # Each layer links only the layers below it, and so can include only their headers.
+add_subdirectory(core/limits)
 add_subdirectory(core)
 add_subdirectory(devices)
 add_subdirectory(models)

@@ -1,5 +1,3 @@
-add_subdirectory(limits)
-
 orrery_layer(devices
   blas/buffers.cpp
   blas/linker.cpp

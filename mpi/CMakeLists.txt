@@ -33,7 +33,7 @@ target_link_libraries(orrery_cluster PRIVATE fmt::fmt)
 # orrery::mpi::world(), and the transport behind it.
 if(MPI_FOUND)
   orrery_layer(mpi transport/mpi_lifetime.cpp transport/mpi_transport.cpp transport/mpi_world.cpp)
-  target_link_libraries(orrery_mpi PUBLIC MPI::MPI_CXX)
+  target_link_libraries(orrery_mpi PUBLIC MPI::MPI_CXX PRIVATE liborrery_limits)
 else()
   orrery_layer(mpi transport/no_mpi.cpp)
 endif()

@@ -45,11 +45,11 @@ bool has_room(MPI_Comm grid, std::size_t bytes, std::size_t unused_bytes) {
   // A rank with a GPU gets nearly all the tiles, and so needs the others' shares of the host.
   std::array shortfalls{
       needed - share * available_bytes(),
-      resident_bytes() + needed - share * devices::read_group_limits().bytes.value_or(HUGE_VAL)};
+      resident_bytes() + needed - share * core::read_group_limits().bytes.value_or(HUGE_VAL)};
   MPI_Allreduce(MPI_IN_PLACE, shortfalls.data(), shortfalls.size(), MPI_DOUBLE, MPI_SUM, host);
   MPI_Comm_free(&host);
   if (std::ranges::max(shortfalls) > 0) return all_succeed(grid, "there is too little memory to serve it");
-  return all_succeed(grid, devices::has_address_space(bytes + unused_bytes)
+  return all_succeed(grid, core::has_address_space(bytes + unused_bytes)
                                ? ""
                                : "ulimit -v leaves too little address space to serve it");
 }

@@ -37,8 +37,9 @@ void* BlasBuffers::take(int position) {
 BlasBuffers::Buffer* BlasBuffers::find_or_map(std::size_t spare_bytes) {
   const auto unused = std::ranges::find(buffers_, std::thread::id{}, &Buffer::user);
   if (unused != buffers_.end()) return &*unused;
-  if (!has_address_space(blas_buffer_bytes + spare_bytes)) return nullptr;
-  void* address = buffers_.size() < most_borrowed ? allocator_.allocate(0) : map_untouched(buffer_bytes());
+  if (!core::has_address_space(blas_buffer_bytes + spare_bytes)) return nullptr;
+  void* address =
+      buffers_.size() < most_borrowed ? allocator_.allocate(0) : core::map_untouched(buffer_bytes());
   return address != nullptr ? &buffers_.emplace_back(Buffer{address}) : nullptr;
 }
 

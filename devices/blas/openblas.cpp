@@ -72,7 +72,7 @@ void give_back_blas_buffer(void* buffer) { openblas().buffers->give_back(buffer)
 /// room. At exit, and before a fork such as MPI's start makes, OpenBLAS would wait for that thread for ever,
 /// unless it believes that it has none. Returns whether it has been told so.
 bool hide_starved_threads() {
-  return &blas_server_avail != nullptr && !has_address_space(blas_buffer_bytes) &&
+  return &blas_server_avail != nullptr && !core::has_address_space(blas_buffer_bytes) &&
          std::exchange(blas_server_avail, 0) != 0;
 }
 
@@ -105,7 +105,7 @@ int places_in_table() {
 /// Has OpenBLAS map up to so many buffers now, while it is known that they fit.
 std::size_t map_ahead(const BlasAllocator& allocator, std::size_t wanted) {
   std::vector<void*> held;
-  while (held.size() < wanted && has_address_space((held.empty() ? 1 : 3) * blas_buffer_bytes))
+  while (held.size() < wanted && core::has_address_space((held.empty() ? 1 : 3) * blas_buffer_bytes))
     held.push_back(allocator.allocate(0));
   std::ranges::for_each(held, allocator.free);
   return held.size();

@@ -59,11 +59,11 @@ std::string Topology::cpu_model() const {
 
 std::size_t Topology::memory() const {
   const auto installed = static_cast<double>(hwloc_get_root_obj(topology_.get())->total_memory);
-  return static_cast<std::size_t>(std::min(installed, read_group_limits().bytes.value_or(installed)));
+  return static_cast<std::size_t>(std::min(installed, core::read_group_limits().bytes.value_or(installed)));
 }
 
 std::optional<int> Topology::cpu_quota() {
-  const auto quota = read_group_limits().cores;
+  const auto quota = core::read_group_limits().cores;
   return quota ? std::optional{static_cast<int>(std::ceil(*quota))} : std::nullopt;
 }
 

@@ -18,6 +18,7 @@
 
 #include <orrery/error.hpp>
 
+#include "address_space.hpp"
 #include "engine/standing.hpp"
 #include "settings/table.hpp"
 #include "support/messages.hpp"
@@ -206,6 +207,10 @@ bool is_initialised() {
 }
 
 void initialise(int* argc, char*** argv) {
+  // With much less, Open MPI may crash as it starts.
+  if (!core::has_address_space(64 << 20))
+    throw SettingError{
+        "there is no address space to start MPI: raise ulimit -v, or lower OPENBLAS_NUM_THREADS"};
   int granted = 0;
   if (MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &granted) != MPI_SUCCESS)
     throw Error{"MPI cannot be initialised"};

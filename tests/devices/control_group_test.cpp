@@ -6,7 +6,7 @@
 
 #include "support/scratch_folder.hpp"
 
-namespace orrery::devices {
+namespace orrery::core {
 namespace {
 
 /// The limits on a host that has only these files.
@@ -62,4 +62,4 @@ TEST(ControlGroup, HasNoLimitsWithoutTheFiles) {
 }
 
 }  // namespace
-}  // namespace orrery::devices
+}  // namespace orrery::core

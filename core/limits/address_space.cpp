@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-namespace orrery::devices {
+namespace orrery::core {
 
 void* map_untouched(std::size_t bytes) {
   void* range =
@@ -15,4 +15,4 @@ bool has_address_space(std::size_t bytes) {
   return range != nullptr && munmap(range, bytes) == 0;
 }
 
-}  // namespace orrery::devices
+}  // namespace orrery::core

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace orrery::devices {
+namespace orrery::core {
 namespace {
 
 using std::filesystem::path;
@@ -83,4 +83,4 @@ GroupLimits read_group_limits(const path& root) {
   return limits;
 }
 
-}  // namespace orrery::devices
+}  // namespace orrery::core

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace orrery::devices {
+namespace orrery::core {
 
 /// The tightest limits of this process's control groups and their ancestors, under cgroup v1, v2 or both.
 struct GroupLimits {
@@ -15,4 +15,4 @@ struct GroupLimits {
 /// `root` is the folder that holds proc and sys.
 GroupLimits read_group_limits(const std::filesystem::path& root = "/");
 
-}  // namespace orrery::devices
+}  // namespace orrery::core
