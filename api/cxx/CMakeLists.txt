@@ -23,7 +23,7 @@ orrery_layer(runtime
 orrery_builds_on(orrery_runtime core devices models policies cluster)
 target_link_libraries(orrery_runtime
   PUBLIC orrery_core orrery_devices orrery_models orrery_cluster
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE liborrery_limits fmt::fmt nlohmann_json::nlohmann_json)
 
 orrery_library(orrery DESCRIPTION "Orrery's task runtime" LAYERS runtime core devices models policies cluster)
 target_link_libraries(liborrery PUBLIC Threads::Threads)

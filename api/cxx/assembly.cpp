@@ -9,6 +9,7 @@
 #include <climits>
 
 #include "accelerators.hpp"
+#include "address_space.hpp"
 #include "allotment.hpp"
 #include "blas/openblas.hpp"
 #include "blas/threads.hpp"
@@ -143,6 +144,7 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   const int device_count = *chosen.cuda + *chosen.opencl;
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
   prepare_blas(assembly, peers);
+  core::share_heaps_if_cramped(*chosen.cpus + device_count);
   const Seating seating = seat(allotment, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : seating.cpu_workers) {
