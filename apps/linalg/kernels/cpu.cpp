@@ -1,6 +1,11 @@
 #include <cblas.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
 #include "kernels/kernels.hpp"
 #include "kernels/solve.hpp"
 
@@ -14,10 +19,26 @@ void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* l
 namespace orrery::linalg {
 namespace {
 
+/// Whether the user has put the routine's library first on purpose, as for a profiler or another BLAS.
+bool is_preloaded(const void* routine) {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  Dl_info owner{};
+  if (preloaded == nullptr || dladdr(routine, &owner) == 0) return false;
+  const std::filesystem::path library = std::filesystem::path{owner.dli_fname}.filename();
+  std::string entries = preloaded;
+  std::ranges::replace(entries, ':', ' ');
+  std::istringstream words{entries};
+  for (std::string entry; words >> entry;) {
+    if (std::filesystem::path{entry}.filename() == library) return true;
+  }
+  return false;
+}
+
 /// OpenBLAS's own definition of a routine. The dynamic linker takes the first in the process, which may be
 /// the plain loops of GSL's CBLAS. Where OpenBLAS is linked in statically, `linked` is the only one.
 template <class Function>
 Function* of_openblas(const char* name, Function* linked) {
+  if (is_preloaded(reinterpret_cast<const void*>(linked))) return linked;
   Dl_info openblas{};
   dladdr(openblas_get_config(), &openblas);
   void* library = dlopen(openblas.dli_fname, RTLD_LAZY | RTLD_NOLOAD);

@@ -17,3 +17,9 @@ set_property(SOURCE command.cpp PROPERTY COMPILE_DEFINITIONS
   "BUILT_COMMAND=\"$<TARGET_FILE:orrery>\""
   "BUILT_WITH_MPI=$<IF:$<BOOL:${MPI_FOUND}>,true,false>"
   "USUAL_MATRICES=\"${PROJECT_SOURCE_DIR}/../shared/matrices\"")
+
+add_library(dropping_blas MODULE dropping_blas.cpp)
+orrery_warnings(dropping_blas)
+target_link_libraries(dropping_blas PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(command_tests dropping_blas)
+target_compile_definitions(command_tests PRIVATE "DROPPING_BLAS=\"$<TARGET_FILE:dropping_blas>\"")

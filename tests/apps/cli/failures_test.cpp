@@ -146,6 +146,17 @@ TEST_P(Failures, AFileThatMayEndWithinANumberGetsOneWarning) {
 
 INSTANTIATE_TEST_SUITE_P(Command, Failures, testing::Values(0, 3), RanksTest::name_of);
 
+using FaultyBlas = CommandTest;
+
+TEST_F(FaultyBlas, ThatDropsOneTileUpdateFailsTheCheckInSinglePrecision) {
+  if (!std::filesystem::exists(DROPPING_BLAS)) GTEST_SKIP() << "there is no " << DROPPING_BLAS;
+  for (const std::string command : {"cholesky", "gemm"}) {
+    expect_failure(command + " --n 3072 --tile 64 --precision single", 1, "fails its check",
+                   {.environment = {"LD_PRELOAD=" DROPPING_BLAS, "DROPPED_PRODUCT=5000", "ORRERY_CUDA=0",
+                                    "ORRERY_OPENCL=0"}});
+  }
+}
+
 using Usage = CommandTest;
 
 TEST_F(Usage, ThatIsWrongGivesStatusTwoAndWhatIsAllowed) {
