@@ -44,6 +44,10 @@ void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task);
 
 std::vector<double> Runtime::speeds_untyped(const detail::Task& task) { return session_->speeds(task); }
 
+void Runtime::reserve_host_memory(std::size_t bytes) {
+  session_->engine()->coherence().set_outside_bytes(bytes);
+}
+
 void Runtime::wait() { session_->wait(); }
 
 SkippingScope::SkippingScope(api::Session& session) : session_{session} { session_.set_skipping(true); }

@@ -76,14 +76,14 @@ std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout>
   return session_->create(std::move(layout), placement, site);
 }
 
-Runtime::Grant Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site) {
+Runtime::Grant Runtime::hold_for(const char* call, const AnyHandle& handle, Mode mode, Site site) {
   const core::Access access{handle.datum_.get(), mode};
   session_->engine()->waits().refuse_inside_task("waiting for data");
   std::shared_ptr<core::Hold> hold;
   {
     const core::Composer::Lock lock = prepare_alone(*session_, access, site);
     core::Submission submission{*session_->engine()};
-    hold = core::Hold::enter(submission, {access, site});
+    hold = core::Hold::enter(submission, {access, site, {}, call});
   }
   core::Hold::await(hold, "an access to data");
   return {hold, hold->binding()};

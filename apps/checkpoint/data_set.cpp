@@ -26,7 +26,7 @@ DataSet DataSet::expanded() const {
 }
 
 Milestone::Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site)
-    : runtime_{&runtime}, token_{runtime.create<Nothing>()} {
+    : runtime_{&runtime}, token_{runtime.create<Nothing>({}, {}, site)} {
   // The token is held until the last of these callbacks is gone, which it is whether or not it was called.
   const auto held = std::make_shared<std::optional<Acquired<Nothing::View>>>();
   runtime.write(token_, [held](Acquired<Nothing::View> token) { held->emplace(std::move(token)); }, site);

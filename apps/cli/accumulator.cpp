@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "files/input_error.hpp"
+#include "no_site.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -56,8 +57,8 @@ void Accumulator<T>::flush() {
 template <class T>
 Acquired<MatrixView<T>> Accumulator<T>::hold(Key tile) {
   const auto& handle = matrix_(tile.first, tile.second);
-  if (!started_.insert(tile).second) return matrix_.runtime().write(handle);
-  auto fresh = matrix_.runtime().overwrite(handle);
+  if (!started_.insert(tile).second) return matrix_.runtime().write(handle, no_site);
+  auto fresh = matrix_.runtime().overwrite(handle, no_site);
   std::fill_n(fresh->data, fresh->ld * fresh->cols, T{0});
   return fresh;
 }

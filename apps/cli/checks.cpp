@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "no_site.hpp"
 #include "together.hpp"
 
 namespace orrery::cli {
@@ -23,7 +24,7 @@ Rows rows_of(Structure structure, bool is_diagonal_tile, std::int64_t j) {
 template <class T>
 void read_together(const TiledMatrix<T>& A, Tiles which,
                    const typename TiledMatrix<T>::template Visitor<const T>& visit) {
-  together(A.runtime(), [&] { A.read_local(which, visit); });
+  together(A.runtime(), [&] { A.read_local(which, visit, no_site); });
 }
 
 void add_term(Terms& terms, Wide entry, const Terms& factor) {

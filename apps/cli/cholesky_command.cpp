@@ -8,6 +8,7 @@
 #include "fingerprint.hpp"
 #include "generated.hpp"
 #include "load.hpp"
+#include "no_site.hpp"
 #include "residuals.hpp"
 
 namespace orrery::cli {
@@ -29,7 +30,7 @@ class Restorable {
   void copy(const TiledMatrix<T>& from, TiledMatrix<T>& to) const {
     Runtime& runtime = from.runtime();
     for (const auto [i, j] : from.owned_tiles(which_))
-      Matrix<T>::copy(*runtime.read(from(i, j)), *runtime.overwrite(to(i, j)));
+      Matrix<T>::copy(*runtime.read(from(i, j), no_site), *runtime.overwrite(to(i, j), no_site));
   }
 
   TiledMatrix<T> saved_;
@@ -41,7 +42,7 @@ template <class T>
 Stepwise<T> in_steps(TiledMatrix<T>& A, TiledMatrix<T>* B) {
   const std::int64_t tiles = A.tiles().rows;
   const auto submit = [&A, B, tiles](std::int64_t step) {
-    step < tiles ? linalg::cholesky(A, step) : linalg::cholesky_solve(A, *B, step - tiles);
+    step < tiles ? linalg::cholesky(A, step, no_site) : linalg::cholesky_solve(A, *B, step - tiles, no_site);
   };
   const std::uint64_t of_a = fingerprint(A, Tiles::lower);
   if (B == nullptr) return {tiles, submit, {{"A", &A, Tiles::lower}}, of_a};
@@ -56,23 +57,23 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   Restorable<T> a{job, source.size, Tiles::lower};
   TiledMatrix<T>& A = a.matrix;
   const auto generate = [&] {
-    A.generate([n](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); },
-               Tiles::lower);
+    A.generate([n](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); }, Tiles::lower,
+               no_site);
   };
   source.reader ? load_symmetric(job, source, A) : together(job.runtime(), generate);
   if (source.reader && repeats) together(job.runtime(), [&] { a.save(); });
   std::optional<Restorable<T>> b;
   if (rhs) load(job, *rhs, b.emplace(job, rhs->size, Tiles::all).matrix);
   if (b && repeats) together(job.runtime(), [&] { b->save(); });
-  linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows));
+  linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows), no_site);
 
   const CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};
 
   const auto order = static_cast<double>(n);
   const double flops = order * order * (order / 3 + (rhs ? 2.0 * static_cast<double>(rhs->size.cols) : 0));
   const auto submit = [&] {
-    linalg::cholesky(A);
-    if (b) linalg::cholesky_solve(A, b->matrix);
+    linalg::cholesky(A, {}, no_site);
+    if (b) linalg::cholesky_solve(A, b->matrix, {}, no_site);
   };
   if (job.options().checkpoint) {
     job.measure_in_steps(flops, in_steps(A, b ? &b->matrix : nullptr));

@@ -5,6 +5,7 @@
 #include <future>
 #include <numeric>
 
+#include "no_site.hpp"
 #include "together.hpp"
 
 namespace orrery::cli {
@@ -72,7 +73,7 @@ class VectorSolver {
       const std::span block{x.data() + start(k), x.data() + std::min(start(k + 1), factor_.size().rows)};
       runtime_.all_reduce(block);
       if (factor_.owner({k, k}) == runtime_.rank()) {
-        attempt([&] { substitute(*runtime_.read(factor_(k, k)), transposed, block.data()); });
+        attempt([&] { substitute(*runtime_.read(factor_(k, k), no_site), transposed, block.data()); });
       } else {
         std::ranges::fill(block, 0);
       }
@@ -88,7 +89,7 @@ class VectorSolver {
     const std::size_t most_held = runtime_.machine().memory_limit != 0 ? 1 : tiles.size();
     for (; !tiles.empty(); tiles = tiles.subspan(most_held)) {
       std::vector<Acquired<MatrixView<const T>>> held;
-      for (const auto [i, j] : tiles.first(most_held)) held.push_back(runtime_.read(factor_(i, j)));
+      for (const auto [i, j] : tiles.first(most_held)) held.push_back(runtime_.read(factor_(i, j), no_site));
       const std::int64_t entries = std::ssize(held) * held.front()->rows * held.front()->cols;
       const std::int64_t threads = std::min({entries / entries_worth_a_thread + 1, std::ssize(held),
                                              std::int64_t{std::max(runtime_.machine().cores, 1)}});
@@ -99,8 +100,9 @@ class VectorSolver {
       };
       std::vector<std::future<void>> others;
       for (std::int64_t thread = 1; thread < threads; ++thread)
-        others.push_back(std::async(std::launch::async, take_share, thread));
+        others.push_back(std::async(std::launch::async | std::launch::deferred, take_share, thread));
       take_share(0);
+      for (auto& other : others) other.get();
     }
   }
 

@@ -95,7 +95,7 @@ Footprint footprint(const Stored& stored, std::int64_t tile, const Distribution&
 void require_room(Runtime& runtime, Need need) {
   const Machine& machine = runtime.machine();
   const auto limit = static_cast<double>(machine.memory_limit);
-  const bool spills = limit > 0 && need.tiles > limit;
+  const bool spills = limit > 0 && need.tiles > limit - need.reserve;
   require_fit(runtime, "on " + machine.host,
               {need.bookkeeping + (spills ? limit : need.tiles), static_cast<double>(machine.memory)},
               std::plus{});

@@ -26,6 +26,7 @@ Footprint footprint(const Stored& stored, std::int64_t tile, const Distribution&
 struct Need {
   double tiles = 0;        ///< These may go to disk.
   double bookkeeping = 0;  ///< These may not.
+  double reserve = 0;      ///< The part of a memory limit that tiles cannot have.
 };
 
 /// Collective. Throws InputError if the ranks of any host need more memory than they have between them. Tiles

@@ -5,6 +5,7 @@
 #include "fingerprint.hpp"
 #include "generated.hpp"
 #include "load.hpp"
+#include "no_site.hpp"
 #include "residuals.hpp"
 
 namespace orrery::cli {
@@ -34,7 +35,8 @@ struct Factor {
       load(job, source, matrix);
     } else {
       together(job.runtime(), [&] {
-        matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); });
+        matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); },
+                        Tiles::all, no_site);
       });
     }
     return matrix;
@@ -47,12 +49,15 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
   TiledMatrix<T> B = b.make<T>(job);
   TiledMatrix<T> C = job.make_matrix<T>({a.rows(), b.cols()});
   // Allocates and pins it, as part of the set-up.
-  together(job.runtime(), [&] { C.generate([](std::int64_t, std::int64_t) { return 0; }); });
-  linalg::warm_up<T>(job.runtime(), std::min({a.rows(), a.cols(), b.cols(), C.tile_size().rows}));
+  together(job.runtime(),
+           [&] { C.generate([](std::int64_t, std::int64_t) { return 0; }, Tiles::all, no_site); });
+  linalg::warm_up<T>(job.runtime(), std::min({a.rows(), a.cols(), b.cols(), C.tile_size().rows}), no_site);
 
   const double flops =
       2.0 * static_cast<double>(a.rows()) * static_cast<double>(a.cols()) * static_cast<double>(b.cols());
-  const auto submit = [&](linalg::Step step = {}) { linalg::gemm<T>(1, A, a.op, B, b.op, 0, C, step); };
+  const auto submit = [&](linalg::Step step = {}) {
+    linalg::gemm<T>(1, A, a.op, B, b.op, 0, C, step, no_site);
+  };
   if (job.options().checkpoint) {
     job.measure_in_steps<T>(flops, {.steps = a.op == Op::none ? A.tiles().cols : A.tiles().rows,
                                     .submit = submit,
@@ -60,7 +65,7 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
                                     .inputs = fingerprint(B, Tiles::all, fingerprint(A, Tiles::all))});
   } else {
     job.measure(flops, submit, [&] {
-      for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {});
+      for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {}, no_site);
     });
   }
 

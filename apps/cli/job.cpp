@@ -17,6 +17,19 @@ constexpr double bytes_for_a_handle = 700;
 /// The checks keep a few vectors, as long as a side of the matrix, on every rank.
 constexpr double bytes_for_a_row = 8 * sizeof(Terms);
 
+/// What a run needs besides its tiles, but at most half of the limit.
+double reserve_for(const Machine& machine, std::int64_t tile, double entry_bytes, double bookkeeping) {
+  // BLAS packs a panel of each factor, of at most about this depth, into a buffer that each core keeps.
+  constexpr std::int64_t panel_depth = 384;
+  constexpr double code_and_stacks = 3 << 20;
+  const auto limit = static_cast<double>(machine.memory_limit);
+  const auto cores = static_cast<double>(std::ranges::count(machine.workers, DeviceKind::cpu, &Worker::kind));
+  const double of_blas =
+      cores * 2 * static_cast<double>(tile) * static_cast<double>(std::min(tile, panel_depth)) * entry_bytes;
+  const double of_files = limit / 7;
+  return std::min(limit / 2, of_blas + of_files + bookkeeping + code_and_stacks);
+}
+
 /// mpirun can give each rank a command line of its own, and ranks that plan differently would wait for each
 /// other.
 void require_one_plan(Runtime& runtime, const Options& options) {
@@ -92,7 +105,10 @@ void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vecto
     need.tiles += mine.entries * (options_.single_precision ? 4 : 8);
     need.bookkeeping += mine.tiles * bytes_for_a_handle;
   }
+  need.reserve = reserve_for(runtime_.machine(), std::min(report_.tile, order),
+                             options_.single_precision ? 4 : 8, need.bookkeeping);
   require_room(runtime_, need);
+  runtime_.reserve_host_memory(static_cast<std::size_t>(need.reserve));
 
   double of_all_ranks = need.tiles;
   runtime_.all_reduce(std::span{&of_all_ranks, 1});

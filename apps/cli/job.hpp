@@ -11,6 +11,7 @@
 #include "files/matrix_reader.hpp"
 #include "files/matrix_writer.hpp"
 #include "footprint.hpp"
+#include "no_site.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "resumable.hpp"
@@ -52,7 +53,7 @@ class Job {
 
   template <class T>
   TiledMatrix<T> make_matrix(Size size) const {
-    return {runtime_, size, {report_.tile, report_.tile}, report_.distribution};
+    return {runtime_, size, {report_.tile, report_.tile}, report_.distribution, {}, no_site};
   }
 
   /// Times `submit` with the wait that follows it, `--repeat` times, and reports the fastest. Between runs,

@@ -11,6 +11,7 @@
 #include "checks.hpp"
 #include "files/input_error.hpp"
 #include "fingerprint.hpp"
+#include "no_site.hpp"
 #include "underflows.hpp"
 
 namespace orrery::cli {
@@ -38,8 +39,8 @@ Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirr
   Asymmetry first;
   together(runtime, [&] {
     for (const auto [tile_row, tile_col] : lower.owned_tiles(Tiles::lower)) {
-      const auto below = runtime.read(lower(tile_row, tile_col));
-      const auto above = runtime.read(mirrored(tile_row, tile_col));
+      const auto below = runtime.read(lower(tile_row, tile_col), no_site);
+      const auto above = runtime.read(mirrored(tile_row, tile_col), no_site);
       for (std::int64_t j = 0; j < below->cols; ++j) {
         for (std::int64_t i = tile_row == tile_col ? j + 1 : 0; i < below->rows; ++i) {
           const Asymmetry pair{tile_col * lower.tile_size().cols + j, tile_row * lower.tile_size().rows + i,

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "files/input_error.hpp"
+#include "no_site.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -24,15 +25,16 @@ double rehearse(Runtime& runtime, const Options& options, PredictedRun& run) {
   run.distribution = distribution;
   std::vector<TiledMatrix<T>> matrices;
   while (matrices.size() < (is_gemm(options) ? 3 : 1)) {
-    matrices.emplace_back(runtime, Size{n, n}, Size{run.tile, run.tile}, distribution)
-        .fill_local(is_gemm(options) ? Tiles::all : Tiles::lower, [](auto...) {});
+    matrices.emplace_back(runtime, Size{n, n}, Size{run.tile, run.tile}, distribution, nullptr, no_site)
+        .fill_local(is_gemm(options) ? Tiles::all : Tiles::lower, [](auto...) {}, no_site);
   }
   runtime.wait();
   const double start = runtime.now();
   const TraceSpan span = runtime.span("run");
   using linalg::Op;
-  is_gemm(options) ? linalg::gemm<T>(1, matrices[0], Op::none, matrices[1], Op::none, 0, matrices[2])
-                   : linalg::cholesky(matrices[0]);
+  is_gemm(options)
+      ? linalg::gemm<T>(1, matrices[0], Op::none, matrices[1], Op::none, 0, matrices[2], {}, no_site)
+      : linalg::cholesky(matrices[0], {}, no_site);
   runtime.wait();
   return runtime.now() - start;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "files/input_error.hpp"
+#include "no_site.hpp"
 #include "stop_signal.hpp"
 #include "stopwatch.hpp"
 #include "together.hpp"
@@ -68,7 +69,7 @@ template <class T>
 std::optional<std::int64_t> Resumable::resume(const Stepwise<T>& work) {
   state_ = {work.outputs.front().matrix->tile_size().rows, work.inputs, 0};
   if (newest_) require_same_run(*newest_);
-  const auto restored = checkpoints_.restore(all_tiles(work));
+  const auto restored = checkpoints_.restore(all_tiles(work), no_site);
   if (!restored) return std::nullopt;
   const State saved = parse(restored->state);
   require_same_run(saved);
@@ -94,7 +95,8 @@ void Resumable::run(const Stepwise<T>& work) {
   while (state_.done < work.steps) {
     work.submit(state_.done++);
     // A cut comes after all that is submitted. So that it comes soon, only two steps are ever unfinished.
-    if (const auto before = std::exchange(step_before, Milestone{runtime_, outermost})) before->wait();
+    if (const auto before = std::exchange(step_before, Milestone{runtime_, outermost, no_site}))
+      before->wait(no_site);
     const Status status = checkpoints_.poll();
     has_checkpoint_ |= status == Status::committed;
     const Wishes wishes = agree(since_save.seconds() >= options_.checkpoint_every);
@@ -124,7 +126,7 @@ Resumable::Wishes Resumable::agree(bool is_due) {
 }
 
 void Resumable::save(const DataSet& data) {
-  checkpoints_.save(data, fmt::format("{} {} {}", state_.tile, state_.inputs, state_.done));
+  checkpoints_.save(data, fmt::format("{} {} {}", state_.tile, state_.inputs, state_.done), no_site);
 }
 
 void Resumable::stop(bool is_saved, std::int64_t steps) {

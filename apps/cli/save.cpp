@@ -1,5 +1,6 @@
 #include "save.hpp"
 
+#include "no_site.hpp"
 #include "together.hpp"
 
 namespace orrery::cli {
@@ -23,7 +24,7 @@ void write_tile_column(const TiledMatrix<T>& A, std::int64_t tile_col, Tiles whi
     values.resize(rows * std::min(width, cols - first));
     const MatrixView<double> strip{values.data(), rows, std::ssize(values) / rows};
     for (std::int64_t i = which == Tiles::lower ? tile_col : 0; i < A.tiles().rows; ++i) {
-      const auto tile = A.runtime().read(A(i, tile_col));
+      const auto tile = A.runtime().read(A(i, tile_col), no_site);
       for (std::int64_t j = 0; j < strip.cols; ++j)
         std::copy_n(&(*tile)(0, first + j), tile->rows, &strip(i * A.tile_size().rows, j));
     }
@@ -45,11 +46,11 @@ void save(const TiledMatrix<T>& A, Tiles which, MatrixWriter* writer) {
         if (runtime.rank() == 0 || A.is_here({i, j})) action(A(i, j));
       }
     };
-    for_each_tile([&](const auto& tile) { runtime.fetch(tile, 0); });
+    for_each_tile([&](const auto& tile) { runtime.fetch(tile, 0, no_site); });
     together(runtime, [&] {
       if (writer != nullptr) write_tile_column(A, j, which, *writer);
     });
-    for_each_tile([&](const auto& tile) { runtime.drop_copies(tile); });
+    for_each_tile([&](const auto& tile) { runtime.drop_copies(tile, no_site); });
   }
   together(runtime, [&] {
     if (writer != nullptr) writer->commit();

@@ -17,11 +17,11 @@ struct Steps {
 };
 
 template <class T>
-Effort submit_cholesky(TiledMatrix<T>& A, Step only);
+Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site = {});
 template <class T>
-Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only);
+Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runtime::Site site = {});
 template <class T>
 Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b, T beta,
-                   TiledMatrix<T>& C, Step only);
+                   TiledMatrix<T>& C, Step only, Runtime::Site site = {});
 
 }  // namespace orrery::linalg

@@ -75,11 +75,11 @@ std::optional<std::int64_t> failed_minor(const TaskError& error) {
 }
 
 template <class T>
-Effort submit_cholesky(TiledMatrix<T>& A, Step only) {
+Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   require_square(A);
   const std::int64_t tiles = A.tiles().rows;
   const Steps steps{only, tiles};
-  TileTasks tasks{A.runtime()};
+  TileTasks tasks{A.runtime(), site};
   const Lines columns{A.tiles_here(Tiles::lower), Lines::Along::columns};
   const auto submit = [&](const Block& block, const auto& turn) {
     submit_block(tasks, A, columns, block, steps, turn);
@@ -107,7 +107,7 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only) {
 }
 
 template <class T>
-Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
+Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runtime::Site site) {
   require_square(L);
   if (&L == &B || &L.runtime() != &B.runtime() || B.size().rows != L.size().rows ||
       B.tile_size().rows != L.tile_size().rows) {
@@ -119,7 +119,7 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
   const std::int64_t tiles = L.tiles().rows;
   const std::int64_t cols = B.tiles().cols;
   const Steps steps{only, 2 * tiles};
-  TileTasks tasks{L.runtime()};
+  TileTasks tasks{L.runtime(), site};
   const Lines rows{B.tiles_here(Tiles::all), Lines::Along::rows};
   // With few right-hand sides it is cheaper to take them to the factor, and back, than the reverse.
   const bool factor_stays = 2 * B.size().cols < L.tile_size().cols;
@@ -154,20 +154,20 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only) {
 }
 
 template <class T>
-void cholesky(TiledMatrix<T>& A, Step step) {
-  submit_cholesky(A, step);
+void cholesky(TiledMatrix<T>& A, Step step, Runtime::Site site) {
+  submit_cholesky(A, step, site);
 }
 
 template <class T>
-void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step) {
-  submit_solve(L, B, step);
+void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step, Runtime::Site site) {
+  submit_solve(L, B, step, site);
 }
 
-template Effort submit_cholesky(TiledMatrix<double>&, Step);
-template Effort submit_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step);
-template void cholesky(TiledMatrix<float>&, Step);
-template void cholesky(TiledMatrix<double>&, Step);
-template void cholesky_solve(const TiledMatrix<float>&, TiledMatrix<float>&, Step);
-template void cholesky_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step);
+template Effort submit_cholesky(TiledMatrix<double>&, Step, Runtime::Site);
+template Effort submit_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step, Runtime::Site);
+template void cholesky(TiledMatrix<float>&, Step, Runtime::Site);
+template void cholesky(TiledMatrix<double>&, Step, Runtime::Site);
+template void cholesky_solve(const TiledMatrix<float>&, TiledMatrix<float>&, Step, Runtime::Site);
+template void cholesky_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step, Runtime::Site);
 
 }  // namespace orrery::linalg

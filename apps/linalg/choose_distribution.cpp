@@ -26,9 +26,9 @@ template <class T>
 std::vector<double> update_speeds(Runtime& runtime, std::int64_t side) {
   // Larger tiles rank the hardware no differently, and their bytes could overflow.
   side = std::min<std::int64_t>(side, 8192);
-  const auto tile = [&] { return runtime.create<Matrix<T>>({side, side}); };
+  const auto tile = [&] { return runtime.create<Matrix<T>>({side, side}, {}, {}); };
   const std::vector<double> modelled = runtime.speeds(
-      Codelets<T>::template gemm<InOut>(T{-1}, tile(), Op::none, tile(), Op::transpose, T{1}, tile()));
+      Codelets<T>::template gemm<InOut>(T{-1}, tile(), Op::none, tile(), Op::transpose, T{1}, tile()), {});
   return without_noise(modelled, equipment_of_ranks(runtime));
 }
 

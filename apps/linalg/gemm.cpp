@@ -29,7 +29,7 @@ TileRef<T> oriented_at(const TiledMatrix<T>& M, Op op, std::int64_t row, std::in
 
 template <class T>
 Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b, T beta,
-                   TiledMatrix<T>& C, Step only) {
+                   TiledMatrix<T>& C, Step only, Runtime::Site site) {
   if (&C == &A || &C == &B || &C.runtime() != &A.runtime() || &C.runtime() != &B.runtime()) {
     throw UsageError{"the product must go to another matrix of the same runtime"};
   }
@@ -38,7 +38,7 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
 
   const auto [rows, cols] = C.tiles();
   const Steps steps{only, oriented(A.tiles(), op_a).cols};
-  TileTasks tasks{C.runtime()};
+  TileTasks tasks{C.runtime(), site};
   // C(i,j) = alpha op(A)(i,k) op(B)(k,j) + (beta or 1) C(i,j)
   const auto update = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
     const auto submit = [&](const auto& codelet) {
@@ -79,15 +79,15 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
 
 template <class T>
 void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
-          std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step) {
-  submit_gemm(alpha, A, op_a, B, op_b, beta, C, step);
+          std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step, Runtime::Site site) {
+  submit_gemm(alpha, A, op_a, B, op_b, beta, C, step, site);
 }
 
 template Effort submit_gemm(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,
-                            TiledMatrix<double>&, Step);
+                            TiledMatrix<double>&, Step, Runtime::Site);
 template void gemm<float>(float, const TiledMatrix<float>&, Op, const TiledMatrix<float>&, Op, float,
-                          TiledMatrix<float>&, Step);
+                          TiledMatrix<float>&, Step, Runtime::Site);
 template void gemm<double>(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,
-                           TiledMatrix<double>&, Step);
+                           TiledMatrix<double>&, Step, Runtime::Site);
 
 }  // namespace orrery::linalg

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <source_location>
 #include <type_traits>
 
 #include <orrery/tiled_matrix.hpp>
@@ -34,16 +33,14 @@ struct Effort {
 /// Submits an algorithm's tasks, leaving out those that use no tile of this rank's, and write no copy of its.
 class TileTasks {
  public:
-  /// Takes the source line from the caller of `submit`.
   struct Options {
-    Options(int priority, std::optional<int> rank = {},
-            std::source_location caller = std::source_location::current())
-        : task{.priority = priority, .rank = rank}, site{caller} {}
+    Options(int priority, std::optional<int> rank = {}) : task{.priority = priority, .rank = rank} {}
     TaskOptions task;
-    std::source_location site;
   };
 
-  explicit TileTasks(Runtime& runtime) : runtime_{runtime}, skipping_{runtime.allow_skipping()} {}
+  /// `site` is the program's call of the algorithm.
+  TileTasks(Runtime& runtime, Runtime::Site site)
+      : runtime_{runtime}, site_{site}, skipping_{runtime.allow_skipping()} {}
 
   /// The last argument that is a tile is the one written. A named rank must own one of the tiles.
   template <class Codelet, class... Arguments>
@@ -54,13 +51,13 @@ class TileTasks {
     if (!target.is_here && !(is_owned(arguments) || ...)) return;
     ++effort_.submitted;
     const bool runs_here = options.task.rank.value_or(target.owner) == runtime_.rank();
-    runtime_.submit(codelet(resolve(arguments, runs_here)...), options.task, options.site);
+    runtime_.submit(codelet(resolve(arguments, runs_here)...), options.task, site_);
   }
 
   /// After the tile's last reader: frees its copies on other ranks.
   template <class T>
   void done_with(const TileRef<T>& tile) const {
-    if (tile.is_here()) runtime_.drop_copies(tile.handle());
+    if (tile.is_here()) runtime_.drop_copies(tile.handle(), site_);
   }
 
   Effort effort() const { return effort_; }
@@ -97,6 +94,7 @@ class TileTasks {
   }
 
   Runtime& runtime_;
+  Runtime::Site site_;
   SkippingScope skipping_;
   Effort effort_;
 };

@@ -142,9 +142,9 @@ std::vector<TileIndex> TiledMatrix<T>::tiles_here(Tiles which) const {
 }
 
 template <std::floating_point T>
-void TiledMatrix<T>::drop_copies() {
+void TiledMatrix<T>::drop_copies(Runtime::Site site) {
   const auto skipping = runtime_->allow_skipping();
-  for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle);
+  for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle, site);
 }
 
 template <std::floating_point T>
@@ -167,20 +167,20 @@ void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acqui
 }
 
 template <std::floating_point T>
-void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit) const {
-  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->read(tile); });
+void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit, Runtime::Site site) const {
+  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->read(tile, site); });
 }
 
 template <std::floating_point T>
-void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit) {
-  drop_copies();
-  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->write(tile); });
+void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
+  drop_copies(site);
+  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->write(tile, site); });
 }
 
 template <std::floating_point T>
-void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit) {
-  drop_copies();
-  visit_owned(which, visit, [this](const Tile& tile) { return runtime_->overwrite(tile); });
+void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
+  drop_copies(site);
+  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); });
 }
 
 template class TiledMatrix<float>;

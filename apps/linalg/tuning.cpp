@@ -114,17 +114,17 @@ std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {
 }
 
 template <class T>
-void warm_up(Runtime& runtime, std::int64_t tile) {
+void warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site) {
   const auto& workers = runtime.machine().workers;
   for (int worker = 0; worker < std::ssize(workers); ++worker) {
     if (!needs_warming<T>(workers[worker], tile)) continue;
-    const auto scratch = [&] { return runtime.create<Matrix<T>>({tile, tile}); };
-    runtime.submit(Codelets<T>::warm_up(scratch(), scratch()), {.worker = worker});
+    const auto scratch = [&] { return runtime.create<Matrix<T>>({tile, tile}, {}, site); };
+    runtime.submit(Codelets<T>::warm_up(scratch(), scratch()), {.worker = worker}, site);
   }
   runtime.wait();
 }
 
-template void warm_up<float>(Runtime&, std::int64_t);
-template void warm_up<double>(Runtime&, std::int64_t);
+template void warm_up<float>(Runtime&, std::int64_t, Runtime::Site);
+template void warm_up<double>(Runtime&, std::int64_t, Runtime::Site);
 
 }  // namespace orrery::linalg

@@ -19,6 +19,9 @@ namespace {
 
 using linalg::Op;
 
+/// The program's line is not known, and one of this library's would mean nothing in a message.
+constexpr Runtime::Site no_site{};
+
 /// Collective. `arguments` are those beside the matrices'.
 bool all_can_serve(const Seat& seat, bool is_valid, std::vector<std::int64_t> arguments,
                    std::initializer_list<Submatrix> matrices) {
@@ -48,7 +51,7 @@ class Work {
   }
 
   TiledMatrix<T> tiles_for(const Submatrix& matrix) {
-    return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_};
+    return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_, nullptr, no_site};
   }
 
   bool has_room_for(Tiles which, std::initializer_list<const TiledMatrix<T>*> matrices) {
@@ -107,7 +110,7 @@ bool serve_potrf(const Call& call, const Seat& seat) {
   TiledMatrix<T> A = work.tiles_for(a);
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
   if (!work.has_room_for(Tiles::lower, {&A}) || !work.copies_in(a, call.c.local, entries, A)) return false;
-  linalg::cholesky(A);
+  linalg::cholesky(A, {}, no_site);
   return work.delivers(a, call.c.local, entries, A);
 }
 
@@ -144,7 +147,7 @@ bool serve_gemm(const Call& call, const Seat& seat) {
       !work.copies_in(b.matrix, call.b.local, Entries::all, B) ||
       (call.beta != 0 && !work.copies_in(c, call.c.local, Entries::all, C)))
     return false;
-  linalg::gemm<T>(static_cast<T>(call.alpha), A, a.op, B, b.op, static_cast<T>(call.beta), C);
+  linalg::gemm<T>(static_cast<T>(call.alpha), A, a.op, B, b.op, static_cast<T>(call.beta), C, {}, no_site);
   return work.delivers(c, call.c.local, Entries::all, C);
 }
 

@@ -3,6 +3,14 @@
 #include <utility>
 
 namespace orrery::core {
+namespace {
+
+const char* call_with(detail::Mode mode) {
+  if (!includes(mode, detail::Mode::write)) return "read";
+  return includes(mode, detail::Mode::read) ? "write" : "overwrite";
+}
+
+}  // namespace
 
 NodeRef Hold::submit(Submission& submission, const Claim& claim) {
   const auto awaits = [](const Node& node) {
@@ -10,7 +18,7 @@ NodeRef Hold::submit(Submission& submission, const Claim& claim) {
   };
   // Once it is linked, a hold with a callback may be granted and gone.
   return submission.add_with({.action = this,
-                              .name = "acquire",
+                              .name = claim.call != nullptr ? claim.call : call_with(claim.access.mode),
                               .site = claim.site,
                               .accesses = {&claim.access, 1},
                               .after = claim.after,

@@ -30,6 +30,8 @@ class Hold final : Action {
     Access access;
     std::source_location site;
     std::span<const NodeRef> after;
+    /// The program's call, for messages. By default it is the one of the C++ API that has this mode.
+    const char* call = nullptr;
   };
   static NodeRef request(Submission& submission, const Claim& claim, Callback callback);
   /// The caller must `await` it once the submission has ended.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -51,7 +52,10 @@ class HostBudget : public Residents {
   /// Frees the block if the disk has the contents; if not, starts to save them and returns false.
   bool give_up(Datum& datum);
   /// Later leases leave room for that much. Any thread may call it.
-  void set_outside_bytes(std::size_t bytes) { outside_bytes_ = bytes; }
+  void set_outside_bytes(std::size_t bytes) {
+    outside_bytes_ = bytes;
+    memory_.set_budget(limit_ - std::min(limit_, bytes));
+  }
 
   /// Frees the block and the place on disk.
   void forget(Datum& datum);

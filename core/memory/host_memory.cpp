@@ -57,6 +57,7 @@ std::byte* map_unreserved(std::size_t bytes) {
 HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is_predicted)
     : devices_{std::move(devices)},
       is_predicted_{is_predicted},
+      is_limited_{budget != SIZE_MAX},
       pool_{{.allocate = [this](std::size_t bytes) { return allocate_fresh(bytes); },
              .free =
                  [this](std::byte* block, std::size_t bytes) {
@@ -88,7 +89,9 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
     return block;
   }
   if (is_predicted_) return map_unreserved(whole_pages(bytes));
-  std::byte* block = bytes < huge_page ? cut_from_slab(whole_pages(bytes)) : map(whole_pages(bytes));
+  // The unused rest of a slab's huge page is resident too, and a limit has no room for it.
+  std::byte* block =
+      bytes < huge_page && !is_limited_ ? cut_from_slab(whole_pages(bytes)) : map(whole_pages(bytes));
   if (block != nullptr) pin(block, whole_pages(bytes));
   return block;
 }

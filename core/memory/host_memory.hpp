@@ -24,6 +24,7 @@ class HostMemory {
   /// Throws `Error` when the host has no more.
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block, std::size_t bytes) { pool_.free(block, bytes); }
+  void set_budget(std::size_t bytes) { pool_.set_budget(bytes); }
   std::size_t in_use() const { return pool_.in_use(); }
   std::size_t peak_in_use() const { return pool_.peak_in_use(); }
 
@@ -48,6 +49,7 @@ class HostMemory {
 
   std::vector<Device*> devices_;
   bool is_predicted_;
+  bool is_limited_;
   std::mutex mutex_;
   Pins pins_;
   /// Mapped, and not yet given out.

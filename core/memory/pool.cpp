@@ -48,6 +48,11 @@ void Pool::free(std::byte* block, std::size_t bytes) {
   in_use_ -= bytes;
 }
 
+void Pool::set_budget(std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  budget_ = bytes;
+}
+
 void Pool::trim(std::size_t limit) {
   std::unique_lock lock{mutex_};
   while (kept_bytes_ > limit) {

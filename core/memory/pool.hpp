@@ -29,6 +29,9 @@ class Pool {
   /// Never calls the source.
   void free(std::byte* block, std::size_t bytes);
 
+  /// Takes effect at the next allocation from the source.
+  void set_budget(std::size_t bytes);
+
   std::size_t in_use() const;
   std::size_t peak_in_use() const;
   /// How many blocks have come from the source.

@@ -14,6 +14,7 @@ void core::warn(std::string_view message) {
 }
 
 std::string core::place_in_source(std::source_location site) {
+  if (site.line() == 0) return "inside Orrery";
   return fmt::format("{}:{}", site.file_name(), site.line());
 }
 
@@ -27,8 +28,9 @@ std::string core::lone_exit_report(int rank, int status) {
 }
 
 TaskError::TaskError(Failure failure)
-    : Error{fmt::format("task '{}' ({}:{}) failed on rank {}: {}", failure.codelet, failure.file,
-                        failure.line, failure.rank, failure.cause)},
+    : Error{fmt::format("task '{}'{} failed on rank {}: {}", failure.codelet,
+                        failure.line != 0 ? fmt::format(" ({}:{})", failure.file, failure.line) : "",
+                        failure.rank, failure.cause)},
       failure_{std::move(failure)} {}
 
 std::string_view to_string(DeviceKind kind) {

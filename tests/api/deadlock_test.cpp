@@ -26,17 +26,16 @@ TEST(Cycle, ThroughAHoldIsAnErrorWithItsChainAndTheRuntimeGoesOn) {
         runtime.submit(add(x, sum));
         EXPECT_THAT(message_of<UsageError>([&] { runtime.get(sum); }), HasSubstr("deadlock"));
         EXPECT_THAT(message_of<UsageError>([&] { runtime.wait(); }),
-                    ContainsRegex("never return.*'acquire' .*deadlock_test.cpp"));
+                    ContainsRegex("never return.*'write' .*deadlock_test.cpp"));
       }
       runtime.wait();
       EXPECT_EQ(runtime.get(sum), 2);
     });
   });
-  EXPECT_THAT(
-      messages,
-      ElementsAre(ContainsRegex(
-          "deadlock: .*'acquire' .* waits for 'add' .*deadlock_test.cpp:[0-9]+., which waits for 'acquire' "
-          ".*release the handle made at .*codelets.hpp")));
+  EXPECT_THAT(messages,
+              ElementsAre(ContainsRegex(
+                  "deadlock: .*'get' .* waits for 'add' .*deadlock_test.cpp:[0-9]+., which waits for 'write' "
+                  ".*release the handle made at .*codelets.hpp")));
 }
 
 TEST(Cycle, OfTwoThreadsIsAnErrorOnOne) {
@@ -76,7 +75,7 @@ void destroy_the_runtime_while_holding() {
 
 TEST(Cycle, InADestructorEndsTheJob) {
   EXPECT_EXIT(destroy_the_runtime_while_holding(), ::testing::ExitedWithCode(1),
-              "orrery: deadlock: .*destructor.*'acquire'");
+              "orrery: deadlock: .*destructor.*'write'");
 }
 
 void never_release_after_a_callback() {
@@ -90,10 +89,9 @@ void never_release_after_a_callback() {
 }
 
 TEST(Stall, OnOneRankIsReportedAndEndsTheJobIfTheSettingAsks) {
-  EXPECT_EXIT(
-      never_release_after_a_callback(), ::testing::ExitedWithCode(1),
-      "orrery: nothing has run for 8 s: the program is in wait.., where 'add' .* waits for 'acquire' .*"
-      "orrery: ending the job, as ORRERY_STALL_ABORT asks: nothing has run for 12 s");
+  EXPECT_EXIT(never_release_after_a_callback(), ::testing::ExitedWithCode(1),
+              "orrery: nothing has run for 8 s: the program is in wait.., where 'add' .* waits for 'write' .*"
+              "orrery: ending the job, as ORRERY_STALL_ABORT asks: nothing has run for 12 s");
 }
 
 struct Forgetful : Policy {

@@ -42,7 +42,7 @@ orrery_mistake(owner ON "rank 0 has 'set' .*handle 1.0 .*owned by rank 0, but ra
 orrery_mistake(size ON "${line}.* rank 1: rank 0 disagrees about handle 1.0 .* 40 bytes there, for 'total' .${line}., and 44 here")
 orrery_mistake(id ON "deadlock: .*${line}.* rank 0 to send handle 2.0.*rank 0 has sent handle 1.0")
 orrery_mistake(cycle ON "deadlock: .*waits for 'add' .*${line}.*this thread holds it")
-orrery_mistake(unreleased ON "ending the job.*rank 1 to send.*'acquire' .*${line}.* release handle 1.0" ORRERY_STALL_ABORT=3)
+orrery_mistake(unreleased ON "ending the job.*rank 1 to send.*'write' .*${line}.* release handle 1.0" ORRERY_STALL_ABORT=3)
 orrery_mistake(wait_inside ON "'impatient' .*${line}.* rank 2: wait.. is not allowed inside a task")
 orrery_mistake(unwritten ON "'add' .*${line}.* never written: handle [12].0 made at .*${line}")
 orrery_mistake(no_owner OFF "has no owner, so 'raise_both' .*${line}. changed it on rank 0 only, and 'add' .* on rank [12] does")

@@ -168,7 +168,7 @@ TEST(Stall, OfAHoldThatMayYetBeReleasedIsNoDeadlock) {
   EXPECT_THAT(
       messages,
       ElementsAre(ContainsRegex(
-          "rank 1 is in .*rank 0 to send.*; rank 0 is outside Orrery, where 'fetch' .* waits for 'acquire' "
+          "rank 1 is in .*rank 0 to send.*; rank 0 is outside Orrery, where 'fetch' .* waits for 'write' "
           ".*, which waits for the program to release handle 1.0")));
 }
 

@@ -78,17 +78,18 @@ void submit(const Request& request, AddHold add_hold) {
     last = add_visit(submission, access, grant->node, detail::Role::housekeeping, true);
   }
   if (!request.is_on_host) access.mode = grant->writes ? Mode::fence : Mode::watch;
-  last = add_hold(submission, Hold::Claim{access, {}, {&last, 1}});
+  last = add_hold(submission, Hold::Claim{access, {}, {&last, 1}, "starpu_data_acquire"});
   if (!grant->writes) return;
 
   // While this writer is to come, the replica is not written back.
   if (grant->device)
     last = add_visit(submission, strictly(handle, Mode::read_write), grant->node, detail::Role::housekeeping);
   access.mode = Mode::watch;
-  Hold::request(submission, {access, {}, {&last, 1}}, [&handle, grant](std::shared_ptr<Hold> hold) {
-    const std::scoped_lock lock{handle.grants_mutex};
-    if (grant->is_reading_on) grant->reading = std::move(hold);
-  });
+  Hold::request(submission, {access, {}, {&last, 1}, "starpu_data_acquire"},
+                [&handle, grant](std::shared_ptr<Hold> hold) {
+                  const std::scoped_lock lock{handle.grants_mutex};
+                  if (grant->is_reading_on) grant->reading = std::move(hold);
+                });
 }
 
 void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shared_ptr<Hold> hold) {

@@ -65,6 +65,7 @@ TEST_P(Reports, AsTextGiveTheTimeRateResidualAndEachWorkerOnce) {
                                                  "time +[0-9.e-]+ s[^\n]*\n"
                                                  "rate +[0-9.]+ GFlop/s\n"
                                                  "residual +[0-9.e-]+ .passed.\n"
+                                                 "rcond +[0-9.e-]+\n"
                                                  "logdet +[0-9.]+\n"
                                                  "messages +[0-9]+\n\n"
                                                  "rank +worker +tasks +GFlop\n"
@@ -82,7 +83,10 @@ TEST_P(Reports, OfProgressReachATerminalDuringALongRun) {
   {
     // The run outlasts the test, and the terminal closes if it ends.
     const Process endless = start("cholesky --n 300 --repeat 1000000000", launch(), ptsname(terminal));
-    for (char letter = 0; !shown.ends_with(" s") && read(terminal, &letter, 1) == 1;) shown += letter;
+    const auto has_progress = [&] {
+      return shown.find("% after") != std::string::npos && shown.ends_with(" s");
+    };
+    for (char letter = 0; !has_progress() && read(terminal, &letter, 1) == 1;) shown += letter;
   }
   close(terminal);
   EXPECT_THAT(shown, ContainsRegex("\r *[0-9]+% after [0-9]+ s"));

@@ -23,7 +23,7 @@ class Spill : public RanksTest {
     RanksTest::TearDown();
   }
 
-  /// The cores are few and fixed, since each has BLAS buffers outside the limit.
+  /// The cores are few and fixed, since each has BLAS buffers that take a part of the limit.
   static Launch limited(std::size_t bytes) {
     return launch({fmt::format("ORRERY_HOST_MEMORY={}", bytes), "ORRERY_SPILL_DIR=spill", "ORRERY_CUDA=0",
                    "ORRERY_OPENCL=0", fmt::format("ORRERY_CPUS={}", 2 / ranks())});
@@ -38,7 +38,7 @@ class Spill : public RanksTest {
     const Outcome outcome = run(arguments + " --json", limited(limit));
     EXPECT_EQ(empty.status, 0) << empty.err;
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    EXPECT_LT(outcome.peak_bytes, empty.peak_bytes + limit * 13 / 10);
+    EXPECT_LT(outcome.peak_bytes, empty.peak_bytes + limit);
 
     // The CUDA libraries touch more than the limit as they unload, which hides growth. The report's figure
     // comes before that.
@@ -47,7 +47,7 @@ class Spill : public RanksTest {
                         Json::parse(empty.out).at("peak_resident_bytes").get<std::size_t>();
     fmt::print("{:.2f} times the limit above an empty run\n", static_cast<double>(growth) / limit);
     EXPECT_GT(growth, limit / 2);
-    EXPECT_LT(growth, limit * 13 / 10);
+    EXPECT_LT(growth, limit);
     return json;
   }
 
@@ -102,8 +102,10 @@ TEST_P(Spill, AFullDiskOnOneRankIsOneMessageFromAll) {
   Launch full = limited(2 << 20);
   // In blocks of 512 bytes. Open MPI's own files need over 4 MiB.
   full.prelude = fmt::format(R"([ $rank != {} ] || ulimit -f 16384)", ranks() - 1);
-  for (const std::string arguments : {"cholesky --n 2500", "cholesky --input a.npy", "gemm --n 2500"})
+  for (const std::string arguments : {"cholesky --n 2500", "cholesky --input a.npy", "gemm --n 2500"}) {
     expect_failure(arguments, 3, "cannot spill data to ORRERY_SPILL_DIR=spill: File too large", full);
+    EXPECT_THAT(text_of("stderr"), testing::Not(testing::ContainsRegex("acquire|[ch]pp:")));
+  }
 }
 
 TEST_P(Spill, AProblemLargerThanTheFreeSpaceIsRefused) {

@@ -30,6 +30,7 @@ void expect_failure_and_recovery(Runtime& runtime, const Distribution& distribut
     solve();
   } catch (const TaskError& error) {
     message = error.what();
+    EXPECT_THAT(error.failure().file, ::testing::EndsWith("not_positive_definite.hpp"));
     EXPECT_EQ(linalg::failed_minor(error), minor);
     EXPECT_EQ(error.failure().rank, A.owner({(minor - 1) / tile, (minor - 1) / tile}));
   }

@@ -149,6 +149,11 @@ class ORRERY_API Runtime {
   /// Collective, though no rank waits.
   Collection new_collection();
 
+  /// States how much host memory this rank needs besides the runtime's data, such as for its kernels'
+  /// buffers. Under a host memory limit, the data then keeps to the rest. It replaces the amount stated
+  /// before.
+  void reserve_host_memory(std::size_t bytes);
+
   // Tasks.
 
   /// Blocks only while the window of unfinished tasks is full.
@@ -213,7 +218,7 @@ class ORRERY_API Runtime {
   template <class T>
   T get(const Handle<Scalar<T>>& handle, Site site = Site::current()) {
     broadcast(handle, site);
-    return **read(handle, site);
+    return **acquire<typename Scalar<T>::ConstView>(handle, detail::Mode::read, site, "get");
   }
 
   /// These two return at once. The callback is given the `Acquired` data, and may keep it. It runs on any
@@ -301,8 +306,9 @@ class ORRERY_API Runtime {
     return handle;
   }
   template <class View, class Data>
-  Acquired<View> acquire(const Handle<Data>& handle, detail::Mode mode, Site site) {
-    auto [hold, binding] = hold_on_host(handle, mode, site);
+  Acquired<View> acquire(const Handle<Data>& handle, detail::Mode mode, Site site,
+                         const char* call = nullptr) {
+    auto [hold, binding] = hold_for(call, handle, mode, site);
     return {handle, std::move(hold), detail::LayoutOf<Data>::view(binding)};
   }
   template <class View, class Data, class Callback>
@@ -318,7 +324,7 @@ class ORRERY_API Runtime {
   void submit_untyped(const detail::Task& task);
   void submit_untyped(detail::Task task, const Dependencies& dependencies);
   std::vector<double> speeds_untyped(const detail::Task& task);
-  Grant hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site);
+  Grant hold_for(const char* call, const AnyHandle& handle, detail::Mode mode, Site site);
   void hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site,
                     std::function<void(Grant)> callback);
   void all_reduce_bytes(std::span<std::byte> values,

@@ -22,20 +22,22 @@ using Step = std::optional<std::int64_t>;
 /// above the diagonal are neither read nor written, so those tiles need not exist. It has a step for each
 /// column of tiles.
 template <class T>
-ORRERY_API void cholesky(TiledMatrix<T>& A, Step step = {});
+ORRERY_API void cholesky(TiledMatrix<T>& A, Step step = {}, Runtime::Site site = Runtime::Site::current());
 
 /// If `cholesky` caused this error, the order of the leading minor that is not positive definite.
 ORRERY_API std::optional<std::int64_t> failed_minor(const TaskError& error);
 
 /// Overwrites B with the solution of L L^T X = B. It has two steps for each row of tiles.
 template <class T>
-ORRERY_API void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {});
+ORRERY_API void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {},
+                               Runtime::Site site = Runtime::Site::current());
 
 /// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written. It has a
 /// step for each column of tiles of op(A).
 template <class T>
 ORRERY_API void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B,
-                     Op op_b, std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {});
+                     Op op_b, std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {},
+                     Runtime::Site site = Runtime::Site::current());
 
 /// The grid that is closest to square, with at least as many rows as columns.
 ORRERY_API BlockCyclic choose_grid(int ranks);
@@ -64,7 +66,7 @@ ORRERY_API Distribution choose_distribution(Runtime& runtime, Algorithm algorith
 /// Collective, and waits. Loads the GPU libraries and their kernels for this tile size, which the first tasks
 /// would otherwise do.
 template <class T>
-ORRERY_API void warm_up(Runtime& runtime, std::int64_t tile);
+ORRERY_API void warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site = Runtime::Site::current());
 
 /// The name, version and kernels of the BLAS in use.
 ORRERY_API std::string describe_blas();

@@ -72,19 +72,23 @@ class ORRERY_API TiledMatrix {
   // These work on this rank's own tiles, on the host, and return when they are done. If a tile is poisoned or
   // the spill folder is full, they throw on that rank alone.
 
-  void read_local(Tiles which, const Visitor<const T>& visit) const;
+  void read_local(Tiles which, const Visitor<const T>& visit,
+                  Runtime::Site site = Runtime::Site::current()) const;
   /// Every rank calls it, since copies on other ranks become stale. So do copies on devices.
-  void update_local(Tiles which, const Visitor<T>& visit);
+  void update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site = Runtime::Site::current());
   /// Likewise; `visit` must set every entry of its tile.
-  void fill_local(Tiles which, const Visitor<T>& visit);
+  void fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site = Runtime::Site::current());
   /// Sets each entry to `entry(row, col)`.
   template <std::invocable<std::int64_t, std::int64_t> Entry>
-  void generate(Entry entry, Tiles which = Tiles::all) {
-    fill_local(which, [&entry](MatrixView<T> tile, std::int64_t row, std::int64_t col) {
-      for (std::int64_t j = 0; j < tile.cols; ++j) {
-        for (std::int64_t i = 0; i < tile.rows; ++i) tile(i, j) = static_cast<T>(entry(row + i, col + j));
-      }
-    });
+  void generate(Entry entry, Tiles which = Tiles::all, Runtime::Site site = Runtime::Site::current()) {
+    fill_local(
+        which,
+        [&entry](MatrixView<T> tile, std::int64_t row, std::int64_t col) {
+          for (std::int64_t j = 0; j < tile.cols; ++j) {
+            for (std::int64_t i = 0; i < tile.rows; ++i) tile(i, j) = static_cast<T>(entry(row + i, col + j));
+          }
+        },
+        site);
   }
 
  private:
@@ -112,7 +116,7 @@ class ORRERY_API TiledMatrix {
   /// that is not here, which leaves no trace in it.
   Tile passing(TileIndex tile) const;
   std::int64_t number(TileIndex tile) const { return tile.row + tile.col * tiles().rows; }
-  void drop_copies();
+  void drop_copies(Runtime::Site site);
   template <class Entry, class Acquire>
   void visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const;
 
