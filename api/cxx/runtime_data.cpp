@@ -15,6 +15,27 @@ namespace {
 
 using detail::Mode;
 
+/// A single rank has no ledger. It remarks this of a broadcast, whose copies would be on the other ranks
+/// until the data is next written or they are dropped.
+struct BroadcastVersion {
+  std::uint64_t writer;
+};
+
+void remark_copies(core::Datum& datum, bool are_everywhere) {
+  if (!datum.has_owner) return;
+  const core::Submission lock{*datum.engine};
+  datum.remark = are_everywhere ? std::any{BroadcastVersion{datum.order.writer.serial}} : std::any{};
+}
+
+bool has_the_only_copy(const core::Datum& datum) {
+  if (const mpi::Ledger* ledger = mpi::ledger_of(datum)) return ledger->is_only_here();
+  if (!datum.has_owner) return true;
+  const core::Submission lock{*datum.engine};
+  const auto* broadcast = std::any_cast<BroadcastVersion>(&datum.remark);
+  return broadcast == nullptr || broadcast->writer != datum.order.writer.serial ||
+         datum.order.readers_commute;
+}
+
 /// Checks a collective call on a handle, and waits for room.
 core::Datum& admit(const api::Session& session, core::Datum* datum) {
   if (session.checked(datum).has_owner) session.check_collective("moving distributed data");
@@ -33,17 +54,15 @@ mpi::Distributor* prepare(const api::Session& session, core::Access access, std:
 core::Composer::Lock prepare_alone(const api::Session& session, core::Access access,
                                    std::source_location site) {
   const bool writes = includes(access.mode, Mode::write);
-  if (const mpi::Ledger* ledger = mpi::ledger_of(session.checked(access.datum))) {
-    if (writes && !ledger->is_only_here()) {
-      throw UsageError{
-          fmt::format("only its owner, rank {}, may write {} itself, and only after drop_copies()",
-                      ledger->owner, access.datum->name.text())};
-    }
-    if (!ledger->is_here()) {
-      throw UsageError{
-          fmt::format("{} is on rank {}; to read it at {}, every rank must first fetch() it to rank {}",
-                      access.datum->name.text(), ledger->owner, core::place_in_source(site), session.rank())};
-    }
+  const core::Datum& datum = session.checked(access.datum);
+  if (writes && !has_the_only_copy(datum)) {
+    throw UsageError{fmt::format("only its owner, rank {}, may write {} itself, and only after drop_copies()",
+                                 session.owner(datum).value_or(0), datum.name.text())};
+  }
+  if (const mpi::Ledger* ledger = mpi::ledger_of(datum); ledger != nullptr && !ledger->is_here()) {
+    throw UsageError{
+        fmt::format("{} is on rank {}; to read it at {}, every rank must first fetch() it to rank {}",
+                    datum.name.text(), ledger->owner, core::place_in_source(site), session.rank())};
   }
   session.engine()->waits().for_room();
   auto lock = session.engine()->composer().prepare_alone(access, site);
@@ -125,12 +144,17 @@ void Runtime::fetch(const AnyHandle& handle, int rank, Site site) {
 void Runtime::broadcast(const AnyHandle& handle, Site site) {
   if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::read}, site)) {
     distributor->fetch(*handle.datum_, mpi::Distributor::every_rank, site);
+  } else {
+    remark_copies(*handle.datum_, true);
   }
 }
 
 void Runtime::drop_copies(const AnyHandle& handle, Site site) {
-  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::none}, site))
+  if (auto* distributor = prepare(*session_, {handle.datum_.get(), Mode::none}, site)) {
     distributor->drop_copies(*handle.datum_, site);
+  } else {
+    remark_copies(*handle.datum_, false);
+  }
 }
 
 void Runtime::migrate(const AnyHandle& handle, int owner, Site site) {

@@ -26,17 +26,6 @@ NodeRef Hold::submit(Submission& submission, const Claim& claim) {
                              claim.access.datum->name);
 }
 
-std::shared_ptr<Hold> Hold::acquire(Engine& engine, Access access, std::source_location site) {
-  engine.waits().for_room();
-  std::shared_ptr<Hold> hold;
-  {
-    Submission submission{engine};
-    hold = enter(submission, {access, site});
-  }
-  await(hold, "an access to data");
-  return hold;
-}
-
 std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
   const std::shared_ptr<Hold> hold{new Hold{*claim.access.datum->engine, nullptr}};
   hold->thread_ = std::this_thread::get_id();
@@ -55,12 +44,6 @@ void Hold::await(const std::shared_ptr<Hold>& hold, std::string_view call) {
   if (!hold->failure_) return;
   hold->granted_.load()->role = detail::Role::hint;  // The exception is the whole report.
   throw TaskError{*hold->failure_};
-}
-
-void Hold::request(Engine& engine, Access access, std::source_location site, Callback callback) {
-  engine.waits().for_room();
-  Submission submission{engine};
-  request(submission, {access, site}, std::move(callback));
 }
 
 NodeRef Hold::request(Submission& submission, const Claim& claim, Callback callback) {

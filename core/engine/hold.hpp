@@ -17,15 +17,6 @@ class Hold final : Action {
  public:
   using Callback = std::function<void(std::shared_ptr<Hold>)>;
 
-  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned, and UsageError if
-  /// they wait for data that this thread holds.
-  static std::shared_ptr<Hold> acquire(Engine& engine, Access access, std::source_location site);
-  /// Calls back at that moment instead, on whichever thread brings it about, unless the data is poisoned.
-  /// An exception from the callback fails the access as it would a task.
-  static void request(Engine& engine, Access access, std::source_location site, Callback callback);
-
-  // Holds that enter the graph together with other nodes, and that any thread may end.
-
   struct Claim {
     Access access;
     std::source_location site;
@@ -33,10 +24,13 @@ class Hold final : Action {
     /// The program's call, for messages. By default it is the one of the C++ API that has this mode.
     const char* call = nullptr;
   };
+  /// Calls back once earlier tasks are done with the data, on whichever thread brings that about, unless the
+  /// data is poisoned. An exception from the callback fails the access as it would a task.
   static NodeRef request(Submission& submission, const Claim& claim, Callback callback);
   /// The caller must `await` it once the submission has ended.
   static std::shared_ptr<Hold> enter(Submission& submission, const Claim& claim);
-  /// Blocks and throws as `acquire` does.
+  /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned, and UsageError if
+  /// they wait for data that this thread holds.
   static void await(const std::shared_ptr<Hold>& hold, std::string_view call);
 
   Hold(const Hold&) = delete;

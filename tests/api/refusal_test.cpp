@@ -63,6 +63,26 @@ TEST_P(OnAnyNumberOfRanks, TheProgramsOwnAccessIsRefusedWhereItNeedsOtherRanks) 
   }
 }
 
+TEST_P(OnAnyNumberOfRanks, TheOwnerMayWriteBroadcastDataOnlyOnceTheCopiesAreGone) {
+  run_world({.ranks = GetParam()}, [](Runtime& runtime) {
+    const auto x = number(runtime, 1, {.owner = 0});
+    const auto increment = [&] {
+      if (runtime.rank() == 0) ++**runtime.write(x);
+    };
+    EXPECT_EQ(runtime.get(x), 1);
+    EXPECT_THAT(message_of<UsageError>([&] { runtime.write(x); }), ::testing::HasSubstr("drop_copies()"));
+    runtime.drop_copies(x);
+    increment();
+    EXPECT_EQ(runtime.get(x), 2);
+    runtime.submit(task("add", [](auto value) { ++*value; }, Commute{x}));
+    increment();
+    EXPECT_EQ(runtime.get(x), 4);
+    runtime.submit(set(x, 7));
+    increment();
+    EXPECT_EQ(runtime.get(x), 8);
+  });
+}
+
 TEST_P(OnAnyNumberOfRanks, CollectiveCallsAreRefusedInsideATask) {
   expect_refusal_inside_a_task([](Runtime& runtime, const auto& x) { runtime.submit(fill(x, 2)); });
   expect_refusal_inside_a_task([](Runtime& runtime, const auto& x) { runtime.discard(x); });
