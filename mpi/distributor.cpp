@@ -132,7 +132,7 @@ void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum
     Ledger::Peer& peer = ledger.peers[pair.reader];
     peer.holds &= peer.keeps;
   } else if (!ledger.keeps_copy) {
-    ledger.drop_copy(cause.submission, datum, cause.site);
+    ledger.awaits_task ? ledger.forget_copies() : ledger.drop_copy(cause.submission, datum, cause.site);
   }
 }
 
@@ -276,31 +276,40 @@ void Distributor::drop(const Cause& cause, Datum& datum) {
   ledger.drop_copy(cause.submission, datum, cause.site);
 }
 
-TransferCounts& Distributor::counts(Ledger& ledger, int peer) {
-  return ledger.id.is_tagged() ? counts_of_tags_[{ledger.id, 0, peer}] : ledger.peers[peer].counts;
-}
-
 core::NodeRef Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
-  Ledger& ledger = *ledger_of(datum);
-  ++sends_less_receives_;
-  const std::array access{Access{&datum, Mode::read}};
-  return cause.submission.add_with(
-      {&messenger_.send(), cause.name, cause.site, access, cause.priority, {}, awaited_by_send},
-      Transfer{
-          {ledger.id, counts(ledger, peer).sent++, peer}, cause.signature, datum.name.made_at, ledger.form});
+  return add_transfer(cause, {&datum, Mode::read}, peer, {});
 }
 
 core::NodeRef Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
                                        std::span<const core::NodeRef> after) {
-  Ledger& ledger = *ledger_of(datum);
-  --sends_less_receives_;
-  const std::array access{Access{&datum, Mode::write}};
-  return cause.submission.add_with(
-      {&messenger_.receive(), cause.name, cause.site, access, cause.priority, after, awaited_by_receive},
-      Transfer{{ledger.id, counts(ledger, peer).received++, peer},
-               cause.signature,
-               datum.name.made_at,
-               ledger.form});
+  return add_transfer(cause, {&datum, Mode::write}, peer, after);
+}
+
+core::NodeRef Distributor::add_transfer(const Cause& cause, const Access& access, int peer,
+                                        std::span<const core::NodeRef> after) {
+  Ledger& ledger = *ledger_of(*access.datum);
+  const bool sends = access.mode == Mode::read;
+  sends_less_receives_ += sends ? 1 : -1;
+  const auto add = [&](std::uint32_t number, std::span<const core::NodeRef> predecessors) {
+    return cause.submission.add_with(
+        {sends ? &messenger_.send() : &messenger_.receive(),
+         cause.name,
+         cause.site,
+         {&access, 1},
+         cause.priority,
+         predecessors,
+         sends ? awaited_by_send : awaited_by_receive},
+        Transfer{{ledger.id, number, peer}, cause.signature, access.datum->name.made_at, ledger.form});
+  };
+  if (!ledger.id.is_tagged()) {
+    TransferCounts& counts = ledger.peers[peer].counts;
+    return add(sends ? counts.sent++ : counts.received++, after);
+  }
+  core::NodeRef& latest = tag_order_.latest(ledger.id, peer, sends);
+  if (!latest.unfinished()) return latest = add(0, after);
+  std::vector predecessors(after.begin(), after.end());
+  predecessors.push_back(latest);
+  return latest = add(0, predecessors);
 }
 
 }  // namespace orrery::mpi

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ranges>
-#include <unordered_map>
 
 #include <memory>
 #include <optional>
@@ -14,6 +13,7 @@
 #include "lone_writes.hpp"
 #include "messenger.hpp"
 #include "placer.hpp"
+#include "tag_order.hpp"
 
 namespace orrery::mpi {
 
@@ -48,18 +48,18 @@ class Distributor {
   void migrate(core::Datum& datum, int owner, std::source_location site);
 
   /// A task that the front end submits by itself, on `rank` alone, between `begin` and `end`. Ranks may skip
-  /// it.
+  /// it, or know only the operands that they supply.
   struct Exchange {
     const char* name;
     std::source_location site;
     int priority;
-    std::uint64_t signature;  ///< See `Transfer`.
     int rank;
     /// Those on distributed data.
     std::span<const core::Access> accesses;
     /// Whether the rank keeps what it has read. It never keeps what it has written.
     bool keeps_inputs;
   };
+  /// For one access, so that ranks agree on what the cache evicts however they group a task's operands.
   void begin(const Exchange& exchange);
   void end(const Exchange& exchange);
   /// As `fetch`, for its one access. Returns the last transfer that it has added on this rank, if any.
@@ -96,7 +96,6 @@ class Distributor {
   void bring_inputs(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void publish_results(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void move(const Cause& cause, core::Datum& datum, int owner);
-  TransferCounts& counts(Ledger& ledger, int peer);
   void make_room(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void evict(const Cause& cause, RemoteCache::Pair pair, core::Datum& datum) const;
   /// The ranks that `rank` stands for.
@@ -110,6 +109,8 @@ class Distributor {
   core::NodeRef add_send(const Cause& cause, core::Datum& datum, int peer);
   core::NodeRef add_receive(const Cause& cause, core::Datum& datum, int peer,
                             std::span<const core::NodeRef> after);
+  core::NodeRef add_transfer(const Cause& cause, const core::Access& access, int peer,
+                             std::span<const core::NodeRef> after);
 
   core::Engine& engine_;
   Messenger& messenger_;
@@ -118,9 +119,7 @@ class Distributor {
   int host_;
   Placer placer_;
   std::shared_ptr<CopyBounds> bounds_;
-  /// Those of tagged handles outlive them, so that the next handle with that tag goes on counting. The keys
-  /// have no number.
-  std::unordered_map<TransferKey, TransferCounts, TransferKey::Hasher> counts_of_tags_;
+  TagOrder tag_order_;
   int skipping_ = 0;
   CallLog calls_;
   LoneWrites lone_writes_;

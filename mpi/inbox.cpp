@@ -33,7 +33,7 @@ std::string difference(const Node& node, const Offer& offer) {
   if (offer.shape.size() != shape_bytes ||
       (shape_bytes == 0 && is_measured && offer.header.bytes != datum.bytes))
     return different_sizes(offer, datum.bytes);
-  if (signatures_agree(offer.header.signature, node.arguments_as<Transfer>().signature)) return {};
+  if (offer.header.signature == node.arguments_as<Transfer>().signature) return {};
   return fmt::format("it was sent for a different task, {}", offer.origin());
 }
 
@@ -46,9 +46,9 @@ Inbox::Inbox(Line& line, Fanout& fanout) : line_{line}, fanout_{fanout}, free_ch
 void Inbox::on_offer(Offer offer) {
   line_.credits.on_return(offer.header.key.peer, offer.header.consumed);
   if (line_.deadlock) return;
-  if (offer.header.key.handle.is_message()) {
+  if (offer.header.key.handle.is_tagged()) {
     for (auto& [receive, matched] : matcher_.on_offer(std::move(offer)))
-      match_message(*receive, std::move(matched));
+      match_tagged(*receive, std::move(matched));
     return;
   }
   Incoming& incoming = incoming_[offer.header.key];
@@ -59,8 +59,8 @@ void Inbox::on_offer(Offer offer) {
 void Inbox::on_ready(Node& node) {
   line_.begin(node);
   if (line_.deadlock) return line_.end(node, line_.deadlock);
-  if (key_of(node).handle.is_message()) {
-    if (auto offer = matcher_.on_receive(node)) match_message(node, std::move(*offer));
+  if (key_of(node).handle.is_tagged()) {
+    if (auto offer = matcher_.on_receive(node)) match_tagged(node, std::move(*offer));
     return;
   }
   Incoming& incoming = incoming_[key_of(node)];
@@ -68,10 +68,10 @@ void Inbox::on_ready(Node& node) {
   if (incoming.offer) match(node, *incoming.offer);
 }
 
-void Inbox::match_message(Node& node, Offer offer) {
-  auto& message = node.arguments_as<MessageTransfer>();
-  const TransferKey key = message.transfer.key = offer.header.key;
-  if (message.receipt != nullptr) *message.receipt = {key.peer, key.handle.index, offer.header.bytes};
+void Inbox::match_tagged(Node& node, Offer offer) {
+  const TransferKey key = node.arguments_as<Transfer>().key = offer.header.key;
+  if (Receipt* receipt = key.handle.is_message() ? node.arguments_as<MessageTransfer>().receipt : nullptr)
+    *receipt = {key.peer, key.handle.index, offer.header.bytes};
   Incoming& incoming = incoming_[key];
   incoming.node = &node;
   match(node, incoming.offer.emplace(std::move(offer)));
@@ -115,6 +115,7 @@ void Inbox::let_through(Lane& lane) {
 }
 
 void Inbox::grant() {
+  for (auto& [receive, matched] : matcher_.retry_unknown_spaces()) match_tagged(*receive, std::move(matched));
   while (!awaiting_channel_.empty() && !free_channels_.empty()) {
     Node& node = *awaiting_channel_.top();
     awaiting_channel_.pop();

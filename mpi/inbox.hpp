@@ -26,6 +26,7 @@ class Inbox {
   void on_staged(core::Node& node, const core::FailurePtr& failure);
   void on_offer(Offer offer);
   void on_route(Reader message);
+  void set_translator(SpaceTranslator translator) { matcher_.set_translator(std::move(translator)); }
   /// Gives out the free channels.
   void grant();
   /// Fails every receive with the line's deadlock. No payload may be moving.
@@ -71,7 +72,7 @@ class Inbox {
   };
 
   void let_through(Lane& lane);
-  void match_message(core::Node& node, Offer offer);
+  void match_tagged(core::Node& node, Offer offer);
   void match(core::Node& node, const Offer& offer);
   core::FailurePtr disagreement(const core::Node& node, const std::string& difference) const;
   static std::span<std::byte> buffer_for(Incoming& incoming);

@@ -15,9 +15,6 @@ constexpr double time_to_answer = 1.5;
 constexpr double silence_after_a_question = 4;
 /// A rank that is not waiting knows of its own stillness only from the first question on.
 constexpr double stillness_of_others = 3;
-/// The others may have much to do after one rank's last task, or may be waiting for it in an MPI call of
-/// their own.
-constexpr double patience_of_leavers = 90;
 
 }  // namespace
 
@@ -107,7 +104,7 @@ void Inquiry::judge(double asked_at) {
   last_sign_of_life_ = std::max(last_sign_of_life_, stalled ? asked_at - *stalled : clock_.now());
   if (!stalled) return;
   const bool only_leaving = wait_only_to_leave(statuses_);
-  if (only_leaving && clock_.now() - last_sign_of_life_ < patience_of_leavers) return;
+  if (only_leaving && clock_.now() - last_sign_of_life_ < core::patience_of_leavers) return;
   if (!only_leaving && frozen_at_ && frozen_at_ == before) {
     Failure deadlock = chain_of_waits(statuses_);
     deadlock.cause = "deadlock: " + deadlock.cause;

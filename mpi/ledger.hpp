@@ -67,6 +67,8 @@ struct Ledger : core::Annex {
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
   bool keeps_copy = false;
+  /// Between the two halves of an exchange: the contents must stay for the task, even if the copy is evicted.
+  bool awaits_task = false;
   /// Made on first use.
   std::map<int, Peer> peers;
   std::shared_ptr<CopyBounds> bounds;

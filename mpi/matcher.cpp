@@ -13,18 +13,51 @@ std::vector<Matcher::Match> Matcher::on_offer(Offer offer) {
   while (const auto entry = sender.early.extract(sender.next)) {
     ++sender.next;
     Offer& next = entry.mapped();
-    const Address address = address_of(next.header.key);
-    if (core::Node* receive = take_receive_for(next)) {
-      matches.push_back({receive, std::move(next)});
+    const Origin origin{key.peer, next.header.key.handle.collection & HandleId::communicator};
+    if (const auto communicator = untranslated_.contains(origin) ? std::nullopt : translate(origin)) {
+      deliver(std::move(next), *communicator, matches);
     } else {
-      offers_.emplace(address, Arrival{++arrivals_, std::move(next)});
+      untranslated_[origin].push_back(std::move(next));
     }
   }
   return matches;
 }
 
-core::Node* Matcher::take_receive_for(const Offer& offer) {
-  const auto [space, tag, sender] = address_of(offer.header.key);
+std::vector<Matcher::Match> Matcher::retry_unknown_spaces() {
+  std::vector<Match> matches;
+  for (auto entry = untranslated_.begin(); entry != untranslated_.end();) {
+    if (const auto communicator = translate(entry->first)) {
+      for (Offer& offer : entry->second) deliver(std::move(offer), *communicator, matches);
+      entry = untranslated_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+  return matches;
+}
+
+std::optional<std::uint64_t> Matcher::translate(const Origin& origin) const {
+  return translator_ ? translator_(origin.first, origin.second) : origin.second;
+}
+
+void Matcher::deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches) {
+  const TransferKey& key = offer.header.key;
+  const Address address{(key.handle.collection & ~HandleId::communicator) | communicator, key.handle.index,
+                        key.peer};
+  if (core::Node* receive = take_receive_for(address)) {
+    matches.push_back({receive, std::move(offer)});
+  } else {
+    offers_.emplace(address, Arrival{++arrivals_, std::move(offer)});
+  }
+}
+
+const Offer* Matcher::unclaimed_offer() const {
+  if (!offers_.empty()) return &offers_.begin()->second.offer;
+  return untranslated_.empty() ? nullptr : &untranslated_.begin()->second.front();
+}
+
+core::Node* Matcher::take_receive_for(const Address& exact) {
+  const auto [space, tag, sender] = exact;
   auto oldest = receives_.end();
   for (const Address& address : {Address{space, tag, sender}, Address{space, tag, any_sender},
                                  Address{space, any_tag, sender}, Address{space, any_tag, any_sender}}) {
@@ -36,7 +69,8 @@ core::Node* Matcher::take_receive_for(const Offer& offer) {
 }
 
 std::optional<Offer> Matcher::on_receive(core::Node& receive) {
-  const Address wanted = address_of(receive.arguments_as<Transfer>().key);
+  const TransferKey& key = receive.arguments_as<Transfer>().key;
+  const Address wanted{key.handle.collection, key.handle.index, key.peer};
   const auto [space, tag, sender] = wanted;
   const bool is_exact = tag != any_tag && sender != any_sender;
   auto oldest = offers_.end();

@@ -10,7 +10,7 @@
 
 namespace orrery::mpi {
 
-/// Pairs the offers of messages with their receives, as MPI does: by sender and tag, the oldest of each
+/// Pairs tagged offers with their receives, as MPI does: by communicator, sender and tag, the oldest of each
 /// first. It keeps nothing for a tag that is not in use. A state machine with no thread or lock.
 class Matcher {
  public:
@@ -19,12 +19,17 @@ class Matcher {
     Offer offer;
   };
 
+  /// Without one, all ranks number their communicators alike.
+  void set_translator(SpaceTranslator translator) { translator_ = std::move(translator); }
+
   /// An offer that has overtaken others of its sender waits for them, so one call may give several matches.
   std::vector<Match> on_offer(Offer offer);
   std::optional<Offer> on_receive(core::Node& receive);
+  /// Call it at each step: the translator may have learnt of communicators.
+  std::vector<Match> retry_unknown_spaces();
 
   /// Null if there is none.
-  const Offer* unclaimed_offer() const { return offers_.empty() ? nullptr : &offers_.begin()->second.offer; }
+  const Offer* unclaimed_offer() const;
   std::vector<core::Node*> take_receives();
 
  private:
@@ -39,12 +44,17 @@ class Matcher {
     std::map<std::uint32_t, Offer> early;
   };
 
-  static Address address_of(const TransferKey& key) {
-    return {key.handle.collection, key.handle.index, key.peer};
-  }
-  core::Node* take_receive_for(const Offer& offer);
+  /// The sender, and its number for a communicator.
+  using Origin = std::pair<int, std::uint64_t>;
 
+  std::optional<std::uint64_t> translate(const Origin& origin) const;
+  void deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches);
+  core::Node* take_receive_for(const Address& exact);
+
+  SpaceTranslator translator_;
   std::unordered_map<int, Sender> senders_;
+  /// In the order of their arrival.
+  std::map<Origin, std::vector<Offer>> untranslated_;
   std::multimap<Address, Arrival> offers_;
   std::multimap<Address, core::Node*> receives_;
   std::uint64_t arrivals_ = 0;

@@ -60,6 +60,10 @@ class Messenger final : public core::Background {
   core::FailurePtr deadlock();
   /// Nothing else uses the transport meanwhile.
   void exclusively(const std::function<void()>& action);
+  /// It is called as `exclusively` would call it. An empty one ends the translation.
+  void set_translator(SpaceTranslator translator) {
+    exclusively([&] { inbox_.set_translator(std::move(translator)); });
+  }
 
   // Collective, from the user's threads. They throw UsageError if the ranks have come for different purposes.
 

@@ -74,7 +74,7 @@ void Outbox::offer_failure(Node& node, const FailurePtr& failure) {
 
 void Outbox::offer(Node& node, Form form, std::size_t bytes, bool awaits_grant, const FailurePtr& failure) {
   Transfer& transfer = node.arguments_as<Transfer>();
-  if (transfer.key.handle.is_message()) transfer.key.number = ++messages_offered_to_[transfer.key.peer];
+  if (transfer.key.handle.is_tagged()) transfer.key.number = ++tagged_offers_to_[transfer.key.peer];
   const TransferKey key = transfer.key;
   const bool has_flaws = !failure && !datum_of(node).flaws.empty();
   Writer message;

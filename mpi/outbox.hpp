@@ -62,7 +62,7 @@ class Outbox {
   Line& line_;
   Fanout& fanout_;
   std::unordered_map<TransferKey, Outgoing, TransferKey::Hasher> outgoing_;
-  std::unordered_map<int, std::uint32_t> messages_offered_to_;
+  std::unordered_map<int, std::uint32_t> tagged_offers_to_;
   /// Messages that may come to be detached, the oldest first.
   std::deque<Lingering> lingering_;
   std::size_t detach_budget_ = 0;

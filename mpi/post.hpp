@@ -1,9 +1,8 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "engine/submission.hpp"
 #include "messenger.hpp"
+#include "tag_order.hpp"
 
 namespace orrery::mpi {
 
@@ -28,12 +27,8 @@ class Post {
   core::NodeRef add(core::Submission& submission, const Message& message, core::NodeRef after = {});
 
  private:
-  core::NodeRef& latest_like(const TransferKey& key);
-
   Messenger& messenger_;
-  /// A key's number tells sends from receives.
-  std::unordered_map<TransferKey, core::NodeRef, TransferKey::Hasher> latest_;
-  std::size_t sweep_at_ = 0;
+  TagOrder order_;
 };
 
 }  // namespace orrery::mpi

@@ -23,11 +23,6 @@ std::string HandleId::text(std::source_location made_at) const {
   return fmt::format("the {} with tag {}", is_message() ? "message" : "handle", index);
 }
 
-bool signatures_agree(std::uint64_t one, std::uint64_t other) {
-  const auto agree = [](std::uint32_t a, std::uint32_t b) { return a == b || a == 0 || b == 0; };
-  return agree(one, other) && agree(one >> 32, other >> 32);
-}
-
 core::Awaited awaited_by_send(const core::Node& node) { return awaited_by(node, "receive"); }
 core::Awaited awaited_by_receive(const core::Node& node) { return awaited_by(node, "send"); }
 

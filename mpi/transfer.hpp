@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include <source_location>
@@ -22,6 +24,9 @@ struct HandleId {
   std::uint64_t collection;  ///< The number of the collective call that made it, or a space of tags.
   std::int64_t index;
 
+  /// The low bits of a space of tags, which number the program's communicator. See `SpaceTranslator`.
+  static constexpr std::uint64_t communicator = (std::uint64_t{1} << 56) - 1;
+
   bool is_tagged() const { return (collection & tagged) != 0; }
   bool is_message() const { return (collection & message) != 0; }
   std::string text(std::source_location made_at = {}) const;
@@ -33,7 +38,8 @@ inline constexpr int any_sender = -1;
 inline constexpr std::int64_t any_tag = INT64_MIN;
 
 /// Both ends count the transfers of one handle from one rank to another, so this finds a transfer whatever
-/// the order of the messages. For a message, the sender alone counts all that it offers to that rank.
+/// the order of the messages. Where there are tags, the sender alone counts all that it offers to that rank,
+/// so nothing is kept for a tag that is not in use.
 struct TransferKey {
   HandleId handle;
   std::uint32_t number;
@@ -55,13 +61,15 @@ struct TransferKey {
 /// The arguments of a send or a receive node.
 struct Transfer {
   TransferKey key;
-  /// Of the task that caused it, as this rank saw that task. A half that is 0 is unknown.
+  /// Of the task that caused it, as this rank saw that task; 0 where ranks need not know the whole task.
   std::uint64_t signature;
   std::source_location made_at;
   const WireForm* form;  ///< Null for the packed form.
 };
 
-bool signatures_agree(std::uint64_t one, std::uint64_t other);
+/// Each rank numbers its communicators itself. Given a sender and its number for one, this returns the
+/// receiver's number, or nothing if the receiver does not know it yet.
+using SpaceTranslator = std::function<std::optional<std::uint64_t>(int sender, std::uint64_t number)>;
 
 /// What a receive has taken.
 struct Receipt {

@@ -3,12 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 #include <set>
 
 #include <orrery/error.hpp>
 
 namespace orrery::api {
+namespace {
+
+/// Each once. A host with no such devices ignores the list.
+template <class Devices>
+Devices listed(const Devices& found, const std::vector<unsigned>& positions, std::string_view kind) {
+  if (positions.empty() || found.empty()) return found;
+  Devices kept;
+  std::set<unsigned> seen;
+  for (const unsigned position : positions) {
+    if (position >= found.size())
+      throw SettingError{
+          fmt::format("there is no {} device {} among the {} here", kind, position, found.size())};
+    if (seen.insert(position).second) kept.push_back(found[position]);
+  }
+  return kept;
+}
+
+}  // namespace
 
 Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find, bool counts_are_limits)
     : counts_are_limits_{counts_are_limits},
@@ -27,6 +46,15 @@ Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find, 
                     *settings.cuda, cuda_.visible.size())};
   }
   if (settings.opencl != 0) find_opencl(settings, find, counts_are_limits);
+  if (!find.only_cuda.empty()) keep_listed_cuda(find.only_cuda);
+}
+
+void Accelerators::keep_listed_cuda(const std::vector<unsigned>& positions) {
+  cuda_.visible = listed(cuda_.visible, positions, "CUDA");
+  cuda_ordinals_ = listed(cuda_ordinals_, positions, "CUDA");
+  cuda_.wanted = std::min<int>(cuda_.wanted.value_or(INT_MAX), std::ssize(cuda_.visible));
+  cuda_.visible.resize(*cuda_.wanted);
+  cuda_ordinals_.resize(*cuda_.wanted);
 }
 
 void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits) {
@@ -36,7 +64,7 @@ void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& fi
       .cpus = settings.opencl_cpu == 1,
       .nvidia_gpus = settings.cuda == 0 ? settings.opencl.has_value() : cuda_.visible.empty()};
   std::set<std::uint64_t> seen{cuda_.visible.begin(), cuda_.visible.end()};
-  for (const devices::FoundOpenClDevice& device : find.opencl(search)) {
+  for (const devices::FoundOpenClDevice& device : listed(find.opencl(search), find.only_opencl, "OpenCL")) {
     if (opencl_cpus_.size() + opencl_gpus_.size() == find.most) break;
     if (device.is_cpu) {
       opencl_cpus_.push_back(device.id);
@@ -45,6 +73,7 @@ void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& fi
       opencl_.visible.push_back(device.identity);
     }
   }
+  if (!find.only_opencl.empty()) opencl_.wanted = std::ssize(opencl_gpus_);
   if (!settings.opencl) return;
 
   const auto gpus = static_cast<int>(opencl_gpus_.size());

@@ -23,6 +23,9 @@ struct DeviceFinders {
       devices::find_opencl_devices;
   /// Of each kind. Later ones are passed over.
   std::size_t most = SIZE_MAX;
+  /// Unless it is empty: the positions of the devices to use, in that order, whatever other ranks use.
+  std::vector<unsigned> only_cuda;
+  std::vector<unsigned> only_opencl;
 };
 
 /// The accelerators that the settings let a rank use. No GPU is among them twice.
@@ -47,6 +50,7 @@ class Accelerators {
   const std::string& warning() const { return warning_; }
 
  private:
+  void keep_listed_cuda(const std::vector<unsigned>& positions);
   void find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits);
   void leave_out(GpuView& view, int position, std::string_view name, const Error& cause);
   /// Returns false if each of them works when it is opened alone.

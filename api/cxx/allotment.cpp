@@ -99,6 +99,16 @@ Seating seat(const Allotment& allotment, const Items& mask, int cpus, int accele
   return seating;
 }
 
+Seating seat_as_listed(const std::vector<unsigned>& positions, const Items& cores, int cpus,
+                       int accelerators) {
+  Seating seating;
+  for (int thread = 0; thread < cpus + accelerators; ++thread) {
+    auto& seats = thread < accelerators ? seating.accelerators : seating.cpu_workers;
+    seats.push_back({cores[positions[thread % positions.size()] % cores.size()]});
+  }
+  return seating;
+}
+
 int default_cpus(int cores, int accelerators) { return std::max(1, cores - accelerators); }
 
 }  // namespace orrery::api

@@ -59,6 +59,10 @@ struct Seating {
 /// `mask` if they outnumber it.
 Seating seat(const Allotment& allotment, const devices::Items& mask, int cpus, int accelerators);
 
+/// Each thread gets the core at the next of these positions, the accelerators' first. Both lists wrap around.
+Seating seat_as_listed(const std::vector<unsigned>& positions, const devices::Items& cores, int cpus,
+                       int accelerators);
+
 /// Each accelerator's thread takes a core, unless that would leave no CPU worker.
 int default_cpus(int cores, int accelerators);
 

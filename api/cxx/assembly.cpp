@@ -108,7 +108,10 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   std::optional<Accelerators> accelerators;
   peers.together([&] {
     topology.emplace();
-    accelerators.emplace(chosen, DeviceFinders{.most = platform.most_devices_of_a_kind},
+    accelerators.emplace(chosen,
+                         DeviceFinders{.most = platform.most_devices_of_a_kind,
+                                       .only_cuda = platform.choice.cuda,
+                                       .only_opencl = platform.choice.opencl},
                          platform.counts_are_limits);
   });
   std::vector<HostView> host;
@@ -145,7 +148,11 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
   prepare_blas(assembly, peers);
   core::share_heaps_if_cramped(*chosen.cpus + device_count);
-  const Seating seating = seat(allotment, topology->cores(), *chosen.cpus, device_count);
+  if (platform.choice.counts_hardware_threads) topology = topology->by_hardware_thread();
+  const Seating seating =
+      platform.choice.cores.empty()
+          ? seat(allotment, topology->cores(), *chosen.cpus, device_count)
+          : seat_as_listed(platform.choice.cores, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : seating.cpu_workers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};

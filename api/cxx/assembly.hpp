@@ -52,6 +52,15 @@ struct Platform {
   bool counts_are_limits = false;
   /// For a front end whose programs index arrays by a device's number. Later devices are not used.
   std::size_t most_devices_of_a_kind = SIZE_MAX;
+  /// The program's own choice of hardware, by position among what the process can see. An empty list leaves
+  /// the choice to Orrery.
+  struct Choice {
+    /// See `seat_as_listed`.
+    std::vector<unsigned> cores;
+    bool counts_hardware_threads = false;
+    std::vector<unsigned> cuda;
+    std::vector<unsigned> opencl;
+  } choice;
   /// It needs a `cpu_pace`.
   std::optional<PredictedRank> predicted;
 };

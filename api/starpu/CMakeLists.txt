@@ -2,19 +2,33 @@
 # alike in the build tree and when installed, so that they never shadow a real StarPU.
 set(starpu_build_root ${PROJECT_BINARY_DIR}/starpu)
 set(starpu_install_root lib/orrery/starpu)
+set(starpu_minors 3 4)
 
 # starpu_library(NAME) makes a shared library, so that C programs need not know what it is made of.
 function(starpu_library name)
   add_library(${name} SHARED)
   orrery_warnings(${name})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/api/starpu/include ${starpu_build_root}/include)
+  target_include_directories(${name}
+    PUBLIC ${PROJECT_SOURCE_DIR}/api/starpu/include ${starpu_build_root}/include/starpu/1.4)
   target_compile_definitions(${name} PRIVATE STARPU_DONT_INCLUDE_CUDA_HEADERS)
   set_target_properties(${name} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${starpu_build_root}/lib SOVERSION 1 INSTALL_RPATH $ORIGIN)
+    LIBRARY_OUTPUT_DIRECTORY ${starpu_build_root}/lib INSTALL_RPATH $ORIGIN
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   install(TARGETS ${name} LIBRARY DESTINATION ${starpu_install_root}/lib)
 endfunction()
 
+# starpu_library_name(TARGET NAME) lets programs link a library by one of StarPU's names. They still record its own
+# name, so they never load a real StarPU instead.
+function(starpu_library_name target name)
+  file(MAKE_DIRECTORY ${starpu_build_root}/lib)
+  file(CREATE_LINK lib${target}.so ${starpu_build_root}/lib/${name} SYMBOLIC)
+  install(FILES ${starpu_build_root}/lib/${name} DESTINATION ${starpu_install_root}/lib)
+endfunction()
+
 starpu_library(orrery_starpu)
+foreach(minor ${starpu_minors})
+  starpu_library_name(orrery_starpu libstarpu-1.${minor}.so)
+endforeach()
 orrery_builds_on(orrery_starpu runtime core devices models policies cluster)
 orrery_exports(orrery_starpu ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(orrery_starpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -52,7 +66,7 @@ if(hdf5_FOUND)
   string(APPEND starpu_extra_libs " -Wl,--push-state,--as-needed -lorrery_starpu_hdf5 ${hdf5_flags} -Wl,--pop-state")
 endif()
 
-foreach(folder runtime tasks support data interfaces workers scheduling models devices mpi)
+foreach(folder runtime tasks support data interfaces workers scheduling models devices mpi fortran)
   add_subdirectory(${folder})
 endforeach()
 
@@ -67,17 +81,4 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${batch})
 endforeach()
 
-configure_file(starpu_config.h.in ${starpu_build_root}/include/starpu_config.h)
-foreach(minor 3 4)
-  foreach(package starpu starpumpi)
-    if(package STREQUAL "starpu" OR MPI_FOUND)
-      set(pc ${package}-1.${minor}.pc)
-      set(starpu_source_headers " -I${CMAKE_CURRENT_SOURCE_DIR}/include")
-      configure_file(${package}.pc.in ${starpu_build_root}/lib/pkgconfig/${pc} @ONLY)
-      set(starpu_source_headers "")
-      configure_file(${package}.pc.in installed/${pc} @ONLY)
-      install(FILES ${CMAKE_CURRENT_BINARY_DIR}/installed/${pc} DESTINATION ${starpu_install_root}/lib/pkgconfig)
-    endif()
-  endforeach()
-endforeach()
-install(DIRECTORY include ${starpu_build_root}/include DESTINATION ${starpu_install_root} FILES_MATCHING PATTERN *.h)
+include(layout.cmake)

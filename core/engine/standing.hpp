@@ -9,6 +9,8 @@ namespace orrery::core {
 
 /// A stall is reported after this long, which leaves time to ask the other ranks within ten seconds.
 inline constexpr double stall_patience = 8;
+/// A rank that has ended speaks only after this long, since the others may have much left to do.
+inline constexpr double patience_of_leavers = 90;
 
 /// What one rank's engine is doing, for the report of a stall.
 struct Standing {
@@ -19,7 +21,7 @@ struct Standing {
   // The rest is filled in only on request.
   /// The call in which a thread of the program has been waiting; empty if there is none.
   std::string waits_in;
-  /// A thread that is not waiting holds data, and may yet release it.
+  /// A thread that is not waiting may yet release data, reach a milestone or post a message.
   bool may_be_released = false;
   /// The oldest unfinished node, with no name if there is none. Its cause is the chain of what waits for it,
   /// and what it waits for.

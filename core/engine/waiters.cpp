@@ -36,6 +36,14 @@ bool Waiters::caller_holds() const {
                              [](const auto& hold) { return hold.second == std::this_thread::get_id(); });
 }
 
+bool Waiters::has_free_thread() const {
+  if (!shares_holds()) return false;
+  const std::size_t threads = count_threads_();
+  const std::scoped_lock lock{mutex_};
+  // A thread in a collective call has no entry.
+  return threads > std::max<std::size_t>(waits_.size(), 1);
+}
+
 Waiters::Entry::Entry(Waiters& waiters, std::string_view call, const Node* awaited) : waiters_{waiters} {
   const std::scoped_lock lock{waiters.mutex_};
   waiters.waits_[std::this_thread::get_id()] = {call, awaited};
@@ -72,7 +80,7 @@ std::string Waiters::cycle(const Graph& graph) {
     const Node* node = open.front();
     for (const Node* successor : chains.successors_of(*node)) reach(successor, node);
     for (const auto& [thread, wait] : waits_) {
-      const bool is_among_all = shares_holds_ ? node->role == detail::Role::user : blocker[node] == nullptr;
+      const bool is_among_all = shares_holds() ? node->role == detail::Role::user : blocker[node] == nullptr;
       if (wait.awaited != node && (wait.awaited != nullptr || !is_among_all)) continue;
       if (thread != std::this_thread::get_id()) {
         reach_holds_of(thread, node);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -23,9 +24,12 @@ class Waiters {
   bool may_await_program() const;
   bool caller_holds() const;
   void count_gates(int change) { gates_.fetch_add(change, std::memory_order_relaxed); }
-  /// From now on any thread or callback may end a hold, and a wait for all is one for tasks alone.
-  void share_holds() { shares_holds_ = true; }
-  bool shares_holds() const { return shares_holds_; }
+  /// From now on any thread or callback may end a hold or begin a transfer, and a wait for all is one for
+  /// tasks alone. The function counts the threads that may be the program's. Call it before any wait.
+  void share_holds(std::function<std::size_t()> count_threads) { count_threads_ = std::move(count_threads); }
+  bool shares_holds() const { return count_threads_ != nullptr; }
+  /// Whether holds are shared with a thread that is not waiting, so that no deadlock is certain.
+  bool has_free_thread() const;
 
   /// While it lives, the calling thread waits in `call` for that node, or else for all nodes.
   class Entry {
@@ -58,7 +62,7 @@ class Waiters {
   std::unordered_map<const Node*, std::thread::id> holds_;
   std::map<std::thread::id, Wait> waits_;
   std::atomic<int> gates_{0};
-  std::atomic<bool> shares_holds_{false};
+  std::function<std::size_t()> count_threads_;
 };
 
 }  // namespace orrery::core

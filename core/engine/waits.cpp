@@ -15,6 +15,8 @@
 namespace orrery::core {
 namespace {
 
+constexpr std::string_view waiting_for_room = "a submission, for room";
+
 /// Puts its own lifetime in the trace.
 class TracedWait {
  public:
@@ -45,12 +47,13 @@ void Waits::make_room() {
   ++threads_awaiting_room_;
   const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
       &threads_awaiting_room_};
+  if (count_ended_) return wait_unless_still(has_drained);
   // A kernel that has started this thread may be waiting for it, and so keeps the engine active in vain.
   const bool may_hold_up_kernel = ThreadDriver::is_descendant();
   while (!has_drained()) {
     // Data may come to be held meanwhile.
-    until([&] { return has_drained() || may_hold_up_kernel || may_await_program(); },
-          {.call = "a submission, for room", .may_be_circular = false});
+    const auto should_look = [&] { return has_drained() || may_hold_up_kernel || may_await_program(); };
+    until(std::cref(should_look), {.call = waiting_for_room, .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const Background* background = engine_.lobby().background();
     const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
@@ -61,6 +64,23 @@ void Waits::make_room() {
       window_.grow();
       return;
     }
+  }
+}
+
+void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
+  constexpr double first_patience = 0.25;
+  constexpr double longest_patience = 4;
+  // Held data or a pending message is a likely cause, and then the window grows sooner.
+  const double patience =
+      may_await_program() && !is_active()
+          ? first_patience / 4
+          : std::min(first_patience * static_cast<double>(window_.growth()), longest_patience);
+  std::optional<TracedWait> traced;
+  if (engine_.recorder() != nullptr) traced.emplace(*engine_.recorder(), waiting_for_room);
+  for (;;) {
+    const std::uint64_t before = count_ended_() + graph_.recycled();
+    if (engine_.lobby().wait(has_drained, patience)) return;
+    if (count_ended_() + graph_.recycled() == before) return window_.grow();
   }
 }
 
@@ -133,11 +153,13 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
 }
 
 void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still) {
-  // Where others may end this thread's holds, only a long stall with no message to come shows that none will.
+  // Where others may end this thread's holds, only a long stall with no message to come and no other thread
+  // shows that none will.
   const Background* background = engine_.lobby().background();
   const bool is_up_to_caller =
       !waiters_.shares_holds() ||
-      (still >= stall_patience && (background == nullptr || !background->has_work()));
+      (still >= stall_patience && (background == nullptr || !background->has_work()) &&
+       !waiters_.has_free_thread());
   std::unique_lock lock{engine_.submission_lock_};
   std::string cycle = is_up_to_caller ? waiters_.cycle(graph_) : std::string{};
   if (cycle.empty() && still > 0) cycle = waiters_.cycle_of_tasks(graph_);
@@ -162,8 +184,10 @@ Standing Waits::standing(bool explained) const {
   Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
   if (!explained || standing.is_active) return standing;
   const std::string withheld = engine_.scheduler().withheld();
+  const bool has_free_thread = waiters_.has_free_thread();
   const std::scoped_lock lock{engine_.submission_lock_};
   waiters_.explain(graph_, standing);
+  standing.may_be_released |= has_free_thread;
   if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
   if (engine_.scheduler().is_paused()) standing.oldest.cause += "; the program has paused the runtime";
   if (program_has_ended_) {

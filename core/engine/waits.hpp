@@ -29,6 +29,13 @@ class Waits {
     if (graph_.submitted() >= room_until_.load(std::memory_order_relaxed)) make_room();
   }
 
+  /// For programs that count on submission never to block: a task may be waiting for anything that the
+  /// submitter holds, such as a mutex. The window then grows whenever it is full and no task ends for a
+  /// while. Call it before any submission.
+  void grow_window_when_still(std::function<std::uint64_t()> count_ended) {
+    count_ended_ = std::move(count_ended);
+  }
+
   /// The program has given up that many bytes, which a node is going to free; and that node has.
   void add_garbage(std::size_t bytes);
   void remove_garbage(std::size_t bytes);
@@ -67,6 +74,7 @@ class Waits {
 
  private:
   void make_room();
+  void wait_unless_still(const std::function<bool()>& has_drained);
   /// Whether at most that many nodes are unfinished. If not, the lobby is notified once that may have
   /// changed.
   bool has_at_most(std::uint64_t unfinished);
@@ -80,6 +88,7 @@ class Waits {
   const Graph& graph_;
   std::optional<double> abort_after_;
   Window window_;
+  std::function<std::uint64_t()> count_ended_;
   /// The window is known to have room while fewer nodes than this have been submitted.
   std::atomic<std::uint64_t> room_until_{0};
   std::atomic<int> threads_awaiting_room_{0};

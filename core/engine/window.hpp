@@ -22,6 +22,7 @@ class Window {
       : nodes_{limits.nodes}, fewest_handles_{2 * limits.workers + 4}, most_bytes_{limits.host_memory / 4} {}
 
   std::size_t nodes() const { return nodes_ * growth_.load(); }
+  std::size_t growth() const { return growth_; }
   void grow() { growth_ = 2 * growth_; }
   void shrink_back() { growth_ = 1; }
 

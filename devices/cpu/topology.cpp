@@ -16,13 +16,11 @@ using Bitmap = std::shared_ptr<hwloc_bitmap_s>;
 
 Bitmap make_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
 
-int core_depth(hwloc_topology_t topology) { return hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE); }
-
-Bitmap threads_of(hwloc_topology_t topology, const Items& cores) {
+Bitmap threads_of(hwloc_topology_t topology, int depth, const Items& cores) {
   Bitmap threads = make_bitmap();
   for (const std::uint64_t core : cores) {
     hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(topology, static_cast<unsigned>(core));
-    hwloc_obj_t whole = hwloc_get_ancestor_obj_by_depth(topology, core_depth(topology), thread);
+    hwloc_obj_t whole = hwloc_get_ancestor_obj_by_depth(topology, depth, thread);
     hwloc_bitmap_or(threads.get(), threads.get(), whole->cpuset);
   }
   return threads;
@@ -38,15 +36,29 @@ Topology::Topology(const char* synthetic) {
       hwloc_topology_load(topology) != 0) {
     throw Error{"hwloc cannot read this host's topology"};
   }
-  allowed_cores_ = static_cast<int>(hwloc_get_nbobjs_by_depth(topology, core_depth(topology)));
+  allowed_cores_ = static_cast<int>(
+      hwloc_get_nbobjs_by_depth(topology, hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE)));
 
   // hwloc leaves the process's mask out unless asked.
   const Bitmap mask = make_bitmap();
   if (hwloc_get_cpubind(topology, mask.get(), HWLOC_CPUBIND_PROCESS) == 0) {
     hwloc_topology_restrict(topology, mask.get(), 0);
   }
+  depth_ = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  list_cores();
+}
+
+Topology Topology::by_hardware_thread() const {
+  Topology finer = *this;
+  finer.depth_ = hwloc_get_type_depth(topology_.get(), HWLOC_OBJ_PU);
+  finer.list_cores();
+  return finer;
+}
+
+void Topology::list_cores() {
+  cores_.clear();
   hwloc_obj_t core = nullptr;
-  while ((core = hwloc_get_next_obj_by_depth(topology, core_depth(topology), core)) != nullptr) {
+  while ((core = hwloc_get_next_obj_by_depth(topology_.get(), depth_, core)) != nullptr) {
     if (!hwloc_bitmap_iszero(core->cpuset)) cores_.push_back(hwloc_bitmap_first(core->cpuset));
   }
 }
@@ -68,7 +80,7 @@ std::optional<int> Topology::cpu_quota() {
 }
 
 std::string Topology::describe(const Items& cores) const {
-  const Bitmap threads = threads_of(topology_.get(), cores);
+  const Bitmap threads = threads_of(topology_.get(), depth_, cores);
   std::string text(hwloc_bitmap_list_snprintf(nullptr, 0, threads.get()), '\0');
   hwloc_bitmap_list_snprintf(text.data(), text.size() + 1, threads.get());
   return text;
@@ -76,7 +88,7 @@ std::string Topology::describe(const Items& cores) const {
 
 std::function<void()> Topology::binder(const Items& cores) const {
   // A thread that cannot be bound still works, inside the mask that it inherited.
-  return [topology = topology_, threads = threads_of(topology_.get(), cores)] {
+  return [topology = topology_, threads = threads_of(topology_.get(), depth_, cores)] {
     hwloc_set_cpubind(topology.get(), threads.get(), HWLOC_CPUBIND_THREAD);
   };
 }

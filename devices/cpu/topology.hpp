@@ -19,6 +19,9 @@ class Topology {
   /// `synthetic` is an hwloc description to use instead of the real host, such as "pack:2 core:4 pu:2".
   explicit Topology(const char* synthetic = nullptr);
 
+  /// The same host, where each hardware thread counts as a core.
+  Topology by_hardware_thread() const;
+
   /// The cores in the mask, neighbours together.
   const Items& cores() const { return cores_; }
   /// The cores that the process could use if it had no mask.
@@ -35,7 +38,11 @@ class Topology {
   std::function<void()> binder(const Items& cores) const;
 
  private:
+  void list_cores();
+
   std::shared_ptr<hwloc_topology> topology_;
+  /// The level of hwloc's tree whose objects count as cores.
+  int depth_ = 0;
   Items cores_;
   int allowed_cores_ = 0;
 };

@@ -14,6 +14,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <orrery/error.hpp>
@@ -137,8 +138,13 @@ bool all_ranks_end(int status) {
   MpiProcess& process = this_process();
   const std::scoped_lock lock{process.roll_call_mutex};
   if (process.job == MPI_COMM_NULL) return true;
-  const auto call = answer_roll_call(
-      true, [status](double waited) { return status == EXIT_SUCCESS || waited < core::stall_patience; });
+  const auto call = answer_roll_call(true, [&, has_warned = false](double waited) mutable {
+    // The others may be waiting for this rank in an MPI call of their own.
+    if (waited >= core::patience_of_leavers && !std::exchange(has_warned, true))
+      core::warn(fmt::format("rank {} has ended, and has waited {:.0f} s for the other ranks to end",
+                             rank_in(process.job), waited));
+    return status == EXIT_SUCCESS || waited < core::stall_patience;
+  });
   if (call && call->starting == RollCall::nobody) {
     MPI_Comm_free(&process.job);
     return true;

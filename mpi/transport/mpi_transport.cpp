@@ -40,7 +40,14 @@ MpiTransport::MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes)
   if (needs_caller_ && is_main_thread == 0) {
     throw UsageError{"below MPI_THREAD_SERIALIZED, only the thread that initialised MPI may use Orrery"};
   }
+  connect(ranks);
+}
 
+MpiTransport::MpiTransport(MPI_Comm ranks, InBackground /*unused*/) : spans_job_{ranks == MPI_COMM_WORLD} {
+  connect(ranks);
+}
+
+void MpiTransport::connect(MPI_Comm ranks) {
   await_ranks(ranks);
   check(MPI_Comm_dup(ranks, &ranks_), "MPI_Comm_dup");
   MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN);

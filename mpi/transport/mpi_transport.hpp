@@ -17,8 +17,14 @@ namespace orrery::mpi {
 /// while idle, and ends the job if MPI reports an error.
 class MpiTransport final : public Transport {
  public:
+  static constexpr std::size_t largest_chunk = 1 << 30;
+
   /// Collective. Payloads go in pieces of at most `chunk_bytes`, since MPI counts are ints.
-  explicit MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes = 1 << 30);
+  explicit MpiTransport(MPI_Comm ranks, std::size_t chunk_bytes = largest_chunk);
+  /// Selects a transport that any thread drives at every thread level, for a front end whose programs count
+  /// on transfers to advance by themselves.
+  struct InBackground {};
+  MpiTransport(MPI_Comm ranks, InBackground /*unused*/);
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
   ~MpiTransport() override;
@@ -56,6 +62,7 @@ class MpiTransport final : public Transport {
     std::deque<Bytes> waiting;
   };
 
+  void connect(MPI_Comm ranks);
   /// Small messages mostly end at once, and then need no `Operation`.
   bool has_ended(MPI_Request& request);
   void send_message(int peer, Queue& queue, Bytes message);
@@ -73,7 +80,7 @@ class MpiTransport final : public Transport {
   MPI_Comm ranks_ = MPI_COMM_NULL;
   bool spans_job_;
   std::atomic<bool> is_closed_{false};
-  std::size_t chunk_bytes_;
+  std::size_t chunk_bytes_ = largest_chunk;
   Position position_;
   bool needs_caller_ = false;
   std::thread::id caller_ = std::this_thread::get_id();

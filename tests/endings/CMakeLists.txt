@@ -4,7 +4,7 @@ if(NOT MPI_FOUND)
 endif()
 
 orrery_test_program(endings SOURCES endings.cpp LINK Orrery::mpi)
-orrery_test_program(starpu_endings SOURCES starpu_endings.c LINK orrery_starpu_mpi)
+orrery_test_program(starpu_endings SOURCES starpu_endings.c LINK orrery_starpu_mpi4)
 
 add_library(ending_plugin SHARED plugin.cpp)
 orrery_warnings(ending_plugin)

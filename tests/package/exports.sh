@@ -20,8 +20,8 @@ for library in "${libraries[@]}"; do
   objdump --private-headers "$library" | grep -E 'SONAME .*\.so\.[0-9]' >/dev/null || expect_none "No version" "$name"
   case $name in
     liborrery_scalapack.*) allowed='^p[sd](potrf|gemm)_$' ;;
-    liborrery_starpu_mpi.*) allowed='^(MPI_Init|starpu_mpi_init)\w*$' ;;
-    liborrery_starpu*) allowed='^(orrery_)?starpu_\w+$' ;;
+    liborrery_starpu_mpi*) allowed='^(MPI_Init|f?starpu_mpi_init)\w*$' ;;
+    liborrery_starpu*) allowed='^(orrery_|f)?starpu_\w+$' ;;
     *) allowed='^([a-z ]+ )?orrery::' ;;
   esac
   names=$(exported "$library" | sed 's/(.*//')

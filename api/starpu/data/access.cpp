@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "data/reduction.hpp"
 #include "engine/handles.hpp"
 
@@ -21,6 +23,8 @@ void load(Handle& handle, Site site) {
 /// Returns whether the handle had contents.
 bool prepare_slowly(Handle& handle, int mode, Rights wanted, Site site) {
   const std::scoped_lock lock{registry().mutex};
+  if (handle.has_stand_in && wanted == Rights::write) invalidate(handle, false);
+  const bool only_reads = wanted == Rights::read;
   const bool initialises = (mode & STARPU_R) != 0 && (mode & STARPU_REDUX) == 0 && !handle.is_initialised &&
                            handle.methods.initialise != nullptr;
   if (initialises) wanted = Rights::write;
@@ -30,7 +34,8 @@ bool prepare_slowly(Handle& handle, int mode, Rights wanted, Site site) {
 
   const bool had_contents = initialises || handle.is_initialised;
   if (wanted == Rights::write) handle.is_initialised = true;
-  if (follows_plans && handle.is_initialised) handle.ready = wanted;
+  if (initialises) handle.has_stand_in = only_reads;
+  if (follows_plans && handle.is_initialised) handle.ready = only_reads ? Rights::read : wanted;
   return had_contents;
 }
 
@@ -41,6 +46,7 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
   for (Plan& plan : handle.plans) {
     if (&plan != kept) close_plan(plan, wanted == Rights::write ? Rights::none : Rights::read, site);
   }
+  if (wanted == Rights::write) handle.has_stand_in = false;
   if (!handle.outpost) return;
   Newer& newer = handle.outpost->newer;
   if (needs_contents && newer == Newer::outpost) {
@@ -48,6 +54,16 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
     newer = Newer::neither;
   }
   if (wanted == Rights::write) newer = Newer::runtime;
+}
+
+NodeRef invalidate(Handle& handle, bool frees) {
+  make_usable(handle, Rights::write, false, {});
+  handle.ready = Rights::none;
+  handle.is_initialised = false;
+  if (handle.outpost) handle.outpost->newer = Newer::neither;
+  const std::array access{strictly(handle, frees ? Mode::discard : Mode::fence)};
+  return submit_chore(engine_of(handle), {"invalidation", access},
+                      [](core::Node& node) { node.operands[0].datum->written = false; });
 }
 
 void update_outpost(Handle& handle, Site site) {
@@ -72,7 +88,9 @@ void yield_to_outpost(Handle& handle, Site site) {
 
 Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential, Site site) {
   Handle& data = checked(handle);
-  const int bits = (mode & STARPU_MPI_REDUX) != 0 ? STARPU_RW | STARPU_COMMUTE : mode;
+  const bool is_in_place =
+      (mode & STARPU_MPI_REDUX) != 0 || ((mode & STARPU_REDUX) != 0 && !reduces_on_host(data));
+  const int bits = is_in_place ? STARPU_RW | STARPU_COMMUTE : mode;
   Access access{.datum = data.datum(), .mode = static_cast<Mode>(bits & STARPU_RW)};
   if (!sequential || !data.is_sequential.load(std::memory_order_relaxed))
     access.order = detail::Ordering::none;
@@ -100,6 +118,23 @@ void* interface_for(detail::Binding operand, unsigned node) {
 starpu_data_handle_t handle_of(detail::Binding operand) { return static_cast<Handle*>(operand.layout); }
 
 starpu_data_handle_t handle_of(const core::Datum& datum) { return static_cast<Handle*>(datum.layout.get()); }
+
+std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle) {
+  std::vector<Handle*> found;
+  if (handle->may_be_dropped) return found;
+  const auto add = [&](Handle& relative) { found.push_back(&relative); };
+  const std::scoped_lock lock{registry().mutex};
+  const Plan* own = nullptr;
+  for (Handle* level = handle; level != nullptr; level = own != nullptr ? own->parent : nullptr) {
+    if (level != handle) add(*level);
+    for (const Plan& plan : level->plans) {
+      if (&plan == own) continue;
+      for (Handle* child : plan.children) for_family(*child, add);
+    }
+    own = level->part_of;
+  }
+  return found;
+}
 
 core::Datum& datum_of(starpu_data_handle_t handle) { return *checked(handle).datum(); }
 

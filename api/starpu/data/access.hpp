@@ -10,6 +10,9 @@ namespace orrery::starpu {
 /// `needs_contents`. It does not initialise them.
 void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, const Plan* kept = nullptr);
 
+/// Returns the node after which the handle has no contents.
+NodeRef invalidate(Handle& handle, bool frees);
+
 /// Brings the outpost, if there is one, up to date.
 void update_outpost(Handle& handle, Site site);
 /// The outpost is about to hold the only true contents.

@@ -38,6 +38,15 @@ struct Request {
   bool is_on_host = false;
 };
 
+void add_outpost_on_disk(Handle& handle, unsigned node) {
+  const starpu_data_interface_ops& ops = handle.ops();
+  if (ops.allocate_data_on_node == nullptr || ops.free_data_on_node == nullptr ||
+      ops.allocate_data_on_node(handle.interface_on(node), node) < 0)
+    fail(fmt::format("there is no room for acquired data on the disk of memory node {}", node));
+  handle.outpost = Outpost{node, Outpost::Newer::runtime, true};
+  review_dropping(handle);
+}
+
 Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool sequential) {
   if ((mode & STARPU_RW) == 0 || (mode & (STARPU_SCRATCH | STARPU_REDUX)) != 0)
     fail("data can be acquired only with STARPU_R, STARPU_W or STARPU_RW");
@@ -47,6 +56,7 @@ Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool seq
   if (!sequential || !handle.is_sequential) request.access.order = detail::Ordering::none;
 
   const std::scoped_lock lock{registry().mutex};
+  if (node >= 0 && !handle.outpost && disk_of(node) != nullptr) add_outpost_on_disk(handle, node);
   if (node < 0) {
     make_usable(handle, writes ? Rights::write : Rights::read, true, {});
   } else if (handle.outpost && std::cmp_equal(node, handle.outpost->node)) {
@@ -54,7 +64,7 @@ Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool seq
     if (writes) yield_to_outpost(handle, {});
     request.access.order = detail::Ordering::after_all;
   } else if (disk_of(node) != nullptr) {
-    fail("data can be acquired on a disk only if that is its home");
+    fail("data cannot be acquired on a disk while it has a buffer on another disk or an accelerator");
   } else {
     request.access =
         prepare_access(&handle, static_cast<starpu_data_access_mode>(mode & ~STARPU_COMMUTE), sequential, {});

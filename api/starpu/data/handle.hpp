@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <source_location>
+#include <vector>
 
 #include <orrery/task.hpp>
 
@@ -30,6 +31,10 @@ void* interface_for(detail::Binding operand, unsigned node);
 /// The handle behind an operand. Scratch data and the accumulators of a reduction have their own.
 starpu_data_handle_t handle_of(detail::Binding operand);
 starpu_data_handle_t handle_of(const core::Datum& datum);
+
+/// The other handles that may share elements with it: its parts, its wholes, and the parts of their other
+/// plans.
+std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle);
 
 core::Datum& datum_of(starpu_data_handle_t handle);
 /// Whether the interface is one of the library's own, whose packed form holds all of the data.

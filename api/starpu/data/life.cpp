@@ -24,7 +24,10 @@ _starpu_data_state::_starpu_data_state(starpu_data_interface_ops& ops, int home,
   }
 }
 
-_starpu_data_state::~_starpu_data_state() { close(this); }
+_starpu_data_state::~_starpu_data_state() {
+  if (outpost && outpost->is_owned) ops().free_data_on_node(interface_on(outpost->node), outpost->node);
+  close(this);
+}
 
 std::unique_ptr<orrery::detail::Layout> _starpu_data_state::twin() const {
   auto copy = std::make_unique<Handle>(ops(), -1, description().data());
@@ -49,16 +52,9 @@ NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
 }
 
 NodeRef submit_invalidation(starpu_data_handle_t handle, bool frees) {
-  core::Engine& engine = engine_of(checked(handle));
-  wait_for_room(engine);
+  wait_for_room(engine_of(checked(handle)));
   const std::scoped_lock lock{registry().mutex};
-  make_usable(*handle, Rights::write, false, {});
-  handle->ready = Rights::none;
-  handle->is_initialised = false;
-  if (handle->outpost) handle->outpost->newer = Outpost::Newer::neither;
-  const std::array access{strictly(*handle, frees ? Mode::discard : Mode::fence)};
-  return submit_chore(engine, {"invalidation", access},
-                      [](core::Node& node) { node.operands[0].datum->written = false; });
+  return invalidate(*handle, frees);
 }
 
 }  // namespace

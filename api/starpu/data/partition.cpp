@@ -34,7 +34,7 @@ Plan& make_plan(Handle& parent, starpu_data_filter* filter) {
     child.is_sequential = parent.is_sequential.load();
     child.write_through = parent.write_through.load();
     child.methods = parent.methods;
-    child.datum()->name.label = parent.datum()->name.label;
+    if (const char* name = parent.datum()->name.label) starpu_data_set_name(&child, name);
     plan.children.push_back(&child);
   }
   return plan;

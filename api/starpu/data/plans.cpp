@@ -55,6 +55,10 @@ void close_plan(Plan& plan, Rights kept, Site site) {
   if (plan.rights <= kept) return;
   for (Handle* child : plan.children) {
     for (Plan& inner : child->plans) close_plan(inner, kept, site);
+    if (child->outpost) {
+      make_usable(*child, Rights::read, true, site);
+      child->outpost->newer = Outpost::Newer::runtime;
+    }
     child->ready = Rights::none;
     if (child->is_initialised) plan.parent->is_initialised = true;
   }

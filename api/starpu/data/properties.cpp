@@ -134,7 +134,11 @@ unsigned starpu_data_get_sequential_consistency_flag(starpu_data_handle_t handle
 }
 
 void starpu_data_set_name(starpu_data_handle_t handle, const char* name) {
-  datum_of(handle).name.label = name != nullptr ? lasting_name(name) : nullptr;
+  const std::scoped_lock lock{registry().mutex};
+  auto& kept = checked(handle).name;
+  if (!kept) kept = std::make_unique<decltype(handle->name)::element_type>();
+  if (name != nullptr) std::snprintf(kept->data(), kept->size(), "%s", name);
+  datum_of(handle).name.label = name != nullptr ? kept->data() : nullptr;
 }
 
 void starpu_data_set_coordinates(starpu_data_handle_t handle, unsigned count, ...) {

@@ -7,15 +7,15 @@
 
 #include "data/access.hpp"
 #include "tasks/codelet.hpp"
+#include "tasks/job.hpp"
 
 namespace orrery::starpu {
 namespace {
 
+/// Null if there is none.
 starpu_cpu_func_t cpu_function_of(const starpu_codelet& codelet) {
-  const starpu_cpu_func_t function = implementation_of(codelet, DeviceKind::cpu, 0).function;
-  if (function == nullptr)
-    fail("the codelets of starpu_data_set_reduction_methods need a CPU implementation");
-  return function;
+  const auto variant = first_implementation(codelet, DeviceKind::cpu, 0);
+  return variant ? implementation_of(codelet, DeviceKind::cpu, *variant).function : nullptr;
 }
 
 /// The kernel finds a current task, as it would if it had been submitted.
@@ -39,7 +39,7 @@ void complete(starpu_codelet* codelet, std::initializer_list<starpu_data_access_
   if (codelet == nullptr) return;
   if (codelet->nbuffers == 0) codelet->nbuffers = static_cast<int>(modes.size());
   for (std::size_t buffer = 0; buffer < modes.size(); ++buffer) {
-    if (codelet->modes[buffer] == STARPU_NONE) codelet->modes[buffer] = modes.begin()[buffer];
+    if (codelet->modes[buffer] == no_mode) codelet->modes[buffer] = modes.begin()[buffer];
   }
 }
 
@@ -55,6 +55,13 @@ void combine(detail::Binding from, detail::Binding into) {
 
 }  // namespace
 
+bool reduces_on_host(const Handle& handle) {
+  const auto lacks_cpu = [](const starpu_codelet* codelet) {
+    return codelet != nullptr && cpu_function_of(*codelet) == nullptr;
+  };
+  return !lacks_cpu(handle.methods.combine) && !lacks_cpu(handle.methods.initialise);
+}
+
 const detail::Reducer& reducer_for(const Handle& handle) {
   static constexpr detail::Reducer reducer{initialise, combine};
   if (handle.methods.combine == nullptr || handle.methods.initialise == nullptr)
@@ -63,6 +70,14 @@ const detail::Reducer& reducer_for(const Handle& handle) {
 }
 
 void submit_initialisation(Handle& handle, Site site) {
+  if (cpu_function_of(*handle.methods.initialise) == nullptr) {
+    starpu_task& task = *starpu_task_create();
+    task.cl = handle.methods.initialise;
+    task.cl_arg = handle.methods.initialise_argument;
+    task.handles[0] = &handle;
+    if (submit(task, site, false) != 0) fail("no worker can run the initialisation codelet of a handle");
+    return;
+  }
   submit_on_host("initialisation", strictly(handle, Mode::update), site, [](const detail::Binding* operands) {
     if (!operands[0].layout->datum()->written) initialise(operands[0]);
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <list>
 #include <memory>
@@ -30,11 +31,13 @@ struct Plan {
   bool is_partition = false;
 };
 
-/// A buffer of the program's on an accelerator or a disk. Tasks do not use it: it is copied to and from the
+/// A buffer on an accelerator or a disk. Tasks do not use it: it is copied to and from the
 /// host when the other is out of date.
 struct Outpost {
   unsigned node;
   enum class Newer : std::uint8_t { neither, outpost, runtime } newer;
+  /// The runtime has allocated it, for an acquire on a disk, and frees it with the handle.
+  bool is_owned = false;
 };
 
 /// What all handles share.
@@ -74,7 +77,11 @@ struct _starpu_data_state final : orrery::starpu::InterfaceLayout {  // NOLINT(b
   orrery::starpu::Plan* part_of = nullptr;
   std::list<orrery::starpu::Plan> plans;
   std::optional<orrery::starpu::Outpost> outpost;
+  /// The handle is invalid, and its contents are those that the initialisation codelet has made for readers.
+  bool has_stand_in = false;
   bool may_spill = true;
+  /// It never moves, since messages may read it at any time. A longer name is cut.
+  std::unique_ptr<std::array<char, 96>> name;
   std::vector<int> coordinates;
 
   std::mutex grants_mutex;

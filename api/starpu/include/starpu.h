@@ -75,13 +75,19 @@ struct starpu_conf {
   int nmpi_ms;
   int ntcpip_ms;
 
-  /* Hints. Orrery chooses cores and devices among those that the process may use. */
+  /* Positions among the hardware threads and the devices that the process may use. */
   unsigned use_explicit_workers_bindid;
   unsigned workers_bindid[STARPU_NMAXWORKERS];
   unsigned use_explicit_workers_cuda_gpuid;
   unsigned workers_cuda_gpuid[STARPU_NMAXWORKERS];
   unsigned use_explicit_workers_opencl_gpuid;
   unsigned workers_opencl_gpuid[STARPU_NMAXWORKERS];
+  unsigned use_explicit_workers_hip_gpuid;
+  unsigned workers_hip_gpuid[STARPU_NMAXWORKERS];
+  unsigned use_explicit_workers_max_fpga_deviceid;
+  unsigned workers_max_fpga_deviceid[STARPU_NMAXWORKERS];
+  unsigned use_explicit_workers_mpi_ms_deviceid;
+  unsigned workers_mpi_ms_deviceid[STARPU_NMAXWORKERS];
 
   int bus_calibrate;
   int calibrate;
@@ -94,6 +100,8 @@ struct starpu_conf {
   int disable_asynchronous_opencl_copy;
   int disable_asynchronous_mic_copy;
   int disable_asynchronous_mpi_ms_copy;
+  int disable_asynchronous_tcpip_ms_copy;
+  int disable_asynchronous_max_fpga_copy;
   int enable_map;
 
   struct starpu_driver* not_launched_drivers;
@@ -134,14 +142,24 @@ int starpu_asynchronous_cuda_copy_disabled(void);
 int starpu_asynchronous_opencl_copy_disabled(void);
 int starpu_asynchronous_mic_copy_disabled(void);
 int starpu_asynchronous_mpi_ms_copy_disabled(void);
+int starpu_asynchronous_hip_copy_disabled(void);
+int starpu_asynchronous_max_fpga_copy_disabled(void);
+int starpu_asynchronous_tcpip_ms_copy_disabled(void);
+int starpu_asynchronous_copy_disabled_for(enum starpu_node_kind kind);
+int starpu_map_enabled(void);
+
+/* These have nothing to do, as in a StarPU without such devices. */
+void starpu_drivers_preinit(void);
+void starpu_hipblas_init(void);
+void starpu_hipblas_shutdown(void);
 
 void starpu_display_stats(void);
 
-static __inline__ void starpu_get_version(int* major, int* minor, int* release) {
-  *major = STARPU_MAJOR_VERSION;
-  *minor = STARPU_MINOR_VERSION;
-  *release = STARPU_RELEASE_VERSION;
-}
+/* One library serves both versions, so the macro gives that of the headers. The function gives the latest. */
+void starpu_get_version(int* major, int* minor, int* release);
+#define starpu_get_version(major, minor, release)                           \
+  ((void)(*(major) = STARPU_MAJOR_VERSION, *(minor) = STARPU_MINOR_VERSION, \
+          *(release) = STARPU_RELEASE_VERSION))
 
 #ifdef __cplusplus
 }

@@ -16,7 +16,11 @@ typedef struct _starpu_data_state* starpu_data_handle_t;
 typedef struct starpu_arbiter* starpu_arbiter_t;
 
 enum starpu_data_access_mode {
+#if STARPU_MINOR_VERSION >= 4
+  STARPU_NONE = 0x800,
+#else
   STARPU_NONE = 0,
+#endif
   STARPU_R = 0x1,
   STARPU_W = 0x2,
   STARPU_RW = 0x3,
@@ -27,8 +31,9 @@ enum starpu_data_access_mode {
   STARPU_LOCALITY = 0x40,
   STARPU_MPI_REDUX = 0x80,
   STARPU_NOPLAN = 0x100,
+  STARPU_UNMAP = 0x200,
   STARPU_NOFOOTPRINT = 0x400,
-  STARPU_ACCESS_MODE_MAX = 0x800
+  STARPU_ACCESS_MODE_MAX = 0x1000
 };
 
 enum starpu_is_prefetch {
@@ -106,7 +111,6 @@ starpu_arbiter_t starpu_arbiter_create(void);
 void starpu_arbiter_destroy(starpu_arbiter_t arbiter);
 void starpu_data_assign_arbiter(starpu_data_handle_t handle, starpu_arbiter_t arbiter);
 
-/* Both codelets need a CPU implementation. */
 void starpu_data_set_reduction_methods(starpu_data_handle_t handle, struct starpu_codelet* combine,
                                        struct starpu_codelet* initialise);
 void starpu_data_set_reduction_methods_with_args(starpu_data_handle_t handle, struct starpu_codelet* combine,

@@ -27,6 +27,7 @@ int starpu_mpi_initialize(void);
 int starpu_mpi_initialize_extended(int* rank, int* size);
 int starpu_mpi_shutdown(void);
 int starpu_mpi_shutdown_comm(MPI_Comm comm);
+int starpu_mpi_get_thread_cpuid(void);
 
 /* Communicators and tags. */
 
@@ -40,7 +41,8 @@ int starpu_mpi_world_size(void);
 int starpu_mpi_comm_get_attr(MPI_Comm comm, int key, void* value, int* is_set);
 int64_t starpu_mpi_tags_allocate(int64_t count);
 void starpu_mpi_tags_free(int64_t first);
-/* A hint: Orrery talks on a communicator of its own, so no tag of the program's can clash. */
+/* The MPI tag of the one message that Orrery sends from one rank to another on a communicator of the
+ * program's. It sends none on MPI_COMM_WORLD, or on the communicator given at the start. */
 int starpu_mpi_get_communication_tag(void);
 void starpu_mpi_set_communication_tag(int tag);
 
@@ -99,7 +101,7 @@ int starpu_mpi_irecv_array_detached_unlock_tag(unsigned count, starpu_data_handl
                                                starpu_mpi_tag_t* tags, MPI_Comm* comms,
                                                starpu_tag_t unlocked);
 
-/* It waits for the other ranks, but not for tasks or messages. */
+/* It waits for the other ranks. In version 1.3 it first waits for this rank's tasks and transfers. */
 int starpu_mpi_barrier(MPI_Comm comm);
 /* It waits for this rank's tasks and transfers on every communicator, but not for the other ranks. */
 int starpu_mpi_wait_for_all(MPI_Comm comm);
@@ -163,6 +165,8 @@ struct starpu_mpi_task_exchange_params {
   int do_execute;
   int xrank;
   int priority;
+  int me;
+  int exchange_needed;
 };
 
 int starpu_mpi_task_exchange_data_before_execution(MPI_Comm comm, struct starpu_task* task,
@@ -171,6 +175,18 @@ int starpu_mpi_task_exchange_data_before_execution(MPI_Comm comm, struct starpu_
 int starpu_mpi_task_exchange_data_after_execution(MPI_Comm comm, struct starpu_data_descr* operands,
                                                   unsigned count,
                                                   struct starpu_mpi_task_exchange_params params);
+
+int starpu_mpi_task_exchange_data_before_execution_on_node(MPI_Comm comm, struct starpu_task* task,
+                                                           struct starpu_data_descr* operands,
+                                                           struct starpu_mpi_task_exchange_params* params,
+                                                           int rank);
+/* For one operand. The program sets `xrank` and `priority` itself. */
+int starpu_mpi_exchange_data_before_execution(MPI_Comm comm, starpu_data_handle_t handle,
+                                              enum starpu_data_access_mode mode,
+                                              struct starpu_mpi_task_exchange_params* params);
+int starpu_mpi_exchange_data_after_execution(MPI_Comm comm, starpu_data_handle_t handle,
+                                             enum starpu_data_access_mode mode,
+                                             struct starpu_mpi_task_exchange_params params);
 
 int starpu_mpi_pre_submit_hook_register(void (*hook)(struct starpu_task*));
 int starpu_mpi_pre_submit_hook_unregister(void);
@@ -210,8 +226,11 @@ void starpu_mpi_coop_sends_set_use(int is_used);
 int starpu_mpi_coop_sends_get_use(void);
 void starpu_mpi_coop_sends_data_handle_nb_sends(starpu_data_handle_t handle, int count);
 
-/* Collectives. Every rank of the communicator takes part in a reduction. */
+/* Collectives. In version 1.3 every rank takes part in a reduction; in 1.4, only the owner and the
+ * contributors. */
 
+/* For each rank, whether it is known here to contribute to the reduction under way; null if there is none. */
+char* starpu_mpi_data_get_redux_map(starpu_data_handle_t handle);
 int starpu_mpi_redux_data(MPI_Comm comm, starpu_data_handle_t handle);
 int starpu_mpi_redux_data_prio(MPI_Comm comm, starpu_data_handle_t handle, int priority);
 int starpu_mpi_redux_data_tree(MPI_Comm comm, starpu_data_handle_t handle, int arity);

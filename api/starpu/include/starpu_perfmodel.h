@@ -35,15 +35,17 @@ struct starpu_perfmodel_per_arch {
   starpu_perfmodel_per_arch_size_base size_base;
 };
 
+#define starpu_per_arch_perfmodel starpu_perfmodel_per_arch
+
 enum starpu_perfmodel_type {
   STARPU_PERFMODEL_INVALID,
   STARPU_PER_WORKER,
   STARPU_PER_ARCH,
   STARPU_COMMON,
-  STARPU_HISTORY_BASED,
-  STARPU_REGRESSION_BASED,
-  STARPU_NL_REGRESSION_BASED,
-  STARPU_MULTIPLE_REGRESSION_BASED
+  STARPU_HISTORY_BASED = 4,
+  STARPU_REGRESSION_BASED = 5,
+  STARPU_NL_REGRESSION_BASED = 6,
+  STARPU_MULTIPLE_REGRESSION_BASED = 7
 };
 
 typedef struct orrery_starpu_model_state* starpu_perfmodel_state_t;
@@ -89,7 +91,7 @@ int starpu_perfmodel_get_narch_combs(void);
 int starpu_perfmodel_arch_comb_add(int count, struct starpu_perfmodel_device* devices);
 int starpu_perfmodel_arch_comb_get(int count, struct starpu_perfmodel_device* devices);
 struct starpu_perfmodel_arch* starpu_perfmodel_arch_comb_fetch(int combination);
-char* starpu_perfmodel_get_archtype_name(enum starpu_worker_archtype type);
+orrery_starpu_name starpu_perfmodel_get_archtype_name(enum starpu_worker_archtype type);
 void starpu_perfmodel_get_arch_name(struct starpu_perfmodel_arch* arch, char* name, size_t room,
                                     unsigned implementation);
 

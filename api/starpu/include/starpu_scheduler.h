@@ -51,6 +51,8 @@ int starpu_push_task_end(struct starpu_task* task);
 
 void starpu_worker_get_sched_condition(int workerid, starpu_pthread_mutex_t** sched_mutex,
                                        starpu_pthread_cond_t** sched_cond);
+void starpu_wake_all_blocked_workers(void);
+int starpu_wake_worker(int workerid);
 int starpu_wake_worker_relax(int workerid);
 int starpu_wake_worker_relax_light(int workerid);
 int starpu_wake_worker_no_relax(int workerid);

@@ -20,11 +20,12 @@ extern "C" {
 #define STARPU_CPU 0x002ULL
 #define STARPU_CUDA 0x004ULL
 #define STARPU_OPENCL 0x008ULL
-#define STARPU_HIP 0x010ULL
-#define STARPU_MIC 0x020ULL
+#define STARPU_HIP 0x100ULL
+#define STARPU_MIC 0x010ULL
 #define STARPU_MPI_MS 0x040ULL
 #define STARPU_TCPIP_MS 0x080ULL
-#define STARPU_MAX_FPGA 0x100ULL
+#define STARPU_MAX_FPGA 0x020ULL
+#define STARPU_WORKER_TO_MASK(type) (2ULL << (type))
 
 /* For a codelet's flags, and those of its kernels. */
 #define STARPU_CODELET_SIMGRID_EXECUTE 1
@@ -50,7 +51,7 @@ extern "C" {
 #define STARPU_TASK_TYPE_INTERNAL 1
 #define STARPU_TASK_TYPE_DATA_ACQUIRE 2
 
-enum starpu_codelet_type { STARPU_SEQ, STARPU_SPMD, STARPU_FORKJOIN };
+enum starpu_codelet_type { STARPU_SEQ = 0, STARPU_SPMD = 1, STARPU_FORKJOIN = 2 };
 
 enum starpu_task_status {
   STARPU_TASK_INIT,
@@ -139,7 +140,7 @@ struct starpu_task {
   void** dyn_interfaces;
   enum starpu_data_access_mode* dyn_modes;
   starpu_data_handle_t handles[STARPU_NMAXBUFS];
-  void* interfaces[STARPU_NMAXBUFS];
+  void* interfaces[STARPU_NMAXBUFS + 1]; /* A null one follows the last. */
   enum starpu_data_access_mode modes[STARPU_NMAXBUFS];
   unsigned char* handles_sequential_consistency;
 
@@ -274,7 +275,7 @@ struct starpu_task* starpu_task_get_current(void);
 int starpu_task_get_current_data_node(unsigned i);
 const char* starpu_task_get_model_name(struct starpu_task* task);
 const char* starpu_task_get_name(struct starpu_task* task);
-const char* starpu_task_status_get_as_string(enum starpu_task_status status);
+char* starpu_task_status_get_as_string(enum starpu_task_status status);
 
 unsigned starpu_task_get_implementation(struct starpu_task* task);
 void starpu_task_set_implementation(struct starpu_task* task, unsigned impl);

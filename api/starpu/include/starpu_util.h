@@ -33,6 +33,8 @@
 #define STARPU_ATTRIBUTE_UNUSED __attribute__((__unused__))
 #define STARPU_ATTRIBUTE_VISIBILITY_DEFAULT __attribute__((__visibility__("default")))
 #define STARPU_ATTRIBUTE_WARN_UNUSED_RESULT __attribute__((__warn_unused_result__))
+#define STARPU_VISIBILITY_PUSH_HIDDEN _Pragma("GCC visibility push(hidden)")
+#define STARPU_VISIBILITY_POP _Pragma("GCC visibility pop")
 #define STARPU_WARN_UNUSED_RESULT STARPU_ATTRIBUTE_WARN_UNUSED_RESULT
 #ifdef STARPU_USE_DEPRECATED_API
 #define STARPU_DEPRECATED
@@ -55,6 +57,7 @@ void orrery_starpu_print_backtrace(void);
 }
 #endif
 
+#define starpu_strerror_r(error, buffer, room) ((void)snprintf((buffer), (room), "%s", strerror(error)))
 #define STARPU_DUMP_BACKTRACE() orrery_starpu_print_backtrace()
 
 /* A message is a literal format and its values. The blank before it allows an empty one. */
@@ -78,6 +81,11 @@ void orrery_starpu_print_backtrace(void);
   } while (0)
 #define STARPU_ASSERT(condition) ORRERY_STARPU_ASSERT(condition, #condition, "")
 #define STARPU_ASSERT_MSG(condition, ...) ORRERY_STARPU_ASSERT(condition, #condition, __VA_ARGS__)
+#define STARPU_ASSERT_MSG_ALWAYS(condition, ...)                             \
+  do {                                                                       \
+    if (STARPU_UNLIKELY(!(condition)))                                       \
+      ORRERY_STARPU_ABORT("assertion `" #condition "` failed", __VA_ARGS__); \
+  } while (0)
 #define STARPU_ASSERT_ACCESSIBLE(address) ((void)(*(const volatile char*)(address) + 0))
 #ifdef __cplusplus
 #define STARPU_STATIC_ASSERT(condition) static_assert(condition, #condition)
@@ -94,11 +102,11 @@ void orrery_starpu_print_backtrace(void);
   }
 #define STARPU_CHECK_RETURN_VALUE(result, ...) STARPU_CHECK_RETURN_VALUE_IS(result, 0, __VA_ARGS__)
 
-/* Each serves every width. Additions and ors give the new value; swaps and exchanges give the old one. */
+/* Each serves every width. Additions give the new value, and the others the old one. */
 #define STARPU_ATOMIC_ADD(address, amount) __sync_add_and_fetch(address, amount)
 #define STARPU_ATOMIC_ADDL STARPU_ATOMIC_ADD
 #define STARPU_ATOMIC_ADD64 STARPU_ATOMIC_ADD
-#define STARPU_ATOMIC_OR(address, bits) __sync_or_and_fetch(address, bits)
+#define STARPU_ATOMIC_OR(address, bits) __sync_fetch_and_or(address, bits)
 #define STARPU_ATOMIC_ORL STARPU_ATOMIC_OR
 #define STARPU_ATOMIC_OR64 STARPU_ATOMIC_OR
 #define STARPU_BOOL_COMPARE_AND_SWAP(address, from, to) __sync_bool_compare_and_swap(address, from, to)

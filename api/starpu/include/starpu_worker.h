@@ -18,9 +18,9 @@ struct starpu_tree;
 
 /* Orrery has CPU, CUDA and OpenCL workers. The other kinds always count zero. */
 enum starpu_worker_archtype {
-  STARPU_CPU_WORKER,
-  STARPU_CUDA_WORKER,
-  STARPU_OPENCL_WORKER,
+  STARPU_CPU_WORKER = 0,
+  STARPU_CUDA_WORKER = 1,
+  STARPU_OPENCL_WORKER = 2,
   STARPU_MIC_WORKER,
   STARPU_MAX_FPGA_WORKER,
   STARPU_MPI_MS_WORKER,
@@ -29,20 +29,27 @@ enum starpu_worker_archtype {
   STARPU_NARCH,
   STARPU_ANY_WORKER = 255
 };
+#define STARPU_UNKNOWN_WORKER ((enum starpu_worker_archtype)254)
+
+#if STARPU_MINOR_VERSION >= 4
+typedef const char* orrery_starpu_name;
+#else
+typedef char* orrery_starpu_name;
+#endif
 
 enum starpu_node_kind {
   STARPU_UNUSED,
   STARPU_CPU_RAM,
   STARPU_CUDA_RAM,
   STARPU_OPENCL_RAM,
-  STARPU_DISK_RAM,
-  STARPU_MIC_RAM,
-  STARPU_MPI_MS_RAM,
   STARPU_MAX_FPGA_RAM,
+  STARPU_DISK_RAM,
+  STARPU_MPI_MS_RAM,
   STARPU_TCPIP_MS_RAM,
   STARPU_HIP_RAM,
   STARPU_MAX_RAM = STARPU_HIP_RAM,
-  STARPU_NRAM
+  STARPU_NRAM,
+  STARPU_MIC_RAM = STARPU_NRAM
 };
 
 /* Counts and kinds. */
@@ -64,7 +71,11 @@ int starpu_worker_get_devids(enum starpu_worker_archtype type, int* devids, int 
 int starpu_worker_get_stream_workerids(unsigned devid, int* workerids, enum starpu_worker_archtype type);
 unsigned starpu_worker_archtype_is_valid(enum starpu_worker_archtype type);
 enum starpu_worker_archtype starpu_arch_mask_to_worker_archtype(unsigned mask);
-char* starpu_worker_get_type_as_string(enum starpu_worker_archtype type);
+orrery_starpu_name starpu_worker_get_type_as_string(enum starpu_worker_archtype type);
+enum starpu_worker_archtype starpu_worker_get_type_from_string(const char* name);
+unsigned starpu_worker_type_can_execute_task(enum starpu_worker_archtype type,
+                                             const struct starpu_task* task);
+void starpu_worker_wait_for_initialisation(void);
 const char* starpu_worker_get_type_as_env_var(enum starpu_worker_archtype type);
 void starpu_worker_display_names(FILE* output, enum starpu_worker_archtype type);
 void starpu_worker_display_count(FILE* output, enum starpu_worker_archtype type);
@@ -89,6 +100,7 @@ int starpu_worker_get_bindid(int workerid);
 int starpu_bindid_get_workerids(int bindid, int** workerids);
 struct starpu_tree* starpu_workers_get_tree(void);
 int starpu_get_pu_os_index(unsigned logical_index);
+int starpu_cpu_os_index(int cpuid);
 void starpu_display_bindings(void);
 #ifdef STARPU_HAVE_HWLOC
 hwloc_topology_t starpu_get_hwloc_topology(void);
@@ -101,7 +113,7 @@ hwloc_obj_t starpu_worker_get_hwloc_obj(int workerid);
 unsigned starpu_memory_nodes_get_count(void);
 unsigned starpu_memory_nodes_get_count_by_kind(enum starpu_node_kind kind);
 unsigned starpu_memory_node_get_ids_by_type(enum starpu_node_kind kind, unsigned* nodes, unsigned maxsize);
-int starpu_memory_nodes_get_numa_count(void);
+unsigned starpu_memory_nodes_get_numa_count(void);
 int starpu_memory_nodes_numa_id_to_devid(int osid);
 int starpu_memory_nodes_numa_devid_to_id(unsigned id);
 int starpu_memory_node_get_name(unsigned node, char* name, size_t size);

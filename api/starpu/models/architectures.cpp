@@ -113,10 +113,10 @@ starpu_perfmodel_arch* starpu_worker_get_perf_archtype(int worker, unsigned /*co
   return combinations().at(starpu_perfmodel_arch_comb_add(1, &device));
 }
 
-char* starpu_perfmodel_get_archtype_name(starpu_worker_archtype type) {
+const char* starpu_perfmodel_get_archtype_name(starpu_worker_archtype type) {
   static constexpr std::array names{"cpu", "cuda", "opencl", "mic", "fpga", "mpi_ms", "tcpip_ms", "hip"};
   static_assert(names.size() == STARPU_NARCH);
-  return const_cast<char*>(type < STARPU_NARCH ? names[type] : "unknown");
+  return type < STARPU_NARCH ? names[type] : "unknown";
 }
 
 void starpu_perfmodel_get_arch_name(starpu_perfmodel_arch* arch, char* name, size_t room,

@@ -19,7 +19,7 @@ struct Buffer {
 
 /// Without those that the task leaves out.
 inline auto buffers_of(const starpu_task& task) {
-  const auto is_used = [&task](unsigned index) { return mode_of(task, index) != STARPU_NONE; };
+  const auto is_used = [&task](unsigned index) { return mode_of(task, index) != no_mode; };
   const auto buffer = [&task](unsigned index) {
     return Buffer{index, STARPU_TASK_GET_HANDLE(&task, index), mode_of(task, index)};
   };

@@ -10,7 +10,9 @@ target_sources(orrery_starpu PRIVATE
   datatype.cpp
   exchange.cpp
   forms.cpp
+  fortran.cpp
   insert.cpp
+  introductions.cpp
   lifetime.cpp
   messages.cpp
   movement.cpp
@@ -23,6 +25,11 @@ target_sources(orrery_starpu PRIVATE
 target_link_libraries(orrery_starpu PRIVATE orrery_mpi)
 
 # What stands in front of MPI is only for the programs that use StarPU-MPI.
-starpu_library(orrery_starpu_mpi)
-target_sources(orrery_starpu_mpi PRIVATE entry.cpp)
-target_link_libraries(orrery_starpu_mpi PUBLIC orrery_starpu MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+foreach(minor ${starpu_minors})
+  set(library orrery_starpu_mpi${minor})
+  starpu_library(${library})
+  starpu_library_name(${library} libstarpumpi-1.${minor}.so)
+  target_sources(${library} PRIVATE entry.cpp)
+  target_compile_definitions(${library} PRIVATE ORRERY_MINOR_VERSION=${minor})
+  target_link_libraries(${library} PUBLIC orrery_starpu MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+endforeach()

@@ -18,6 +18,7 @@ using Kind = Message::Kind;
 void barrier(MPI_Comm comm) {
   constexpr const char* call = "starpu_mpi_barrier";
   const Communicator& within = world().communicators[comm];
+  if (world().minor_version < 4) wait_for_local_work(world(), call);
   starpu_data_handle_t told = nullptr;
   starpu_data_handle_t heard = nullptr;
   starpu_void_data_register(&told);
@@ -60,6 +61,7 @@ int spread(const char* call, Direction direction, std::span<starpu_data_handle_t
       if (handle == nullptr) continue;
       Registration& data = settled(call, handle, within);
       if (direction == Direction::from_root) {
+        data.flush_overlapping(world());
         const core::Submission lock{world().engine};
         data.forget_copies();
       }
@@ -111,6 +113,7 @@ int starpu_mpi_data_cpy_priority(starpu_data_handle_t to, starpu_data_handle_t f
     const bool sends = within.rank == sender;
     const bool receives = within.rank == target.given_rank;
     starpu_mpi_cache_flush(comm, to);
+    target.flush_overlapping(world());
     if (sends && receives)
       return starpu_data_cpy_priority(to, from, asynchronous, callback, argument, priority);
     if (!sends && !receives) return 0;

@@ -11,7 +11,8 @@
 
 namespace orrery::starpu {
 
-Communicator::Communicator(MPI_Comm given, MPI_Group job) : comm{given} {
+Communicator::Communicator(MPI_Comm given, MPI_Group job, std::uint64_t own_number)
+    : comm{given}, number{own_number} {
   int is_between_groups = 0;
   if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &is_between_groups);
   if (comm == MPI_COMM_NULL || is_between_groups != 0)
@@ -27,10 +28,8 @@ Communicator::Communicator(MPI_Comm given, MPI_Group job) : comm{given} {
   MPI_Comm_group(comm, &members);
   MPI_Group_translate_ranks(members, count, ranks.data(), job, peers.data());
   MPI_Group_free(&members);
-
-  core::Hash hash;
-  for (const int member : peers) hash.add(member);
-  digest = hash.value();
+  has_sent_to = std::vector<std::atomic<bool>>(count);
+  expects_from = std::vector<std::atomic<bool>>(count);
 }
 
 int Communicator::peer(int its_rank) const {
@@ -47,16 +46,15 @@ int Communicator::rank_of(int peer) const {
 
 mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {
   using mpi::HandleId;
-  const int twin = comm == MPI_COMM_WORLD ? -1 : ordinal;
-  const std::uint64_t space =
-      core::Hash{}.add(digest).add(static_cast<unsigned>(use)).add(use == Use::messages ? twin : 0).value();
-  return {(space & ~HandleId::message) | HandleId::tagged | (use != Use::handles ? HandleId::message : 0),
-          tag};
+  const std::uint64_t space = static_cast<std::uint64_t>(use) * (HandleId::communicator + 1) + number;
+  return {space | HandleId::tagged | (use != Use::handles ? HandleId::message : 0), tag};
 }
 
-Communicators::Communicators(MPI_Comm job) {
+Communicators::Communicators(MPI_Comm job, mpi::Messenger& messenger)
+    : job_comm_{job}, introductions_{messenger} {
   MPI_Comm_group(job, &job_);
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_freed, &attribute_, this);
+  (*this)[job];  // So that it is seen to be freed, after which MPI may give its handle to another.
 }
 
 Communicators::~Communicators() {
@@ -68,22 +66,29 @@ Communicators::~Communicators() {
 
 const Communicator& Communicators::operator[](MPI_Comm comm) {
   const std::scoped_lock lock{mutex_};
-  const auto [entry, is_new] = known_.try_emplace(comm, comm, job_);
-  if (is_new) MPI_Comm_set_attr(comm, attribute_, nullptr);
+  if (const auto found = known_.find(comm); found != known_.end()) return found->second;
+  const std::uint64_t shared_number = comm == MPI_COMM_WORLD ? 0 : 1;
+  const bool is_shared = comm == MPI_COMM_WORLD || comm == job_comm_;
+  const auto entry = known_.try_emplace(comm, comm, job_, is_shared ? shared_number : next_number_++).first;
+  MPI_Comm_set_attr(comm, attribute_, nullptr);
   return entry->second;
 }
 
-void Communicators::add(MPI_Comm comm) {
-  const std::uint64_t digest = (*this)[comm].digest;
-  const std::scoped_lock lock{mutex_};
-  int& ordinal = known_.at(comm).ordinal;
-  if (ordinal == 0 && comm != MPI_COMM_WORLD) ordinal = ++registered_by_digest_[digest];
+void Communicators::connect(const Communicator& within, int rank, bool sends) {
+  if (within.number < Introductions::first_own_number) return;
+  const bool is_any = !sends && rank == MPI_ANY_SOURCE;
+  for (int other = is_any ? 0 : rank; other < (is_any ? within.size() : rank + 1); ++other) {
+    if ((sends ? within.has_sent_to : within.expects_from)[other].exchange(true)) continue;
+    const Introductions::Partner partner{within.comm, within.number, other, within.peers[other]};
+    sends ? introductions_.send(partner) : introductions_.expect(partner);
+  }
 }
 
 int Communicators::on_freed(MPI_Comm comm, int /*key*/, void* /*value*/, void* self) {
   auto& all = *static_cast<Communicators*>(self);
   const std::scoped_lock lock{all.mutex_};
-  all.known_.erase(comm);
+  if (const auto entry = all.known_.extract(comm)) all.introductions_.note_freed(entry.mapped().number);
+  if (comm == all.job_comm_) all.job_comm_ = MPI_COMM_NULL;
   return MPI_SUCCESS;
 }
 

@@ -2,12 +2,13 @@
 
 #include <starpu_mpi.h>
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
 
-#include "transfer.hpp"
+#include "mpi/introductions.hpp"
 
 namespace orrery::starpu {
 
@@ -17,7 +18,7 @@ struct Communicator {
   /// Each has tags of its own.
   enum class Use : std::uint8_t { handles, messages, collectives, barriers };
 
-  Communicator(MPI_Comm given, MPI_Group job);
+  Communicator(MPI_Comm given, MPI_Group job, std::uint64_t own_number);
 
   int size() const { return static_cast<int>(peers.size()); }
   /// Throws UsageError if there is no such rank, or it is no peer.
@@ -26,36 +27,39 @@ struct Communicator {
   mpi::HandleId id(Use use, starpu_mpi_tag_t tag) const;
 
   MPI_Comm comm;
+  /// See `Introductions`.
+  std::uint64_t number;
   int rank = 0;
   std::vector<int> peers;
-  /// Of the members, so that they agree on it with no message.
-  std::uint64_t digest = 0;
-  /// Among those with these members, in the order in which the program has registered them; 0 if it has not.
-  int ordinal = 0;
+  /// By rank: this rank has sent it an introduction, and has posted the receive for one from it.
+  mutable std::vector<std::atomic<bool>> has_sent_to;
+  mutable std::vector<std::atomic<bool>> expects_from;
 };
 
 /// Describes each communicator on its first use, and forgets it when the program frees it. Any thread may
 /// call it.
 class Communicators {
  public:
-  explicit Communicators(MPI_Comm job);
+  Communicators(MPI_Comm job, mpi::Messenger& messenger);
   Communicators(const Communicators&) = delete;
   Communicators& operator=(const Communicators&) = delete;
   ~Communicators();
 
   /// Throws UsageError.
   const Communicator& operator[](MPI_Comm comm);
-  /// Gives its messages tags of their own.
-  void add(MPI_Comm comm);
+  /// Call it before each transfer with that rank. A receive may have `MPI_ANY_SOURCE`.
+  void connect(const Communicator& within, int rank, bool sends);
 
  private:
   static int on_freed(MPI_Comm comm, int key, void* value, void* self);
 
+  MPI_Comm job_comm_;
   MPI_Group job_ = MPI_GROUP_NULL;
   int attribute_ = MPI_KEYVAL_INVALID;
+  Introductions introductions_;
   std::mutex mutex_;
   std::unordered_map<MPI_Comm, Communicator> known_;
-  std::unordered_map<std::uint64_t, int> registered_by_digest_;
+  std::uint64_t next_number_ = Introductions::first_own_number;
 };
 
 }  // namespace orrery::starpu

@@ -14,7 +14,7 @@ namespace orrery::starpu {
 TaskExchange::TaskExchange(MPI_Comm comm, const Task& task, const InsertExtras& extras)
     : within_{ranks_.communicators[comm]}, task_{task} {
   for (const starpu_data_descr& operand : task.operands) {
-    if (operand.handle != nullptr && is_used(operand) &&
+    if (operand.handle != nullptr && (reads(operand) || writes(operand)) &&
         starpu_mpi_data_get_rank(operand.handle) == Registration::no_rank)
       owned(operand.handle, label());
   }
@@ -26,7 +26,7 @@ void TaskExchange::check() const {
   if (rank_ != unknown_rank && rank_ != STARPU_MPI_PER_NODE && (rank_ < 0 || rank_ >= within_.size()))
     refuse(fmt::format("is for rank {}, but there are only {}", rank_, within_.size()));
   for (const starpu_data_descr& operand : task_.operands) {
-    if (operand.handle == nullptr && operand.mode != STARPU_NONE && runs_here())
+    if (operand.handle == nullptr && is_used(operand) && runs_here())
       refuse("runs on this rank, which gives it a null handle");
     const Registration* registration = distributed(operand);
     if (registration == nullptr) continue;
@@ -46,7 +46,7 @@ void TaskExchange::check() const {
 
 Registration* TaskExchange::distributed(const starpu_data_descr& operand) {
   Registration* registration = is_used(operand) ? registration_if_any(operand.handle) : nullptr;
-  return registration != nullptr && registration->given_rank != STARPU_MPI_PER_NODE ? registration : nullptr;
+  return registration != nullptr && registration->given_rank >= 0 ? registration : nullptr;
 }
 
 std::vector<core::Access> TaskExchange::concerns() {
@@ -60,7 +60,12 @@ std::vector<core::Access> TaskExchange::concerns() {
       registration->prepare_to_travel(ranks_, label());
     const auto mode = (reads(operand) ? core::Mode::read : core::Mode::none) |
                       (writes(operand) ? core::Mode::write : core::Mode::none);
-    accesses.push_back({&datum_of(operand.handle), mode});
+    core::Datum* datum = &datum_of(operand.handle);
+    if (const auto same = std::ranges::find(accesses, datum, &core::Access::datum); same != accesses.end()) {
+      same->mode = same->mode | mode;
+    } else {
+      accesses.push_back({datum, mode});
+    }
   }
   return accesses;
 }
@@ -73,15 +78,13 @@ void TaskExchange::begin() {
                        : end_reduction(ranks_, *registration, task_.priority);
     }
   }
-  const std::vector<core::Access> accesses = concerns();
-  for (const core::Access& access : accesses) {
+  for (const core::Access& access : concerns()) {
     const auto& registration = static_cast<const Registration&>(*access.datum->annex);
-    if (!travels(registration) ||
-        (runs_here() ? registration.has_copy : !includes(access.mode, core::Mode::read)))
-      continue;
-    prepare_transfer(ranks_, registration.handle, runs_here() ? STARPU_W : STARPU_R, true, task_.site);
+    if (travels(registration) && includes(access.mode, core::Mode::read) &&
+        !registration.is_at(within_.peer(rank_)))
+      prepare_move(ranks_, within_, registration, partner_for(registration), !runs_here(), task_.site);
+    ranks_.distributor.begin(exchange_of({&access, 1}));
   }
-  run(&mpi::Distributor::begin, accesses);
 }
 
 void TaskExchange::end() {
@@ -89,34 +92,19 @@ void TaskExchange::end() {
   for (const core::Access& access : accesses) {
     const auto& registration = static_cast<const Registration&>(*access.datum->annex);
     if (travels(registration) && includes(access.mode, core::Mode::write))
-      prepare_transfer(ranks_, registration.handle, runs_here() ? STARPU_R : STARPU_W, true, task_.site);
+      prepare_move(ranks_, within_, registration, partner_for(registration), runs_here(), task_.site);
   }
-  run(&mpi::Distributor::end, accesses);
+  if (!accesses.empty()) ranks_.distributor.end(exchange_of(accesses));
+  for (const starpu_data_descr& operand : task_.operands) {
+    if (const Registration* written = writes(operand) || reduces(operand) ? distributed(operand) : nullptr)
+      written->flush_overlapping(ranks_);
+  }
 }
 
-void TaskExchange::run(void (mpi::Distributor::*half)(const mpi::Distributor::Exchange&),
-                       std::span<const core::Access> accesses) const {
-  if (accesses.empty()) return;
+mpi::Distributor::Exchange TaskExchange::exchange_of(std::span<const core::Access> accesses) const {
   // With no known rank only copies are dropped, and any rank but this one serves for that.
   const int peer = rank_ != unknown_rank ? within_.peer(rank_) : ranks_.me + 1;
-  (ranks_.distributor.*
-   half)({task_.name, task_.site, task_.priority, signature(), peer, accesses, is_caching()});
-  ranks_.lend_a_step();
-}
-
-/// One half for the codelet, and one for the tags and modes.
-std::uint64_t TaskExchange::signature() const {
-  const auto half = [](const core::Hash& hash) { return (hash.value() >> 32) | 1; };
-  core::Hash operands;
-  bool knows_all = true;
-  for (const starpu_data_descr& operand : task_.operands) {
-    knows_all &= operand.handle != nullptr || !is_used(operand);
-    const Registration* registration = distributed(operand);
-    if (registration != nullptr && registration->tag != Registration::no_tag)
-      operands.add(registration->tag).add(operand.mode & STARPU_RW);
-  }
-  return (knows_all ? half(operands) << 32 : 0) |
-         (task_.codelet_name != nullptr ? half(core::Hash{}.add(task_.codelet_name)) : 0);
+  return {task_.name, task_.site, task_.priority, peer, accesses, is_caching()};
 }
 
 std::string TaskExchange::label() const {

@@ -9,14 +9,12 @@
 
 namespace orrery::starpu {
 
-/// This rank's transfers for one distributed task: those before it, and those after. All calls throw
-/// UsageError.
+/// This rank's transfers for one distributed task: those before it, and those after. A rank that does not run
+/// the task need know only its own operands. All calls throw UsageError.
 class TaskExchange {
  public:
   struct Task {
     const char* name;  ///< Static lifetime.
-    /// What the ranks must agree on; null if they need not.
-    const char* codelet_name = nullptr;
     Site site;
     int priority = 0;
     std::span<starpu_data_descr> operands;
@@ -38,11 +36,13 @@ class TaskExchange {
   bool travels(const Registration& registration) const {
     return runs_here() != (registration.given_rank == within_.rank);
   }
-  /// The accesses that cause a transfer here, or outdate a copy that this rank knows of.
+  /// The accesses that cause a transfer here, or outdate a copy that this rank knows of; one for each handle.
   std::vector<core::Access> concerns();
-  void run(void (mpi::Distributor::*half)(const mpi::Distributor::Exchange&),
-           std::span<const core::Access> accesses) const;
-  std::uint64_t signature() const;
+  /// The rank at the other end of the handle's transfers.
+  int partner_for(const Registration& registration) const {
+    return runs_here() ? registration.given_rank : rank_;
+  }
+  mpi::Distributor::Exchange exchange_of(std::span<const core::Access> accesses) const;
   std::string label() const;
   [[noreturn]] void refuse(std::string_view reason) const;
 

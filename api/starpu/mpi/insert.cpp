@@ -1,5 +1,7 @@
 // Distributed tasks: in one call, or in steps around the program's own submission.
 
+#include "mpi/insert.hpp"
+
 #include <atomic>
 #include <cstdarg>
 #include <vector>
@@ -21,11 +23,18 @@ const char* name_of(const starpu_codelet* codelet) {
 }
 
 TaskExchange::Task describe(const starpu_task& task, std::span<starpu_data_descr> operands) {
-  return {.name = lasting_name(task.name != nullptr ? task.name : name_of(task.cl)),
-          .codelet_name = name_of(task.cl),
+  return {.name = lasting_task_name(task.name, name_of(task.cl)),
           .site = site_at(task.file, task.line),
           .priority = task.priority,
           .operands = operands};
+}
+
+/// For a task that the program submits itself, and of which only the parameters are known.
+TaskExchange exchange_for(MPI_Comm comm, std::span<starpu_data_descr> operands,
+                          const starpu_mpi_task_exchange_params& params) {
+  return {comm,
+          {.name = "a task", .priority = params.priority, .operands = operands},
+          {.execute_on_node = params.xrank}};
 }
 
 /// With the modes of the call, which may say more than the codelet's.
@@ -39,7 +48,7 @@ std::vector<starpu_data_descr> operands_as_given(starpu_task& task) {
 /// A task that has been read from a list of arguments, and is destroyed unless it is taken.
 class Call {
  public:
-  Call(MPI_Comm comm, starpu_codelet* codelet, std::va_list list, bool is_repeat)
+  Call(MPI_Comm comm, starpu_codelet* codelet, ArgumentList& list, bool is_repeat)
       : extras_{read_arguments(*task_, codelet, list, is_repeat)},
         operands_{operands_as_given(*task_)},
         exchange_{comm, describe(*task_, operands_), extras_} {}
@@ -63,7 +72,9 @@ class Call {
   TaskExchange exchange_;
 };
 
-int insert(MPI_Comm comm, starpu_codelet* codelet, std::va_list list) {
+}  // namespace
+
+int insert_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& list) {
   respect_submission_limit();
   Call call{comm, codelet, list, false};
   int result = 0;
@@ -78,21 +89,28 @@ int insert(MPI_Comm comm, starpu_codelet* codelet, std::va_list list) {
   return result;
 }
 
-}  // namespace
+starpu_task* build_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& list) {
+  return Call{comm, codelet, list, false}.begin();
+}
+
+void end_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& list) {
+  Call{comm, codelet, list, true}.end();
+}
+
 }  // namespace orrery::starpu
 
 using namespace orrery::starpu;
 
 int starpu_mpi_task_insert_v(MPI_Comm comm, starpu_codelet* cl, va_list list) {
-  return guarded([&] { return insert(comm, cl, list); });
+  return guarded([&] { return insert_distributed(comm, cl, ArgumentList{list}); });
 }
 
 starpu_task* starpu_mpi_task_build_v(MPI_Comm comm, starpu_codelet* cl, va_list list) {
-  return guarded([&] { return Call{comm, cl, list, false}.begin(); });
+  return guarded([&] { return build_distributed(comm, cl, ArgumentList{list}); });
 }
 
 int starpu_mpi_task_post_build_v(MPI_Comm comm, starpu_codelet* cl, va_list list) {
-  guarded([&] { Call{comm, cl, list, true}.end(); });
+  guarded([&] { end_distributed(comm, cl, ArgumentList{list}); });
   return 0;
 }
 
@@ -114,26 +132,45 @@ ORRERY_VARIADIC(int, starpu_mpi_task_post_build, starpu_mpi_task_post_build_v)
 int starpu_mpi_task_exchange_data_before_execution(MPI_Comm comm, starpu_task* task,
                                                    starpu_data_descr* operands,
                                                    starpu_mpi_task_exchange_params* params) {
+  return starpu_mpi_task_exchange_data_before_execution_on_node(comm, task, operands, params, unknown_rank);
+}
+
+int starpu_mpi_task_exchange_data_before_execution_on_node(MPI_Comm comm, starpu_task* task,
+                                                           starpu_data_descr* operands,
+                                                           starpu_mpi_task_exchange_params* params,
+                                                           int rank) {
   guarded([&] {
     const unsigned count = task->cl != nullptr ? STARPU_TASK_GET_NBUFFERS(task) : 0;
     for (unsigned i = 0; i < count; ++i)
       operands[i] = {STARPU_TASK_GET_HANDLE(task, i), STARPU_TASK_GET_MODE(task, i)};
-    TaskExchange exchange{comm, describe(*task, {operands, count}), {}};
+    TaskExchange exchange{comm, describe(*task, {operands, count}), {.execute_on_node = rank}};
     exchange.begin();
-    *params = {exchange.runs_here() ? 1 : 0, exchange.rank(), task->priority};
+    *params = {exchange.runs_here() ? 1 : 0, exchange.rank(), task->priority,
+               world().communicators[comm].rank, 1};
   });
+  return 0;
+}
+
+int starpu_mpi_exchange_data_before_execution(MPI_Comm comm, starpu_data_handle_t handle,
+                                              starpu_data_access_mode mode,
+                                              starpu_mpi_task_exchange_params* params) {
+  starpu_data_descr operand{handle, mode};
+  guarded([&] { exchange_for(comm, {&operand, 1}, *params).begin(); });
+  params->exchange_needed = 1;
   return 0;
 }
 
 int starpu_mpi_task_exchange_data_after_execution(MPI_Comm comm, starpu_data_descr* operands, unsigned count,
                                                   starpu_mpi_task_exchange_params params) {
-  guarded([&] {
-    const TaskExchange::Task task{.name = "starpu_mpi_task_exchange_data_after_execution",
-                                  .priority = params.priority,
-                                  .operands = {operands, count}};
-    TaskExchange{comm, task, {.execute_on_node = params.xrank}}.end();
-  });
+  guarded([&] { exchange_for(comm, {operands, count}, params).end(); });
   return 0;
+}
+
+int starpu_mpi_exchange_data_after_execution(MPI_Comm comm, starpu_data_handle_t handle,
+                                             starpu_data_access_mode mode,
+                                             starpu_mpi_task_exchange_params params) {
+  starpu_data_descr operand{handle, mode};
+  return starpu_mpi_task_exchange_data_after_execution(comm, &operand, 1, params);
 }
 
 int starpu_mpi_pre_submit_hook_register(void (*hook)(starpu_task*)) {

@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
+#include "runtime/threads.hpp"
 #include "tasks/tally.hpp"
 #include "transport/mpi_lifetime.hpp"
 #include "transport/mpi_transport.hpp"
@@ -35,19 +37,26 @@ void initialise_mpi(int* argc, char*** argv, bool is_asked) {
 std::unique_ptr<mpi::Transport> transport_on(MPI_Comm comm) {
   if (world_if_any() != nullptr) throw UsageError{"StarPU-MPI is already initialised"};
   if (comm == MPI_COMM_NULL) throw UsageError{"StarPU-MPI needs a communicator that this process is in"};
-  return std::make_unique<mpi::MpiTransport>(comm);
+  return std::make_unique<mpi::MpiTransport>(comm, mpi::MpiTransport::InBackground{});
 }
 
-void open_world(MPI_Comm comm, bool has_started_runtime) {
+void open_world(MPI_Comm comm, bool has_started_runtime, int minor_version) {
   Membership& membership = part<Membership>();
   membership.has_started_runtime = has_started_runtime;
-  membership.world.emplace(*instance().session, comm);
+  membership.world.emplace(*instance().session, comm, minor_version);
   start_cache();
 }
 
 void wait_for_all(World& ranks, std::string_view call) {
   refuse_if_inside(call);
   end_all_reductions(ranks);
+  wait_for_local_work(ranks, call);
+}
+
+}  // namespace
+
+void wait_for_local_work(World& ranks, std::string_view call) {
+  refuse_if_inside(call);
   // The callbacks of each may begin more of the other.
   do {
     ranks.messenger.wait_for_transfers(call);
@@ -55,15 +64,14 @@ void wait_for_all(World& ranks, std::string_view call) {
   } while (ranks.messenger.has_transfers());
 }
 
-}  // namespace
-
-World::World(api::Session& session, MPI_Comm job)
+World::World(api::Session& session, MPI_Comm job, int version)
     : engine{*session.engine()},
       messenger{*session.messenger()},
       distributor{*session.distributor()},
       me{session.rank()},
+      minor_version{version},
       post{messenger},
-      communicators{job},
+      communicators{job, messenger},
       traffic{messenger, session.ranks()} {}
 
 World* world_if_any() {
@@ -81,24 +89,43 @@ World& world() {
 
 using namespace orrery::starpu;
 
-int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf) {
+int orrery_starpu_init_mpi(decltype(&MPI_Init_thread) initialise, int* argc, char*** argv, int required,
+                           int* provided) {
+#ifdef OPEN_MPI
+  // Open MPI takes its locks at this level already, and some of its components refuse the highest.
+  constexpr int safe_level = MPI_THREAD_SERIALIZED;
+#else
+  constexpr int safe_level = MPI_THREAD_MULTIPLE;
+#endif
   return guarded([&] {
+    const StartingOwnThreads starting;
+    const int result = initialise(argc, argv, std::max(required, safe_level), provided);
+    if (result == MPI_SUCCESS) *provided = std::min(*provided, required);
+    return result;
+  });
+}
+
+int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf,
+                            int minor_version) {
+  return guarded([&] {
+    const StartingOwnThreads starting;
     initialise_mpi(argc, argv, initialize_mpi != 0);
     // Ranks that start together can share out their host.
     orrery::api::Platform platform;
     platform.transport = transport_on(comm);
     if (running() != nullptr) instance().session->join(std::move(platform.transport));
     const int result = start(conf, std::move(platform));
-    if (result == 0) open_world(comm, true);
+    if (result == 0) open_world(comm, true, minor_version);
     return result;
   });
 }
 
-int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm) {
+int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, int minor_version) {
   guarded([&] {
+    const StartingOwnThreads starting;
     initialise_mpi(argc, argv, initialize_mpi != 0);
     instance().session->join(transport_on(comm));
-    open_world(comm, false);
+    open_world(comm, false, minor_version);
   });
   return 0;
 }
@@ -121,12 +148,15 @@ int starpu_mpi_shutdown() {
 
 int starpu_mpi_shutdown_comm(MPI_Comm /*comm*/) { return starpu_mpi_shutdown(); }
 
+/// Workers and an unbound helper drive MPI.
+int starpu_mpi_get_thread_cpuid() { return -1; }
+
 int starpu_mpi_wait_for_all(MPI_Comm /*comm*/) {
   guarded([] { wait_for_all(world(), "starpu_mpi_wait_for_all"); });
   return 0;
 }
 
 int starpu_mpi_comm_register(MPI_Comm comm) {
-  guarded([&] { world().communicators.add(comm); });
+  guarded([&] { world().communicators[comm]; });
   return 0;
 }

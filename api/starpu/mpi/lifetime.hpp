@@ -2,8 +2,12 @@
 
 #include <starpu_mpi.h>
 
-// What entry.cpp, in a library of its own, calls for starpu_mpi_init_conf and starpu_mpi_init_comm.
+// What entry.cpp calls from the library of each version of StarPU-MPI.
 extern "C" {
-int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf);
-int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm);
+/// Calls that `MPI_Init_thread` with a level at which the program may call MPI while transfers are pending.
+int orrery_starpu_init_mpi(decltype(&MPI_Init_thread) initialise, int* argc, char*** argv, int required,
+                           int* provided);
+int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, starpu_conf* conf,
+                            int minor_version);
+int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm comm, int minor_version);
 }

@@ -31,6 +31,13 @@ class Gate final : public core::Action {};
 constinit CallBack call_back;
 constinit Gate gate;
 
+core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
+                              bool is_sequential, Site site) {
+  const core::Access access = prepare_access(handle, mode, is_sequential, site);
+  ranks.engine.composer().prepare(access, site);
+  return access;
+}
+
 /// Nothing if the message is for no rank.
 std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* receipt) {
   if (message.handle == nullptr) throw UsageError{fmt::format("{} uses a null handle", message.call)};
@@ -42,11 +49,12 @@ std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* 
   const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
 
   ranks.wait_for_room();
+  ranks.communicators.connect(within, message.rank, !receives);
   return mpi::Post::Message{.name = message.call,
                             .id = within.id(message.use, tag),
                             .peer = peer,
                             .access = prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R,
-                                                       message.is_sequential),
+                                                       message.is_sequential, {}),
                             .form = form_for(message.handle),
                             .priority = message.priority,
                             .is_synchronous = message.kind == Message::Kind::synchronous_send,
@@ -55,24 +63,18 @@ std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* 
 
 }  // namespace
 
-core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
-                              bool is_sequential, Site site) {
-  const core::Access access = prepare_access(handle, mode, is_sequential, site);
-  ranks.engine.composer().prepare(access, site);
-  return access;
+void prepare_move(World& ranks, const Communicator& within, const Registration& data, int rank, bool sends,
+                  Site site) {
+  ranks.communicators.connect(within, rank, sends);
+  prepare_transfer(ranks, data.handle, sends ? STARPU_R : STARPU_W, true, site);
 }
 
 core::NodeRef post(const Message& message, mpi::Receipt* receipt) {
   const auto prepared = prepare(message, receipt);
   if (!prepared) return {};
   World& ranks = world();
-  core::NodeRef node;
-  {
-    core::Submission submission{ranks.engine};
-    node = ranks.post.add(submission, *prepared);
-  }
-  ranks.lend_a_step();
-  return node;
+  core::Submission submission{ranks.engine};
+  return ranks.post.add(submission, *prepared);
 }
 
 void post(std::span<const Message> messages, Callback callback) {
@@ -85,13 +87,10 @@ void post(std::span<const Message> messages, Callback callback) {
   const auto last = messages.empty() ? std::nullopt : prepare(messages.back(), nullptr);
   const char* call = last ? last->name : "a callback";
   World& ranks = world();
-  {
-    core::Submission submission{ranks.engine};
-    if (last)
-      nodes.push_back(ranks.post.add(submission, *last, submission.add({.action = &gate, .name = call})));
-    submission.add_with({.action = &call_back, .name = call, .after = nodes}, callback);
-  }
-  ranks.lend_a_step();
+  core::Submission submission{ranks.engine};
+  if (last)
+    nodes.push_back(ranks.post.add(submission, *last, submission.add({.action = &gate, .name = call})));
+  submission.add_with({.action = &call_back, .name = call, .after = nodes}, callback);
 }
 
 const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback) {

@@ -28,9 +28,9 @@ struct Callback {
   void* argument = nullptr;
 };
 
-/// What the front end does before any transfer of a handle.
-core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
-                              bool is_sequential = true, Site site = {});
+/// What the front end does before the distributor sends a handle to a rank, or receives it from there.
+void prepare_move(World& ranks, const Communicator& within, const Registration& data, int rank, bool sends,
+                  Site site = {});
 
 /// Throws UsageError. The receipt must last until the node has finished.
 core::NodeRef post(const Message& message, mpi::Receipt* receipt = nullptr);

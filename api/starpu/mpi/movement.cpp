@@ -20,8 +20,8 @@ class Trip {
     const bool leaves_here = data.owner == ranks_.me;
     if (leaves_here == ends_here()) return;
     data.prepare_to_travel(ranks_, call);
-    if (leaves_here || !data.has_copy)
-      prepare_transfer(ranks_, data.handle, leaves_here ? STARPU_R : STARPU_W);
+    if (!data.is_at(peer_))
+      prepare_move(ranks_, within_, data, leaves_here ? rank : data.given_rank, leaves_here);
   }
 
   bool ends_here() const { return peer_ == ranks_.me; }
@@ -29,7 +29,6 @@ class Trip {
   /// Returns the node that ends this rank's part.
   core::NodeRef fetch() const {
     const core::NodeRef transfer = ranks_.distributor.fetch(exchange());
-    ranks_.lend_a_step();
     if (!ends_here() || data_.owner == ranks_.me) return transfer;
     const core::Submission lock{ranks_.engine};
     return access_.datum->order.writer;
@@ -38,14 +37,10 @@ class Trip {
   void migrate() const {
     ranks_.distributor.migrate(exchange());
     data_.given_rank = within_.rank_of(peer_);
-    ranks_.lend_a_step();
   }
 
  private:
-  /// It has no signature, since one rank may fetch what the other moves for a task.
-  mpi::Distributor::Exchange exchange() const {
-    return {call_, {}, 0, 0, peer_, {&access_, 1}, is_caching()};
-  }
+  mpi::Distributor::Exchange exchange() const { return {call_, {}, 0, peer_, {&access_, 1}, is_caching()}; }
 
   World& ranks_ = world();
   const char* call_;

@@ -1,7 +1,5 @@
 #include "mpi/reduction.hpp"
 
-#include <fmt/format.h>
-
 #include <vector>
 
 #include "data/handle.hpp"
@@ -19,20 +17,17 @@ constexpr int usual_arity = 2;
 class Merge {
  public:
   Merge(World& ranks, Registration& target, int priority)
-      : ranks_{ranks}, target_{target}, priority_{priority} {
-    const ReductionMethods& methods = reduction_methods_of(target.handle);
-    if (methods.combine == nullptr || methods.initialise == nullptr)
-      throw UsageError{"a reduction across ranks needs starpu_data_set_reduction_methods on every rank"};
-    target.prepare_to_travel(ranks, call);
-  }
+      : ranks_{ranks}, target_{target}, priority_{priority} {}
 
   void take_from(int rank) const {
+    const ReductionMethods& methods = reduction_methods_of(target_.handle);
+    if (methods.combine == nullptr)
+      throw UsageError{"a reduction across ranks needs starpu_data_set_reduction_methods on the owner"};
     starpu_data_handle_t arrived = nullptr;
     starpu_data_register_same(&arrived, target_.handle);
     starpu_data_set_sequential_consistency_flag(arrived, 1);
     move(Message::Kind::receive, arrived, rank);
 
-    const ReductionMethods& methods = reduction_methods_of(target_.handle);
     starpu_task& task = *starpu_task_create();
     task.name = call;
     task.cl = methods.combine;
@@ -60,6 +55,7 @@ class Merge {
 
  private:
   void move(Message::Kind kind, starpu_data_handle_t handle, int rank) const {
+    target_.prepare_to_travel(ranks_, call);
     post({call, kind, handle, rank, target_.tag, target_.comm, priority_, Communicator::Use::collectives});
   }
 
@@ -68,20 +64,17 @@ class Merge {
   int priority_;
 };
 
-/// Every rank takes part, since one that has skipped tasks cannot know which others have contributed.
-void reduce_by_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, int arity) {
-  World& ranks = world();
-  const Communicator& within = ranks.communicators[comm];
-  Registration& target = owned(handle, call);
-  if (arity < 1) throw UsageError{fmt::format("the tree of a reduction cannot have an arity of {}", arity)};
-  target.bind(ranks, within);
+/// As in StarPU 1.3: every rank takes part, with whatever value it has.
+void reduce_over_all_ranks(World& ranks, const Communicator& within, Registration& target, int priority,
+                           int arity) {
   const Merge merge{ranks, target, priority};
+  if (arity < 1) arity = within.size();
 
   const int root = target.given_rank;
   // A value that the program has put here by itself counts; a mere copy of the owner's does not.
   const bool has_nothing =
       target.contributors.empty() ? target.has_copy : !target.contributors.contains(within.rank);
-  if (within.rank != root && has_nothing) starpu_data_invalidate_submit(handle);
+  if (within.rank != root && has_nothing) starpu_data_invalidate_submit(target.handle);
 
   const std::int64_t size = within.size();
   const std::int64_t position = (within.rank - root + size) % size;
@@ -89,6 +82,19 @@ void reduce_by_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, in
   for (std::int64_t child = position * arity + 1; child <= (position + 1) * arity && child < size; ++child)
     merge.take_from(rank_at(child));
   if (position != 0) merge.give_to(rank_at((position - 1) / arity));
+  merge.finish();
+}
+
+/// As in StarPU 1.4: only the owner and the contributors take part. They send straight to the owner whatever
+/// the arity, since a rank that skips tasks cannot know which others have contributed.
+void reduce_over_contributors(World& ranks, Registration& target, int priority) {
+  const int me = ranks.communicators[target.comm].rank;
+  const Merge merge{ranks, target, priority};
+  for (const int rank : target.contributors) {
+    if (rank == target.given_rank || rank == unknown_rank) continue;
+    if (me == target.given_rank) merge.take_from(rank);
+    if (me == rank) merge.give_to(target.given_rank);
+  }
   merge.finish();
 }
 
@@ -107,15 +113,7 @@ void contribute(World& ranks, const Communicator& within, Registration& target, 
 }
 
 void end_reduction(World& ranks, Registration& target, int priority) {
-  if (target.contributors.empty()) return;
-  const int me = ranks.communicators[target.comm].rank;
-  const Merge merge{ranks, target, priority};
-  for (const int rank : target.contributors) {
-    if (rank == target.given_rank || rank == unknown_rank) continue;
-    if (me == target.given_rank) merge.take_from(rank);
-    if (me == rank) merge.give_to(target.given_rank);
-  }
-  merge.finish();
+  if (!target.contributors.empty()) reduce_over_contributors(ranks, target, priority);
 }
 
 void end_all_reductions(World& ranks) {
@@ -144,6 +142,27 @@ int starpu_mpi_redux_data_tree(MPI_Comm comm, starpu_data_handle_t handle, int a
 }
 
 int starpu_mpi_redux_data_prio_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, int arity) {
-  guarded([&] { reduce_by_tree(comm, handle, priority, arity); });
+  guarded([&] {
+    World& ranks = world();
+    const Communicator& within = ranks.communicators[comm];
+    Registration& target = owned(handle, call);
+    if (target.given_rank == STARPU_MPI_PER_NODE) return;
+    target.bind(ranks, within);
+    ranks.minor_version < 4 ? reduce_over_all_ranks(ranks, within, target, priority, arity)
+                            : reduce_over_contributors(ranks, target, priority);
+    target.flush_overlapping(ranks);
+  });
   return 0;
+}
+
+char* starpu_mpi_data_get_redux_map(starpu_data_handle_t handle) {
+  Registration* target = registration_if_any(handle);
+  if (target == nullptr || target->contributors.empty()) return nullptr;
+  return guarded([&] {
+    target->contributor_map.assign(world().communicators[target->comm].size(), 0);
+    for (const int rank : target->contributors) {
+      if (rank >= 0) target->contributor_map[rank] = 1;
+    }
+    return target->contributor_map.data();
+  });
 }

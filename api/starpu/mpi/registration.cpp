@@ -28,7 +28,8 @@ void Registration::bind(World& ranks, const Communicator& within) {
   if (listed_in == ranks.handles && id == new_id && owner == new_owner) return;
 
   const core::Submission lock{ranks.engine};
-  forget_copies();
+  // Copies belong to the handle, whichever communicator has brought them.
+  if (listed_in != ranks.handles || id.index != tag || owner != new_owner) forget_copies();
   id = new_id;
   owner = new_owner;
   if (listed_in == ranks.handles) return;
@@ -53,6 +54,21 @@ void Registration::prepare_to_travel(World& ranks, std::string_view call) {
 void Registration::flush(core::Submission& submission) {
   drop_copy(submission, datum_of(handle), {});
   forget_copies();
+}
+
+void Registration::flush_overlapping(World& ranks) const {
+  for (starpu_data_handle_t other : overlapping(handle)) {
+    Registration* stale = registration_if_any(other);
+    if (stale == nullptr || !stale->has_travelled) continue;
+    core::Submission submission{ranks.engine};
+    stale->flush(submission);
+  }
+}
+
+bool Registration::is_at(int peer) const {
+  if (peer == rank) return is_here();
+  const auto found = peers.find(peer);
+  return found != peers.end() && found->second.holds;
 }
 
 void Registration::on_drop(core::Submission& submission, core::Datum& datum) {

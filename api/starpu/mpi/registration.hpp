@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <set>
+#include <string>
 #include <unordered_set>
 
 #include "ledger.hpp"
@@ -35,6 +36,10 @@ struct Registration final : mpi::Ledger {
   void prepare_to_travel(World& ranks, std::string_view call);
   /// Frees the copy here, and forgets those elsewhere.
   void flush(core::Submission& submission);
+  /// After a write: does so for the handles that overlap this one.
+  void flush_overlapping(World& ranks) const;
+  /// On the owner or on that peer: whether the peer has the current version.
+  bool is_at(int peer) const;
 
   void on_drop(core::Submission& submission, core::Datum& datum) override;
   std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
@@ -48,6 +53,8 @@ struct Registration final : mpi::Ledger {
   MPI_Comm comm = MPI_COMM_WORLD;
   /// The ranks that have run tasks of the reduction that is under way.
   std::set<int> contributors;
+  /// For `starpu_mpi_data_get_redux_map`.
+  std::string contributor_map;
   bool has_travelled = false;
   /// Null until it is bound.
   std::shared_ptr<Register> listed_in;

@@ -12,15 +12,15 @@
 namespace orrery::starpu {
 namespace {
 
-/// A tie goes to the rank that owns more of what is written, and then to the lowest.
-int with_most_read_data(int /*me*/, int /*size*/, starpu_data_descr* operands, int count) {
-  std::map<int, std::pair<std::size_t, std::size_t>> bytes_by_rank;
+/// Counts the bytes that would otherwise travel: those read, and again those written. A tie goes to the
+/// lowest rank.
+int with_most_data(int /*me*/, int /*size*/, starpu_data_descr* operands, int count) {
+  std::map<int, std::size_t> bytes_by_rank;
   for (const starpu_data_descr& operand : std::span{operands, static_cast<std::size_t>(count)}) {
     const Registration* registration = registration_if_any(operand.handle);
     if (!is_used(operand) || registration == nullptr || registration->given_rank < 0) continue;
-    auto& [read, written] = bytes_by_rank[registration->given_rank];
-    read += reads(operand) ? registration->bytes : 0;
-    written += writes(operand) ? registration->bytes : 0;
+    bytes_by_rank[registration->given_rank] +=
+        (reads(operand) ? registration->bytes : 0) + (writes(operand) ? registration->bytes : 0);
   }
   const auto most =
       std::ranges::max_element(bytes_by_rank, {}, [](const auto& entry) { return entry.second; });
@@ -33,7 +33,7 @@ struct Policies {
     throw UsageError{fmt::format("there is no node selection policy {}", policy)};
   }
 
-  std::vector<starpu_mpi_select_node_policy_func_t> all{with_most_read_data};
+  std::vector<starpu_mpi_select_node_policy_func_t> all{with_most_data};
   int current = STARPU_MPI_NODE_SELECTION_MOST_R_DATA;
 };
 
@@ -45,7 +45,7 @@ struct Owners {
       has_null = true;
     } else if (owner == STARPU_MPI_PER_NODE) {
       has_per_node = true;
-    } else {
+    } else if (owner != Registration::no_rank) {
       differ |= rank && rank != owner;
       rank = owner;
     }
@@ -74,7 +74,6 @@ int select_rank(const Communicator& within, std::span<starpu_data_descr> operand
   if (of_written.rank && !of_written.differ) return *of_written.rank;
   if (!of_written.rank && of_written.has_per_node) return STARPU_MPI_PER_NODE;
   if ((!of_written.rank && of_written.has_null) || (!of_all.rank && of_all.has_null)) return unknown_rank;
-  if (!of_all.rank && of_all.has_per_node) return STARPU_MPI_PER_NODE;
 
   Policies& policies = part<Policies>();
   const int given = extras.node_selection_policy.value_or(STARPU_MPI_NODE_SELECTION_CURRENT_POLICY);

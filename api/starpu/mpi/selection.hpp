@@ -10,7 +10,9 @@ namespace orrery::starpu {
 /// As a task's rank: this rank has only null handles for the data that decides it.
 inline constexpr int unknown_rank = -1;
 
-inline bool has_mode(const starpu_data_descr& operand, int modes) { return (operand.mode & modes) != 0; }
+inline bool has_mode(const starpu_data_descr& operand, int modes) {
+  return (operand.mode & modes) != 0 && (operand.mode & STARPU_NONE) == 0;
+}
 inline bool reduces(const starpu_data_descr& operand) {
   return has_mode(operand, STARPU_REDUX | STARPU_MPI_REDUX);
 }

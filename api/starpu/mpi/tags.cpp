@@ -24,7 +24,8 @@ Allocated& allocated() {
   return all;
 }
 
-constinit std::atomic<int> communication_tag{1};
+/// The largest that every MPI allows.
+constinit std::atomic<int> communication_tag{32767};
 constinit std::atomic<int> uses_cooperative_sends{1};
 
 }  // namespace

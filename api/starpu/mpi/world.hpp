@@ -12,15 +12,11 @@ namespace orrery::starpu {
 
 /// All that lives from `starpu_mpi_init` to `starpu_mpi_shutdown`.
 struct World {
-  World(api::Session& session, MPI_Comm job);
+  World(api::Session& session, MPI_Comm job, int version);
 
   /// Call it before each call of the program's that adds nodes.
   void wait_for_room() const {
     if (!here().must_not_block) engine.waits().for_room();
-  }
-  /// And this after it.
-  void lend_a_step() const {
-    if (messenger.needs_caller()) messenger.step();
   }
 
   core::Engine& engine;
@@ -28,6 +24,8 @@ struct World {
   mpi::Distributor& distributor;
   /// This rank, as a peer.
   int me;
+  /// Of the StarPU that the program has linked: 3 or 4.
+  int minor_version;
   mpi::Post post;
   Communicators communicators;
   Traffic traffic;
@@ -38,6 +36,9 @@ struct World {
 World& world();
 /// Null unless it is.
 World* world_if_any();
+
+/// For this rank's tasks and transfers.
+void wait_for_local_work(World& ranks, std::string_view call);
 
 /// Whether ranks keep the copies that they receive.
 bool is_caching();

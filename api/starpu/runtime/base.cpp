@@ -35,6 +35,17 @@ Kept& kept() {
 /// Each thread remembers what it has lately asked for, by address.
 constexpr std::size_t remembered = 31;
 
+/// Null if the name is new and `most` are kept already.
+const char* keep_name(const char* name, std::size_t most) {
+  static constinit thread_local std::array<const char*, remembered> recent{};
+  const char*& slot = recent[std::bit_cast<std::uintptr_t>(name) % remembered];
+  if (slot != nullptr && std::strcmp(slot, name) == 0) return slot;
+  const std::scoped_lock lock{kept().mutex};
+  auto& names = kept().names;
+  if (const auto found = names.find(name); found != names.end()) return slot = found->c_str();
+  return names.size() < most ? slot = names.emplace(name).first->c_str() : nullptr;
+}
+
 }  // namespace
 
 Here& here() {
@@ -42,12 +53,12 @@ Here& here() {
   return state;
 }
 
-const char* lasting_name(const char* name) {
-  static constinit thread_local std::array<const char*, remembered> recent{};
-  const char*& slot = recent[std::bit_cast<std::uintptr_t>(name) % remembered];
-  if (slot != nullptr && std::strcmp(slot, name) == 0) return slot;
-  const std::scoped_lock lock{kept().mutex};
-  return slot = kept().names.emplace(name).first->c_str();
+const char* lasting_name(const char* name) { return keep_name(name, SIZE_MAX); }
+
+const char* lasting_task_name(const char* name, const char* otherwise) {
+  constexpr std::size_t most = 4096;
+  const char* lasting = name != nullptr ? keep_name(name, most) : nullptr;
+  return lasting != nullptr ? lasting : lasting_name(otherwise);
 }
 
 Site site_at(const char* file, int line) {

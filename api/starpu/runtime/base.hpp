@@ -27,6 +27,9 @@ decltype(auto) guarded(Body&& body) noexcept {
 Site site_at(const char* file, int line);
 /// A copy of the text with static lifetime, made once.
 const char* lasting_name(const char* name);
+/// Likewise for a name that each task may have for itself. Only so many are kept, and later ones give
+/// `otherwise`.
+const char* lasting_task_name(const char* name, const char* otherwise);
 
 struct Sketch;
 

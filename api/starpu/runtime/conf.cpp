@@ -129,5 +129,23 @@ int starpu_conf_noworker(starpu_conf* conf) {
 int starpu_asynchronous_copy_disabled() { return instance().conf.disable_asynchronous_copy; }
 int starpu_asynchronous_cuda_copy_disabled() { return instance().conf.disable_asynchronous_cuda_copy; }
 int starpu_asynchronous_opencl_copy_disabled() { return instance().conf.disable_asynchronous_opencl_copy; }
+int starpu_asynchronous_hip_copy_disabled() { return instance().conf.disable_asynchronous_hip_copy; }
+int starpu_asynchronous_max_fpga_copy_disabled() {
+  return instance().conf.disable_asynchronous_max_fpga_copy;
+}
+int starpu_asynchronous_tcpip_ms_copy_disabled() {
+  return instance().conf.disable_asynchronous_tcpip_ms_copy;
+}
 int starpu_asynchronous_mic_copy_disabled() { return instance().conf.disable_asynchronous_mic_copy; }
 int starpu_asynchronous_mpi_ms_copy_disabled() { return instance().conf.disable_asynchronous_mpi_ms_copy; }
+
+int starpu_asynchronous_copy_disabled_for(starpu_node_kind kind) {
+  if (kind == STARPU_CUDA_RAM) return starpu_asynchronous_cuda_copy_disabled();
+  return kind == STARPU_OPENCL_RAM ? starpu_asynchronous_opencl_copy_disabled() : 0;
+}
+
+int starpu_map_enabled() { return 0; }
+
+// As in a StarPU without HIP, there is no device to prepare.
+void starpu_hipblas_init() {}
+void starpu_hipblas_shutdown() {}

@@ -10,7 +10,9 @@
 #include "engine/milestone.hpp"
 #include "models/hooks.hpp"
 #include "runtime/conf.hpp"
+#include "runtime/hardware_lists.hpp"
 #include "runtime/prediction.hpp"
+#include "runtime/threads.hpp"
 #include "scheduling/hooks.hpp"
 #include "support/messages.hpp"
 
@@ -34,6 +36,8 @@ Users& users() {
 /// Returns false if there is no worker.
 bool open_session(Instance& made, api::Platform platform) {
   add_settings(made.conf, platform.environment);
+  const bool has_set_window = core::lookup(platform.environment, "ORRERY_WINDOW").has_value();
+  platform.choice = listed_hardware(made.conf);
   platform.driver = make_driver(made.conf);
   platform.keeps_tasks_local = platform.counts_are_limits = true;
   platform.most_devices_of_a_kind = std::min(STARPU_MAXCUDADEVS, STARPU_MAXOPENCLDEVS);
@@ -45,7 +49,8 @@ bool open_session(Instance& made, api::Platform platform) {
   }
   made.shared_engine = made.session->engine();
   core::Engine& engine = made.engine();
-  engine.waits().waiters().share_holds();
+  engine.waits().waiters().share_holds(count_program_threads);
+  if (!has_set_window) engine.waits().grow_window_when_still(ended_count);
   engine.failures().on_each([](const Failure& failure) { fail(TaskError{failure}.what()); });
   return true;
 }
@@ -98,6 +103,7 @@ int start(const starpu_conf* conf, api::Platform platform) {
   const std::scoped_lock lock{users().mutex};
   if (users().count == 0) {
     const devices::WithoutOpenMpBinding unbound;
+    const StartingOwnThreads starting;
     auto made = std::make_unique<Instance>();
     starpu_conf_init(&made->conf);
     if (conf != nullptr) made->conf = *conf;
@@ -151,6 +157,12 @@ void starpu_wait_initialized() {
   std::unique_lock lock{users().mutex};
   users().changed.wait(lock, [] { return users().count != 0; });
 }
+
+// Workers are ready when `starpu_init` returns.
+void starpu_worker_wait_for_initialisation() {}
+void starpu_drivers_preinit() {}
+
+void(starpu_get_version)(int* major, int* minor, int* release) { starpu_get_version(major, minor, release); }
 
 void starpu_shutdown() {
   guarded([] {

@@ -66,6 +66,7 @@ T& part() {
 /// Work of the front end's own that `starpu_task_wait_for_all` waits for, as it does for tasks.
 void count_begun();
 void count_ended();
+std::uint64_t ended_count();
 
 /// Whether the caller is in a kernel or a callback, where a wait could never end.
 bool must_not_block();

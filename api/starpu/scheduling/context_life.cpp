@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <ranges>
 
+#include "runtime/argument_list.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/context.hpp"
 #include "scheduling/hooks.hpp"
@@ -72,28 +73,28 @@ void destroy(Context& context) {
   }
 }
 
-ContextOptions read_options(const char* name, va_list arguments) {
+ContextOptions read_options(const char* name, ArgumentList& arguments) {
   ContextOptions options{.name = name != nullptr ? name : ""};
-  while (const int key = va_arg(arguments, int)) {
+  while (const int key = arguments.next_literal<int>()) {
     switch (key) {
       case STARPU_SCHED_CTX_POLICY_NAME:
-        if (const char* policy = va_arg(arguments, const char*)) options.policy = &predefined_policy(policy);
+        if (const char* policy = arguments.next<const char*>()) options.policy = &predefined_policy(policy);
         break;
       case STARPU_SCHED_CTX_POLICY_STRUCT:
-        if (auto* policy = va_arg(arguments, starpu_sched_policy*)) options.policy = policy;
+        if (auto* policy = arguments.next<starpu_sched_policy*>()) options.policy = policy;
         break;
-      case STARPU_SCHED_CTX_POLICY_MIN_PRIO: options.min_priority = va_arg(arguments, int); break;
-      case STARPU_SCHED_CTX_POLICY_MAX_PRIO: options.max_priority = va_arg(arguments, int); break;
-      case STARPU_SCHED_CTX_POLICY_INIT: options.policy_init = va_arg(arguments, void (*)(unsigned)); break;
-      case STARPU_SCHED_CTX_HIERARCHY_LEVEL: options.hierarchy_level = va_arg(arguments, unsigned); break;
-      case STARPU_SCHED_CTX_NESTED: options.parent = context_at(va_arg(arguments, unsigned)).id; break;
+      case STARPU_SCHED_CTX_POLICY_MIN_PRIO: options.min_priority = arguments.next<int>(); break;
+      case STARPU_SCHED_CTX_POLICY_MAX_PRIO: options.max_priority = arguments.next<int>(); break;
+      case STARPU_SCHED_CTX_POLICY_INIT: options.policy_init = arguments.next<void (*)(unsigned)>(); break;
+      case STARPU_SCHED_CTX_HIERARCHY_LEVEL: options.hierarchy_level = arguments.next<unsigned>(); break;
+      case STARPU_SCHED_CTX_NESTED: options.parent = context_at(arguments.next<unsigned>()).id; break;
       case STARPU_SCHED_CTX_AWAKE_WORKERS: options.has_awake_workers = true; break;
-      case STARPU_SCHED_CTX_USER_DATA: options.user_data = va_arg(arguments, void*); break;
-      case STARPU_SCHED_CTX_CUDA_NSMS: options.multiprocessors = va_arg(arguments, int); break;
+      case STARPU_SCHED_CTX_USER_DATA: options.user_data = arguments.next<void*>(); break;
+      case STARPU_SCHED_CTX_CUDA_NSMS: options.multiprocessors = arguments.next<int>(); break;
       case STARPU_SCHED_CTX_SUB_CTXS: {
         // Their shares of the GPU were settled when they were created.
-        const int* ids = va_arg(arguments, int*);
-        for (const int id : std::span(ids, va_arg(arguments, int))) context_at(id);
+        const int* ids = arguments.next<int*>();
+        for (const int id : std::span(ids, arguments.next<int>())) context_at(id);
         break;
       }
       default: fail(fmt::format("starpu_sched_ctx_create has no argument {}: the list must end with 0", key));
@@ -189,17 +190,30 @@ void stop_scheduling() {
 
 using namespace orrery::starpu;
 
-unsigned starpu_sched_ctx_create(int* workerids, int nworkers, const char* name, ...) {
-  va_list arguments;
-  va_start(arguments, name);
-  ContextOptions options = guarded([&] { return read_options(name, arguments); });
-  va_end(arguments);
+namespace {
+
+unsigned create_as_listed(int* workerids, int nworkers, const char* name, ArgumentList&& arguments) {
   return guarded([&] {
+    ContextOptions options = read_options(name, arguments);
     if (nworkers < 0) return create_context(workers_of(STARPU_ANY_WORKER), std::move(options)).id;
     return create_context(joined({}, std::span(workerids, workerids != nullptr ? nworkers : 0)),
                           std::move(options))
         .id;
   });
+}
+
+}  // namespace
+
+unsigned starpu_sched_ctx_create(int* workerids, int nworkers, const char* name, ...) {
+  va_list list;
+  va_start(list, name);
+  const unsigned id = create_as_listed(workerids, nworkers, name, ArgumentList{list});
+  va_end(list);
+  return id;
+}
+
+extern "C" unsigned fstarpu_sched_ctx_create(int* workerids, int nworkers, const char* name, void** list) {
+  return create_as_listed(workerids, nworkers, name, ArgumentList{list});
 }
 
 unsigned starpu_sched_ctx_create_inside_interval(const char* policy_name, const char* name, int min_ncpus,

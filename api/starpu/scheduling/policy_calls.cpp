@@ -49,6 +49,13 @@ int starpu_worker_can_execute_task_first_impl(unsigned workerid, starpu_task* ta
   return 1;
 }
 
+unsigned starpu_worker_type_can_execute_task(starpu_worker_archtype type, const starpu_task* task) {
+  const auto can_run = [task](int worker) {
+    return starpu_worker_can_execute_task_impl(worker, const_cast<starpu_task*>(task), nullptr) != 0;
+  };
+  return guarded([&] { return std::ranges::any_of(workers_of(type), can_run); }) ? 1 : 0;
+}
+
 int starpu_push_task_end(starpu_task* task) {
   task->scheduled = 1;
   return 0;

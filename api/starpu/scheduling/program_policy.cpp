@@ -159,6 +159,11 @@ int starpu_push_local_task(int workerid, starpu_task* task, int back) {
   return 0;
 }
 
+void starpu_wake_all_blocked_workers() {
+  for (int worker = 0; worker < std::ssize(all_workers()); ++worker) wake(worker);
+}
+
+int starpu_wake_worker(int workerid) { return wake(workerid); }
 int starpu_wake_worker_relax(int workerid) { return wake(workerid); }
 int starpu_wake_worker_relax_light(int workerid) { return wake(workerid); }
 int starpu_wake_worker_no_relax(int workerid) { return wake(workerid); }

@@ -20,8 +20,7 @@ std::uint32_t where_of(const starpu_task& task) {
 
 const char* name_of(starpu_task& task) {
   const char* name = starpu_task_get_model_name(&task);
-  if (name == nullptr) name = task.name;
-  return name != nullptr ? lasting_name(name) : "task";
+  return name != nullptr ? lasting_name(name) : lasting_task_name(task.name, "task");
 }
 
 bool stays_on_host(const starpu_task& task, unsigned buffer) {

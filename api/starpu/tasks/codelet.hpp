@@ -15,10 +15,14 @@ inline unsigned buffer_count(const starpu_task& task) {
   return task.cl != nullptr ? STARPU_TASK_GET_NBUFFERS(&task) : 0;
 }
 
-/// `STARPU_NONE` for a buffer that is left out.
+/// What a codelet has where it gives no mode, and also the `STARPU_NONE` of StarPU 1.3.
+inline constexpr starpu_data_access_mode no_mode{};
+
+/// `no_mode` for a buffer that is left out.
 inline starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer) {
-  const starpu_data_access_mode mode = STARPU_TASK_GET_MODE(&task, buffer);
-  return mode == STARPU_NONE && buffer < STARPU_NMAXBUFS ? task.modes[buffer] : mode;
+  starpu_data_access_mode mode = STARPU_TASK_GET_MODE(&task, buffer);
+  if (mode == no_mode && buffer < STARPU_NMAXBUFS) mode = task.modes[buffer];
+  return (mode & STARPU_NONE) != 0 ? no_mode : mode;
 }
 
 /// Whether the kernel wants the buffer in the host's memory, wherever it runs.

@@ -13,16 +13,13 @@ namespace {
 /// Reads one argument list into a task.
 class Reader {
  public:
-  Reader(starpu_task& task, std::va_list list, bool is_repeat) : task_{task}, is_repeat_{is_repeat} {
-    va_copy(list_, list);
+  Reader(starpu_task& task, ArgumentList& list, bool is_repeat)
+      : task_{task}, is_repeat_{is_repeat}, list_{list} {
     starpu_codelet_pack_arg_init(&values_);
   }
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { va_end(list_); }
 
   InsertExtras read() {
-    while (const int word = next<int>()) {
+    while (const int word = list_.next_literal<int>()) {
       if (read_plain(word)) continue;
       extras_.is_plain = false;
       if (!read_arguments_block(word) && !read_callback(word) && !read_placement(word) && !read_order(word) &&
@@ -43,7 +40,7 @@ class Reader {
  private:
   template <class T>
   T next() {
-    return va_arg(list_, T);
+    return list_.next<T>();
   }
 
   template <class T>
@@ -70,7 +67,9 @@ class Reader {
   bool read_arguments_block(int word) {
     if (word != STARPU_CL_ARGS && word != STARPU_CL_ARGS_NFREE) return false;
     task_.cl_arg_free = word == STARPU_CL_ARGS ? 1 : 0;
-    return next(task_.cl_arg) && next(task_.cl_arg_size);
+    next(task_.cl_arg);
+    task_.cl_arg_size = list_.next_literal<std::size_t>();
+    return true;
   }
 
   bool read_data(int word) {
@@ -79,7 +78,7 @@ class Reader {
                                           next<starpu_data_handle_t>());
     } else if (word == STARPU_VALUE) {
       const void* value = next<void*>();
-      if (const auto bytes = next<std::size_t>(); !is_repeat_)
+      if (const auto bytes = list_.next_literal<std::size_t>(); !is_repeat_)
         starpu_codelet_pack_arg(&values_, value, bytes);
     } else if (word == STARPU_DATA_ARRAY) {
       auto* handles = next<starpu_data_handle_t*>();
@@ -127,7 +126,7 @@ class Reader {
       case STARPU_EXECUTE_ON_NODE: return next(extras_.execute_on_node.emplace());
       case STARPU_NODE_SELECTION_POLICY: return next(extras_.node_selection_policy.emplace());
       case STARPU_EXECUTE_WHERE:
-        task_.where = static_cast<std::int32_t>(next<unsigned long long>());
+        task_.where = static_cast<std::int32_t>(list_.next_literal<unsigned long long>());
         return true;
       case STARPU_EXECUTE_ON_WORKER:
         if (const int worker = next<int>(); worker >= 0) {
@@ -173,20 +172,19 @@ class Reader {
 
   starpu_task& task_;
   bool is_repeat_;
-  std::va_list list_;
+  ArgumentList& list_;
   starpu_codelet_pack_arg_data values_{};
   int buffers_ = 0;
   int allocated_ = 0;
   InsertExtras extras_;
 };
 
-starpu_task* build(starpu_codelet* codelet, std::va_list list) {
-  starpu_task* task = starpu_task_create();
-  guarded([&] { read_arguments(*task, codelet, list); });
-  return task;
+void set(starpu_task& task, starpu_codelet* codelet, std::va_list given) {
+  ArgumentList list{given};
+  guarded([&] { read_arguments(task, codelet, list); });
 }
 
-int insert(starpu_codelet* codelet, std::va_list list) {
+int insert(starpu_codelet* codelet, ArgumentList&& list) {
   starpu_task& task = *starpu_task_create();
   const int error = guarded(
       [&] { return read_arguments(task, codelet, list).is_plain ? submit_plain(task, true) : submit(task); });
@@ -196,7 +194,7 @@ int insert(starpu_codelet* codelet, std::va_list list) {
 
 }  // namespace
 
-InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list, bool is_repeat) {
+InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, ArgumentList& list, bool is_repeat) {
   task.cl = codelet;
   return Reader{task, list, is_repeat}.read();
 }
@@ -208,7 +206,7 @@ using namespace orrery::starpu;
 int starpu_task_set(starpu_task* task, starpu_codelet* cl, ...) {
   std::va_list list;
   va_start(list, cl);
-  guarded([&] { read_arguments(*task, cl, list); });
+  set(*task, cl, list);
   va_end(list);
   return 0;
 }
@@ -216,7 +214,8 @@ int starpu_task_set(starpu_task* task, starpu_codelet* cl, ...) {
 starpu_task* starpu_task_build(starpu_codelet* cl, ...) {
   std::va_list list;
   va_start(list, cl);
-  starpu_task* task = build(cl, list);
+  starpu_task* task = starpu_task_create();
+  set(*task, cl, list);
   va_end(list);
   return task;
 }
@@ -224,9 +223,15 @@ starpu_task* starpu_task_build(starpu_codelet* cl, ...) {
 int(starpu_task_insert)(starpu_codelet* cl, ...) {
   std::va_list list;
   va_start(list, cl);
-  const int error = insert(cl, list);
+  const int error = insert(cl, ArgumentList{list});
   va_end(list);
   return error;
 }
 
 [[gnu::alias("starpu_task_insert")]] int(starpu_insert_task)(starpu_codelet* cl, ...);
+
+extern "C" void fstarpu_task_insert(void** list) {
+  // A subroutine has no way to return the error.
+  if (insert(static_cast<starpu_codelet*>(list[0]), ArgumentList{list + 1}) != 0)
+    fail("fstarpu_task_insert: no worker can run the task");
+}

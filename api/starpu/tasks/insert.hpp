@@ -2,8 +2,9 @@
 
 #include <starpu.h>
 
-#include <cstdarg>
 #include <optional>
+
+#include "runtime/argument_list.hpp"
 
 namespace orrery::starpu {
 
@@ -18,7 +19,7 @@ struct InsertExtras {
 
 /// Fills the task from a list as `starpu_task_insert` takes it. From a list that `is_repeat`, the task takes
 /// no values, dependencies or ownership. Throws UsageError.
-InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, std::va_list list,
+InsertExtras read_arguments(starpu_task& task, starpu_codelet* codelet, ArgumentList& list,
                             bool is_repeat = false);
 
 }  // namespace orrery::starpu

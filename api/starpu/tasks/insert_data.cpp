@@ -26,12 +26,20 @@ void agree_on_mode(starpu_codelet& codelet, starpu_task& task, int buffer, starp
   if (buffer >= STARPU_NMAXBUFS && codelet.dyn_modes == nullptr) return;
   starpu_data_access_mode& own = STARPU_CODELET_GET_MODE(&codelet, buffer);
   constexpr unsigned essence = STARPU_RW | STARPU_SCRATCH | STARPU_REDUX;
-  if (own == STARPU_NONE) {
+  if (own == no_mode) {
     own = mode;
   } else if ((own & essence) != (mode & essence) && (mode & STARPU_MPI_REDUX) == 0) {
     fail(fmt::format("task '{}' is given buffer {} in another mode than its codelet's", name_of(task),
                      buffer));
   }
+}
+
+/// An operand with `STARPU_NONE` is skipped, unless the codelet has a buffer with that mode for it.
+bool takes_no_place(const starpu_codelet* codelet, int buffer, starpu_data_access_mode mode) {
+  if ((mode & STARPU_NONE) == 0) return false;
+  const bool has_mode = codelet != nullptr && buffer < codelet->nbuffers &&
+                        (buffer < STARPU_NMAXBUFS || codelet->dyn_modes != nullptr);
+  return !has_mode || (STARPU_CODELET_GET_MODE(codelet, buffer) & STARPU_NONE) == 0;
 }
 
 }  // namespace
@@ -47,6 +55,7 @@ void starpu_task_insert_data_make_room(starpu_codelet* /*cl*/, starpu_task* task
 void starpu_task_insert_data_process_arg(starpu_codelet* cl, starpu_task* task, int* allocated_buffers,
                                          int* current_buffer, int arg_type, starpu_data_handle_t handle) {
   const auto mode = static_cast<starpu_data_access_mode>(arg_type);
+  if (takes_no_place(cl, *current_buffer, mode)) return;
   starpu_task_insert_data_make_room(cl, task, allocated_buffers, *current_buffer, 1);
   if (cl != nullptr && cl->nbuffers != STARPU_VARIABLE_NBUFFERS)
     agree_on_mode(*cl, *task, *current_buffer, mode);

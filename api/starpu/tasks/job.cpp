@@ -149,7 +149,7 @@ const char* starpu_task_get_name(starpu_task* task) {
   return task != nullptr && task->name != nullptr ? task->name : starpu_task_get_model_name(task);
 }
 
-const char* starpu_task_status_get_as_string(starpu_task_status status) {
+char* starpu_task_status_get_as_string(starpu_task_status status) {
   static constexpr std::array names{"STARPU_TASK_INIT",
                                     "STARPU_TASK_BLOCKED",
                                     "STARPU_TASK_READY",
@@ -159,7 +159,7 @@ const char* starpu_task_status_get_as_string(starpu_task_status status) {
                                     "STARPU_TASK_BLOCKED_ON_TASK",
                                     "STARPU_TASK_BLOCKED_ON_DATA",
                                     "STARPU_TASK_STOPPED"};
-  return static_cast<std::size_t>(status) < names.size() ? names[status] : "unknown";
+  return const_cast<char*>(static_cast<std::size_t>(status) < names.size() ? names[status] : "unknown");
 }
 
 unsigned starpu_task_get_implementation(starpu_task* task) { return job_of(*task).variant.value_or(0); }

@@ -28,8 +28,10 @@ Submitted& submitted_in(const core::Node& node) {
 
 void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
   void** buffers = ORRERY_STARPU_ARRAY(&task, interfaces);
-  for (unsigned buffer = 0, count = buffer_count(task); buffer < count; ++buffer) {
-    buffers[buffer] = mode_of(task, buffer) != STARPU_NONE
+  const unsigned count = buffer_count(task);
+  buffers[count] = nullptr;
+  for (unsigned buffer = 0; buffer < count; ++buffer) {
+    buffers[buffer] = mode_of(task, buffer) != no_mode
                           ? interface_for(*operand++, stays_on_host(task, buffer) ? STARPU_MAIN_RAM : node)
                           : nullptr;
   }

@@ -30,7 +30,8 @@ void run_sketch(const detail::KernelCall& call) {
     return run(*fill_in(*sketch.node).job, call);
 
   starpu_codelet& codelet = *sketch.codelet;
-  std::array<void*, STARPU_NMAXBUFS> buffers;
+  std::array<void*, STARPU_NMAXBUFS + 1> buffers;
+  buffers[sketch.node->operands.size()] = nullptr;
   for (std::size_t buffer = 0; buffer < sketch.node->operands.size(); ++buffer)
     buffers[buffer] = interface_for(call.operands[buffer], STARPU_MAIN_RAM);
   const Inside inside{sketch};

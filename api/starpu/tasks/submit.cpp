@@ -58,12 +58,12 @@ void check(starpu_task& task, const detail::Task& untyped) {
       task.handles[buffer] = task.buffers[buffer].handle;
       task.modes[buffer] = task.buffers[buffer].mode;
     }
-    if (mode_of(task, buffer) != STARPU_NONE && STARPU_TASK_GET_HANDLE(&task, buffer) == nullptr)
+    if (mode_of(task, buffer) != no_mode && STARPU_TASK_GET_HANDLE(&task, buffer) == nullptr)
       core::refuse(untyped, fmt::format("has no handle for buffer {}", buffer));
   }
   if (count <= STARPU_NMAXBUFS) return;
   std::free(static_cast<void*>(task.dyn_interfaces));
-  task.dyn_interfaces = static_cast<void**>(std::malloc(count * sizeof(void*)));
+  task.dyn_interfaces = static_cast<void**>(std::malloc((count + 1) * sizeof(void*)));
 }
 
 bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
@@ -86,7 +86,7 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
   std::size_t used = 0;
   for (unsigned buffer = 0; buffer < count; ++buffer) {
     unsigned mode = mode_of(task, buffer);
-    if (mode == STARPU_NONE) continue;
+    if (mode == no_mode) continue;
     if ((task.cl->flags & STARPU_CODELET_NOPLANS) != 0) mode |= STARPU_NOPLAN;
     const bool is_sequential =
         has_dependencies && task.sequential_consistency != 0 &&

@@ -48,6 +48,8 @@ void count_ended() {
   if (tally.eager_waiters != 0 || (tally.waiters != 0 && ended == tally.begun)) wake_waiters();
 }
 
+std::uint64_t ended_count() { return tally.ended; }
+
 void count_begun_elsewhere() { ++tally.begun_elsewhere; }
 void count_ended_elsewhere() { ++tally.ended_elsewhere; }
 

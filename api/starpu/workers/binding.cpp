@@ -69,6 +69,8 @@ int starpu_get_pu_os_index(unsigned logical_index) {
   return thread != nullptr ? static_cast<int>(thread->os_index) : -1;
 }
 
+int starpu_cpu_os_index(int cpuid) { return starpu_get_pu_os_index(static_cast<unsigned>(cpuid)); }
+
 int starpu_bindid_get_workerids(int bindid, int** workerids) {
   const auto workers = host_map().workers_on(bindid);
   *workerids = workers.data();

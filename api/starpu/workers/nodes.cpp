@@ -43,7 +43,7 @@ unsigned starpu_memory_nodes_get_count_by_kind(starpu_node_kind kind) {
   return count;
 }
 
-int starpu_memory_nodes_get_numa_count() { return 1; }
+unsigned starpu_memory_nodes_get_numa_count() { return 1; }
 int starpu_memory_nodes_numa_id_to_devid(int osid) { return osid >= 0 ? STARPU_MAIN_RAM : -1; }
 int starpu_memory_nodes_numa_devid_to_id(unsigned id) { return id == STARPU_MAIN_RAM ? 0 : -1; }
 

@@ -72,8 +72,13 @@ starpu_worker_archtype starpu_arch_mask_to_worker_archtype(unsigned mask) {
   return found->type;
 }
 
-char* starpu_worker_get_type_as_string(starpu_worker_archtype type) {
-  return const_cast<char*>(type == STARPU_ANY_WORKER ? "ANY" : architecture(type).name);
+const char* starpu_worker_get_type_as_string(starpu_worker_archtype type) {
+  return type == STARPU_ANY_WORKER ? "ANY" : architecture(type).name;
+}
+
+starpu_worker_archtype starpu_worker_get_type_from_string(const char* name) {
+  const auto found = std::ranges::find(architectures(), std::string_view{name}, &Architecture::name);
+  return found != architectures().end() ? found->type : STARPU_UNKNOWN_WORKER;
 }
 
 const char* starpu_worker_get_type_as_env_var(starpu_worker_archtype type) {

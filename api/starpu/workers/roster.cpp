@@ -28,7 +28,8 @@ constexpr std::array<Architecture, STARPU_NARCH> table{{
 std::span<const Architecture> architectures() { return table; }
 
 const Architecture& architecture(starpu_worker_archtype type) {
-  if (type >= STARPU_NARCH) fail(fmt::format("{} is no kind of worker", static_cast<int>(type)));
+  if (starpu_worker_archtype_is_valid(type) == 0)
+    fail(fmt::format("{} is no kind of worker", static_cast<int>(type)));
   return table[type];
 }
 

@@ -50,6 +50,23 @@ TEST(OpenClChoice, TurningCudaOffHandsItsGpusToOpenClOnlyOnRequest) {
   EXPECT_THAT(Accelerators({.cuda = 0, .opencl = 1}, host()).opencl().visible, ElementsAre(nvidia, other));
 }
 
+TEST(OpenClChoice, ListedDevicesAreUsedInTheirOrderByEveryRank) {
+  DeviceFinders listed = host({71, 72, nvidia});
+  listed.only_cuda = {2, 0, 2};
+  const Accelerators found{{}, listed};
+  EXPECT_THAT(found.cuda().visible, ElementsAre(nvidia, 71));
+  EXPECT_EQ(found.cuda().wanted, 2);
+  EXPECT_THAT(Accelerators({.cuda = 1}, listed).cuda().visible, ElementsAre(nvidia));
+  listed.only_cuda = {3};
+  EXPECT_THAT(testing::message_of<SettingError>([&] { const Accelerators refused{{}, listed}; }),
+              HasSubstr("no CUDA device 3 among the 3"));
+
+  listed = host({});
+  listed.only_cuda = {3};
+  listed.only_opencl = {1};
+  EXPECT_THAT(Accelerators({}, listed).opencl().visible, ElementsAre(other));
+}
+
 TEST(OpenClChoice, ACountOfZeroAsksNoDriver) {
   EXPECT_NO_THROW(Accelerators({.cuda = 0, .opencl = 0}, {.cuda = nullptr, .opencl = nullptr}));
 }

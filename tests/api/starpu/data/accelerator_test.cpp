@@ -51,6 +51,32 @@ TEST_P(DataOnAccelerator, PlannedViewsSeeWhatTheOthersWroteThere) {
   starpu_data_unregister(whole);
 }
 
+TEST_P(DataOnAccelerator, ReductionMethodsNeedNoCpuImplementation) {
+  starpu_codelet clear{};
+  clear.cuda_funcs[0] = clear.opencl_funcs[0] = [](void** buffers, void*) {
+    const Numbers zeros(2);
+    starpu_interface_copy(address(zeros.data()), 0, 0, STARPU_VECTOR_GET_DEV_HANDLE(buffers[0]), 0, device,
+                          2 * sizeof(int), nullptr);
+  };
+  starpu_codelet sum{};
+  sum.cuda_funcs[0] = sum.opencl_funcs[0] = [](void** buffers, void*) {
+    add_in(STARPU_VECTOR_GET_DEV_HANDLE(buffers[0]), 2,
+           download(STARPU_VECTOR_GET_DEV_HANDLE(buffers[1]), 2)[0]);
+  };
+  Handle total = temporary(2);
+  starpu_data_set_reduction_methods(total, &sum, &clear);
+  for (int round = 1; round <= 2; ++round) {
+    for (int term = 1; term <= 10; ++term) {
+      run(
+          {{total, STARPU_REDUX}},
+          [term](void** buffers) { add_in(STARPU_VECTOR_GET_DEV_HANDLE(buffers[0]), 2, term); }, GetParam());
+      add(total, 100, STARPU_REDUX);
+    }
+    EXPECT_EQ(contents(total), Numbers(2, 1055 * round));
+  }
+  starpu_data_unregister(total);
+}
+
 TEST_P(DataOnAccelerator, AStridedChildArrivesPacked) {
   Numbers numbers(8);
   Handle matrix = nullptr;

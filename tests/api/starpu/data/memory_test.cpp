@@ -134,6 +134,34 @@ TEST_F(Memory, PartitionedDataAndDataThatIsNotOutOfCoreStayInMemory) {
   EXPECT_EQ(contents(whole), counting(per_block));
 }
 
+TEST_F(Memory, DataMayBeAcquiredOnADiskThatIsNotItsHome) {
+  start_with_limit(1);
+  const unsigned disk = register_disk();
+  Numbers numbers = counting(4);
+  Handle whole = borrow(numbers);
+  const auto halves = plan(whole, 2);
+  const auto reverse_on_disk = [&](Handle handle) {
+    ASSERT_EQ(starpu_data_acquire_on_node(handle, static_cast<int>(disk), STARPU_RW), 0);
+    void* vector = starpu_data_get_interface_on_node(handle, disk);
+    Numbers copy(STARPU_VECTOR_GET_NX(vector));
+    const std::uintptr_t file = STARPU_VECTOR_GET_DEV_HANDLE(vector);
+    starpu_interface_copy(file, 0, disk, address(copy.data()), 0, 0, copy.size() * sizeof(int), nullptr);
+    std::ranges::reverse(copy);
+    starpu_interface_copy(address(copy.data()), 0, 0, file, 0, disk, copy.size() * sizeof(int), nullptr);
+    starpu_data_release_on_node(handle, static_cast<int>(disk));
+  };
+  add(whole, 10);
+  reverse_on_disk(whole);
+  reverse_on_disk(halves[0]);
+  EXPECT_EQ(contents(whole), (Numbers{12, 13, 11, 10}));
+  add(whole, 10);
+  reverse_on_disk(halves[0]);
+  reverse_on_disk(whole);
+  starpu_data_unregister(whole);
+  EXPECT_EQ(numbers, (Numbers{20, 21, 22, 23}));
+  EXPECT_EQ(starpu_memory_get_used(disk), 0U);
+}
+
 TEST_F(Memory, FilesAsHomesAreUpdatedWithinTheLimit) {
   start_with_limit(1);
   const unsigned disk = register_disk();

@@ -112,5 +112,17 @@ TEST_F(ReductionsDeathTest, AReductionNeedsItsMethods) {
   EXPECT_MISUSE(add(temporary(1), 1, STARPU_REDUX), "starpu_data_set_reduction_methods");
 }
 
+TEST_F(Reductions, AReadOfInvalidDataLeavesItInvalid) {
+  Handle total = temporary(1);
+  starpu_data_set_reduction_methods(total, &sum, &clear);
+  for (const int mode : {STARPU_REDUX, STARPU_RW, STARPU_MPI_REDUX}) {
+    add(total, 1000, STARPU_R);
+    for (int term = 0; term < 3; ++term) add(total, 1, mode);
+    EXPECT_EQ(contents(total), Numbers{3});
+    starpu_data_invalidate_submit(total);
+  }
+  starpu_data_unregister(total);
+}
+
 }  // namespace
 }  // namespace orrery::testing

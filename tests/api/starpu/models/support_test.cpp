@@ -47,13 +47,16 @@ TEST_F(StarpuSupport, ACheckEvaluatesItsResultOnce) {
   EXPECT_EQ(calls, 2);
 }
 
-TEST_F(StarpuSupport, AtomicsGiveTheNewValueAndSwapsTheOld) {
+TEST_F(StarpuSupport, AnAtomicAdditionGivesTheNewValueAndTheOthersTheOld) {
   unsigned value = 5;
   EXPECT_EQ(STARPU_ATOMIC_ADD(&value, 3), 8U);
-  EXPECT_EQ(STARPU_ATOMIC_OR(&value, 1), 9U);
+  EXPECT_EQ(STARPU_ATOMIC_OR(&value, 1), 8U);
   EXPECT_EQ(STARPU_VAL_COMPARE_AND_SWAP(&value, 9, 2), 9U);
   EXPECT_EQ(STARPU_VAL_EXCHANGE(&value, 4), 2U);
 }
+
+static_assert(STARPU_WORKER_TO_MASK(STARPU_CUDA_WORKER) == STARPU_CUDA);
+static_assert(STARPU_WORKER_TO_MASK(STARPU_HIP_WORKER) == STARPU_HIP);
 
 TEST_F(StarpuSupport, CheckedThreadCallsAllowABusyLock) {
   starpu_pthread_mutex_t mutex = STARPU_PTHREAD_MUTEX_INITIALIZER;

@@ -1,4 +1,4 @@
-#include "api/starpu/mpi/ranks.hpp"
+#include "api/starpu/mpi/reductions.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -6,47 +6,10 @@ namespace {
 using ::testing::ElementsAre;
 using Collectives = Ranks;
 
-class Reductions : public Ranks {
- protected:
-  Reductions() {
-    clear_.nbuffers = 1;
-    clear_.modes[0] = STARPU_W;
-    combine_.nbuffers = commuting_add.nbuffers = reducing_add.nbuffers = 2;
-    combine_.modes[0] = STARPU_RW;
-    commuting_add.modes[0] = static_cast<starpu_data_access_mode>(STARPU_RW | STARPU_COMMUTE);
-    reducing_add.modes[0] = STARPU_REDUX;
-    combine_.modes[1] = commuting_add.modes[1] = reducing_add.modes[1] = STARPU_R;
-  }
-
-  starpu_data_handle_t summed(starpu_data_handle_t handle) {
-    starpu_data_set_reduction_methods(handle, &combine_, &clear_);
-    return handle;
-  }
-  /// Each rank from `first` on adds its number and one, twice. Returns the total.
-  Value contribute(starpu_codelet& codelet, starpu_data_access_mode mode, starpu_data_handle_t sum,
-                   int first) {
-    Value total = 0;
-    for (int contributor = first; contributor < ranks; ++contributor) {
-      starpu_data_handle_t term = owned_by(contributor, Values(1, contributor + 1));
-      for (int time = 0; time < 2; ++time, total += contributor + 1)
-        starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, mode, sum, STARPU_R, term, 0);
-    }
-    return total;
-  }
-
-  starpu_codelet commuting_add = add;
-  starpu_codelet reducing_add = add;
-
- private:
-  starpu_codelet combine_ = add;
-  starpu_codelet clear_ =
-      codelet_of("clear", [](void** buffers, void*) { std::ranges::fill(values_in(buffers[0]), 0); });
-};
-
 TEST_F(Reductions, EachContributionAndTheOwnersValueCountOnce) {
   starpu_data_handle_t sum = summed(owned_by(ranks / 2, {1000}));
   Value expected = 1000;
-  for (const int arity : {1, 2, 5}) {
+  for (const int arity : {0, 1, 2, 5}) {
     // This leaves copies on all ranks, which must not count.
     EXPECT_THAT(everywhere(sum), ElementsAre(expected));
     expected += contribute(reducing_add, STARPU_REDUX, sum, arity == 2 ? last : 0);
@@ -70,11 +33,19 @@ TEST_F(Reductions, TheyEndByThemselvesBeforeAReadOrAWaitForAll) {
   EXPECT_THAT(read(sum), ElementsAre(1 + 2 * once));
 }
 
-TEST_F(Reductions, WithNoTasksTheyCombineEachRanksOwnValue) {
-  starpu_data_handle_t sum = summed(local(Values(1, rank + 1)));
-  starpu_mpi_data_register(sum, 0, last);
-  starpu_mpi_redux_data(MPI_COMM_WORLD, sum);
-  EXPECT_THAT(everywhere(sum), ElementsAre(ranks * (ranks + 1) / 2));
+TEST_F(Reductions, RanksThatDoNotContributeNeedNoMethodsAndMaySkipEverything) {
+  starpu_data_handle_t sum = owned_by(0, {40});
+  starpu_data_handle_t term = owned_by(last, {2});
+  for (const bool calls_redux : {true, false}) {
+    if (rank == 0 || rank == last) {
+      starpu_mpi_task_insert(MPI_COMM_WORLD, &commuting_add, STARPU_MPI_REDUX, summed(sum), STARPU_R, term,
+                             0);
+      EXPECT_EQ(starpu_mpi_data_get_redux_map(sum)[last], 1);
+    }
+    if (calls_redux || rank == 0 || rank == last) starpu_mpi_redux_data(MPI_COMM_WORLD, sum);
+    EXPECT_EQ(starpu_mpi_data_get_redux_map(sum), nullptr);
+  }
+  EXPECT_THAT(everywhere(sum), ElementsAre(44));
 }
 
 TEST_F(Collectives, DataIsScatteredToItsOwnersAndGatheredAgain) {

@@ -20,7 +20,6 @@ starpu_codelet codelet_of(const char* name) {
 }
 
 starpu_codelet add = codelet_of("add");
-starpu_codelet multiply = codelet_of("multiply");
 
 using Memory = std::array<int, 11>;
 
@@ -57,9 +56,7 @@ int main(int argc, char** argv) {
   if (makes("lone_barrier", 2)) starpu_mpi_barrier(MPI_COMM_WORLD);
   if (makes("late", 0)) std::this_thread::sleep_for(std::chrono::seconds{60});
 
-  if (makes("reorder", 0)) insert(multiply, sum, term);
   if (!makes("sender_skips", 0) && !makes("runner_skips", 1)) insert(add, sum, term);
-  if (mistake == "reorder" && rank != 0) insert(multiply, sum, term);
 
   starpu_task_wait_for_all();
   starpu_data_unregister(term);

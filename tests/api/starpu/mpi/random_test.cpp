@@ -43,15 +43,35 @@ class RandomProgram : public UnstartedRanks, public ::testing::WithParamInterfac
     const bool overwrites = below(5) == 0;
     const int named = below(3) == 0 ? below(ranks) : -1;
     const bool may_skip = below(2) == 0;
+    const int style = below(4);
+    MPI_Comm comm = comms[below(2)];
     mix(expected[target], expected[source], salt, overwrites);
 
     const std::set concerned{named, starpu_mpi_data_get_rank(handles[target]),
                              starpu_mpi_data_get_rank(handles[source])};
     if (may_skip && !concerned.contains(rank) && starpu_mpi_cached_receive(handles[target]) == 0) return;
-    starpu_mpi_task_insert(MPI_COMM_WORLD, &mixer, overwrites ? STARPU_W : STARPU_RW, handles[target],
-                           STARPU_R, handles[source], STARPU_VALUE, &salt, sizeof salt, STARPU_VALUE,
-                           &overwrites, sizeof overwrites, STARPU_EXECUTE_ON_NODE, named, STARPU_PRIORITY,
-                           static_cast<int>(salt % 3), 0);
+    const int runner = named >= 0 ? named : starpu_mpi_data_get_rank(handles[target]);
+    const auto priority = static_cast<int>(salt % 3);
+    std::array<starpu_data_descr, 2> operands{
+        {{handles[target], overwrites ? STARPU_W : STARPU_RW}, {handles[source], STARPU_R}}};
+    if (style == 0 && rank != runner) {
+      // A rank that only supplies operands need not know the task.
+      for (const auto [handle, mode] : operands)
+        starpu_mpi_task_insert(comm, nullptr, mode, handle, STARPU_EXECUTE_ON_NODE, runner, 0);
+    } else if (style == 1) {
+      starpu_mpi_task_exchange_params params{.xrank = runner, .priority = priority};
+      for (const auto [handle, mode] : operands)
+        starpu_mpi_exchange_data_before_execution(comm, handle, mode, &params);
+      if (rank == runner) {
+        starpu_task_insert(&mixer, STARPU_DATA_MODE_ARRAY, operands.data(), 2, STARPU_VALUE, &salt,
+                           sizeof salt, STARPU_VALUE, &overwrites, sizeof overwrites, 0);
+      }
+      starpu_mpi_task_exchange_data_after_execution(comm, operands.data(), 2, params);
+    } else {
+      starpu_mpi_task_insert(comm, &mixer, STARPU_DATA_MODE_ARRAY, operands.data(), 2, STARPU_NONE, nullptr,
+                             STARPU_VALUE, &salt, sizeof salt, STARPU_VALUE, &overwrites, sizeof overwrites,
+                             STARPU_EXECUTE_ON_NODE, named, STARPU_PRIORITY, priority, 0);
+    }
   }
 
   void step() {
@@ -73,6 +93,8 @@ class RandomProgram : public UnstartedRanks, public ::testing::WithParamInterfac
   std::array<Values, handle_count> expected;
   std::array<starpu_data_handle_t, handle_count> handles{};
 
+  std::array<MPI_Comm, 2> comms{MPI_COMM_WORLD, MPI_COMM_NULL};
+
  private:
   std::mt19937_64 random_{static_cast<std::uint64_t>(GetParam())};
 };
@@ -82,13 +104,15 @@ TEST_P(RandomProgram, GivesTheResultOfASequentialRun) {
   if (GetParam() % 3 == 2) set_variable("STARPU_MPI_CACHE", "0");
   if (GetParam() % 2 == 1) set_variable("ORRERY_WINDOW", "32");
   start();
+  MPI_Comm_dup(MPI_COMM_WORLD, &comms[1]);
   make_data();
   for (int count = 0; count < 400; ++count) step();
   for (int number = 0; number < handle_count; ++number)
     EXPECT_EQ(everywhere(handles[number]), expected[number]);
+  MPI_Comm_free(&comms[1]);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, ::testing::Range(0, 6));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, ::testing::Range(0, 12));
 
 }  // namespace
 }  // namespace orrery::testing

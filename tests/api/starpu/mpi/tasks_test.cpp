@@ -189,5 +189,50 @@ TEST_F(Cache, AFetchCallsBackOnItsTarget) {
   EXPECT_THAT(copy, ElementsAre(rank == 1 ? 16 : 0));
 }
 
+TEST_F(DistributedTasks, TheDefaultRankOwnsTheMostBytesReadAndWritten) {
+  starpu_data_handle_t result = owned_by(0, {99});
+  const auto rank_with = [&](std::size_t written_by_last, std::size_t read_by_first) {
+    starpu_mpi_task_insert(MPI_COMM_WORLD, &sign, STARPU_W, result, STARPU_W,
+                           owned_by(last, Values(written_by_last)), STARPU_R,
+                           owned_by(0, Values(read_by_first)), 0);
+    return everywhere(result).front();
+  };
+  EXPECT_EQ(rank_with(12, 10), last);
+  EXPECT_EQ(rank_with(11, 10), 0);
+
+  static bool has_run = false;
+  static starpu_codelet note = codelet_of("note", [](void**, void*) { has_run = true; });
+  starpu_data_handle_t own = local({0});
+  starpu_mpi_data_register(own, -1, STARPU_MPI_PER_NODE);
+  starpu_mpi_task_insert(MPI_COMM_WORLD, &note, STARPU_R, own, 0);
+  starpu_task_wait_for_all();
+  EXPECT_EQ(has_run, rank == 0);
+}
+
+TEST_F(Cache, AWriteToAPartOrAWholeOutdatesCopiesOfWhatOverlapsIt) {
+  starpu_data_handle_t whole = owned_by(0, {1, 2, 3, 4, 5, 6});
+  const auto plan = [&](unsigned count) {
+    std::vector<starpu_data_handle_t> parts(count);
+    starpu_data_filter filter{.filter_func = starpu_vector_filter_block, .nchildren = count};
+    starpu_data_partition_plan(whole, &filter, parts.data());
+    for (int tag = 10 * static_cast<int>(count); starpu_data_handle_t part : parts)
+      starpu_mpi_data_register(part, tag++, 0);
+    return parts;
+  };
+  const auto halves = plan(2);
+  const auto thirds = plan(3);
+  const auto double_up = [](starpu_data_handle_t handle) {
+    starpu_mpi_task_insert(MPI_COMM_WORLD, &add, STARPU_RW, handle, STARPU_R, handle, 0);
+  };
+  EXPECT_THAT(everywhere(whole), ElementsAre(1, 2, 3, 4, 5, 6));
+  double_up(halves[0]);
+  EXPECT_THAT(everywhere(whole), ElementsAre(2, 4, 6, 4, 5, 6));
+  EXPECT_THAT(everywhere(thirds[1]), ElementsAre(6, 4));
+  double_up(halves[1]);
+  EXPECT_THAT(everywhere(thirds[1]), ElementsAre(6, 8));
+  double_up(whole);
+  EXPECT_THAT(everywhere(thirds[1]), ElementsAre(12, 16));
+}
+
 }  // namespace
 }  // namespace orrery::testing

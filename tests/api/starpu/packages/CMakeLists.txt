@@ -2,7 +2,8 @@
 if(MPI_FOUND)
   string(REGEX REPLACE "(cxx|c\\+\\+|CC)([^/]*)$" "cc\\2" mpicc "${MPI_CXX_COMPILER}")
 endif()
-set(environment ${orrery_mpi_environment} PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/starpu/lib/pkgconfig
+set(environment ${orrery_mpi_environment} FC=${ORRERY_FORTRAN} MPIEXEC=${MPIEXEC_EXECUTABLE}
+  PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}/starpu/lib/pkgconfig
   CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} MPICC=${mpicc} MPICXX=${MPI_CXX_COMPILER})
 
 function(starpu_package_test name script)
@@ -18,4 +19,6 @@ foreach(version 1.3 1.4)
   if(MPI_FOUND)
     starpu_package_test(Program.starpumpi-${version} program.sh starpumpi-${version})
   endif()
+  starpu_package_test(Folder.${version} folder.sh ${version})
 endforeach()
+starpu_package_test(Fortran fortran.sh)

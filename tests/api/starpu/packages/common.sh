@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034 # The scripts that source this file use its variables.
 # For the tests that use the build tree as a StarPU program does: through pkg-config alone.
-# CC, CXX, MPICC, MPICXX and PKG_CONFIG_PATH come from ctest.
+# CC, CXX, FC, MPICC, MPICXX, MPIEXEC and PKG_CONFIG_PATH come from ctest.
 set -euo pipefail
 export LC_ALL=C
 

@@ -91,5 +91,24 @@ TEST_F(StarpuInsert, TheOlderFieldsWork) {
   EXPECT_EQ(sum, 3);
 }
 
+TEST_F(StarpuInsert, AnOperandWithNoModeIsSkippedAndANullBufferFollowsTheLast) {
+  starpu_codelet count{.cpu_funcs = {[](void** buffers, void*) {
+                         for (void** buffer = buffers; *buffer != nullptr; ++buffer) ++word_in(buffers[0]);
+                       }},
+                       .nbuffers = STARPU_VARIABLE_NBUFFERS};
+  Word other = 0;
+  std::vector<starpu_data_descr> uses(2 * static_cast<std::size_t>(STARPU_NMAXBUFS),
+                                      {handle_to(other), STARPU_R});
+  for (const int more : {0, 1, STARPU_NMAXBUFS - 1, STARPU_NMAXBUFS}) {
+    Word seen = 0;
+    starpu_data_handle_t handle = handle_to(seen);
+    ASSERT_EQ(starpu_task_insert(&count, STARPU_RW, handle, STARPU_NONE, nullptr, STARPU_DATA_MODE_ARRAY,
+                                 uses.data(), more, 0),
+              0);
+    starpu_data_unregister(handle);
+    EXPECT_EQ(seen, 1 + more);
+  }
+}
+
 }  // namespace
 }  // namespace orrery::testing

@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <filesystem>
 
 #include "api/starpu/tasks/codelets.hpp"
@@ -56,6 +58,33 @@ TEST_F(StarpuSettings, ModelsGoToAFolderOfTheirOwnInStarpusHome) {
   for (const auto& entry : std::filesystem::directory_iterator{home.path()})
     names.push_back(entry.path().filename());
   EXPECT_THAT(names, ::testing::ElementsAre(".orrery"));
+}
+
+TEST_F(StarpuSettings, WorkersRunOnTheListedHardwareThreadsInTurn) {
+  const auto places = [&] {
+    EXPECT_EQ(starpu_init(&conf), 0);
+    std::vector<int> ids(3);
+    const auto note = [](void* found) {
+      const int worker = starpu_worker_get_id();
+      EXPECT_EQ(sched_getcpu(), starpu_cpu_os_index(starpu_worker_get_bindid(worker)));
+      static_cast<int*>(found)[worker] = starpu_worker_get_bindid(worker);
+    };
+    starpu_execute_on_each_worker(note, ids.data(), STARPU_CPU);
+    starpu_shutdown();
+    return ids;
+  };
+  cpu_set_t mask;
+  sched_getaffinity(0, sizeof mask, &mask);
+  if (CPU_COUNT(&mask) < 2) GTEST_SKIP() << "it needs two hardware threads";
+  set_variable("STARPU_WORKERS_CPUID", " 1, 0 ");
+  EXPECT_THAT(places(), ::testing::ElementsAre(1, 0, 1));
+  set_variable("STARPU_WORKERS_CPUID", "0-1");
+  EXPECT_THAT(places(), ::testing::ElementsAre(0, 1, 0));
+  conf.use_explicit_workers_bindid = 1;
+  conf.workers_bindid[2] = 1;
+  EXPECT_THAT(places(), ::testing::ElementsAre(0, 0, 1));
+  set_variable("STARPU_WORKERS_CUDAID", "first");
+  EXPECT_MISUSE(starpu_init(&conf), "STARPU_WORKERS_CUDAID=.first. is not a list");
 }
 
 }  // namespace
