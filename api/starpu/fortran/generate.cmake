@@ -2,6 +2,7 @@
 #
 #   prefix TEXT                  What the names of the procedures begin with.
 #   constants NAME...            FSTARPU_NAME, with the value that STARPU_NAME has in the C headers.
+#   integers NAME...             The same, as integers.
 #   size NAME EXPRESSION         FSTARPU_SZ_NAME, the bytes of that expression.
 #   fortran TEXT                 A line of the module's specification.
 #   RESULT name(TYPE name, ...)  A procedure, bound to the C function starpu_name. "glue" after it binds it to
@@ -103,6 +104,12 @@ function(generate_fortran_module module output)
       foreach(name ${names})
         c_constant("${headers}" ${name} value)
         string(APPEND specification "${constant} FSTARPU_${name} = transfer(${value}_c_intptr_t, c_null_ptr)\n")
+      endforeach()
+    elseif(line MATCHES "^integers (.+)")
+      string(REPLACE " " ";" names ${CMAKE_MATCH_1})
+      foreach(name ${names})
+        c_constant("${headers}" ${name} value)
+        string(APPEND specification "  integer(c_int), parameter :: FSTARPU_${name} = ${value}\n")
       endforeach()
     elseif(line MATCHES "^size ([^ ]+) (.+)")
       string(APPEND specification "${constant} FSTARPU_SZ_${CMAKE_MATCH_1} = &\n"
