@@ -93,6 +93,8 @@ void InterfaceLayout::open(starpu_data_handle_t handle, int home_node, void* des
     bytes_ = measures.bytes;
     allocates_elsewhere_ = bytes_ == 0 && size != 0;
     if (is_built_in_) registered_ = std::move(measures.unbound);
+    kept_fields_ = std::move(measures.kept_fields);
+    if (!is_built_in_) kept_fields_.start_from(fields(slot(STARPU_MAIN_RAM)), home_ == Home::callers);
   }
   // A smaller packed form would show that some of the data is allocated by other means.
   if (may_spill && bytes_ != 0 && bytes_ >= size) home_ = Home::none;
@@ -109,14 +111,17 @@ InterfaceLayout::Measures InterfaceLayout::measure(Description trial) const {
   std::vector<std::size_t> offsets;
   // A program's allocator may write to what it is given.
   std::vector<std::unique_ptr<std::byte[]>> pieces;  // NOLINT(*-avoid-c-arrays): left untouched.
+  std::vector<KeptFields::Fields> extents;
   const Arena arena{[&](std::size_t offset, std::size_t bytes) {
     offsets.push_back(offset);
     if (is_built_in_) return piece_alignment + offset;
-    return reinterpret_cast<std::uintptr_t>(pieces.emplace_back(new std::byte[bytes]).get());
+    extents.emplace_back(pieces.emplace_back(new std::byte[bytes]).get(), bytes);
+    return reinterpret_cast<std::uintptr_t>(extents.back().data());
   }};
   allocate(*ops_, trial.data(), STARPU_MAIN_RAM);
+  KeptFields kept = is_built_in_ ? KeptFields{} : KeptFields{fields(trial.data()), extents};
   unbind(trial.data(), STARPU_MAIN_RAM);
-  return {arena.used(), std::move(offsets), std::move(trial)};
+  return {arena.used(), std::move(offsets), std::move(trial), std::move(kept)};
 }
 
 void InterfaceLayout::bind(void* description, unsigned node, std::byte* block) const {
@@ -169,6 +174,7 @@ bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
   const auto bind_staged = [&](unsigned node, std::byte* block) -> void* {
     bound = node;
     bind(staged.data(), node, block);
+    kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);
     return staged.data();
   };
   const bool is_done = Detour{*methods, slot(STARPU_MAIN_RAM), {packed, bytes_}, bind_staged}.take(way);
@@ -190,15 +196,24 @@ void InterfaceLayout::unpack_home(const std::byte* packed) const {
   if (take_detour(Detour::Way::unpack, const_cast<std::byte*>(packed))) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
+  kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);
   copy_between(*ops_, staged.data(), STARPU_MAIN_RAM, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
   unbind(staged.data(), STARPU_MAIN_RAM);
+}
+
+void InterfaceLayout::change_on_host(bool allocates, const auto& change) {
+  void* host = slot(STARPU_MAIN_RAM);
+  if (kept_fields_.is_empty()) return change(host);
+  std::vector<std::byte> before(fields(host).begin(), fields(host).end());
+  change(host);
+  kept_fields_.restore(before, fields(host), allocates);
 }
 
 void InterfaceLayout::provide_home() {
   if (is_allocated_on_host()) return;
   const std::scoped_lock lock{mutex_};
   if (has_allocated_) return;
-  allocate(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+  change_on_host(true, [&](void* host) { allocate(*ops_, host, STARPU_MAIN_RAM); });
   has_allocated_ = true;
 }
 
@@ -210,8 +225,9 @@ void InterfaceLayout::release_home() {
 
 void InterfaceLayout::on_host_block(std::byte* block) {
   const std::scoped_lock lock{mutex_};
-  block != nullptr ? point_at(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, block)
-                   : unbind(slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
+  change_on_host(block != nullptr, [&](void* host) {
+    block != nullptr ? point_at(host, STARPU_MAIN_RAM, block) : unbind(host, STARPU_MAIN_RAM);
+  });
 }
 
 }  // namespace orrery::starpu

@@ -13,6 +13,7 @@
 
 #include <orrery/layout.hpp>
 
+#include "data/kept_fields.hpp"
 #include "devices/detour.hpp"
 
 namespace orrery::starpu {
@@ -35,7 +36,10 @@ class InterfaceLayout : public detail::Layout {
   starpu_data_interface_ops& ops() const { return *ops_; }
   bool is_built_in() const { return is_built_in_; }
   Home home() const { return home_; }
-  void lend_home() { home_ = Home::lent; }
+  void lend_home() {
+    home_ = Home::lent;
+    kept_fields_ = {};  // The program is about to describe its buffer, and those changes are no kernel's.
+  }
   bool is_allocated_on_host() const;
 
   void* interface_on(unsigned node) const;
@@ -82,6 +86,7 @@ class InterfaceLayout : public detail::Layout {
     std::vector<std::size_t> offsets;
     /// The interface once it has been allocated and freed.
     Description unbound;
+    KeptFields kept_fields;
   };
   struct Replica {
     /// For a program's own interface: the block that it is bound to, and the host's as it then was.
@@ -98,6 +103,9 @@ class InterfaceLayout : public detail::Layout {
   void point_at(void* description, unsigned node, std::byte* block) const;
   void bind(void* description, unsigned node, std::byte* block) const;
   void unbind(void* description, unsigned node) const;
+  /// Under the mutex: allocates or frees through the host's interface, which keeps the fields that kernels
+  /// have set.
+  void change_on_host(bool allocates, const auto& change);
   /// Returns false unless the interface needs one, and it was possible.
   bool take_detour(Detour::Way way, std::byte* packed) const;
   std::span<std::byte> fields(const void* description) const {
@@ -123,6 +131,7 @@ class InterfaceLayout : public detail::Layout {
   bool allocates_elsewhere_ = false;
   /// For a built-in interface: `Measures::unbound` at registration.
   Description registered_;
+  KeptFields kept_fields_;
   /// By node; empty if there is no accelerator.
   std::vector<Replica> replicas_;
   /// Guards the host's interface while it may change.

@@ -72,6 +72,7 @@ void* InterfaceLayout::bind_on_device(unsigned node, std::byte* block) {
     carry_changes(fields(replica.of_host.data()), fields(host.data()), fields(target));
     replica.of_host = std::move(host);
     bind(target, node, block);
+    kept_fields_.restore(fields(replica.of_host.data()), fields(target), true);
     replica.block = block;
   }
   replica.as_bound.resize(stride_);

@@ -95,6 +95,10 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
         prepare_access(STARPU_TASK_GET_HANDLE(&task, buffer), static_cast<starpu_data_access_mode>(mode),
                        is_sequential, untyped.site);
     access.stays_on_host = stays_on_host(task, buffer);
+    // Kernels that write only some elements are right while data stays in memory, so a spill must not change
+    // that.
+    if (access.mode == core::Mode::write && access.datum->engine->spiller() != nullptr)
+      access.mode = core::Mode::update;
     // With no kernel, data that is only read need not move.
     if (untyped.role != detail::Role::user && (mode & STARPU_RW) == STARPU_R) access.mode = core::Mode::watch;
   }

@@ -76,6 +76,20 @@ TEST_F(Memory, DataPastTheLimitGoesToTheRegisteredDiskAndStaysRight) {
   }
 }
 
+TEST_F(Memory, ATaskThatWritesPartOfSpilledDataKeepsTheRest) {
+  start_with_limit(1);
+  std::vector<Handle> blocks;
+  for (int block = 0; block < 16; ++block) count_from(blocks.emplace_back(temporary(per_block)), block);
+  starpu_task_wait_for_all();
+  for (Handle block : blocks)
+    run({{block, STARPU_W}}, [](void** buffers) { numbers_in(buffers[0])[0] = -1; });
+  for (int first = 0; Handle block : blocks) {
+    Numbers expected = counting(per_block, first++);
+    expected[0] = -1;
+    EXPECT_EQ(contents(block), expected);
+  }
+}
+
 TEST_F(Memory, AnInterfaceOfTheProgramsIsSpilledToo) {
   start_with_limit(1);
   Numbers left = counting(per_block / 2);
@@ -87,11 +101,13 @@ TEST_F(Memory, AnInterfaceOfTheProgramsIsSpilledToo) {
     run({{copy, STARPU_RW}}, [mark = number++](void** buffers) {
       EXPECT_LE(starpu_memory_get_used(STARPU_MAIN_RAM), mebibyte);
       std::ranges::fill(pairs_in(buffers[0]).side(1), mark);
+      pairs_in(buffers[0]).used = mark;
     });
   }
   for (int number = 0; Handle copy : copies) {
     ASSERT_EQ(starpu_data_cpy(model, copy, 0, nullptr, nullptr), 0);
     EXPECT_EQ(left, counting(per_block / 2));
+    EXPECT_EQ(pairs_in(starpu_data_get_interface_on_node(model, STARPU_MAIN_RAM)).used, number);
     EXPECT_EQ(right, Numbers(per_block / 2, number++));
     starpu_data_unregister(copy);
   }

@@ -12,7 +12,7 @@ namespace orrery::testing {
 struct Pairs {
   std::array<std::uintptr_t, 2> arrays;
   std::size_t count;
-  /// Kernels change it, and copies carry it.
+  /// Kernels change it, an allocation resets it, and copies carry it.
   int used = 0;
 
   std::size_t array_bytes() const { return count * sizeof(int); }
@@ -45,6 +45,7 @@ inline starpu_data_interface_ops& pairs_ops() {
   ops.allocate_data_on_node = [](void* description, unsigned node) {
     Pairs& pairs = pairs_in(description);
     for (std::uintptr_t& array : pairs.arrays) array = starpu_malloc_on_node(node, pairs.array_bytes());
+    pairs.used = -1;
     ++Pairs::live;
     return static_cast<starpu_ssize_t>(2 * pairs.array_bytes());
   };
