@@ -82,7 +82,8 @@ void Messenger::step_with(void (Inquiry::*action)()) {
 void Messenger::end_step(std::unique_lock<StepLock>& lock) {
   const std::size_t ended = std::exchange(line_.ended_nodes, 0);
   lock.unlock();
-  if (ended != 0 && (line_.unfinished_nodes -= ended) == 0 && line_.awaiting_threads != 0) lobby_.notify();
+  const bool were_the_last = ended != 0 && line_.unfinished_nodes.fetch_sub(ended) == ended;
+  if (were_the_last && line_.awaiting_threads != 0) lobby_.notify();
 }
 
 void Messenger::glance() { step_with(&Inquiry::on_glance); }

@@ -96,9 +96,10 @@ bool hide_starved_threads() {
 int places_in_table() {
   const auto config = reinterpret_cast<char* (*)()>(blas_symbol("openblas_get_config"));
   const auto* own_threads = static_cast<const int*>(blas_symbol("blas_num_threads"));
-  constexpr std::string_view key = "MAX_THREADS=";
-  const char* most = config != nullptr ? std::strstr(config(), key.data()) : nullptr;
-  const int table = std::max(50, most != nullptr ? 2 * std::atoi(most + key.size()) : 0);
+  constexpr const char* key = "MAX_THREADS=";
+  const char* most = config != nullptr ? std::strstr(config(), key) : nullptr;
+  const long threads = most != nullptr ? std::strtol(most + std::strlen(key), nullptr, 10) : 0;
+  const int table = std::max(50, 2 * static_cast<int>(threads));
   return std::max<int>(table - (own_threads != nullptr ? *own_threads : 0), BlasBuffers::most_borrowed);
 }
 

@@ -21,7 +21,7 @@ struct Counted : Numbers {
     Shape(std::int64_t entries = 0) : Numbers::Shape{entries} { ++alive; }
     Shape(const Shape& other) : Shape{other.size} {}
     Shape& operator=(const Shape&) = default;
-    ~Shape() { --alive; }
+    ~Shape() { --alive; }  // NOLINT(bugprone-derived-method-shadowing-base-method)
   };
   static Shape with_extents(const Shape& /*shape*/, Index sizes) { return {sizes[0]}; }
 };

@@ -1,7 +1,6 @@
 // usage: openmp_binding VARIABLE=VALUE
 // Starts itself again with that setting of OpenMP's, and checks that the workers still have two cores.
 
-#include <omp.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -10,6 +9,9 @@
 #include <cstdlib>
 
 #include <orrery/orrery.hpp>
+
+// The linter's compiler may have no omp.h.
+extern "C" int omp_get_num_places();
 
 namespace {
 

@@ -36,7 +36,7 @@ case $page in
     mpif90 --version &>/dev/null || { echo "Skipped, with no Fortran compiler" && exit 77; }
     cp "$here/scalapack/program.f90" . && mpif90 program.f90 -lscalapack-openmpi -o program
     ;;
-  starpu) cp "$here/starpu/program.c" . ;;
+  starpu) cp "$here/starpu/program.c" "$here/../api/starpu/packages/program.f90" . ;;
 esac
 
 status=0

@@ -59,8 +59,6 @@ void free_on_host(void* block, std::size_t bytes, int flags) {
   std::free(block);
 }
 
-// NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's buffers are integers.
-
 /// 0 if there is no room.
 std::uintptr_t allocate(unsigned node, std::size_t bytes, int flags) {
   const bool counts = (flags & STARPU_MALLOC_COUNT) != 0;

@@ -7,7 +7,8 @@
 namespace orrery::starpu {
 
 /// While it lives, this thread's `starpu_malloc_on_node` hands out successive pieces of one block, and
-/// `starpu_free_on_node` does nothing. That is how an interface's own allocator lays out the packed form.
+/// `starpu_free_on_node` and `starpu_interface_copy*` do nothing. That is how an interface's own allocator
+/// lays out the packed form.
 class Arena {
  public:
   using Source = std::function<std::uintptr_t(std::size_t offset, std::size_t bytes)>;

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "data/arena.hpp"
 #include "data/nodes.hpp"
 #include "devices/hooks.hpp"
 #include "runtime/instance.hpp"
@@ -78,7 +79,7 @@ void copy_runs(Spot from, Spot to, std::size_t run, std::span<const Axis> axes) 
 int copy(Spot from, Spot to, std::size_t run, std::span<const Axis> axes) {
   for (; !axes.empty() && axes[0].from_step == run && axes[0].to_step == run; axes = axes.subspan(1))
     run *= axes[0].count;
-  if (run != 0) guarded([&] { copy_runs(from, to, run, axes); });
+  if (run != 0 && Arena::current() == nullptr) guarded([&] { copy_runs(from, to, run, axes); });
   return 0;
 }
 

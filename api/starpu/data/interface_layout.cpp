@@ -89,7 +89,7 @@ void InterfaceLayout::open(starpu_data_handle_t handle, int home_node, void* des
   const bool has_packed_form = is_built_in_ || may_spill || accelerator_count() != 0;
   bytes_ = size;
   if (has_packed_form && ops_->allocate_data_on_node != nullptr) {
-    Measures measures = measure(this->description());
+    Measures measures = measure(this->description(), home_ == Home::callers);
     bytes_ = measures.bytes;
     allocates_elsewhere_ = bytes_ == 0 && size != 0;
     if (is_built_in_) registered_ = std::move(measures.unbound);
@@ -107,7 +107,7 @@ void InterfaceLayout::close(starpu_data_handle_t handle) {
   if (ops_->unregister_data_handle != nullptr) ops_->unregister_data_handle(handle);
 }
 
-InterfaceLayout::Measures InterfaceLayout::measure(Description trial) const {
+InterfaceLayout::Measures InterfaceLayout::measure(Description trial, bool asks_copy_method) const {
   std::vector<std::size_t> offsets;
   // A program's allocator may write to what it is given.
   std::vector<std::unique_ptr<std::byte[]>> pieces;  // NOLINT(*-avoid-c-arrays): left untouched.
@@ -120,6 +120,12 @@ InterfaceLayout::Measures InterfaceLayout::measure(Description trial) const {
   }};
   allocate(*ops_, trial.data(), STARPU_MAIN_RAM);
   KeptFields kept = is_built_in_ ? KeptFields{} : KeptFields{fields(trial.data()), extents};
+  // Only the copy method tells a registered field that belongs to the data from one such as a stride.
+  const bool has_copy_method = ops_->copy_methods != nullptr && ops_->copy_methods->any_to_any != nullptr;
+  if (asks_copy_method && has_copy_method && kept.resets_any_of(fields(slot(STARPU_MAIN_RAM)))) {
+    copy_between(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, trial.data(), STARPU_MAIN_RAM);
+    kept.note_copied(fields(trial.data()));
+  }
   unbind(trial.data(), STARPU_MAIN_RAM);
   return {arena.used(), std::move(offsets), std::move(trial), std::move(kept)};
 }

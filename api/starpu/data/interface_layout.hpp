@@ -96,7 +96,7 @@ class InterfaceLayout : public detail::Layout {
     Description as_bound;
   };
 
-  Measures measure(Description trial) const;
+  Measures measure(Description trial, bool asks_copy_method = false) const;
   /// Whether the engine copies the host's bytes as they lie, so that all nodes have the host's strides.
   bool keeps_strides() const;
   /// As `bind`, for a block that may already hold the elements.

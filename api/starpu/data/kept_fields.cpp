@@ -24,6 +24,16 @@ void KeptFields::start_from(Fields registered, bool has_buffers) {
     if (!is_address_[at]) registered[at] = allocated_[at];
   }
   initial_.assign(registered.begin(), registered.end());
+  for (std::size_t at = 0; at < copied_.size(); ++at) {
+    if (copied_[at] != allocated_[at]) initial_[at] = allocated_[at];
+  }
+}
+
+bool KeptFields::resets_any_of(Fields registered) const {
+  for (std::size_t at = 0; at < allocated_.size(); ++at) {
+    if (!is_address_[at] && registered[at] != allocated_[at]) return true;
+  }
+  return false;
 }
 
 void KeptFields::restore(Fields before, Fields fields, bool has_allocated) const {

@@ -21,6 +21,11 @@ class KeptFields {
   KeptFields(Fields allocated, std::span<const Fields> pieces);
 
   bool is_empty() const { return allocated_.empty(); }
+  /// Whether the allocator sets fields other than addresses to other values than these.
+  bool resets_any_of(Fields registered) const;
+  /// The trial's interface after the copy method has run on it. What that has set is kept like a kernel's
+  /// change.
+  void note_copied(Fields copied) { copied_.assign(copied.begin(), copied.end()); }
   /// Call it once, before any kernel. An interface with no buffers yet gets the allocator's values, but no
   /// address.
   void start_from(Fields registered, bool has_buffers);
@@ -30,6 +35,8 @@ class KeptFields {
 
  private:
   std::vector<std::byte> allocated_;
+  std::vector<std::byte> copied_;
+  /// A field that differs from this is restored.
   std::vector<std::byte> initial_;
   /// By byte.
   std::vector<bool> is_address_;

@@ -11,6 +11,7 @@
 namespace orrery::starpu {
 
 /// A buffer on the host or a disk, as the interfaces hold it.
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
 inline void* pointer(std::uintptr_t buffer) { return reinterpret_cast<void*>(buffer); }
 
 /// 0 while Orrery is not running.

@@ -113,8 +113,12 @@ template <class Handle>
 Handle local_handle(const Library& library) noexcept {
   return guarded([&] {
     const CudaAccelerator* device = CudaAccelerator::local();
-    if (device == nullptr) fail(fmt::format("only a CUDA worker has a local handle of lib{}", library.name));
-    return static_cast<Handle>(part<Handles>().get(library, device->id(), device->stream()));
+    if (device != nullptr)
+      return static_cast<Handle>(part<Handles>().get(library, device->id(), device->stream()));
+    // Programs ask on their own threads too, as for the size of a workspace.
+    const std::vector<CudaAccelerator*> all = CudaAccelerator::all();
+    return static_cast<Handle>(all.empty() ? nullptr
+                                           : part<Handles>().get(library, all.front()->id(), nullptr));
   });
 }
 

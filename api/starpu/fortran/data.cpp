@@ -14,7 +14,7 @@ using namespace orrery::starpu;
   }
 
 #define ORRERY_FILTER(name)                                      \
-  starpu_data_filter* fstarpu_df_alloc_##name() {                \
+  auto fstarpu_df_alloc_##name() {                               \
     starpu_data_filter* filter = fstarpu_data_filter_allocate(); \
     filter->filter_func = starpu_##name;                         \
     return filter;                                               \

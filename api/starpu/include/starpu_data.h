@@ -16,6 +16,7 @@ typedef struct _starpu_data_state* starpu_data_handle_t;
 typedef struct starpu_arbiter* starpu_arbiter_t;
 
 enum starpu_data_access_mode {
+  ORRERY_STARPU_NO_MODE = 0, /* Where a codelet gives none. */
 #if STARPU_MINOR_VERSION >= 4
   STARPU_NONE = 0x800,
 #else

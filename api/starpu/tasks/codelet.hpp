@@ -16,7 +16,7 @@ inline unsigned buffer_count(const starpu_task& task) {
 }
 
 /// What a codelet has where it gives no mode, and also the `STARPU_NONE` of StarPU 1.3.
-inline constexpr starpu_data_access_mode no_mode{};
+inline constexpr starpu_data_access_mode no_mode = ORRERY_STARPU_NO_MODE;
 
 /// `no_mode` for a buffer that is left out.
 inline starpu_data_access_mode mode_of(const starpu_task& task, unsigned buffer) {

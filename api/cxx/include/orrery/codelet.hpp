@@ -134,7 +134,7 @@ struct Codelet {
       const std::optional<int> variant =
           has_predicate() ? next_variant(call, detail::plain(views)...) : call.variant;
       if (!variant) throw Error{"can_run has changed its answer since the task was submitted"};
-      if (kind == DeviceKind::cuda) {
+      if (kind == DeviceKind::cuda) {  // NOLINT(bugprone-branch-clone): the kernels' types differ.
         cuda.at(*variant, cuda_count)(*static_cast<CudaContext*>(call.context), std::move(views)...);
       } else if (kind == DeviceKind::opencl) {
         opencl.at(*variant, opencl_count)(*static_cast<OpenClContext*>(call.context), std::move(views)...);

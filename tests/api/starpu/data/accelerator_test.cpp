@@ -190,7 +190,7 @@ TEST_P(DataOnAccelerator, TheFieldsOfAProgramsInterfaceFollowItsData) {
   Handle given = register_pairs(left, right);
   const auto step = [](void** buffers) { pairs_in(buffers[0]).used = 10 * pairs_in(buffers[0]).used + 1; };
   for (const unsigned where :
-       {unsigned{STARPU_CPU}, GetParam(), GetParam(), unsigned{STARPU_CPU}, GetParam()})
+       {GetParam(), unsigned{STARPU_CPU}, GetParam(), GetParam(), unsigned{STARPU_CPU}})
     run({{given, STARPU_RW}}, step, where);
   int used = 0;
   run({{given, STARPU_R}}, [&](void** buffers) { used = pairs_in(buffers[0]).used; });

@@ -50,6 +50,7 @@ TEST_F(StarpuCuda, TheLibrariesHandlesUseTheLocalStream) {
   starpu_task_wait_for_all();
   ASSERT_EQ(streams.size(), 5U);
   EXPECT_THAT(streams, Each(AllOf(::testing::NotNull(), streams[0])));
+  EXPECT_NE(starpu_cusolverDn_get_local_handle(), nullptr);
   starpu_cublasLt_shutdown();
   starpu_cusparse_shutdown();
   starpu_cusolver_shutdown();
@@ -131,7 +132,7 @@ TEST_F(StarpuWithoutCuda, NoLibraryIsLoaded) {
 
 TEST_F(StarpuWithoutCuda, MisuseEndsTheJob) {
   EXPECT_EQ(starpu_cuda_get_local_stream(), nullptr);
-  EXPECT_MISUSE(starpu_cublas_get_local_handle(), "only a CUDA worker");
+  EXPECT_EQ(starpu_cublas_get_local_handle(), nullptr);
   EXPECT_MISUSE(starpu_cuda_get_device_properties(0), "worker 0 is not a CUDA worker");
   EXPECT_MISUSE(STARPU_CUDA_REPORT_ERROR(cudaErrorMemoryAllocation), "cuda_test.cpp.*out of memory");
   EXPECT_MISUSE(STARPU_CUBLAS_REPORT_ERROR(CUBLAS_STATUS_INVALID_VALUE), "cuBLAS failed.*status 7");

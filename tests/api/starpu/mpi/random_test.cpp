@@ -56,11 +56,11 @@ class RandomProgram : public UnstartedRanks, public ::testing::WithParamInterfac
         {{handles[target], overwrites ? STARPU_W : STARPU_RW}, {handles[source], STARPU_R}}};
     if (style == 0 && rank != runner) {
       // A rank that only supplies operands need not know the task.
-      for (const auto [handle, mode] : operands)
+      for (auto [handle, mode] : operands)
         starpu_mpi_task_insert(comm, nullptr, mode, handle, STARPU_EXECUTE_ON_NODE, runner, 0);
     } else if (style == 1) {
       starpu_mpi_task_exchange_params params{.xrank = runner, .priority = priority};
-      for (const auto [handle, mode] : operands)
+      for (auto [handle, mode] : operands)
         starpu_mpi_exchange_data_before_execution(comm, handle, mode, &params);
       if (rank == runner) {
         starpu_task_insert(&mixer, STARPU_DATA_MODE_ARRAY, operands.data(), 2, STARPU_VALUE, &salt,
