@@ -18,10 +18,8 @@ namespace {
 
 constexpr std::size_t huge_page = 2 << 20;
 constexpr std::size_t slab_bytes = 32 * huge_page;
-/// Below this, a driver's own staging is as fast as a pinned copy.
-constexpr std::size_t smallest_pinned = 64 << 10;
 /// Large blocks bypass the heap: so pinned ones share no page, and freed ones really leave the process.
-constexpr std::size_t smallest_mapped = smallest_pinned;
+constexpr std::size_t smallest_mapped = HostMemory::smallest_pinned;
 
 std::size_t whole_pages(std::size_t bytes) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -129,6 +127,12 @@ bool HostMemory::pin(std::byte* block, std::size_t bytes) {
     return true;
   }
   return false;
+}
+
+bool HostMemory::is_pinned(std::byte* block, std::size_t bytes) {
+  const std::scoped_lock lock{mutex_};
+  const auto around = pin_around(block);
+  return around != pins_.end() && block + bytes <= around->second.end;
 }
 
 void HostMemory::unpin(std::byte* block) {

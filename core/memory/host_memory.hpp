@@ -21,6 +21,9 @@ class HostMemory {
   HostMemory& operator=(const HostMemory&) = delete;
   ~HostMemory();
 
+  /// Below this, a driver's own staging is as fast as a pinned copy.
+  static constexpr std::size_t smallest_pinned = 64 << 10;
+
   /// Throws `Error` when the host has no more.
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block, std::size_t bytes) { pool_.free(block, bytes); }
@@ -32,6 +35,7 @@ class HostMemory {
   /// within a pinned one shares its pin, which lasts until both are unpinned.
   bool pin(std::byte* block, std::size_t bytes);
   void unpin(std::byte* block);
+  bool is_pinned(std::byte* block, std::size_t bytes);
 
  private:
   struct Pin {

@@ -11,9 +11,15 @@ constexpr std::size_t most_downloads = 8;
 
 }  // namespace
 
-std::byte* Copier::staging_for(const Datum& datum) const {
-  return datum.borrowed && !datum.home_is_pinned ? engine_.coherence().host_memory().allocate(datum.bytes)
-                                                 : nullptr;
+Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
+  if (!datum.borrowed || datum.home_is_pinned) return {datum.host};
+  HostMemory& memory = engine_.coherence().host_memory();
+  if (datum.bytes >= HostMemory::smallest_pinned) {
+    std::byte* home = datum.layout->packed_home_for_copy(is_download);
+    if (home != nullptr && memory.is_pinned(home, datum.bytes)) return {home};
+  }
+  std::byte* staging = memory.allocate(datum.bytes);
+  return {staging, staging};
 }
 
 double Copier::now() const { return engine_.lobby().driver().now(); }
@@ -23,13 +29,12 @@ void Copier::upload(const Coherence::Upload& upload) {
   Replica& replica = datum->copies.replicas[number_];
   if (datum->bytes == 0) return engine_.coherence().finish_upload(upload);
   try {
-    std::byte* staging = source ? nullptr : staging_for(*datum);
+    const auto [host, staging] = source ? HostEnd{} : host_end(*datum, false);
     if (staging != nullptr) datum->layout->pack_home(staging);
     const double start = now();
     replica.ready = source ? device_.copy_from(replica.block, engine_.coherence().device(*source),
                                                datum->copies.replicas[*source].block, datum->bytes)
-                           : device_.upload(replica.block, staging != nullptr ? staging : datum->host.load(),
-                                            datum->bytes);
+                           : device_.upload(replica.block, host, datum->bytes);
     uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
   } catch (...) {
     lose_data(*datum, std::current_exception());
@@ -43,10 +48,9 @@ bool Copier::download(Datum& datum) {
     begun = engine_.coherence().begin_download(datum);
     if (!begun) return false;
     if (datum.bytes != 0) {
-      std::byte* staging = staging_for(datum);
+      const auto [host, staging] = host_end(datum, true);
       const double start = now();
-      const Event event = device_.download(staging != nullptr ? staging : datum.host.load(),
-                                           datum.copies.replicas[number_].block, datum.bytes);
+      const Event event = device_.download(host, datum.copies.replicas[number_].block, datum.bytes);
       downloads_.push_back({event, &datum, std::nullopt, staging, start, downloads_.empty()});
       return true;
     }

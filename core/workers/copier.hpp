@@ -40,9 +40,16 @@ class Copier {
     bool is_sample;
   };
 
+  /// The host's end of a copy.
+  struct HostEnd {
+    std::byte* block = nullptr;
+    /// The same block, if it stands in for the home; otherwise null.
+    std::byte* staging = nullptr;
+  };
+
   bool download(Datum& datum);
   void finish_download(Datum& datum, bool begun);
-  std::byte* staging_for(const Datum& datum) const;
+  HostEnd host_end(const Datum& datum, bool is_download) const;
   double now() const;
   void record(const Copy& copy, double end) const;
   bool finish(std::deque<Copy>& copies);

@@ -138,6 +138,8 @@ std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle) {
 
 core::Datum& datum_of(starpu_data_handle_t handle) { return *checked(handle).datum(); }
 
+bool is_initialised(starpu_data_handle_t handle) { return checked(handle).is_initialised; }
+
 bool is_built_in(starpu_data_handle_t handle) { return checked(handle).is_built_in(); }
 
 std::optional<NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle) {

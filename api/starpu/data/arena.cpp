@@ -25,4 +25,11 @@ std::uintptr_t Arena::take(std::size_t bytes) {
   return source_(offset, bytes);
 }
 
+void Arena::note_copy(std::uintptr_t from, std::uintptr_t to, std::size_t bytes, bool is_strided) {
+  if (copies_.bytes == 0) copies_ = {from, to};
+  copies_.is_one_run &=
+      !is_strided && from == copies_.from + copies_.bytes && to == copies_.to + copies_.bytes;
+  copies_.bytes += bytes;
+}
+
 }  // namespace orrery::starpu

@@ -23,8 +23,6 @@ struct Axis {
   std::size_t to_step;
 };
 
-// NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's buffers are integers.
-
 Spot moved(Spot spot, std::size_t bytes) { return {spot.node, spot.buffer, spot.offset + bytes}; }
 
 void copy_run(Spot from, Spot to, std::size_t bytes);
@@ -79,7 +77,12 @@ void copy_runs(Spot from, Spot to, std::size_t run, std::span<const Axis> axes) 
 int copy(Spot from, Spot to, std::size_t run, std::span<const Axis> axes) {
   for (; !axes.empty() && axes[0].from_step == run && axes[0].to_step == run; axes = axes.subspan(1))
     run *= axes[0].count;
-  if (run != 0 && Arena::current() == nullptr) guarded([&] { copy_runs(from, to, run, axes); });
+  if (run == 0) return 0;
+  if (Arena* arena = Arena::current()) {
+    arena->note_copy(from.buffer + from.offset, to.buffer + to.offset, run, !axes.empty());
+  } else {
+    guarded([&] { copy_runs(from, to, run, axes); });
+  }
   return 0;
 }
 

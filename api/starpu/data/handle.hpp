@@ -39,6 +39,8 @@ std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle);
 core::Datum& datum_of(starpu_data_handle_t handle);
 /// Whether the interface is one of the library's own, whose packed form holds all of the data.
 bool is_built_in(starpu_data_handle_t handle);
+/// Whether it will have contents once the tasks submitted so far have run.
+bool is_initialised(starpu_data_handle_t handle);
 
 struct ReductionMethods {
   starpu_codelet* combine = nullptr;

@@ -172,6 +172,29 @@ std::byte* InterfaceLayout::packed_home() const {
   return is_built_in_ ? contiguous_start(*ops_, slot(STARPU_MAIN_RAM)) : nullptr;
 }
 
+/// Rehearses the copy method between the home and a block that nothing touches.
+std::byte* InterfaceLayout::packed_home_for_copy(bool writes_home) {
+  if (is_built_in_ || !has_fixed_pieces(*ops_) || copies_by_itself_) return nullptr;
+  const auto block = std::make_unique_for_overwrite<std::byte[]>(bytes_);  // NOLINT(*-avoid-c-arrays)
+  auto staged = description();
+  bind(staged.data(), STARPU_MAIN_RAM, block.get());
+  void* from = slot(STARPU_MAIN_RAM);
+  void* to = staged.data();
+  if (writes_home) {
+    kept_fields_.restore(fields(from), fields(to), true);
+    std::swap(from, to);
+  }
+  const Arena arena;
+  ops_->copy_methods->any_to_any(from, STARPU_MAIN_RAM, to, STARPU_MAIN_RAM, nullptr);
+  unbind(staged.data(), STARPU_MAIN_RAM);
+
+  const Arena::Copies& copies = arena.copies();
+  if (copies.bytes == 0) copies_by_itself_ = true;
+  const bool is_packed = copies.is_one_run && copies.bytes == bytes_ &&
+                         pointer(writes_home ? copies.from : copies.to) == block.get();
+  return is_packed ? static_cast<std::byte*>(pointer(writes_home ? copies.to : copies.from)) : nullptr;
+}
+
 bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
   const starpu_data_copy_methods* methods = ops_->copy_methods;
   if (methods == nullptr || methods->ram_to_ram != nullptr || methods->any_to_any != nullptr) return false;

@@ -58,6 +58,7 @@ class InterfaceLayout : public detail::Layout {
   bool borrowed() const override { return home_ != Home::none; }
   bool owns_home() const override { return home_ == Home::allocated || home_ == Home::lent; }
   std::byte* packed_home() const override;
+  std::byte* packed_home_for_copy(bool writes_home) override;
   void pack_home(std::byte* packed) const override;
   void unpack_home(const std::byte* packed) const override;
   void provide_home() override;
@@ -129,6 +130,8 @@ class InterfaceLayout : public detail::Layout {
   std::optional<unsigned> reserved_node_;
   /// It has data, but its allocator takes none from the engine's block.
   bool allocates_elsewhere_ = false;
+  /// Its copy method has been seen to move the bytes by itself, so a rehearsal is a real copy.
+  std::atomic<bool> copies_by_itself_{false};
   /// For a built-in interface: `Measures::unbound` at registration.
   Description registered_;
   KeptFields kept_fields_;

@@ -76,6 +76,14 @@ bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
 
 bool is_scratch(starpu_task& task, unsigned buffer) { return (mode_of(task, buffer) & STARPU_SCRATCH) != 0; }
 
+/// A task with no kernel orders the users of its data, and must leave the contents as they are. The data
+/// moves only if the task wants it on the host, or is the first to write it.
+core::Mode without_kernel(const core::Access& access, bool was_initialised) {
+  if (access.mode == core::Mode::read) return access.stays_on_host ? core::Mode::peek : core::Mode::watch;
+  if (access.mode != core::Mode::write && access.mode != core::Mode::read_write) return access.mode;
+  return was_initialised && !access.stays_on_host ? core::Mode::fence : core::Mode::update;
+}
+
 /// Returns how many there are. Those of the buffers come first.
 std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, bool has_dependencies,
                              Accesses& accesses) {
@@ -91,16 +99,16 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
     const bool is_sequential =
         has_dependencies && task.sequential_consistency != 0 &&
         (task.handles_sequential_consistency == nullptr || task.handles_sequential_consistency[buffer] != 0);
+    starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(&task, buffer);
+    const bool was_initialised = is_initialised(handle);
     core::Access& access = accesses[used++] =
-        prepare_access(STARPU_TASK_GET_HANDLE(&task, buffer), static_cast<starpu_data_access_mode>(mode),
-                       is_sequential, untyped.site);
+        prepare_access(handle, static_cast<starpu_data_access_mode>(mode), is_sequential, untyped.site);
     access.stays_on_host = stays_on_host(task, buffer);
+    if (untyped.role != detail::Role::user) access.mode = without_kernel(access, was_initialised);
     // Kernels that write only some elements are right while data stays in memory, so a spill must not change
     // that.
     if (access.mode == core::Mode::write && access.datum->engine->spiller() != nullptr)
       access.mode = core::Mode::update;
-    // With no kernel, data that is only read need not move.
-    if (untyped.role != detail::Role::user && (mode & STARPU_RW) == STARPU_R) access.mode = core::Mode::watch;
   }
   // A scratch buffer is data of its own, but the handle that the task names must outlive the task too.
   for (unsigned buffer = 0; room != count && buffer < count; ++buffer) {

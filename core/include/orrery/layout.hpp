@@ -45,6 +45,8 @@ class ORRERY_API Layout {
   virtual bool borrowed() const = 0;
   /// The home, if it is laid out exactly as the packed form; otherwise null.
   virtual std::byte* packed_home() const = 0;
+  /// Likewise, for a home whose layout may change: it holds only for the copy that is about to start.
+  virtual std::byte* packed_home_for_copy(bool /*writes_home*/) { return nullptr; }
   virtual void pack_home(std::byte* packed) const = 0;
   virtual void unpack_home(const std::byte* packed) const = 0;
 

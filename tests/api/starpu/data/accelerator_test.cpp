@@ -110,6 +110,44 @@ TEST_P(DataOnAccelerator, AnInterfaceOfTheProgramsGetsABufferForEachArray) {
   EXPECT_EQ(Pairs::live, 0);
 }
 
+TEST_P(DataOnAccelerator, ALargeHomeOfTheProgramsInterfaceMovesWholeHoweverItsArraysLie) {
+  constexpr std::size_t count = 1 << 16;
+  int* block = nullptr;
+  ASSERT_EQ(starpu_malloc(reinterpret_cast<void**>(&block), 3 * count * sizeof(int)), 0);
+  // Only the first is laid out as on the device, and can be copied with no staging.
+  for (const auto& [left, right] : {std::pair{0, 1}, {1, 0}, {0, 2}}) {
+    std::iota(block, block + 3 * count, 0);
+    Numbers expected(block, block + 3 * count);
+    Pairs pairs{{address(block + left * count), address(block + right * count)}, count};
+    Handle given = nullptr;
+    starpu_data_register(&given, STARPU_MAIN_RAM, &pairs, &pairs_ops());
+    const auto kernel = [](void** buffers) {
+      add_in(pairs_in(buffers[0]).arrays[0], count, 1);
+      add_in(pairs_in(buffers[0]).arrays[1], count, 20);
+    };
+    run({{given, STARPU_RW}}, kernel, GetParam());
+    starpu_data_unregister(given);
+    for (int& number : std::span{expected}.subspan(left * count, count)) number += 1;
+    for (int& number : std::span{expected}.subspan(right * count, count)) number += 20;
+    EXPECT_TRUE(std::ranges::equal(expected, std::span{block, 3 * count})) << left << ", " << right;
+  }
+  starpu_free(block);
+  EXPECT_EQ(Pairs::live, 0);
+}
+
+TEST_P(DataOnAccelerator, ATaskThatRunsNowhereLeavesTheContentsWhereTheyAre) {
+  for (const auto mode : {STARPU_W, STARPU_RW}) {
+    Numbers numbers = counting(4);
+    Handle handle = borrow(numbers);
+    starpu_codelet nowhere{.where = STARPU_NOWHERE, .nbuffers = 1, .modes = {mode}};
+    add_on_device(handle, 10);
+    ASSERT_EQ(starpu_task_insert(&nowhere, mode, handle, STARPU_TASK_SYNCHRONOUS, 1, 0), 0);
+    EXPECT_EQ(starpu_data_is_on_node(handle, device), 1U);
+    starpu_data_unregister(handle);
+    EXPECT_EQ(numbers, counting(4, 10));
+  }
+}
+
 TEST_P(DataOnAccelerator, TheProgramMayAcquireItThere) {
   Numbers numbers = counting(4);
   Handle handle = borrow(numbers);
