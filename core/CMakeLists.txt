@@ -28,6 +28,7 @@ orrery_layer(core
   engine/waits.cpp
   engine/work.cpp
   graph/exclusion.cpp
+  graph/gate.cpp
   graph/graph.cpp
   graph/node_pool.cpp
   memory/device_memory.cpp

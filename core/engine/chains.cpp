@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/milestone.hpp"
+#include "graph/gate.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::core {

@@ -68,8 +68,10 @@ Engine::Engine(EngineParts parts)
                                    : nullptr},
       scheduler_{forecast_, parts.make_policy},
       failures_{parts.rank},
-      waits_{*this,
+      waits_{worker_context(),
+             workers_,
              graph_,
+             submission_lock_,
              {parts.window, hardware_.size(), parts.host_limit.value_or(parts.host_memory)},
              parts.stall_abort} {
   graph_.tell(recorder_.get());
@@ -80,17 +82,17 @@ Engine::Engine(EngineParts parts)
     const auto id = static_cast<WorkerId>(number);
 
     if (number < cpus_) {
-      workers_.push_back(
-          std::make_unique<CpuWorker>(*this, id, batch, parts.cpu_pace, parts.confine, parts.kernel_threads));
+      workers_.push_back(std::make_unique<CpuWorker>(worker_context(), id, batch, parts.cpu_pace,
+                                                     parts.confine, parts.kernel_threads));
     } else {
-      workers_.push_back(
-          std::make_unique<Pipeline>(*this, id, *accelerators_[number - cpus_].device, number - cpus_));
+      workers_.push_back(std::make_unique<Pipeline>(worker_context(), id,
+                                                    *accelerators_[number - cpus_].device, number - cpus_));
     }
   }
   lobby_->set_crowding([this] { return std::ranges::all_of(workers_, &EngineWorker::is_busy); });
   try {
     if (parts.host_limit) {
-      spiller_.emplace(*this, std::move(parts.spill_file));
+      spiller_.emplace(worker_context(), std::move(parts.spill_file));
       lobby_->driver().start({.stepper = &*spiller_, .bell = &spiller_->bell(), .helper = true});
     }
     for (std::size_t number = 0; number < workers_.size(); ++number) {
@@ -105,6 +107,10 @@ Engine::Engine(EngineParts parts)
     lobby_->set_crowding({});
     throw;
   }
+}
+
+WorkerContext Engine::worker_context() {
+  return {*this, scheduler_, coherence_, failures_, forecast_, *lobby_, recorder_.get()};
 }
 
 Engine::~Engine() { lobby_->set_crowding({}); }
@@ -226,7 +232,7 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   }
   if (node.action != nullptr && !node.action->on_host(node, failure)) return;
   if (std::vector<detail::Binding> bindings; node.action == nullptr && !failure)
-    failure = run_on_host(node, {}, bindings);
+    failure = run_on_host(node, {}, bindings, nullptr);
   finish(node, failure, ready, finished);
 }
 

@@ -63,7 +63,7 @@ struct EngineParts {
 
 /// The node-local runtime: it joins the graph, the data, the policy and the workers.
 /// Any thread may call it.
-class Engine {
+class Engine final : public Dispatcher {
  public:
   /// Starts the workers on the lobby's driver, which must be stopped before the engine is destroyed.
   explicit Engine(EngineParts parts);
@@ -83,8 +83,7 @@ class Engine {
   /// Finishes an action's node from outside.
   void complete(Node& node, const FailurePtr& failure);
 
-  /// Whether the caller is a kernel, a callback or a step of this engine's, and so cannot wait for it.
-  bool must_not_block() const { return NonBlockingScope::covers(*this) || lobby_->driver().inside_step(); }
+  bool must_not_block() const { return waits_.must_not_block(); }
 
   Waits& waits() { return waits_; }
   Composer& composer() { return composer_; }
@@ -99,28 +98,19 @@ class Engine {
   Recorder* recorder() const { return recorder_.get(); }
   bool is_predicted() const { return is_predicted_; }
 
-  // For workers.
-
-  std::uint64_t submitted() const { return graph_.submitted(); }
-  /// Runs a staged task. `bindings` is room to work in.
-  FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
-                         Crew* crew = nullptr) const;
-  /// Finishes the node, which goes to `finished`, and starts what it releases. If `kept` is given, it may
-  /// receive one released task that the worker is to run itself.
-  void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
-              Node** kept = nullptr);
-  /// A finished node counts against the window, and holds up waits, until it is recycled.
-  void recycle(NodeList& finished);
-  /// Takes back a node that `Coherence` parked.
-  void resume(Node& node);
-
  private:
-  friend class Deferral;
   friend class Submission;
-  friend class Waits;
 
-  /// Dispatches nodes for a caller that is no worker, or is one that holds a lock, and recycles `finished`.
-  void start(NodeList& ready, NodeList& finished);
+  void start(NodeList& ready, NodeList& finished) override;
+  FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+                         Crew* crew) const override;
+  void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
+              Node** kept) override;
+  void recycle(NodeList& finished) override;
+  void resume(Node& node) override;
+  std::uint64_t submitted() const override { return graph_.submitted(); }
+
+  WorkerContext worker_context();
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
@@ -132,7 +122,7 @@ class Engine {
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
   std::size_t cpus_;
-  std::vector<std::unique_ptr<EngineWorker>> workers_;
+  Waits::Workers workers_;
   Coherence coherence_;
   Forecast forecast_;
   std::unique_ptr<Recorder> recorder_;
@@ -144,8 +134,6 @@ class Engine {
   Exclusion exclusion_;
   Composer composer_;
   std::optional<Spiller> spiller_;
-  /// Threads that have deferred nodes, and have yet to start them all.
-  std::atomic<int> deferring_threads_{0};
 };
 
 }  // namespace orrery::core

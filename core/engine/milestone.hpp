@@ -6,22 +6,11 @@
 #include <vector>
 
 #include "engine/waits.hpp"
+#include "graph/gate.hpp"
 
 namespace orrery::core {
 
 class Engine;
-
-/// The arguments of a node that stands for a milestone in the graph, until that is reached.
-struct Gate {
-  const char* noun;
-  std::uint64_t number;
-  /// The task that is to reach it, if one has been submitted.
-  NodeRef source;
-
-  static Awaited awaits(const Node& node);
-  /// Null if the node is no gate.
-  static const Gate* of(const Node& node);
-};
 
 /// Counts how often something has happened: a task has ended, or the program has said so. Tasks may wait for
 /// a count before whatever brings it about exists. Any thread may call it.

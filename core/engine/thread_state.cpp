@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "engine/engine.hpp"
-
 namespace orrery::core {
 namespace {
 
@@ -11,7 +9,7 @@ struct ThreadState {
   const NonBlockingScope* innermost = nullptr;
   int deferring_locks = 0;
   /// The engine of the deferred nodes; null while there are none.
-  Engine* engine = nullptr;
+  Dispatcher* engine = nullptr;
   NodeList deferred;
 };
 
@@ -19,12 +17,12 @@ constinit thread_local ThreadState thread_state;
 
 }  // namespace
 
-NonBlockingScope::NonBlockingScope(const Engine* engine)
+NonBlockingScope::NonBlockingScope(const Dispatcher* engine)
     : engine_{engine}, outer_{std::exchange(thread_state.innermost, this)} {}
 
 NonBlockingScope::~NonBlockingScope() { thread_state.innermost = outer_; }
 
-bool NonBlockingScope::covers(const Engine& engine) {
+bool NonBlockingScope::covers(const Dispatcher& engine) {
   for (const NonBlockingScope* scope = thread_state.innermost; scope != nullptr; scope = scope->outer_) {
     if (scope->engine_ == &engine) return true;
   }
@@ -33,7 +31,7 @@ bool NonBlockingScope::covers(const Engine& engine) {
 
 bool Deferral::is_in_force() { return thread_state.deferring_locks != 0; }
 
-bool Deferral::takes(Engine& engine, NodeList& ready) {
+bool Deferral::takes(Dispatcher& engine, NodeList& ready) {
   ThreadState& state = thread_state;
   if (state.deferring_locks == 0 || (state.engine != nullptr && state.engine != &engine)) return false;
   if (ready.size != 0 && std::exchange(state.engine, &engine) == nullptr) ++engine.deferring_threads_;
@@ -46,7 +44,7 @@ void Deferral::begin() { ++thread_state.deferring_locks; }
 void Deferral::end() {
   ThreadState& state = thread_state;
   if (--state.deferring_locks != 0 || state.engine == nullptr) return;
-  Engine& engine = *std::exchange(state.engine, nullptr);
+  Dispatcher& engine = *std::exchange(state.engine, nullptr);
   NodeList ready = std::exchange(state.deferred, {});
   NodeList finished;
   engine.start(ready, finished);

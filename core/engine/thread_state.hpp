@@ -1,24 +1,22 @@
 #pragma once
 
-#include "graph/node.hpp"
+#include "graph/dispatcher.hpp"
 
 namespace orrery::core {
-
-class Engine;
 
 /// While it lives, the calling thread works for this engine, and may run the program's callbacks. They must
 /// not wait for the engine, which would be waiting for them. Scopes nest, also those of different engines.
 class NonBlockingScope {
  public:
-  explicit NonBlockingScope(const Engine* engine);
+  explicit NonBlockingScope(const Dispatcher* engine);
   NonBlockingScope(const NonBlockingScope&) = delete;
   NonBlockingScope& operator=(const NonBlockingScope&) = delete;
   ~NonBlockingScope();
 
-  static bool covers(const Engine& engine);
+  static bool covers(const Dispatcher& engine);
 
  private:
-  const Engine* engine_;
+  const Dispatcher* engine_;
   const NonBlockingScope* outer_;
 };
 
@@ -28,7 +26,7 @@ class Deferral {
  public:
   static bool is_in_force();
   /// Takes the nodes over, if it is in force.
-  static bool takes(Engine& engine, NodeList& ready);
+  static bool takes(Dispatcher& engine, NodeList& ready);
 
  protected:
   static void begin();

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "engine/engine.hpp"
 #include "support/messages.hpp"
 #include "trace/recorder.hpp"
 #include "workers/thread_driver.hpp"
@@ -39,7 +38,7 @@ void Waits::make_room() {
     room_until_.store(limit, std::memory_order_relaxed);
     return graph_.submitted() >= limit;
   };
-  if (!is_full() || engine_.must_not_block()) return;
+  if (!is_full() || must_not_block()) return;
 
   // Waiting for a quarter of the window keeps the submitter from waking for every task.
   const std::size_t most = has_at_most(window_.nodes() - 1) ? window_.nodes() - 1 : window_.nodes() * 3 / 4;
@@ -55,10 +54,10 @@ void Waits::make_room() {
     const auto should_look = [&] { return has_drained() || may_hold_up_kernel || may_await_program(); };
     until(std::cref(should_look), {.call = waiting_for_room, .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
-    const Background* background = engine_.lobby().background();
+    const Background* background = context_.lobby.background();
     const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
     const std::uint64_t before = graph_.recycled();
-    if (engine_.lobby().wait(has_drained, glance)) return;
+    if (context_.lobby.wait(has_drained, glance)) return;
     const bool is_still = !is_active() && (background == nullptr || !background->moving());
     if (graph_.recycled() == before && (is_still || may_hold_up_kernel)) {
       window_.grow();
@@ -76,10 +75,10 @@ void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
           ? first_patience / 4
           : std::min(first_patience * static_cast<double>(window_.growth()), longest_patience);
   std::optional<TracedWait> traced;
-  if (engine_.recorder() != nullptr) traced.emplace(*engine_.recorder(), waiting_for_room);
+  if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
   for (;;) {
     const std::uint64_t before = count_ended_() + graph_.recycled();
-    if (engine_.lobby().wait(has_drained, patience)) return;
+    if (context_.lobby.wait(has_drained, patience)) return;
     if (count_ended_() + graph_.recycled() == before) return window_.grow();
   }
 }
@@ -93,11 +92,11 @@ void Waits::add_garbage(std::size_t bytes) {
 void Waits::remove_garbage(std::size_t bytes) {
   if (bytes < Window::bytes_for_a_node) return;
   window_.remove_garbage(bytes);
-  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) engine_.lobby().notify();
+  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) context_.lobby.notify();
 }
 
 bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
-  Coherence& coherence = engine_.coherence();
+  Coherence& coherence = context_.coherence;
   coherence.begin_write_back();
   const auto all_done = [&] { return has_at_most(0) && !coherence.downloads_pending(); };
   const auto restore = [&] {
@@ -117,11 +116,11 @@ bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
 }
 
 bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
-  ORRERY_ASSERT(!NonBlockingScope::covers(engine_) && !Deferral::is_in_force() &&
-                !engine_.submission_lock_.is_held_by_caller());
-  Lobby& lobby = engine_.lobby();
+  ORRERY_ASSERT(!NonBlockingScope::covers(context_.dispatcher) && !Deferral::is_in_force() &&
+                !submission_lock_.is_held_by_caller());
+  Lobby& lobby = context_.lobby;
   std::optional<TracedWait> traced;
-  if (engine_.recorder() != nullptr && !done()) traced.emplace(*engine_.recorder(), wait.call);
+  if (context_.recorder != nullptr && !done()) traced.emplace(*context_.recorder, wait.call);
   if (lobby.wait(done, Lobby::glance)) return true;
   const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
   Stillness stillness;
@@ -155,12 +154,12 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
 void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still) {
   // Where others may end this thread's holds, only a long stall with no message to come and no other thread
   // shows that none will.
-  const Background* background = engine_.lobby().background();
+  const Background* background = context_.lobby.background();
   const bool is_up_to_caller =
       !waiters_.shares_holds() ||
       (still >= stall_patience && (background == nullptr || !background->has_work()) &&
        !waiters_.has_free_thread());
-  std::unique_lock lock{engine_.submission_lock_};
+  std::unique_lock lock{submission_lock_};
   std::string cycle = is_up_to_caller ? waiters_.cycle(graph_) : std::string{};
   if (cycle.empty() && still > 0) cycle = waiters_.cycle_of_tasks(graph_);
   lock.unlock();
@@ -173,8 +172,8 @@ void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, do
 }
 
 void Waits::end_job(std::string_view reason) const {
-  if (engine_.recorder() != nullptr) engine_.recorder()->flush();
-  if (Background* background = engine_.lobby().background()) background->end_job(reason);
+  if (context_.recorder != nullptr) context_.recorder->flush();
+  if (Background* background = context_.lobby.background()) background->end_job(reason);
   warn(reason);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
@@ -183,37 +182,37 @@ void Waits::end_job(std::string_view reason) const {
 Standing Waits::standing(bool explained) const {
   Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
   if (!explained || standing.is_active) return standing;
-  const std::string withheld = engine_.scheduler().withheld();
+  const std::string withheld = context_.scheduler.withheld();
   const bool has_free_thread = waiters_.has_free_thread();
-  const std::scoped_lock lock{engine_.submission_lock_};
+  const std::scoped_lock lock{submission_lock_};
   waiters_.explain(graph_, standing);
   standing.may_be_released |= has_free_thread;
   if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
-  if (engine_.scheduler().is_paused()) standing.oldest.cause += "; the program has paused the runtime";
+  if (context_.scheduler.is_paused()) standing.oldest.cause += "; the program has paused the runtime";
   if (program_has_ended_) {
     standing.may_be_released = false;
-    standing.awaits_others |= engine_.scheduler().is_paused();
+    standing.awaits_others |= context_.scheduler.is_paused();
   }
   return standing;
 }
 
 bool Waits::may_await_program() const {
-  const Background* background = engine_.lobby().background();
+  const Background* background = context_.lobby.background();
   // A group may be waiting for workers, or its policy for a word from the program; but a late rank is
   // likelier.
   const bool may_lack_workers =
-      !engine_.scheduler().groups().is_empty() && (background == nullptr || !background->has_work());
-  return waiters_.may_await_program() || engine_.scheduler().is_paused() || may_lack_workers ||
+      !context_.scheduler.groups().is_empty() && (background == nullptr || !background->has_work());
+  return waiters_.may_await_program() || context_.scheduler.is_paused() || may_lack_workers ||
          (background != nullptr && background->awaits_program());
 }
 
 std::ptrdiff_t Waits::busy_workers() const {
-  return std::ranges::count_if(engine_.workers_, [](const auto& worker) { return worker->is_busy(); });
+  return std::ranges::count_if(workers_, [](const auto& worker) { return worker->is_busy(); });
 }
 
 bool Waits::is_active() const {
-  return std::ranges::any_of(engine_.workers_, [](const auto& worker) { return worker->is_busy(); }) ||
-         engine_.coherence().is_spilling() || engine_.deferring_threads_ != 0;
+  return std::ranges::any_of(workers_, [](const auto& worker) { return worker->is_busy(); }) ||
+         context_.coherence.is_spilling() || context_.dispatcher.has_deferred_nodes();
 }
 
 bool Waits::has_at_most(std::uint64_t unfinished) {
@@ -233,17 +232,16 @@ bool Waits::has_at_most(std::uint64_t unfinished) {
 void Waits::on_recycled(std::uint64_t recycled) {
   if (recycled < wake_at_.load()) return;
   wake_at_ = never;  // Each waiter that is not yet satisfied sets it again.
-  engine_.lobby().notify();
+  context_.lobby.notify();
 }
 
 void Waits::refuse_inside_task(std::string_view call) const {
-  if (engine_.must_not_block())
-    throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
+  if (must_not_block()) throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
 }
 
 void Waits::refuse_while_holding(std::string_view call) {
   if (!waiters_.caller_holds()) return;
-  const std::scoped_lock lock{engine_.submission_lock_};
+  const std::scoped_lock lock{submission_lock_};
   const Waiters::Entry entry{waiters_, call, nullptr};
   throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle(graph_))};
 }

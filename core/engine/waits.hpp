@@ -9,20 +9,34 @@
 #include <string>
 #include <string_view>
 
+#include "engine/thread_state.hpp"
 #include "engine/waiters.hpp"
 #include "engine/window.hpp"
+#include "workers/worker.hpp"
+#include "workers/worker_context.hpp"
 
 namespace orrery::core {
-
-class Engine;
 
 /// Every way in which the user's threads block on the engine. None holds a lock meanwhile, and none stalls
 /// in silence.
 class Waits {
  public:
-  /// A stall of `abort_after` seconds ends the job.
-  Waits(Engine& engine, const Graph& graph, const Window::Limits& window, std::optional<double> abort_after)
-      : engine_{engine}, graph_{graph}, abort_after_{abort_after}, window_{window} {}
+  using Workers = std::vector<std::unique_ptr<EngineWorker>>;
+
+  /// `submission_lock` guards the graph. A stall of `abort_after` seconds ends the job.
+  Waits(const WorkerContext& context, const Workers& workers, const Graph& graph, SpinLock& submission_lock,
+        const Window::Limits& window, std::optional<double> abort_after)
+      : context_{context},
+        workers_{workers},
+        graph_{graph},
+        submission_lock_{submission_lock},
+        abort_after_{abort_after},
+        window_{window} {}
+
+  /// Whether the caller is a kernel, a callback or a step of this engine's, and so cannot wait for it.
+  bool must_not_block() const {
+    return NonBlockingScope::covers(context_.dispatcher) || context_.lobby.driver().inside_step();
+  }
 
   /// Call it once before a task and all that is derived from it. Returns at once in a task or a callback.
   void for_room() {
@@ -84,8 +98,10 @@ class Waits {
 
   static constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
-  Engine& engine_;
+  WorkerContext context_;
+  const Workers& workers_;
   const Graph& graph_;
+  SpinLock& submission_lock_;
   std::optional<double> abort_after_;
   Window window_;
   std::function<std::uint64_t()> count_ended_;

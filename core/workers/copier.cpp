@@ -1,6 +1,5 @@
 #include "workers/copier.hpp"
 
-#include "engine/engine.hpp"
 #include "trace/recorder.hpp"
 
 namespace orrery::core {
@@ -13,7 +12,7 @@ constexpr std::size_t most_downloads = 8;
 
 Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
   if (!datum.borrowed || datum.home_is_pinned) return {datum.host};
-  HostMemory& memory = engine_.coherence().host_memory();
+  HostMemory& memory = context_.coherence.host_memory();
   if (datum.bytes >= HostMemory::smallest_pinned) {
     std::byte* home = datum.layout->packed_home_for_copy(is_download);
     if (home != nullptr && memory.is_pinned(home, datum.bytes)) return {home};
@@ -22,34 +21,32 @@ Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
   return {staging, staging};
 }
 
-double Copier::now() const { return engine_.lobby().driver().now(); }
-
 void Copier::upload(const Coherence::Upload& upload) {
   const auto [datum, source] = upload;
   Replica& replica = datum->copies.replicas[number_];
-  if (datum->bytes == 0) return engine_.coherence().finish_upload(upload);
+  if (datum->bytes == 0) return context_.coherence.finish_upload(upload);
   try {
     const auto [host, staging] = source ? HostEnd{} : host_end(*datum, false);
     if (staging != nullptr) datum->layout->pack_home(staging);
-    const double start = now();
-    replica.ready = source ? device_.copy_from(replica.block, engine_.coherence().device(*source),
+    const double start = context_.now();
+    replica.ready = source ? device_.copy_from(replica.block, context_.coherence.device(*source),
                                                datum->copies.replicas[*source].block, datum->bytes)
                            : device_.upload(replica.block, host, datum->bytes);
     uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
   } catch (...) {
     lose_data(*datum, std::current_exception());
-    engine_.coherence().finish_upload(upload);
+    context_.coherence.finish_upload(upload);
   }
 }
 
 bool Copier::download(Datum& datum) {
   bool begun = false;
   try {
-    begun = engine_.coherence().begin_download(datum);
+    begun = context_.coherence.begin_download(datum);
     if (!begun) return false;
     if (datum.bytes != 0) {
       const auto [host, staging] = host_end(datum, true);
-      const double start = now();
+      const double start = context_.now();
       const Event event = device_.download(host, datum.copies.replicas[number_].block, datum.bytes);
       downloads_.push_back({event, &datum, std::nullopt, staging, start, downloads_.empty()});
       return true;
@@ -64,11 +61,11 @@ bool Copier::download(Datum& datum) {
 bool Copier::step() {
   bool progressed = finish(uploads_);
   progressed |= finish(downloads_);
-  if (Coherence& coherence = engine_.coherence(); coherence.has_requests(number_)) {
+  if (Coherence& coherence = context_.coherence; coherence.has_requests(number_)) {
     for (Datum* datum : coherence.take_requests(number_)) requests_.push_back(datum);
     refused_at_.reset();
   }
-  const std::uint64_t epoch = engine_.coherence().epoch();
+  const std::uint64_t epoch = context_.coherence.epoch();
   if (refused_at_ == epoch) return progressed;
   // One that the host has no room for must not hold up the others: a task that has the room may be waiting
   // for them.
@@ -87,7 +84,7 @@ bool Copier::finish(std::deque<Copy>& copies) {
   for (; !copies.empty() && device_.happened(copies.front().event); copies.pop_front()) {
     const Copy& copy = copies.front();
     const bool is_download = copy.event.stream == download_stream;
-    const double end = now();
+    const double end = context_.now();
     if (copies.size() > 1) copies[1].start = end;
     const std::exception_ptr fault = device_.fault(copy.event);
     if (fault) {
@@ -97,10 +94,10 @@ bool Copier::finish(std::deque<Copy>& copies) {
     }
     if (copy.staging != nullptr) {
       if (is_download && !fault) copy.datum->layout->unpack_home(copy.staging);
-      engine_.coherence().host_memory().free(copy.staging, copy.datum->bytes);
+      context_.coherence.host_memory().free(copy.staging, copy.datum->bytes);
     }
     is_download ? finish_download(*copy.datum, true)
-                : engine_.coherence().finish_upload({copy.datum, copy.source});
+                : context_.coherence.finish_upload({copy.datum, copy.source});
     progressed = true;
   }
   return progressed;
@@ -109,11 +106,11 @@ bool Copier::finish(std::deque<Copy>& copies) {
 void Copier::record(const Copy& copy, double end) const {
   const bool is_download = copy.event.stream == download_stream;
   const std::size_t bytes = copy.datum->bytes;
-  if (const Forecast& forecast = engine_.forecast(); copy.is_sample) {
+  if (const Forecast& forecast = context_.forecast; copy.is_sample) {
     forecast.estimator().record(is_download ? forecast.download(number_) : forecast.upload(number_), bytes,
                                 end - copy.start);
   }
-  if (Recorder* recorder = engine_.recorder()) {
+  if (Recorder* recorder = context_.recorder) {
     const int here = 1 + static_cast<int>(number_);
     const int there = copy.source ? 1 + static_cast<int>(*copy.source) : LinkStatistics::host;
     recorder->copied({is_download ? here : there, is_download ? there : here, bytes, copy.start, end});
@@ -121,12 +118,12 @@ void Copier::record(const Copy& copy, double end) const {
 }
 
 void Copier::finish_download(Datum& datum, bool begun) {
-  for (Node* node : engine_.coherence().finish_download(datum, begun)) engine_.resume(*node);
-  if (!engine_.coherence().downloads_pending()) engine_.lobby().notify();
+  for (Node* node : context_.coherence.finish_download(datum, begun)) context_.dispatcher.resume(*node);
+  if (!context_.coherence.downloads_pending()) context_.lobby.notify();
 }
 
 void Copier::lose_data(const Datum& datum, const std::exception_ptr& cause) {
-  engine_.failures().break_down("copy between memories", datum, cause);
+  context_.failures.break_down("copy between memories", datum, cause);
 }
 
 }  // namespace orrery::core

@@ -5,17 +5,16 @@
 
 #include "data/coherence.hpp"
 #include "interfaces/device.hpp"
+#include "workers/worker_context.hpp"
 
 namespace orrery::core {
-
-class Engine;
 
 /// The uploads and downloads of one accelerator. Borrowed memory that is not packed or not pinned goes
 /// through a block of the pinned pool.
 class Copier {
  public:
-  Copier(Engine& engine, Device& device, std::size_t number)
-      : engine_{engine}, device_{device}, number_{number} {}
+  Copier(const WorkerContext& context, Device& device, std::size_t number)
+      : context_{context}, device_{device}, number_{number} {}
 
   /// Sets the replica's `ready` event.
   void upload(const Coherence::Upload& upload);
@@ -50,12 +49,11 @@ class Copier {
   bool download(Datum& datum);
   void finish_download(Datum& datum, bool begun);
   HostEnd host_end(const Datum& datum, bool is_download) const;
-  double now() const;
   void record(const Copy& copy, double end) const;
   bool finish(std::deque<Copy>& copies);
   void lose_data(const Datum& datum, const std::exception_ptr& cause);
 
-  Engine& engine_;
+  WorkerContext context_;
   Device& device_;
   std::size_t number_;
   std::deque<Datum*> requests_;

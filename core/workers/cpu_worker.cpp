@@ -3,27 +3,26 @@
 #include <thread>
 #include <utility>
 
-#include "engine/engine.hpp"
 #include "trace/recorder.hpp"
 
 namespace orrery::core {
 
-bool CpuWorker::has_work() const { return engine_.scheduler().has_work(id_); }
+bool CpuWorker::has_work() const { return context_.scheduler.has_work(id_); }
 
 std::optional<std::uint64_t> CpuWorker::caught_up_with() const {
-  return has_caught_up_ ? std::optional{engine_.submitted()} : std::nullopt;
+  return has_caught_up_ ? std::optional{context_.dispatcher.submitted()} : std::nullopt;
 }
 
 Step CpuWorker::step() {
   const Step own = step_tasks();
-  Background* background = engine_.lobby().background();
+  Background* background = context_.lobby.background();
   // In virtual time its helper never naps, so that is enough.
   return background != nullptr && !pace_ ? std::max(own, background->step()) : own;
 }
 
 Step CpuWorker::step_tasks() {
   if (paced_ != nullptr) {
-    if (engine_.lobby().driver().now() < paced_until_) return Step::waiting;
+    if (context_.now() < paced_until_) return Step::waiting;
     run(*std::exchange(paced_, nullptr));
     return Step::progressed;
   }
@@ -32,13 +31,13 @@ Step CpuWorker::step_tasks() {
     if (!crew_->is_disbanded()) return Step::waiting;
     crew_.reset();
   }
-  if (engine_.scheduler().muster().is_calling(id_) && join_crew()) return Step::progressed;
+  if (context_.scheduler.muster().is_calling(id_) && join_crew()) return Step::progressed;
 
-  Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : engine_.scheduler().pop(id_);
+  Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : context_.scheduler.pop(id_);
   has_caught_up_ &= is_busy();
   set_busy(task != nullptr);
   if (task == nullptr) {
-    engine_.recycle(finished_);
+    context_.dispatcher.recycle(finished_);
     return Step::idle;
   }
   stage(*task);
@@ -46,11 +45,11 @@ Step CpuWorker::step_tasks() {
 }
 
 bool CpuWorker::join_crew() {
-  auto seat = engine_.scheduler().join_crew(id_);
+  auto seat = context_.scheduler.join_crew(id_);
   if (!seat) return false;
   set_busy(true);
-  engine_.recycle(finished_);
-  if (next_ != nullptr) engine_.scheduler().resume(*std::exchange(next_, nullptr));
+  context_.dispatcher.recycle(finished_);
+  if (next_ != nullptr) context_.scheduler.resume(*std::exchange(next_, nullptr));
   crew_ = std::move(seat->crew);
   if (seat->member == 0) {
     start_when_complete();
@@ -69,24 +68,24 @@ Step CpuWorker::start_when_complete() {
 }
 
 void CpuWorker::stage(Node& task) {
-  FailurePtr failure = engine_.failures().check_inputs(task);
+  FailurePtr failure = context_.failures.check_inputs(task);
   try {
-    if (!failure && !engine_.coherence().stage_on_host(task)) return;
-    if (!failure) failure = engine_.failures().check_copies(task);
+    if (!failure && !context_.coherence.stage_on_host(task)) return;
+    if (!failure) failure = context_.failures.check_copies(task);
   } catch (...) {
-    failure = engine_.failures().make(task, std::current_exception());
+    failure = context_.failures.make(task, std::current_exception());
   }
   if (failure) return retire(task, failure);
-  if (task.width == 1 || !engine_.scheduler().call_crew(task, id_)) start(task);
+  if (task.width == 1 || !context_.scheduler.call_crew(task, id_)) start(task);
 }
 
 void CpuWorker::start(Node& task) {
-  Clock& clock = engine_.lobby().driver();
-  if (Scheduler& scheduler = engine_.scheduler(); scheduler.is_modelled(task)) {
+  Clock& clock = context_.lobby.driver();
+  if (Scheduler& scheduler = context_.scheduler; scheduler.is_modelled(task)) {
     scheduler.choose_variant(task, id_);
     is_sample_ = !sampler_.skips(task);
   }
-  if (is_sample_ || engine_.recorder() != nullptr) started_ = clock.now();
+  if (is_sample_ || context_.recorder != nullptr) started_ = clock.now();
   if (!pace_) return run(task);
   paced_ = &task;
   paced_until_ = clock.now() + pace_(task);
@@ -97,7 +96,7 @@ void CpuWorker::run(Node& task) {
   const std::shared_ptr<Crew> crew = std::move(crew_);
   if (threads_) threads_->enter(id_);
   const FailurePtr failure =
-      crew ? lead(*crew) : engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_);
+      crew ? lead(*crew) : context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, nullptr);
   if (threads_) threads_->leave(id_);
   count(task);
   if (started_) note_time(task, crew.get(), !failure);
@@ -105,10 +104,10 @@ void CpuWorker::run(Node& task) {
 }
 
 void CpuWorker::note_time(const Node& task, const Crew* crew, bool has_succeeded) {
-  Scheduler& scheduler = engine_.scheduler();
+  Scheduler& scheduler = context_.scheduler;
   const double start = std::exchange(started_, std::nullopt).value_or(0);
-  const double end = engine_.lobby().driver().now();
-  if (Recorder* recorder = engine_.recorder()) {
+  const double end = context_.now();
+  if (Recorder* recorder = context_.recorder) {
     recorder->ran(task,
                   {.worker = id_,
                    .start = start,
@@ -135,7 +134,7 @@ FailurePtr CpuWorker::lead(Crew& crew) {
     crew.set_leaders_cores = [this](int cores) { threads_->set_cores(id_, cores); };
     crew.set_leaders_cores(crew.size());
   }
-  FailurePtr failure = engine_.run_on_host(task, engine_.workers()[index(id_)].worker, bindings_, &crew);
+  FailurePtr failure = context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, &crew);
   if (crew.set_leaders_cores) crew.set_leaders_cores(1);
   if (widens) confine_({&id_, 1});
   crew.disband();
@@ -144,9 +143,9 @@ FailurePtr CpuWorker::lead(Crew& crew) {
 
 void CpuWorker::retire(Node& task, const FailurePtr& failure) {
   has_caught_up_ = task.successors.load(std::memory_order_relaxed) == nullptr;
-  engine_.scheduler().finished(task, id_);
-  engine_.retire(task, failure, id_, finished_, &next_);
-  if (finished_.size >= recycle_batch_) engine_.recycle(finished_);
+  context_.scheduler.finished(task, id_);
+  context_.dispatcher.retire(task, failure, id_, finished_, &next_);
+  if (finished_.size >= recycle_batch_) context_.dispatcher.recycle(finished_);
 }
 
 }  // namespace orrery::core

@@ -11,10 +11,9 @@
 #include "workers/crew.hpp"
 #include "workers/sampler.hpp"
 #include "workers/worker.hpp"
+#include "workers/worker_context.hpp"
 
 namespace orrery::core {
-
-class Engine;
 
 /// Runs one task at each step, or its share of a parallel one, on the host's memory.
 class CpuWorker final : public EngineWorker {
@@ -24,9 +23,9 @@ class CpuWorker final : public EngineWorker {
   /// If given, confines the calling thread to these workers' cores.
   using Confine = std::function<void(std::span<const WorkerId>)>;
 
-  CpuWorker(Engine& engine, WorkerId id, std::size_t recycle_batch, Pace pace, Confine confine,
+  CpuWorker(const WorkerContext& context, WorkerId id, std::size_t recycle_batch, Pace pace, Confine confine,
             std::shared_ptr<KernelThreads> threads)
-      : engine_{engine},
+      : context_{context},
         id_{id},
         recycle_batch_{recycle_batch},
         pace_{std::move(pace)},
@@ -48,7 +47,7 @@ class CpuWorker final : public EngineWorker {
   void note_time(const Node& task, const Crew* crew, bool has_succeeded);
   void retire(Node& task, const FailurePtr& failure);
 
-  Engine& engine_;
+  WorkerContext context_;
   WorkerId id_;
   std::size_t recycle_batch_;
   Pace pace_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/engine.hpp"
 #include "trace/recorder.hpp"
 
 namespace orrery::core {
@@ -25,21 +24,21 @@ bool is_more_urgent(const Node& a, const Node& b) {
 
 }  // namespace
 
-Pipeline::Pipeline(Engine& engine, WorkerId id, Device& device, std::size_t number)
-    : engine_{engine},
+Pipeline::Pipeline(const WorkerContext& context, WorkerId id, Device& device, std::size_t number)
+    : context_{context},
       id_{id},
       device_{device},
       number_{number},
-      copier_{engine, device, number},
+      copier_{context, device, number},
       streams_(device.compute_streams()) {}
 
 bool Pipeline::has_room() const {
-  return held_.size() < engine_.scheduler().traits().lookahead &&
+  return held_.size() < context_.scheduler.traits().lookahead &&
          std::ranges::count_if(held_, [](const Held& held) { return held.is_guess; }) < most_guesses_held;
 }
 
 bool Pipeline::has_work() const {
-  return engine_.coherence().has_requests(number_) || (has_room() && engine_.scheduler().has_work(id_));
+  return context_.coherence.has_requests(number_) || (has_room() && context_.scheduler.has_work(id_));
 }
 
 Step Pipeline::step() {
@@ -47,23 +46,23 @@ Step Pipeline::step() {
   bool progressed = copier_.step();
   progressed |= retire_finished();
   progressed |= admit();
-  const std::uint64_t epoch = engine_.coherence().epoch();
+  const std::uint64_t epoch = context_.coherence.epoch();
   if (std::exchange(seen_epoch_, epoch) != epoch || progressed) {
     progressed |= prepare();
     while (!has_synchronous_task() && (issue_held() || issue_successor())) progressed = true;
   }
-  engine_.recycle(finished_);
+  context_.dispatcher.recycle(finished_);
 
   const bool in_flight = !copier_.is_idle() || !std::ranges::all_of(streams_, &Stream::empty);
   set_busy(in_flight);
   Step own = in_flight || !held_.empty() ? Step::waiting : Step::idle;
-  if (progressed || engine_.coherence().has_requests(number_)) own = Step::progressed;
-  Background* background = engine_.lobby().background();
+  if (progressed || context_.coherence.has_requests(number_)) own = Step::progressed;
+  Background* background = context_.lobby.background();
   return background != nullptr ? std::max(own, background->step()) : own;
 }
 
 void Pipeline::share_elapsed_time() {
-  const double now = engine_.lobby().driver().now();
+  const double now = context_.now();
   const double elapsed = now - std::exchange(shared_until_, now);
   const auto running = streams_.size() - std::ranges::count_if(streams_, &Stream::empty);
   for (Stream& stream : streams_) {
@@ -84,10 +83,10 @@ bool Pipeline::retire_finished() {
       const std::exception_ptr fault = device_.fault(stream.front().launch.event);
       // A task issued behind its predecessor, or behind an upload, learns only now whether that one failed.
       copier_.finish_uploads();
-      FailurePtr failure = engine_.failures().check_inputs(*task);
+      FailurePtr failure = context_.failures.check_inputs(*task);
       if (!failure) count(*task);
-      if (!failure && fault) failure = engine_.failures().make(*task, fault);
-      engine_.coherence().finish(*task, number_);
+      if (!failure && fault) failure = context_.failures.make(*task, fault);
+      context_.coherence.finish(*task, number_);
       record(stream, !failure);
       retire(*task, failure);
       progressed = true;
@@ -98,8 +97,8 @@ bool Pipeline::retire_finished() {
 
 void Pipeline::record(Stream& stream, bool has_succeeded) {
   const Issued& done = stream.front();
-  const bool is_modelled = has_succeeded && engine_.scheduler().is_modelled(*done.task);
-  if (Recorder* recorder = engine_.recorder()) {
+  const bool is_modelled = has_succeeded && context_.scheduler.is_modelled(*done.task);
+  if (Recorder* recorder = context_.recorder) {
     const double now = recorder->now();
     recorder->ran(*done.task,
                   {id_, static_cast<int>(&stream - streams_.data()), done.start, now,
@@ -108,27 +107,27 @@ void Pipeline::record(Stream& stream, bool has_succeeded) {
     if (stream.size() > 1) stream[1].start = now;
   }
   // A kernel that began and ended between two steps was not timed.
-  if (is_modelled && done.seconds > 0) engine_.scheduler().record(*done.task, id_, done.seconds);
+  if (is_modelled && done.seconds > 0) context_.scheduler.record(*done.task, id_, done.seconds);
 }
 
 void Pipeline::retire(Node& task, const FailurePtr& failure) {
-  engine_.coherence().leave_host(task);
-  engine_.scheduler().finished(task, id_);
-  engine_.retire(task, failure, id_, finished_);
+  context_.coherence.leave_host(task);
+  context_.scheduler.finished(task, id_);
+  context_.dispatcher.retire(task, failure, id_, finished_, nullptr);
 }
 
 bool Pipeline::admit() {
   bool progressed = false;
   while (has_room()) {
-    Node* task = engine_.scheduler().pop(id_);
+    Node* task = context_.scheduler.pop(id_);
     if (task == nullptr) break;
     progressed = true;
-    if (const FailurePtr failure = engine_.failures().check_inputs(*task)) {
+    if (const FailurePtr failure = context_.failures.check_inputs(*task)) {
       retire(*task, failure);
       continue;
     }
     const auto is_ahead = [&](const Held& other) {
-      return !engine_.scheduler().traits().by_priority || is_more_urgent(*other.task, *task);
+      return !context_.scheduler.traits().by_priority || is_more_urgent(*other.task, *task);
     };
     held_.insert(std::ranges::partition_point(held_, is_ahead), {task, task->is_guess});
   }
@@ -136,12 +135,12 @@ bool Pipeline::admit() {
 }
 
 bool Pipeline::prepare() {
-  Coherence& coherence = engine_.coherence();
+  Coherence& coherence = context_.coherence;
   bool progressed = false;
   bool may_take_memory = true;
   const auto give_up = [&](Held& held, const auto& cause) {
     Node& task = *std::exchange(held.task, nullptr);
-    retire(task, engine_.failures().make(task, cause));
+    retire(task, context_.failures.make(task, cause));
     progressed = true;
   };
   for (Held& held : held_) {
@@ -187,7 +186,7 @@ bool Pipeline::inputs_have_arrived(const Node& task) {
 
 FailurePtr Pipeline::check_uploads(const Node& task) {
   copier_.finish_uploads();
-  return engine_.failures().check_copies(task);
+  return context_.failures.check_copies(task);
 }
 
 bool Pipeline::has_synchronous_task() const {
@@ -203,13 +202,13 @@ bool Pipeline::issue_held() {
     const auto found = std::ranges::find_if(held_, [&](const Held& held) {
       if (!held.gathered || !accept(*held.task)) return false;
       failure = check_uploads(*held.task);
-      return failure ? copier_.uploads_in_flight() == 0 : engine_.coherence().begin(*held.task, number_);
+      return failure ? copier_.uploads_in_flight() == 0 : context_.coherence.begin(*held.task, number_);
     });
     if (found == held_.end()) return false;
     Node& task = *found->task;
     held_.erase(found);
     if (failure) {
-      engine_.coherence().abandon(task, number_);
+      context_.coherence.abandon(task, number_);
       retire(task, failure);
     } else {
       issue(task, stream);
@@ -224,7 +223,7 @@ bool Pipeline::issue_held() {
 /// With nothing else to do, follows an issued task with a successor that waits for nothing else.
 bool Pipeline::issue_successor() {
   if (!held_.empty()) return false;
-  Coherence& coherence = engine_.coherence();
+  Coherence& coherence = context_.coherence;
   const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
   for (Stream& stream : streams_) {
     if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status ||
@@ -237,14 +236,14 @@ bool Pipeline::issue_successor() {
       // Claimed, so that its predecessor does not release it too, and no submitter changes it.
       if (std::int32_t last = 1; !task.pending.compare_exchange_strong(last, -1)) continue;
       if (task.turns != Node::Turns::none || task.places == 0 || task.has_callbacks ||
-          std::ranges::any_of(task.operands, is_poisoned) || engine_.failures().check_copies(task) ||
-          !coherence.could_begin(task, number_) || !engine_.scheduler().adopt(task, id_)) {
+          std::ranges::any_of(task.operands, is_poisoned) || context_.failures.check_copies(task) ||
+          !coherence.could_begin(task, number_) || !context_.scheduler.adopt(task, id_)) {
         task.pending = 1;
         continue;
       }
       // Another accelerator may have begun to evict an operand since.
       if (!coherence.try_begin(task, number_)) {
-        engine_.scheduler().disown(task, id_);
+        context_.scheduler.disown(task, id_);
         task.pending = 1;
         continue;
       }
@@ -259,7 +258,7 @@ bool Pipeline::issue_successor() {
 void Pipeline::issue(Node& task, Stream& stream) {
   set_busy(true);  // A first launch may take long to compile its kernel.
   task.width = 1;
-  if (engine_.scheduler().is_modelled(task)) engine_.scheduler().choose_variant(task, id_);
+  if (context_.scheduler.is_modelled(task)) context_.scheduler.choose_variant(task, id_);
   events_.clear();
   bindings_.clear();
   for (const Operand& operand : task.operands) {
@@ -273,12 +272,11 @@ void Pipeline::issue(Node& task, Stream& stream) {
   }
   const int stream_number = first_compute_stream + static_cast<int>(&stream - streams_.data());
   Issued issued{&task};
-  if (const Recorder* recorder = engine_.recorder()) {
+  if (const Recorder* recorder = context_.recorder) {
     issued.start = recorder->now();
     issued.awaits_inputs = !inputs_have_arrived(task);
   }
-  issued.launch =
-      device_.launch(stream_number, events_, task, engine_.workers()[index(id_)].worker, bindings_);
+  issued.launch = device_.launch(stream_number, events_, task, context_.worker(id_), bindings_);
   if (issued.launch.was_synchronous) issued.awaits_inputs = false;
   stream.push_back(issued);
 }

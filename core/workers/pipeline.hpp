@@ -14,7 +14,7 @@ namespace orrery::core {
 class Pipeline final : public EngineWorker {
  public:
   /// `number` is the accelerator's position among the rank's accelerators.
-  Pipeline(Engine& engine, WorkerId id, Device& device, std::size_t number);
+  Pipeline(const WorkerContext& context, WorkerId id, Device& device, std::size_t number);
 
   Step step() override;
   bool has_work() const override;
@@ -52,7 +52,7 @@ class Pipeline final : public EngineWorker {
   FailurePtr check_uploads(const Node& task);
   void share_elapsed_time();
 
-  Engine& engine_;
+  WorkerContext context_;
   WorkerId id_;
   Device& device_;
   std::size_t number_;

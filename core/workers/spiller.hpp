@@ -4,16 +4,16 @@
 
 #include "interfaces/driver.hpp"
 #include "memory/spill_file.hpp"
+#include "workers/worker_context.hpp"
 
 namespace orrery::core {
-
-class Engine;
 
 /// Moves data between the host and the disk, and wakes the nodes that waited for that or for room.
 /// Its steps block on the disk, so it runs as a helper.
 class Spiller final : public Stepper {
  public:
-  Spiller(Engine& engine, std::unique_ptr<SpillFile> file) : engine_{engine}, file_{std::move(file)} {}
+  Spiller(const WorkerContext& context, std::unique_ptr<SpillFile> file)
+      : context_{context}, file_{std::move(file)} {}
 
   Step step() override;
   bool has_work() const override;
@@ -22,7 +22,7 @@ class Spiller final : public Stepper {
 
  private:
   Bell bell_;
-  Engine& engine_;
+  WorkerContext context_;
   std::unique_ptr<SpillFile> file_;
 };
 

@@ -1,6 +1,6 @@
 orrery_test(api_tests LABEL concurrency
   SOURCES allotment_test.cpp callback_test.cpp codelet_test.cpp data_test.cpp deadlock_test.cpp event_test.cpp
-    failed_copy_test.cpp failure_test.cpp garbage_test.cpp modes_test.cpp
+    failed_copy_test.cpp failure_test.cpp garbage_test.cpp many_test.cpp modes_test.cpp
     spill_test.cpp submission_test.cpp
   LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals)
 
@@ -25,17 +25,23 @@ orrery_test(prediction_tests SOURCES locale_test.cpp machine_file_test.cpp predi
 # A program of its own, since it replaces operator new.
 orrery_test(allocation_tests SOURCES allocation_test.cpp LINK orrery_test_support)
 
-# The same file must compile as it is, and must not with any one of its mistakes.
+# The same file must compile as it is. With any one of its mistakes, the compiler must give that error.
 set(includes $<TARGET_PROPERTY:orrery_test_support,INCLUDE_DIRECTORIES>)
-foreach(mistake NONE WRITE_THROUGH_IN WRITE_THROUGH_IN_OF_A_LAMBDA HANDLE_WITHOUT_MODE)
+function(compilation_test mistake)
   add_test(NAME Compilation.${mistake} COMMAND_EXPAND_LISTS
     COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-I$<JOIN:${includes},;-I>" -D${mistake}
       ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
   set_tests_properties(Compilation.${mistake} PROPERTIES TIMEOUT 120 LABELS functional)
-  if(NOT mistake STREQUAL "NONE")
-    set_tests_properties(Compilation.${mistake} PROPERTIES WILL_FAIL ON)
+  if(ARGN)
+    set_tests_properties(Compilation.${mistake} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*(${ARGN})")
   endif()
-endforeach()
+endfunction()
+compilation_test(NONE)
+compilation_test(WRITE_THROUGH_IN "read-only|const value")
+compilation_test(WRITE_THROUGH_IN_OF_A_LAMBDA "read-only|const value")
+compilation_test(HANDLE_WITHOUT_MODE "a handle needs a mode")
+compilation_test(CAPTURING_KERNEL "functions cannot capture: pass the values as parameters")
+compilation_test(MANY_WITHOUT_MODE "Many takes a mode")
 
 if(CUDAToolkit_NVCC_EXECUTABLE)
   add_test(NAME Compilation.WithNvcc COMMAND_EXPAND_LISTS

@@ -11,6 +11,8 @@ void use(Runtime& rt) {
   const auto x = rt.create<Data>();
   rt.submit(all_modes(1, x, x, x, x, x), {.priority = 1, .worker = 0});
   rt.submit(task("resize", [](auto data) { data.resize({}); }, Resize{rt.create<Variable<Data>>()}));
+  constexpr Codelet<Many<In<Data>>, int, Out<Data>> many{.cuda = [](CudaContext&, auto...) {}};
+  rt.submit(many({x, x}, 1, x));
   rt.borrow<Data>(*rt.write(x));
   if constexpr (Splittable<Data>) {
     constexpr Codelet<Reduce<Data, Sum>> reduce{.spmd = [](Team&, auto) {}};

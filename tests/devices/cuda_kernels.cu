@@ -21,6 +21,7 @@ constexpr auto launch = [](CudaContext& context, Word salt, auto... views) {
 
 Codelets random_codelets() {
   Codelets codelets;
+  codelets.has_many = false;
   codelets.fill.cuda = launch<Fill>;
   codelets.combine.cuda = launch<Combine>;
   codelets.update.cuda = launch<Update>;

@@ -150,6 +150,12 @@ void Calls::make_task() {
     case 0: return run<Fill>(codelets_.fill, salt, "w", any);
     case 1: return run<Exchange>(codelets_.exchange, salt, "uu", a, b);
     case 2:
+      if (!codelets_.has_many) return run<Combine>(codelets_.combine, salt, "rrw", a, b, any);
+      return run<Combine>(
+          [](Word with, const auto& x, const auto& y, const auto& out) {
+            return with % 2 == 0 ? combine_many(with, {x, y}, {}, out) : combine_many(with, {x}, {y}, out);
+          },
+          salt, "rrw", a, b, any);
     case 3:
     case 4: return run<Combine>(codelets_.combine, salt, "rrw", a, b, any);
     case 5:

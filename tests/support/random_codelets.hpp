@@ -93,7 +93,17 @@ constexpr Codelet<Word, Operands...> codelet(const char* name) {
           .flops = [](Word salt, auto...) { return salt % 3 == 0 ? 0 : 4e6; }};
 }
 
+/// `Combine`, with each input in a `Many` of its own or both in the first.
+inline constexpr Codelet<Word, Many<In<Data>>, Many<In<Data>>, Out<Data>> combine_many{
+    .name = "combine many", .cpu = [](Word salt, auto first, auto second, auto out) {
+      if (salt == failing_salt) throw std::runtime_error{planned_failure};
+      first.insert(first.end(), second.begin(), second.end());
+      Combine::run(salt, first.at(0), first.at(1), out);
+    }};
+
 struct Codelets {
+  /// Whether every worker runs `cpu` kernels, as simulated devices do.
+  bool has_many = true;
   Codelet<Word, Out<Data>> fill = codelet<Fill, Out<Data>>("fill");
   Codelet<Word, In<Data>, In<Data>, Out<Data>> combine =
       codelet<Combine, In<Data>, In<Data>, Out<Data>>("combine");

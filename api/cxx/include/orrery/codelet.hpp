@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <orrery/codelet_model.hpp>
 #include <orrery/cuda_context.hpp>
@@ -22,6 +23,11 @@ template <class P>
 OutlineOf<P> outline(const ArgumentOf<P>& argument) {
   if constexpr (Parameter<P>::is_operand) {
     return Parameter<P>::outline(argument.shape());
+  } else if constexpr (Parameter<P>::is_many) {
+    OutlineOf<P> outlines;
+    for (const auto& handle : argument.handles)
+      outlines.push_back(outline<typename Parameter<P>::Each>(handle));
+    return outlines;
   } else {
     return argument;
   }
@@ -34,6 +40,13 @@ View plain(const View& view) {
 template <class Data>
 typename Data::View plain(const Resizable<Data>& resizable) {
   return resizable.view();
+}
+template <class Data>
+std::vector<typename Data::View> plain(const std::vector<Resizable<Data>>& many) {
+  std::vector<typename Data::View> views;
+  views.reserve(many.size());
+  for (const Resizable<Data>& resizable : many) views.push_back(resizable.view());
+  return views;
 }
 
 template <class Lambda>

@@ -23,6 +23,13 @@ struct Function {
   template <class Lambda>
     requires(std::is_empty_v<Lambda> && std::is_invocable_r_v<Result, Lambda, Arguments...>)
   constexpr Function(Lambda /*lambda*/) : pointer{call<Lambda>} {}
+  template <class Lambda>
+    requires(std::is_class_v<Lambda> && !std::is_empty_v<Lambda> &&
+             std::is_invocable_r_v<Result, Lambda&, Arguments...>)
+  constexpr Function(const Lambda& /*lambda*/) {
+    static_assert(std::is_empty_v<Lambda>,
+                  "a codelet's functions cannot capture: pass the values as parameters, or use orrery::task");
+  }
 
   template <class Lambda>
   static Result call(Arguments... arguments) {

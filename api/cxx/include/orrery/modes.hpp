@@ -1,6 +1,10 @@
 #pragma once
 
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
 #include <type_traits>
+#include <vector>
 
 #include <orrery/handle.hpp>
 #include <orrery/views.hpp>
@@ -99,6 +103,7 @@ struct Parameter {
                 "a value parameter is copied: give its plain type");
 
   static constexpr bool is_operand = false;
+  static constexpr bool is_many = false;
   static constexpr bool needs_host = false;
   using Argument = Value;
   using Kept = Value;
@@ -108,6 +113,7 @@ struct Parameter {
 template <class Kind, class Viewed, Mode How>
 struct OperandParameter {
   static constexpr bool is_operand = true;
+  static constexpr bool is_many = false;
   static constexpr Mode mode = How;
   using Data = Kind;
   using Argument = Handle<Kind>;
@@ -156,6 +162,42 @@ struct Parameter<Resize<Data>> : OperandParameter<Data, typename Data::View, Mod
   static View view(const Binding& binding) { return View{binding}; }
 };
 
+}  // namespace detail
+
+/// Any number of operands in one mode, such as `Many<In<Tile>>`. The caller gives a range or a braced list of
+/// handles, which may be empty, and kernels get a `std::vector` with one view for each handle.
+template <class Operand>
+struct Many {
+  static_assert(detail::Parameter<Operand>::is_operand, "Many takes a mode, as in Many<In<Tile>>");
+  using Element = typename detail::Parameter<Operand>::Argument;
+
+  Many() = default;
+  Many(std::initializer_list<Element> list) : handles{list} {}
+  template <class Range>
+    requires requires(Range& range) {
+      { *std::begin(range) } -> std::convertible_to<Element>;
+    }
+  Many(Range&& range) {  // NOLINT(*-forwarding-reference-overload, *-missing-std-forward): it copies handles.
+    for (const Element& handle : range) handles.push_back(handle);
+  }
+
+  std::vector<Element> handles;
+};
+
+namespace detail {
+
+template <class Operand>
+struct Parameter<Many<Operand>> {
+  static constexpr bool is_operand = false;
+  static constexpr bool is_many = true;
+  static constexpr bool needs_host = Parameter<Operand>::needs_host;
+  using Each = Operand;
+  using Argument = Many<Operand>;
+  /// The number of operands.
+  using Kept = std::size_t;
+  using View = std::vector<typename Parameter<Operand>::View>;
+};
+
 /// What `flops` and `can_run` see of a parameter.
 template <class P>
 struct Outline {
@@ -165,6 +207,10 @@ template <class P>
   requires Parameter<P>::is_operand
 struct Outline<P> {
   using type = decltype(Parameter<P>::outline({}));
+};
+template <class Operand>
+struct Outline<Many<Operand>> {
+  using type = std::vector<typename Outline<Operand>::type>;
 };
 template <class P>
 using OutlineOf = typename Outline<P>::type;

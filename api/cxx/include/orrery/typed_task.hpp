@@ -7,6 +7,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <orrery/modes.hpp>
 
@@ -56,12 +57,28 @@ class [[nodiscard]] TypedTask {
     }
   }
 
-  /// For each parameter, how many operands come before it; and last, how many there are.
+  /// For each parameter, how many single operands come before it; and last, how many there are.
   static constexpr auto position = [] {
     std::array<std::size_t, sizeof...(Parameters) + 1> counts{0, Of<Parameters>::is_operand...};
     for (std::size_t i = 1; i < counts.size(); ++i) counts[i] += counts[i - 1];
     return counts;
   }();
+  /// Only a task with a `Many` parameter keeps its operands on the heap.
+  static constexpr bool has_many = (Of<Parameters>::is_many || ...);
+  template <class T>
+  using PerOperand = std::conditional_t<has_many, std::vector<T>, std::array<T, position.back()>>;
+
+  /// The position of a parameter's first operand among all the task's operands.
+  template <std::size_t I>
+  static std::size_t first_operand(const Kept& kept) {
+    if constexpr (!has_many || I == 0) {
+      return position[I];
+    } else if constexpr (Of<std::tuple_element_t<I - 1, std::tuple<Parameters...>>>::is_many) {
+      return first_operand<I - 1>(kept) + std::get<I - 1>(kept.values);
+    } else {
+      return first_operand<I - 1>(kept) + position[I] - position[I - 1];
+    }
+  }
 
   template <std::size_t... I>
   TypedTask(std::index_sequence<I...> /*indexes*/, const char* name, detail::Kinds kinds, double flops,
@@ -71,22 +88,49 @@ class [[nodiscard]] TypedTask {
         flops_{flops},
         stored_{store([&] { return Kept{make_body(), {keep<Parameters, I>(arguments)...}}; })} {}
 
+  /// The operands are added in order.
+  template <class P>
+  void add_operand(std::size_t at, AnyHandle& handle) {
+    if constexpr (has_many) {
+      at = accesses_.size();
+      accesses_.emplace_back();
+      handles_.emplace_back();
+    }
+    accesses_[at] = {handle.datum_.get(), Of<P>::mode};
+    accesses_[at].reducer = Of<P>::reducer;  // nvcc loses count of fields that are skipped.
+    handles_[at] = std::move(handle);
+  }
+
   template <class P, std::size_t I>
   typename Of<P>::Kept keep(detail::ArgumentOf<P>& argument) {
     if constexpr (Of<P>::is_operand) {
-      accesses_[position[I]] = {argument.datum_.get(), Of<P>::mode};
-      accesses_[position[I]].reducer = Of<P>::reducer;  // nvcc loses count of fields that are skipped.
-      handles_[position[I]] = std::move(argument);
+      add_operand<P>(position[I], argument);
       return {};
+    } else if constexpr (Of<P>::is_many) {
+      for (AnyHandle& handle : argument.handles) add_operand<typename Of<P>::Each>(position[I], handle);
+      return argument.handles.size();
     } else {
       return std::move(argument);
     }
   }
 
+  /// Applies `make` to each operand of a `Many` parameter.
+  template <std::size_t I, class Result>
+  static std::vector<Result> for_many(const detail::KernelCall& call, const Kept& kept,
+                                      Result (*make)(const detail::Binding&)) {
+    const std::span operands{call.operands + first_operand<I>(kept), std::get<I>(kept.values)};
+    std::vector<Result> results;
+    results.reserve(operands.size());
+    for (const detail::Binding& operand : operands) results.push_back(make(operand));
+    return results;
+  }
+
   template <class P, std::size_t I>
   static decltype(auto) view(const detail::KernelCall& call, Kept& kept) {
     if constexpr (Of<P>::is_operand) {
-      return Of<P>::view(call.operands[position[I]]);
+      return Of<P>::view(call.operands[first_operand<I>(kept)]);
+    } else if constexpr (Of<P>::is_many) {
+      return for_many<I>(call, kept, Of<typename Of<P>::Each>::view);
     } else {
       return std::move(std::get<I>(kept.values));
     }
@@ -98,12 +142,18 @@ class [[nodiscard]] TypedTask {
     kept.body.run(call, view<Parameters, I>(call, kept)...);
   }
 
+  template <class P>
+  static detail::OutlineOf<P> outline_of(const detail::Binding& operand) {
+    return Of<P>::outline(
+        static_cast<detail::LayoutOf<typename Of<P>::Data>*>(operand.layout)->declared_shape());
+  }
+
   template <class P, std::size_t I>
   static decltype(auto) outline(const detail::KernelCall& call, const Kept& kept) {
     if constexpr (Of<P>::is_operand) {
-      return Of<P>::outline(
-          static_cast<detail::LayoutOf<typename Of<P>::Data>*>(call.operands[position[I]].layout)
-              ->declared_shape());
+      return outline_of<P>(call.operands[first_operand<I>(kept)]);
+    } else if constexpr (Of<P>::is_many) {
+      return for_many<I>(call, kept, &outline_of<typename Of<P>::Each>);
     } else {
       return std::get<I>(kept.values);
     }
@@ -136,8 +186,8 @@ class [[nodiscard]] TypedTask {
   detail::Kinds kinds_;
   double flops_;
   std::unique_ptr<const detail::Model> model_;
-  std::array<detail::Access, position.back()> accesses_{};
-  std::array<AnyHandle, position.back()> handles_;
+  PerOperand<detail::Access> accesses_{};
+  PerOperand<AnyHandle> handles_;
   Stored stored_;
 };
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "data/coherence.hpp"
+#include "engine/failures.hpp"
+#include "engine/forecast.hpp"
+#include "engine/scheduler.hpp"
+#include "graph/dispatcher.hpp"
+#include "workers/lobby.hpp"
+
+namespace orrery::core {
+
+class Recorder;
+
+/// The parts of a rank's engine that its workers use. They outlive the workers.
+struct WorkerContext {
+  Dispatcher& dispatcher;
+  Scheduler& scheduler;
+  Coherence& coherence;
+  Failures& failures;
+  const Forecast& forecast;
+  Lobby& lobby;
+  /// Null unless statistics or a trace have been asked for.
+  Recorder* recorder;
+
+  double now() const { return lobby.driver().now(); }
+  const Worker& worker(WorkerId id) const { return forecast.workers()[index(id)].worker; }
+};
+
+}  // namespace orrery::core
