@@ -1,57 +1,57 @@
 orrery_layer(core
-  data/coherence.cpp
-  data/coherence_on_device.cpp
-  data/coherence_on_host.cpp
-  data/coherence_on_request.cpp
   data/data_name.cpp
+  data/failures.cpp
   data/flaws.cpp
   derived/box_tasks.cpp
-  derived/composer.cpp
-  derived/family.cpp
-  derived/family_split.cpp
+  derived/partition_tree.cpp
+  derived/partition_tree_split.cpp
   derived/reduction.cpp
-  engine/chains.cpp
-  engine/eligibility.cpp
+  derived/task_expander.cpp
+  engine/counting_event.cpp
   engine/engine.cpp
-  engine/failures.cpp
-  engine/forecast.cpp
-  engine/group.cpp
-  engine/groups.cpp
   engine/handles.cpp
-  engine/hold.cpp
-  engine/milestone.cpp
-  engine/ready_task.cpp
-  engine/scheduler.cpp
+  engine/host_acquire.cpp
   engine/submission.cpp
-  engine/thread_state.cpp
-  engine/waiters.cpp
-  engine/waits.cpp
-  engine/work.cpp
-  graph/exclusion.cpp
-  graph/gate.cpp
+  graph/commute_arbiter.cpp
   graph/graph.cpp
-  graph/node_pool.cpp
+  memory/coherence.cpp
+  memory/coherence_on_device.cpp
+  memory/coherence_on_host.cpp
+  memory/coherence_on_request.cpp
   memory/device_memory.cpp
   memory/host_budget.cpp
   memory/host_memory.cpp
   memory/pool.cpp
   memory/residents.cpp
   memory/spill_file.cpp
+  node/gate.cpp
+  node/node_pool.cpp
+  node/thread_state.cpp
+  progress/event_count.cpp
+  progress/event_loop.cpp
+  progress/progress_context.cpp
+  progress/thread_driver.cpp
+  scheduling/cost_model.cpp
+  scheduling/eligibility.cpp
+  scheduling/group.cpp
+  scheduling/groups.cpp
+  scheduling/ready_task.cpp
+  scheduling/scheduler.cpp
+  scheduling/thread_team.cpp
+  scheduling/work.cpp
   settings/table.cpp
   support/messages.cpp
   trace/recorder.cpp
   trace/tally.cpp
   trace/trace_file.cpp
   trace/trace_text.cpp
-  workers/bell.cpp
+  waiting/chains.cpp
+  waiting/waiters.cpp
+  waiting/waits.cpp
   workers/copier.cpp
   workers/cpu_worker.cpp
-  workers/crew.cpp
-  workers/event_loop.cpp
-  workers/lobby.cpp
   workers/pipeline.cpp
-  workers/spiller.cpp
-  workers/thread_driver.cpp)
+  workers/spiller.cpp)
 target_link_libraries(orrery_core
   PUBLIC Threads::Threads
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

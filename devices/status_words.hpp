@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 
 namespace orrery::devices {
 

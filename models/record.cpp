@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/work.hpp"
+#include "scheduling/work.hpp"
 #include "support/hash.hpp"
 
 namespace orrery::models {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "interfaces/estimator.hpp"
 #include "record.hpp"
 #include "regression.hpp"
+#include "scheduling/estimator.hpp"
 
 namespace orrery::models {
 

@@ -1,32 +1,32 @@
 # The rules of distribution, over any transport. It needs no MPI library.
 orrery_layer(cluster
-  call_log.cpp
-  collectives.cpp
-  copy_budget.cpp
-  curves.cpp
-  device_buffers.cpp
-  diagnosis.cpp
-  distributor.cpp
-  distributor_exchange.cpp
-  fanout.cpp
-  inbox.cpp
-  inquiry.cpp
-  ledger.cpp
-  line.cpp
-  lone_writes.cpp
-  matcher.cpp
-  messenger.cpp
-  messenger_status.cpp
-  offer.cpp
-  outbox.cpp
-  placer.cpp
-  post.cpp
-  remote_cache.cpp
-  snapshot.cpp
-  transfer.cpp
+  diagnosis/call_log.cpp
+  diagnosis/deadlock_detector.cpp
+  diagnosis/diagnosis.cpp
+  diagnosis/lone_writes.cpp
+  ownership/copy_budget.cpp
+  ownership/directory_entry.cpp
+  ownership/remote_cache.cpp
+  placement/curves.cpp
+  placement/distributor.cpp
+  placement/distributor_exchange.cpp
+  placement/placer.cpp
+  placement/snapshot.cpp
+  placement/verdict.cpp
+  progress/collectives.cpp
+  progress/device_buffers.cpp
+  progress/point_to_point.cpp
+  progress/progress_engine.cpp
+  progress/progress_engine_status.cpp
+  transfer/broadcast_tree.cpp
+  transfer/inbox.cpp
+  transfer/matcher.cpp
+  transfer/outbox.cpp
+  transfer/rts.cpp
+  transfer/transfer.cpp
+  transfer/transfer_state.cpp
   transport/cluster.cpp
-  transport/simulated_network.cpp
-  verdict.cpp)
+  transport/simulated_network.cpp)
 orrery_builds_on(orrery_cluster core)
 target_link_libraries(orrery_cluster PRIVATE fmt::fmt)
 

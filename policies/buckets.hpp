@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "interfaces/policy.hpp"
+#include "scheduling/policy.hpp"
 
 namespace orrery::policies {
 

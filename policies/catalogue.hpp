@@ -6,7 +6,7 @@
 
 #include <orrery/policy.hpp>
 
-#include "interfaces/policy.hpp"
+#include "scheduling/policy.hpp"
 
 namespace orrery::policies {
 

@@ -9,8 +9,8 @@
 
 #include <orrery/policy.hpp>
 
-#include "interfaces/policy.hpp"
 #include "queues.hpp"
+#include "scheduling/policy.hpp"
 
 namespace orrery::policies {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "interfaces/policy.hpp"
 #include "queues.hpp"
+#include "scheduling/policy.hpp"
 
 namespace orrery::policies {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "interfaces/policy.hpp"
+#include "scheduling/policy.hpp"
 #include "task_queue.hpp"
 
 namespace orrery::policies {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 
 namespace orrery::policies {
 

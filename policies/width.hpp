@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/forecast.hpp"
+#include "scheduling/cost_model.hpp"
 
 namespace orrery::policies {
 

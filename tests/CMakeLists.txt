@@ -8,7 +8,7 @@ add_library(orrery_test_support STATIC support/random_calls.cpp support/random_p
   support/world.cpp)
 orrery_warnings(orrery_test_support)
 target_compile_options(orrery_test_support PRIVATE -O1)
-orrery_builds_on(orrery_test_support core devices models policies cluster runtime)
+orrery_builds_on(orrery_test_support core devices models policies cluster session)
 target_include_directories(orrery_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(orrery_test_support PUBLIC orrery_runtime GTest::gmock)
 
@@ -68,6 +68,6 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/cli/files apps/cli/trace apps/examples apps/scalapack cluster endings package docs)
+    apps/io apps/report apps/examples apps/scalapack cluster endings package docs)
   add_subdirectory(${folder})
 endforeach()

@@ -3,8 +3,8 @@
 #include <orrery/error.hpp>
 #include <orrery/handle.hpp>
 
-#include "engine/hold.hpp"
-#include "ledger.hpp"
+#include "engine/host_acquire.hpp"
+#include "ownership/directory_entry.hpp"
 
 namespace orrery {
 namespace {

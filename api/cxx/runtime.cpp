@@ -2,7 +2,7 @@
 
 #include <orrery/runtime.hpp>
 
-#include "prediction/alone.hpp"
+#include "predicted_platform.hpp"
 #include "session.hpp"
 #include "trace/recorder.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "blas/threads.hpp"
 #include "engine/handles.hpp"
-#include "engine/hold.hpp"
+#include "engine/host_acquire.hpp"
 #include "session.hpp"
 #include "support/messages.hpp"
 

@@ -1,8 +1,8 @@
 // Order that does not follow from the data: events and pauses.
 #include <orrery/runtime.hpp>
 
-#include "engine/eligibility.hpp"
-#include "engine/milestone.hpp"
+#include "engine/counting_event.hpp"
+#include "scheduling/eligibility.hpp"
 #include "session.hpp"
 
 namespace orrery {

@@ -1,6 +1,4 @@
-add_subdirectory(files)
 add_subdirectory(models)
-add_subdirectory(trace)
 
 find_package(CLI11 REQUIRED)
 
@@ -31,7 +29,7 @@ add_library(orrery_cli STATIC
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
-  PUBLIC Orrery::checkpoint Orrery::linalg orrery_cli_files orrery_cli_models orrery_cli_trace
+  PUBLIC Orrery::checkpoint Orrery::linalg orrery_io orrery_cli_models orrery_report
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash)
 
 add_executable(orrery main.cpp)

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 #include "no_site.hpp"
 
 namespace orrery::cli {
@@ -14,10 +14,10 @@ namespace {
 /// Under a limit, a larger batch means fewer trips to disk, but it lies outside the limit.
 std::size_t batch_size_for(const Machine& machine) {
   if (machine.memory_limit == 0) return std::size_t{1} << 16;
-  return std::clamp<std::size_t>(machine.memory_limit / 32 / sizeof(MatrixEntry), 1 << 10, 1 << 24);
+  return std::clamp<std::size_t>(machine.memory_limit / 32 / sizeof(io::MatrixEntry), 1 << 10, 1 << 24);
 }
 
-std::pair<std::int64_t, std::int64_t> position(const MatrixEntry& entry, bool mirrored) {
+std::pair<std::int64_t, std::int64_t> position(const io::MatrixEntry& entry, bool mirrored) {
   return mirrored ? std::pair{entry.col, entry.row} : std::pair{entry.row, entry.col};
 }
 
@@ -30,7 +30,7 @@ Accumulator<T>::Accumulator(std::string path, TiledMatrix<T>& A)
 }
 
 template <class T>
-void Accumulator<T>::add(const MatrixEntry& entry, bool mirrored) {
+void Accumulator<T>::add(const io::MatrixEntry& entry, bool mirrored) {
   const auto [row, col] = position(entry, mirrored);
   const Key tile{row / matrix_.tile_size().rows, col / matrix_.tile_size().cols};
   if (runs_.empty() || runs_.back().tile != tile || runs_.back().mirrored != mirrored) {
@@ -67,14 +67,14 @@ template <class T>
 void Accumulator<T>::add_to(MatrixView<T> tile, const Run& run) const {
   const std::int64_t top = run.tile.first * matrix_.tile_size().rows;
   const std::int64_t left = run.tile.second * matrix_.tile_size().cols;
-  for (const MatrixEntry& entry : std::span{batch_}.subspan(run.begin, run.end - run.begin)) {
+  for (const io::MatrixEntry& entry : std::span{batch_}.subspan(run.begin, run.end - run.begin)) {
     const auto [row, col] = position(entry, run.mirrored);
     T& target = tile(row - top, col - left);
     const double sum = target + entry.value;
     if (std::abs(sum) > std::numeric_limits<T>::max()) {
-      throw InputError{path_, entry.line,
-                       fmt::format("entry ({}, {}) is too large for {} precision", entry.row + 1,
-                                   entry.col + 1, sizeof(T) == sizeof(float) ? "single" : "double")};
+      throw io::InputError{path_, entry.line,
+                           fmt::format("entry ({}, {}) is too large for {} precision", entry.row + 1,
+                                       entry.col + 1, sizeof(T) == sizeof(float) ? "single" : "double")};
     }
     target = static_cast<T>(sum);
   }

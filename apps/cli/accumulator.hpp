@@ -7,7 +7,7 @@
 
 #include <orrery/tiled_matrix.hpp>
 
-#include "files/matrix_reader.hpp"
+#include "io/matrix_reader.hpp"
 
 namespace orrery::cli {
 
@@ -19,7 +19,7 @@ class Accumulator {
   Accumulator(std::string path, TiledMatrix<T>& A);
 
   /// Ignores entries of other ranks. If `mirrored`, entry (i, j) goes to position (j, i).
-  void add(const MatrixEntry& entry, bool mirrored = false);
+  void add(const io::MatrixEntry& entry, bool mirrored = false);
   /// Call after the last entry. Those of these tiles that got none become zero.
   void finish(Tiles which);
 
@@ -42,7 +42,7 @@ class Accumulator {
   std::string path_;
   TiledMatrix<T>& matrix_;
   std::size_t batch_size_;
-  std::vector<MatrixEntry> batch_;
+  std::vector<io::MatrixEntry> batch_;
   std::vector<Run> runs_;
   std::set<Key> started_;
 };

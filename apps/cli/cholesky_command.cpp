@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "commands.hpp"
-#include "files/input_error.hpp"
 #include "fingerprint.hpp"
 #include "generated.hpp"
+#include "io/input_error.hpp"
 #include "load.hpp"
 #include "no_site.hpp"
 #include "residuals.hpp"
@@ -110,10 +110,10 @@ void run_cholesky(Job& job) {
   const Source source = job.open_or_generate(options.a);
   const auto [n, cols] = source.size;
   if (n != cols)
-    throw InputError{source.path, fmt::format("the matrix is not square: it is {} x {}", n, cols)};
+    throw io::InputError{source.path, fmt::format("the matrix is not square: it is {} x {}", n, cols)};
   const std::optional<Source> rhs = options.rhs ? std::optional{job.open(*options.rhs)} : std::nullopt;
   if (rhs && rhs->size.rows != n) {
-    throw InputError{
+    throw io::InputError{
         rhs->path, fmt::format("the shapes do not match: the right-hand side has {} rows, and the matrix {}",
                                rhs->size.rows, n)};
   }

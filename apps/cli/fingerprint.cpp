@@ -33,9 +33,9 @@ std::uint64_t fingerprint(const TiledMatrix<T>& A, Tiles which, std::uint64_t se
   return sum;
 }
 
-std::uint64_t fingerprint(std::span<const MatrixEntry> entries) {
+std::uint64_t fingerprint(std::span<const io::MatrixEntry> entries) {
   std::uint64_t sum = 0;
-  for (const MatrixEntry& entry : entries) {
+  for (const io::MatrixEntry& entry : entries) {
     const std::array words{entry.row, entry.col, std::bit_cast<std::int64_t>(entry.value)};
     if (entry.value != 0) sum += XXH3_64bits(words.data(), sizeof(words));
   }

@@ -4,7 +4,7 @@
 
 #include <orrery/tiled_matrix.hpp>
 
-#include "files/matrix_reader.hpp"
+#include "io/matrix_reader.hpp"
 
 namespace orrery::cli {
 
@@ -15,6 +15,6 @@ std::uint64_t fingerprint(const TiledMatrix<T>& A, Tiles which, std::uint64_t se
 
 /// The sum of the hashes of the entries that are not zero, so that neither their order nor their batches
 /// matter.
-std::uint64_t fingerprint(std::span<const MatrixEntry> entries);
+std::uint64_t fingerprint(std::span<const io::MatrixEntry> entries);
 
 }  // namespace orrery::cli

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -63,7 +63,7 @@ void require_fit(Runtime& runtime, const std::string& place, Bytes mine, auto po
     const auto [needed, available] = bytes[index];
     if (needed <= available) continue;
     constexpr double gibibyte = 1 << 30;
-    throw InputError{
+    throw io::InputError{
         fmt::format("the problem is larger than memory: it needs {:.4g} GiB {}, which has {:.4g} GiB",
                     needed / gibibyte, name, available / gibibyte)};
   }

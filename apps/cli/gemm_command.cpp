@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "files/input_error.hpp"
 #include "fingerprint.hpp"
 #include "generated.hpp"
+#include "io/input_error.hpp"
 #include "load.hpp"
 #include "no_site.hpp"
 #include "residuals.hpp"
@@ -80,7 +80,7 @@ void run_gemm(Job& job) {
   const Factor a{job.open_or_generate(options.a), options.transpose_a ? Op::transpose : Op::none, Stream::a};
   const Factor b{job.open_or_generate(options.b), options.transpose_b ? Op::transpose : Op::none, Stream::b};
   if (a.cols() != b.rows()) {
-    throw InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
+    throw io::InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
   }
   const Size product{a.rows(), b.cols()};
   job.plan(linalg::Algorithm::gemm, std::max({a.rows(), a.cols(), b.cols()}),

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 #include "progress.hpp"
 #include "residuals.hpp"
 #include "save.hpp"
@@ -40,20 +40,20 @@ void require_one_plan(Runtime& runtime, const Options& options) {
       options.single_precision, options.repeat, options.transpose_a, options.transpose_b,
       options.rhs.has_value(), options.output.has_value(), options.checkpoint.value_or("")));
   if (const auto odd = std::ranges::adjacent_find(plans, std::not_equal_to{}); odd != plans.end())
-    throw InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
+    throw io::InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
 }
 
 }  // namespace
 
 void require_fitting(const linalg::DistributionWish& wish, int ranks) {
   if (const auto grid = wish.grid; grid && std::int64_t{grid->p} * grid->q != ranks) {
-    throw InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid->p, grid->q,
-                                 std::int64_t{grid->p} * grid->q, ranks)};
+    throw io::InputError{fmt::format("the grid {}x{} needs {} ranks, but the job has {}", grid->p, grid->q,
+                                     std::int64_t{grid->p} * grid->q, ranks)};
   }
   try {
     if (wish.kind == Distribution::Kind::symmetric) Distribution::symmetric(ranks);
   } catch (const UsageError& error) {
-    throw InputError{error.what()};
+    throw io::InputError{error.what()};
   }
 }
 
@@ -68,8 +68,8 @@ Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
 
 Source Job::open(const std::string& path) const {
   Source source{path, {}, nullptr};
-  together(runtime_, [&] { source.reader = open_matrix(path); });
-  const MatrixHeader& header = source.reader->header();
+  together(runtime_, [&] { source.reader = io::open_matrix(path); });
+  const io::MatrixHeader& header = source.reader->header();
   source.size = {header.rows, header.cols};
 
   // Each host may have a file of its own under this name, and ranks that disagree would wait for each other.
@@ -77,8 +77,8 @@ Source Job::open(const std::string& path) const {
       fmt::format("{} x {}{}", header.rows, header.cols, header.symmetric ? " symmetric" : ""));
   for (int rank = 1; rank < runtime_.ranks(); ++rank) {
     if (seen[rank] == seen.front()) continue;
-    throw InputError{path, fmt::format("the ranks see different files: {} on rank 0, and {} on rank {}",
-                                       seen.front(), seen[rank], rank)};
+    throw io::InputError{path, fmt::format("the ranks see different files: {} on rank 0, and {} on rank {}",
+                                           seen.front(), seen[rank], rank)};
   }
   return source;
 }

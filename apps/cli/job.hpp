@@ -8,9 +8,9 @@
 
 #include <orrery/linalg.hpp>
 
-#include "files/matrix_reader.hpp"
-#include "files/matrix_writer.hpp"
 #include "footprint.hpp"
+#include "io/matrix_reader.hpp"
+#include "io/matrix_writer.hpp"
 #include "no_site.hpp"
 #include "options.hpp"
 #include "report.hpp"
@@ -24,7 +24,7 @@ namespace orrery::cli {
 struct Source {
   std::string path;
   Size size;
-  std::unique_ptr<MatrixReader> reader;  ///< Null for a generated matrix.
+  std::unique_ptr<io::MatrixReader> reader;  ///< Null for a generated matrix.
 };
 
 /// Throws InputError if the grid or the distribution does not fit the ranks.
@@ -75,8 +75,8 @@ class Job {
   const Options& options_;
   Stopwatch since_start_;
   Report report_;
-  double share_ = 1;                    ///< This rank's part of all entries, and so roughly of the work.
-  std::optional<MatrixWriter> output_;  ///< On rank 0.
+  double share_ = 1;                        ///< This rank's part of all entries, and so roughly of the work.
+  std::optional<io::MatrixWriter> output_;  ///< On rank 0.
   std::optional<Resumable> resumable_;
 };
 

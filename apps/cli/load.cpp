@@ -9,8 +9,8 @@
 
 #include "accumulator.hpp"
 #include "checks.hpp"
-#include "files/input_error.hpp"
 #include "fingerprint.hpp"
+#include "io/input_error.hpp"
 #include "no_site.hpp"
 #include "underflows.hpp"
 
@@ -59,8 +59,8 @@ Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirr
 /// The last line that gives either entry of the pair; 0 if the file has no lines.
 std::int64_t line_of(const std::string& path, const Asymmetry& pair) {
   std::int64_t line = 0;
-  open_matrix(path)->read([&](std::span<const MatrixEntry> entries) {
-    for (const MatrixEntry& entry : entries) {
+  io::open_matrix(path)->read([&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries) {
       if (std::minmax(entry.row, entry.col) == std::minmax(pair.row, pair.col)) line = entry.line;
     }
   });
@@ -69,15 +69,15 @@ std::int64_t line_of(const std::string& path, const Asymmetry& pair) {
 
 /// Collective. Gives the file's entries to `sink`, and then calls `finish`. Throws InputError unless the
 /// ranks have read the same entries, and the run's precision can hold them.
-void read_entries(const Job& job, const Source& source, const EntrySink& sink,
+void read_entries(const Job& job, const Source& source, const io::EntrySink& sink,
                   const std::function<void()>& finish) {
   Runtime& runtime = job.runtime();
-  MatrixReader& reader = *source.reader;
+  io::MatrixReader& reader = *source.reader;
   std::optional<Underflows> underflows;
   std::uint64_t hash = 0;
   together(runtime, [&] {
     if (job.options().single_precision) underflows.emplace(source.path, reader.header());
-    reader.read([&](std::span<const MatrixEntry> entries) {
+    reader.read([&](std::span<const io::MatrixEntry> entries) {
       if (runtime.ranks() > 1) hash += fingerprint(entries);
       if (underflows) underflows->note(entries);
       sink(entries);
@@ -89,9 +89,9 @@ void read_entries(const Job& job, const Source& source, const EntrySink& sink,
   // Each host may have a file of its own under this name, or a stale copy in its cache.
   const std::vector<std::string> hashes = runtime.all_gather(std::to_string(hash));
   if (const auto odd = std::ranges::adjacent_find(hashes, std::not_equal_to{}); odd != hashes.end()) {
-    throw InputError{source.path,
-                     fmt::format("the ranks see different files: ranks 0 and {} read different entries",
-                                 odd - hashes.begin() + 1)};
+    throw io::InputError{source.path,
+                         fmt::format("the ranks see different files: ranks 0 and {} read different entries",
+                                     odd - hashes.begin() + 1)};
   }
   for (const std::string& warning : {reader.warning(), underflows ? underflows->warning() : ""}) {
     if (!warning.empty()) job.warn(warning);
@@ -104,10 +104,10 @@ template <class T>
 void load(const Job& job, const Source& source, TiledMatrix<T>& A) {
   Accumulator<T> sums{source.path, A};
   const bool is_one_triangle = source.reader->header().symmetric;
-  const auto add = [&](std::span<const MatrixEntry> entries) {
-    for (const MatrixEntry& entry : entries) sums.add(entry);
+  const auto add = [&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries) sums.add(entry);
     if (!is_one_triangle) return;
-    for (const MatrixEntry& entry : entries) {
+    for (const io::MatrixEntry& entry : entries) {
       if (entry.row != entry.col) sums.add(entry, true);
     }
   };
@@ -116,14 +116,14 @@ void load(const Job& job, const Source& source, TiledMatrix<T>& A) {
 
 template <class T>
 void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
-  const MatrixHeader header = source.reader->header();
+  const io::MatrixHeader header = source.reader->header();
   // The upper triangle goes, transposed, to the ranks that have the lower one, so they compare with no
   // message.
   TiledMatrix<T> mirrored = job.make_matrix<T>(A.size());
   Accumulator<T> below{source.path, A};
   Accumulator<T> above{source.path, mirrored};
-  const auto add = [&](std::span<const MatrixEntry> entries) {
-    for (const MatrixEntry& entry : entries)
+  const auto add = [&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries)
       entry.row >= entry.col ? below.add(entry) : above.add(entry, true);
   };
   read_entries(job, source, add, [&] {
@@ -137,7 +137,7 @@ void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
   const Asymmetry pair = find_asymmetry(A, mirrored, epsilon);
   if (!pair.exists()) return;
   together(A.runtime(), [&] {
-    throw InputError{
+    throw io::InputError{
         source.path, line_of(source.path, pair),
         fmt::format("the matrix is not symmetric: entry ({0}, {1}) is {2}, but entry ({1}, {0}) is {3}",
                     pair.row + 1, pair.col + 1, static_cast<T>(pair.below), static_cast<T>(pair.above))};

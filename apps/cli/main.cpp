@@ -7,10 +7,10 @@
 #include <orrery/linalg.hpp>
 
 #include "commands.hpp"
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
+#include "report/report_request.hpp"
 #include "residuals.hpp"
 #include "stop_signal.hpp"
-#include "trace/report_request.hpp"
 
 namespace {
 
@@ -27,9 +27,9 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
   if (options.command == Command::models) return run_models(options);
   if (options.command == Command::predict) return run_predict(options);
   if (options.command == Command::report)
-    return run_report({*options.trace, options.output, options.dot, options.span, options.json});
+    return report::run_report({*options.trace, options.output, options.dot, options.span, options.json});
   if (const char* machine = secure_getenv("ORRERY_PREDICT"); machine != nullptr && *machine != '\0')
-    throw InputError{"ORRERY_PREDICT is for programs of your own: unset it, or use orrery predict"};
+    throw io::InputError{"ORRERY_PREDICT is for programs of your own: unset it, or use orrery predict"};
   Runtime runtime{std::move(cluster)};
   if (options.command == Command::info) return run_info(runtime);
 
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
     if (!options.checkpoint) release_stop_signal();
     run(std::move(cluster), options, since_start);
     return std::fflush(stdout) == 0 ? success : fail(other_failure, no_output);
-  } catch (const InputError& error) {
+  } catch (const io::InputError& error) {
     return fail(bad_input, error.what());
   } catch (const CheckpointError& error) {
     return fail(bad_input, error.what());

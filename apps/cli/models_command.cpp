@@ -4,8 +4,8 @@
 #include <cstdio>
 
 #include "commands.hpp"
-#include "files/input_error.hpp"
-#include "files/output_file.hpp"
+#include "io/input_error.hpp"
+#include "io/output_file.hpp"
 #include "models/phrases.hpp"
 #include "models/views.hpp"
 
@@ -31,13 +31,13 @@ const StoredModel* find_model(const Models& models, const std::string& name) {
 [[noreturn]] void refuse_unknown(const ModelStore& store, const Models& models, const std::string& name) {
   std::vector<std::string> names;
   for (const StoredModel& model : models) names.push_back(printable(model.name));
-  throw InputError{
+  throw io::InputError{
       fmt::format("there is no model '{}' in {}: {}", printable(name), printable(store.folder().native()),
                   names.empty() ? "it has none" : fmt::format("the models are {}", fmt::join(names, ", ")))};
 }
 
 void plot(const StoredModel& model, const std::optional<std::string>& output) {
-  OutputFile file{output.value_or(plot_file_name(model.name))};
+  io::OutputFile file{output.value_or(plot_file_name(model.name))};
   file.write(model_as_svg(model));
   file.commit();
   // Only a name that the user does not know yet, since a given one may be standard output.

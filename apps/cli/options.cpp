@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -23,7 +23,7 @@ std::optional<Number> positive(std::string_view text) {
 std::int64_t parse_count(std::string_view option, std::string_view text) {
   const std::int64_t value = positive<std::int64_t>(text).value_or(0);
   if (value == 0)
-    throw InputError{fmt::format("{} needs a positive whole number, not {}", option, excerpt(text))};
+    throw io::InputError{fmt::format("{} needs a positive whole number, not {}", option, io::excerpt(text))};
   return value;
 }
 
@@ -41,7 +41,7 @@ CLI::Option* add_counts(CLI::App& command, const std::string& name, std::vector<
       if (!text.empty()) target.push_back(parse_count(name, text));
     }
     if (target.empty())
-      throw InputError{fmt::format("{} needs a positive whole number, or several with commas", name)};
+      throw io::InputError{fmt::format("{} needs a positive whole number, or several with commas", name)};
   };
   return command.add_option_function<std::vector<std::string>>(name, read, help)->delimiter(',');
 }
@@ -49,7 +49,7 @@ CLI::Option* add_counts(CLI::App& command, const std::string& name, std::vector<
 template <class Target>
 CLI::Option* add_file(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
   const auto read = [name, &target](const std::string& text) {
-    if (text.empty()) throw InputError{fmt::format("{} needs a file name", name)};
+    if (text.empty()) throw io::InputError{fmt::format("{} needs a file name", name)};
     target = text;
   };
   return command.add_option_function<std::string>(name, read, help)->type_name("FILE");
@@ -60,7 +60,7 @@ BlockCyclic parse_grid(std::string_view text) {
   const auto p = positive<int>(text.substr(0, cross));
   const auto q = cross != std::string_view::npos ? positive<int>(text.substr(cross + 1)) : std::nullopt;
   if (!p || !q)
-    throw InputError{fmt::format("--grid needs the form PxQ, such as 2x3, not {}", excerpt(text))};
+    throw io::InputError{fmt::format("--grid needs the form PxQ, such as 2x3, not {}", io::excerpt(text))};
   return {*p, *q};
 }
 
@@ -69,14 +69,15 @@ Distribution::Kind parse_distribution(std::string_view text) {
   for (const Distribution::Kind kind : {cyclic, symmetric, balanced}) {
     if (text == to_string(kind)) return kind;
   }
-  throw InputError{fmt::format("--distribution needs cyclic, symmetric or balanced, not {}", excerpt(text))};
+  throw io::InputError{
+      fmt::format("--distribution needs cyclic, symmetric or balanced, not {}", io::excerpt(text))};
 }
 
 double parse_interval(std::string_view text) {
   const double seconds = positive<double>(text).value_or(HUGE_VAL);
   if (std::isinf(seconds))
-    throw InputError{
-        fmt::format("--checkpoint-every needs a positive number of seconds, not {}", excerpt(text))};
+    throw io::InputError{
+        fmt::format("--checkpoint-every needs a positive number of seconds, not {}", io::excerpt(text))};
   return seconds;
 }
 
@@ -212,32 +213,33 @@ Options parse_options(int argc, const char* const* argv) {
   } catch (const CLI::Success&) {
     return {.help = app.help()};
   } catch (const CLI::ParseError& error) {
-    throw InputError{fmt::format("{} (see orrery --help)", error.what())};
+    throw io::InputError{fmt::format("{} (see orrery --help)", error.what())};
   }
 
   if (options.distribution.kind == Distribution::Kind::symmetric && options.distribution.grid)
-    throw InputError{"--distribution symmetric has no grid: leave out --grid"};
+    throw io::InputError{"--distribution symmetric has no grid: leave out --grid"};
   if (options.checkpoint && options.repeat > 1)
-    throw InputError{"--checkpoint is for one run: leave out --repeat"};
+    throw io::InputError{"--checkpoint is for one run: leave out --repeat"};
   if (cholesky.parsed()) {
-    if (!options.n && options.a.empty()) throw InputError{"cholesky needs --n N or --input FILE"};
+    if (!options.n && options.a.empty()) throw io::InputError{"cholesky needs --n N or --input FILE"};
     options.command = Command::cholesky;
   } else if (gemm.parsed()) {
     if (!options.n && (options.a.empty() || options.b.empty()))
-      throw InputError{"gemm needs --n N, or both --a FILE and --b FILE"};
+      throw io::InputError{"gemm needs --n N, or both --a FILE and --b FILE"};
     options.command = Command::gemm;
   } else if (info.parsed()) {
     options.command = Command::info;
   } else if (models.parsed()) {
     if (models.get_subcommands().empty())
-      throw InputError{"models needs list, show NAME, plot NAME or reset [NAME]"};
+      throw io::InputError{"models needs list, show NAME, plot NAME or reset [NAME]"};
     options.command = Command::models;
   } else if (predict.parsed()) {
     options.command = Command::predict;
   } else if (report.parsed()) {
     options.command = Command::report;
   } else {
-    throw InputError{"give a command: cholesky, gemm, info, models, predict or report (see orrery --help)"};
+    throw io::InputError{
+        "give a command: cholesky, gemm, info, models, predict or report (see orrery --help)"};
   }
   return options;
 }

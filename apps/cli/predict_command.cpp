@@ -5,7 +5,7 @@
 #include <set>
 
 #include "commands.hpp"
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 #include "predicted_run.hpp"
 
 namespace orrery::cli {
@@ -117,12 +117,12 @@ void run_predict(const Options& options) {
   std::set<std::optional<std::int64_t>> tiles{options.tiles.begin(), options.tiles.end()};
   if (tiles.empty()) tiles.emplace();
   if (options.trace && ranks.size() * tiles.size() > 1)
-    throw InputError{"--trace is for one run: give one count of ranks and one tile"};
+    throw io::InputError{"--trace is for one run: give one count of ranks and one tile"};
   if (*ranks.rbegin() > Prediction::most_ranks)
-    throw InputError{fmt::format("a prediction takes at most {} ranks", Prediction::most_ranks)};
+    throw io::InputError{fmt::format("a prediction takes at most {} ranks", Prediction::most_ranks)};
   if (std::error_code absent; options.trace && options.machine &&
                               std::filesystem::equivalent(*options.trace, *options.machine, absent))
-    throw InputError{"--trace would overwrite the machine file"};
+    throw io::InputError{"--trace would overwrite the machine file"};
   for (const std::int64_t count : ranks) require_fitting(options.distribution, static_cast<int>(count));
   for (const std::int64_t tile : options.tiles) require_predictable(options, tile);
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 #include "no_site.hpp"
 
 namespace orrery::cli {
@@ -45,12 +45,12 @@ void require_predictable(const Options& options, std::int64_t tile) {
   const auto n = static_cast<double>(options.n.value());
   const double tiles = std::ceil(n / static_cast<double>(tile));
   if (const double tasks = std::pow(tiles, 3) / (is_gemm(options) ? 1 : 6); tasks > most_tasks) {
-    throw InputError{fmt::format(
+    throw io::InputError{fmt::format(
         "tiles of {} make {:.2g} tasks, and a prediction takes at most {:.0g}: give a larger --tile", tile,
         tasks, most_tasks)};
   }
   if (n * n * (options.single_precision ? 4 : 8) * (is_gemm(options) ? 3 : 0.5) > most_bytes)
-    throw InputError{"a prediction takes matrices of at most 16 TiB together"};
+    throw io::InputError{"a prediction takes matrices of at most 16 TiB together"};
 }
 
 PredictedRun predict_run(const Options& options, const MachineDescription& machine, int ranks,

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 #include "no_site.hpp"
 #include "stop_signal.hpp"
 #include "stopwatch.hpp"
@@ -47,7 +47,7 @@ Resumable::Resumable(Runtime& runtime, const Options& options, const std::string
   if (!checkpoints_.newest_state()) return;
   newest_ = parse(*checkpoints_.newest_state());
   if (options.tile.value_or(newest_->tile) != newest_->tile) {
-    throw InputError{
+    throw io::InputError{
         *options.checkpoint,
         fmt::format("its checkpoint has tiles of {}: leave out --tile {}, or name another folder",
                     newest_->tile, *options.tile)};
@@ -57,12 +57,12 @@ Resumable::Resumable(Runtime& runtime, const Options& options, const std::string
 Resumable::State Resumable::parse(const std::string& text) const {
   State state;
   if (std::istringstream{text} >> state.tile >> state.inputs >> state.done && state.tile > 0) return state;
-  throw InputError{*options_.checkpoint, "its checkpoint was not made by this command"};
+  throw io::InputError{*options_.checkpoint, "its checkpoint was not made by this command"};
 }
 
 void Resumable::require_same_run(const State& saved) const {
   if (saved.tile != state_.tile || saved.inputs != state_.inputs)
-    throw InputError{*options_.checkpoint, "its checkpoint is from another problem: the entries differ"};
+    throw io::InputError{*options_.checkpoint, "its checkpoint is from another problem: the entries differ"};
 }
 
 template <class T>

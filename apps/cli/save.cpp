@@ -14,7 +14,8 @@ std::int64_t strip_width(const Machine& machine, std::int64_t rows) {
 
 /// Holds one tile at a time, so the others may be on disk.
 template <class T>
-void write_tile_column(const TiledMatrix<T>& A, std::int64_t tile_col, Tiles which, MatrixWriter& writer) {
+void write_tile_column(const TiledMatrix<T>& A, std::int64_t tile_col, Tiles which,
+                       io::MatrixWriter& writer) {
   const std::int64_t rows = A.size().rows;
   const std::int64_t left = tile_col * A.tile_size().cols;
   const std::int64_t cols = std::min(A.tile_size().cols, A.size().cols - left);
@@ -37,7 +38,7 @@ void write_tile_column(const TiledMatrix<T>& A, std::int64_t tile_col, Tiles whi
 }  // namespace
 
 template <class T>
-void save(const TiledMatrix<T>& A, Tiles which, MatrixWriter* writer) {
+void save(const TiledMatrix<T>& A, Tiles which, io::MatrixWriter* writer) {
   Runtime& runtime = A.runtime();
   const auto skipping = runtime.allow_skipping();
   for (std::int64_t j = 0; j < A.tiles().cols; ++j) {
@@ -57,7 +58,7 @@ void save(const TiledMatrix<T>& A, Tiles which, MatrixWriter* writer) {
   });
 }
 
-template void save(const TiledMatrix<float>&, Tiles, MatrixWriter*);
-template void save(const TiledMatrix<double>&, Tiles, MatrixWriter*);
+template void save(const TiledMatrix<float>&, Tiles, io::MatrixWriter*);
+template void save(const TiledMatrix<double>&, Tiles, io::MatrixWriter*);
 
 }  // namespace orrery::cli

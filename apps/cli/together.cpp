@@ -1,6 +1,6 @@
 #include "together.hpp"
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 
 namespace orrery::cli {
 
@@ -10,13 +10,13 @@ void together(Runtime& runtime, const std::function<void()>& step) {
   std::string trouble;  // Its kind, and then its message.
   try {
     step();
-  } catch (const InputError& error) {
+  } catch (const io::InputError& error) {
     trouble = bad_input + std::string{error.what()};
   } catch (const std::exception& error) {
     trouble = other + std::string{error.what()};
   }
   for (const std::string& first : runtime.all_gather(trouble)) {
-    if (first.starts_with(bad_input)) throw InputError{first.substr(1)};
+    if (first.starts_with(bad_input)) throw io::InputError{first.substr(1)};
     if (!first.starts_with(other)) continue;
     runtime.wait();  // Throws the failure, if it is one that the runtime would otherwise report again.
     throw SharedError{first.substr(1)};

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "files/input_error.hpp"
+#include "io/input_error.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -15,11 +15,11 @@ bool loses_digits(double value) { return !is_in_single_range(value) && static_ca
 
 }  // namespace
 
-Underflows::Underflows(std::string path, const MatrixHeader& header)
+Underflows::Underflows(std::string path, const io::MatrixHeader& header)
     : path_{std::move(path)}, header_{header}, rows_(header.rows), cols_(header.cols) {}
 
-void Underflows::note(std::span<const MatrixEntry> entries) {
-  for (const MatrixEntry& entry : entries) {
+void Underflows::note(std::span<const io::MatrixEntry> entries) {
+  for (const io::MatrixEntry& entry : entries) {
     if (is_in_single_range(entry.value)) {
       rows_[entry.row] = cols_[entry.col] = true;
       if (header_.symmetric) rows_[entry.col] = cols_[entry.row] = true;
@@ -29,16 +29,16 @@ void Underflows::note(std::span<const MatrixEntry> entries) {
   }
 }
 
-void Underflows::require_negligible(MatrixReader& reader) const {
+void Underflows::require_negligible(io::MatrixReader& reader) const {
   if (!first_) return;
-  reader.read([&](std::span<const MatrixEntry> entries) {
-    for (const MatrixEntry& entry : entries) {
+  reader.read([&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries) {
       if (!loses_digits(entry.value)) continue;
       // A vector is judged as a whole.
       const bool in_row = rows_[entry.row];
       const bool in_col = cols_[entry.col];
       if (header_.rows == 1 || header_.cols == 1 ? in_row || in_col : in_row && in_col) continue;
-      throw InputError{
+      throw io::InputError{
           path_, entry.line,
           fmt::format("entry ({}, {}) is {}, which underflows single precision, as does its whole {}; "
                       "scale the matrix, or use --precision double",
@@ -49,7 +49,7 @@ void Underflows::require_negligible(MatrixReader& reader) const {
 
 std::string Underflows::warning() const {
   if (!first_) return {};
-  return InputError{
+  return io::InputError{
       path_, first_->line,
       fmt::format("entry ({}, {}) is {}, which underflows single precision and becomes {} ({} such in all)",
                   first_->row + 1, first_->col + 1, first_->value, static_cast<float>(first_->value), count_)}

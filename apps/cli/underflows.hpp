@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "files/matrix_reader.hpp"
+#include "io/matrix_reader.hpp"
 
 namespace orrery::cli {
 
@@ -14,22 +14,22 @@ namespace orrery::cli {
 /// rounding.
 class Underflows {
  public:
-  Underflows(std::string path, const MatrixHeader& header);
+  Underflows(std::string path, const io::MatrixHeader& header);
 
-  void note(std::span<const MatrixEntry> entries);
+  void note(std::span<const io::MatrixEntry> entries);
   /// After the last entry. Throws InputError if one is lost that has no such neighbours, and reads the file
   /// again to find it.
-  void require_negligible(MatrixReader& reader) const;
+  void require_negligible(io::MatrixReader& reader) const;
   /// Empty if no entry underflows.
   std::string warning() const;
 
  private:
   std::string path_;
-  MatrixHeader header_;
+  io::MatrixHeader header_;
   /// Whether each has a normal number.
   std::vector<bool> rows_;
   std::vector<bool> cols_;
-  std::optional<MatrixEntry> first_;
+  std::optional<io::MatrixEntry> first_;
   std::int64_t count_ = 0;
 };
 

@@ -7,7 +7,7 @@ foreach(name conjugate_gradient heat particles policy scale)
   orrery_warnings(example_${name})
   target_link_libraries(example_${name} PRIVATE Orrery::orrery Orrery::mpi fmt::fmt)
 endforeach()
-target_link_libraries(example_conjugate_gradient PRIVATE orrery_cli_files)
+target_link_libraries(example_conjugate_gradient PRIVATE orrery_io)
 
 if(orrery_compiles_cuda)
   orrery_cuda_kernels(example_scale_cuda scale_cuda.cu)

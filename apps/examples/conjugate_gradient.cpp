@@ -9,7 +9,7 @@
 
 #include <orrery/orrery.hpp>
 
-#include "files/matrix_reader.hpp"
+#include "io/matrix_reader.hpp"
 
 namespace {
 
@@ -60,11 +60,11 @@ double dot(Runtime& rt, const SplitVector& x, const SplitVector& y) {
 }
 
 Rows read_rows(const char* path) {
-  const auto file = cli::open_matrix(path);
+  const auto file = io::open_matrix(path);
   if (file->header().rows != file->header().cols) throw std::runtime_error{"the matrix is not square"};
   Rows rows(file->header().rows);
-  file->read([&](std::span<const cli::MatrixEntry> entries) {
-    for (const cli::MatrixEntry& entry : entries) {
+  file->read([&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries) {
       rows[entry.row].emplace_back(entry.col, entry.value);
       if (file->header().symmetric && entry.row != entry.col)
         rows[entry.col].emplace_back(entry.row, entry.value);

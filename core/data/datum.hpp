@@ -12,9 +12,9 @@
 
 #include "data/data_name.hpp"
 #include "data/flaws.hpp"
-#include "graph/action.hpp"
-#include "graph/order.hpp"
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
+#include "node/action.hpp"
+#include "node/order.hpp"
 #include "support/assert.hpp"
 
 namespace orrery::core {

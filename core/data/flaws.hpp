@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "data/box.hpp"
-#include "graph/action.hpp"
+#include "node/action.hpp"
 
 namespace orrery::core {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/box.hpp"
-#include "interfaces/router.hpp"
+#include "derived/router.hpp"
 
 /// The tasks that put split data together from boxes. None fails for poisoned or unwritten entries: each
 /// keeps account of them as `Flaws`.

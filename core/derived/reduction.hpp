@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "interfaces/router.hpp"
+#include "derived/router.hpp"
 
 namespace orrery::core {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/eligibility.hpp"
 #include "engine/submission.hpp"
+#include "scheduling/eligibility.hpp"
 #include "support/assert.hpp"
 #include "trace/recorder.hpp"
 #include "workers/cpu_worker.hpp"

@@ -7,15 +7,15 @@
 #include <mutex>
 #include <vector>
 
-#include "data/coherence.hpp"
-#include "derived/composer.hpp"
-#include "engine/failures.hpp"
-#include "engine/scheduler.hpp"
-#include "engine/thread_state.hpp"
-#include "engine/waits.hpp"
-#include "graph/exclusion.hpp"
+#include "data/failures.hpp"
+#include "derived/task_expander.hpp"
+#include "graph/commute_arbiter.hpp"
 #include "graph/graph.hpp"
-#include "workers/lobby.hpp"
+#include "memory/coherence.hpp"
+#include "node/thread_state.hpp"
+#include "progress/progress_context.hpp"
+#include "scheduling/scheduler.hpp"
+#include "waiting/waits.hpp"
 #include "workers/spiller.hpp"
 #include "workers/worker.hpp"
 

@@ -1,6 +1,6 @@
 #include "engine/submission.hpp"
 
-#include "engine/milestone.hpp"
+#include "engine/counting_event.hpp"
 #include "trace/recorder.hpp"
 
 #include <algorithm>

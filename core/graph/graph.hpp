@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/node_pool.hpp"
+#include "node/node_pool.hpp"
 
 namespace orrery::core {
 

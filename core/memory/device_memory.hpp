@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 #include "memory/pool.hpp"
 #include "memory/residents.hpp"
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 #include "memory/pool.hpp"
 
 namespace orrery::core {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/coherence.hpp"
-#include "engine/forecast.hpp"
+#include "memory/coherence.hpp"
+#include "scheduling/cost_model.hpp"
 #include "support/messages.hpp"
 #include "trace/trace_text.hpp"
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "interfaces/clock.hpp"
+#include "progress/clock.hpp"
 #include "support/spin_lock.hpp"
 #include "trace/records.hpp"
 #include "trace/tally.hpp"

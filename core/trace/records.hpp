@@ -7,7 +7,7 @@
 
 #include <orrery/error.hpp>
 
-#include "interfaces/estimator.hpp"
+#include "scheduling/estimator.hpp"
 
 namespace orrery::core {
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <deque>
 
-#include "data/coherence.hpp"
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
+#include "memory/coherence.hpp"
 #include "workers/worker_context.hpp"
 
 namespace orrery::core {

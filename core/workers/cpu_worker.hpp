@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "graph/action.hpp"
-#include "interfaces/kernel_threads.hpp"
-#include "workers/crew.hpp"
+#include "node/action.hpp"
+#include "scheduling/thread_team.hpp"
+#include "workers/kernel_threads.hpp"
 #include "workers/sampler.hpp"
 #include "workers/worker.hpp"
 #include "workers/worker_context.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 #include "support/hash.hpp"
 
 namespace orrery::core {

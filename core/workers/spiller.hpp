@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "interfaces/driver.hpp"
 #include "memory/spill_file.hpp"
+#include "progress/driver.hpp"
 #include "workers/worker_context.hpp"
 
 namespace orrery::core {

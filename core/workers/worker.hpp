@@ -5,8 +5,8 @@
 
 #include <orrery/machine.hpp>
 
-#include "graph/node.hpp"
-#include "interfaces/driver.hpp"
+#include "node/node.hpp"
+#include "progress/driver.hpp"
 
 namespace orrery::core {
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "data/coherence.hpp"
-#include "engine/failures.hpp"
-#include "engine/forecast.hpp"
-#include "engine/scheduler.hpp"
-#include "graph/dispatcher.hpp"
-#include "workers/lobby.hpp"
+#include "data/failures.hpp"
+#include "memory/coherence.hpp"
+#include "node/dispatcher.hpp"
+#include "progress/progress_context.hpp"
+#include "scheduling/cost_model.hpp"
+#include "scheduling/scheduler.hpp"
 
 namespace orrery::core {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <vector>
 
-#include "interfaces/kernel_threads.hpp"
 #include "support/spin_lock.hpp"
+#include "workers/kernel_threads.hpp"
 
 namespace orrery::devices {
 

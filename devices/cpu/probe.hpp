@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 
 namespace orrery::devices {
 

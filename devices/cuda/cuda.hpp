@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 
 namespace orrery::devices {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 #include "timing.hpp"
 
 namespace orrery::devices {

@@ -9,7 +9,7 @@
 #include <orrery/cuda_context.hpp>
 
 #include "cuda/stream.hpp"
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 #include "status_words.hpp"
 
 namespace orrery::devices {

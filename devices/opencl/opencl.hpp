@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 
 struct _cl_device_id;  // NOLINT(readability-identifier-naming): what a cl_device_id points to.
 

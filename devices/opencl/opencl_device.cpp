@@ -5,7 +5,7 @@
 
 #include <orrery/error.hpp>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 #include "opencl/launch.hpp"
 
 namespace orrery::devices::opencl {

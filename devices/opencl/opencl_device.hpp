@@ -8,7 +8,7 @@
 
 #include <orrery/opencl_context.hpp>
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 #include "opencl/buffers.hpp"
 #include "opencl/programs.hpp"
 #include "opencl/queue.hpp"

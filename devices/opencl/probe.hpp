@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
 #include "opencl/calls.hpp"
 
 namespace orrery::devices::opencl {

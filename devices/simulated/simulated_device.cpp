@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 
 namespace orrery::devices {
 

@@ -7,8 +7,8 @@
 #include <random>
 #include <vector>
 
-#include "interfaces/clock.hpp"
-#include "interfaces/device.hpp"
+#include "device/device.hpp"
+#include "progress/clock.hpp"
 
 namespace orrery::devices {
 

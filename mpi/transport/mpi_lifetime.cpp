@@ -20,7 +20,7 @@
 #include <orrery/error.hpp>
 
 #include "address_space.hpp"
-#include "engine/standing.hpp"
+#include "progress/progress_snapshot.hpp"
 #include "settings/table.hpp"
 #include "support/messages.hpp"
 #include "transport/first_at_exit.hpp"

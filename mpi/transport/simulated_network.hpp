@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "interfaces/clock.hpp"
+#include "progress/clock.hpp"
 #include "transport/transport.hpp"
 
 namespace orrery::mpi {

@@ -10,7 +10,7 @@
 
 #include <orrery/machine.hpp>
 
-#include "wire.hpp"
+#include "transport/wire.hpp"
 
 namespace orrery::mpi {
 

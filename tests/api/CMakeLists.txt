@@ -2,17 +2,17 @@ orrery_test(api_tests LABEL concurrency
   SOURCES allotment_test.cpp callback_test.cpp codelet_test.cpp data_test.cpp deadlock_test.cpp event_test.cpp
     failed_copy_test.cpp failure_test.cpp garbage_test.cpp many_test.cpp modes_test.cpp
     spill_test.cpp submission_test.cpp
-  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals)
+  LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals)
 
 orrery_test(split_tests LABEL concurrency
   SOURCES refusal_test.cpp split_flaws_test.cpp split_lifetime_test.cpp split_test.cpp
-  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals
+  LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals)
 
 orrery_test(random_tests LABEL concurrency SOURCES random_graph_test.cpp LINK orrery_test_support)
 
 orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_test.cpp
-  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals
+  LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals nlohmann_json::nlohmann_json)
 
 # A program of its own, since it stands in for a mount with no locks.

@@ -1,4 +1,4 @@
-#include "allotment.hpp"
+#include "resource_set.hpp"
 
 #include <gmock/gmock.h>
 

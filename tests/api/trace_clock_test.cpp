@@ -2,12 +2,12 @@
 
 #include <array>
 
+#include "progress/event_loop.hpp"
 #include "session.hpp"
 #include "support/codelets.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/trace_events.hpp"
 #include "transport/simulated_network.hpp"
-#include "workers/event_loop.hpp"
 
 namespace orrery::testing {
 namespace {

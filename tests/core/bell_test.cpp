@@ -1,4 +1,4 @@
-#include "workers/bell.hpp"
+#include "progress/event_count.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "data/coherence.hpp"
+#include "memory/coherence.hpp"
+#include "progress/thread_driver.hpp"
 #include "simulated/simulated_device.hpp"
-#include "workers/thread_driver.hpp"
 
 namespace orrery::core {
 namespace {

@@ -1,4 +1,4 @@
-#include "workers/event_loop.hpp"
+#include "progress/event_loop.hpp"
 
 #include <gtest/gtest.h>
 

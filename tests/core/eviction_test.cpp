@@ -3,8 +3,8 @@
 #include <array>
 
 #include "memory/device_memory.hpp"
+#include "progress/thread_driver.hpp"
 #include "simulated/simulated_device.hpp"
-#include "workers/thread_driver.hpp"
 
 namespace orrery::core {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "graph/node.hpp"
+#include "node/node.hpp"
 
 namespace orrery::devices {
 namespace {

@@ -1,4 +1,4 @@
-#include "fanout.hpp"
+#include "transfer/broadcast_tree.hpp"
 
 #include <gmock/gmock.h>
 

@@ -29,7 +29,7 @@ for library in "${libraries[@]}"; do
   expect_none "$name exports" "$(grep -vE "$allowed" <<<"$names"; grep -E "$internal" <<<"$names")"
 done
 
-public=$(nm --demangle --defined-only "$2"/liborrery_{core,devices,models,policies,cluster,runtime,mpi,linalg,checkpoint}.a |
+public=$(nm --demangle --defined-only "$2"/liborrery_{core,devices,models,policies,cluster,session,runtime,mpi,linalg,checkpoint}.a |
   sed -n 's/^[0-9a-f]* T //p' | grep -E '^orrery::([A-Z]|detail::|\w+[[(])' | sort -u)
 expect_none "No library exports" "$(comm -23 - <(exported "${libraries[@]}") <<<"$public")"
 

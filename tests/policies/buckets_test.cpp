@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "data/coherence.hpp"
+#include "memory/coherence.hpp"
 
 namespace orrery::testing {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "progress/event_loop.hpp"
 #include "session.hpp"
 #include "transport/simulated_network.hpp"
-#include "workers/event_loop.hpp"
 
 namespace orrery::testing {
 

@@ -5,8 +5,8 @@
 
 #include <orrery/orrery.hpp>
 
-#include "graph/node.hpp"
-#include "interfaces/driver.hpp"
+#include "node/node.hpp"
+#include "progress/driver.hpp"
 #include "simulated/simulated_device.hpp"
 
 namespace orrery::testing {

@@ -8,10 +8,10 @@
 #include <random>
 
 #include "catalogue.hpp"
+#include "progress/event_loop.hpp"
+#include "progress/thread_driver.hpp"
 #include "session.hpp"
 #include "transport/simulated_network.hpp"
-#include "workers/event_loop.hpp"
-#include "workers/thread_driver.hpp"
 
 namespace orrery::testing {
 namespace {

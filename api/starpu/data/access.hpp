@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "data/chores.hpp"
+#include "data/internal_tasks.hpp"
 
 namespace orrery::starpu {
 

@@ -9,7 +9,7 @@
 
 #include "data/access.hpp"
 #include "data/nodes.hpp"
-#include "engine/hold.hpp"
+#include "engine/host_acquire.hpp"
 
 namespace orrery::starpu {
 

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "data/chores.hpp"
+#include "data/internal_tasks.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -14,7 +14,7 @@
 #include <orrery/layout.hpp>
 
 #include "data/kept_fields.hpp"
-#include "devices/detour.hpp"
+#include "devices/bounce_buffer.hpp"
 
 namespace orrery::starpu {
 

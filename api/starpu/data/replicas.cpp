@@ -10,7 +10,7 @@
 #include "data/datum.hpp"
 #include "data/state.hpp"
 #include "devices/hooks.hpp"
-#include "graph/node.hpp"
+#include "node/node.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "engine/eligibility.hpp"
 #include "models/frozen_work.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_drawing.hpp"
+#include "scheduling/eligibility.hpp"
 #include "tasks/codelet.hpp"
 
 namespace orrery::starpu {

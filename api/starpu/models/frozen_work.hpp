@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/work.hpp"
+#include "scheduling/work.hpp"
 
 namespace orrery::starpu {
 

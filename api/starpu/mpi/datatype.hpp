@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "wire.hpp"
+#include "transport/wire.hpp"
 
 namespace orrery::starpu {
 

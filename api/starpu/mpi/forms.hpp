@@ -2,7 +2,7 @@
 
 #include <starpu.h>
 
-#include "wire_form.hpp"
+#include "transfer/wire_form.hpp"
 
 namespace orrery::starpu {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "messenger.hpp"
+#include "progress/progress_engine.hpp"
 
 namespace orrery::starpu {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "ledger.hpp"
+#include "ownership/directory_entry.hpp"
 
 namespace orrery::starpu {
 

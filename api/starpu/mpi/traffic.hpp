@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "messenger.hpp"
+#include "progress/progress_engine.hpp"
 
 namespace orrery::starpu {
 

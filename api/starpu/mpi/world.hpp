@@ -5,7 +5,7 @@
 #include "mpi/communicators.hpp"
 #include "mpi/registration.hpp"
 #include "mpi/traffic.hpp"
-#include "post.hpp"
+#include "progress/point_to_point.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::starpu {

@@ -7,7 +7,7 @@
 
 #include "cpu/openmp_binding.hpp"
 #include "data/handle.hpp"
-#include "engine/milestone.hpp"
+#include "engine/counting_event.hpp"
 #include "models/hooks.hpp"
 #include "runtime/conf.hpp"
 #include "runtime/hardware_lists.hpp"

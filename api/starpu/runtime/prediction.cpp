@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "prediction/alone.hpp"
+#include "predicted_platform.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::starpu {

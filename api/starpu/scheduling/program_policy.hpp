@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "interfaces/policy.hpp"
 #include "scheduling/context.hpp"
+#include "scheduling/policy.hpp"
 
 namespace orrery::starpu {
 

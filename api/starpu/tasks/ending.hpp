@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tasks/ties.hpp"
+#include "tasks/explicit_dependencies.hpp"
 
 namespace orrery::starpu {
 

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "tasks/codelet.hpp"
+#include "tasks/explicit_dependencies.hpp"
 #include "tasks/spare_blocks.hpp"
-#include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {

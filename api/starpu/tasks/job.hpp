@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/milestone.hpp"
+#include "engine/counting_event.hpp"
 #include "runtime/base.hpp"
 
 namespace orrery::starpu {

@@ -12,10 +12,10 @@
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "tasks/codelet.hpp"
+#include "tasks/explicit_dependencies.hpp"
 #include "tasks/inside.hpp"
-#include "tasks/sketch.hpp"
+#include "tasks/light_task.hpp"
 #include "tasks/tally.hpp"
-#include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -2,16 +2,16 @@
 #include <fmt/format.h>
 
 #include "data/handle.hpp"
-#include "engine/eligibility.hpp"
 #include "engine/submission.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
+#include "scheduling/eligibility.hpp"
 #include "scheduling/hooks.hpp"
 #include "tasks/codelet.hpp"
+#include "tasks/explicit_dependencies.hpp"
 #include "tasks/kernel.hpp"
-#include "tasks/sketch.hpp"
+#include "tasks/light_task.hpp"
 #include "tasks/tally.hpp"
-#include "tasks/ties.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
-#include "tasks/ties.hpp"
+#include "tasks/explicit_dependencies.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -7,10 +7,10 @@
 #include <cerrno>
 #include <map>
 
+#include "progress/thread_driver.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "workers/roster.hpp"
-#include "workers/thread_driver.hpp"
 
 namespace orrery::starpu {
 namespace {

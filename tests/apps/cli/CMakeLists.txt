@@ -2,7 +2,7 @@
 orrery_test(cli_tests
   SOURCES footprint_test.cpp model_views_test.cpp residuals_test.cpp
     $<TARGET_OBJECTS:orrery_cli> $<TARGET_OBJECTS:orrery_cli_models>
-  LINK orrery_checkpoint orrery_linalg orrery_cli_trace orrery_test_support
+  LINK orrery_checkpoint orrery_linalg orrery_report orrery_test_support
     PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
 
 # This program only starts the command, so it can be copied to another host together with build/bin and build/lib.
@@ -10,7 +10,7 @@ orrery_test(command_tests LABEL command
   SOURCES accuracy_test.cpp checkpoint_test.cpp command.cpp distributions_test.cpp failures_test.cpp kill_test.cpp
     models_test.cpp policies_test.cpp predict_test.cpp process.cpp real_matrices_test.cpp report_test.cpp
     results_test.cpp settings_test.cpp spill_test.cpp store_test.cpp tracing_test.cpp
-  LINK orrery_cli_files Orrery::orrery PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
+  LINK orrery_io Orrery::orrery PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(command_tests orrery)
 set_property(SOURCE report_test.cpp PROPERTY COMPILE_DEFINITIONS BUILT_WITH_OPEN_MPI=$<BOOL:${ORRERY_HAS_OPEN_MPI}>)
 set_property(SOURCE command.cpp PROPERTY COMPILE_DEFINITIONS

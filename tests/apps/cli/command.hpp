@@ -4,11 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apps/cli/files/file_fixture.hpp"
 #include "apps/cli/process.hpp"
+#include "apps/io/file_fixture.hpp"
 
 namespace orrery::cli {
 
+using io::FileFixture;
+using io::load;
+using io::Rows;
 using Json = nlohmann::json;
 
 struct Launch {

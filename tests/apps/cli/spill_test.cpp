@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "apps/cli/command.hpp"
-#include "files/matrix_writer.hpp"
+#include "io/matrix_writer.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -53,7 +53,7 @@ class Spill : public RanksTest {
 
   /// Entry (i, j) is the sum of the squares of `in_factor` up to column min(i, j).
   void write_dense(const std::string& name, std::int64_t n) const {
-    MatrixWriter writer{folder / name, n, n, true};
+    io::MatrixWriter writer{folder / name, n, n, true};
     std::vector<double> column(n);
     for (std::int64_t j = 0; j < n; ++j) {
       for (std::int64_t i = j; i < n; ++i) column[i] += in_factor(j) * in_factor(j);
@@ -80,8 +80,8 @@ TEST_P(Spill, FilesOfFourTimesTheLimitAreReadAndWrittenWithinIt) {
   for (std::int64_t j = 0; j < n; ++j) expected += 2 * std::log(in_factor(j));
   EXPECT_NEAR(json.at("logdet"), expected, 1e-9 * expected);
   std::int64_t right = 0;
-  open_matrix(folder / "l.npy")->read([&](std::span<const MatrixEntry> entries) {
-    for (const MatrixEntry& entry : entries)
+  io::open_matrix(folder / "l.npy")->read([&](std::span<const io::MatrixEntry> entries) {
+    for (const io::MatrixEntry& entry : entries)
       right += std::abs(entry.value - (entry.row >= entry.col ? in_factor(entry.col) : 0)) < 1e-6 ? 1 : 0;
   });
   EXPECT_EQ(right, n * n);

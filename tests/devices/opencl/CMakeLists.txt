@@ -1,5 +1,5 @@
 orrery_test(opencl_choice_tests SOURCES choice_test.cpp
-  LINK orrery_test_support orrery_runtime_internals orrery_devices_internals orrery_core_internals)
+  LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals)
 
 if(NOT OpenCL_FOUND)
   return()

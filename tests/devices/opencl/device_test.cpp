@@ -4,8 +4,8 @@
 
 #include "devices/opencl/fixture.hpp"
 #include "opencl/opencl.hpp"
+#include "progress/thread_driver.hpp"
 #include "simulated/simulated_device.hpp"
-#include "workers/thread_driver.hpp"
 
 namespace orrery::devices {
 namespace {

@@ -1,0 +1,294 @@
+#include "assembly.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <climits>
+
+#include "accelerators.hpp"
+#include "address_space.hpp"
+#include "blas/openblas.hpp"
+#include "blas/threads.hpp"
+#include "catalogue.hpp"
+#include "cpu/openmp_binding.hpp"
+#include "cpu/probe.hpp"
+#include "cpu/topology.hpp"
+#include "resource_set.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::api {
+namespace {
+
+using devices::Items;
+
+/// Enough to look several steps of a large factorisation ahead, in a few megabytes.
+constexpr int default_window = 16384;
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+std::string unknown_settings_warning(const core::Environment& environment) {
+  const auto unknown = core::unknown_settings(environment);
+  if (unknown.empty()) return {};
+  return fmt::format("ignoring the unknown setting {}; the settings are {}", fmt::join(unknown, ", "),
+                     fmt::join(core::setting_names(), ", "));
+}
+
+/// The views of all the ranks on this rank's host, and this rank's position among them.
+std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers, const HostView& mine) {
+  mpi::Writer writer;
+  writer.put(peers.position.host).put_list(mine.cores).put(mine.shares_gpus);
+  for (const GpuView& gpus : {mine.cuda, mine.opencl})
+    writer.put_list(gpus.visible).put(gpus.wanted.value_or(-1));
+  const auto all = peers.all_gather(writer.take());
+  std::vector<HostView> host;
+  std::size_t me = 0;
+  for (int rank = 0; rank < peers.position.ranks; ++rank) {
+    mpi::Reader reader{all[rank]};
+    if (reader.get<int>() != peers.position.host) continue;
+    if (rank == peers.position.rank) me = host.size();
+    HostView& view =
+        host.emplace_back(HostView{.cores = reader.get_list<Items>(), .shares_gpus = reader.get<bool>()});
+    for (GpuView* gpus : {&view.cuda, &view.opencl}) {
+      gpus->visible = reader.get_list<Items>();
+      if (const int wanted = reader.get<int>(); wanted >= 0) gpus->wanted = wanted;
+    }
+  }
+  return {host, me};
+}
+
+/// Collective. Prepares the process's BLAS for the chosen CPU workers, and may lower their number.
+void prepare_blas(Assembly& assembly, const Peers& peers) {
+  int& cpus = *assembly.chosen.cpus;
+  std::string warning;
+  peers.together([&] {
+    if (const auto limit = devices::prepare_openblas(cpus)) {
+      warning = fmt::format("using {} of {} CPU workers: {}", limit->workers, cpus, limit->reason);
+      cpus = limit->workers;
+    }
+    assembly.parts.kernel_threads = std::make_shared<devices::BlasThreads>(cpus);
+  });
+  peers.warn_once(warning);
+}
+
+/// Collective. A program may start many runtimes, and hears this from the first.
+void advise_on_cores(const Peers& peers, const std::vector<HostView>& host, const devices::Topology& topology,
+                     bool is_quiet) {
+  static std::atomic<bool> has_advised{false};
+  auto advice = crowding_advice(host, devices::Topology::cpu_quota());
+  if (!advice) advice = binding_advice(host, topology.allowed_cores(), peers.position.launched_on_host);
+  peers.warn_once(advice && !is_quiet && !has_advised.exchange(true) ? *advice : "");
+}
+
+/// Adds to each thread's start what it needs whether or not it is bound to cores.
+void prepare_threads(core::EngineParts& parts) {
+  const auto add = [](std::function<void()>& place, std::function<void()> step) {
+    place = [bind = std::move(place), step = std::move(step)] {
+      if (bind) bind();
+      step();
+    };
+  };
+  const std::function<void()> shield = devices::openmp_shield();
+  for (auto& cpu : parts.cpus) add(cpu.place, shield);
+  for (auto& accelerator : parts.accelerators) {
+    add(accelerator.place, shield);
+    add(accelerator.place, [device = accelerator.device.get()] { device->enter(); });
+  }
+}
+
+void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& platform) {
+  Settings& chosen = assembly.chosen;
+  std::optional<devices::Topology> topology;
+  std::optional<Accelerators> accelerators;
+  peers.together([&] {
+    topology.emplace();
+    accelerators.emplace(chosen,
+                         DeviceFinders{.most = platform.most_devices_of_a_kind,
+                                       .only_cuda = platform.choice.cuda,
+                                       .only_opencl = platform.choice.opencl},
+                         platform.counts_are_limits);
+  });
+  std::vector<HostView> host;
+  Allotment allotment;
+  // A rank that finds one of its GPUs unusable leaves it out, and all share out their hosts again.
+  for (bool is_settled = false; !is_settled;) {
+    assembly.parts.accelerators.clear();
+    auto views = exchange_views(
+        peers, {topology->cores(), accelerators->cuda(), accelerators->opencl(), chosen.share_gpus == 1});
+    host = std::move(views.first);
+    allotment = allot(host, views.second);
+    peers.together([&] {
+      auto opened = accelerators->open(allotment, static_cast<int>(host.size()));
+      is_settled = opened.has_value();
+      if (opened) assembly.parts.accelerators = std::move(*opened);
+    });
+    is_settled = peers.first_of(is_settled ? "" : "again").empty();
+  }
+  peers.warn_once(
+      accelerators->warning().empty() ? "" : fmt::format("on {}, {}", host_name(), accelerators->warning()));
+  advise_on_cores(peers, host, *topology, chosen.quiet != 0);
+
+  Machine& machine = assembly.machine;
+  const auto ranks_here = static_cast<int>(host.size());
+  machine.host = host_name();
+  machine.memory = topology->memory() / ranks_here;
+  machine.cores = static_cast<int>(allotment.cores.size());
+  if (const auto quota = devices::Topology::cpu_quota())
+    machine.cores = std::clamp(*quota / ranks_here, 1, machine.cores);
+
+  chosen.cuda = allotment.cuda.size();
+  chosen.opencl = accelerators->opencl_shares(allotment, ranks_here).size();
+  const int device_count = *chosen.cuda + *chosen.opencl;
+  chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
+  prepare_blas(assembly, peers);
+  core::share_heaps_if_cramped(*chosen.cpus + device_count);
+  if (platform.choice.counts_hardware_threads) topology = topology->by_hardware_thread();
+  const Seating seating =
+      platform.choice.cores.empty()
+          ? seat(allotment, topology->cores(), *chosen.cpus, device_count)
+          : seat_as_listed(platform.choice.cores, topology->cores(), *chosen.cpus, device_count);
+  core::Hardware core = devices::probe_core();
+  for (const Items& cores : seating.cpu_workers) {
+    core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
+    assembly.parts.cpus.push_back({core, topology->binder(cores)});
+  }
+  assembly.parts.core_flops_per_second = core.flops_per_second;
+  assembly.parts.confine = [topology = *topology,
+                            seats = seating.cpu_workers](std::span<const core::WorkerId> workers) {
+    Items cores;
+    for (const core::WorkerId worker : workers)
+      std::ranges::copy(seats[core::index(worker)], std::back_inserter(cores));
+    topology.binder(cores)();
+  };
+  auto seats = seating.accelerators.begin();
+  for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
+  if (chosen.bind != 1) {
+    assembly.parts.confine = nullptr;
+    for (auto& cpu : assembly.parts.cpus) cpu.place = nullptr;
+    for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
+  }
+  prepare_threads(assembly.parts);
+}
+
+void add_virtual_workers(Assembly& assembly, const Platform& platform) {
+  Settings& chosen = assembly.chosen;
+  core::Hardware core{.worker = {.model = "simulated core"},
+                      .flops_per_second = platform.virtual_flops_per_second,
+                      .memory_bytes_per_second = 50e9};
+  assembly.machine = {
+      .host = "simulated", .cores = chosen.cpus.value_or(1), .memory = platform.virtual_memory};
+  if (const auto& predicted = platform.predicted) {
+    core = predicted->core;
+    assembly.machine = predicted->machine;
+    assembly.parts.is_predicted = assembly.machine.is_predicted = true;
+    chosen.host_memory.reset();  // The disk has no model.
+  }
+  const auto count = [&](DeviceKind kind) {
+    return std::ranges::count(platform.simulated_devices, kind,
+                              [](const auto& spec) { return spec.hardware.worker.kind; });
+  };
+  chosen.cuda = count(DeviceKind::cuda);
+  chosen.opencl = count(DeviceKind::opencl);
+  chosen.cpus = chosen.cpus.value_or(default_cpus(assembly.machine.cores, *chosen.cuda + *chosen.opencl));
+  assembly.parts.core_flops_per_second = core.flops_per_second;
+  assembly.parts.cpus.resize(*chosen.cpus, {core, nullptr});
+}
+
+}  // namespace
+
+std::vector<mpi::Bytes> Peers::all_gather(const mpi::Bytes& mine) const {
+  return messenger_ != nullptr ? messenger_->all_gather(mpi::Purpose::start, mine)
+                               : std::vector<mpi::Bytes>{mine};
+}
+
+std::string Peers::first_of(const std::string& mine) const {
+  if (messenger_ == nullptr) return mine;
+  const mpi::Bytes first =
+      messenger_->all_reduce(mpi::Purpose::start, mpi::Writer{}.append(std::as_bytes(std::span{mine})).take(),
+                             [](mpi::Bytes& lower, auto higher) {
+                               if (lower.empty()) lower.assign(higher.begin(), higher.end());
+                             });
+  return {reinterpret_cast<const char*>(first.data()), first.size()};
+}
+
+void Peers::together(const std::function<void()>& step) const {
+  std::string trouble;
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    trouble = "there is too little memory to start: raise ulimit -v, or lower ORRERY_CPUS";
+  } catch (const std::exception& error) {
+    trouble = error.what();
+  }
+  if (const std::string first = first_of(trouble); !first.empty()) throw SettingError{first};
+}
+
+void Peers::warn_once(const std::string& message) const {
+  if (const std::string first = first_of(message); !first.empty() && position.rank == 0) core::warn(first);
+}
+
+void advise_on_cores(const Peers& peers, bool is_quiet) {
+  const devices::Topology topology;
+  advise_on_cores(peers, exchange_views(peers, {.cores = topology.cores()}).first, topology, is_quiet);
+}
+
+Assembly assemble(const Platform& platform, const Settings& program, const Peers& peers) {
+  Assembly assembly;
+  Settings& chosen = assembly.chosen;
+  core::EngineParts& parts = assembly.parts;
+  peers.warn_once(unknown_settings_warning(platform.environment));
+  peers.together([&] {
+    chosen = core::read_settings(program, platform.environment);
+    if (chosen.policy) policies::find_policy(*chosen.policy, program.policies);
+  });
+
+  if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
+  if (!chosen.share_gpus) chosen.share_gpus = 1;
+  if (!chosen.bind) chosen.bind = 1;
+  if (!chosen.quiet) chosen.quiet = 0;
+  if (!chosen.stats) chosen.stats = 0;
+  platform.cpu_pace ? add_virtual_workers(assembly, platform) : add_real_workers(assembly, peers, platform);
+  if (parts.kernel_threads && platform.driver) platform.driver->on_lull = devices::BlasThreads::restore;
+  for (devices::SimulatedSpec spec : platform.simulated_devices) {
+    spec.hardware.worker.memory =
+        std::min(spec.hardware.worker.memory, chosen.device_memory.value_or(SIZE_MAX));
+    parts.accelerators.push_back({std::make_unique<devices::SimulatedDevice>(spec, platform.driver), nullptr,
+                                  spec.hardware.sharing_ranks});
+  }
+  peers.together([&] {
+    if (parts.cpus.empty() && parts.accelerators.empty()) {
+      throw SettingError{std::string{no_workers}};
+    }
+  });
+
+  if (!chosen.spill_dir) chosen.spill_dir = core::lookup(platform.environment, "TMPDIR").value_or("/var/tmp");
+  peers.together([&] {
+    if (chosen.host_memory) parts.spill_file = std::make_unique<core::SpillFile>(*chosen.spill_dir);
+  });
+  parts.host_limit = chosen.host_memory;
+  parts.host_memory = assembly.machine.memory;
+  assembly.machine.memory_limit = chosen.host_memory.value_or(0);
+  for (auto& cpu : parts.cpus) cpu.hardware.worker.memory = assembly.machine.memory_limit;
+
+  if (!chosen.policy) chosen.policy = policies::default_policy(!parts.accelerators.empty());
+  if (!chosen.home) chosen.home = core::default_home(platform.environment);
+  if (!chosen.calibrate) chosen.calibrate = "auto";
+  if (!chosen.device_buffers) chosen.device_buffers = "auto";
+  if (!chosen.window) chosen.window = default_window;
+  assembly.machine.policy = *chosen.policy;
+  parts.make_policy = policies::find_policy(*chosen.policy, program.policies);
+  parts.rank = peers.position.rank;
+  parts.ranks = peers.position.ranks;
+  parts.window = *chosen.window;
+  parts.stall_abort = chosen.stall_abort;
+  parts.cpu_pace = platform.cpu_pace;
+  return assembly;
+}
+
+}  // namespace orrery::api

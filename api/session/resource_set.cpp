@@ -1,0 +1,114 @@
+#include "resource_set.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+#include <set>
+
+namespace orrery::api {
+namespace {
+
+using devices::Items;
+
+template <class ItemsOf>
+std::vector<Items> share(const std::vector<HostView>& host, ItemsOf items_of) {
+  std::vector<Items> usable(host.size());
+  std::ranges::transform(host, usable.begin(), items_of);
+  return devices::share_out(usable);
+}
+
+std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostView::* api) {
+  std::vector<Items> gpus = share(host, [api](const HostView& view) { return (view.*api).visible; });
+  for (std::size_t rank = 0; rank < host.size(); ++rank) {
+    const auto& [visible, wanted] = host[rank].*api;
+    if (!wanted && !host[rank].shares_gpus) {
+      const std::vector<Items> earlier{gpus.begin(), gpus.begin() + static_cast<std::ptrdiff_t>(rank)};
+      std::erase_if(gpus[rank], [&](std::uint64_t gpu) { return devices::sharers(earlier, gpu) != 0; });
+    }
+    if (!wanted) continue;
+    for (const std::uint64_t gpu : visible) {
+      if (std::ranges::count(gpus[rank], gpu) == 0) gpus[rank].push_back(gpu);
+    }
+    gpus[rank].resize(std::min<std::size_t>(gpus[rank].size(), *wanted));
+  }
+  return gpus;
+}
+
+}  // namespace
+
+Allotment allot(const std::vector<HostView>& host, std::size_t me) {
+  const std::vector<Items> cores = share(host, &HostView::cores);
+  const std::vector<Items> cuda = share_gpus(host, &HostView::cuda);
+  const std::vector<Items> opencl = share_gpus(host, &HostView::opencl);
+  const auto describe = [&](const Items& mine, const Items& visible) {
+    std::vector<Allotment::Gpu> gpus;
+    for (const std::uint64_t gpu : mine) {
+      const auto ordinal = std::ranges::find(visible, gpu) - visible.begin();
+      gpus.push_back(
+          {static_cast<int>(ordinal), devices::sharers(cuda, gpu) + devices::sharers(opencl, gpu)});
+    }
+    return gpus;
+  };
+  return {.cores = cores[me],
+          .shares_cores =
+              std::ranges::any_of(cores[me], [&](auto core) { return devices::sharers(cores, core) > 1; }),
+          .cuda = describe(cuda[me], host[me].cuda.visible),
+          .opencl = describe(opencl[me], host[me].opencl.visible)};
+}
+
+std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,
+                                          int launched_on_host) {
+  std::set<std::uint64_t> used;
+  for (const HostView& view : host) {
+    if (view.cores.size() != 1) return std::nullopt;
+    used.insert(view.cores.front());
+  }
+  // Processes outside the communicator may have the other cores.
+  const auto occupied = std::max<std::ptrdiff_t>(std::ssize(used), launched_on_host);
+  if (launched_on_host == 0 || occupied >= allowed_cores) return std::nullopt;
+  return fmt::format(
+      "mpirun has bound each rank to one core, and {0} of this host's {1} cores are idle; "
+      "use --bind-to none, or --map-by slot:PE={2} (with MPICH, -bind-to core:{2})",
+      allowed_cores - occupied, allowed_cores, allowed_cores / launched_on_host);
+}
+
+std::optional<std::string> crowding_advice(const std::vector<HostView>& host, std::optional<int> quota) {
+  std::set<std::uint64_t> usable;
+  for (const HostView& view : host) usable.insert(view.cores.begin(), view.cores.end());
+  const auto cores = std::min<std::ptrdiff_t>(std::ssize(usable), quota.value_or(INT_MAX));
+  if (std::ssize(host) <= cores) return std::nullopt;
+  return fmt::format(
+      "{} ranks of one host share {} core{}, and will wait for each other's turns; start at most {} there",
+      host.size(), cores, cores == 1 ? "" : "s", cores);
+}
+
+Seating seat(const Allotment& allotment, const Items& mask, int cpus, int accelerators) {
+  const Items& cores = allotment.cores;
+  const int threads = cpus + accelerators;
+  const bool is_crowded = allotment.shares_cores || threads > std::ssize(cores);
+  Seating seating;
+  for (int thread = 0; thread < threads; ++thread) {
+    auto& seats = thread < cpus ? seating.cpu_workers : seating.accelerators;
+    if (is_crowded) {
+      seats.push_back(mask);
+    } else {
+      seats.push_back(threads == std::ssize(cores) ? Items{cores[thread]} : cores);
+    }
+  }
+  return seating;
+}
+
+Seating seat_as_listed(const std::vector<unsigned>& positions, const Items& cores, int cpus,
+                       int accelerators) {
+  Seating seating;
+  for (int thread = 0; thread < cpus + accelerators; ++thread) {
+    auto& seats = thread < accelerators ? seating.accelerators : seating.cpu_workers;
+    seats.push_back({cores[positions[thread % positions.size()] % cores.size()]});
+  }
+  return seating;
+}
+
+int default_cpus(int cores, int accelerators) { return std::max(1, cores - accelerators); }
+
+}  // namespace orrery::api

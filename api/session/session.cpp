@@ -1,0 +1,154 @@
+#include "session.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <thread>
+#include <tuple>
+
+#include "cpu/openmp_binding.hpp"
+#include "open_sessions.hpp"
+#include "run_trace.hpp"
+#include "support/messages.hpp"
+#include "uncaught.hpp"
+
+#include "progress/thread_driver.hpp"
+
+namespace orrery::api {
+
+Session::Session(Platform platform, const Settings& settings)
+    : transport_{std::move(platform.transport)}, keeps_tasks_local_{platform.keeps_tasks_local} {
+  const devices::WithoutOpenMpBinding unbound;
+  if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
+  if (transport_) {
+    position_ = transport_->position();
+    transport_->before_abort(end_traces);
+  }
+  report_uncaught_errors(platform.cpu_pace ? 0 : rank());  // Paced ranks share one process.
+  if (transport_) transport_->open();
+  lobby_ = std::make_shared<core::Lobby>(platform.driver);
+  if (ranks() > 1 || (transport_ && keeps_tasks_local_))
+    messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
+
+  const Peers peers{messenger_.get(), position_};
+  Assembly assembly = assemble(platform, settings, peers);
+  machine_ = std::move(assembly.machine);
+  settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
+  if (platform.predicted) {
+    models_.emplace(platform.predicted->learner);
+    on_end_ = std::move(platform.predicted->on_end);
+  } else {
+    models_.emplace(assembly.chosen);
+  }
+  trace_ = std::make_unique<RunTrace>(assembly.chosen, platform.environment, lobby_->driver(),
+                                      platform.cpu_pace != nullptr);
+  trace_->agree(peers);
+  assembly.parts.has_recorder = trace_->needs_recorder();
+  assembly.parts.lobby = lobby_;
+  assembly.parts.estimator = models_->learner();
+  peers.together([&] { engine_ = std::make_shared<core::Engine>(std::move(assembly.parts)); });
+  for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
+  chosen_ = assembly.chosen;
+  if (messenger_) join_cluster(peers);
+  engine_->composer().set_router(this);
+  widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
+  trace_->start(engine_->recorder(), machine_);
+  peers.warn_once(models_->load_trouble());
+  enrol(*this);
+}
+
+void Session::end(std::unique_ptr<Session>&& session) {
+  if (session && !session->lobby_->is_abandoned()) session.get_deleter()(session.get());
+  std::ignore = session.release();
+}
+
+void Session::halt() {
+  if (is_halted_.exchange(true)) return;
+  engine_->scheduler().pause();
+  using namespace std::chrono_literals;
+  // One for the process, which may have thousands of simulated ranks.
+  static const auto deadline = std::chrono::steady_clock::now() + 1s;
+  const int callers = lobby_->is_abandoned() && core::ThreadDriver::is_descendant() ? 1 : 0;
+  while (engine_->waits().busy_workers() > callers && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(1ms);
+}
+
+Session::~Session() {
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    core::warn(error.what());
+  }
+  engine_->composer().set_router(nullptr);
+  lobby_->driver().stop();
+  end_records();
+  withdraw(*this);
+}
+
+const mpi::Messenger* Session::latest_messenger() const {
+  return messenger_ || former_clusters_.empty() ? messenger_.get() : former_clusters_.back().messenger.get();
+}
+
+Statistics Session::statistics() const {
+  Statistics statistics = engine_->statistics();
+  if (const mpi::Messenger* messenger = latest_messenger()) messenger->count(statistics);
+  return statistics;
+}
+
+void Session::end_records() {
+  const mpi::Messenger* messenger = latest_messenger();
+  std::vector<std::uint64_t> bytes_sent(messenger != nullptr ? ranks() : 0);
+  for (int peer = 0; peer < std::ssize(bytes_sent); ++peer) bytes_sent[peer] = messenger->bytes_sent_to(peer);
+  trace_->end(statistics(), std::move(bytes_sent));
+  if (on_end_) on_end_(statistics());
+}
+
+bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trouble) {
+  if (messenger_ && !transport_->is_open()) return engine_->waits().for_all(call, on_trouble);
+  // Tasks that run meanwhile may themselves write parts and begin reductions.
+  do {
+    engine_->composer().prepare_wait();
+    if (!engine_->waits().for_all(call, on_trouble)) return false;
+  } while (engine_->composer().has_unsettled());
+  return true;
+}
+
+void Session::finish() {
+  // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
+  const bool may_be_alone = messenger_ && std::uncaught_exceptions() > exceptions_at_start_;
+  if (messenger_ && !transport_->is_open() && (messenger_->has_work() || messenger_->has_transfers())) {
+    transport_->abort("MPI was finalised with transfers pending: call wait() first");
+  }
+  using enum core::Waits::OnTrouble;
+  if (!complete_all("the runtime's destructor", may_be_alone ? give_up : end_job)) {
+    transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
+  }
+  if (const auto [failure, inherited] = engine_->failures().take();
+      failure && !inherited && !(messenger_ && messenger_->deadlock())) {
+    core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
+  }
+  if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
+  constexpr double grace = 10;
+  if (!messenger_ || !transport_->is_open()) return;
+  messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
+  part_from_peers(may_be_alone);
+}
+
+void Session::wait() {
+  core::Waits& waits = engine_->waits();
+  lobby_->refuse_if_abandoned();
+  waits.refuse_inside_task("wait()");
+  waits.refuse_while_holding("wait()");
+  complete_all("wait()", core::Waits::OnTrouble::throw_error);
+  const core::Failures::Report report = engine_->failures().take();
+  core::FailurePtr failure = report.failure;
+  try {
+    if (distributor_) failure = distributor_->end_period(report);
+  } catch (const UsageError&) {
+    has_disagreed_ = true;
+    throw;
+  }
+  if (failure) throw TaskError{*failure};
+}
+
+}  // namespace orrery::api

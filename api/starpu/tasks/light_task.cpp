@@ -1,0 +1,135 @@
+#include "tasks/light_task.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "data/handle.hpp"
+#include "models/hooks.hpp"
+#include "runtime/instance.hpp"
+#include "tasks/codelet.hpp"
+#include "tasks/inside.hpp"
+#include "tasks/spare_blocks.hpp"
+#include "tasks/tally.hpp"
+
+namespace orrery::starpu {
+namespace {
+
+static_assert(sizeof(Sketch) <= 3 * sizeof(core::ArgumentUnit));
+
+Sketch& sketch_in(void* arguments) { return *static_cast<Sketch*>(arguments); }
+
+std::optional<int> next_variant(const detail::KernelCall& call) {
+  return first_implementation(*sketch_in(call.arguments).codelet, call.worker->kind, call.variant);
+}
+
+void run_sketch(const detail::KernelCall& call) {
+  Sketch& sketch = sketch_in(call.arguments);
+  const auto variant = next_variant(call);
+  if (sketch.filled_in || call.worker->kind != DeviceKind::cpu || !variant || tasks_are_observed() ||
+      instance().engine().is_predicted())
+    return run(*fill_in(*sketch.node).job, call);
+
+  starpu_codelet& codelet = *sketch.codelet;
+  std::array<void*, STARPU_NMAXBUFS + 1> buffers;
+  buffers[sketch.node->operands.size()] = nullptr;
+  for (std::size_t buffer = 0; buffer < sketch.node->operands.size(); ++buffer)
+    buffers[buffer] = interface_for(call.operands[buffer], STARPU_MAIN_RAM);
+  const Inside inside{sketch};
+  count_run_of(codelet);
+  implementation_of(codelet, DeviceKind::cpu, *variant).function(buffers.data(), sketch.values());
+}
+
+void sketch_is_ready(core::Node& node) {
+  Sketch& sketch = sketch_in(node.arguments());
+  sketch.node = &node;
+  sketch.filled_in ? on_ready(node) : count_ready(1);
+}
+
+void sketch_has_finished(core::Node& node) {
+  if (sketch_in(node.arguments()).filled_in) on_finish(node);
+}
+
+void sketch_is_released(core::Node& node) {
+  Sketch& sketch = sketch_in(node.arguments());
+  if (sketch.filled_in) return end_or_wait(node);
+  if (sketch.has_block != 0) free_values(sketch.values());
+  count_ready(-1);
+  count_ended();
+}
+
+constexpr detail::Hooks sketch_hooks{sketch_is_ready, sketch_has_finished, sketch_is_released};
+
+}  // namespace
+
+Sketch::Sketch(starpu_task& task)
+    : codelet{task.cl}, value_bytes{static_cast<std::uint32_t>(task.cl_arg_size)} {
+  if (value_bytes > storage.size()) {
+    point_to(task.cl_arg);
+    task.cl_arg_free = 0;
+  } else if (value_bytes != 0) {
+    std::memcpy(storage.data(), task.cl_arg, value_bytes);
+  }
+}
+
+void Sketch::point_to(void* block) {
+  std::memcpy(storage.data(), static_cast<void*>(&block), sizeof block);
+  has_block = 1;
+}
+
+void* Sketch::values() {
+  if (value_bytes == 0) return nullptr;
+  if (has_block == 0) point_to(std::memcpy(SpareValues::take(), storage.data(), storage.size()));
+  void* block = nullptr;
+  std::memcpy(static_cast<void*>(&block), storage.data(), sizeof block);
+  return block;
+}
+
+constexpr detail::Kernel sketch_kernel{
+    .run = run_sketch,
+    .next_variant = next_variant,
+    .move_arguments = [](void* from, void* to) { new (to) Sketch{std::move(sketch_in(from))}; },
+    .destroy_arguments = [](void* kept) { std::destroy_at(&sketch_in(kept)); },
+    .argument_bytes = sizeof(Sketch),
+    .hooks = &sketch_hooks};
+
+Submitted& fill_in(const core::Node& node) {
+  Sketch& sketch = sketch_in(node.arguments());
+  if (sketch.filled_in) return *sketch.filled_in;
+  starpu_task& task = *starpu_task_create();
+  task.cl = sketch.codelet;
+  task.file = node.site.line() != 0 ? node.site.file_name() : nullptr;
+  task.line = static_cast<int>(node.site.line());
+  task.priority = node.priority;
+  task.flops = node.flops;
+  task.sched_ctx = 0;
+  task.cl_arg = sketch.values();
+  task.cl_arg_size = sketch.value_bytes;
+  task.cl_arg_free = sketch.has_block;
+  task.status = sketch.node != nullptr ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
+  for (const core::Operand& operand : node.operands) {
+    task.handles[task.nbuffers] = handle_of(*operand.datum);
+    task.modes[task.nbuffers] = mode_of(task, task.nbuffers);
+    ++task.nbuffers;
+  }
+  Job& job = job_of(task);
+  job.site = node.site;
+  job.node = sketch.node;
+  job.is_pending = true;
+  job.submissions = 1;
+  return *(sketch.filled_in = std::make_unique<Submitted>(job.self));
+}
+
+starpu_task* current_task() {
+  Here& now = here();
+  if (now.task != nullptr || now.sketch == nullptr) return now.task;
+  const core::Node& node = *now.sketch->node;
+  Job& job = *guarded([&] { return fill_in(node).job.get(); });
+  starpu_task& task = *job.task;
+  task.status = STARPU_TASK_RUNNING;
+  job.variant = first_implementation(*task.cl, DeviceKind::cpu, node.variant);
+  for (int buffer = 0; buffer < task.nbuffers; ++buffer)
+    task.interfaces[buffer] = starpu_data_get_interface_on_node(task.handles[buffer], STARPU_MAIN_RAM);
+  return now.task = &task;
+}
+
+}  // namespace orrery::starpu

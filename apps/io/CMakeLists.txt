@@ -1,0 +1,23 @@
+# Matrix Market and NumPy files.
+add_library(orrery_io STATIC
+  input_error.cpp
+  input_file.cpp
+  last_value.cpp
+  line_reader.cpp
+  market_entries.cpp
+  market_header.cpp
+  market_reader.cpp
+  matrix_reader.cpp
+  matrix_writer.cpp
+  npy_header.cpp
+  npy_reader.cpp
+  numbers.cpp
+  output_file.cpp
+  shape.cpp
+  triangle_clashes.cpp)
+orrery_warnings(orrery_io)
+target_compile_features(orrery_io PUBLIC cxx_std_20)
+target_include_directories(orrery_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+# Only the headers: some tests link the library's static layers instead of the library.
+target_include_directories(orrery_io PUBLIC ${PROJECT_SOURCE_DIR}/api/session/include ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(orrery_io PRIVATE fmt::fmt)

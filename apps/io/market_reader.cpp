@@ -1,0 +1,73 @@
+#include "io/market_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "io/entry_batcher.hpp"
+#include "io/input_error.hpp"
+#include "io/market_entries.hpp"
+#include "io/market_header.hpp"
+#include "io/triangle_clashes.hpp"
+
+namespace orrery::io {
+namespace {
+
+class MarketReader final : public MatrixReader {
+ public:
+  MarketReader(InputFile file, const MatrixHeader& header) : MatrixReader(header), file_(std::move(file)) {}
+
+  void read(const EntrySink& sink) override {
+    if (header().symmetric)
+      read_into_lower_triangle(sink);
+    else
+      read_as_written(sink);
+  }
+
+ private:
+  void read_as_written(const EntrySink& sink) {
+    LineReader lines{file_};
+    const MarketHeader market = read_market_header(file_, lines);
+    if (market.matrix != header()) lines.refuse("the file changed while it was being read");
+    set_warning(read_market_entries(market, lines, sink));
+  }
+
+  void read_into_lower_triangle(const EntrySink& sink) {
+    bool any_below = false;
+    bool any_above = false;
+    EntryBatcher batcher{sink};
+    read_as_written([&](std::span<const MatrixEntry> entries) {
+      for (MatrixEntry entry : entries) {
+        any_below = any_below || entry.row > entry.col;
+        any_above = any_above || entry.row < entry.col;
+        if (entry.row < entry.col) std::swap(entry.row, entry.col);
+        batcher.add(entry);
+      }
+    });
+    if (any_below && any_above) refuse_clashes();
+    batcher.flush();
+  }
+
+  // A position given from both triangles may be one value written twice, or two parts to add.
+  void refuse_clashes() {
+    const auto clash =
+        find_triangle_clash(header().rows, [&](const EntrySink& sink) { read_as_written(sink); });
+    if (!clash) return;
+    throw InputError(file_.path(), clash->line,
+                     fmt::format("entry ({0}, {1}) is also given as ({1}, {0}), which is ambiguous in a "
+                                 "symmetric file; keep one triangle, or change 'symmetric' to 'general'",
+                                 clash->row + 1, clash->col + 1));
+  }
+
+  InputFile file_;
+};
+
+}  // namespace
+
+std::unique_ptr<MatrixReader> open_market(InputFile file) {
+  LineReader lines{file};
+  const MatrixHeader header = read_market_header(file, lines).matrix;
+  return std::make_unique<MarketReader>(std::move(file), header);
+}
+
+}  // namespace orrery::io

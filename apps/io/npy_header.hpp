@@ -1,0 +1,29 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "io/input_file.hpp"
+#include "io/matrix_reader.hpp"
+
+namespace orrery::io {
+
+inline constexpr std::string_view npy_signature = "\x93NUMPY";
+
+/// What precedes the values in a .npy file.
+struct NpyHeader {
+  MatrixHeader matrix;
+  bool column_major = false;
+  std::endian byte_order = std::endian::native;
+  std::int64_t size = 0;  ///< The offset of the first value.
+};
+
+/// Reads format versions 1 to 3. A 1-D array is one column.
+NpyHeader read_npy_header(const InputFile& file);
+
+/// The bytes that precede a column-major matrix in this machine's byte order.
+std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision);
+
+}  // namespace orrery::io

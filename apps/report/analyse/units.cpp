@@ -1,0 +1,36 @@
+#include "report/analyse/units.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <initializer_list>
+
+namespace orrery::report {
+namespace {
+
+std::string scaled(double value, double step, std::initializer_list<std::string_view> units) {
+  constexpr double rounds_to_four_digits = 999.5;
+  const auto* unit = units.begin();
+  for (; value >= rounds_to_four_digits && unit + 1 != units.end(); ++unit) value /= step;
+  return value < rounds_to_four_digits ? fmt::format("{:.3g} {}", value, *unit)
+                                       : fmt::format("{:.0f} {}", value, *unit);
+}
+
+}  // namespace
+
+std::string as_time(double microseconds) {
+  return scaled(std::round(microseconds * 1000), 1000, {"ns", "us", "ms", "s"});
+}
+
+std::string as_bytes(double bytes) { return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}); }
+
+std::string as_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string counted(std::size_t count, std::string_view noun, std::string_view plural) {
+  const std::string word = count == 1       ? std::string{noun}
+                           : plural.empty() ? fmt::format("{}s", noun)
+                                            : std::string{plural};
+  return fmt::format("{} {}", fmt::group_digits(count), word);
+}
+
+}  // namespace orrery::report

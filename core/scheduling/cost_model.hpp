@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scheduling/estimator.hpp"
+
+namespace orrery::core {
+
+class Coherence;
+
+/// Puts the models to use on this rank's workers and links. Any thread may call it.
+class Forecast {
+ public:
+  Forecast(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
+           std::shared_ptr<Estimator> estimator);
+
+  std::span<const Hardware> workers() const { return workers_; }
+  /// CPU workers come first; accelerator `d` is worker `cpus() + d`.
+  std::size_t cpus() const { return cpus_; }
+  Estimator& estimator() const { return *estimator_; }
+
+  /// For the best of the variants that the worker may run.
+  Estimate run(const Node& task, WorkerId worker, int width = 1) const;
+  /// The variant to run now: one that is worth a measurement, or else the best.
+  int choose_variant(const Node& task, WorkerId worker) const;
+  double transfer_seconds(const Node& task, WorkerId worker) const;
+
+  const Link& upload(std::size_t device) const { return uploads_[device]; }
+  const Link& download(std::size_t device) const { return downloads_[device]; }
+
+ private:
+  struct Choice {
+    int variant = 0;
+    Estimate estimate;
+  };
+  Choice best_variant(const Node& task, const Work& work, const Hardware& hardware, int width) const;
+
+  std::span<const Hardware> workers_;
+  std::size_t cpus_;
+  const Coherence& coherence_;
+  std::shared_ptr<Estimator> estimator_;
+  std::vector<Link> uploads_;
+  std::vector<Link> downloads_;
+};
+
+}  // namespace orrery::core

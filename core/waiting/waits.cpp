@@ -1,0 +1,249 @@
+#include "waiting/waits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "progress/thread_driver.hpp"
+#include "support/messages.hpp"
+#include "trace/recorder.hpp"
+
+namespace orrery::core {
+namespace {
+
+constexpr std::string_view waiting_for_room = "a submission, for room";
+
+/// Puts its own lifetime in the trace.
+class TracedWait {
+ public:
+  TracedWait(Recorder& recorder, std::string_view call) : recorder_{recorder}, call_{call} {}
+  TracedWait(const TracedWait&) = delete;
+  TracedWait& operator=(const TracedWait&) = delete;
+  ~TracedWait() { recorder_.waited(call_, start_); }
+
+ private:
+  Recorder& recorder_;
+  std::string_view call_;
+  double start_ = recorder_.now();
+};
+
+}  // namespace
+
+void Waits::make_room() {
+  const auto is_full = [&] {
+    const std::uint64_t limit = window_.has_too_much_garbage() ? 0 : graph_.recycled() + window_.nodes();
+    room_until_.store(limit, std::memory_order_relaxed);
+    return graph_.submitted() >= limit;
+  };
+  if (!is_full() || must_not_block()) return;
+
+  // Waiting for a quarter of the window keeps the submitter from waking for every task.
+  const std::size_t most = has_at_most(window_.nodes() - 1) ? window_.nodes() - 1 : window_.nodes() * 3 / 4;
+  const auto has_drained = [&] { return has_at_most(most) && window_.has_room_for_garbage(); };
+  ++threads_awaiting_room_;
+  const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
+      &threads_awaiting_room_};
+  if (count_ended_) return wait_unless_still(has_drained);
+  // A kernel that has started this thread may be waiting for it, and so keeps the engine active in vain.
+  const bool may_hold_up_kernel = ThreadDriver::is_descendant();
+  while (!has_drained()) {
+    // Data may come to be held meanwhile.
+    const auto should_look = [&] { return has_drained() || may_hold_up_kernel || may_await_program(); };
+    until(std::cref(should_look), {.call = waiting_for_room, .may_be_circular = false});
+    // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
+    const Background* background = context_.lobby.background();
+    const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
+    const std::uint64_t before = graph_.recycled();
+    if (context_.lobby.wait(has_drained, glance)) return;
+    const bool is_still = !is_active() && (background == nullptr || !background->moving());
+    if (graph_.recycled() == before && (is_still || may_hold_up_kernel)) {
+      window_.grow();
+      return;
+    }
+  }
+}
+
+void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
+  constexpr double first_patience = 0.25;
+  constexpr double longest_patience = 4;
+  // Held data or a pending message is a likely cause, and then the window grows sooner.
+  const double patience =
+      may_await_program() && !is_active()
+          ? first_patience / 4
+          : std::min(first_patience * static_cast<double>(window_.growth()), longest_patience);
+  std::optional<TracedWait> traced;
+  if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
+  for (;;) {
+    const std::uint64_t before = count_ended_() + graph_.recycled();
+    if (context_.lobby.wait(has_drained, patience)) return;
+    if (count_ended_() + graph_.recycled() == before) return window_.grow();
+  }
+}
+
+void Waits::add_garbage(std::size_t bytes) {
+  if (bytes < Window::bytes_for_a_node) return;
+  window_.add_garbage(bytes);
+  if (window_.has_too_much_garbage()) room_until_.store(0, std::memory_order_relaxed);
+}
+
+void Waits::remove_garbage(std::size_t bytes) {
+  if (bytes < Window::bytes_for_a_node) return;
+  window_.remove_garbage(bytes);
+  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) context_.lobby.notify();
+}
+
+bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
+  Coherence& coherence = context_.coherence;
+  coherence.begin_write_back();
+  const auto all_done = [&] { return has_at_most(0) && !coherence.downloads_pending(); };
+  const auto restore = [&] {
+    coherence.end_write_back();
+    window_.shrink_back();
+    room_until_ = 0;
+  };
+  bool done = false;
+  try {
+    done = until(all_done, {call, nullptr, on_trouble});
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
+  return done;
+}
+
+bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
+  ORRERY_ASSERT(!NonBlockingScope::covers(context_.dispatcher) && !Deferral::is_in_force() &&
+                !submission_lock_.is_held_by_caller());
+  Lobby& lobby = context_.lobby;
+  std::optional<TracedWait> traced;
+  if (context_.recorder != nullptr && !done()) traced.emplace(*context_.recorder, wait.call);
+  if (lobby.wait(done, Lobby::glance)) return true;
+  const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
+  Stillness stillness;
+  bool has_warned = false;
+  Background* background = lobby.background();
+  const std::unique_ptr<Background, decltype([](Background* watched) { watched->look_away(); })> watching{
+      background};
+  do {
+    const Standing now = standing(false);
+    const bool is_moving = background != nullptr && background->moving();
+    const double still = stillness.observe(now.progress, now.is_active || is_moving, lobby.driver().now());
+    if (wait.may_be_circular) refuse_cycle(wait, done, still);
+    if (wait.on_trouble == OnTrouble::give_up && still >= stall_patience + 2) return false;
+    const bool ends_job = abort_after_ && still >= *abort_after_;
+    if (background != nullptr) {
+      background->glance();
+    } else if (program_has_ended_ && still >= stall_patience) {
+      end_job(fmt::format("the program has exited, but {} cannot end: {}", wait.call,
+                          standing(true).oldest.cause));
+    } else if (ends_job || (still >= stall_patience && !std::exchange(has_warned, true))) {
+      const std::string report = stall_report(
+          still, fmt::format("the program is in {}, where {}", wait.call, standing(true).oldest.cause),
+          ends_job);
+      ends_job ? end_job(report) : warn(report);
+    }
+  } while (!lobby.wait(done, Lobby::glance));
+
+  return true;
+}
+
+void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still) {
+  // Where others may end this thread's holds, only a long stall with no message to come and no other thread
+  // shows that none will.
+  const Background* background = context_.lobby.background();
+  const bool is_up_to_caller =
+      !waiters_.shares_holds() ||
+      (still >= stall_patience && (background == nullptr || !background->has_work()) &&
+       !waiters_.has_free_thread());
+  std::unique_lock lock{submission_lock_};
+  std::string cycle = is_up_to_caller ? waiters_.cycle(graph_) : std::string{};
+  if (cycle.empty() && still > 0) cycle = waiters_.cycle_of_tasks(graph_);
+  lock.unlock();
+  // If the wait has just ended, the awaited node may already be another one, or a hold of this thread's.
+  if (cycle.empty() || done()) return;
+  const std::string message = "deadlock: " + cycle;
+  if (wait.on_trouble != OnTrouble::throw_error) end_job(message);
+  warn(message);
+  throw UsageError{message};
+}
+
+void Waits::end_job(std::string_view reason) const {
+  if (context_.recorder != nullptr) context_.recorder->flush();
+  if (Background* background = context_.lobby.background()) background->end_job(reason);
+  warn(reason);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+Standing Waits::standing(bool explained) const {
+  Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
+  if (!explained || standing.is_active) return standing;
+  const std::string withheld = context_.scheduler.withheld();
+  const bool has_free_thread = waiters_.has_free_thread();
+  const std::scoped_lock lock{submission_lock_};
+  waiters_.explain(graph_, standing);
+  standing.may_be_released |= has_free_thread;
+  if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
+  if (context_.scheduler.is_paused()) standing.oldest.cause += "; the program has paused the runtime";
+  if (program_has_ended_) {
+    standing.may_be_released = false;
+    standing.awaits_others |= context_.scheduler.is_paused();
+  }
+  return standing;
+}
+
+bool Waits::may_await_program() const {
+  const Background* background = context_.lobby.background();
+  // A group may be waiting for workers, or its policy for a word from the program; but a late rank is
+  // likelier.
+  const bool may_lack_workers =
+      !context_.scheduler.groups().is_empty() && (background == nullptr || !background->has_work());
+  return waiters_.may_await_program() || context_.scheduler.is_paused() || may_lack_workers ||
+         (background != nullptr && background->awaits_program());
+}
+
+std::ptrdiff_t Waits::busy_workers() const {
+  return std::ranges::count_if(workers_, [](const auto& worker) { return worker->is_busy(); });
+}
+
+bool Waits::is_active() const {
+  return std::ranges::any_of(workers_, [](const auto& worker) { return worker->is_busy(); }) ||
+         context_.coherence.is_spilling() || context_.dispatcher.has_deferred_nodes();
+}
+
+bool Waits::has_at_most(std::uint64_t unfinished) {
+  for (;;) {
+    // In this order, since a task submits before it is recycled.
+    const std::uint64_t recycled = graph_.recycled();
+    const std::uint64_t submitted = graph_.submitted();
+    if (submitted <= recycled + unfinished) return true;
+    const std::uint64_t needed = submitted - unfinished;
+    std::uint64_t earliest = wake_at_.load();
+    while (needed < earliest && !wake_at_.compare_exchange_weak(earliest, needed)) {
+    }
+    if (graph_.recycled() < needed) return false;
+  }
+}
+
+void Waits::on_recycled(std::uint64_t recycled) {
+  if (recycled < wake_at_.load()) return;
+  wake_at_ = never;  // Each waiter that is not yet satisfied sets it again.
+  context_.lobby.notify();
+}
+
+void Waits::refuse_inside_task(std::string_view call) const {
+  if (must_not_block()) throw UsageError{fmt::format("{} is not allowed inside a task or a callback", call)};
+}
+
+void Waits::refuse_while_holding(std::string_view call) {
+  if (!waiters_.caller_holds()) return;
+  const std::scoped_lock lock{submission_lock_};
+  const Waiters::Entry entry{waiters_, call, nullptr};
+  throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle(graph_))};
+}
+
+}  // namespace orrery::core

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "data/datum.hpp"
+#include "ownership/copy_budget.hpp"
+#include "ownership/remote_cache.hpp"
+#include "transfer/transfer.hpp"
+
+namespace orrery::mpi {
+
+/// The bounds on one rank's copies. Ledgers share them, since handles may outlive the runtime.
+struct CopyBounds {
+  CopyBudget budget;
+  RemoteCache cache;
+};
+
+struct TransferCounts {
+  std::uint32_t sent = 0;
+  std::uint32_t received = 0;
+};
+
+/// What one rank knows of a distributed handle. It changes only at submission, by rules that both ends of a
+/// transfer apply alike, so they agree with no message.
+struct Ledger : core::Annex {
+  struct Peer {
+    /// On the owner: that rank has the current version.
+    bool holds = false;
+    /// And the program has asked for that copy, so the cache leaves it alone.
+    bool keeps = false;
+    TransferCounts counts;
+  };
+
+  Ledger(HandleId handle, int this_rank, int first_owner, std::size_t size,
+         std::shared_ptr<CopyBounds> shared)
+      : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, bounds{std::move(shared)} {}
+
+  void on_drop(core::Submission& submission, core::Datum& datum) override;
+  bool is_copy() const override { return owner >= 0 && rank != owner; }
+  /// Off the owner: frees the copy, if there is one, after its readers.
+  void drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site);
+
+  /// Frees what it can of data that this rank does not own, and returns the node that does so.
+  virtual std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
+                                                     std::source_location site);
+  /// No rank counts as having a copy any more, but the contents stay.
+  void forget_copies();
+
+  bool is_here() const { return rank == owner || has_copy; }
+  /// Whether this rank has the only copy, so that it may write it without telling the others.
+  bool is_only_here() const {
+    return rank == owner && std::ranges::none_of(peers, [](const auto& peer) { return peer.second.holds; });
+  }
+
+  HandleId id;
+  int rank;
+  int owner;
+  std::size_t bytes;
+  const WireForm* form = nullptr;
+  /// Alike on all ranks. The cache does not count such copies, and never drops them.
+  bool has_copies_in_programs_memory = false;
+  /// Alike on all ranks. If false, `bytes` may differ among them.
+  bool has_one_size = true;
+  /// Off the owner: this rank has the current version.
+  bool has_copy = false;
+  bool keeps_copy = false;
+  /// Between the two halves of an exchange: the contents must stay for the task, even if the copy is evicted.
+  bool awaits_task = false;
+  /// Made on first use.
+  std::map<int, Peer> peers;
+  std::shared_ptr<CopyBounds> bounds;
+};
+
+/// Null for a rank-local handle.
+inline Ledger* ledger_of(const core::Datum& datum) { return static_cast<Ledger*>(datum.annex.get()); }
+
+}  // namespace orrery::mpi

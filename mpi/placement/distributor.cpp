@@ -1,0 +1,315 @@
+#include "placement/distributor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/handles.hpp"
+#include "placement/verdict.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::mpi {
+namespace {
+
+using core::Access;
+using core::Datum;
+using core::Mode;
+
+std::uint64_t signature_of(const char* name, int rank, std::span<const Access> accesses) {
+  core::Hash signature;
+  signature.add(name).add(rank);
+  for (const Access& access : accesses) {
+    if (const Ledger* ledger = ledger_of(*access.datum))
+      signature.add(ledger->id.collection)
+          .add(ledger->id.index)
+          .add(ledger->owner)
+          .add(static_cast<unsigned>(access.mode));
+  }
+  return signature.value();
+}
+
+}  // namespace
+
+Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
+                         RemoteCache::Limit cache_limit, bool is_quiet)
+    : engine_{engine},
+      messenger_{messenger},
+      rank_{position.rank},
+      ranks_{position.ranks},
+      host_{position.host},
+      placer_{{engine.forecast(), host_, &messenger}},
+      bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.bytes}, RemoteCache{cache_limit, ranks_})},
+      lone_writes_{rank_, ranks_, is_quiet} {}
+
+std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::size_t bytes) const {
+  return std::make_unique<Ledger>(id, rank_, owner, bytes, bounds_);
+}
+
+int Distributor::choose_rank(const detail::Task& task) {
+  if (task.options.rank) return *task.options.rank;
+  std::optional<int> of_input;
+  std::optional<int> of_reduction;
+  bool writes_local = false;
+  for (const Access& access : task.accesses) {
+    if (access.mode == Mode::scratch) continue;
+    const bool writes = includes(access.mode, Mode::write);
+    if (const Ledger* ledger = ledger_of(*access.datum)) {
+      if (writes) return ledger->owner;
+      auto& first = access.mode == Mode::reduce ? of_reduction : of_input;
+      if (!first) first = ledger->owner;
+    } else {
+      writes_local |= writes || access.mode == Mode::reduce;
+    }
+  }
+  if (of_reduction) return of_input.value_or(*of_reduction);
+  return writes_local ? every_rank : of_input.value_or(every_rank);
+}
+
+void Distributor::place(detail::Task& task) {
+  task.options.rank.reset();
+  placer_.place(task, choose_rank(task));
+  calls_.add(task.name, task.site, choose_rank(task), {}, signature_of(task.name, choose_rank(task), {}));
+}
+
+Distributor::Cause Distributor::begin_call(core::Submission& submission, const char* name,
+                                           std::source_location site, int rank,
+                                           std::span<const Access> accesses) {
+  const std::uint64_t signature = signature_of(name, rank, accesses);
+  if (skipping_ == 0) calls_.add(name, site, rank, accesses, signature);
+  note_call(name, site);
+  return {submission, name, site, 0, signature};
+}
+
+void Distributor::note_call(const char* name, std::source_location site) {
+  last_name_.store(name, std::memory_order_relaxed);
+  last_site_.store(site, std::memory_order_relaxed);
+}
+
+std::string Distributor::last_call() const {
+  const char* name = last_name_.load(std::memory_order_relaxed);
+  if (name == nullptr) return "no call on distributed data";
+  const std::source_location site = last_site_.load(std::memory_order_relaxed);
+  return site.line() != 0 ? fmt::format("'{}' ({})", name, core::place_in_source(site))
+                          : fmt::format("'{}'", name);
+}
+
+core::FailurePtr Distributor::end_period(const core::Failures::Report& report) {
+  {
+    const core::Submission lock{engine_};
+    bounds_->budget.restart();
+  }
+  // First, so that ranks that have disagreed start afresh.
+  const bool has_placed = placer_.restart();
+  const CallLog calls = std::exchange(calls_, {});
+  core::FailurePtr failure =
+      agree_on_outcome(messenger_, rank_, {report, calls, std::exchange(sends_less_receives_, 0)});
+  if (has_placed) placer_ = Placer{{engine_.forecast(), host_, &messenger_}};
+  const core::FailurePtr deadlock = messenger_.deadlock();
+  return deadlock ? deadlock : failure;
+}
+
+void Distributor::make_room(const Cause& cause, std::span<const Access> accesses, int runner) {
+  for (const Access& access : accesses) {
+    const Ledger* ledger = ledger_of(*access.datum);
+    if (ledger == nullptr || ledger->has_copies_in_programs_memory) continue;
+    const std::size_t cost = bounds_->cache.cost(ledger->bytes, ledger->has_one_size);
+    if (cost == 0) continue;
+    const int owner = ledger->owner;
+    for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
+      if (reader != owner && (reader == rank_ || owner == rank_))
+        bounds_->cache.touch({owner, reader}, ledger->id, cost, *access.datum);
+    }
+  }
+  bounds_->cache.trim([&](RemoteCache::Pair pair, Datum& datum) { evict(cause, pair, datum); });
+}
+
+void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum) const {
+  Ledger& ledger = *ledger_of(datum);
+  if (ledger.owner != pair.owner) return;
+  if (rank_ == pair.owner) {
+    Ledger::Peer& peer = ledger.peers[pair.reader];
+    peer.holds &= peer.keeps;
+  } else if (!ledger.keeps_copy) {
+    ledger.awaits_task ? ledger.forget_copies() : ledger.drop_copy(cause.submission, datum, cause.site);
+  }
+}
+
+void Distributor::bring_inputs(const Cause& cause, std::span<const Access> accesses, int runner) {
+  make_room(cause, accesses, runner);
+  for (const Access& access : accesses) {
+    if (ledger_of(*access.datum) != nullptr && includes(access.mode, Mode::read))
+      bring(cause, *access.datum, runner, false);
+  }
+  for (const Access& access : accesses) {
+    // A result for another rank takes room here, as a copy from there does.
+    Ledger* ledger = ledger_of(*access.datum);
+    if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(access.mode, Mode::write))
+      continue;
+    ledger->has_copy = true;
+    if (const auto after = bounds_->budget.admit(ledger->bytes); !after.empty())
+      core::add_discard(cause.submission, *access.datum, cause.site, after);
+  }
+}
+
+void Distributor::publish_results(const Cause& cause, std::span<const Access> accesses, int runner) {
+  for (auto access = accesses.begin(); access != accesses.end(); ++access) {
+    const auto writes_same = [&](const Access& other) {
+      return other.datum == access->datum && includes(other.mode, Mode::write);
+    };
+    const bool is_first_write = std::find_if(accesses.begin(), access + 1, writes_same) == access;
+    if (ledger_of(*access->datum) != nullptr && is_first_write) publish(cause, *access->datum, runner);
+  }
+}
+
+bool Distributor::submit(const detail::Task& task) {
+  const int runner = choose_rank(task);
+  const bool runs_here = runner == rank_ || runner == every_rank;
+  // The other ranks cannot know that this one refuses the task, so it becomes a failed one.
+  std::exception_ptr refusal;
+  core::Places places = 0;
+  try {
+    if (runs_here) places = engine_.check(task);
+  } catch (...) {
+    refusal = std::current_exception();
+  }
+
+  core::Submission submission{engine_};
+  Cause cause = begin_call(submission, task.name, task.site, runner, task.accesses);
+  cause.priority = task.options.priority;
+  if (skipping_ == 0) lone_writes_.review(task, runner);
+
+  bring_inputs(cause, task.accesses, runner);
+  if (refusal) {
+    submission.add_failed(task, refusal);
+  } else if (runs_here) {
+    submission.add(task, places);
+  }
+  publish_results(cause, task.accesses, runner);
+  return runs_here;
+}
+
+void Distributor::fetch(Datum& datum, int rank, std::source_location site) {
+  core::Submission submission{engine_};
+  bring(begin_call(submission, "fetch", site, rank, std::array{Access{&datum, Mode::read}}), datum, rank,
+        true);
+}
+
+void Distributor::drop_copies(Datum& datum, std::source_location site) {
+  core::Submission submission{engine_};
+  drop(begin_call(submission, "drop_copies", site, every_rank, std::array{Access{&datum, Mode::none}}),
+       datum);
+}
+
+void Distributor::discard(Datum& datum, std::source_location site) {
+  core::Submission submission{engine_};
+  discard(begin_call(submission, "discard", site, every_rank, std::array{Access{&datum, Mode::discard}}),
+          datum);
+}
+
+void Distributor::free_contents(Datum& datum, std::source_location site) {
+  core::Submission submission{engine_};
+  discard({submission, "discard", site, 0, 0}, datum);
+}
+
+void Distributor::discard(const Cause& cause, Datum& datum) const {
+  drop(cause, datum);
+  if (rank_ == ledger_of(datum)->owner) core::add_discard(cause.submission, datum, cause.site);
+}
+
+void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
+  core::Submission submission{engine_};
+  move(begin_call(submission, "migrate", site, owner, std::array{Access{&datum, Mode::read}}), datum, owner);
+}
+
+void Distributor::move(const Cause& cause, Datum& datum, int owner) {
+  Ledger& ledger = *ledger_of(datum);
+  if (owner == ledger.owner) return;
+  bring(cause, datum, owner, false);
+  if (rank_ == owner) {
+    ledger.has_copy = false;
+    bounds_->budget.forget(ledger.bytes);
+  }
+  // The new owner does not know who holds copies, so nobody keeps one.
+  if (rank_ == ledger.owner) ledger.free_contents(cause.submission, datum, cause.site);
+  drop(cause, datum);
+  ledger.owner = owner;
+}
+
+/// Gives a rank the current version, unless it has it.
+core::NodeRef Distributor::bring(const Cause& cause, Datum& datum, int rank, bool is_asked_for) {
+  core::NodeRef last;
+  Ledger& ledger = *ledger_of(datum);
+  if (rank_ == ledger.owner) {
+    for (const int peer : each(rank)) {
+      if (peer == rank_) continue;
+      ledger.peers[peer].keeps |= is_asked_for;
+      if (!std::exchange(ledger.peers[peer].holds, true)) last = add_send(cause, datum, peer);
+    }
+  } else if (rank == rank_ || rank == every_rank) {
+    ledger.keeps_copy |= is_asked_for;
+    if (!std::exchange(ledger.has_copy, true))
+      last = add_receive(cause, datum, ledger.owner, bounds_->budget.admit(ledger.bytes));
+  }
+  return last;
+}
+
+/// After a write: the owner gets the new version, the writer keeps it, and all other copies are stale.
+void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
+  Ledger& ledger = *ledger_of(datum);
+  if (rank_ == writer && rank_ != ledger.owner) {
+    ledger.keeps_copy = false;
+    add_send(cause, datum, ledger.owner);
+    return;
+  }
+  drop(cause, datum);
+  if (rank_ == ledger.owner && rank_ != writer) {
+    ledger.peers[writer].holds = true;
+    add_receive(cause, datum, writer, {});
+  }
+}
+
+void Distributor::drop(const Cause& cause, Datum& datum) {
+  Ledger& ledger = *ledger_of(datum);
+  for (auto& [rank, peer] : ledger.peers) peer.holds = peer.keeps = false;
+  ledger.drop_copy(cause.submission, datum, cause.site);
+}
+
+core::NodeRef Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
+  return add_transfer(cause, {&datum, Mode::read}, peer, {});
+}
+
+core::NodeRef Distributor::add_receive(const Cause& cause, Datum& datum, int peer,
+                                       std::span<const core::NodeRef> after) {
+  return add_transfer(cause, {&datum, Mode::write}, peer, after);
+}
+
+core::NodeRef Distributor::add_transfer(const Cause& cause, const Access& access, int peer,
+                                        std::span<const core::NodeRef> after) {
+  Ledger& ledger = *ledger_of(*access.datum);
+  const bool sends = access.mode == Mode::read;
+  sends_less_receives_ += sends ? 1 : -1;
+  const auto add = [&](std::uint32_t number, std::span<const core::NodeRef> predecessors) {
+    return cause.submission.add_with(
+        {sends ? &messenger_.send() : &messenger_.receive(),
+         cause.name,
+         cause.site,
+         {&access, 1},
+         cause.priority,
+         predecessors,
+         sends ? awaited_by_send : awaited_by_receive},
+        Transfer{{ledger.id, number, peer}, cause.signature, access.datum->name.made_at, ledger.form});
+  };
+  if (!ledger.id.is_tagged()) {
+    TransferCounts& counts = ledger.peers[peer].counts;
+    return add(sends ? counts.sent++ : counts.received++, after);
+  }
+  core::NodeRef& latest = tag_order_.latest(ledger.id, peer, sends);
+  if (!latest.unfinished()) return latest = add(0, after);
+  std::vector predecessors(after.begin(), after.end());
+  predecessors.push_back(latest);
+  return latest = add(0, predecessors);
+}
+
+}  // namespace orrery::mpi

@@ -1,0 +1,60 @@
+#include "progress/device_buffers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace orrery::mpi {
+namespace {
+
+constexpr std::size_t probe_bytes = 4 << 20;
+
+std::optional<std::size_t> only_reachable_device(const core::Engine& engine, const Transport& transport) {
+  const auto devices = engine.workers().subspan(engine.forecast().cpus());
+  const auto is_reachable = [&](const core::Hardware& device) {
+    return transport.reaches(device.worker.kind);
+  };
+  if (std::ranges::count_if(devices, is_reachable) != 1) return std::nullopt;
+  return std::ranges::find_if(devices, is_reachable) - devices.begin();
+}
+
+/// The first try also connects the ranks, and registers the memory.
+double best_seconds(Transport& transport, std::byte* block, bool on_device) {
+  double best = HUGE_VAL;
+  for (int attempt = 0; attempt < 3; ++attempt)
+    best = std::min(
+        best, transport.time_exchange({block, probe_bytes}, {block + probe_bytes, probe_bytes}, on_device));
+  return best;
+}
+
+/// Collective, also for ranks with no device to try.
+bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<std::size_t> number) {
+  core::HostMemory& host = engine.coherence().host_memory();
+  core::Device* device = number ? &engine.coherence().device(*number) : nullptr;
+  std::byte* on_host = host.allocate(2 * probe_bytes);
+  std::byte* on_device = device != nullptr ? device->allocate(2 * probe_bytes) : nullptr;
+  if (on_device != nullptr) device->enter();
+  const double staged = best_seconds(transport, on_host, false);
+  const double direct =
+      best_seconds(transport, on_device != nullptr ? on_device : on_host, on_device != nullptr);
+  host.free(on_host, 2 * probe_bytes);
+  if (!number || on_device == nullptr) return false;
+  device->free(on_device);
+  const core::Forecast& forecast = engine.forecast();
+  return direct < forecast.download(*number).seconds(probe_bytes) + staged +
+                      forecast.upload(*number).seconds(probe_bytes);
+}
+
+}  // namespace
+
+std::optional<std::size_t> choose_direct_device(core::Engine& engine, Transport& transport,
+                                                Messenger& messenger, std::string_view wish) {
+  std::optional<std::size_t> device =
+      wish != "staged" ? only_reachable_device(engine, transport) : std::nullopt;
+  const std::optional<std::size_t> on_trial = wish == "auto" ? device : std::nullopt;
+  if (messenger.sum(Purpose::start, on_trial ? 1 : 0) == 0) return device;
+  bool is_faster = false;
+  messenger.exclusively([&] { is_faster = is_direct_faster(engine, transport, on_trial); });
+  return on_trial && !is_faster ? std::nullopt : device;
+}
+
+}  // namespace orrery::mpi

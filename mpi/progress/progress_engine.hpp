@@ -1,0 +1,174 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "diagnosis/deadlock_detector.hpp"
+#include "progress/collectives.hpp"
+#include "progress/progress_context.hpp"
+#include "transfer/inbox.hpp"
+#include "transfer/outbox.hpp"
+
+namespace orrery::mpi {
+
+/// Drives the transport and the protocols over it. Whichever thread steps it has them to itself; all others
+/// only leave commands. It makes no transport call while nothing is pending. Any thread may call it.
+class Messenger final : public core::Background {
+ public:
+  /// Becomes the lobby's background, and starts a helper on its driver. Destroying it stops that driver.
+  Messenger(Transport& transport, core::Lobby& lobby);
+  ~Messenger() override;
+  struct Options {
+    /// Of bytes that may be sent to one rank ahead of its need.
+    std::uint64_t credit;
+    /// Of bytes in messages whose sends have ended ahead of their receives: see `Outbox`.
+    std::size_t detach_budget;
+    std::optional<std::size_t> direct_device;
+    std::optional<double> stall_abort;
+    /// Otherwise it fails the transfers.
+    bool deadlock_ends_job;
+    /// This rank's latest call on distributed data, in words. Any thread may call it.
+    std::function<std::string()> last_call;
+  };
+  /// Before the first node.
+  void attach(core::Engine& engine, Options options);
+
+  core::Step step() override;
+  bool has_work() const override { return has_commands_.load() || is_open_.load(); }
+  bool needs_caller() const override { return needs_caller_; }
+  bool moving() const override { return is_moving_.load(std::memory_order_relaxed); }
+  bool awaits_program() const override { return line_.open_messages != 0; }
+  void glance() override;
+  void look_away() override;
+  void end_job(std::string_view reason) override { transport_.abort(reason); }
+
+  /// For one new node each, whose arguments are a `Transfer`.
+  core::Action& send() { return for_new_node(send_); }
+  core::Action& receive() { return for_new_node(receive_); }
+  bool has_transfers() const { return line_.unfinished_nodes != 0; }
+  /// Until all those nodes have finished. It involves no other rank.
+  void wait_for_transfers(std::string_view call);
+
+  void count(Statistics& statistics) const;
+  std::uint64_t bytes_sent_to(int peer) const { return outbox_.bytes_sent_to(peer); }
+
+  /// Null, unless the ranks have been in a deadlock. No transfer works after that.
+  core::FailurePtr deadlock();
+  /// Nothing else uses the transport meanwhile.
+  void exclusively(const std::function<void()>& action);
+  /// It is called as `exclusively` would call it. An empty one ends the translation.
+  void set_translator(SpaceTranslator translator) {
+    exclusively([&] { inbox_.set_translator(std::move(translator)); });
+  }
+
+  // Collective, from the user's threads. They throw UsageError if the ranks have come for different purposes.
+
+  Bytes all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine);
+  std::vector<Bytes> all_gather(Purpose purpose, std::span<const std::byte> value);
+  std::vector<std::string> gather_texts(Purpose purpose, std::string_view text);
+  std::int64_t sum(Purpose purpose, std::int64_t value);
+  std::size_t least(Purpose purpose, std::size_t value);
+  /// With no node pending: waits for the offers in flight, forgets them all, and describes one of them.
+  std::string collect_stray_offers();
+  /// Returns once every rank is leaving, or ends the job after `patience` seconds. Describes one of the
+  /// offers that this rank has never taken, if there are any.
+  std::string leave(std::optional<double> patience);
+
+ private:
+  /// Passes each stage of a node on to one half of the protocol.
+  template <class Half>
+  class Relay final : public core::Action {
+   public:
+    Relay(Messenger& messenger, Half& half) : messenger_{messenger}, half_{half} {}
+
+    bool on_ready(core::Node& node) override {
+      messenger_.order([this, &node] { half_.on_ready(node); });
+      return false;
+    }
+    bool on_host(core::Node& node, core::FailurePtr& failure) override {
+      // The usual one is small enough to need no allocation.
+      failure ? messenger_.order([this, &node, failure] { half_.on_staged(node, failure); })
+              : messenger_.order([this, &node] { half_.on_staged(node, nullptr); });
+      return false;
+    }
+
+   private:
+    Messenger& messenger_;
+    Half& half_;
+  };
+  /// Steps for the workers while they are busy.
+  class Helper final : public core::Stepper {
+   public:
+    explicit Helper(Messenger& messenger) : messenger_{messenger} {}
+
+    core::Step step() override;
+    bool has_work() const override { return messenger_.has_work(); }
+
+    std::atomic<int> steps_under_way{0};
+
+   private:
+    Messenger& messenger_;
+  };
+  using Command = std::function<void()>;
+  using StepLock = core::DeferringMutex<core::SpinLock>;
+
+  core::Action& for_new_node(core::Action& action) {
+    ++line_.unfinished_nodes;
+    return action;
+  }
+  void order(Command command);
+  bool run_commands();
+  bool progress();
+  /// Under the step lock. An exception ends the job.
+  bool try_progress();
+  /// Unlocks after a step, which starts the successors of the nodes that have ended.
+  void end_step(std::unique_lock<StepLock>& lock);
+  /// Takes a step even if nothing is pending, and then one more after `action`.
+  void step_with(void (Inquiry::*action)());
+  void on_message(int peer, Reader message);
+  std::int64_t posted_less_arrived(std::initializer_list<MessageKind> kinds) const;
+  /// Collective. Returns once all such messages have arrived; none may be posted meanwhile.
+  void drain(Purpose purpose, std::initializer_list<MessageKind> kinds);
+  Status status(bool with_story) const;
+  std::string story(const core::Standing& standing) const;
+  void on_deadlock(Failure failure);
+  Collectives::Outcome meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
+                            std::optional<double> patience);
+
+  core::Bell helper_bell_;
+  Helper helper_{*this};
+  Transport& transport_;
+  core::Lobby& lobby_;
+  bool needs_caller_;
+
+  core::SpinLock commands_lock_;
+  std::vector<Command> commands_;
+  std::atomic<bool> has_commands_{false};
+  std::atomic<bool> is_open_{false};
+  std::atomic<bool> is_moving_{false};
+
+  /// Guards the transport and the rest of this block.
+  StepLock step_lock_;
+  std::vector<Command> running_;
+  Line line_;
+  Fanout fanout_;
+  Outbox outbox_{line_, fanout_};
+  Inbox inbox_{line_, fanout_};
+  Collectives collectives_;
+  Inquiry inquiry_;
+  std::array<std::uint64_t, message_kinds> arrived_{};
+  std::function<std::string()> last_call_;
+
+  Relay<Outbox> send_{*this, outbox_};
+  Relay<Inbox> receive_{*this, inbox_};
+
+  std::mutex meeting_mutex_;
+  std::atomic<bool> has_outcome_{false};
+  Collectives::Outcome published_;
+};
+
+}  // namespace orrery::mpi

@@ -1,0 +1,283 @@
+#include "transfer/inbox.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "transfer/rank_links.hpp"
+
+namespace orrery::mpi {
+namespace {
+
+using core::Datum;
+using core::FailurePtr;
+using core::Node;
+
+/// With fewer, a tree is no faster than sending to each.
+constexpr int fewest_ranks_for_trees = 4;
+/// A lane lets payloads through until it holds this much: about a millisecond of copying.
+constexpr std::size_t lane_bytes = 4 << 20;
+
+std::string different_sizes(const Offer& offer, std::size_t here) {
+  return fmt::format("it has {} bytes there, for {}, and {} here", offer.header.bytes, offer.origin(), here);
+}
+
+/// Empty if both ranks mean the same transfer.
+std::string difference(const Node& node, const Offer& offer) {
+  const Datum& datum = datum_of(node);
+  const std::size_t shape_bytes = datum.layout->variable_shape().size();
+  const bool has_contents = offer.header.form == Form::attached || offer.header.form == Form::on_request;
+  // A wire form is measured later, and tagged data may have one on the other rank.
+  const bool is_measured = form_of(node) == nullptr && (has_contents || !offer.header.key.handle.is_tagged());
+  if (offer.shape.size() != shape_bytes ||
+      (shape_bytes == 0 && is_measured && offer.header.bytes != datum.bytes))
+    return different_sizes(offer, datum.bytes);
+  if (offer.header.signature == node.arguments_as<Transfer>().signature) return {};
+  return fmt::format("it was sent for a different task, {}", offer.origin());
+}
+
+}  // namespace
+
+Inbox::Inbox(Line& line, Fanout& fanout) : line_{line}, fanout_{fanout}, free_channels_(Transport::channels) {
+  std::iota(free_channels_.begin(), free_channels_.end(), 0);
+}
+
+void Inbox::on_offer(Offer offer) {
+  line_.credits.on_return(offer.header.key.peer, offer.header.consumed);
+  if (line_.deadlock) return;
+  if (offer.header.key.handle.is_tagged()) {
+    for (auto& [receive, matched] : matcher_.on_offer(std::move(offer)))
+      match_tagged(*receive, std::move(matched));
+    return;
+  }
+  Incoming& incoming = incoming_[offer.header.key];
+  const Offer& kept = incoming.offer.emplace(std::move(offer));
+  if (incoming.node != nullptr) match(*incoming.node, kept);
+}
+
+void Inbox::on_ready(Node& node) {
+  line_.begin(node);
+  if (line_.deadlock) return line_.end(node, line_.deadlock);
+  if (key_of(node).handle.is_tagged()) {
+    if (auto offer = matcher_.on_receive(node)) match_tagged(node, std::move(*offer));
+    return;
+  }
+  Incoming& incoming = incoming_[key_of(node)];
+  incoming.node = &node;
+  if (incoming.offer) match(node, *incoming.offer);
+}
+
+void Inbox::match_tagged(Node& node, Offer offer) {
+  const TransferKey key = node.arguments_as<Transfer>().key = offer.header.key;
+  if (Receipt* receipt = key.handle.is_message() ? node.arguments_as<MessageTransfer>().receipt : nullptr)
+    *receipt = {key.peer, key.handle.index, offer.header.bytes};
+  Incoming& incoming = incoming_[key];
+  incoming.node = &node;
+  match(node, incoming.offer.emplace(std::move(offer)));
+}
+
+FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) const {
+  const TransferKey& key = key_of(node);
+  return line_.engine->failures().make(node,
+                                       fmt::format("rank {} disagrees about {}: {}", key.peer,
+                                                   key.handle.text(datum_of(node).name.made_at), difference));
+}
+
+void Inbox::match(Node& node, const Offer& offer) {
+  const OfferHeader& header = offer.header;
+  line_.record(node, false, header.form == Form::poison || header.form == Form::unwritten ? 0 : header.bytes);
+  if (header.awaits_grant == 0)
+    line_.credits.consume(header.key.peer, Credits::cost(header.form, header.bytes));
+  const std::string differs = difference(node, offer);
+  if (header.awaits_grant != 0 && (header.form != Form::on_request || !differs.empty()))
+    answer(header.key, no_channel, false);
+  if (!differs.empty()) return end(node, disagreement(node, differs));
+
+  switch (header.form) {
+    case Form::poison: return end(node, std::make_shared<Failure>(Reader{offer.attachment}.get_failure()));
+    case Form::on_request:
+      if (header.host != line_.transport.position().host) return awaiting_channel_.push(&node);
+      lanes_[header.key.peer].waiting.push(&node);
+      return let_through(lanes_[header.key.peer]);
+    case Form::unwritten: node.operands[0].mode = core::Mode::discard; [[fallthrough]];
+    case Form::attached: return line_.engine->stage(node);
+  }
+}
+
+void Inbox::let_through(Lane& lane) {
+  for (; !lane.waiting.empty() && lane.bytes_let_through < lane_bytes; lane.waiting.pop()) {
+    Incoming& incoming = incoming_.at(key_of(*lane.waiting.top()));
+    incoming.is_in_lane = true;
+    lane.bytes_let_through += incoming.offer.value().header.bytes;
+    awaiting_channel_.push(incoming.node);
+  }
+}
+
+void Inbox::grant() {
+  for (auto& [receive, matched] : matcher_.retry_unknown_spaces()) match_tagged(*receive, std::move(matched));
+  while (!awaiting_channel_.empty() && !free_channels_.empty()) {
+    Node& node = *awaiting_channel_.top();
+    awaiting_channel_.pop();
+    Incoming& incoming = incoming_.at(key_of(node));
+    incoming.channel = free_channels_.back();
+    free_channels_.pop_back();
+    const Offer& offer = incoming.offer.value();
+    const bool suits_device = line_.device && offer.shape.empty() && offer.flaws.empty() &&
+                              form_of(node) == nullptr && offer.header.bytes > largest_attachment;
+    if (std::byte* block =
+            suits_device ? line_.engine->coherence().begin_outside_write(node, *line_.device) : nullptr) {
+      receive({&node, {block, offer.header.bytes}, line_.device}, incoming.channel, offer.header);
+    } else {
+      line_.engine->stage(node);
+    }
+  }
+}
+
+void Inbox::on_staged(Node& node, const FailurePtr& failure) {
+  Incoming& incoming = incoming_.at(key_of(node));
+  const bool is_granted = incoming.channel != no_channel;
+  const auto end_unreceived = [&](const FailurePtr& outcome) {
+    if (is_granted) answer(key_of(node), no_channel, false);
+    end(node, outcome);
+  };
+  if (failure || node.operands[0].discards()) return end_unreceived(failure);
+
+  const Offer& offer = incoming.offer.value();
+  if (const WireForm* form = form_of(node)) {
+    if (const auto bytes = form->bytes_to_receive(datum_of(node)); bytes && *bytes != offer.header.bytes)
+      return end_unreceived(disagreement(node, different_sizes(offer, *bytes)));
+  }
+  if (!offer.shape.empty()) {
+    std::ranges::copy(offer.shape, datum_of(node).layout->variable_shape().begin());
+    datum_of(node).layout->reallocate();
+  }
+  const auto buffer = buffer_for(incoming);
+  if (is_granted) return receive({&node, buffer}, incoming.channel, offer.header);
+  std::ranges::copy(offer.attachment, buffer.begin());
+  unpack_and_end(node);
+}
+
+std::span<std::byte> Inbox::buffer_for(Incoming& incoming) {
+  Datum& datum = datum_of(*incoming.node);
+  const std::size_t bytes = incoming.offer.value().header.bytes;
+  const WireForm* form = form_of(*incoming.node);
+  std::byte* in_place = form != nullptr ? form->landing(datum) : datum.host.load();
+  return in_place != nullptr ? std::span{in_place, bytes} : incoming.packed.emplace(bytes);
+}
+
+void Inbox::receive(Landing landing, int channel, const OfferHeader& offer) {
+  const Transport::Position position = line_.transport.position();
+  const bool on_one_host = offer.host == position.host;
+  // Within a host the receiver does the copying, so a tree gains nothing. A rank that makes progress only
+  // inside the program's calls would hold up those behind it.
+  const bool relays = !on_one_host && !landing.device && offer.bytes > largest_attachment &&
+                      position.ranks >= fewest_ranks_for_trees && !line_.transport.needs_caller();
+  landing.messages_to_come = relays ? 2 : 1;
+  const std::span buffer = landing.buffer;
+  landings_[channel] = std::move(landing);
+  line_.begin_move();
+  core::Clock& clock = line_.engine->lobby().driver();
+  const bool is_timed = line_.moving == 1 && offer.bytes > largest_attachment;
+  line_.transport.receive(relays ? Transport::any_peer : offer.key.peer, channel, buffer,
+                          [=, this, &clock, number = line_.moves_begun, start = clock.now()] {
+                            if (is_timed && number == line_.moves_begun) {
+                              line_.engine->forecast().estimator().record(rank_link(on_one_host),
+                                                                          buffer.size(), clock.now() - start);
+                            }
+                            on_arrival(channel);
+                          });
+  answer(offer.key, channel, relays);
+}
+
+void Inbox::on_route(Reader message) {
+  const int channel = message.get<std::int32_t>();
+  landings_.at(channel).route = message.get_list<std::vector<Stop>>();
+  on_arrival(channel);
+}
+
+void Inbox::on_arrival(int channel) {
+  Landing& landing = landings_[channel];
+  if (--landing.messages_to_come != 0) return;
+  --line_.moving;
+  if (!landing.route.empty()) pass_on(landing.buffer, landing.route);
+  if (landing.device) {
+    line_.engine->coherence().finish(*landing.node, *landing.device);
+    bytes_to_device_ += landing.buffer.size();
+  }
+  unpack_and_end(*landing.node);
+}
+
+/// From a copy, so that this rank's tasks need not wait for the others.
+void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> route) {
+  // In a prediction nobody reads it.
+  const bool is_copied = !line_.engine->is_predicted();
+  const auto copy =
+      std::make_shared<const Bytes>(payload.begin(), is_copied ? payload.end() : payload.begin());
+  bytes_relayed_ += payload.size() * route.size();
+  line_.begin_move();
+  fanout_.send(copy.get(), is_copied ? *copy : payload, route, [this, copy] { --line_.moving; });
+}
+
+void Inbox::unpack_and_end(Node& node) {
+  const Incoming& incoming = incoming_.at(key_of(node));
+  if (const core::Flaws& flaws = incoming.offer.value().flaws; !flaws.empty()) {
+    node.role = detail::Role::copy;
+    core::set_flaws(datum_of(node), flaws);
+  }
+  if (const auto& packed = incoming.packed) {
+    if (const WireForm* form = form_of(node)) {
+      form->unpack(datum_of(node), *packed);
+    } else if (!packed->empty()) {
+      datum_of(node).layout->unpack_home(packed->data());
+    }
+  }
+  end(node, nullptr);
+}
+
+void Inbox::end(Node& node, const FailurePtr& failure) {
+  const auto entry = incoming_.extract(key_of(node));
+  const Incoming& incoming = entry.mapped();
+  if (incoming.channel != no_channel) free_channels_.push_back(incoming.channel);
+  if (incoming.is_in_lane) {
+    Lane& lane = lanes_.at(entry.key().peer);
+    lane.bytes_let_through -= incoming.offer.value().header.bytes;
+    let_through(lane);
+  }
+  line_.end(node, failure);
+}
+
+void Inbox::answer(const TransferKey& key, int channel, bool relays) {
+  const Grant grant{key, line_.credits.consumed(key.peer), channel, relays ? 1 : 0};
+  line_.transport.post(key.peer, Writer{}.put(MessageKind::grant).put(grant).take());
+}
+
+void Inbox::give_up() {
+  for (Node* receive : matcher_.take_receives()) line_.end(*receive, line_.deadlock);
+  for (const auto& [key, incoming] : std::exchange(incoming_, {})) {
+    if (incoming.node != nullptr) line_.end(*incoming.node, line_.deadlock);
+  }
+}
+
+std::string Inbox::unclaimed_offer() const {
+  const Offer* offer = matcher_.unclaimed_offer();
+  for (auto entry = incoming_.begin(); offer == nullptr && entry != incoming_.end(); ++entry) {
+    if (const Incoming& incoming = entry->second; incoming.node == nullptr && incoming.offer)
+      offer = &*incoming.offer;
+  }
+  if (offer == nullptr) return {};
+  const TransferKey& key = offer->header.key;
+  return fmt::format("rank {} has sent {} for {}, and rank {} has not taken it", key.peer, key.handle.text(),
+                     offer->origin(), line_.transport.position().rank);
+}
+
+void Inbox::forget_offers() {
+  std::erase_if(incoming_, [](const auto& entry) { return entry.second.node == nullptr; });
+}
+
+void Inbox::count(Statistics& statistics) const {
+  statistics.bytes_relayed = bytes_relayed_;
+  statistics.bytes_received_on_devices = bytes_to_device_;
+}
+
+}  // namespace orrery::mpi

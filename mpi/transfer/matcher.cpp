@@ -1,0 +1,97 @@
+#include "transfer/matcher.hpp"
+
+#include <utility>
+
+namespace orrery::mpi {
+
+std::vector<Matcher::Match> Matcher::on_offer(Offer offer) {
+  const TransferKey key = offer.header.key;
+  Sender& sender = senders_[key.peer];
+  sender.early.emplace(key.number, std::move(offer));
+
+  std::vector<Match> matches;
+  while (const auto entry = sender.early.extract(sender.next)) {
+    ++sender.next;
+    Offer& next = entry.mapped();
+    const Origin origin{key.peer, next.header.key.handle.collection & HandleId::communicator};
+    if (const auto communicator = untranslated_.contains(origin) ? std::nullopt : translate(origin)) {
+      deliver(std::move(next), *communicator, matches);
+    } else {
+      untranslated_[origin].push_back(std::move(next));
+    }
+  }
+  return matches;
+}
+
+std::vector<Matcher::Match> Matcher::retry_unknown_spaces() {
+  std::vector<Match> matches;
+  for (auto entry = untranslated_.begin(); entry != untranslated_.end();) {
+    if (const auto communicator = translate(entry->first)) {
+      for (Offer& offer : entry->second) deliver(std::move(offer), *communicator, matches);
+      entry = untranslated_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+  return matches;
+}
+
+std::optional<std::uint64_t> Matcher::translate(const Origin& origin) const {
+  return translator_ ? translator_(origin.first, origin.second) : origin.second;
+}
+
+void Matcher::deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches) {
+  const TransferKey& key = offer.header.key;
+  const Address address{(key.handle.collection & ~HandleId::communicator) | communicator, key.handle.index,
+                        key.peer};
+  if (core::Node* receive = take_receive_for(address)) {
+    matches.push_back({receive, std::move(offer)});
+  } else {
+    offers_.emplace(address, Arrival{++arrivals_, std::move(offer)});
+  }
+}
+
+const Offer* Matcher::unclaimed_offer() const {
+  if (!offers_.empty()) return &offers_.begin()->second.offer;
+  return untranslated_.empty() ? nullptr : &untranslated_.begin()->second.front();
+}
+
+core::Node* Matcher::take_receive_for(const Address& exact) {
+  const auto [space, tag, sender] = exact;
+  auto oldest = receives_.end();
+  for (const Address& address : {Address{space, tag, sender}, Address{space, tag, any_sender},
+                                 Address{space, any_tag, sender}, Address{space, any_tag, any_sender}}) {
+    const auto first = receives_.lower_bound(address);
+    if (first == receives_.end() || first->first != address) continue;
+    if (oldest == receives_.end() || first->second->serial < oldest->second->serial) oldest = first;
+  }
+  return oldest != receives_.end() ? receives_.extract(oldest).mapped() : nullptr;
+}
+
+std::optional<Offer> Matcher::on_receive(core::Node& receive) {
+  const TransferKey& key = receive.arguments_as<Transfer>().key;
+  const Address wanted{key.handle.collection, key.handle.index, key.peer};
+  const auto [space, tag, sender] = wanted;
+  const bool is_exact = tag != any_tag && sender != any_sender;
+  auto oldest = offers_.end();
+  // Each wildcard sorts before all that it stands for.
+  for (auto entry = offers_.lower_bound(wanted); entry != offers_.end(); ++entry) {
+    const auto [its_space, its_tag, its_sender] = entry->first;
+    if (its_space != space || (tag != any_tag && its_tag != tag)) break;
+    if ((sender == any_sender || its_sender == sender) &&
+        (oldest == offers_.end() || entry->second.number < oldest->second.number))
+      oldest = entry;
+    if (is_exact) break;
+  }
+  if (oldest != offers_.end()) return std::move(offers_.extract(oldest).mapped().offer);
+  receives_.emplace(wanted, &receive);
+  return std::nullopt;
+}
+
+std::vector<core::Node*> Matcher::take_receives() {
+  std::vector<core::Node*> receives;
+  for (const auto& [address, receive] : std::exchange(receives_, {})) receives.push_back(receive);
+  return receives;
+}
+
+}  // namespace orrery::mpi

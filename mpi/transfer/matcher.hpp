@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "transfer/rts.hpp"
+
+namespace orrery::mpi {
+
+/// Pairs tagged offers with their receives, as MPI does: by communicator, sender and tag, the oldest of each
+/// first. It keeps nothing for a tag that is not in use. A state machine with no thread or lock.
+class Matcher {
+ public:
+  struct Match {
+    core::Node* receive;
+    Offer offer;
+  };
+
+  /// Without one, all ranks number their communicators alike.
+  void set_translator(SpaceTranslator translator) { translator_ = std::move(translator); }
+
+  /// An offer that has overtaken others of its sender waits for them, so one call may give several matches.
+  std::vector<Match> on_offer(Offer offer);
+  std::optional<Offer> on_receive(core::Node& receive);
+  /// Call it at each step: the translator may have learnt of communicators.
+  std::vector<Match> retry_unknown_spaces();
+
+  /// Null if there is none.
+  const Offer* unclaimed_offer() const;
+  std::vector<core::Node*> take_receives();
+
+ private:
+  /// The space of tags, the tag and the sender.
+  using Address = std::tuple<std::uint64_t, std::int64_t, int>;
+  struct Arrival {
+    std::uint64_t number;
+    Offer offer;
+  };
+  struct Sender {
+    std::uint32_t next = 1;
+    std::map<std::uint32_t, Offer> early;
+  };
+
+  /// The sender, and its number for a communicator.
+  using Origin = std::pair<int, std::uint64_t>;
+
+  std::optional<std::uint64_t> translate(const Origin& origin) const;
+  void deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches);
+  core::Node* take_receive_for(const Address& exact);
+
+  SpaceTranslator translator_;
+  std::unordered_map<int, Sender> senders_;
+  /// In the order of their arrival.
+  std::map<Origin, std::vector<Offer>> untranslated_;
+  std::multimap<Address, Arrival> offers_;
+  std::multimap<Address, core::Node*> receives_;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace orrery::mpi

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <unordered_map>
+
+#include "transfer/broadcast_tree.hpp"
+#include "transfer/transfer_state.hpp"
+
+namespace orrery::mpi {
+
+/// Carries out send nodes. A state machine with no thread or lock.
+///
+/// It makes an *offer*, which carries small data, or poison, with it. Large data waits for the receiver's
+/// *grant*. So nothing large ever waits in MPI's queues, and a sender holds no memory for a receiver that is
+/// not ready.
+///
+/// Programs count on a message's send to end before its receive is posted. So if the grant is late, a message
+/// is *detached*: it is copied, within a budget, and its node ends.
+class Outbox {
+ public:
+  Outbox(Line& line, Fanout& fanout)
+      : line_{line}, fanout_{fanout}, bytes_sent_to_(line.transport.position().ranks) {}
+
+  void set_detach_budget(std::size_t bytes) { detach_budget_ = bytes; }
+
+  void on_ready(core::Node& node);
+  void on_staged(core::Node& node, const core::FailurePtr& failure);
+  void on_grant(int peer, Grant grant);
+  /// Call it at each step.
+  void detach_late_messages();
+  bool has_detached() const { return detached_bytes_ != 0; }
+
+  /// Fails every send with the line's deadlock. No payload may be moving.
+  void give_up();
+
+  // Any thread may call these.
+  void count(Statistics& statistics) const;
+  std::uint64_t bytes_sent_to(int peer) const { return bytes_sent_to_[peer]; }
+
+ private:
+  struct Outgoing {
+    core::Node* node;  ///< Null once it is detached.
+    std::size_t bytes;
+    std::optional<Grant> grant;
+    bool is_detaching = false;
+    Bytes packed;  ///< Unless it is sent from where it lies.
+  };
+  struct Lingering {
+    TransferKey key;
+    double since;
+  };
+
+  bool can_attach(const core::Node& node, std::size_t bytes);
+  void offer_failure(core::Node& node, const core::FailurePtr& failure);
+  void offer(core::Node& node, Form form, std::size_t bytes, bool awaits_grant,
+             const core::FailurePtr& failure = {});
+  void detach(Outgoing& outgoing);
+  void send(const TransferKey& key, std::span<const std::byte> payload, bool from_device);
+  void end(const TransferKey& key);
+
+  Line& line_;
+  Fanout& fanout_;
+  std::unordered_map<TransferKey, Outgoing, TransferKey::Hasher> outgoing_;
+  std::unordered_map<int, std::uint32_t> tagged_offers_to_;
+  /// Messages that may come to be detached, the oldest first.
+  std::deque<Lingering> lingering_;
+  std::size_t detach_budget_ = 0;
+  std::size_t detached_bytes_ = 0;
+  std::atomic<std::uint64_t> messages_sent_{0};
+  std::vector<std::atomic<std::uint64_t>> bytes_sent_to_;
+  std::atomic<std::uint64_t> bytes_from_device_{0};
+};
+
+}  // namespace orrery::mpi

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "transfer/transfer.hpp"
+#include "transport/wire.hpp"
+
+namespace orrery::mpi {
+
+/// With its header, this stays within the smallest eager limit between ranks (4 KiB, in shared memory).
+inline constexpr std::size_t largest_attachment = 3840;
+/// As a grant's channel: no payload is to come.
+inline constexpr int no_channel = -1;
+
+enum class Form : std::uint16_t { attached, on_request, poison, unwritten };
+
+/// It is followed by the task's name and file, the shape of data whose size may vary, any flaws, and any
+/// attachment.
+struct OfferHeader {
+  TransferKey key;
+  std::uint64_t bytes;
+  std::uint64_t signature;
+  std::uint64_t consumed;  ///< See `Credits`.
+  std::int64_t host;
+  std::int32_t line;
+  Form form;
+  std::uint8_t awaits_grant;
+  std::uint8_t has_flaws;
+};
+
+struct Grant {
+  TransferKey key;
+  std::uint64_t consumed;
+  std::int32_t channel;
+  /// The receiver takes the payload from any rank, and will pass it on as its route says.
+  std::int32_t relays;
+};
+
+/// Bounds what a rank that runs ahead can pile up on a slow one. An offer that needs no grant costs credit,
+/// which comes back with the next message the other way. Without credit, an offer awaits its grant, so the
+/// sender's window holds it back. That needs no message of its own, and so no polling while idle.
+class Credits {
+ public:
+  static std::uint64_t cost(Form form, std::size_t bytes) {
+    return 256 + (form == Form::attached ? bytes : 0);
+  }
+
+  void set_allowance(std::uint64_t bytes) { allowance_ = bytes; }
+
+  bool spend(int peer, std::uint64_t cost) {
+    Account& account = accounts_[peer];
+    if (account.spent - account.returned + cost > allowance_) return false;
+    account.spent += cost;
+    return true;
+  }
+  void on_return(int peer, std::uint64_t consumed) {
+    std::uint64_t& returned = accounts_[peer].returned;
+    returned = std::max(returned, consumed);
+  }
+
+  void consume(int peer, std::uint64_t cost) { accounts_[peer].consumed += cost; }
+  std::uint64_t consumed(int peer) { return accounts_[peer].consumed; }
+
+ private:
+  /// Each figure is a total, so the order of messages does not matter.
+  struct Account {
+    std::uint64_t spent = 0;
+    std::uint64_t returned = 0;
+    std::uint64_t consumed = 0;
+  };
+
+  std::uint64_t allowance_ = 0;
+  std::unordered_map<int, Account> accounts_;
+};
+
+}  // namespace orrery::mpi
