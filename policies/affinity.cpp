@@ -9,7 +9,7 @@ using core::Node;
 using core::WorkerId;
 
 ByAffinity::ByAffinity(Queues& queues)
-    : PlacementRule{queues}, accelerators_{forecast().workers().size() - forecast().cpus()} {}
+    : PlacementRule{queues}, accelerators_{cost_model().workers().size() - cost_model().cpus()} {}
 
 WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
   const core::Places served = queues().served() & queues().everywhere();
@@ -19,10 +19,10 @@ WorkerId ByAffinity::place(Node& task, WorkerId /*from*/) {
     return WorkerId::none;
   }
   double accelerated = HUGE_VAL;
-  for (std::size_t worker = forecast().cpus(); worker < forecast().workers().size(); ++worker)
-    accelerated = std::min(accelerated, forecast().run(task, static_cast<WorkerId>(worker)).seconds);
+  for (std::size_t worker = cost_model().cpus(); worker < cost_model().workers().size(); ++worker)
+    accelerated = std::min(accelerated, cost_model().run(task, static_cast<WorkerId>(worker)).seconds);
   constexpr double instant = 1e-9;
-  const double speed_up = (forecast().run(task, WorkerId{0}).seconds + instant) / (accelerated + instant);
+  const double speed_up = (cost_model().run(task, WorkerId{0}).seconds + instant) / (accelerated + instant);
   const auto bucket = level + std::lround(std::clamp<double>(std::log2(speed_up), -level, level));
   buckets_[bucket].push(task, queues().urgency(task));
   return WorkerId::none;
@@ -34,8 +34,8 @@ void ByAffinity::drain(core::NodeList& tasks) {
 }
 
 int ByAffinity::bucket_for(WorkerId worker) const {
-  const bool is_cpu = index(worker) < forecast().cpus();
-  const auto others = static_cast<double>(is_cpu ? accelerators_ : forecast().cpus());
+  const bool is_cpu = index(worker) < cost_model().cpus();
+  const auto others = static_cast<double>(is_cpu ? accelerators_ : cost_model().cpus());
   for (int slowdown = -level; accelerators_ != 0 && slowdown <= level; ++slowdown) {
     const int number = is_cpu ? level + slowdown : level - slowdown;
     const TaskQueue& bucket = buckets_[number];

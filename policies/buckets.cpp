@@ -16,16 +16,16 @@ using core::Node;
 using core::WorkerId;
 
 Buckets::Buckets(BucketPlan plan, const core::PolicyContext& context)
-    : plan_{std::move(plan)}, forecast_{context.forecast} {
-  for (const core::Hardware& hardware : forecast_.workers())
+    : plan_{std::move(plan)}, cost_model_{context.cost_model} {
+  for (const core::Hardware& hardware : cost_model_.workers())
     plan_.preferences[hardware.worker.kind].push_back(unplanned);
 }
 
 void Buckets::set_takers(const core::Takers& takers, core::NodeList& waiting) {
   kinds_.clear();
   for (const WorkerId worker : takers.workers) {
-    Kind& kind = kinds_[forecast_.workers()[index(worker)].worker.kind];
-    kind.places |= place_of(worker, forecast_.cpus());
+    Kind& kind = kinds_[cost_model_.workers()[index(worker)].worker.kind];
+    kind.places |= place_of(worker, cost_model_.cpus());
     ++kind.workers;
   }
   for (const auto& [line, tasks] : std::exchange(lines_, {})) {
@@ -57,12 +57,12 @@ bool Buckets::is_left_to_faster(DeviceKind kind, Line line) const {
 }
 
 std::optional<Buckets::Line> Buckets::find(WorkerId worker) const {
-  const DeviceKind kind = forecast_.workers()[index(worker)].worker.kind;
+  const DeviceKind kind = cost_model_.workers()[index(worker)].worker.kind;
   for (const int bucket : plan_.preferences.at(kind)) {
     for (auto entry = lines_.lower_bound({bucket, 0}); entry != lines_.end() && entry->first.bucket == bucket;
          ++entry) {
       const Line line = entry->first;
-      if ((line.places & place_of(worker, forecast_.cpus())) != 0 && !is_left_to_faster(kind, line))
+      if ((line.places & place_of(worker, cost_model_.cpus())) != 0 && !is_left_to_faster(kind, line))
         return line;
     }
   }

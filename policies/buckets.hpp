@@ -57,7 +57,7 @@ class Buckets final : public core::Policy {
   std::optional<Line> find(core::WorkerId worker) const;
 
   BucketPlan plan_;
-  const core::Forecast& forecast_;
+  const core::CostModel& cost_model_;
   std::map<DeviceKind, Kind> kinds_;
   /// None is empty.
   std::map<Line, std::deque<core::Node*>> lines_;

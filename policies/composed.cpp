@@ -15,7 +15,7 @@ using core::WorkerId;
 Composed::Composed(const Recipe& recipe, const core::PolicyContext& context)
     : recipe_{recipe},
       wake_all_{context.wake_all},
-      queues_{context.forecast, recipe.order, recipe.stealing},
+      queues_{context.cost_model, recipe.order, recipe.stealing},
       rule_{recipe.make_rule(queues_)} {}
 
 core::Policy::Traits Composed::traits() const {
@@ -26,7 +26,7 @@ core::Policy::Traits Composed::traits() const {
 }
 
 bool Composed::counts_cores(WorkerId worker) const {
-  return recipe_.width != Width::one && index(worker) < queues_.forecast().cpus();
+  return recipe_.width != Width::one && index(worker) < queues_.cost_model().cpus();
 }
 
 Node* Composed::pop(WorkerId worker) {
@@ -49,7 +49,7 @@ int Composed::width(Node& task) {
   const int idle = queues_.cores() - busy_cores_;
   const int share = std::max(1, (1 + idle) / static_cast<int>(1 + queues_.waiting(WorkerId{0})));
   const int width =
-      recipe_.width == Width::modelled ? modelled_width(queues_.forecast(), task, share) : share;
+      recipe_.width == Width::modelled ? modelled_width(queues_.cost_model(), task, share) : share;
   busy_cores_ += width - 1;
   return width;
 }

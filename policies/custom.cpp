@@ -16,10 +16,10 @@ using core::WorkerId;
 Custom::Custom(const NamedPolicy& named, const core::PolicyContext& context)
     : name_{named.name},
       wake_all_{context.wake_all},
-      others_{context.forecast, Order::priority, Stealing::none},
-      hopeful_(context.forecast.workers().size()) {
+      others_{context.cost_model, Order::priority, Stealing::none},
+      hopeful_(context.cost_model.workers().size()) {
   std::vector<Worker> workers;
-  for (const core::Hardware& hardware : context.forecast.workers()) workers.push_back(hardware.worker);
+  for (const core::Hardware& hardware : context.cost_model.workers()) workers.push_back(hardware.worker);
   if (named.make) policy_ = named.make(workers);
   if (!policy_) throw SettingError{fmt::format("the policy {:?} was not made", name_)};
 }
@@ -36,7 +36,7 @@ WorkerId Custom::push(Node& task, WorkerId from) {
   }
   const std::scoped_lock lock{mutex_};
   ++kept_;
-  policy_->push({task, others_.forecast()},
+  policy_->push({task, others_.cost_model()},
                 from != WorkerId::none ? std::optional{static_cast<int>(from)} : std::nullopt);
   raise_hopes();
   return WorkerId::none;
@@ -69,7 +69,7 @@ bool Custom::has_work(WorkerId worker) const { return hopeful_[index(worker)] ||
 
 int Custom::width(Node& task) {
   const std::scoped_lock lock{mutex_};
-  return policy_->width({task, others_.forecast()});
+  return policy_->width({task, others_.cost_model()});
 }
 
 void Custom::set_takers(const core::Takers& takers, core::NodeList& /*waiting*/) {
@@ -88,7 +88,7 @@ void Custom::set_takers(const core::Takers& takers, core::NodeList& /*waiting*/)
 void Custom::finished(Node& task, WorkerId worker) {
   if (task.role != detail::Role::user) return;
   const std::scoped_lock lock{mutex_};
-  policy_->finished({task, others_.forecast()}, static_cast<int>(worker));
+  policy_->finished({task, others_.cost_model()}, static_cast<int>(worker));
   raise_hopes();
 }
 

@@ -21,8 +21,8 @@ using core::Node;
 using core::WorkerId;
 
 EarliestFinish::EarliestFinish(Queues& queues, Options options) : PlacementRule{queues}, options_{options} {
-  for (std::size_t worker = 0; worker < forecast().workers().size(); ++worker) {
-    const bool is_cpu = worker < forecast().cpus();
+  for (std::size_t worker = 0; worker < cost_model().workers().size(); ++worker) {
+    const bool is_cpu = worker < cost_model().cpus();
     if (worker == 0 || !is_cpu) groups_.emplace_back().first = static_cast<WorkerId>(worker);
     ++groups_.back().workers;
     groups_.back().capacity += is_cpu ? 1 : accelerator_capacity;
@@ -30,8 +30,8 @@ EarliestFinish::EarliestFinish(Queues& queues, Options options) : PlacementRule{
 }
 
 EarliestFinish::Group& EarliestFinish::group_of(WorkerId worker) {
-  const bool is_cpu = index(worker) < forecast().cpus();
-  return groups_[is_cpu ? 0 : groups_.size() - (forecast().workers().size() - index(worker))];
+  const bool is_cpu = index(worker) < cost_model().cpus();
+  return groups_[is_cpu ? 0 : groups_.size() - (cost_model().workers().size() - index(worker))];
 }
 
 /// Only tasks that are at least as urgent are ahead. Counting the whole backlog would send the critical path
@@ -52,14 +52,14 @@ EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group) {
   std::size_t width = task.width;
   if (width == 0 && options_.widens) width = group.workers / (1 + group.unfinished);
   width = std::clamp<std::size_t>(width, 1, group.workers);
-  const core::Estimate run = forecast().run(task, group.first, static_cast<int>(width));
-  const double copying = options_.counts_transfers ? forecast().transfer_seconds(task, group.first) : 0;
+  const core::Estimate run = cost_model().run(task, group.first, static_cast<int>(width));
+  const double copying = options_.counts_transfers ? cost_model().transfer_seconds(task, group.first) : 0;
   return {&group, run.seconds * static_cast<double>(width),
           queueing_seconds(group, queues().urgency(task)) + copying + run.seconds, run.measured};
 }
 
 EarliestFinish::Choice EarliestFinish::choose(const Node& task) {
-  const bool is_forced = forecast().estimator().calibration() == core::Calibration::forced;
+  const bool is_forced = cost_model().estimator().calibration() == core::Calibration::forced;
   Choice best;
   for (Group& group : groups_) {
     if (!queues().can_run(task, group.first)) continue;
@@ -73,7 +73,7 @@ EarliestFinish::Choice EarliestFinish::choose(const Node& task) {
 void EarliestFinish::commit(Node& task, const Choice& choice) {
   task.expected_seconds = choice.seconds;
   task.is_guess = !choice.measured && task.role == detail::Role::user &&
-                  forecast().estimator().calibration() != core::Calibration::frozen;
+                  cost_model().estimator().calibration() != core::Calibration::frozen;
   const std::scoped_lock lock{loads_mutex_};
   ++choice.group->unfinished;
   Load& load = choice.group->loads[queues().urgency(task)];
@@ -91,7 +91,7 @@ WorkerId EarliestFinish::place(Node& task, WorkerId /*from*/) {
 
 bool EarliestFinish::keeps(Node& task, WorkerId worker) {
   // A core gains nothing here that is worth letting a more urgent successor wait.
-  if (index(worker) < forecast().cpus() || queues().has_work(worker)) return false;
+  if (index(worker) < cost_model().cpus() || queues().has_work(worker)) return false;
   const Choice choice = choose(task);
   if (choice.group != &group_of(worker)) return false;
   commit(task, choice);
@@ -106,7 +106,7 @@ Node* EarliestFinish::offer(WorkerId worker) {
     Choice choice;
     Node* task = queues().of(victim.first).pop_cheapest(queues().place(worker), 1, [&](const Node& first) {
       choice = foresee(first, thief);
-      const bool gains = choice.seconds <= about_as_fast * forecast().run(first, victim.first).seconds &&
+      const bool gains = choice.seconds <= about_as_fast * cost_model().run(first, victim.first).seconds &&
                          choice.end < queueing_seconds(victim, INT_MIN);
       return gains ? 0 : HUGE_VAL;
     });
@@ -127,7 +127,7 @@ void EarliestFinish::take_back(Group& group, core::NodeList& tasks) {
 
 void EarliestFinish::drain(core::NodeList& tasks) {
   for (Group& group : groups_) take_back(group, tasks);
-  if (forecast().cpus() != 0)
+  if (cost_model().cpus() != 0)
     groups_.front().workers = groups_.front().capacity = std::max(queues().cores(), 1);
 }
 
@@ -144,7 +144,7 @@ bool EarliestFinish::reconsider(Group& group) {
 bool EarliestFinish::finished(const Node& task, WorkerId worker) {
   Group& group = group_of(worker);
   withdraw(task, group);
-  return task.is_guess && forecast().run(task, worker, std::max<int>(task.width, 1)).measured &&
+  return task.is_guess && cost_model().run(task, worker, std::max<int>(task.width, 1)).measured &&
          reconsider(group);
 }
 

@@ -29,7 +29,7 @@ class PlacementRule {
 
  protected:
   Queues& queues() const { return queues_; }
-  const core::Forecast& forecast() const { return queues_.forecast(); }
+  const core::CostModel& cost_model() const { return queues_.cost_model(); }
 
  private:
   Queues& queues_;

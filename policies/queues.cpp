@@ -14,12 +14,12 @@ using core::index;
 using core::Node;
 using core::WorkerId;
 
-Queues::Queues(const core::Forecast& forecast, Order order, Stealing stealing)
-    : forecast_{forecast},
-      cpus_{forecast.cpus()},
+Queues::Queues(const core::CostModel& cost_model, Order order, Stealing stealing)
+    : cost_model_{cost_model},
+      cpus_{cost_model.cpus()},
       order_{order},
-      queues_(forecast.workers().size() + 1),
-      sources_(forecast.workers().size()) {
+      queues_(cost_model.workers().size() + 1),
+      sources_(cost_model.workers().size()) {
   for (std::size_t worker = 0; worker < sources_.size(); ++worker) {
     everywhere_ |= place(static_cast<WorkerId>(worker));
     auto& sources = sources_[worker];
@@ -64,7 +64,7 @@ void Queues::share(Node& task) {
 Node* Queues::take(TaskQueue& queue, WorkerId worker) const {
   if (order_ != Order::nearest_data) return queue.pop(place(worker));
   return queue.pop_cheapest(place(worker), tasks_compared_for_data,
-                            [&](const Node& task) { return forecast_.transfer_seconds(task, worker); });
+                            [&](const Node& task) { return cost_model_.transfer_seconds(task, worker); });
 }
 
 Node* Queues::pop(WorkerId worker) {

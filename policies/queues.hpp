@@ -25,9 +25,9 @@ enum class Stealing : std::uint8_t {
 /// A queue for each worker, and one that all share. Any thread may call it.
 class Queues {
  public:
-  Queues(const core::Forecast& forecast, Order order, Stealing stealing);
+  Queues(const core::CostModel& cost_model, Order order, Stealing stealing);
 
-  const core::Forecast& forecast() const { return forecast_; }
+  const core::CostModel& cost_model() const { return cost_model_; }
   core::Places place(core::WorkerId worker) const { return place_of(worker, cpus_); }
   bool can_run(const core::Node& task, core::WorkerId worker) const {
     return worker != core::WorkerId::none && task.runs_on(place(worker) & served_);
@@ -60,7 +60,7 @@ class Queues {
   void push(core::Node& task, TaskQueue& queue);
   core::Node* take(TaskQueue& queue, core::WorkerId worker) const;
 
-  const core::Forecast& forecast_;
+  const core::CostModel& cost_model_;
   std::size_t cpus_;
   Order order_;
   core::Places everywhere_ = 0;

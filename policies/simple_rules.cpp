@@ -21,10 +21,10 @@ WorkerId ByLot::place(Node& task, WorkerId /*from*/) {
   std::minstd_rand random{core::Hash{}.add(task.serial).add(task.serial).value()};
   WorkerId winner = WorkerId::none;
   double total = 0;
-  for (std::size_t number = 0; number < forecast().workers().size(); ++number) {
+  for (std::size_t number = 0; number < cost_model().workers().size(); ++number) {
     const auto worker = static_cast<WorkerId>(number);
     if (!queues().can_run(task, worker)) continue;
-    const double rate = forecast().workers()[number].flops_per_second;
+    const double rate = cost_model().workers()[number].flops_per_second;
     total += rate;
     if (winner == WorkerId::none || std::bernoulli_distribution{rate / total}(random)) winner = worker;
   }

@@ -15,6 +15,6 @@ enum class Width : std::uint8_t {
 
 /// The fastest of 1, 2, 4, ... and `most`, where each step must gain a tenth. Once that rests on
 /// measurements, a neighbour that does not gets a trial.
-int modelled_width(const core::Forecast& forecast, const core::Node& task, int most);
+int modelled_width(const core::CostModel& cost_model, const core::Node& task, int most);
 
 }  // namespace orrery::policies

@@ -37,7 +37,9 @@ std::size_t Packer::advance(std::size_t element, std::int64_t count) {
   return offset;
 }
 
-bool detail::is_awaited(const core::Hold& hold) { return hold.node().node->successors.load() != nullptr; }
+bool detail::is_awaited(const core::HostAcquire& hold) {
+  return hold.node().node->successors.load() != nullptr;
+}
 
 void detail::require(bool condition, const char* complaint) {
   if (!condition) throw UsageError{complaint};
@@ -48,23 +50,23 @@ std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how
   std::vector<std::pair<AnyHandle, Cut>> parts;
   // A part counts as a reference to its split, and the split as one to its parent.
   const auto release = [handle = datum_](core::Partition* dropped) {
-    if (!handle->engine->lobby().is_abandoned()) handle->engine->composer().release(*dropped);
+    if (!handle->engine->progress_context().is_abandoned()) handle->engine->expander().release(*dropped);
   };
-  const std::shared_ptr<core::Partition> partition{&parent.engine->composer().split(parent, how), release};
+  const std::shared_ptr<core::Partition> partition{&parent.engine->expander().split(parent, how), release};
   for (const core::Member& part : partition->parts)
     parts.emplace_back(AnyHandle{}, part.cut).first.datum_ = {partition, part.datum};
   return parts;
 }
 
 std::optional<int> AnyHandle::owner() const {
-  const mpi::Ledger* ledger = mpi::ledger_of(datum_of(datum_));
+  const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum_of(datum_));
   if (datum_->engine->ranks() == 1) return 0;
-  return ledger != nullptr ? std::optional{ledger->owner} : std::nullopt;
+  return directory_entry != nullptr ? std::optional{directory_entry->owner} : std::nullopt;
 }
 
 bool AnyHandle::is_here() const {
-  const mpi::Ledger* ledger = mpi::ledger_of(datum_of(datum_));
-  return ledger == nullptr || ledger->is_here();
+  const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum_of(datum_));
+  return directory_entry == nullptr || directory_entry->is_here();
 }
 
 const detail::Layout& AnyHandle::layout() const { return *datum_of(datum_).layout; }

@@ -24,17 +24,17 @@ const Machine& Runtime::machine() const { return session_->machine(); }
 const std::vector<SettingInForce>& Runtime::settings() const { return session_->settings(); }
 
 Statistics Runtime::statistics() const { return session_->statistics(); }
-double Runtime::now() const { return session_->engine()->lobby().driver().now(); }
+double Runtime::now() const { return session_->engine()->progress_context().driver().now(); }
 
 void Runtime::mark(std::string_view text) {
   if (core::Recorder* recorder = session_->engine()->recorder()) recorder->mark(text);
 }
 
 TraceSpan::TraceSpan(api::Session& session, std::string_view name)
-    : session_{session}, name_{name}, start_{session.engine()->lobby().driver().now()} {}
+    : session_{session}, name_{name}, start_{session.engine()->progress_context().driver().now()} {}
 
 TraceSpan::~TraceSpan() {
-  if (session_.engine()->lobby().is_abandoned()) return;
+  if (session_.engine()->progress_context().is_abandoned()) return;
   if (core::Recorder* recorder = session_.engine()->recorder()) recorder->mark(name_, start_);
 }
 
@@ -57,22 +57,23 @@ SkippingScope Runtime::allow_skipping() { return SkippingScope{*session_}; }
 
 std::vector<std::string> Runtime::all_gather(std::string_view text) {
   session_->engine()->waits().refuse_inside_task("all_gather()");
-  mpi::Messenger* messenger = session_->messenger();
-  if (messenger == nullptr) return {std::string{text}};
-  return messenger->gather_texts(mpi::Purpose::all_gather, text);
+  mpi::ProgressEngine* progress_engine = session_->progress_engine();
+  if (progress_engine == nullptr) return {std::string{text}};
+  return progress_engine->gather_texts(mpi::Purpose::all_gather, text);
 }
 
 void Runtime::all_reduce_bytes(std::span<std::byte> values,
                                const std::function<void(std::byte*, const std::byte*)>& combine) {
   session_->engine()->waits().refuse_inside_task("all_reduce()");
-  mpi::Messenger* messenger = session_->messenger();
-  if (messenger == nullptr) return;
+  mpi::ProgressEngine* progress_engine = session_->progress_engine();
+  if (progress_engine == nullptr) return;
   const auto fold = [&](mpi::Bytes& lower, std::span<const std::byte> higher) {
     if (lower.size() != higher.size()) throw UsageError{"they give all_reduce() different numbers of values"};
     combine(lower.data(), higher.data());
   };
-  std::ranges::copy(messenger->all_reduce(mpi::Purpose::all_reduce, {values.begin(), values.end()}, fold),
-                    values.begin());
+  std::ranges::copy(
+      progress_engine->all_reduce(mpi::Purpose::all_reduce, {values.begin(), values.end()}, fold),
+      values.begin());
 }
 
 }  // namespace orrery

@@ -15,8 +15,8 @@ namespace {
 
 using detail::Mode;
 
-/// A single rank has no ledger. It remarks this of a broadcast, whose copies would be on the other ranks
-/// until the data is next written or they are dropped.
+/// A single rank has no directory entry. It remarks this of a broadcast, whose copies would be on the other
+/// ranks until the data is next written or they are dropped.
 struct BroadcastVersion {
   std::uint64_t writer;
 };
@@ -28,7 +28,8 @@ void remark_copies(core::Datum& datum, bool are_everywhere) {
 }
 
 bool has_the_only_copy(const core::Datum& datum) {
-  if (const mpi::Ledger* ledger = mpi::ledger_of(datum)) return ledger->is_only_here();
+  if (const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum))
+    return directory_entry->is_only_here();
   if (!datum.has_owner) return true;
   const core::Submission lock{*datum.engine};
   const auto* broadcast = std::any_cast<BroadcastVersion>(&datum.remark);
@@ -46,26 +47,27 @@ core::Datum& admit(const api::Session& session, core::Datum* datum) {
 /// Admits the call, and brings parts and reductions up to date for it. Returns null if no data can move.
 mpi::Distributor* prepare(const api::Session& session, core::Access access, std::source_location site) {
   const bool is_distributed = admit(session, access.datum).has_owner;
-  if (access.mode != Mode::none) session.engine()->composer().prepare(access, site);
+  if (access.mode != Mode::none) session.engine()->expander().prepare(access, site);
   return is_distributed ? session.distributor() : nullptr;
 }
 
 /// Waits for room. Throws UsageError unless this rank may make the access without the others.
-core::Composer::Lock prepare_alone(const api::Session& session, core::Access access,
-                                   std::source_location site) {
+core::TaskExpander::Lock prepare_alone(const api::Session& session, core::Access access,
+                                       std::source_location site) {
   const bool writes = includes(access.mode, Mode::write);
   const core::Datum& datum = session.checked(access.datum);
   if (writes && !has_the_only_copy(datum)) {
     throw UsageError{fmt::format("only its owner, rank {}, may write {} itself, and only after drop_copies()",
                                  session.owner(datum).value_or(0), datum.name.text())};
   }
-  if (const mpi::Ledger* ledger = mpi::ledger_of(datum); ledger != nullptr && !ledger->is_here()) {
+  if (const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum);
+      directory_entry != nullptr && !directory_entry->is_here()) {
     throw UsageError{
         fmt::format("{} is on rank {}; to read it at {}, every rank must first fetch() it to rank {}",
-                    datum.name.text(), ledger->owner, core::place_in_source(site), session.rank())};
+                    datum.name.text(), directory_entry->owner, core::place_in_source(site), session.rank())};
   }
   session.engine()->waits().for_room();
-  auto lock = session.engine()->composer().prepare_alone(access, site);
+  auto lock = session.engine()->expander().prepare_alone(access, site);
   if (!lock) {
     throw UsageError{
         writes ? "distributed data that is split, or is being reduced into, can be written only by tasks"
@@ -76,17 +78,17 @@ core::Composer::Lock prepare_alone(const api::Session& session, core::Access acc
 
 /// A hint is dropped if this rank does not have the data as it is now.
 bool is_worth_a_hint(const api::Session& session, core::Datum* datum, std::source_location site) {
-  const mpi::Ledger* ledger = mpi::ledger_of(session.checked(datum));
+  const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(session.checked(datum));
   session.engine()->waits().for_room();
-  return (ledger == nullptr || ledger->is_here()) &&
-         session.engine()->composer().prepare_alone({datum, Mode::read}, site).has_value();
+  return (directory_entry == nullptr || directory_entry->is_here()) &&
+         session.engine()->expander().prepare_alone({datum, Mode::read}, site).has_value();
 }
 
 }  // namespace
 
 Collection Runtime::new_collection() {
   // The library that makes it may have been opened since the start, and have brought a BLAS.
-  if (!session_->engine()->lobby().driver().inside_step()) devices::BlasThreads::find_libraries();
+  if (!session_->engine()->progress_context().driver().inside_step()) devices::BlasThreads::find_libraries();
   return Collection{session_->new_collection()};
 }
 
@@ -98,25 +100,26 @@ std::shared_ptr<core::Datum> Runtime::make_datum(std::unique_ptr<detail::Layout>
 Runtime::Grant Runtime::hold_for(const char* call, const AnyHandle& handle, Mode mode, Site site) {
   const core::Access access{handle.datum_.get(), mode};
   session_->engine()->waits().refuse_inside_task("waiting for data");
-  std::shared_ptr<core::Hold> hold;
+  std::shared_ptr<core::HostAcquire> hold;
   {
-    const core::Composer::Lock lock = prepare_alone(*session_, access, site);
+    const core::TaskExpander::Lock lock = prepare_alone(*session_, access, site);
     core::Submission submission{*session_->engine()};
-    hold = core::Hold::enter(submission, {access, site, {}, call});
+    hold = core::HostAcquire::enter(submission, {access, site, {}, call});
   }
-  core::Hold::await(hold, "an access to data");
+  core::HostAcquire::await(hold, "an access to data");
   return {hold, hold->binding()};
 }
 
 void Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site,
                            std::function<void(Grant)> callback) {
   const core::Access access{handle.datum_.get(), mode};
-  const core::Composer::Lock lock = prepare_alone(*session_, access, site);
+  const core::TaskExpander::Lock lock = prepare_alone(*session_, access, site);
   core::Submission submission{*session_->engine()};
-  core::Hold::request(submission, {access, site},
-                      [callback = std::move(callback)](const std::shared_ptr<core::Hold>& hold) {
-                        callback({hold, hold->binding()});
-                      });
+  core::HostAcquire::request(
+      submission, {access, site},
+      [callback = std::move(callback)](const std::shared_ptr<core::HostAcquire>& hold) {
+        callback({hold, hold->binding()});
+      });
 }
 
 void Runtime::prefetch(const AnyHandle& handle, std::optional<int> worker, Site site) {
@@ -131,7 +134,7 @@ void Runtime::will_not_use(const AnyHandle& handle, Site site) {
 
 void Runtime::discard(const AnyHandle& handle, Site site) {
   core::Datum& datum = admit(*session_, handle.datum_.get());
-  const core::Composer::Lock lock = session_->engine()->composer().prepare({&datum, Mode::discard}, site);
+  const core::TaskExpander::Lock lock = session_->engine()->expander().prepare({&datum, Mode::discard}, site);
   session_->discard(datum, site);
 }
 

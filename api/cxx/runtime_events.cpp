@@ -7,16 +7,16 @@
 
 namespace orrery {
 
-bool Event::has_happened() const { return milestone_->count() != 0; }
+bool Event::has_happened() const { return counting_event_->count() != 0; }
 
-Event Runtime::event() { return Event{std::make_shared<core::Milestone>("event", ++events_)}; }
+Event Runtime::event() { return Event{std::make_shared<core::CountingEvent>("event", ++events_)}; }
 
-void Runtime::notify(const Event& event) { event.milestone_->reach(*session_->engine()); }
+void Runtime::notify(const Event& event) { event.counting_event_->reach(*session_->engine()); }
 
 void Runtime::wait_for(const Event& event) {
   core::Engine& engine = *session_->engine();
   engine.waits().refuse_inside_task("wait_for()");
-  event.milestone_->wait(engine, 1, "a wait", core::Waits::OnTrouble::throw_error);
+  event.counting_event_->wait(engine, 1, "a wait", core::Waits::OnTrouble::throw_error);
 }
 
 void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies) {
@@ -25,17 +25,17 @@ void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies
     if (session_->owner(session_->checked(access.datum)))
       core::refuse(task, "cannot have both dependencies and distributed data");
     if (dependencies.follows_data) continue;
-    if (access.mode != core::Mode::scratch && core::Composer::concerns(access))
+    if (access.mode != core::Mode::scratch && core::TaskExpander::concerns(access))
       core::refuse(task, "must follow data that is split or reduced into");
     access.order = core::Ordering::none;
   }
   if (task.options.rank) core::refuse(task, "cannot have both dependencies and a rank");
   std::vector<detail::Condition> after;
   after.reserve(dependencies.after.size());
-  for (const Event& event : dependencies.after) after.push_back({event.milestone_.get(), 1});
-  std::vector<std::shared_ptr<core::Milestone>> signals;
+  for (const Event& event : dependencies.after) after.push_back({event.counting_event_.get(), 1});
+  std::vector<std::shared_ptr<core::CountingEvent>> signals;
   signals.reserve(dependencies.signals.size());
-  for (const Event& event : dependencies.signals) signals.push_back(event.milestone_);
+  for (const Event& event : dependencies.signals) signals.push_back(event.counting_event_);
   const detail::Links links{.after = after, .signals = signals};
   task.accesses = accesses;
   task.links = &links;
@@ -44,7 +44,7 @@ void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies
 
 PauseScope::PauseScope(api::Session& session) : session_{session} { session_.engine()->scheduler().pause(); }
 PauseScope::~PauseScope() {
-  if (!session_.engine()->lobby().is_abandoned()) session_.engine()->scheduler().end_pause();
+  if (!session_.engine()->progress_context().is_abandoned()) session_.engine()->scheduler().end_pause();
 }
 PauseScope Runtime::pause() { return PauseScope{*session_}; }
 

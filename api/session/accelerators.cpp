@@ -88,11 +88,11 @@ void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& fi
   opencl_cpus_.resize(std::min(*settings.opencl, usable) - *opencl_.wanted);
 }
 
-std::vector<devices::OpenClShare> Accelerators::opencl_shares(const Allotment& allotment,
+std::vector<devices::OpenClShare> Accelerators::opencl_shares(const ResourceSet& resource_set,
                                                               int ranks_on_host) const {
   std::vector<devices::OpenClShare> shares;
-  shares.reserve(allotment.opencl.size() + opencl_cpus_.size());
-  for (const auto [ordinal, sharing_ranks] : allotment.opencl)
+  shares.reserve(resource_set.opencl.size() + opencl_cpus_.size());
+  for (const auto [ordinal, sharing_ranks] : resource_set.opencl)
     shares.push_back({opencl_gpus_[ordinal], sharing_ranks});
   // Each CPU device claims the same host memory as its own.
   const int claims = ranks_on_host * static_cast<int>(opencl_cpus_.size());
@@ -113,8 +113,8 @@ void Accelerators::leave_out(GpuView& view, int position, std::string_view name,
   warning_ += fmt::format("{}going on without {}: {}", warning_.empty() ? "" : "; ", name, cause.what());
 }
 
-bool Accelerators::leave_out_broken_opencl_gpu(const Allotment& allotment) {
-  for (const auto [position, sharing_ranks] : allotment.opencl) {
+bool Accelerators::leave_out_broken_opencl_gpu(const ResourceSet& resource_set) {
+  for (const auto [position, sharing_ranks] : resource_set.opencl) {
     try {
       devices::open_opencl_devices({{opencl_gpus_[position], sharing_ranks}}, memory_limit_, streams_);
     } catch (const Error& error) {
@@ -126,11 +126,11 @@ bool Accelerators::leave_out_broken_opencl_gpu(const Allotment& allotment) {
   return false;
 }
 
-std::optional<std::vector<core::EngineParts::Accelerator>> Accelerators::open(const Allotment& allotment,
+std::optional<std::vector<core::EngineParts::Accelerator>> Accelerators::open(const ResourceSet& resource_set,
                                                                               int ranks_on_host) {
   std::vector<core::EngineParts::Accelerator> opened;
-  opened.reserve(allotment.cuda.size());
-  for (const auto [position, sharing_ranks] : allotment.cuda) {
+  opened.reserve(resource_set.cuda.size());
+  for (const auto [position, sharing_ranks] : resource_set.cuda) {
     const int ordinal = cuda_ordinals_[position];
     try {
       opened.push_back({devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_, streams_), nullptr,
@@ -141,13 +141,13 @@ std::optional<std::vector<core::EngineParts::Accelerator>> Accelerators::open(co
       return std::nullopt;
     }
   }
-  const auto shares = opencl_shares(allotment, ranks_on_host);
+  const auto shares = opencl_shares(resource_set, ranks_on_host);
   try {
     auto share = shares.begin();
     for (auto& device : devices::open_opencl_devices(shares, memory_limit_, streams_))
       opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
   } catch (const Error&) {
-    if (!leave_out_broken_opencl_gpu(allotment)) throw;
+    if (!leave_out_broken_opencl_gpu(resource_set)) throw;
     return std::nullopt;
   }
   return opened;

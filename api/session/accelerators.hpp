@@ -40,11 +40,11 @@ class Accelerators {
   const GpuView& opencl() const { return opencl_; }
 
   /// The rank's OpenCL GPUs, and then CPU devices, which all the ranks of the host may use.
-  std::vector<devices::OpenClShare> opencl_shares(const Allotment& allotment, int ranks_on_host) const;
+  std::vector<devices::OpenClShare> opencl_shares(const ResourceSet& resource_set, int ranks_on_host) const;
   /// CUDA devices first. If a GPU is busy or broken, it is left out of this rank's view and the result is
   /// empty, so that the ranks can share out the host again. Throws Error if the settings ask for more than
   /// are left.
-  std::optional<std::vector<core::EngineParts::Accelerator>> open(const Allotment& allotment,
+  std::optional<std::vector<core::EngineParts::Accelerator>> open(const ResourceSet& resource_set,
                                                                   int ranks_on_host);
   /// Which GPUs were left out, and why; empty if none was.
   const std::string& warning() const { return warning_; }
@@ -54,7 +54,7 @@ class Accelerators {
   void find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits);
   void leave_out(GpuView& view, int position, std::string_view name, const Error& cause);
   /// Returns false if each of them works when it is opened alone.
-  bool leave_out_broken_opencl_gpu(const Allotment& allotment);
+  bool leave_out_broken_opencl_gpu(const ResourceSet& resource_set);
 
   bool counts_are_limits_;
   std::string warning_;

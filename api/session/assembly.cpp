@@ -115,16 +115,16 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
                          platform.counts_are_limits);
   });
   std::vector<HostView> host;
-  Allotment allotment;
+  ResourceSet resource_set;
   // A rank that finds one of its GPUs unusable leaves it out, and all share out their hosts again.
   for (bool is_settled = false; !is_settled;) {
     assembly.parts.accelerators.clear();
     auto views = exchange_views(
         peers, {topology->cores(), accelerators->cuda(), accelerators->opencl(), chosen.share_gpus == 1});
     host = std::move(views.first);
-    allotment = allot(host, views.second);
+    resource_set = allot(host, views.second);
     peers.together([&] {
-      auto opened = accelerators->open(allotment, static_cast<int>(host.size()));
+      auto opened = accelerators->open(resource_set, static_cast<int>(host.size()));
       is_settled = opened.has_value();
       if (opened) assembly.parts.accelerators = std::move(*opened);
     });
@@ -138,35 +138,35 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   const auto ranks_here = static_cast<int>(host.size());
   machine.host = host_name();
   machine.memory = topology->memory() / ranks_here;
-  machine.cores = static_cast<int>(allotment.cores.size());
+  machine.cores = static_cast<int>(resource_set.cores.size());
   if (const auto quota = devices::Topology::cpu_quota())
     machine.cores = std::clamp(*quota / ranks_here, 1, machine.cores);
 
-  chosen.cuda = allotment.cuda.size();
-  chosen.opencl = accelerators->opencl_shares(allotment, ranks_here).size();
+  chosen.cuda = resource_set.cuda.size();
+  chosen.opencl = accelerators->opencl_shares(resource_set, ranks_here).size();
   const int device_count = *chosen.cuda + *chosen.opencl;
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
   prepare_blas(assembly, peers);
   core::share_heaps_if_cramped(*chosen.cpus + device_count);
   if (platform.choice.counts_hardware_threads) topology = topology->by_hardware_thread();
-  const Seating seating =
+  const CpuAffinity cpu_affinity =
       platform.choice.cores.empty()
-          ? seat(allotment, topology->cores(), *chosen.cpus, device_count)
+          ? seat(resource_set, topology->cores(), *chosen.cpus, device_count)
           : seat_as_listed(platform.choice.cores, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
-  for (const Items& cores : seating.cpu_workers) {
+  for (const Items& cores : cpu_affinity.cpu_workers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
     assembly.parts.cpus.push_back({core, topology->binder(cores)});
   }
   assembly.parts.core_flops_per_second = core.flops_per_second;
   assembly.parts.confine = [topology = *topology,
-                            seats = seating.cpu_workers](std::span<const core::WorkerId> workers) {
+                            seats = cpu_affinity.cpu_workers](std::span<const core::WorkerId> workers) {
     Items cores;
     for (const core::WorkerId worker : workers)
       std::ranges::copy(seats[core::index(worker)], std::back_inserter(cores));
     topology.binder(cores)();
   };
-  auto seats = seating.accelerators.begin();
+  auto seats = cpu_affinity.accelerators.begin();
   for (auto& accelerator : assembly.parts.accelerators) accelerator.place = topology->binder(*seats++);
   if (chosen.bind != 1) {
     assembly.parts.confine = nullptr;
@@ -203,17 +203,17 @@ void add_virtual_workers(Assembly& assembly, const Platform& platform) {
 }  // namespace
 
 std::vector<mpi::Bytes> Peers::all_gather(const mpi::Bytes& mine) const {
-  return messenger_ != nullptr ? messenger_->all_gather(mpi::Purpose::start, mine)
-                               : std::vector<mpi::Bytes>{mine};
+  return progress_engine_ != nullptr ? progress_engine_->all_gather(mpi::Purpose::start, mine)
+                                     : std::vector<mpi::Bytes>{mine};
 }
 
 std::string Peers::first_of(const std::string& mine) const {
-  if (messenger_ == nullptr) return mine;
-  const mpi::Bytes first =
-      messenger_->all_reduce(mpi::Purpose::start, mpi::Writer{}.append(std::as_bytes(std::span{mine})).take(),
-                             [](mpi::Bytes& lower, auto higher) {
-                               if (lower.empty()) lower.assign(higher.begin(), higher.end());
-                             });
+  if (progress_engine_ == nullptr) return mine;
+  const mpi::Bytes first = progress_engine_->all_reduce(
+      mpi::Purpose::start, mpi::Writer{}.append(std::as_bytes(std::span{mine})).take(),
+      [](mpi::Bytes& lower, auto higher) {
+        if (lower.empty()) lower.assign(higher.begin(), higher.end());
+      });
   return {reinterpret_cast<const char*>(first.data()), first.size()};
 }
 

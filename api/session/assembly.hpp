@@ -68,7 +68,8 @@ struct Platform {
 /// The start-up's view of the other ranks, of which there may be none.
 class Peers {
  public:
-  Peers(mpi::Messenger* messenger, mpi::Transport::Position where) : position{where}, messenger_{messenger} {}
+  Peers(mpi::ProgressEngine* progress_engine, mpi::Transport::Position where)
+      : position{where}, progress_engine_{progress_engine} {}
 
   std::vector<mpi::Bytes> all_gather(const mpi::Bytes& mine) const;
   /// The text of the lowest rank that has one.
@@ -81,11 +82,11 @@ class Peers {
   mpi::Transport::Position position;
 
  private:
-  mpi::Messenger* messenger_;
+  mpi::ProgressEngine* progress_engine_;
 };
 
 struct Assembly {
-  /// All but the lobby and the estimator.
+  /// All but the progress context and the estimator.
   core::EngineParts parts;
   /// With Orrery's choice in every field that was left open.
   Settings chosen;

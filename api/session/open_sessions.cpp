@@ -42,7 +42,7 @@ OpenSessions& open_sessions() {
 /// A child has the memory of its parent's sessions, with locks in any state, and none of their threads.
 void abandon_sessions_in_child() {
   OpenSessions& open = open_sessions();
-  for (const Session* session : open.all) session->engine()->lobby().abandon_in_child();
+  for (const Session* session : open.all) session->engine()->progress_context().abandon_in_child();
   open.all.clear();
   open.mutex.unlock();
 }
@@ -77,7 +77,7 @@ void on_exit_begun(int status, void* /*unused*/) {
     session->engine()->waits().note_end_of_program();
     if (!interrupts && !session->engine()->must_not_block()) continue;
     open.interrupter = std::this_thread::get_id();
-    session->engine()->lobby().abandon_at_exit();
+    session->engine()->progress_context().abandon_at_exit();
     session->halt();
   }
   if (status != 0 && std::ranges::any_of(open.all, &Session::has_peers))

@@ -37,12 +37,12 @@ std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostVie
 
 }  // namespace
 
-Allotment allot(const std::vector<HostView>& host, std::size_t me) {
+ResourceSet allot(const std::vector<HostView>& host, std::size_t me) {
   const std::vector<Items> cores = share(host, &HostView::cores);
   const std::vector<Items> cuda = share_gpus(host, &HostView::cuda);
   const std::vector<Items> opencl = share_gpus(host, &HostView::opencl);
   const auto describe = [&](const Items& mine, const Items& visible) {
-    std::vector<Allotment::Gpu> gpus;
+    std::vector<ResourceSet::Gpu> gpus;
     for (const std::uint64_t gpu : mine) {
       const auto ordinal = std::ranges::find(visible, gpu) - visible.begin();
       gpus.push_back(
@@ -83,30 +83,30 @@ std::optional<std::string> crowding_advice(const std::vector<HostView>& host, st
       host.size(), cores, cores == 1 ? "" : "s", cores);
 }
 
-Seating seat(const Allotment& allotment, const Items& mask, int cpus, int accelerators) {
-  const Items& cores = allotment.cores;
+CpuAffinity seat(const ResourceSet& resource_set, const Items& mask, int cpus, int accelerators) {
+  const Items& cores = resource_set.cores;
   const int threads = cpus + accelerators;
-  const bool is_crowded = allotment.shares_cores || threads > std::ssize(cores);
-  Seating seating;
+  const bool is_crowded = resource_set.shares_cores || threads > std::ssize(cores);
+  CpuAffinity cpu_affinity;
   for (int thread = 0; thread < threads; ++thread) {
-    auto& seats = thread < cpus ? seating.cpu_workers : seating.accelerators;
+    auto& seats = thread < cpus ? cpu_affinity.cpu_workers : cpu_affinity.accelerators;
     if (is_crowded) {
       seats.push_back(mask);
     } else {
       seats.push_back(threads == std::ssize(cores) ? Items{cores[thread]} : cores);
     }
   }
-  return seating;
+  return cpu_affinity;
 }
 
-Seating seat_as_listed(const std::vector<unsigned>& positions, const Items& cores, int cpus,
-                       int accelerators) {
-  Seating seating;
+CpuAffinity seat_as_listed(const std::vector<unsigned>& positions, const Items& cores, int cpus,
+                           int accelerators) {
+  CpuAffinity cpu_affinity;
   for (int thread = 0; thread < cpus + accelerators; ++thread) {
-    auto& seats = thread < accelerators ? seating.accelerators : seating.cpu_workers;
+    auto& seats = thread < accelerators ? cpu_affinity.accelerators : cpu_affinity.cpu_workers;
     seats.push_back({cores[positions[thread % positions.size()] % cores.size()]});
   }
-  return seating;
+  return cpu_affinity;
 }
 
 int default_cpus(int cores, int accelerators) { return std::max(1, cores - accelerators); }

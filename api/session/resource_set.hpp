@@ -24,7 +24,7 @@ struct HostView {
 };
 
 /// One rank's part of its host.
-struct Allotment {
+struct ResourceSet {
   devices::Items cores;
   /// Some other rank has one of these cores too.
   bool shares_cores = false;
@@ -39,7 +39,7 @@ struct Allotment {
 
 /// Every rank of the host computes the same division from the same views. A rank that asks for more GPUs than
 /// its share also takes others that it can see.
-Allotment allot(const std::vector<HostView>& host, std::size_t me);
+ResourceSet allot(const std::vector<HostView>& host, std::size_t me);
 
 /// What to tell the user if mpirun has bound ranks to one core each, and left others idle.
 std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,
@@ -50,18 +50,18 @@ std::optional<std::string> binding_advice(const std::vector<HostView>& host, int
 std::optional<std::string> crowding_advice(const std::vector<HostView>& host, std::optional<int> quota);
 
 /// The cores on which each thread may run.
-struct Seating {
+struct CpuAffinity {
   std::vector<devices::Items> cpu_workers;
   std::vector<devices::Items> accelerators;
 };
 
-/// Threads get a core each when they fill the allotment exactly. Otherwise they float within it, or within
+/// Threads get a core each when they fill the resource set exactly. Otherwise they float within it, or within
 /// `mask` if they outnumber it.
-Seating seat(const Allotment& allotment, const devices::Items& mask, int cpus, int accelerators);
+CpuAffinity seat(const ResourceSet& resource_set, const devices::Items& mask, int cpus, int accelerators);
 
 /// Each thread gets the core at the next of these positions, the accelerators' first. Both lists wrap around.
-Seating seat_as_listed(const std::vector<unsigned>& positions, const devices::Items& cores, int cpus,
-                       int accelerators);
+CpuAffinity seat_as_listed(const std::vector<unsigned>& positions, const devices::Items& cores, int cpus,
+                           int accelerators);
 
 /// Each accelerator's thread takes a core, unless that would leave no CPU worker.
 int default_cpus(int cores, int accelerators);

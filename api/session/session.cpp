@@ -26,11 +26,11 @@ Session::Session(Platform platform, const Settings& settings)
   }
   report_uncaught_errors(platform.cpu_pace ? 0 : rank());  // Paced ranks share one process.
   if (transport_) transport_->open();
-  lobby_ = std::make_shared<core::Lobby>(platform.driver);
+  progress_context_ = std::make_shared<core::ProgressContext>(platform.driver);
   if (ranks() > 1 || (transport_ && keeps_tasks_local_))
-    messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
+    progress_engine_ = std::make_unique<mpi::ProgressEngine>(*transport_, *progress_context_);
 
-  const Peers peers{messenger_.get(), position_};
+  const Peers peers{progress_engine_.get(), position_};
   Assembly assembly = assemble(platform, settings, peers);
   machine_ = std::move(assembly.machine);
   settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
@@ -40,17 +40,17 @@ Session::Session(Platform platform, const Settings& settings)
   } else {
     models_.emplace(assembly.chosen);
   }
-  trace_ = std::make_unique<RunTrace>(assembly.chosen, platform.environment, lobby_->driver(),
+  trace_ = std::make_unique<RunTrace>(assembly.chosen, platform.environment, progress_context_->driver(),
                                       platform.cpu_pace != nullptr);
   trace_->agree(peers);
   assembly.parts.has_recorder = trace_->needs_recorder();
-  assembly.parts.lobby = lobby_;
+  assembly.parts.progress_context = progress_context_;
   assembly.parts.estimator = models_->learner();
   peers.together([&] { engine_ = std::make_shared<core::Engine>(std::move(assembly.parts)); });
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   chosen_ = assembly.chosen;
-  if (messenger_) join_cluster(peers);
-  engine_->composer().set_router(this);
+  if (progress_engine_) join_cluster(peers);
+  engine_->expander().set_router(this);
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
   trace_->start(engine_->recorder(), machine_);
   peers.warn_once(models_->load_trouble());
@@ -58,7 +58,7 @@ Session::Session(Platform platform, const Settings& settings)
 }
 
 void Session::end(std::unique_ptr<Session>&& session) {
-  if (session && !session->lobby_->is_abandoned()) session.get_deleter()(session.get());
+  if (session && !session->progress_context_->is_abandoned()) session.get_deleter()(session.get());
   std::ignore = session.release();
 }
 
@@ -68,7 +68,7 @@ void Session::halt() {
   using namespace std::chrono_literals;
   // One for the process, which may have thousands of simulated ranks.
   static const auto deadline = std::chrono::steady_clock::now() + 1s;
-  const int callers = lobby_->is_abandoned() && core::ThreadDriver::is_descendant() ? 1 : 0;
+  const int callers = progress_context_->is_abandoned() && core::ThreadDriver::is_descendant() ? 1 : 0;
   while (engine_->waits().busy_workers() > callers && std::chrono::steady_clock::now() < deadline)
     std::this_thread::sleep_for(1ms);
 }
@@ -79,44 +79,48 @@ Session::~Session() {
   } catch (const std::exception& error) {
     core::warn(error.what());
   }
-  engine_->composer().set_router(nullptr);
-  lobby_->driver().stop();
+  engine_->expander().set_router(nullptr);
+  progress_context_->driver().stop();
   end_records();
   withdraw(*this);
 }
 
-const mpi::Messenger* Session::latest_messenger() const {
-  return messenger_ || former_clusters_.empty() ? messenger_.get() : former_clusters_.back().messenger.get();
+const mpi::ProgressEngine* Session::latest_progress_engine() const {
+  return progress_engine_ || former_clusters_.empty() ? progress_engine_.get()
+                                                      : former_clusters_.back().progress_engine.get();
 }
 
 Statistics Session::statistics() const {
   Statistics statistics = engine_->statistics();
-  if (const mpi::Messenger* messenger = latest_messenger()) messenger->count(statistics);
+  if (const mpi::ProgressEngine* progress_engine = latest_progress_engine())
+    progress_engine->count(statistics);
   return statistics;
 }
 
 void Session::end_records() {
-  const mpi::Messenger* messenger = latest_messenger();
-  std::vector<std::uint64_t> bytes_sent(messenger != nullptr ? ranks() : 0);
-  for (int peer = 0; peer < std::ssize(bytes_sent); ++peer) bytes_sent[peer] = messenger->bytes_sent_to(peer);
+  const mpi::ProgressEngine* progress_engine = latest_progress_engine();
+  std::vector<std::uint64_t> bytes_sent(progress_engine != nullptr ? ranks() : 0);
+  for (int peer = 0; peer < std::ssize(bytes_sent); ++peer)
+    bytes_sent[peer] = progress_engine->bytes_sent_to(peer);
   trace_->end(statistics(), std::move(bytes_sent));
   if (on_end_) on_end_(statistics());
 }
 
 bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trouble) {
-  if (messenger_ && !transport_->is_open()) return engine_->waits().for_all(call, on_trouble);
+  if (progress_engine_ && !transport_->is_open()) return engine_->waits().for_all(call, on_trouble);
   // Tasks that run meanwhile may themselves write parts and begin reductions.
   do {
-    engine_->composer().prepare_wait();
+    engine_->expander().prepare_wait();
     if (!engine_->waits().for_all(call, on_trouble)) return false;
-  } while (engine_->composer().has_unsettled());
+  } while (engine_->expander().has_unsettled());
   return true;
 }
 
 void Session::finish() {
   // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
-  const bool may_be_alone = messenger_ && std::uncaught_exceptions() > exceptions_at_start_;
-  if (messenger_ && !transport_->is_open() && (messenger_->has_work() || messenger_->has_transfers())) {
+  const bool may_be_alone = progress_engine_ && std::uncaught_exceptions() > exceptions_at_start_;
+  if (progress_engine_ && !transport_->is_open() &&
+      (progress_engine_->has_work() || progress_engine_->has_transfers())) {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
   }
   using enum core::Waits::OnTrouble;
@@ -124,19 +128,19 @@ void Session::finish() {
     transport_->abort(fmt::format("rank {} is leaving because of an exception: ending the job", rank()));
   }
   if (const auto [failure, inherited] = engine_->failures().take();
-      failure && !inherited && !(messenger_ && messenger_->deadlock())) {
+      failure && !inherited && !(progress_engine_ && progress_engine_->deadlock())) {
     core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
   }
   if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
   constexpr double grace = 10;
-  if (!messenger_ || !transport_->is_open()) return;
-  messenger_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
+  if (!progress_engine_ || !transport_->is_open()) return;
+  progress_engine_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
   part_from_peers(may_be_alone);
 }
 
 void Session::wait() {
   core::Waits& waits = engine_->waits();
-  lobby_->refuse_if_abandoned();
+  progress_context_->refuse_if_abandoned();
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
   complete_all("wait()", core::Waits::OnTrouble::throw_error);

@@ -36,7 +36,7 @@ class Session final : public core::Router {
   const std::shared_ptr<core::Engine>& engine() const { return engine_; }
   Statistics statistics() const;
   /// Both are null on a single rank, unless it keeps its tasks local and has a transport.
-  mpi::Messenger* messenger() const { return messenger_.get(); }
+  mpi::ProgressEngine* progress_engine() const { return progress_engine_.get(); }
   mpi::Distributor* distributor() const { return distributor_.get(); }
 
   // For a front end that keeps its tasks local, and whose cluster may be shorter-lived than its runtime. Both
@@ -67,7 +67,7 @@ class Session final : public core::Router {
   void submit(const detail::Task& task, bool waits_for_room = true);
   /// Collective.
   std::vector<double> speeds(const detail::Task& task);
-  /// Collective for distributed data. The composer must have prepared for it.
+  /// Collective for distributed data. The task expander must have prepared for it.
   void discard(core::Datum& datum, std::source_location site);
   void set_skipping(bool may_skip);
   void wait();
@@ -87,8 +87,8 @@ class Session final : public core::Router {
   detail::Task placed(detail::Task task);
   /// Collective.
   void join_cluster(const Peers& peers);
-  /// Collective: the last exchange with the other ranks, after `Messenger::leave`. It ends the job if they
-  /// have made different calls, unless one `is_excused`.
+  /// Collective: the last exchange with the other ranks, after `ProgressEngine::leave`. It ends the job if
+  /// they have made different calls, unless one `is_excused`.
   void part_from_peers(bool is_excused);
   /// Leaves the other ranks as the destructor would, for a program that exits or finalises MPI first. It
   /// waits for no task of its own, but runs them while the other ranks go on.
@@ -98,24 +98,24 @@ class Session final : public core::Router {
   bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
-  const mpi::Messenger* latest_messenger() const;
+  const mpi::ProgressEngine* latest_progress_engine() const;
   bool spans_ranks(const detail::Task& task) const;
 
   int exceptions_at_start_ = std::uncaught_exceptions();
   std::unique_ptr<mpi::Transport> transport_;
   mpi::Transport::Position position_;
-  std::shared_ptr<core::Lobby> lobby_;
+  std::shared_ptr<core::ProgressContext> progress_context_;
   std::optional<RunModels> models_;
   std::shared_ptr<core::Engine> engine_;
   std::unique_ptr<RunTrace> trace_;
   std::function<void(const Statistics&)> on_end_;
   /// After the engine, since destroying it stops the workers.
-  std::unique_ptr<mpi::Messenger> messenger_;
+  std::unique_ptr<mpi::ProgressEngine> progress_engine_;
   std::unique_ptr<mpi::Distributor> distributor_;
-  /// Workers may still be looking at a messenger that has left.
+  /// Workers may still be looking at a progress engine that has left.
   struct FormerCluster {
     std::unique_ptr<mpi::Transport> transport;
-    std::unique_ptr<mpi::Messenger> messenger;
+    std::unique_ptr<mpi::ProgressEngine> progress_engine;
     std::unique_ptr<mpi::Distributor> distributor;
   };
   std::vector<FormerCluster> former_clusters_;

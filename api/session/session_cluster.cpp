@@ -17,29 +17,32 @@ namespace orrery::api {
 
 void Session::join_cluster(const Peers& peers) {
   // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
-  const std::size_t set = messenger_->least(mpi::Purpose::start, chosen_.remote_cache.value_or(SIZE_MAX));
+  const std::size_t set =
+      progress_engine_->least(mpi::Purpose::start, chosen_.remote_cache.value_or(SIZE_MAX));
   const std::size_t cache =
-      set != SIZE_MAX ? set : messenger_->least(mpi::Purpose::start, machine_.memory / 4);
-  const std::size_t abort = messenger_->least(mpi::Purpose::start, chosen_.stall_abort.value_or(INT_MAX));
+      set != SIZE_MAX ? set : progress_engine_->least(mpi::Purpose::start, machine_.memory / 4);
+  const std::size_t abort =
+      progress_engine_->least(mpi::Purpose::start, chosen_.stall_abort.value_or(INT_MAX));
   const std::string wish = chosen_.device_buffers.value_or("auto");
-  const auto device = mpi::choose_direct_device(*engine_, *transport_, *messenger_, wish);
+  const auto device = mpi::choose_direct_device(*engine_, *transport_, *progress_engine_, wish);
   peers.together([&] {
     if (wish == "direct" && !device && chosen_.cuda != 0)
       throw SettingError{
           "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
           "staged"};
   });
-  distributor_ = std::make_unique<mpi::Distributor>(
-      *engine_, *messenger_, position_, mpi::RemoteCache::Limit{cache, set == SIZE_MAX}, chosen_.quiet != 0);
+  distributor_ =
+      std::make_unique<mpi::Distributor>(*engine_, *progress_engine_, position_,
+                                         mpi::RemoteCache::Limit{cache, set == SIZE_MAX}, chosen_.quiet != 0);
 
   const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
-  messenger_->attach(*engine_,
-                     {.credit = std::min<std::size_t>(all_credit / std::max(ranks() - 1, 1), 1 << 20),
-                      .detach_budget = std::min<std::size_t>(cache, 64 << 20),
-                      .direct_device = device,
-                      .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
-                      .deadlock_ends_job = keeps_tasks_local_,
-                      .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
+  progress_engine_->attach(
+      *engine_, {.credit = std::min<std::size_t>(all_credit / std::max(ranks() - 1, 1), 1 << 20),
+                 .detach_budget = std::min<std::size_t>(cache, 64 << 20),
+                 .direct_device = device,
+                 .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
+                 .deadlock_ends_job = keeps_tasks_local_,
+                 .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
   transport_->before_shutdown([this] { leave_early(); });
   has_peers_ = ranks() > 1;
 }
@@ -53,8 +56,8 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
   report_uncaught_errors(rank());
   transport_->open();
   engine_->failures().set_rank(rank());
-  messenger_ = std::make_unique<mpi::Messenger>(*transport_, *lobby_);
-  const Peers peers{messenger_.get(), position_};
+  progress_engine_ = std::make_unique<mpi::ProgressEngine>(*transport_, *progress_context_);
+  const Peers peers{progress_engine_.get(), position_};
   trace_->agree(peers);
   advise_on_cores(peers, chosen_.quiet != 0);
   join_cluster(peers);
@@ -62,16 +65,16 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
 }
 
 void Session::leave() {
-  if (const std::string stray = messenger_->leave(std::nullopt); !stray.empty())
+  if (const std::string stray = progress_engine_->leave(std::nullopt); !stray.empty())
     transport_->abort("the ranks disagree: " + stray);
   part_from_peers(false);
   transport_->close();
-  lobby_->set_background(nullptr);
-  former_clusters_.push_back({std::move(transport_), std::move(messenger_), std::move(distributor_)});
+  progress_context_->set_progress_hook(nullptr);
+  former_clusters_.push_back({std::move(transport_), std::move(progress_engine_), std::move(distributor_)});
 }
 
 void Session::leave_early() {
-  const bool interrupts_work = lobby_->is_abandoned() || engine_->must_not_block();
+  const bool interrupts_work = progress_context_->is_abandoned() || engine_->must_not_block();
   if (has_peers() && (interrupts_work || !transport_->is_usable_here())) {
     std::fflush(nullptr);
     transport_->abort(
@@ -83,12 +86,12 @@ void Session::leave_early() {
     // The launcher kills this process if the others fail for want of it.
     std::fflush(stdout);
     engine_->waits().note_end_of_program();
-    const bool expects_more = messenger_->has_transfers();
-    if (const std::string stray = messenger_->leave(std::nullopt); !stray.empty() && !expects_more)
+    const bool expects_more = progress_engine_->has_transfers();
+    if (const std::string stray = progress_engine_->leave(std::nullopt); !stray.empty() && !expects_more)
       transport_->abort(fmt::format("rank {} has ended, but {}", rank(), stray));
     part_from_peers(false);
   }
-  messenger_->exclusively([this] { transport_->close(); });
+  progress_engine_->exclusively([this] { transport_->close(); });
   if (is_exit_ending()) halt();
 }
 
@@ -102,7 +105,7 @@ void Session::part_from_peers(bool is_excused) {
     std::int64_t dissenter;
     std::int64_t excuses;
   };
-  is_excused = is_excused || keeps_tasks_local_ || has_disagreed_ || messenger_->deadlock();
+  is_excused = is_excused || keeps_tasks_local_ || has_disagreed_ || progress_engine_->deadlock();
   const auto combine = [](mpi::Bytes& lower, std::span<const std::byte> higher) {
     auto both = mpi::Reader{lower}.get<Calls>();
     const auto theirs = mpi::Reader{higher}.get<Calls>();
@@ -112,14 +115,14 @@ void Session::part_from_peers(bool is_excused) {
   };
   const Calls mine{distributor_->calls_digest(), rank(), -1, is_excused ? 1 : 0};
   const mpi::Bytes agreed =
-      messenger_->all_reduce(mpi::Purpose::leave, mpi::Writer{}.put(mine).take(), combine);
+      progress_engine_->all_reduce(mpi::Purpose::leave, mpi::Writer{}.put(mine).take(), combine);
   if (const auto all = mpi::Reader{agreed}.get<Calls>(); all.dissenter >= 0 && all.excuses == 0) {
     if (rank() == 0) {
       transport_->abort(fmt::format(
           "the ranks disagree: ranks 0 and {} have ended with different tasks submitted since the last wait",
           all.dissenter));
     }
-    messenger_->sum(mpi::Purpose::leave, 0);
+    progress_engine_->sum(mpi::Purpose::leave, 0);
   }
   has_peers_ = false;
 }

@@ -26,7 +26,7 @@ void Session::check_collective(std::string_view call) const { engine_->waits().r
 
 std::optional<int> Session::owner(const core::Datum& datum) const {
   if (!datum.has_owner) return std::nullopt;
-  return distributor_ ? mpi::ledger_of(datum)->owner : 0;
+  return distributor_ ? mpi::directory_entry_of(datum)->owner : 0;
 }
 
 int Session::rank_for(const detail::Task& task) const {
@@ -37,16 +37,18 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
                                              const Placement& placement, std::source_location site) {
   const std::size_t bytes = layout->bytes();
   if (placement.owner) check_rank(*placement.owner);
-  std::unique_ptr<mpi::Ledger> ledger;
+  std::unique_ptr<mpi::DirectoryEntry> directory_entry;
   if (distributor_ && placement.owner) {
     const auto collection =
         placement.collection ? static_cast<std::uint64_t>(*placement.collection) : new_collection();
-    ledger = distributor_->make_ledger({collection, placement.index}, *placement.owner, bytes);
-    ledger->has_copies_in_programs_memory = layout->borrowed() && !placement.only_owner_lends;
-    ledger->has_one_size = layout->variable_shape().empty();
+    directory_entry =
+        distributor_->make_directory_entry({collection, placement.index}, *placement.owner, bytes);
+    directory_entry->has_copies_in_programs_memory = layout->borrowed() && !placement.only_owner_lends;
+    directory_entry->has_one_size = layout->variable_shape().empty();
   }
-  const core::DataName name{site, ledger ? ledger->id.collection : 0, placement.index};
-  auto datum = core::make_datum(engine_, std::move(layout), placement.host_home, name, std::move(ledger));
+  const core::DataName name{site, directory_entry ? directory_entry->id.collection : 0, placement.index};
+  auto datum =
+      core::make_datum(engine_, std::move(layout), placement.host_home, name, std::move(directory_entry));
   datum->has_owner = placement.owner.has_value();
   datum->is_lent_elsewhere = datum->has_owner && placement.only_owner_lends && !datum->borrowed;
   return datum;
@@ -70,7 +72,7 @@ detail::Task Session::placed(detail::Task task) {
 std::vector<double> Session::speeds(const detail::Task& task) {
   for (const core::Access& access : task.accesses) checked(access.datum);
   engine_->waits().refuse_inside_task("speeds()");
-  return mpi::Snapshot{engine_->forecast(), position_.host, messenger_.get()}.speeds(task);
+  return mpi::Snapshot{engine_->cost_model(), position_.host, progress_engine_.get()}.speeds(task);
 }
 
 bool Session::spans_ranks(const detail::Task& task) const {
@@ -79,14 +81,14 @@ bool Session::spans_ranks(const detail::Task& task) const {
 }
 
 void Session::submit(const detail::Task& task, bool waits_for_room) {
-  if (lobby_->is_abandoned()) lobby_->refuse_if_abandoned();
+  if (progress_context_->is_abandoned()) progress_context_->refuse_if_abandoned();
   if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
     watch_exit(machine_.workers.size() + 1);
   bool is_plain = true;
   bool is_distributed = false;
   for (const core::Access& access : task.accesses) {
     is_distributed |= checked(access.datum).has_owner;
-    is_plain &= !core::Composer::concerns(access);
+    is_plain &= !core::TaskExpander::concerns(access);
   }
   if (task.options.rank == any_rank) return submit(placed(task));
   if (task.options.rank) check_rank(*task.options.rank);
@@ -96,13 +98,13 @@ void Session::submit(const detail::Task& task, bool waits_for_room) {
 
   // A refusal must come before anything is derived.
   if (!spans_ranks(task) && task.options.rank.value_or(rank()) == rank()) engine_->check(task);
-  engine_->composer().submit(task);
+  engine_->expander().submit(task);
 }
 
 bool Session::route(const detail::Task& task) {
   if (spans_ranks(task)) {
     const bool runs_here = distributor_->submit(task);
-    if (messenger_->needs_caller()) messenger_->step();
+    if (progress_engine_->needs_caller()) progress_engine_->step();
     return runs_here;
   }
   if (task.options.rank.value_or(rank()) != rank()) return false;
@@ -111,8 +113,8 @@ bool Session::route(const detail::Task& task) {
 }
 
 void Session::set_skipping(bool may_skip) {
-  if (lobby_->is_abandoned()) return;
-  engine_->composer().set_skipping(may_skip);
+  if (progress_context_->is_abandoned()) return;
+  engine_->expander().set_skipping(may_skip);
   if (!distributor_) return;
   may_skip ? distributor_->enter_skipping() : distributor_->leave_skipping();
 }

@@ -120,13 +120,13 @@ void Stage::seat(int rank, Platform& platform) {
   view.shares_gpus = chosen_.share_gpus != 0;
   if (!machine_.gpus.empty() && machine_.gpus.front().kind == machine_.gpus.back().kind)
     view.cuda.wanted = wanted_of(machine_.gpus.front().kind);
-  const Allotment allotment = allot(std::vector(ranks_here, view), rank - first);
+  const ResourceSet resource_set = allot(std::vector(ranks_here, view), rank - first);
 
   const double crowding = std::max(1.0, static_cast<double>(fewest_workers(ranks_here)) / machine_.cores);
   platform.cpu_pace = [this, crowding](const core::Node& task) {
     return crowding * paces_->seconds(task, hardware_[0]);
   };
-  for (const auto [number, sharing_ranks] : allotment.cuda) {
+  for (const auto [number, sharing_ranks] : resource_set.cuda) {
     const core::Hardware& whole = hardware_[1 + number];
     // The models give each kernel its share of the device, latency included, so they run one at a time.
     devices::SimulatedSpec spec{.hardware = whole, .compute_streams = 1, .is_hollow = true};
@@ -140,7 +140,7 @@ void Stage::seat(int rank, Platform& platform) {
   }
   platform.predicted = {.core = hardware_[0],
                         .machine = {.host = fmt::format("simulated node {}", node),
-                                    .cores = static_cast<int>(allotment.cores.size()),
+                                    .cores = static_cast<int>(resource_set.cores.size()),
                                     .memory = machine_.memory.value_or(std::size_t{1} << 50) / ranks_here},
                         .learner = learner_,
                         .on_end = [this](const Statistics& statistics) { add_counters(statistics); }};

@@ -18,16 +18,16 @@ namespace orrery::detail {
 class TemporaryPaths {
  public:
   /// Keeps the handler from starting on this thread, and from acting on any other.
-  class Exclusion {
+  class CommuteArbiter {
    public:
-    Exclusion() {
+    CommuteArbiter() {
       const sigset_t blocked = signal_set();
       pthread_sigmask(SIG_BLOCK, &blocked, &before_);
       lock();
     }
-    Exclusion(const Exclusion&) = delete;
-    Exclusion& operator=(const Exclusion&) = delete;
-    ~Exclusion() {
+    CommuteArbiter(const CommuteArbiter&) = delete;
+    CommuteArbiter& operator=(const CommuteArbiter&) = delete;
+    ~CommuteArbiter() {
       locked_by = 0;
       pthread_sigmask(SIG_SETMASK, &before_, nullptr);
     }
@@ -128,7 +128,7 @@ TemporaryPath::TemporaryPath(const std::filesystem::path& path, const std::funct
   // With no current folder the path becomes empty, and the caller's own use of it reports the error.
   std::error_code ignored;
   path_ = std::filesystem::absolute(path, ignored);
-  const TemporaryPaths::Exclusion exclusion;
+  const TemporaryPaths::CommuteArbiter commute_arbiter;
   TemporaryPaths::add(*this);
   try {
     create();
@@ -140,17 +140,17 @@ TemporaryPath::TemporaryPath(const std::filesystem::path& path, const std::funct
 
 TemporaryPath::~TemporaryPath() {
   if (process_ == ::getpid() && !is_kept_) TemporaryPaths::remove(path_.c_str());
-  const TemporaryPaths::Exclusion exclusion;
+  const TemporaryPaths::CommuteArbiter commute_arbiter;
   TemporaryPaths::forget(*this);
 }
 
 void TemporaryPath::keep() {
-  const TemporaryPaths::Exclusion exclusion;
+  const TemporaryPaths::CommuteArbiter commute_arbiter;
   is_kept_ = true;
 }
 
 void TemporaryPath::without_interruption(const std::function<void()>& step) {
-  const TemporaryPaths::Exclusion exclusion;
+  const TemporaryPaths::CommuteArbiter commute_arbiter;
   step();
 }
 

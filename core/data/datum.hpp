@@ -77,9 +77,9 @@ struct Copies {
 };
 
 /// What a layer above the engine keeps with a handle.
-class Annex {
+class Extension {
  public:
-  virtual ~Annex() = default;
+  virtual ~Extension() = default;
 
   /// The last handle has gone, and the node that deletes the data comes next.
   virtual void on_drop(Submission& submission, Datum& datum) = 0;
@@ -113,7 +113,7 @@ struct Datum {
   /// Workers write the lines above, and the submitter those below. Intel's cores fetch lines in pairs.
   alignas(2 * cache_line) Order order;
   Engine* engine = nullptr;
-  std::unique_ptr<Annex> annex;
+  std::unique_ptr<Extension> extension;
   /// Set once the data has parts, is one, or has been reduced into.
   std::atomic<Member*> member{nullptr};
   /// It is distributed. A single rank knows that too, so that it refuses what several would.
@@ -123,7 +123,7 @@ struct Datum {
 
   Copies copies;
   DataName name;
-  /// What a layer above remembers of data that has no annex. It belongs to the submitter.
+  /// What a layer above remembers of data that has no extension. It belongs to the submitter.
   std::any remark;
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }

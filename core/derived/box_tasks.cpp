@@ -76,7 +76,7 @@ void write_identity(const Binding& to, const Flaws& flaws, const detail::Reducer
 void copy_box(const Cause& cause, Region from, Region to, const Box& box, Rest rest) {
   const std::optional<int> sender = cause.router.owner(from.datum);
   if (!sender || sender == cause.router.owner(to.datum)) return copy_directly(cause, from, to, box, rest);
-  const auto parcel = cause.router.create(from.datum.layout->twin(box.extents()), sender);
+  const auto parcel = cause.router.create(from.datum.layout->clone_shape(box.extents()), sender);
   copy_directly(cause, from, {*parcel, box}, box, Rest::replaced);
   copy_directly(cause, {*parcel, box}, to, box, rest);
   cause.router.drop_copies(*parcel, cause.site);

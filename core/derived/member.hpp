@@ -14,12 +14,12 @@
 
 namespace orrery::core {
 
-class Family;
+class PartitionTree;
 struct Partition;
 
 /// A handle, or a part of one at any depth. Its boxes are in the indexes of the whole handle.
 struct Member {
-  Family* family;
+  PartitionTree* tree;
   Datum* datum;
   /// Both are null for the root.
   Partition* partition;
@@ -28,7 +28,7 @@ struct Member {
   /// What it shows, and what it writes: the former without the halos.
   Box box;
   Box own;
-  /// On the family's clock; 0 is never.
+  /// On the partition tree's clock; 0 is never.
   std::uint64_t written_at = 0;
   std::uint64_t updated_at = 0;
   bool has_contents = false;
@@ -40,7 +40,7 @@ struct Member {
   std::list<Partition> splits;
 
   bool overlaps(const Member& other) const {
-    return this == &other || (family == other.family && own.meets(other.own));
+    return this == &other || (tree == other.tree && own.meets(other.own));
   }
 };
 
@@ -62,7 +62,7 @@ struct Partition {
   std::vector<Member> parts;
   /// The calls of `split` whose parts the program still has.
   std::size_t references = 0;
-  /// While the family keeps the split, when it was last asked for or written; otherwise 0.
+  /// While the partition tree keeps the split, when it was last asked for or written; otherwise 0.
   std::uint64_t kept_at = 0;
 };
 

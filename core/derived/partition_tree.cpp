@@ -1,4 +1,4 @@
-// How a family keeps its members consistent.
+// How a partition tree keeps its members consistent.
 
 #include "derived/partition_tree.hpp"
 
@@ -12,11 +12,11 @@
 
 namespace orrery::core {
 
-bool Family::is_distributed() const { return has_distributed_parts_ || root_.datum->has_owner; }
+bool PartitionTree::is_distributed() const { return has_distributed_parts_ || root_.datum->has_owner; }
 
-bool Family::has_host_home() const { return root_.datum->host_home || root_.datum->is_lent_elsewhere; }
+bool PartitionTree::has_host_home() const { return root_.datum->host_home || root_.datum->is_lent_elsewhere; }
 
-Family::Plan Family::plan_copies(const Member& member, const Box& box, std::uint64_t since) {
+PartitionTree::Plan PartitionTree::plan_copies(const Member& member, const Box& box, std::uint64_t since) {
   std::vector<const Member*> writers{&member};
   writers.insert(writers.end(), member.neighbours.begin(), member.neighbours.end());
   std::erase_if(writers, [&](const Member* writer) { return writer->written_at <= since; });
@@ -43,18 +43,20 @@ Family::Plan Family::plan_copies(const Member& member, const Box& box, std::uint
   return plan;
 }
 
-bool Family::is_outdated(const Member& member) {
+bool PartitionTree::is_outdated(const Member& member) {
   return !member.has_contents || !plan_copies(member, member.box, member.updated_at).is_empty();
 }
 
-bool Family::holds_values(const Member& member) {
+bool PartitionTree::holds_values(const Member& member) {
   return member.written_at != 0 && !member.own.is_empty() &&
          !plan_copies(member, member.own, member.written_at).replaces_all;
 }
 
-bool Family::is_up_to_date(const Member& member) const { return reducing_.empty() && !is_outdated(member); }
+bool PartitionTree::is_up_to_date(const Member& member) const {
+  return reducing_.empty() && !is_outdated(member);
+}
 
-void Family::copy_in(const Cause& cause, Member& member) const {
+void PartitionTree::copy_in(const Cause& cause, Member& member) const {
   // Whatever is older than the last update is here already.
   Plan plan = plan_copies(member, member.box, member.updated_at);
   const Region to{*member.datum, member.box};
@@ -76,12 +78,12 @@ void Family::copy_in(const Cause& cause, Member& member) const {
   member.updated_at = clock_;
 }
 
-void Family::update(const Cause& cause, Member& member) {
+void PartitionTree::update(const Cause& cause, Member& member) {
   end_reductions(cause);
   if (is_split() && member.updated_at != clock_) copy_in(cause, member);
 }
 
-void Family::note_write(Member& member, bool is_discard) {
+void PartitionTree::note_write(Member& member, bool is_discard) {
   // Until the first split, the owner may write the data by itself and ranks may skip tasks on it, so a note
   // would not be the same on all ranks.
   if (!is_split()) return;
@@ -93,13 +95,13 @@ void Family::note_write(Member& member, bool is_discard) {
   member.has_contents = true;
 }
 
-void Family::free_contents(const Cause& cause, Member& part) {
+void PartitionTree::free_contents(const Cause& cause, Member& part) {
   cause.router.free_contents(*part.datum, cause.site);
   part.has_contents = false;
   part.written_at = part.updated_at = 0;
 }
 
-void Family::free_obsolete(const Cause& cause, const Member& member) {
+void PartitionTree::free_obsolete(const Cause& cause, const Member& member) {
   for (Member* other : member.neighbours) {
     const bool is_obsolete = other->has_contents && other->owned && other->written_at < member.written_at &&
                              member.own.contains(other->box);
@@ -107,7 +109,7 @@ void Family::free_obsolete(const Cause& cause, const Member& member) {
   }
 }
 
-void Family::end_reductions(const Cause& cause) {
+void PartitionTree::end_reductions(const Cause& cause) {
   for (Member* member : std::exchange(reducing_, {})) {
     if (is_split()) {
       copy_in(cause, *member);
@@ -119,14 +121,14 @@ void Family::end_reductions(const Cause& cause) {
   }
 }
 
-void Family::make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer) {
+void PartitionTree::make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer) {
   if (member.reduction && &member.reduction->reducer() == &reducer) return;
   const auto interferes = [&](const Member* other) { return other->overlaps(member); };
   if (std::ranges::any_of(reducing_, interferes)) end_reductions(cause);
 }
 
-Datum& Family::reduce(const Cause& cause, Member& member, const detail::Reducer& reducer,
-                      std::optional<int> rank) {
+Datum& PartitionTree::reduce(const Cause& cause, Member& member, const detail::Reducer& reducer,
+                             std::optional<int> rank) {
   if (!member.reduction) {
     member.reduction.emplace(reducer, cause.site);
     reducing_.push_back(&member);
@@ -135,9 +137,11 @@ Datum& Family::reduce(const Cause& cause, Member& member, const detail::Reducer&
   return member.reduction->next_accumulator(cause.router, *member.datum, rank);
 }
 
-void Family::settle(const Cause& cause) { has_host_home() ? update(cause, root_) : end_reductions(cause); }
+void PartitionTree::settle(const Cause& cause) {
+  has_host_home() ? update(cause, root_) : end_reductions(cause);
+}
 
-bool Family::is_settled() const {
+bool PartitionTree::is_settled() const {
   return reducing_.empty() && (root_.updated_at == clock_ || !has_host_home());
 }
 

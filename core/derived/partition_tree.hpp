@@ -15,15 +15,16 @@ namespace orrery::core {
 /// it last has the true value. Before a member is read, tasks copy in what others have written since it was
 /// last updated. That one rule splits, rejoins and exchanges halos, for any number of views at once.
 ///
-/// The family *keeps* the latest few splits of each member. Only those hold true values, and only those are
-/// given out again. Any other lives while the program has one of its parts. Ranks drop parts at different
-/// moments, so a drop never changes which tasks are derived: that follows from collective calls alone.
-class Family {
+/// The partition tree *keeps* the latest few splits of each member. Only those hold true values, and only
+/// those are given out again. Any other lives while the program has one of its parts. Ranks drop parts at
+/// different moments, so a drop never changes which tasks are derived: that follows from collective calls
+/// alone.
+class PartitionTree {
  public:
-  explicit Family(Datum& root);
-  Family(const Family&) = delete;
-  Family& operator=(const Family&) = delete;
-  ~Family();
+  explicit PartitionTree(Datum& root);
+  PartitionTree(const PartitionTree&) = delete;
+  PartitionTree& operator=(const PartitionTree&) = delete;
+  ~PartitionTree();
 
   Member& root() { return root_; }
   /// Whether it has ever had parts.
@@ -53,7 +54,7 @@ class Family {
   void settle(const Cause& cause);
   bool is_settled() const;
 
-  /// For the composer: the family's place among the unsettled ones, or 0.
+  /// For the task expander: the partition tree's place among the unsettled ones, or 0.
   std::uint64_t unsettled_since = 0;
 
  private:

@@ -1,4 +1,4 @@
-// How a family gains and loses parts.
+// How a partition tree gains and loses parts.
 
 #include <fmt/format.h>
 
@@ -43,8 +43,8 @@ std::vector<std::int64_t> sizes_of(const Split& how, std::int64_t extent) {
 
 }  // namespace
 
-Family::Family(Datum& root)
-    : root_{.family = this,
+PartitionTree::PartitionTree(Datum& root)
+    : root_{.tree = this,
             .datum = &root,
             .box = Box::of(root.layout->extents()),
             .own = Box::of(root.layout->extents()),
@@ -54,14 +54,14 @@ Family::Family(Datum& root)
   root.member = &root_;
 }
 
-Family::~Family() {
-  // So that dropping a part is not taken for dropping the family.
+PartitionTree::~PartitionTree() {
+  // So that dropping a part is not taken for dropping the partition tree.
   root_.datum->member = nullptr;
   for (Partition& partition : root_.splits)
     for_each_part(partition, [](const Member& part) { part.datum->member = nullptr; });
 }
 
-Partition& Family::split(const Cause& cause, Member& parent, const Split& how) {
+Partition& PartitionTree::split(const Cause& cause, Member& parent, const Split& how) {
   if (how.axis < 0 || how.axis >= std::ssize(parent.own.low)) {
     throw UsageError{
         fmt::format("data with {} axes cannot be split along axis {}", parent.own.low.size(), how.axis)};
@@ -78,7 +78,7 @@ Partition& Family::split(const Cause& cause, Member& parent, const Split& how) {
   return partition;
 }
 
-Partition& Family::add_split(Router& router, Member& parent, Partition::Key key) {
+Partition& PartitionTree::add_split(Router& router, Member& parent, Partition::Key key) {
   Partition& partition = parent.splits.emplace_back(Partition{&parent, std::move(key)});
   const auto& [sizes, axis, halo, owners] = partition.key;
   has_distributed_parts_ |= !owners.empty();
@@ -86,7 +86,7 @@ Partition& Family::add_split(Router& router, Member& parent, Partition::Key key)
   const std::int64_t end = root_.box.high[axis];
   std::int64_t offset = 0;
   for (const std::int64_t size : sizes) {
-    Member part{.family = this, .partition = &partition, .box = parent.box, .own = parent.own};
+    Member part{.tree = this, .partition = &partition, .box = parent.box, .own = parent.own};
     const std::int64_t low = part.own.low[axis] += offset;
     const std::int64_t high = part.own.high[axis] = low + size;
     part.cut = {offset, size, std::min(halo, low), std::min(halo, end - high)};
@@ -94,7 +94,7 @@ Partition& Family::add_split(Router& router, Member& parent, Partition::Key key)
     part.box.high[axis] = high + part.cut.after;
     const auto owner =
         owners.empty() ? router.owner(*parent.datum) : owners[partition.parts.size() % owners.size()];
-    part.owned = router.create(parent.datum->layout->twin(part.box.extents()), owner);
+    part.owned = router.create(parent.datum->layout->clone_shape(part.box.extents()), owner);
     part.datum = part.owned.get();
     part.datum->name.made_at = root_.datum->name.made_at;
     Member& added = partition.parts.emplace_back(std::move(part));
@@ -105,7 +105,7 @@ Partition& Family::add_split(Router& router, Member& parent, Partition::Key key)
   return partition;
 }
 
-void Family::link_neighbours(Partition& partition) {
+void PartitionTree::link_neighbours(Partition& partition) {
   Member* const first = partition.parts.data();
   Member* const end = first + partition.parts.size();
   const int axis = partition.key.axis;
@@ -124,11 +124,11 @@ void Family::link_neighbours(Partition& partition) {
   for (Partition& any : root_.splits) for_each_part(any, link);
 }
 
-void Family::keep(Partition* partition) {
+void PartitionTree::keep(Partition* partition) {
   for (; partition != nullptr; partition = partition->parent->partition) partition->kept_at = ++splits_used_;
 }
 
-void Family::make_room_for_split(const Cause& cause, Member& parent) {
+void PartitionTree::make_room_for_split(const Cause& cause, Member& parent) {
   std::vector<Partition*> kept;
   for (Partition& partition : parent.splits) {
     if (partition.kept_at != 0) kept.push_back(&partition);
@@ -138,7 +138,7 @@ void Family::make_room_for_split(const Cause& cause, Member& parent) {
   for (; kept.size() >= most_kept_splits; kept.pop_back()) stop_keeping(cause, *kept.back());
 
   // A part that several later writers have replaced between them has escaped `free_obsolete`. Only in a
-  // rank-local family may a drop have a say, since it changes which copies are derived later.
+  // rank-local partition tree may a drop have a say, since it changes which copies are derived later.
   const auto is_useless = [&](const Member& part) {
     return (part.partition->references == 0 && !is_distributed()) || is_outdated(part);
   };
@@ -150,7 +150,7 @@ void Family::make_room_for_split(const Cause& cause, Member& parent) {
   }
 }
 
-void Family::stop_keeping(const Cause& cause, Partition& partition) {
+void PartitionTree::stop_keeping(const Cause& cause, Partition& partition) {
   std::uint64_t last_write = 0;
   std::vector<Partition*> below;
   for_each_part(partition, [&](Member& part) {
@@ -169,7 +169,7 @@ void Family::stop_keeping(const Cause& cause, Partition& partition) {
 
 /// The root takes the place of every writer up to that time, so members that were updated since are
 /// unaffected.
-void Family::move_values_to_root(const Cause& cause, std::uint64_t written_until) {
+void PartitionTree::move_values_to_root(const Cause& cause, std::uint64_t written_until) {
   update(cause, root_);
   for (Partition& partition : root_.splits) {
     for_each_part(partition, [&](Member& part) {
@@ -180,12 +180,12 @@ void Family::move_values_to_root(const Cause& cause, std::uint64_t written_until
   root_.is_discarded = false;
 }
 
-void Family::release(Partition& partition) {
+void PartitionTree::release(Partition& partition) {
   --partition.references;
   erase_if_unused(partition);
 }
 
-void Family::erase_if_unused(Partition& partition) {
+void PartitionTree::erase_if_unused(Partition& partition) {
   if (partition.references != 0 || partition.kept_at != 0) return;
   std::vector<Member*> neighbours;
   for (const Member& part : partition.parts) {

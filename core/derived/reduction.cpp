@@ -11,7 +11,7 @@ Datum& Reduction::next_accumulator(Router& router, const Datum& target, std::opt
   auto& [accumulators, tasks] = by_rank_[rank];
   const std::size_t lane = tasks++ % router.widest_rank();
   if (lane == accumulators.size()) {
-    accumulators.push_back(router.create(target.layout->twin(), rank));
+    accumulators.push_back(router.create(target.layout->clone_shape(), rank));
     auto clear = [reducer = reducer_](const detail::Binding* operands) {
       reducer->set_identity(operands[0]);
     };

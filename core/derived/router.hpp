@@ -19,7 +19,7 @@ class Router {
   /// Returns whether it runs on this rank.
   virtual bool route(const detail::Task& task) = 0;
   virtual std::shared_ptr<Datum> create(std::unique_ptr<detail::Layout> layout, std::optional<int> owner) = 0;
-  /// Deletes a datum whose deletion the composer has put off.
+  /// Deletes a datum whose deletion the task expander has put off.
   virtual void destroy(Datum& datum) = 0;
   /// As a discard, which ranks that have dropped the datum leave out.
   virtual void free_contents(Datum& datum, std::source_location site) = 0;

@@ -15,8 +15,8 @@ constexpr std::size_t least_orphan_bytes = 16 << 10;
 void before_use(const Cause& cause, Access access) {
   Member* member = access.datum->member;
   if (member == nullptr) return;
-  includes(access.mode, Mode::read) ? member->family->update(cause, *member)
-                                    : member->family->end_reductions(cause);
+  includes(access.mode, Mode::read) ? member->tree->update(cause, *member)
+                                    : member->tree->end_reductions(cause);
 }
 
 void after_use(const Cause& cause, std::span<const Access> accesses) {
@@ -25,43 +25,43 @@ void after_use(const Cause& cause, std::span<const Access> accesses) {
   };
   for (const Access& access : accesses) {
     if (Member* member = written(access))
-      member->family->note_write(*member, includes(access.mode, Mode::discard));
+      member->tree->note_write(*member, includes(access.mode, Mode::discard));
   }
   for (const Access& access : accesses) {
-    if (const Member* member = written(access)) Family::free_obsolete(cause, *member);
+    if (const Member* member = written(access)) PartitionTree::free_obsolete(cause, *member);
   }
 }
 
 }  // namespace
 
-void Composer::set_router(Router* router) {
+void TaskExpander::set_router(Router* router) {
   const std::scoped_lock lock{mutex_};
   destroy_orphans();
   router_ = router;
 }
 
-Member& Composer::member_of(Datum& datum) {
+Member& TaskExpander::member_of(Datum& datum) {
   if (Member* member = datum.member) return *member;
-  return families_.try_emplace(&datum, datum).first->second.root();
+  return trees_.try_emplace(&datum, datum).first->second.root();
 }
 
-void Composer::review(Family& family) {
-  if (family.is_settled()) {
-    unsettled_.erase(std::exchange(family.unsettled_since, 0));
-  } else if (family.unsettled_since == 0) {
-    family.unsettled_since = ++unsettlings_;
-    unsettled_.emplace(unsettlings_, &family);
+void TaskExpander::review(PartitionTree& tree) {
+  if (tree.is_settled()) {
+    unsettled_.erase(std::exchange(tree.unsettled_since, 0));
+  } else if (tree.unsettled_since == 0) {
+    tree.unsettled_since = ++unsettlings_;
+    unsettled_.emplace(unsettlings_, &tree);
   }
 }
 
-void Composer::check(const detail::Task& task) {
+void TaskExpander::check(const detail::Task& task) {
   for (const Access& access : task.accesses) {
     if (access.mode == Mode::scratch || !concerns(access)) continue;
     const Member& member = member_of(*access.datum);
     const bool reduces = access.mode == Mode::reduce;
-    if (member.family->is_distributed()) {
+    if (member.tree->is_distributed()) {
       router_->check_collective("submitting a task on distributed data");
-      if (skipping_scopes_ != 0 && (reduces || member.family->is_split())) {
+      if (skipping_scopes_ != 0 && (reduces || member.tree->is_split())) {
         throw UsageError{
             "distributed data cannot be used in parts, or reduced into, while ranks may skip tasks"};
       }
@@ -76,7 +76,7 @@ void Composer::check(const detail::Task& task) {
   }
 }
 
-void Composer::submit(const detail::Task& task) {
+void TaskExpander::submit(const detail::Task& task) {
   const std::scoped_lock lock{mutex_};
   check(task);
   const Cause cause{*router_, task.site, task.options.priority};
@@ -84,124 +84,125 @@ void Composer::submit(const detail::Task& task) {
   detail::Task plain = task;
   plain.accesses = accesses;
 
-  std::vector<Family*> families;
+  std::vector<PartitionTree*> trees;
   for (const Access& access : accesses) {
     const Member* member = access.datum->member;
     if (member == nullptr || access.mode == Mode::scratch) continue;
-    families.push_back(member->family);
-    access.mode == Mode::reduce ? member->family->make_way(cause, *member, *access.reducer)
+    trees.push_back(member->tree);
+    access.mode == Mode::reduce ? member->tree->make_way(cause, *member, *access.reducer)
                                 : before_use(cause, access);
   }
   std::vector<std::shared_ptr<Datum>> scratch;
   for (Access& access : accesses) {
     if (access.mode == Mode::scratch) {
-      access.datum = scratch.emplace_back(router_->create(access.datum->layout->twin(), std::nullopt)).get();
+      access.datum =
+          scratch.emplace_back(router_->create(access.datum->layout->clone_shape(), std::nullopt)).get();
     } else if (access.mode == Mode::reduce) {
       const bool is_distributed = access.datum->has_owner;
       if (is_distributed) plain.options.rank = router_->rank_for(task);
       Member& target = member_of(*access.datum);
-      access = {&target.family->reduce(cause, target, *access.reducer,
-                                       is_distributed ? plain.options.rank : std::nullopt),
+      access = {&target.tree->reduce(cause, target, *access.reducer,
+                                     is_distributed ? plain.options.rank : std::nullopt),
                 Mode::commute};
-      review(*target.family);
+      review(*target.tree);
     }
   }
   if (!router_->route(plain)) {
     // Rank-local data is written only where the task runs.
     std::erase_if(accesses, [&](const Access& access) {
       const Member* member = access.datum->member;
-      return member == nullptr || !member->family->is_distributed();
+      return member == nullptr || !member->tree->is_distributed();
     });
   }
   after_use(cause, accesses);
-  for (Family* family : families) review(*family);
+  for (PartitionTree* tree : trees) review(*tree);
 }
 
-Partition& Composer::split(Datum& parent, const Split& how) {
+Partition& TaskExpander::split(Datum& parent, const Split& how) {
   const std::scoped_lock lock{mutex_};
   if (router_ == nullptr) throw UsageError{"the handle's runtime has ended"};
   Member& member = member_of(parent);
-  Family& family = *member.family;
-  const bool was_distributed = family.is_distributed();
+  PartitionTree& tree = *member.tree;
+  const bool was_distributed = tree.is_distributed();
   if (was_distributed || !how.owners.empty()) router_->check_collective("splitting distributed data");
-  Partition& partition = family.split({*router_, parent.name.made_at}, member, how);
-  // While the family was rank-local, it may have taken another place on each rank.
-  if (family.is_distributed() != was_distributed) unsettled_.erase(std::exchange(family.unsettled_since, 0));
-  review(family);
+  Partition& partition = tree.split({*router_, parent.name.made_at}, member, how);
+  // While the partition tree was rank-local, it may have taken another place on each rank.
+  if (tree.is_distributed() != was_distributed) unsettled_.erase(std::exchange(tree.unsettled_since, 0));
+  review(tree);
   return partition;
 }
 
-void Composer::release(Partition& partition) {
+void TaskExpander::release(Partition& partition) {
   const std::scoped_lock lock{mutex_};
-  Family::release(partition);
+  PartitionTree::release(partition);
 }
 
-Composer::Lock Composer::prepare(Access access, std::source_location site) {
+TaskExpander::Lock TaskExpander::prepare(Access access, std::source_location site) {
   if (!concerns(access)) return {};
   Lock lock{mutex_};
-  Family& family = *member_of(*access.datum).family;
-  if (family.is_distributed()) router_->check_collective("moving distributed data");
+  PartitionTree& tree = *member_of(*access.datum).tree;
+  if (tree.is_distributed()) router_->check_collective("moving distributed data");
   before_use({*router_, site}, access);
   after_use({*router_, site}, {&access, 1});
-  review(family);
+  review(tree);
   return lock;
 }
 
-std::optional<Composer::Lock> Composer::prepare_alone(Access access, std::source_location site) {
+std::optional<TaskExpander::Lock> TaskExpander::prepare_alone(Access access, std::source_location site) {
   if (!concerns(access)) return Lock{};
   Lock lock{mutex_};
   const Member& member = *access.datum->member;
-  const Family& family = *member.family;
-  if (!family.is_distributed()) return prepare(access, site);
-  if (!family.is_up_to_date(member) || (family.is_split() && includes(access.mode, Mode::write)))
+  const PartitionTree& tree = *member.tree;
+  if (!tree.is_distributed()) return prepare(access, site);
+  if (!tree.is_up_to_date(member) || (tree.is_split() && includes(access.mode, Mode::write)))
     return std::nullopt;
   return lock;
 }
 
-void Composer::prepare_wait() {
+void TaskExpander::prepare_wait() {
   const std::scoped_lock lock{mutex_};
   while (!unsettled_.empty()) {
-    Family& family = *unsettled_.begin()->second;
-    family.settle({*router_, family.root().datum->name.made_at});
-    review(family);
+    PartitionTree& tree = *unsettled_.begin()->second;
+    tree.settle({*router_, tree.root().datum->name.made_at});
+    review(tree);
   }
   destroy_orphans();
   orphans_ = {};
 }
 
-bool Composer::has_unsettled() {
+bool TaskExpander::has_unsettled() {
   const std::scoped_lock lock{mutex_};
   return !unsettled_.empty();
 }
 
-void Composer::set_skipping(bool may_skip) {
+void TaskExpander::set_skipping(bool may_skip) {
   const std::scoped_lock lock{mutex_};
   skipping_scopes_ += may_skip ? 1 : -1;
   for (auto entry = unsettled_.begin(); may_skip && entry != unsettled_.end();) {
-    Family& family = *entry++->second;
-    if (!family.is_distributed()) continue;
-    family.end_reductions({*router_, family.root().datum->name.made_at});
-    review(family);
+    PartitionTree& tree = *entry++->second;
+    if (!tree.is_distributed()) continue;
+    tree.end_reductions({*router_, tree.root().datum->name.made_at});
+    review(tree);
   }
 }
 
-bool Composer::forget(Datum& root, bool keeps_contents) {
+bool TaskExpander::forget(Datum& root, bool keeps_contents) {
   const std::scoped_lock lock{mutex_};
-  Family& family = *root.member.load()->family;
+  PartitionTree& tree = *root.member.load()->tree;
   if (router_ != nullptr) {
     if (keeps_contents || root.is_lent_elsewhere) {
-      family.update({*router_, root.name.made_at}, family.root());
-    } else if (family.is_distributed() && !family.is_settled() && adopt_orphan(root)) {
+      tree.update({*router_, root.name.made_at}, tree.root());
+    } else if (tree.is_distributed() && !tree.is_settled() && adopt_orphan(root)) {
       return false;
     }
   }
-  erase(family);
+  erase(tree);
   return true;
 }
 
 /// A loop that never waits must not pile orphans up. Past the bound none is kept until the next wait, so
 /// ranks that drop the same handles agree in whatever order they drop them.
-bool Composer::adopt_orphan(Datum& root) {
+bool TaskExpander::adopt_orphan(Datum& root) {
   ++orphans_.count;
   orphans_.bytes += std::max(root.layout->declared_bytes(), least_orphan_bytes);
   if (orphans_.count > 1 && orphans_.bytes > most_orphan_bytes) {
@@ -212,16 +213,16 @@ bool Composer::adopt_orphan(Datum& root) {
   return true;
 }
 
-void Composer::destroy_orphans() {
+void TaskExpander::destroy_orphans() {
   for (Datum* root : std::exchange(orphans_.roots, {})) {
-    erase(*root->member.load()->family);
+    erase(*root->member.load()->tree);
     router_->destroy(*root);
   }
 }
 
-void Composer::erase(Family& family) {
-  unsettled_.erase(family.unsettled_since);
-  families_.erase(family.root().datum);
+void TaskExpander::erase(PartitionTree& tree) {
+  unsettled_.erase(tree.unsettled_since);
+  trees_.erase(tree.root().datum);
 }
 
 }  // namespace orrery::core

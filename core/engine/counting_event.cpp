@@ -6,18 +6,18 @@
 
 namespace orrery::core {
 
-bool Milestone::keeps_waiting(std::uint64_t count) {
+bool CountingEvent::keeps_waiting(std::uint64_t count) {
   if (count_ >= count) return false;
   is_watched_ = true;
   return count_ < count;
 }
 
-void Milestone::promise(NodeRef source) {
+void CountingEvent::promise(NodeRef source) {
   state_.source = source;
   for (const Kept& kept : kept_) kept.gate->arguments_as<Gate>().source = source;
 }
 
-void Milestone::reach(Engine& engine) {
+void CountingEvent::reach(Engine& engine) {
   const std::uint64_t reached = ++count_;
   if (!is_watched_) return;
   {
@@ -27,11 +27,11 @@ void Milestone::reach(Engine& engine) {
       return kept.count <= reached;
     });
   }
-  engine.lobby().notify();
+  engine.progress_context().notify();
 }
 
-void Milestone::wait(Engine& engine, std::uint64_t count, std::string_view call,
-                     Waits::OnTrouble on_trouble) {
+void CountingEvent::wait(Engine& engine, std::uint64_t count, std::string_view call,
+                         Waits::OnTrouble on_trouble) {
   const Node* awaited = nullptr;
   {
     const Submission lock{engine};

@@ -14,13 +14,13 @@ class Engine;
 
 /// Counts how often something has happened: a task has ended, or the program has said so. Tasks may wait for
 /// a count before whatever brings it about exists. Any thread may call it.
-class Milestone {
+class CountingEvent {
  public:
   /// For messages; the noun has static lifetime.
-  Milestone(const char* noun, std::uint64_t number) : state_{noun, number} {}
+  CountingEvent(const char* noun, std::uint64_t number) : state_{noun, number} {}
 
   std::uint64_t count() const { return count_.load(); }
-  /// The milestone must outlive the call.
+  /// The counting event must outlive the call.
   void reach(Engine& engine);
   /// Blocks the program's thread, in `call`.
   void wait(Engine& engine, std::uint64_t count, std::string_view call, Waits::OnTrouble on_trouble);

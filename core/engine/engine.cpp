@@ -51,22 +51,24 @@ void clear(Node& node) {
 Engine::Engine(EngineParts parts)
     : ranks_{parts.ranks},
       is_predicted_{parts.is_predicted},
-      lobby_{std::move(parts.lobby)},
+      progress_context_{std::move(parts.progress_context)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts, accelerators_)},
       cpus_{parts.cpus.size()},
 
-      coherence_{
-          devices_of(accelerators_),
-          parts.host_limit,
-          {.device =
-               [this](std::size_t device) { scheduler_.bell(static_cast<WorkerId>(cpus_ + device)).ring(); },
-           .spiller = [this] { spiller_->bell().ring(); }},
-          parts.is_predicted},
-      forecast_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
-      recorder_{parts.has_recorder ? std::make_unique<Recorder>(forecast_, coherence_, lobby_->driver())
-                                   : nullptr},
-      scheduler_{forecast_, parts.make_policy},
+      coherence_{devices_of(accelerators_),
+                 parts.host_limit,
+                 {.device =
+                      [this](std::size_t device) {
+                        scheduler_.event_count(static_cast<WorkerId>(cpus_ + device)).notify_one();
+                      },
+                  .spiller = [this] { spiller_->event_count().notify_one(); }},
+                 parts.is_predicted},
+      cost_model_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
+      recorder_{parts.has_recorder
+                    ? std::make_unique<Recorder>(cost_model_, coherence_, progress_context_->driver())
+                    : nullptr},
+      scheduler_{cost_model_, parts.make_policy},
       failures_{parts.rank},
       waits_{worker_context(),
              workers_,
@@ -89,31 +91,32 @@ Engine::Engine(EngineParts parts)
                                                     *accelerators_[number - cpus_].device, number - cpus_));
     }
   }
-  lobby_->set_crowding([this] { return std::ranges::all_of(workers_, &EngineWorker::is_busy); });
+  progress_context_->set_crowding([this] { return std::ranges::all_of(workers_, &EngineWorker::is_busy); });
   try {
     if (parts.host_limit) {
       spiller_.emplace(worker_context(), std::move(parts.spill_file));
-      lobby_->driver().start({.stepper = &*spiller_, .bell = &spiller_->bell(), .helper = true});
+      progress_context_->driver().start(
+          {.pollable = &*spiller_, .event_count = &spiller_->event_count(), .helper = true});
     }
     for (std::size_t number = 0; number < workers_.size(); ++number) {
-      lobby_->driver().start(
-          {.stepper = workers_[number].get(),
-           .bell = &scheduler_.bell(static_cast<WorkerId>(number)),
+      progress_context_->driver().start(
+          {.pollable = workers_[number].get(),
+           .event_count = &scheduler_.event_count(static_cast<WorkerId>(number)),
            .place = number < cpus_ ? parts.cpus[number].place : accelerators_[number - cpus_].place,
            .worker = static_cast<int>(number)});
     }
   } catch (...) {
-    lobby_->driver().stop();
-    lobby_->set_crowding({});
+    progress_context_->driver().stop();
+    progress_context_->set_crowding({});
     throw;
   }
 }
 
 WorkerContext Engine::worker_context() {
-  return {*this, scheduler_, coherence_, failures_, forecast_, *lobby_, recorder_.get()};
+  return {*this, scheduler_, coherence_, failures_, cost_model_, *progress_context_, recorder_.get()};
 }
 
-Engine::~Engine() { lobby_->set_crowding({}); }
+Engine::~Engine() { progress_context_->set_crowding({}); }
 
 Statistics Engine::statistics() const {
   Statistics statistics;
@@ -184,7 +187,7 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
   failures_.settle(node, failure);
   if (node.announced) coherence_.withdraw(node);
   if (node.has_hooks) node.kernel->hooks->on_finish(node);
-  if (node.turns != Node::Turns::none) exclusion_.leave(node, ready);
+  if (node.turns != Node::Turns::none) commute_arbiter_.leave(node, ready);
   if (!node.has_hooks) clear(node);
   Graph::finish(node, ready);
   // A node with hooks goes behind its successors, to be called back once they have been dispatched.
@@ -200,7 +203,7 @@ void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node
       finished.push(*node);
       continue;
     }
-    if (node->turns != Node::Turns::none && !exclusion_.enter(*node)) continue;
+    if (node->turns != Node::Turns::none && !commute_arbiter_.enter(*node)) continue;
     if (recorder_) recorder_->ready(*node);
     if (node->has_hooks) node->kernel->hooks->on_ready(*node);
     if (node->places == 0) {
@@ -237,14 +240,14 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
 }
 
 FailurePtr Engine::run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
-                               Crew* crew) const {
+                               ThreadTeam* thread_team) const {
   // A front end with hooks keeps its books around the kernel, and leaves that out itself.
   if (is_predicted_ && task.role == detail::Role::user && !task.has_hooks) return nullptr;
   ORRERY_ASSERT(must_not_block() && (task.role != detail::Role::user || !Deferral::is_in_force()));
   bindings.clear();
   for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
   try {
-    task.kernel->run(task.call(worker, crew, bindings.data()));
+    task.kernel->run(task.call(worker, thread_team, bindings.data()));
   } catch (...) {
     return failures_.make(task, std::current_exception());
   }

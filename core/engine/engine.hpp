@@ -25,7 +25,7 @@ class KernelThreads;
 
 /// Everything that one rank's engine is made of.
 struct EngineParts {
-  std::shared_ptr<Lobby> lobby;
+  std::shared_ptr<ProgressContext> progress_context;
   int rank = 0;
   int ranks = 1;
   struct Cpu {
@@ -65,7 +65,8 @@ struct EngineParts {
 /// Any thread may call it.
 class Engine final : public Dispatcher {
  public:
-  /// Starts the workers on the lobby's driver, which must be stopped before the engine is destroyed.
+  /// Starts the workers on the progress context's driver, which must be stopped before the engine is
+  /// destroyed.
   explicit Engine(EngineParts parts);
   ~Engine();
 
@@ -75,7 +76,8 @@ class Engine final : public Dispatcher {
 
   /// Throws UsageError if the task could never run on this rank; otherwise returns where it can.
   Places check(const detail::Task& task) const;
-  /// It does not wait for room in the window, and takes only tasks that the composer has no concern with.
+  /// It does not wait for room in the window, and takes only tasks that the task expander has no concern
+  /// with.
   void submit(const detail::Task& task);
 
   /// Brings an action's operands to the host, and then calls `Action::on_host`.
@@ -86,12 +88,12 @@ class Engine final : public Dispatcher {
   bool must_not_block() const { return waits_.must_not_block(); }
 
   Waits& waits() { return waits_; }
-  Composer& composer() { return composer_; }
+  TaskExpander& expander() { return expander_; }
   Failures& failures() { return failures_; }
   Coherence& coherence() { return coherence_; }
   Scheduler& scheduler() { return scheduler_; }
-  const Forecast& forecast() const { return forecast_; }
-  Lobby& lobby() const { return *lobby_; }
+  const CostModel& cost_model() const { return cost_model_; }
+  ProgressContext& progress_context() const { return *progress_context_; }
   /// Null if the host's memory has no limit.
   Spiller* spiller() { return spiller_ ? &*spiller_ : nullptr; }
   /// Null unless statistics or a trace have been asked for.
@@ -103,7 +105,7 @@ class Engine final : public Dispatcher {
 
   void start(NodeList& ready, NodeList& finished) override;
   FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
-                         Crew* crew) const override;
+                         ThreadTeam* thread_team) const override;
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
               Node** kept) override;
   void recycle(NodeList& finished) override;
@@ -118,21 +120,21 @@ class Engine final : public Dispatcher {
 
   int ranks_;
   bool is_predicted_;
-  std::shared_ptr<Lobby> lobby_;
+  std::shared_ptr<ProgressContext> progress_context_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
   std::size_t cpus_;
   Waits::Workers workers_;
   Coherence coherence_;
-  Forecast forecast_;
+  CostModel cost_model_;
   std::unique_ptr<Recorder> recorder_;
   Scheduler scheduler_;
   Failures failures_;
   alignas(cache_line) SpinLock submission_lock_;
   Graph graph_;
   Waits waits_;
-  Exclusion exclusion_;
-  Composer composer_;
+  CommuteArbiter commute_arbiter_;
+  TaskExpander expander_;
   std::optional<Spiller> spiller_;
 };
 

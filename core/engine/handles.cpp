@@ -54,7 +54,7 @@ class Deletion final : public Action {
     engine->waits().remove_garbage(garbage);
     if (done != nullptr) {
       *done = true;
-      engine->lobby().notify();
+      engine->progress_context().notify();
     }
     return true;
   }
@@ -73,7 +73,7 @@ std::size_t count_as_garbage(Datum& datum) {
   const bool is_scratch = order.writer.serial == order.newest_user && order.writer.unfinished() &&
                           order.writer.node->operands[order.newest_operand].mode == Mode::scratch;
   if (order.newest_user == order.newest_discard || is_scratch || datum.is_in_callers_memory() ||
-      (datum.annex && datum.annex->is_copy()))
+      (datum.extension && datum.extension->is_copy()))
     return 0;
   const std::size_t bytes = datum.layout->declared_bytes();
   datum.engine->waits().add_garbage(bytes);
@@ -81,7 +81,7 @@ std::size_t count_as_garbage(Datum& datum) {
 }
 
 void drop(Engine& engine, Datum& datum) {
-  if (engine.lobby().is_abandoned()) return;
+  if (engine.progress_context().is_abandoned()) return;
   const bool keeps_contents = datum.is_in_callers_memory();
   const bool waits = keeps_contents && !engine.must_not_block();
   std::atomic<bool> done = false;
@@ -94,33 +94,33 @@ void drop(Engine& engine, Datum& datum) {
 }  // namespace
 
 Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
-                 std::unique_ptr<Annex> annex) {
+                 std::unique_ptr<Extension> extension) {
   auto datum = std::make_unique<Datum>();
   datum->layout = std::move(layout);
   datum->host_home = host_home;
   datum->name = name;
   datum->engine = &engine;
-  datum->annex = std::move(annex);
+  datum->extension = std::move(extension);
   engine.coherence().enrol(*datum);
   return *datum.release();
 }
 
 NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   Engine& engine = *datum.engine;
-  if (datum.member != nullptr && !engine.composer().forget(datum, keeps_contents)) return {};
+  if (datum.member != nullptr && !engine.expander().forget(datum, keeps_contents)) return {};
   const std::array access{
       Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
   Submission submission{engine};
   const std::size_t garbage = count_as_garbage(datum);
-  if (datum.annex) datum.annex->on_drop(submission, datum);
+  if (datum.extension) datum.extension->on_drop(submission, datum);
   return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},
                              Deletion::Arguments{done, garbage});
 }
 
 std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
                                   std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
-                                  std::unique_ptr<Annex> annex) {
-  return {&new_datum(*engine, std::move(layout), host_home, name, std::move(annex)),
+                                  std::unique_ptr<Extension> extension) {
+  return {&new_datum(*engine, std::move(layout), host_home, name, std::move(extension)),
           [engine](Datum* dropped) { drop(*engine, *dropped); }};
 }
 

@@ -12,7 +12,7 @@ const char* call_with(detail::Mode mode) {
 
 }  // namespace
 
-NodeRef Hold::submit(Submission& submission, const Claim& claim) {
+NodeRef HostAcquire::submit(Submission& submission, const Claim& claim) {
   const auto awaits = [](const Node& node) {
     return Awaited{"the program to release " + node.arguments_as<DataName>().text()};
   };
@@ -26,14 +26,14 @@ NodeRef Hold::submit(Submission& submission, const Claim& claim) {
                              claim.access.datum->name);
 }
 
-std::shared_ptr<Hold> Hold::enter(Submission& submission, const Claim& claim) {
-  const std::shared_ptr<Hold> hold{new Hold{*claim.access.datum->engine, nullptr}};
+std::shared_ptr<HostAcquire> HostAcquire::enter(Submission& submission, const Claim& claim) {
+  const std::shared_ptr<HostAcquire> hold{new HostAcquire{*claim.access.datum->engine, nullptr}};
   hold->thread_ = std::this_thread::get_id();
   hold->node_ = hold->submit(submission, claim);
   return hold;
 }
 
-void Hold::await(const std::shared_ptr<Hold>& hold, std::string_view call) {
+void HostAcquire::await(const std::shared_ptr<HostAcquire>& hold, std::string_view call) {
   try {
     hold->engine_.waits().until([&] { return hold->granted_.load() != nullptr; }, {call, hold->node_.node});
   } catch (...) {
@@ -46,20 +46,20 @@ void Hold::await(const std::shared_ptr<Hold>& hold, std::string_view call) {
   throw TaskError{*hold->failure_};
 }
 
-NodeRef Hold::request(Submission& submission, const Claim& claim, Callback callback) {
+NodeRef HostAcquire::request(Submission& submission, const Claim& claim, Callback callback) {
   // Its node owns it until `call_back`.
-  return (new Hold{*claim.access.datum->engine, std::move(callback)})->submit(submission, claim);
+  return (new HostAcquire{*claim.access.datum->engine, std::move(callback)})->submit(submission, claim);
 }
 
-Hold::~Hold() {
-  if (granted_ == nullptr || engine_.lobby().is_abandoned()) return;
+HostAcquire::~HostAcquire() {
+  if (granted_ == nullptr || engine_.progress_context().is_abandoned()) return;
   engine_.waits().waiters().remove_hold(*granted_);
   engine_.complete(*granted_, failure_);
 }
 
-bool Hold::on_host(Node& node, FailurePtr& failure) {
+bool HostAcquire::on_host(Node& node, FailurePtr& failure) {
   if (!failure) failure = engine_.failures().breakdown();
-  if (const std::shared_ptr<Hold> self = std::move(abandoned_)) {
+  if (const std::shared_ptr<HostAcquire> self = std::move(abandoned_)) {
     // Staging has thrown away the contents of data that was to be overwritten.
     if (node.operands[0].reads()) {
       node.role = detail::Role::hint;
@@ -71,27 +71,27 @@ bool Hold::on_host(Node& node, FailurePtr& failure) {
   engine_.waits().waiters().add_hold(node, thread_);
   failure_ = failure;
   if (callback_) return call_back(node, failure);
-  Lobby& lobby = engine_.lobby();  // Once granted, this object may be gone.
+  ProgressContext& progress_context = engine_.progress_context();  // Once granted, this object may be gone.
   granted_ = &node;
-  lobby.notify();
+  progress_context.notify();
   return false;
 }
 
-bool Hold::call_back(Node& node, FailurePtr& failure) {
+bool HostAcquire::call_back(Node& node, FailurePtr& failure) {
   node_ = {&node, node.serial};
   // If the callback does not keep the hold, the engine's own loop finishes the node. Finishing it from the
   // destructor would nest as deep as a chain of callbacks is long.
   const auto ends_here = std::make_shared<std::atomic<std::thread::id>>(std::this_thread::get_id());
   bool ended = false;
-  std::shared_ptr<Hold> self{this, [ends_here, &ended, &failure](Hold* hold) {
-                               if (*ends_here == std::this_thread::get_id()) {
-                                 hold->engine_.waits().waiters().remove_hold(*hold->granted_);
-                                 hold->granted_ = nullptr;
-                                 failure = hold->failure_;
-                                 ended = true;
-                               }
-                               delete hold;
-                             }};
+  std::shared_ptr<HostAcquire> self{this, [ends_here, &ended, &failure](HostAcquire* hold) {
+                                      if (*ends_here == std::this_thread::get_id()) {
+                                        hold->engine_.waits().waiters().remove_hold(*hold->granted_);
+                                        hold->granted_ = nullptr;
+                                        failure = hold->failure_;
+                                        ended = true;
+                                      }
+                                      delete hold;
+                                    }};
   granted_ = &node;
   try {
     if (const Callback callback = std::move(callback_); !failure) callback(self);

@@ -13,9 +13,9 @@
 namespace orrery::core {
 
 /// The user's own access to a datum on the host. It ends when the hold is destroyed.
-class Hold final : Action {
+class HostAcquire final : Action {
  public:
-  using Callback = std::function<void(std::shared_ptr<Hold>)>;
+  using Callback = std::function<void(std::shared_ptr<HostAcquire>)>;
 
   struct Claim {
     Access access;
@@ -28,20 +28,20 @@ class Hold final : Action {
   /// data is poisoned. An exception from the callback fails the access as it would a task.
   static NodeRef request(Submission& submission, const Claim& claim, Callback callback);
   /// The caller must `await` it once the submission has ended.
-  static std::shared_ptr<Hold> enter(Submission& submission, const Claim& claim);
+  static std::shared_ptr<HostAcquire> enter(Submission& submission, const Claim& claim);
   /// Blocks until earlier tasks are done with the data. Throws TaskError if it is poisoned, and UsageError if
   /// they wait for data that this thread holds.
-  static void await(const std::shared_ptr<Hold>& hold, std::string_view call);
+  static void await(const std::shared_ptr<HostAcquire>& hold, std::string_view call);
 
-  Hold(const Hold&) = delete;
-  Hold& operator=(const Hold&) = delete;
-  ~Hold() override;
+  HostAcquire(const HostAcquire&) = delete;
+  HostAcquire& operator=(const HostAcquire&) = delete;
+  ~HostAcquire() override;
 
   NodeRef node() const { return node_; }
   detail::Binding binding() const { return granted_.load()->operands[0].datum->on_host(); }
 
  private:
-  Hold(Engine& engine, Callback callback) : engine_{engine}, callback_{std::move(callback)} {}
+  HostAcquire(Engine& engine, Callback callback) : engine_{engine}, callback_{std::move(callback)} {}
 
   NodeRef submit(Submission& submission, const Claim& claim);
   bool on_host(Node& node, FailurePtr& failure) override;
@@ -55,7 +55,7 @@ class Hold final : Action {
   FailurePtr failure_;
   std::atomic<Node*> granted_{nullptr};
   /// The hold itself, once its caller has given up: it then ends as soon as it is granted.
-  std::shared_ptr<Hold> abandoned_;
+  std::shared_ptr<HostAcquire> abandoned_;
 };
 
 }  // namespace orrery::core

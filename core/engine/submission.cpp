@@ -23,23 +23,23 @@ class Fail final : public Action {
 /// It is there only for its place in the order.
 class Fence final : public Action {};
 
-/// Its node owns a reference to the milestone that it reaches.
+/// Its node owns a reference to the counting event that it reaches.
 class Signal final : public Action {
  public:
   struct Arguments {
     Engine* engine;
-    std::shared_ptr<Milestone>* milestone;
+    std::shared_ptr<CountingEvent>* counting_event;
   };
 
  private:
   bool on_ready(Node& node) override {
-    const auto [engine, milestone] = node.arguments_as<Arguments>();
-    (*std::unique_ptr<std::shared_ptr<Milestone>>{milestone})->reach(*engine);
+    const auto [engine, counting_event] = node.arguments_as<Arguments>();
+    (*std::unique_ptr<std::shared_ptr<CountingEvent>>{counting_event})->reach(*engine);
     return true;
   }
 };
 
-/// A source that has not finished is not what reached the milestone.
+/// A source that has not finished is not what reached the counting event.
 void record_source(const Engine& engine, const Node& waiter, NodeRef source) {
   if (engine.recorder() != nullptr && source.serial != 0 && !source.unfinished())
     engine.recorder()->depends(waiter, source.serial);
@@ -93,25 +93,25 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
 
 NodeRef Submission::link_after_gates(Node& node, const detail::Task& task) {
   std::vector<NodeRef> gates;
-  for (const auto [milestone, count] : task.links->after) {
-    if (!milestone->keeps_waiting(count)) {
-      record_source(engine_, node, milestone->gate().source);
+  for (const auto [counting_event, count] : task.links->after) {
+    if (!counting_event->keeps_waiting(count)) {
+      record_source(engine_, node, counting_event->gate().source);
       continue;
     }
-    const Gate state = milestone->gate();
+    const Gate state = counting_event->gate();
     Node& gate = take({.action = &fence, .name = task.name, .site = task.site, .awaits = Gate::awaits},
                       std::as_bytes(std::span{&state, 1}));
     engine_.graph_.number(gate, {});
-    milestone->keep(gate, count);
+    counting_event->keep(gate, count);
     engine_.waits_.waiters().count_gates(1);
     gates.push_back({&gate, gate.serial});
   }
   const NodeRef added = link(node, task.accesses, gates);
-  for (Milestone* milestone : task.links->promises) milestone->promise(added);
-  for (const auto& milestone : task.links->signals) {
-    milestone->promise(added);
+  for (CountingEvent* counting_event : task.links->promises) counting_event->promise(added);
+  for (const auto& counting_event : task.links->signals) {
+    counting_event->promise(added);
     add_with({.action = &signal, .name = task.name, .site = task.site, .after = {&added, 1}},
-             Signal::Arguments{&engine_, new std::shared_ptr{milestone}});
+             Signal::Arguments{&engine_, new std::shared_ptr{counting_event}});
   }
   return added;
 }
@@ -127,26 +127,26 @@ void Submission::add_failed(const detail::Task& task, const std::exception_ptr& 
            Fail::Arguments{new std::exception_ptr{cause}});
 }
 
-NodeRef Submission::add(const Chore& chore, std::span<const std::byte> arguments) {
-  return link(take(chore, arguments), chore.accesses, chore.after);
+NodeRef Submission::add(const InternalTask& internal_task, std::span<const std::byte> arguments) {
+  return link(take(internal_task, arguments), internal_task.accesses, internal_task.after);
 }
 
-Node& Submission::take(const Chore& chore, std::span<const std::byte> arguments) {
-  Node& node = engine_.graph_.take(chore.accesses.size(), arguments.size());
+Node& Submission::take(const InternalTask& internal_task, std::span<const std::byte> arguments) {
+  Node& node = engine_.graph_.take(internal_task.accesses.size(), arguments.size());
   std::ranges::copy(arguments, static_cast<std::byte*>(node.arguments()));
   node.kernel = nullptr;
-  node.action = chore.action;
+  node.action = internal_task.action;
   node.places = 0;
-  node.priority = chore.priority;
-  node.name = chore.name;
-  node.site = chore.site;
+  node.priority = internal_task.priority;
+  node.name = internal_task.name;
+  node.site = internal_task.site;
   node.parallelism = detail::Parallelism::none;
   node.role = detail::Role::housekeeping;
   node.announced = false;
   node.has_hooks = false;
   node.has_callbacks = false;
   node.turns = Node::Turns::none;
-  node.awaits = chore.awaits;
+  node.awaits = internal_task.awaits;
   return node;
 }
 
@@ -198,7 +198,7 @@ void Submission::make_take_turns(Node& user, Operand& operand) {
       Access{operand.datum, operand.excludes_others() ? Mode::fence : Mode::watch, Ordering::none}};
   Node& proxy = take({.action = &fence, .name = user.name, .site = user.site, .accesses = access}, {});
   proxy.turns = Node::Turns::held;
-  engine_.exclusion_.force(operand);
+  engine_.commute_arbiter_.force(operand);
   link(proxy, access, std::array{NodeRef{&user, user.serial}});
 }
 

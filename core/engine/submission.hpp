@@ -11,7 +11,7 @@
 namespace orrery::core {
 
 /// A node for an `Action`.
-struct Chore {
+struct InternalTask {
   Action* action;
   const char* name;
   std::source_location site;
@@ -37,14 +37,14 @@ class Submission {
   /// Adds a node that has the task's place in the order, and fails for this cause.
   void add_failed(const detail::Task& task, const std::exception_ptr& cause);
 
-  NodeRef add(const Chore& chore) { return add(chore, {}); }
+  NodeRef add(const InternalTask& internal_task) { return add(internal_task, {}); }
   template <class Arguments>
     requires std::is_trivially_copyable_v<Arguments>
-  NodeRef add_with(const Chore& chore, const Arguments& arguments) {
-    return add(chore, std::as_bytes(std::span{&arguments, 1}));
+  NodeRef add_with(const InternalTask& internal_task, const Arguments& arguments) {
+    return add(internal_task, std::as_bytes(std::span{&arguments, 1}));
   }
 
-  /// Lets a gate that a milestone has kept closed go on.
+  /// Lets a gate that a counting event has kept closed go on.
   void open(Node& gate);
 
   /// Calls `change()` while the node cannot become ready. Returns false, with no call, if it is too late for
@@ -52,9 +52,9 @@ class Submission {
   bool while_blocked(Node& node, const std::function<void()>& change);
 
  private:
-  NodeRef add(const Chore& chore, std::span<const std::byte> arguments);
+  NodeRef add(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
-  Node& take(const Chore& chore, std::span<const std::byte> arguments);
+  Node& take(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link_after_gates(Node& node, const detail::Task& task);
   void loosen(Datum& datum);
   void make_take_turns(Node& user, Operand& operand);

@@ -24,13 +24,13 @@ bool first_may_have(const Datum& datum) {
 
 }  // namespace
 
-bool Exclusion::enter(Node& task) {
+bool CommuteArbiter::enter(Node& task) {
   if (task.turns == Node::Turns::held) return true;
   const std::scoped_lock lock{mutex_};
   return try_enter(task, nullptr);
 }
 
-bool Exclusion::try_enter(Node& task, const Turn* called) {
+bool CommuteArbiter::try_enter(Node& task, const Turn* called) {
   for (const Operand& operand : task.operands) {
     if (!operand.takes_turn) continue;
     // A reader does not overtake the queue, or a writer in it might never have its turn.
@@ -46,7 +46,7 @@ bool Exclusion::try_enter(Node& task, const Turn* called) {
   return true;
 }
 
-void Exclusion::leave(const Node& task, NodeList& ready) {
+void CommuteArbiter::leave(const Node& task, NodeList& ready) {
   const std::scoped_lock lock{mutex_};
   for (const Operand& operand : task.operands) {
     if (operand.takes_turn) --holders_like(operand);
@@ -59,7 +59,7 @@ void Exclusion::leave(const Node& task, NodeList& ready) {
   }
 }
 
-void Exclusion::force(const Operand& operand) {
+void CommuteArbiter::force(const Operand& operand) {
   const std::scoped_lock lock{mutex_};
   ++holders_like(operand);
 }

@@ -9,7 +9,7 @@ namespace orrery::core {
 /// Keeps a writer apart from other users of its data where the order does not: among tasks that commute, and
 /// on data that some node has used out of order. A ready node takes all its turns or none, so there is no
 /// deadlock. Any thread may call it.
-class Exclusion {
+class CommuteArbiter {
  public:
   /// Returns false if the task must wait; `leave` then gives it back.
   bool enter(Node& task);

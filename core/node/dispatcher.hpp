@@ -8,7 +8,7 @@
 
 namespace orrery::core {
 
-class Crew;
+class ThreadTeam;
 
 /// The engine as its own parts see it: it takes the nodes that have become ready or have finished, and passes
 /// them on. Any thread may call it.
@@ -18,7 +18,7 @@ class Dispatcher {
   virtual void start(NodeList& ready, NodeList& finished) = 0;
   /// Runs a task whose operands are on the host. `bindings` is room to work in.
   virtual FailurePtr run_on_host(const Node& task, const Worker& worker,
-                                 std::vector<detail::Binding>& bindings, Crew* crew) const = 0;
+                                 std::vector<detail::Binding>& bindings, ThreadTeam* thread_team) const = 0;
   /// Finishes the node, adds it to `finished`, and starts the successors that it releases. Unless `kept` is
   /// null, it may receive one of those successors, which the worker must then run itself.
   virtual void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,

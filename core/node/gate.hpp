@@ -6,7 +6,7 @@
 
 namespace orrery::core {
 
-/// The arguments of a node that stands for a milestone in the graph, until that is reached.
+/// The arguments of a node that stands for a counting event in the graph, until that is reached.
 struct Gate {
   const char* noun;
   std::uint64_t number;

@@ -46,7 +46,7 @@ struct Operand {
   Mode mode;
   Ordering order = Ordering::implicit;
   bool stays_on_host = false;
-  bool takes_turn = false;  ///< See `Exclusion`.
+  bool takes_turn = false;  ///< See `CommuteArbiter`.
 
   bool used() const { return reads() || writes(); }
   bool reads() const { return includes(mode, Mode::read); }

@@ -24,7 +24,7 @@ struct Order {
   std::vector<NodeRef> unordered;
 };
 
-/// How many nodes have the handle, and which are waiting. It belongs to `Exclusion`.
+/// How many nodes have the handle, and which are waiting. It belongs to `CommuteArbiter`.
 struct Turn {
   int writers = 0;
   int readers = 0;

@@ -16,21 +16,21 @@ enum class Step : std::uint8_t {
 };
 
 /// A worker, a device pipeline or a network's progress, as a function that never waits for another one.
-/// Only the members of a crew wait, in real time, for its leader.
-class Stepper {
+/// Only the members of a thread team wait, in real time, for its leader.
+class Pollable {
  public:
-  virtual ~Stepper() = default;
+  virtual ~Pollable() = default;
   virtual Step step() = 0;
-  /// Whether an idle stepper has been given something. Cheap; it must read with sequential consistency.
+  /// Whether an idle pollable has been given something. Cheap; it must read with sequential consistency.
   virtual bool has_work() const = 0;
-  /// For an idle stepper whose last task had no successor yet: how many nodes have been submitted by now.
+  /// For an idle pollable whose last task had no successor yet: how many nodes have been submitted by now.
   virtual std::optional<std::uint64_t> caught_up_with() const { return std::nullopt; }
 };
 
 struct Job {
-  Stepper* stepper;
-  /// Rung by whoever makes `has_work()` true.
-  Bell* bell;
+  Pollable* pollable;
+  /// Notified by whoever makes `has_work()` true.
+  EventCount* event_count;
   /// A helper owns no core, so it sleeps between steps instead of spinning.
   bool helper = false;
   /// Binds the calling thread, if the job gets one.
@@ -45,11 +45,11 @@ class Driver : public Clock {
   virtual void start(Job job) = 0;
   /// No job is stepped after this returns.
   virtual void stop() = 0;
-  /// Blocks the user's thread until `done()`, for at most `seconds`. Whoever makes it true rings all on
-  /// `bell`. Returns the last value of `done()`.
-  virtual bool wait(Bell& bell, const std::function<bool()>& done, double seconds) = 0;
+  /// Blocks the user's thread until `done()`, for at most `seconds`. Whoever makes it true notifies all on
+  /// `event_count`. Returns the last value of `done()`.
+  virtual bool wait(EventCount& event_count, const std::function<bool()>& done, double seconds) = 0;
   /// Takes a helper's steps on the user's thread until `done()`, for no longer than the helper might nap.
-  virtual void stand_in(Stepper& /*stepper*/, const std::function<bool()>& /*done*/) {}
+  virtual void stand_in(Pollable& /*pollable*/, const std::function<bool()>& /*done*/) {}
   /// Whether the caller is running inside a step function, where it must not block.
   virtual bool inside_step() const = 0;
 

@@ -4,7 +4,7 @@
 
 namespace orrery::core {
 
-void Bell::sleep(const std::function<bool()>& wanted, double seconds) {
+void EventCount::sleep(const std::function<bool()>& wanted, double seconds) {
   Sleeper self;
   std::unique_lock lock{mutex_};
   sleepers_.push_back(&self);
@@ -18,7 +18,7 @@ void Bell::sleep(const std::function<bool()>& wanted, double seconds) {
   if (!self.woken) remove(self);
 }
 
-void Bell::wake(bool all) {
+void EventCount::wake(bool all) {
   const std::scoped_lock lock{mutex_};
   while (!sleepers_.empty()) {
     Sleeper& sleeper = *sleepers_.back();
@@ -28,7 +28,7 @@ void Bell::wake(bool all) {
   }
 }
 
-void Bell::remove(Sleeper& sleeper) {
+void EventCount::remove(Sleeper& sleeper) {
   std::erase(sleepers_, &sleeper);
   sleeper.woken = true;
   --sleeping_;

@@ -10,20 +10,21 @@
 
 namespace orrery::core {
 
-/// The sleep protocol of a group of threads. Ringing costs one load while nobody sleeps.
+/// The sleep protocol of a group of threads. Notifying costs one load while nobody sleeps.
 ///
-/// No wake-up is lost if the producer publishes its work with sequential consistency and then rings. A ring
-/// wakes a sleeper even while others are awake and idle, since those may have lost their cores for a time
-/// slice.
-class alignas(cache_line) Bell {
+/// No wake-up is lost if the producer publishes its work with sequential consistency and then notifies. A
+/// notification wakes a sleeper even while others are awake and idle, since those may have lost their cores
+/// for a time slice.
+class alignas(cache_line) EventCount {
  public:
-  /// Sleeps until rung or for `seconds`, unless `wanted()` holds once a ring can no longer be missed.
+  /// Sleeps until notified or for `seconds`, unless `wanted()` holds once a notification can no longer be
+  /// missed.
   void sleep(const std::function<bool()>& wanted, double seconds);
 
-  void ring() {
+  void notify_one() {
     if (has_sleepers()) wake(false);
   }
-  void ring_all() {
+  void notify_all() {
     if (has_sleepers()) wake(true);
   }
   bool has_sleepers() const { return sleeping_.load() != 0; }

@@ -20,9 +20,9 @@ class EventLoop::RankDriver final : public Driver {
 
   double now() const override { return loop_.now(); }
   void set_alarm(double time) override { loop_.set_alarm_for(rank_, time); }
-  void start(Job job) override { loop_.ranks_[rank_].steppers.push_back(job.stepper); }
-  void stop() override { loop_.ranks_[rank_].steppers.clear(); }
-  bool wait(Bell& /*bell*/, const std::function<bool()>& done, double seconds) override {
+  void start(Job job) override { loop_.ranks_[rank_].pollables.push_back(job.pollable); }
+  void stop() override { loop_.ranks_[rank_].pollables.clear(); }
+  bool wait(EventCount& /*event_count*/, const std::function<bool()>& done, double seconds) override {
     if (std::this_thread::get_id() != thread_)
       throw UsageError{"in virtual time, only the thread that started the runtime may wait for it"};
     return loop_.wait(rank_, done, seconds);
@@ -102,7 +102,7 @@ void EventLoop::pass_turn() {
   ranks_[next].turn.notify_one();
 }
 
-/// The rank that it returns stays awake, since its program may give its steppers work.
+/// The rank that it returns stays awake, since its program may give its pollables work.
 int EventLoop::next_rank() {
   for (;;) {
     while (awake_.empty()) advance_time();
@@ -117,10 +117,10 @@ int EventLoop::next_rank() {
 }
 
 bool EventLoop::step(Rank& rank) {
-  std::ranges::shuffle(rank.steppers, random_);
+  std::ranges::shuffle(rank.pollables, random_);
   bool progressed = false;
   stepping_ = true;
-  for (Stepper* stepper : rank.steppers) progressed |= stepper->step() == Step::progressed;
+  for (Pollable* pollable : rank.pollables) progressed |= pollable->step() == Step::progressed;
   stepping_ = false;
   if (progressed) last_activity_ = now_;
   return progressed;

@@ -47,7 +47,7 @@ class EventLoop final : public Clock {
     bool is_awake = false;
     const std::function<bool()>* done = nullptr;  ///< Null while the rank is not waiting.
     double deadline = 0;
-    std::vector<Stepper*> steppers;
+    std::vector<Pollable*> pollables;
   };
   /// A time and a rank.
   using Alarm = std::pair<double, int>;

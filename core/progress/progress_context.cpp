@@ -6,16 +6,16 @@
 
 namespace orrery::core {
 
-void Lobby::refuse_if_abandoned() const {
+void ProgressContext::refuse_if_abandoned() const {
   if (!is_abandoned()) return;
   throw UsageError{is_in_child_ ? "a forked child cannot use its parent's runtime"
                                 : "the runtime cannot be used after an exit that interrupts its tasks"};
 }
 
-bool Lobby::wait(const std::function<bool()>& done, double seconds) {
+bool ProgressContext::wait(const std::function<bool()>& done, double seconds) {
   refuse_if_abandoned();
-  Background* const layer = background();
-  if (layer == nullptr || !layer->needs_caller()) return driver_->wait(bell_, done, seconds);
+  ProgressHook* const layer = progress_hook();
+  if (layer == nullptr || !layer->needs_caller()) return driver_->wait(event_count_, done, seconds);
 
   // Each wake-up may interrupt a kernel, so the naps grow while there is nothing to do.
   constexpr double shortest_nap = 50e-6;
@@ -28,7 +28,7 @@ bool Lobby::wait(const std::function<bool()>& done, double seconds) {
       nap = shortest_nap;
     } else {
       if (layer->has_work() && !(is_crowded_ && is_crowded_())) nap = shortest_nap;
-      driver_->wait(bell_, done, nap);
+      driver_->wait(event_count_, done, nap);
       nap = std::min(2 * nap, longest_nap);
     }
   }

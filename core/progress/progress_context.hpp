@@ -12,7 +12,7 @@ namespace orrery::core {
 
 /// The progress of a layer above the engine, which every thread of the rank shares: workers step it between
 /// tasks and when idle. Any number of threads may call it at once.
-class Background : public Stepper {
+class ProgressHook : public Pollable {
  public:
   /// Whether only the user's own thread may make it progress.
   virtual bool needs_caller() const = 0;
@@ -21,32 +21,32 @@ class Background : public Stepper {
   /// Whether some node waits for a message that only a call of the program's, here or elsewhere, can match.
   virtual bool awaits_program() const { return false; }
   /// A waiting thread calls it twice a second, and leaves the report of a stall to it.
-  virtual void glance() = 0;
-  /// After the last glance of a wait.
+  virtual void watchdog_tick() = 0;
+  /// After the last tick of a wait.
   virtual void look_away() = 0;
   /// Prints the reason, and ends all ranks. It does not return.
   virtual void end_job(std::string_view reason) = 0;
 };
 
 /// Where the user's threads wait. It exists before the engine, since ranks talk before they start workers.
-class Lobby {
+class ProgressContext {
  public:
   /// How long a thread waits before it looks for the reason.
-  static constexpr double glance = 0.5;
+  static constexpr double watchdog_period = 0.5;
 
-  explicit Lobby(std::shared_ptr<Driver> driver) : driver_{std::move(driver)} {}
+  explicit ProgressContext(std::shared_ptr<Driver> driver) : driver_{std::move(driver)} {}
 
   Driver& driver() const { return *driver_; }
-  Background* background() const { return background_.load(std::memory_order_acquire); }
+  ProgressHook* progress_hook() const { return progress_hook_.load(std::memory_order_acquire); }
   /// It must live until the driver has stopped.
-  void set_background(Background* background) { background_ = background; }
+  void set_progress_hook(ProgressHook* progress_hook) { progress_hook_ = progress_hook; }
 
   /// Tells whether a thread that wakes up would take a kernel's core. It must be good for as long as threads
   /// wait.
   void set_crowding(std::function<bool()> is_crowded) { is_crowded_ = std::move(is_crowded); }
 
   /// Call it after making a waiter's condition true.
-  void notify() { bell_.ring_all(); }
+  void notify() { event_count_.notify_all(); }
   /// Returns the last value of `done()`. Throws UsageError if the runtime is abandoned.
   bool wait(const std::function<bool()>& done, double seconds);
 
@@ -63,10 +63,10 @@ class Lobby {
   void abandon_at_exit() { exiting_thread_ = std::this_thread::get_id(); }
 
  private:
-  Bell bell_;
+  EventCount event_count_;
   std::shared_ptr<Driver> driver_;
   std::function<bool()> is_crowded_;
-  std::atomic<Background*> background_{nullptr};
+  std::atomic<ProgressHook*> progress_hook_{nullptr};
   bool is_in_child_ = false;
   std::atomic<std::thread::id> exiting_thread_;
 };

@@ -13,7 +13,7 @@ inline constexpr double stall_patience = 8;
 inline constexpr double patience_of_leavers = 90;
 
 /// What one rank's engine is doing, for the report of a stall.
-struct Standing {
+struct ProgressSnapshot {
   /// Rises with every submission and every finished node.
   std::uint64_t progress = 0;
   bool is_active = false;
@@ -21,7 +21,7 @@ struct Standing {
   // The rest is filled in only on request.
   /// The call in which a thread of the program has been waiting; empty if there is none.
   std::string waits_in;
-  /// A thread that is not waiting may yet release data, reach a milestone or post a message.
+  /// A thread that is not waiting may yet release data, reach a counting event or post a message.
   bool may_be_released = false;
   /// The oldest unfinished node, with no name if there is none. Its cause is the chain of what waits for it,
   /// and what it waits for.
@@ -33,7 +33,7 @@ struct Standing {
 };
 
 /// Tells for how long nothing has happened, as far as it has been shown.
-class Stillness {
+class StallTimer {
  public:
   double observe(std::uint64_t progress, bool is_active, double now) {
     if (is_active || progress != seen_) since_ = now;

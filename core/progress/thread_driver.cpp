@@ -43,14 +43,14 @@ double ThreadDriver::now() const {
 
 void ThreadDriver::start(Job job) try {
   const std::scoped_lock lock{mutex_};
-  Bell* bell = job.bell;
+  EventCount* event_count = job.event_count;
   std::thread thread{[this, job = std::move(job)] {
     driver_of_thread = this;
     pthread_setname_np(pthread_self(), thread_name);
     if (job.place) job.place();
     job.helper ? run_helper(job) : run_worker(job, stopping_);
   }};
-  threads_.push_back({std::move(thread), bell});
+  threads_.push_back({std::move(thread), event_count});
 } catch (const std::system_error& error) {
   throw SettingError{std::string{"a thread cannot start ("} + error.what() +
                      "): raise ulimit -v or ulimit -u, or lower ORRERY_CPUS"};
@@ -58,31 +58,31 @@ void ThreadDriver::start(Job job) try {
 
 void ThreadDriver::stop() {
   stopping_ = true;
-  for (Thread& entry : threads_) entry.bell->ring_all();
+  for (Thread& entry : threads_) entry.event_count->notify_all();
   for (Thread& entry : threads_) entry.thread.join();
   const std::scoped_lock lock{mutex_};
   threads_.clear();
 }
 
-bool ThreadDriver::wait(Bell& bell, const std::function<bool()>& done, double seconds) {
+bool ThreadDriver::wait(EventCount& event_count, const std::function<bool()>& done, double seconds) {
   const double deadline = now() + seconds;
   while (!done()) {
     const double left = deadline - now();
     if (left <= 0) return false;
     ++waiting_threads_;
-    bell.sleep(done, left);
+    event_count.sleep(done, left);
     --waiting_threads_;
   }
   if (on_lull != nullptr) on_lull();
   return true;
 }
 
-void ThreadDriver::stand_in(Stepper& stepper, const std::function<bool()>& done) {
+void ThreadDriver::stand_in(Pollable& pollable, const std::function<bool()>& done) {
   const double start = now();
   while (!done()) {
     const double waited = now() - start;
     if (waited >= longest_helper_nap) return;
-    if (stepper.step() != Step::progressed && waited >= waiting_alone) std::this_thread::yield();
+    if (pollable.step() != Step::progressed && waited >= waiting_alone) std::this_thread::yield();
   }
 }
 
@@ -95,11 +95,11 @@ bool ThreadDriver::is_descendant() {
 }
 
 void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping) const {
-  const auto wanted = [&] { return job.stepper->has_work() || stopping.load(); };
+  const auto wanted = [&] { return job.pollable->has_work() || stopping.load(); };
   unsigned polls = 0;
   double waiting_since = 0;
   while (!stopping.load(std::memory_order_relaxed)) {
-    const Step step = job.stepper->step();
+    const Step step = job.pollable->step();
     if (step == Step::waiting) {
       if (polls++ == 0) waiting_since = now();
       const double waited = now() - waiting_since;
@@ -107,14 +107,14 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
       if (waited < waiting_spin) {
         std::this_thread::yield();
       } else {
-        job.bell->sleep(wanted, waiting_nap);
+        job.event_count->sleep(wanted, waiting_nap);
       }
       continue;
     }
     polls = 0;
     if (step == Step::progressed) continue;
 
-    give_lead(*job.stepper);
+    give_lead(*job.pollable);
     double sleep_at = 0;
     for (unsigned turn = 0; !wanted(); ++turn) {
       relax(turn);
@@ -122,35 +122,35 @@ void ThreadDriver::run_worker(const Job& job, const std::atomic<bool>& stopping)
       if (sleep_at == 0) sleep_at = now() + idle_spin;
       if (now() < sleep_at) continue;
       if (on_lull != nullptr) on_lull();
-      job.bell->sleep(wanted, until_rung);
+      job.event_count->sleep(wanted, until_rung);
       break;
     }
   }
 }
 
-void ThreadDriver::give_lead(const Stepper& stepper) const {
+void ThreadDriver::give_lead(const Pollable& pollable) const {
   const auto stay_away = [this](double seconds) {
     const double end = now() + seconds;
     for (unsigned turn = 0; waiting_threads_.load(std::memory_order_relaxed) == 0 && now() < end; ++turn)
       relax(turn);
   };
-  const auto before = stepper.caught_up_with();
+  const auto before = pollable.caught_up_with();
   if (!before) return;
   stay_away(sign_of_a_burst);
-  if (stepper.caught_up_with() > *before + 1) stay_away(lead);
+  if (pollable.caught_up_with() > *before + 1) stay_away(lead);
 }
 
 void ThreadDriver::run_helper(const Job& job) {
   double nap = shortest_helper_nap;
   while (!stopping_.load(std::memory_order_relaxed)) {
-    const Step step = job.stepper->step();
+    const Step step = job.pollable->step();
     if (step == Step::progressed) {
       nap = shortest_helper_nap;
-    } else if (job.stepper->has_work()) {
+    } else if (job.pollable->has_work()) {
       std::this_thread::sleep_for(std::chrono::duration<double>{nap});
       nap = std::min(2 * nap, longest_helper_nap);
     } else {
-      job.bell->sleep([&] { return job.stepper->has_work() || stopping_.load(); }, until_rung);
+      job.event_count->sleep([&] { return job.pollable->has_work() || stopping_.load(); }, until_rung);
     }
   }
 }

@@ -7,8 +7,8 @@
 
 namespace orrery::core {
 
-Forecast::Forecast(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
-                   std::shared_ptr<Estimator> estimator)
+CostModel::CostModel(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
+                     std::shared_ptr<Estimator> estimator)
     : workers_{workers}, cpus_{cpus}, coherence_{coherence}, estimator_{std::move(estimator)} {
   for (const Hardware& device : workers.subspan(cpus)) {
     uploads_.push_back(upload_link(device));
@@ -16,8 +16,8 @@ Forecast::Forecast(std::span<const Hardware> workers, std::size_t cpus, const Co
   }
 }
 
-Forecast::Choice Forecast::best_variant(const Node& task, const Work& work, const Hardware& hardware,
-                                        int width) const {
+CostModel::Choice CostModel::best_variant(const Node& task, const Work& work, const Hardware& hardware,
+                                          int width) const {
   if (task.has_run) return {task.variant, estimator_->predict(work, hardware, {task.variant, width})};
   std::optional<Choice> best;
   for (auto variant = next_variant(task, hardware.worker, 0); variant;
@@ -31,11 +31,11 @@ Forecast::Choice Forecast::best_variant(const Node& task, const Work& work, cons
   return best ? *best : Choice{0, estimator_->predict(work, hardware, {0, width})};
 }
 
-Estimate Forecast::run(const Node& task, WorkerId worker, int width) const {
+Estimate CostModel::run(const Node& task, WorkerId worker, int width) const {
   return best_variant(task, Work{task}, workers_[index(worker)], width).estimate;
 }
 
-int Forecast::choose_variant(const Node& task, WorkerId worker) const {
+int CostModel::choose_variant(const Node& task, WorkerId worker) const {
   const Hardware& hardware = workers_[index(worker)];
   const int first = next_variant(task, hardware.worker, 0).value_or(0);
   if (!next_variant(task, hardware.worker, first + 1)) return first;
@@ -54,7 +54,7 @@ int Forecast::choose_variant(const Node& task, WorkerId worker) const {
   return best.variant;
 }
 
-double Forecast::transfer_seconds(const Node& task, WorkerId worker) const {
+double CostModel::transfer_seconds(const Node& task, WorkerId worker) const {
   if (uploads_.empty()) return 0;
   const auto device = index(worker) < cpus_ ? std::nullopt : std::optional{index(worker) - cpus_};
   const auto cross = [&](const Link& link, std::size_t bytes) {

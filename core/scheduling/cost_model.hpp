@@ -12,10 +12,10 @@ namespace orrery::core {
 class Coherence;
 
 /// Puts the models to use on this rank's workers and links. Any thread may call it.
-class Forecast {
+class CostModel {
  public:
-  Forecast(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
-           std::shared_ptr<Estimator> estimator);
+  CostModel(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
+            std::shared_ptr<Estimator> estimator);
 
   std::span<const Hardware> workers() const { return workers_; }
   /// CPU workers come first; accelerator `d` is worker `cpus() + d`.

@@ -15,13 +15,13 @@ constexpr std::size_t issued_tasks = 4;
 
 }  // namespace
 
-Group::Group(const Forecast& forecast, std::function<void(Places)> ring)
-    : forecast_{forecast}, ring_{std::move(ring)}, seats_(forecast.workers().size()) {}
+Group::Group(const CostModel& cost_model, std::function<void(Places)> wake)
+    : cost_model_{cost_model}, wake_{std::move(wake)}, seats_(cost_model.workers().size()) {}
 
 bool Group::open(const MakePolicy& make_policy) {
   const std::scoped_lock lock{mutex_};
   if (policy_) return false;
-  policy_ = make_policy({forecast_, [this] { wake_all(); }});
+  policy_ = make_policy({cost_model_, [this] { wake_all(); }});
   traits_ = policy_->traits();
   is_open_ = true;
   return true;
@@ -40,7 +40,7 @@ void Group::check(const Members& members) const {
       throw UsageError{fmt::format("a group names worker {}, but this rank has {}", worker, seats_.size())};
   }
   std::vector<bool> is_free(seats_.size());
-  for (const int worker : members.workers) is_free[worker] = std::cmp_less(worker, forecast_.cpus());
+  for (const int worker : members.workers) is_free[worker] = std::cmp_less(worker, cost_model_.cpus());
   for (const std::vector<int>& team : members.teams) {
     if (team.empty()) throw UsageError{"a group cannot have an empty team"};
     for (const int worker : team) {
@@ -72,8 +72,8 @@ void Group::set_members(const Members& members) {
     if (!takes_tasks[number]) continue;
     const auto worker = static_cast<WorkerId>(number);
     takers_.workers.push_back(worker);
-    takers_.places |= place_of(worker, forecast_.cpus());
-    if (number < forecast_.cpus()) ++takers_.cores;
+    takers_.places |= place_of(worker, cost_model_.cpus());
+    if (number < cost_model_.cpus()) ++takers_.cores;
   }
 
   NodeList waiting = std::exchange(unplaced_, {});
@@ -103,7 +103,7 @@ void Group::resume(Node& task) {
 
 Node* Group::take(WorkerId worker) {
   Seat& seat = seats_[index(worker)];
-  const bool is_cpu = index(worker) < forecast_.cpus();
+  const bool is_cpu = index(worker) < cost_model_.cpus();
   // A task whose data is on its way to the host stays with the CPU workers, even if all have left the group.
   if (is_cpu && resumed_.size != 0 && (seat.takes_tasks || takers_.cores == 0)) return resumed_.pop();
   if (!seat.takes_tasks || (!is_cpu && seat.unfinished >= traits_.lookahead + issued_tasks)) return nullptr;
@@ -125,7 +125,7 @@ Node* Group::pop(WorkerId worker) {
 
 void Group::finished(Node& task, WorkerId worker) {
   const std::scoped_lock lock{mutex_};
-  if (index(worker) >= forecast_.cpus()) --seats_[index(worker)].unfinished;
+  if (index(worker) >= cost_model_.cpus()) --seats_[index(worker)].unfinished;
   if (const auto reckoned = reckoned_widths_.extract(&task)) task.width = reckoned.mapped();
   task.has_run = true;
   if (traits_.watches_tasks) policy_->finished(task, worker);
@@ -155,12 +155,12 @@ Invitation Group::invite(Node& task, WorkerId worker) {
 void Group::raise_hopes() {
   Places places = resumed_.size != 0 ? on_cpus : 0;
   if (places != 0 && takers_.cores == 0) {
-    for (std::size_t number = 0; number < forecast_.cpus(); ++number) seats_[number].is_hopeful = true;
-    ring_(on_cpus);
+    for (std::size_t number = 0; number < cost_model_.cpus(); ++number) seats_[number].is_hopeful = true;
+    wake_(on_cpus);
   }
   // The last CPU worker stands for them all.
   for (const WorkerId worker : std::span{takers_.workers}.subspan(std::max(takers_.cores, 1) - 1)) {
-    if (policy_->has_work(worker)) places |= place_of(worker, forecast_.cpus());
+    if (policy_->has_work(worker)) places |= place_of(worker, cost_model_.cpus());
   }
   if (places != 0) wake(places);
 }
@@ -169,12 +169,12 @@ void Group::wake(Places places) {
   Places woken = 0;
   for (std::size_t number = 0; number < seats_.size(); ++number) {
     Seat& seat = seats_[number];
-    const Places place = place_of(static_cast<WorkerId>(number), forecast_.cpus());
+    const Places place = place_of(static_cast<WorkerId>(number), cost_model_.cpus());
     if ((places & place) == 0 || !seat.takes_tasks || seat.is_hopeful) continue;
     seat.is_hopeful = true;
     woken |= place;
   }
-  if (woken != 0) ring_(woken);
+  if (woken != 0) wake_(woken);
 }
 
 }  // namespace orrery::core

@@ -17,8 +17,8 @@ namespace orrery::core {
 /// A policy over a changing set of workers. Any thread may call it; one at a time calls the policy.
 class Group {
  public:
-  /// `ring` wakes all workers of these places.
-  Group(const Forecast& forecast, std::function<void(Places)> ring);
+  /// `wake` wakes all workers of these places.
+  Group(const CostModel& cost_model, std::function<void(Places)> wake);
 
   /// Gives it a policy and no workers, unless it is in use.
   bool open(const MakePolicy& make_policy);
@@ -59,8 +59,8 @@ class Group {
   void raise_hopes();
   void wake(Places places);
 
-  const Forecast& forecast_;
-  std::function<void(Places)> ring_;
+  const CostModel& cost_model_;
+  std::function<void(Places)> wake_;
   std::vector<Seat> seats_;
   std::atomic<bool> is_open_{false};
 

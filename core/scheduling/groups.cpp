@@ -4,14 +4,14 @@
 
 namespace orrery::core {
 
-Groups::Groups(const Forecast& forecast, std::function<void(Places)> ring)
-    : forecast_{forecast}, ring_{std::move(ring)}, turns_(forecast.workers().size()) {}
+Groups::Groups(const CostModel& cost_model, std::function<void(Places)> wake)
+    : cost_model_{cost_model}, wake_{std::move(wake)}, turns_(cost_model.workers().size()) {}
 
 int Groups::open(const MakePolicy& make_policy) {
   const std::scoped_lock lock{mutex_};
   std::atomic<Link*>* link = &first_;
   for (int number = 0;; ++number, link = &link->load()->next) {
-    if (*link == nullptr) *link = &links_.emplace_back(forecast_, ring_);
+    if (*link == nullptr) *link = &links_.emplace_back(cost_model_, wake_);
     if (link->load()->group.open(make_policy)) return number;
   }
 }

@@ -14,7 +14,7 @@ namespace orrery::core {
 class Groups {
  public:
   /// See `Group`.
-  Groups(const Forecast& forecast, std::function<void(Places)> ring);
+  Groups(const CostModel& cost_model, std::function<void(Places)> wake);
 
   /// Returns its number, which may be that of a closed group. Throws UsageError for wrong members.
   int add(const MakePolicy& make_policy, const Members& members);
@@ -36,7 +36,7 @@ class Groups {
  private:
   /// Links are never freed, so that workers can walk them without a lock.
   struct Link {
-    Link(const Forecast& forecast, const std::function<void(Places)>& ring) : group{forecast, ring} {}
+    Link(const CostModel& cost_model, const std::function<void(Places)>& wake) : group{cost_model, wake} {}
     Group group;
     std::atomic<Link*> next{nullptr};
   };
@@ -50,8 +50,8 @@ class Groups {
   int open(const MakePolicy& make_policy);
 
   std::atomic<Link*> first_{nullptr};
-  const Forecast& forecast_;
-  std::function<void(Places)> ring_;
+  const CostModel& cost_model_;
+  std::function<void(Places)> wake_;
   std::vector<Turn> turns_;
   std::mutex mutex_;
   std::deque<Link> links_;

@@ -14,7 +14,7 @@ namespace orrery::core {
 
 /// What a policy may use. It all outlives the policy.
 struct PolicyContext {
-  const Forecast& forecast;
+  const CostModel& cost_model;
   std::function<void()> wake_all;
 };
 

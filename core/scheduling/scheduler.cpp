@@ -25,15 +25,16 @@ Node* Scheduler::Inbox::pop() {
   return task;
 }
 
-Scheduler::Scheduler(const Forecast& forecast, const MakePolicy& make_policy)
-    : forecast_{forecast},
-      cpus_{forecast.cpus()},
-      bells_(1 + forecast.workers().size() - cpus_),
-      pinned_(forecast.workers().size()),
-      groups_{forecast, [this](Places places) { ring_all(places); }},
-      policy_{make_policy({forecast, [this] { std::ranges::for_each(bells_, &Bell::ring_all); }})},
+Scheduler::Scheduler(const CostModel& cost_model, const MakePolicy& make_policy)
+    : cost_model_{cost_model},
+      cpus_{cost_model.cpus()},
+      event_counts_(1 + cost_model.workers().size() - cpus_),
+      pinned_(cost_model.workers().size()),
+      groups_{cost_model, [this](Places places) { notify_all(places); }},
+      policy_{make_policy(
+          {cost_model, [this] { std::ranges::for_each(event_counts_, &EventCount::notify_all); }})},
       traits_{policy_->traits()},
-      times_all_{traits_.uses_models || forecast.estimator().calibration() == Calibration::forced} {}
+      times_all_{traits_.uses_models || cost_model.estimator().calibration() == Calibration::forced} {}
 
 void Scheduler::push(Node& task, WorkerId from) {
   // Once queued, the task may run and be recycled.
@@ -41,19 +42,19 @@ void Scheduler::push(Node& task, WorkerId from) {
   if (const WorkerId pinned = task.pinned; pinned != WorkerId::none) {
     if (const int group = group_of(task); group >= 0) return groups_[group].push(task, from);
     pinned_[index(pinned)].push(task);
-    bell(pinned).ring_all();
+    event_count(pinned).notify_all();
   } else if (const WorkerId chosen = policy_->push(task, from); chosen != WorkerId::none) {
-    bell(chosen).ring();
+    event_count(chosen).notify_one();
   } else {
-    for (std::size_t place = 0; place < bells_.size(); ++place) {
-      if ((places >> place & 1) != 0) bells_[place].ring();
+    for (std::size_t place = 0; place < event_counts_.size(); ++place) {
+      if ((places >> place & 1) != 0) event_counts_[place].notify_one();
     }
   }
 }
 
-void Scheduler::ring_all(Places places) {
-  for (std::size_t place = 0; place < bells_.size(); ++place) {
-    if ((places >> place & 1) != 0) bells_[place].ring_all();
+void Scheduler::notify_all(Places places) {
+  for (std::size_t place = 0; place < event_counts_.size(); ++place) {
+    if ((places >> place & 1) != 0) event_counts_[place].notify_all();
   }
 }
 
@@ -61,7 +62,7 @@ void Scheduler::resume(Node& task) {
   if (const int group = group_of(task); group >= 0) return groups_[group].resume(task);
   if (task.pinned != WorkerId::none) return push(task, WorkerId::none);
   resumed_.push(task);
-  bells_.front().ring();
+  event_counts_.front().notify_one();
 }
 
 Node* Scheduler::pop(WorkerId worker) {
@@ -81,14 +82,14 @@ Node* Scheduler::pop_in_turn(WorkerId worker) {
 }
 
 void Scheduler::pass_on(WorkerId worker) {
-  if (bells_.front().has_sleepers() && (resumed_.has_work() || policy_->has_work(worker)))
-    bells_.front().ring();
+  if (event_counts_.front().has_sleepers() && (resumed_.has_work() || policy_->has_work(worker)))
+    event_counts_.front().notify_one();
 }
 
 bool Scheduler::has_work(WorkerId worker) const {
-  if (is_paused()) return index(worker) < cpus_ && muster_.is_calling(worker);
+  if (is_paused()) return index(worker) < cpus_ && gang_scheduler_.is_calling(worker);
   return policy_->has_work(worker) || pinned_[index(worker)].has_work() || groups_.has_work(worker) ||
-         (index(worker) < cpus_ && (resumed_.has_work() || muster_.is_calling(worker)));
+         (index(worker) < cpus_ && (resumed_.has_work() || gang_scheduler_.is_calling(worker)));
 }
 
 bool Scheduler::adopt(Node& task, WorkerId worker) {
@@ -99,7 +100,7 @@ bool Scheduler::adopt(Node& task, WorkerId worker) {
 
 void Scheduler::end_pause() {
   if (!is_paused()) throw UsageError{"the runtime cannot resume, since it is not paused"};
-  if (--pauses_ == 0) std::ranges::for_each(bells_, &Bell::ring_all);
+  if (--pauses_ == 0) std::ranges::for_each(event_counts_, &EventCount::notify_all);
 }
 
 std::string Scheduler::withheld() const {
@@ -109,30 +110,30 @@ std::string Scheduler::withheld() const {
   return fmt::format("the policy {:?} keeps a ready task, and gives it to none of the idle workers", *name);
 }
 
-bool Scheduler::call_crew(Node& task, WorkerId worker) {
+bool Scheduler::call_thread_team(Node& task, WorkerId worker) {
   Invitation invitation;
   if (const int group = group_of(task); group >= 0) invitation = groups_[group].invite(task, worker);
   if (task.width == 0) task.width = std::clamp(policy_->width(task), 1, static_cast<int>(cpus_));
   if (task.width == 1) return false;
-  muster_.call(task, std::move(invitation));
-  bells_.front().ring_all();
+  gang_scheduler_.call(task, std::move(invitation));
+  event_counts_.front().notify_all();
   return true;
 }
 
-std::optional<Muster::Seat> Scheduler::join_crew(WorkerId worker) {
-  auto seat = muster_.join(worker);
+std::optional<GangScheduler::Seat> Scheduler::join_thread_team(WorkerId worker) {
+  auto seat = gang_scheduler_.join(worker);
   if (seat) pass_on(worker);
   return seat;
 }
 
 void Scheduler::choose_variant(Node& task, WorkerId worker) const {
-  task.variant = times_all_ ? forecast_.choose_variant(task, worker)
-                            : next_variant(task, forecast_.workers()[index(worker)].worker, 0).value_or(0);
+  task.variant = times_all_ ? cost_model_.choose_variant(task, worker)
+                            : next_variant(task, cost_model_.workers()[index(worker)].worker, 0).value_or(0);
 }
 
 void Scheduler::record(const Node& task, WorkerId worker, double seconds) const {
-  forecast_.estimator().record(Work{task}, forecast_.workers()[index(worker)], {task.variant, task.width},
-                               seconds);
+  cost_model_.estimator().record(Work{task}, cost_model_.workers()[index(worker)], {task.variant, task.width},
+                                 seconds);
 }
 
 }  // namespace orrery::core

@@ -17,7 +17,7 @@ namespace orrery::core {
 /// a worker, that name a group, or that come back after waiting for their data. Any thread may call it.
 class Scheduler {
  public:
-  Scheduler(const Forecast& forecast, const MakePolicy& make_policy);
+  Scheduler(const CostModel& cost_model, const MakePolicy& make_policy);
   const Policy::Traits& traits() const { return traits_; }
 
   void push(Node& task, WorkerId from);
@@ -45,9 +45,9 @@ class Scheduler {
 
   /// For a parallel task that is ready to start on the host: settles its width, and unless that is 1, calls
   /// the workers that will start it, and returns true.
-  bool call_crew(Node& task, WorkerId worker);
-  std::optional<Muster::Seat> join_crew(WorkerId worker);
-  Muster& muster() { return muster_; }
+  bool call_thread_team(Node& task, WorkerId worker);
+  std::optional<GangScheduler::Seat> join_thread_team(WorkerId worker);
+  GangScheduler& gang_scheduler() { return gang_scheduler_; }
   Groups& groups() { return groups_; }
   const Groups& groups() const { return groups_; }
 
@@ -62,8 +62,10 @@ class Scheduler {
   void choose_variant(Node& task, WorkerId worker) const;
   void record(const Node& task, WorkerId worker, double seconds) const;
 
-  /// All CPU workers share one bell.
-  Bell& bell(WorkerId worker) { return bells_[index(worker) < cpus_ ? 0 : index(worker) - cpus_ + 1]; }
+  /// All CPU workers share one event count.
+  EventCount& event_count(WorkerId worker) {
+    return event_counts_[index(worker) < cpus_ ? 0 : index(worker) - cpus_ + 1];
+  }
 
  private:
   class alignas(cache_line) Inbox {
@@ -81,14 +83,14 @@ class Scheduler {
   Node* pop_in_turn(WorkerId worker);
   /// A CPU worker that has found something to do wakes another for what it leaves behind.
   void pass_on(WorkerId worker);
-  void ring_all(Places places);
+  void notify_all(Places places);
 
-  const Forecast& forecast_;
+  const CostModel& cost_model_;
   std::size_t cpus_;
-  std::deque<Bell> bells_;
+  std::deque<EventCount> event_counts_;
   std::vector<Inbox> pinned_;
   Inbox resumed_;
-  Muster muster_;
+  GangScheduler gang_scheduler_;
   Groups groups_;
   std::unique_ptr<Policy> policy_;
   Policy::Traits traits_;

@@ -7,19 +7,19 @@
 
 namespace orrery {
 
-int Team::size() const { return crew_ != nullptr ? crew_->size() : 1; }
+int Team::size() const { return thread_team_ != nullptr ? thread_team_->size() : 1; }
 
 void Team::run(const std::function<void(Team&)>& share) {
-  crew_ != nullptr ? crew_->run(share) : share(*this);
+  thread_team_ != nullptr ? thread_team_->run(share) : share(*this);
 }
 
 void Team::barrier() {
-  if (crew_ != nullptr) crew_->barrier();
+  if (thread_team_ != nullptr) thread_team_->barrier();
 }
 
 namespace core {
 
-void Crew::serve(int member) {
+void ThreadTeam::serve(int member) {
   std::unique_lock lock{mutex_};
   for (std::uint64_t served = 0;; ++served) {
     changed_.wait(lock, [&] { return runs_ > served || disbanded_; });
@@ -28,18 +28,18 @@ void Crew::serve(int member) {
   }
 }
 
-void Crew::disband() {
+void ThreadTeam::disband() {
   const std::scoped_lock lock{mutex_};
   disbanded_ = true;
   changed_.notify_all();
 }
 
-bool Crew::is_disbanded() const {
+bool ThreadTeam::is_disbanded() const {
   const std::scoped_lock lock{mutex_};
   return disbanded_;
 }
 
-void Crew::run(const std::function<void(Team&)>& share) {
+void ThreadTeam::run(const std::function<void(Team&)>& share) {
   std::unique_lock lock{mutex_};
   if (share_ != nullptr) throw UsageError{"Team::run cannot be called from an SPMD kernel, or within itself"};
   if (set_leaders_cores) set_leaders_cores(1);
@@ -55,7 +55,7 @@ void Crew::run(const std::function<void(Team&)>& share) {
   if (first_failure_) std::rethrow_exception(std::exchange(first_failure_, nullptr));
 }
 
-void Crew::take_share(int member, std::unique_lock<std::mutex>& lock) {
+void ThreadTeam::take_share(int member, std::unique_lock<std::mutex>& lock) {
   const auto& share = *share_;
   lock.unlock();
   try {
@@ -70,7 +70,7 @@ void Crew::take_share(int member, std::unique_lock<std::mutex>& lock) {
   changed_.notify_all();
 }
 
-void Crew::barrier() {
+void ThreadTeam::barrier() {
   std::unique_lock lock{mutex_};
   if (share_ == nullptr) throw UsageError{"a fork-join kernel can have a barrier only within Team::run"};
   if (working_ == size_ && ++at_barrier_ == size_) {
@@ -83,11 +83,11 @@ void Crew::barrier() {
   if (barriers_ == passed) throw UsageError{"a member of the team ended while others waited at a barrier"};
 }
 
-bool Crew::invites(WorkerId worker) const {
+bool ThreadTeam::invites(WorkerId worker) const {
   return invitation_.workers.empty() || std::ranges::count(invitation_.workers, worker) != 0;
 }
 
-int Crew::admit(WorkerId worker) {
+int ThreadTeam::admit(WorkerId worker) {
   workers.push_back(worker);
   const int missing = size_ - static_cast<int>(workers.size());
   complete_ = missing == 0;
@@ -96,24 +96,25 @@ int Crew::admit(WorkerId worker) {
                                  : missing;
 }
 
-void Muster::call(Node& task, Invitation invitation) {
+void GangScheduler::call(Node& task, Invitation invitation) {
   const std::scoped_lock lock{mutex_};
-  short_handed_.push_back(std::make_shared<Crew>(task, std::move(invitation)));
+  short_handed_.push_back(std::make_shared<ThreadTeam>(task, std::move(invitation)));
   calling_ = true;
 }
 
-bool Muster::invites(WorkerId worker) const {
+bool GangScheduler::invites(WorkerId worker) const {
   const std::scoped_lock lock{mutex_};
-  return std::ranges::any_of(short_handed_, [worker](const auto& crew) { return crew->invites(worker); });
+  return std::ranges::any_of(short_handed_,
+                             [worker](const auto& thread_team) { return thread_team->invites(worker); });
 }
 
-std::optional<Muster::Seat> Muster::join(WorkerId worker) {
+std::optional<GangScheduler::Seat> GangScheduler::join(WorkerId worker) {
   const std::scoped_lock lock{mutex_};
-  const auto found =
-      std::ranges::find_if(short_handed_, [worker](const auto& crew) { return crew->invites(worker); });
+  const auto found = std::ranges::find_if(
+      short_handed_, [worker](const auto& thread_team) { return thread_team->invites(worker); });
   if (found == short_handed_.end()) return std::nullopt;
   Seat seat{*found, (*found)->admit(worker)};
-  if (seat.crew->is_complete()) short_handed_.erase(found);
+  if (seat.thread_team->is_complete()) short_handed_.erase(found);
   calling_ = !short_handed_.empty();
   return seat;
 }

@@ -16,7 +16,7 @@
 
 namespace orrery::core {
 
-/// Who may join a crew.
+/// Who may join a thread team.
 struct Invitation {
   std::vector<WorkerId> workers;  ///< If empty, any CPU worker.
   /// Whether they are exactly its members, in that order. Otherwise the last to join is member 0.
@@ -25,9 +25,9 @@ struct Invitation {
 
 /// The threads of one parallel task. Member 0 runs the kernel, and the others serve it until it disbands
 /// them.
-class Crew {
+class ThreadTeam {
  public:
-  Crew(Node& node, Invitation invitation)
+  ThreadTeam(Node& node, Invitation invitation)
       : task{node}, size_{node.width}, invitation_{std::move(invitation)} {}
 
   int size() const { return size_; }
@@ -49,7 +49,7 @@ class Crew {
   std::function<void(int)> set_leaders_cores;
 
  private:
-  friend class Muster;
+  friend class GangScheduler;
 
   bool invites(WorkerId worker) const;
   /// Returns its member number.
@@ -70,12 +70,12 @@ class Crew {
   int at_barrier_ = 0;
 };
 
-/// Gathers CPU workers into crews as they come free. Each joins the oldest crew that invites it, so crews
-/// never wait for each other's members. Any thread may call it.
-class Muster {
+/// Gathers CPU workers into thread teams as they come free. Each joins the oldest thread team that invites
+/// it, so thread teams never wait for each other's members. Any thread may call it.
+class GangScheduler {
  public:
   struct Seat {
-    std::shared_ptr<Crew> crew;
+    std::shared_ptr<ThreadTeam> thread_team;
     int member;  ///< Member 0 starts the task.
   };
 
@@ -88,7 +88,7 @@ class Muster {
 
   std::atomic<bool> calling_{false};
   mutable std::mutex mutex_;
-  std::deque<std::shared_ptr<Crew>> short_handed_;
+  std::deque<std::shared_ptr<ThreadTeam>> short_handed_;
 };
 
 }  // namespace orrery::core

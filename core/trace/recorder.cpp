@@ -9,11 +9,11 @@
 
 namespace orrery::core {
 
-Recorder::Recorder(const Forecast& forecast, const Coherence& coherence, const Clock& clock)
-    : forecast_{forecast},
+Recorder::Recorder(const CostModel& cost_model, const Coherence& coherence, const Clock& clock)
+    : cost_model_{cost_model},
       coherence_{coherence},
       clock_{clock},
-      tally_{forecast.workers(), forecast.cpus()} {}
+      tally_{cost_model.workers(), cost_model.cpus()} {}
 
 Recorder::~Recorder() = default;
 
@@ -21,10 +21,10 @@ void Recorder::open(const Trace& trace, const Machine& machine) {
   const std::scoped_lock writing{file_mutex_};
   const std::scoped_lock lock{mutex_};
   text_ = std::make_unique<TraceText>(TraceText::Rank{trace.rank, trace.origin, machine.host, machine.policy},
-                                      forecast_.workers(), forecast_.cpus());
+                                      cost_model_.workers(), cost_model_.cpus());
   // Simulated ranks share one process.
   buffer_bytes_ = trace.is_simulated ? 64 << 10 : 1 << 20;
-  memory_.assign(1 + forecast_.workers().size() - forecast_.cpus(), SIZE_MAX);
+  memory_.assign(1 + cost_model_.workers().size() - cost_model_.cpus(), SIZE_MAX);
   note_memory(now());
   file_ = trace.file;
   is_tracing_ = true;
@@ -88,8 +88,8 @@ void Recorder::ready(const Node& node) {
 
 void Recorder::ran(const Node& task, KernelRun run, bool is_modelled) {
   if (is_modelled) {
-    run.predicted = forecast_.estimator().predict(Work{task}, forecast_.workers()[index(run.worker)],
-                                                  {task.variant, task.width});
+    run.predicted = cost_model_.estimator().predict(Work{task}, cost_model_.workers()[index(run.worker)],
+                                                    {task.variant, task.width});
   }
   const std::scoped_lock lock{mutex_};
   tally_.add(task, run);

@@ -17,7 +17,7 @@
 namespace orrery::core {
 
 class Coherence;
-class Forecast;
+class CostModel;
 class TraceText;
 
 /// Watches one rank's engine, for its statistics and its trace. An engine that is asked for neither has none.
@@ -25,7 +25,7 @@ class TraceText;
 /// call it.
 class Recorder {
  public:
-  Recorder(const Forecast& forecast, const Coherence& coherence, const Clock& clock);
+  Recorder(const CostModel& cost_model, const Coherence& coherence, const Clock& clock);
   ~Recorder();
 
   struct Trace {
@@ -68,7 +68,7 @@ class Recorder {
   void trace(const auto& change);
   void note_memory(double time);
 
-  const Forecast& forecast_;
+  const CostModel& cost_model_;
   const Coherence& coherence_;
   const Clock& clock_;
 

@@ -21,7 +21,7 @@ struct KernelRun {
   double seconds = 0;
   std::optional<Estimate> predicted;
   /// Of a parallel task, with `worker` among them.
-  std::vector<WorkerId> crew;
+  std::vector<WorkerId> thread_team;
 };
 
 /// One end of a transfer between ranks.

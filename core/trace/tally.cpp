@@ -15,7 +15,7 @@ double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 void Tally::add(const Node& task, const KernelRun& run) {
   busy_[index(run.worker)] += run.seconds;
-  for (const WorkerId member : run.crew) {
+  for (const WorkerId member : run.thread_team) {
     if (member != run.worker) busy_[index(member)] += run.seconds;
   }
   if (!run.predicted) return;

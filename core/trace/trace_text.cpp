@@ -118,7 +118,7 @@ void TraceText::put_run(const Node& node, const KernelRun& run) {
   put(R"(,"worker":{},"flops":{})", index(run.worker),
       std::isfinite(node.flops) ? std::max(node.flops, 0.0) : 0);
   if (node.priority != 0) put(R"(,"priority":{})", node.priority);
-  if (run.crew.size() > 1) put(R"(,"width":{})", run.crew.size());
+  if (run.thread_team.size() > 1) put(R"(,"width":{})", run.thread_team.size());
   if (index(run.worker) >= cpus_) put_seconds("device_time", run.seconds);
   if (!run.predicted) return;
   put_seconds("predicted", run.predicted->seconds);
@@ -141,7 +141,7 @@ void TraceText::add_node(const Node& node, const NodeLife& life, double finished
     put_place_in_graph(node, life, ready, failure);
     put_run(node, *run);
     put("}}}}");
-    for (const WorkerId member : run->crew) {
+    for (const WorkerId member : run->thread_team) {
       if (member == run->worker) continue;
       begin('X', "crew", name, track_of(member, 0), run->start);
       put_duration(run->start, run->end);

@@ -8,8 +8,8 @@
 
 namespace orrery::core {
 
-/// What waits for what among the unfinished nodes: by their edges, and by the milestones that tasks are to
-/// reach. Use it under the submission lock, where no node is reused, so it stays readable even if one
+/// What waits for what among the unfinished nodes: by their edges, and by the counting events that tasks are
+/// to reach. Use it under the submission lock, where no node is reused, so it stays readable even if one
 /// finishes.
 class Chains {
  public:

@@ -97,10 +97,10 @@ std::string Waiters::cycle(const Graph& graph) {
   return {};
 }
 
-void Waiters::explain(const Graph& graph, Standing& standing) const {
+void Waiters::explain(const Graph& graph, ProgressSnapshot& progress_snapshot) const {
   const std::scoped_lock lock{mutex_};
-  if (!waits_.empty()) standing.waits_in = waits_.begin()->second.call;
-  standing.may_be_released =
+  if (!waits_.empty()) progress_snapshot.waits_in = waits_.begin()->second.call;
+  progress_snapshot.may_be_released =
       gates_.load(std::memory_order_relaxed) != 0 ||
       std::ranges::any_of(holds_, [&](const auto& hold) { return !waits_.contains(hold.second); });
   const Chains chains{graph};
@@ -112,12 +112,12 @@ void Waiters::explain(const Graph& graph, Standing& standing) const {
     if (successors.empty() || successors.back()->site.line() == 0) break;
     chain.insert(chain.begin(), successors.back());
   }
-  standing.oldest = {.codelet = oldest->name,
-                     .file = oldest->site.file_name(),
-                     .line = static_cast<int>(oldest->site.line()),
-                     .cause = Chains::tell(chain)};
-  standing.awaits_others = oldest->action != nullptr && oldest->awaits != nullptr;
-  standing.awaited_rank = Chains::awaited_by(*oldest).rank;
+  progress_snapshot.oldest = {.codelet = oldest->name,
+                              .file = oldest->site.file_name(),
+                              .line = static_cast<int>(oldest->site.line()),
+                              .cause = Chains::tell(chain)};
+  progress_snapshot.awaits_others = oldest->action != nullptr && oldest->awaits != nullptr;
+  progress_snapshot.awaited_rank = Chains::awaited_by(*oldest).rank;
 }
 
 }  // namespace orrery::core

@@ -20,7 +20,7 @@ class Waiters {
   /// The node stays unfinished until `remove_hold`. A hold that a callback has taken has no thread.
   void add_hold(const Node& node, std::thread::id thread);
   void remove_hold(const Node& node);
-  /// Whether some node waits for a release or for a milestone, which may take further submissions.
+  /// Whether some node waits for a release or for a counting event, which may take further submissions.
   bool may_await_program() const;
   bool caller_holds() const;
   void count_gates(int change) { gates_.fetch_add(change, std::memory_order_relaxed); }
@@ -48,9 +48,9 @@ class Waiters {
   /// How the calling thread waits for a hold of its own, in words; empty if it does not. If it does, it
   /// counts as waiting no longer, so that of several threads in one cycle only one gives up.
   std::string cycle(const Graph& graph);
-  /// How tasks wait for each other through milestones, in words; empty if they do not.
+  /// How tasks wait for each other through counting events, in words; empty if they do not.
   std::string cycle_of_tasks(const Graph& graph) const;
-  void explain(const Graph& graph, Standing& standing) const;
+  void explain(const Graph& graph, ProgressSnapshot& progress_snapshot) const;
 
  private:
   struct Wait {

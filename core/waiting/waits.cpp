@@ -54,11 +54,11 @@ void Waits::make_room() {
     const auto should_look = [&] { return has_drained() || may_hold_up_kernel || may_await_program(); };
     until(std::cref(should_look), {.call = waiting_for_room, .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
-    const Background* background = context_.lobby.background();
-    const double glance = background != nullptr && background->has_work() ? 1 : 0.01;
+    const ProgressHook* progress_hook = context_.progress_context.progress_hook();
+    const double seconds = progress_hook != nullptr && progress_hook->has_work() ? 1 : 0.01;
     const std::uint64_t before = graph_.recycled();
-    if (context_.lobby.wait(has_drained, glance)) return;
-    const bool is_still = !is_active() && (background == nullptr || !background->moving());
+    if (context_.progress_context.wait(has_drained, seconds)) return;
+    const bool is_still = !is_active() && (progress_hook == nullptr || !progress_hook->moving());
     if (graph_.recycled() == before && (is_still || may_hold_up_kernel)) {
       window_.grow();
       return;
@@ -78,7 +78,7 @@ void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
   if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
   for (;;) {
     const std::uint64_t before = count_ended_() + graph_.recycled();
-    if (context_.lobby.wait(has_drained, patience)) return;
+    if (context_.progress_context.wait(has_drained, patience)) return;
     if (count_ended_() + graph_.recycled() == before) return window_.grow();
   }
 }
@@ -92,7 +92,7 @@ void Waits::add_garbage(std::size_t bytes) {
 void Waits::remove_garbage(std::size_t bytes) {
   if (bytes < Window::bytes_for_a_node) return;
   window_.remove_garbage(bytes);
-  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) context_.lobby.notify();
+  if (threads_awaiting_room_ != 0 && window_.has_room_for_garbage()) context_.progress_context.notify();
 }
 
 bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
@@ -118,35 +118,37 @@ bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
 bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   ORRERY_ASSERT(!NonBlockingScope::covers(context_.dispatcher) && !Deferral::is_in_force() &&
                 !submission_lock_.is_held_by_caller());
-  Lobby& lobby = context_.lobby;
+  ProgressContext& progress_context = context_.progress_context;
   std::optional<TracedWait> traced;
   if (context_.recorder != nullptr && !done()) traced.emplace(*context_.recorder, wait.call);
-  if (lobby.wait(done, Lobby::glance)) return true;
+  if (progress_context.wait(done, ProgressContext::watchdog_period)) return true;
   const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
-  Stillness stillness;
+  StallTimer stall_timer;
   bool has_warned = false;
-  Background* background = lobby.background();
-  const std::unique_ptr<Background, decltype([](Background* watched) { watched->look_away(); })> watching{
-      background};
+  ProgressHook* progress_hook = progress_context.progress_hook();
+  const std::unique_ptr<ProgressHook, decltype([](ProgressHook* watched) { watched->look_away(); })> watching{
+      progress_hook};
   do {
-    const Standing now = standing(false);
-    const bool is_moving = background != nullptr && background->moving();
-    const double still = stillness.observe(now.progress, now.is_active || is_moving, lobby.driver().now());
+    const ProgressSnapshot now = progress_snapshot(false);
+    const bool is_moving = progress_hook != nullptr && progress_hook->moving();
+    const double still =
+        stall_timer.observe(now.progress, now.is_active || is_moving, progress_context.driver().now());
     if (wait.may_be_circular) refuse_cycle(wait, done, still);
     if (wait.on_trouble == OnTrouble::give_up && still >= stall_patience + 2) return false;
     const bool ends_job = abort_after_ && still >= *abort_after_;
-    if (background != nullptr) {
-      background->glance();
+    if (progress_hook != nullptr) {
+      progress_hook->watchdog_tick();
     } else if (program_has_ended_ && still >= stall_patience) {
       end_job(fmt::format("the program has exited, but {} cannot end: {}", wait.call,
-                          standing(true).oldest.cause));
+                          progress_snapshot(true).oldest.cause));
     } else if (ends_job || (still >= stall_patience && !std::exchange(has_warned, true))) {
       const std::string report = stall_report(
-          still, fmt::format("the program is in {}, where {}", wait.call, standing(true).oldest.cause),
+          still,
+          fmt::format("the program is in {}, where {}", wait.call, progress_snapshot(true).oldest.cause),
           ends_job);
       ends_job ? end_job(report) : warn(report);
     }
-  } while (!lobby.wait(done, Lobby::glance));
+  } while (!progress_context.wait(done, ProgressContext::watchdog_period));
 
   return true;
 }
@@ -154,10 +156,10 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
 void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, double still) {
   // Where others may end this thread's holds, only a long stall with no message to come and no other thread
   // shows that none will.
-  const Background* background = context_.lobby.background();
+  const ProgressHook* progress_hook = context_.progress_context.progress_hook();
   const bool is_up_to_caller =
       !waiters_.shares_holds() ||
-      (still >= stall_patience && (background == nullptr || !background->has_work()) &&
+      (still >= stall_patience && (progress_hook == nullptr || !progress_hook->has_work()) &&
        !waiters_.has_free_thread());
   std::unique_lock lock{submission_lock_};
   std::string cycle = is_up_to_caller ? waiters_.cycle(graph_) : std::string{};
@@ -173,37 +175,39 @@ void Waits::refuse_cycle(const Wait& wait, const std::function<bool()>& done, do
 
 void Waits::end_job(std::string_view reason) const {
   if (context_.recorder != nullptr) context_.recorder->flush();
-  if (Background* background = context_.lobby.background()) background->end_job(reason);
+  if (ProgressHook* progress_hook = context_.progress_context.progress_hook()) progress_hook->end_job(reason);
   warn(reason);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);
 }
 
-Standing Waits::standing(bool explained) const {
-  Standing standing{.progress = graph_.submitted() + graph_.recycled(), .is_active = is_active()};
-  if (!explained || standing.is_active) return standing;
+ProgressSnapshot Waits::progress_snapshot(bool explained) const {
+  ProgressSnapshot progress_snapshot{.progress = graph_.submitted() + graph_.recycled(),
+                                     .is_active = is_active()};
+  if (!explained || progress_snapshot.is_active) return progress_snapshot;
   const std::string withheld = context_.scheduler.withheld();
   const bool has_free_thread = waiters_.has_free_thread();
   const std::scoped_lock lock{submission_lock_};
-  waiters_.explain(graph_, standing);
-  standing.may_be_released |= has_free_thread;
-  if (!withheld.empty()) standing.oldest.cause += "; " + withheld;
-  if (context_.scheduler.is_paused()) standing.oldest.cause += "; the program has paused the runtime";
+  waiters_.explain(graph_, progress_snapshot);
+  progress_snapshot.may_be_released |= has_free_thread;
+  if (!withheld.empty()) progress_snapshot.oldest.cause += "; " + withheld;
+  if (context_.scheduler.is_paused())
+    progress_snapshot.oldest.cause += "; the program has paused the runtime";
   if (program_has_ended_) {
-    standing.may_be_released = false;
-    standing.awaits_others |= context_.scheduler.is_paused();
+    progress_snapshot.may_be_released = false;
+    progress_snapshot.awaits_others |= context_.scheduler.is_paused();
   }
-  return standing;
+  return progress_snapshot;
 }
 
 bool Waits::may_await_program() const {
-  const Background* background = context_.lobby.background();
+  const ProgressHook* progress_hook = context_.progress_context.progress_hook();
   // A group may be waiting for workers, or its policy for a word from the program; but a late rank is
   // likelier.
   const bool may_lack_workers =
-      !context_.scheduler.groups().is_empty() && (background == nullptr || !background->has_work());
+      !context_.scheduler.groups().is_empty() && (progress_hook == nullptr || !progress_hook->has_work());
   return waiters_.may_await_program() || context_.scheduler.is_paused() || may_lack_workers ||
-         (background != nullptr && background->awaits_program());
+         (progress_hook != nullptr && progress_hook->awaits_program());
 }
 
 std::ptrdiff_t Waits::busy_workers() const {
@@ -232,7 +236,7 @@ bool Waits::has_at_most(std::uint64_t unfinished) {
 void Waits::on_recycled(std::uint64_t recycled) {
   if (recycled < wake_at_.load()) return;
   wake_at_ = never;  // Each waiter that is not yet satisfied sets it again.
-  context_.lobby.notify();
+  context_.progress_context.notify();
 }
 
 void Waits::refuse_inside_task(std::string_view call) const {

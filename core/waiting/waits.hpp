@@ -35,7 +35,7 @@ class Waits {
 
   /// Whether the caller is a kernel, a callback or a step of this engine's, and so cannot wait for it.
   bool must_not_block() const {
-    return NonBlockingScope::covers(context_.dispatcher) || context_.lobby.driver().inside_step();
+    return NonBlockingScope::covers(context_.dispatcher) || context_.progress_context.driver().inside_step();
   }
 
   /// Call it once before a task and all that is derived from it. Returns at once in a task or a callback.
@@ -68,10 +68,10 @@ class Waits {
   };
   /// Until every node has finished and data with a host home is there.
   bool for_all(std::string_view call, OnTrouble on_trouble = OnTrouble::throw_error);
-  /// Whoever makes `done()` true notifies the lobby.
+  /// Whoever makes `done()` true notifies the progress context.
   bool until(const std::function<bool()>& done, const Wait& wait);
 
-  Standing standing(bool explained) const;
+  ProgressSnapshot progress_snapshot(bool explained) const;
   /// From now on, nothing that awaits a release, an event or a resume counts as able to go on.
   void note_end_of_program() { program_has_ended_ = true; }
   std::ptrdiff_t busy_workers() const;
@@ -89,8 +89,8 @@ class Waits {
  private:
   void make_room();
   void wait_unless_still(const std::function<bool()>& has_drained);
-  /// Whether at most that many nodes are unfinished. If not, the lobby is notified once that may have
-  /// changed.
+  /// Whether at most that many nodes are unfinished. If not, the progress context is notified once that may
+  /// have changed.
   bool has_at_most(std::uint64_t unfinished);
   bool is_active() const;
   bool may_await_program() const;

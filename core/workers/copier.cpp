@@ -106,9 +106,9 @@ bool Copier::finish(std::deque<Copy>& copies) {
 void Copier::record(const Copy& copy, double end) const {
   const bool is_download = copy.event.stream == download_stream;
   const std::size_t bytes = copy.datum->bytes;
-  if (const Forecast& forecast = context_.forecast; copy.is_sample) {
-    forecast.estimator().record(is_download ? forecast.download(number_) : forecast.upload(number_), bytes,
-                                end - copy.start);
+  if (const CostModel& cost_model = context_.cost_model; copy.is_sample) {
+    cost_model.estimator().record(is_download ? cost_model.download(number_) : cost_model.upload(number_),
+                                  bytes, end - copy.start);
   }
   if (Recorder* recorder = context_.recorder) {
     const int here = 1 + static_cast<int>(number_);
@@ -119,7 +119,7 @@ void Copier::record(const Copy& copy, double end) const {
 
 void Copier::finish_download(Datum& datum, bool begun) {
   for (Node* node : context_.coherence.finish_download(datum, begun)) context_.dispatcher.resume(*node);
-  if (!context_.coherence.downloads_pending()) context_.lobby.notify();
+  if (!context_.coherence.downloads_pending()) context_.progress_context.notify();
 }
 
 void Copier::lose_data(const Datum& datum, const std::exception_ptr& cause) {

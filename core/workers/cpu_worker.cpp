@@ -15,9 +15,9 @@ std::optional<std::uint64_t> CpuWorker::caught_up_with() const {
 
 Step CpuWorker::step() {
   const Step own = step_tasks();
-  Background* background = context_.lobby.background();
+  ProgressHook* progress_hook = context_.progress_context.progress_hook();
   // In virtual time its helper never naps, so that is enough.
-  return background != nullptr && !pace_ ? std::max(own, background->step()) : own;
+  return progress_hook != nullptr && !pace_ ? std::max(own, progress_hook->step()) : own;
 }
 
 Step CpuWorker::step_tasks() {
@@ -26,12 +26,12 @@ Step CpuWorker::step_tasks() {
     run(*std::exchange(paced_, nullptr));
     return Step::progressed;
   }
-  if (crew_) {
+  if (thread_team_) {
     if (is_gathering_) return start_when_complete();
-    if (!crew_->is_disbanded()) return Step::waiting;
-    crew_.reset();
+    if (!thread_team_->is_disbanded()) return Step::waiting;
+    thread_team_.reset();
   }
-  if (context_.scheduler.muster().is_calling(id_) && join_crew()) return Step::progressed;
+  if (context_.scheduler.gang_scheduler().is_calling(id_) && join_thread_team()) return Step::progressed;
 
   Node* task = next_ != nullptr ? std::exchange(next_, nullptr) : context_.scheduler.pop(id_);
   has_caught_up_ &= is_busy();
@@ -44,26 +44,26 @@ Step CpuWorker::step_tasks() {
   return Step::progressed;
 }
 
-bool CpuWorker::join_crew() {
-  auto seat = context_.scheduler.join_crew(id_);
+bool CpuWorker::join_thread_team() {
+  auto seat = context_.scheduler.join_thread_team(id_);
   if (!seat) return false;
   set_busy(true);
   context_.dispatcher.recycle(finished_);
   if (next_ != nullptr) context_.scheduler.resume(*std::exchange(next_, nullptr));
-  crew_ = std::move(seat->crew);
+  thread_team_ = std::move(seat->thread_team);
   if (seat->member == 0) {
     start_when_complete();
   } else if (!pace_) {
     if (threads_) threads_->assist(id_);
-    crew_->serve(seat->member);
+    thread_team_->serve(seat->member);
   }
   return true;
 }
 
 Step CpuWorker::start_when_complete() {
-  is_gathering_ = !crew_->is_complete();
+  is_gathering_ = !thread_team_->is_complete();
   if (is_gathering_) return Step::waiting;
-  start(crew_->task);
+  start(thread_team_->task);
   return Step::progressed;
 }
 
@@ -76,11 +76,11 @@ void CpuWorker::stage(Node& task) {
     failure = context_.failures.make(task, std::current_exception());
   }
   if (failure) return retire(task, failure);
-  if (task.width == 1 || !context_.scheduler.call_crew(task, id_)) start(task);
+  if (task.width == 1 || !context_.scheduler.call_thread_team(task, id_)) start(task);
 }
 
 void CpuWorker::start(Node& task) {
-  Clock& clock = context_.lobby.driver();
+  Clock& clock = context_.progress_context.driver();
   if (Scheduler& scheduler = context_.scheduler; scheduler.is_modelled(task)) {
     scheduler.choose_variant(task, id_);
     is_sample_ = !sampler_.skips(task);
@@ -93,17 +93,18 @@ void CpuWorker::start(Node& task) {
 }
 
 void CpuWorker::run(Node& task) {
-  const std::shared_ptr<Crew> crew = std::move(crew_);
+  const std::shared_ptr<ThreadTeam> thread_team = std::move(thread_team_);
   if (threads_) threads_->enter(id_);
   const FailurePtr failure =
-      crew ? lead(*crew) : context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, nullptr);
+      thread_team ? lead(*thread_team)
+                  : context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, nullptr);
   if (threads_) threads_->leave(id_);
   count(task);
-  if (started_) note_time(task, crew.get(), !failure);
+  if (started_) note_time(task, thread_team.get(), !failure);
   retire(task, failure);
 }
 
-void CpuWorker::note_time(const Node& task, const Crew* crew, bool has_succeeded) {
+void CpuWorker::note_time(const Node& task, const ThreadTeam* thread_team, bool has_succeeded) {
   Scheduler& scheduler = context_.scheduler;
   const double start = std::exchange(started_, std::nullopt).value_or(0);
   const double end = context_.now();
@@ -113,7 +114,7 @@ void CpuWorker::note_time(const Node& task, const Crew* crew, bool has_succeeded
                    .start = start,
                    .end = end,
                    .seconds = end - start,
-                   .crew = crew != nullptr ? crew->workers : std::vector<WorkerId>{}},
+                   .thread_team = thread_team != nullptr ? thread_team->workers : std::vector<WorkerId>{}},
                   has_succeeded && scheduler.is_modelled(task));
   }
   if (!std::exchange(is_sample_, false) || !has_succeeded) return;
@@ -121,23 +122,23 @@ void CpuWorker::note_time(const Node& task, const Crew* crew, bool has_succeeded
   if (!scheduler.times_all()) sampler_.note(task, end - start);
 }
 
-FailurePtr CpuWorker::lead(Crew& crew) {
-  const Node& task = crew.task;
+FailurePtr CpuWorker::lead(ThreadTeam& thread_team) {
+  const Node& task = thread_team.task;
   // In virtual time all workers are one thread, so the members need threads to meet at a barrier.
   std::vector<std::jthread> stand_ins;
-  for (int member = 1; pace_ && member < crew.size(); ++member)
-    stand_ins.emplace_back([&crew, member] { crew.serve(member); });
+  for (int member = 1; pace_ && member < thread_team.size(); ++member)
+    stand_ins.emplace_back([&thread_team, member] { thread_team.serve(member); });
   // The threads that a fork-join kernel starts inherit this one's cores.
   const bool widens = confine_ && task.parallelism == detail::Parallelism::fork_join;
-  if (widens) confine_(crew.workers);
+  if (widens) confine_(thread_team.workers);
   if (threads_ && task.parallelism == detail::Parallelism::fork_join) {
-    crew.set_leaders_cores = [this](int cores) { threads_->set_cores(id_, cores); };
-    crew.set_leaders_cores(crew.size());
+    thread_team.set_leaders_cores = [this](int cores) { threads_->set_cores(id_, cores); };
+    thread_team.set_leaders_cores(thread_team.size());
   }
-  FailurePtr failure = context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, &crew);
-  if (crew.set_leaders_cores) crew.set_leaders_cores(1);
+  FailurePtr failure = context_.dispatcher.run_on_host(task, context_.worker(id_), bindings_, &thread_team);
+  if (thread_team.set_leaders_cores) thread_team.set_leaders_cores(1);
   if (widens) confine_({&id_, 1});
-  crew.disband();
+  thread_team.disband();
   return failure;
 }
 

@@ -38,13 +38,13 @@ class CpuWorker final : public EngineWorker {
 
  private:
   Step step_tasks();
-  bool join_crew();
+  bool join_thread_team();
   Step start_when_complete();
   void stage(Node& task);
   void start(Node& task);
   void run(Node& task);
-  FailurePtr lead(Crew& crew);
-  void note_time(const Node& task, const Crew* crew, bool has_succeeded);
+  FailurePtr lead(ThreadTeam& thread_team);
+  void note_time(const Node& task, const ThreadTeam* thread_team, bool has_succeeded);
   void retire(Node& task, const FailurePtr& failure);
 
   WorkerContext context_;
@@ -61,8 +61,8 @@ class CpuWorker final : public EngineWorker {
   /// In virtual time, the task that occupies the core until `paced_until_`.
   Node* paced_ = nullptr;
   double paced_until_ = 0;
-  std::shared_ptr<Crew> crew_;
-  /// Whether it leads that crew, and waits for the other members.
+  std::shared_ptr<ThreadTeam> thread_team_;
+  /// Whether it leads that thread team, and waits for the other members.
   bool is_gathering_ = false;
   /// Of a task that is being timed, and whether that is for the models.
   std::optional<double> started_;

@@ -57,8 +57,8 @@ Step Pipeline::step() {
   set_busy(in_flight);
   Step own = in_flight || !held_.empty() ? Step::waiting : Step::idle;
   if (progressed || context_.coherence.has_requests(number_)) own = Step::progressed;
-  Background* background = context_.lobby.background();
-  return background != nullptr ? std::max(own, background->step()) : own;
+  ProgressHook* progress_hook = context_.progress_context.progress_hook();
+  return progress_hook != nullptr ? std::max(own, progress_hook->step()) : own;
 }
 
 void Pipeline::share_elapsed_time() {

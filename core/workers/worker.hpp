@@ -11,7 +11,7 @@
 namespace orrery::core {
 
 /// What CPU workers and accelerator pipelines have in common: counters that other threads may read.
-class alignas(cache_line) EngineWorker : public Stepper {
+class alignas(cache_line) EngineWorker : public Pollable {
  public:
   WorkerStatistics statistics() const { return {tasks_.load(relaxed), flops_.load(relaxed)}; }
   bool is_busy() const { return busy_.load(relaxed); }

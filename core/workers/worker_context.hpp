@@ -17,13 +17,13 @@ struct WorkerContext {
   Scheduler& scheduler;
   Coherence& coherence;
   Failures& failures;
-  const Forecast& forecast;
-  Lobby& lobby;
+  const CostModel& cost_model;
+  ProgressContext& progress_context;
   /// Null unless statistics or a trace have been asked for.
   Recorder* recorder;
 
-  double now() const { return lobby.driver().now(); }
-  const Worker& worker(WorkerId id) const { return forecast.workers()[index(id)].worker; }
+  double now() const { return progress_context.driver().now(); }
+  const Worker& worker(WorkerId id) const { return cost_model.workers()[index(id)].worker; }
 };
 
 }  // namespace orrery::core

@@ -29,9 +29,9 @@ void CallLog::add(const char* name, std::source_location site, int rank,
   call.rank = rank;
   call.operand_count = 0;
   for (const core::Access& access : accesses) {
-    const Ledger* ledger = ledger_of(*access.datum);
-    if (ledger != nullptr && call.operand_count++ < call.operands.size())
-      call.operands[call.operand_count - 1] = {access.datum->name, ledger->owner, access.mode};
+    const DirectoryEntry* directory_entry = directory_entry_of(*access.datum);
+    if (directory_entry != nullptr && call.operand_count++ < call.operands.size())
+      call.operands[call.operand_count - 1] = {access.datum->name, directory_entry->owner, access.mode};
   }
 }
 

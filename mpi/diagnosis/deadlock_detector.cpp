@@ -18,34 +18,34 @@ constexpr double stillness_of_others = 3;
 
 }  // namespace
 
-Inquiry::Inquiry(Transport& transport, core::Clock& clock, Rank rank)
+DeadlockDetector::DeadlockDetector(Transport& transport, core::Clock& clock, Rank rank)
     : transport_{transport}, clock_{clock}, rank_{std::move(rank)}, me_{transport.position().rank} {}
 
-Status Inquiry::observe(bool with_story) {
-  Status status = rank_.status(with_story);
+Status DeadlockDetector::observe(bool with_explanation) {
+  Status status = rank_.status(with_explanation);
   const double before = still_;
-  still_ = stillness_.observe(status.figures.progress, status.is(Status::active), clock_.now());
+  still_ = stall_timer_.observe(status.figures.progress, status.is(Status::active), clock_.now());
   if (still_ < before || still_ == 0) {
-    glances_while_still_ = 0;
+    ticks_while_still_ = 0;
     is_told_ = false;
   }
   status.figures.still_milliseconds = static_cast<std::int64_t>(still_ * 1000);
-  // The second glance began after the last change, so the thread's condition is false in this very state.
-  if (glances_while_still_ < 3) status.figures.flags &= ~Status::blocked;
+  // The second tick began after the last change, so the thread's condition is false in this very state.
+  if (ticks_while_still_ < 3) status.figures.flags &= ~Status::blocked;
   if (is_told_) status.figures.flags |= Status::told;
   return status;
 }
 
-bool Inquiry::should_ask(double still) const {
+bool DeadlockDetector::should_ask(double still) const {
   // Rank 0 goes first, so that the others need not.
   const double delay = me_ == 0 ? 2 : 2.6 + 0.8 * me_ / transport_.position().ranks;
   return !is_closed_ && still >= std::min(delay, abort_after_.value_or(delay)) &&
          clock_.now() >= silenced_until_;
 }
 
-void Inquiry::on_glance() {
+void DeadlockDetector::on_watchdog_tick() {
   observe(false);
-  ++glances_while_still_;
+  ++ticks_while_still_;
   if (!should_ask(still_)) frozen_at_.reset();
   if (is_open() || !should_ask(still_)) return;
   const int ranks = transport_.position().ranks;
@@ -58,12 +58,12 @@ void Inquiry::on_glance() {
   }
 }
 
-void Inquiry::ask(int rank) {
+void DeadlockDetector::ask(int rank) {
   owes_answer_[rank] = true;
   transport_.post(rank, Writer{}.put(MessageKind::question).put(round_).take());
 }
 
-void Inquiry::on_message(MessageKind kind, int peer, Reader message) {
+void DeadlockDetector::on_message(MessageKind kind, int peer, Reader message) {
   if (is_closed_) return;
   if (kind == MessageKind::finding) {
     is_told_ = true;
@@ -78,7 +78,8 @@ void Inquiry::on_message(MessageKind kind, int peer, Reader message) {
     }
     const Status status = observe(true);
     return transport_.post(
-        peer, Writer{}.put(MessageKind::answer).put(round).put(status.figures).put(status.story).take());
+        peer,
+        Writer{}.put(MessageKind::answer).put(round).put(status.figures).put(status.explanation).take());
   }
   owes_answer_[peer] = false;
   if (!is_open()) return;
@@ -86,7 +87,7 @@ void Inquiry::on_message(MessageKind kind, int peer, Reader message) {
   statuses_[peer] = Status{message.get<Status::Figures>(), message.get_failure()};
 }
 
-void Inquiry::step() {
+void DeadlockDetector::step() {
   if (!round_began_) return;
   if (clock_.now() < *round_began_ + time_to_answer &&
       std::ranges::find(owes_answer_, true) != owes_answer_.end())
@@ -97,7 +98,7 @@ void Inquiry::step() {
   judge(asked_at);
 }
 
-void Inquiry::judge(double asked_at) {
+void DeadlockDetector::judge(double asked_at) {
   const std::optional<std::uint64_t> before = std::exchange(frozen_at_, frozen_progress(statuses_));
   const std::optional<double> stalled = stalled_seconds(statuses_);
   // A rank that was at work and no longer answers counts as still only from then on.
@@ -125,7 +126,7 @@ void Inquiry::judge(double asked_at) {
   tell_all(std::nullopt);
 }
 
-void Inquiry::tell_all(const std::optional<Failure>& deadlock) {
+void DeadlockDetector::tell_all(const std::optional<Failure>& deadlock) {
   Writer writer;
   writer.put(MessageKind::finding);
   if (deadlock) writer.put(*deadlock);
@@ -135,7 +136,7 @@ void Inquiry::tell_all(const std::optional<Failure>& deadlock) {
   }
 }
 
-void Inquiry::close() {
+void DeadlockDetector::close() {
   is_closed_ = true;
   round_began_.reset();
 }

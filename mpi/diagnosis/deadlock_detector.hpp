@@ -14,17 +14,17 @@ namespace orrery::mpi {
 /// Finds out why the job stands still. A rank that has waited in vain asks all the others, round after round;
 /// where several do, the lowest goes on, so each stall is reported once. A state machine with no thread or
 /// lock.
-class Inquiry {
+class DeadlockDetector {
  public:
   struct Rank {
     /// This rank's status, with a story only if it is asked for. The inquiry adds what depends on time, and
     /// withdraws `blocked` unless the waiting thread has confirmed it.
-    std::function<Status(bool with_story)> status;
+    std::function<Status(bool with_explanation)> status;
     /// Called on every rank when a deadlock is certain.
     std::function<void(Failure)> on_deadlock;
   };
 
-  Inquiry(Transport& transport, core::Clock& clock, Rank rank);
+  DeadlockDetector(Transport& transport, core::Clock& clock, Rank rank);
 
   void set_abort(std::optional<double> seconds, bool on_deadlock) {
     abort_after_ = seconds;
@@ -32,7 +32,7 @@ class Inquiry {
   }
 
   /// A thread has just found that it must go on waiting.
-  void on_glance();
+  void on_watchdog_tick();
   void on_message(MessageKind kind, int peer, Reader message);
   /// While it is open, the transport must be polled, and this called.
   void step();
@@ -43,7 +43,7 @@ class Inquiry {
   void close();
 
  private:
-  Status observe(bool with_story);
+  Status observe(bool with_explanation);
   bool should_ask(double still) const;
   void ask(int rank);
   void judge(double asked_at);
@@ -57,9 +57,9 @@ class Inquiry {
   bool aborts_on_deadlock_ = false;
   bool is_closed_ = false;
 
-  core::Stillness stillness_;
+  core::StallTimer stall_timer_;
   double still_ = 0;
-  int glances_while_still_ = 0;
+  int ticks_while_still_ = 0;
   bool is_told_ = false;
   double silenced_until_ = 0;
 

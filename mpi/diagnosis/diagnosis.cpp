@@ -61,7 +61,7 @@ Failure chain_of_waits(Statuses ranks) {
     return status->is(Status::meeting) ? 2 : 3;
   };
   int rank = static_cast<int>(std::ranges::max_element(ranks, {}, interest) - ranks.begin());
-  Failure first = ranks[rank].value().story;
+  Failure first = ranks[rank].value().explanation;
   first.rank = rank;
 
   std::vector<int> seen;
@@ -70,7 +70,7 @@ Failure chain_of_waits(Statuses ranks) {
     seen.push_back(rank);
     const std::optional<Status>& status = ranks[rank];
     stories.push_back(status
-                          ? status->story.cause
+                          ? status->explanation.cause
                           : fmt::format("rank {} does not answer: it is late, or busy outside Orrery", rank));
     rank = status ? awaited_by(ranks, *status) : -1;
   }

@@ -32,7 +32,7 @@ struct Status {
 
   Figures figures;
   /// The rank's oldest node, if it has one; the cause says in words what the rank does.
-  Failure story;
+  Failure explanation;
 };
 
 /// By rank; nothing for one that has not answered.

@@ -33,7 +33,7 @@ void note_write(const detail::Task& task, core::Datum& datum, int runner) {
 void LoneWrites::review(const detail::Task& task, int runner) {
   if (is_quiet_ || task.role != detail::Role::user) return;
   for (const core::Access& access : task.accesses) {
-    if (ledger_of(*access.datum) != nullptr || access.mode == core::Mode::scratch) continue;
+    if (directory_entry_of(*access.datum) != nullptr || access.mode == core::Mode::scratch) continue;
     if (access.mode == core::Mode::read) {
       note_read(task, *access.datum, runner);
     } else if (runner >= 0 && includes(access.mode, core::Mode::write)) {

@@ -12,7 +12,7 @@
 
 namespace orrery::mpi {
 
-/// The bounds on one rank's copies. Ledgers share them, since handles may outlive the runtime.
+/// The bounds on one rank's copies. Directory entries share them, since handles may outlive the runtime.
 struct CopyBounds {
   CopyBudget budget;
   RemoteCache cache;
@@ -25,7 +25,7 @@ struct TransferCounts {
 
 /// What one rank knows of a distributed handle. It changes only at submission, by rules that both ends of a
 /// transfer apply alike, so they agree with no message.
-struct Ledger : core::Annex {
+struct DirectoryEntry : core::Extension {
   struct Peer {
     /// On the owner: that rank has the current version.
     bool holds = false;
@@ -34,8 +34,8 @@ struct Ledger : core::Annex {
     TransferCounts counts;
   };
 
-  Ledger(HandleId handle, int this_rank, int first_owner, std::size_t size,
-         std::shared_ptr<CopyBounds> shared)
+  DirectoryEntry(HandleId handle, int this_rank, int first_owner, std::size_t size,
+                 std::shared_ptr<CopyBounds> shared)
       : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, bounds{std::move(shared)} {}
 
   void on_drop(core::Submission& submission, core::Datum& datum) override;
@@ -75,6 +75,8 @@ struct Ledger : core::Annex {
 };
 
 /// Null for a rank-local handle.
-inline Ledger* ledger_of(const core::Datum& datum) { return static_cast<Ledger*>(datum.annex.get()); }
+inline DirectoryEntry* directory_entry_of(const core::Datum& datum) {
+  return static_cast<DirectoryEntry*>(datum.extension.get());
+}
 
 }  // namespace orrery::mpi

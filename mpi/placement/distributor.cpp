@@ -21,10 +21,10 @@ std::uint64_t signature_of(const char* name, int rank, std::span<const Access> a
   core::Hash signature;
   signature.add(name).add(rank);
   for (const Access& access : accesses) {
-    if (const Ledger* ledger = ledger_of(*access.datum))
-      signature.add(ledger->id.collection)
-          .add(ledger->id.index)
-          .add(ledger->owner)
+    if (const DirectoryEntry* directory_entry = directory_entry_of(*access.datum))
+      signature.add(directory_entry->id.collection)
+          .add(directory_entry->id.index)
+          .add(directory_entry->owner)
           .add(static_cast<unsigned>(access.mode));
   }
   return signature.value();
@@ -32,19 +32,20 @@ std::uint64_t signature_of(const char* name, int rank, std::span<const Access> a
 
 }  // namespace
 
-Distributor::Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
-                         RemoteCache::Limit cache_limit, bool is_quiet)
+Distributor::Distributor(core::Engine& engine, ProgressEngine& progress_engine,
+                         const Transport::Position& position, RemoteCache::Limit cache_limit, bool is_quiet)
     : engine_{engine},
-      messenger_{messenger},
+      progress_engine_{progress_engine},
       rank_{position.rank},
       ranks_{position.ranks},
       host_{position.host},
-      placer_{{engine.forecast(), host_, &messenger}},
+      placer_{{engine.cost_model(), host_, &progress_engine}},
       bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.bytes}, RemoteCache{cache_limit, ranks_})},
       lone_writes_{rank_, ranks_, is_quiet} {}
 
-std::unique_ptr<Ledger> Distributor::make_ledger(HandleId id, int owner, std::size_t bytes) const {
-  return std::make_unique<Ledger>(id, rank_, owner, bytes, bounds_);
+std::unique_ptr<DirectoryEntry> Distributor::make_directory_entry(HandleId id, int owner,
+                                                                  std::size_t bytes) const {
+  return std::make_unique<DirectoryEntry>(id, rank_, owner, bytes, bounds_);
 }
 
 int Distributor::choose_rank(const detail::Task& task) {
@@ -55,10 +56,10 @@ int Distributor::choose_rank(const detail::Task& task) {
   for (const Access& access : task.accesses) {
     if (access.mode == Mode::scratch) continue;
     const bool writes = includes(access.mode, Mode::write);
-    if (const Ledger* ledger = ledger_of(*access.datum)) {
-      if (writes) return ledger->owner;
+    if (const DirectoryEntry* directory_entry = directory_entry_of(*access.datum)) {
+      if (writes) return directory_entry->owner;
       auto& first = access.mode == Mode::reduce ? of_reduction : of_input;
-      if (!first) first = ledger->owner;
+      if (!first) first = directory_entry->owner;
     } else {
       writes_local |= writes || access.mode == Mode::reduce;
     }
@@ -104,51 +105,53 @@ core::FailurePtr Distributor::end_period(const core::Failures::Report& report) {
   const bool has_placed = placer_.restart();
   const CallLog calls = std::exchange(calls_, {});
   core::FailurePtr failure =
-      agree_on_outcome(messenger_, rank_, {report, calls, std::exchange(sends_less_receives_, 0)});
-  if (has_placed) placer_ = Placer{{engine_.forecast(), host_, &messenger_}};
-  const core::FailurePtr deadlock = messenger_.deadlock();
+      agree_on_outcome(progress_engine_, rank_, {report, calls, std::exchange(sends_less_receives_, 0)});
+  if (has_placed) placer_ = Placer{{engine_.cost_model(), host_, &progress_engine_}};
+  const core::FailurePtr deadlock = progress_engine_.deadlock();
   return deadlock ? deadlock : failure;
 }
 
 void Distributor::make_room(const Cause& cause, std::span<const Access> accesses, int runner) {
   for (const Access& access : accesses) {
-    const Ledger* ledger = ledger_of(*access.datum);
-    if (ledger == nullptr || ledger->has_copies_in_programs_memory) continue;
-    const std::size_t cost = bounds_->cache.cost(ledger->bytes, ledger->has_one_size);
+    const DirectoryEntry* directory_entry = directory_entry_of(*access.datum);
+    if (directory_entry == nullptr || directory_entry->has_copies_in_programs_memory) continue;
+    const std::size_t cost = bounds_->cache.cost(directory_entry->bytes, directory_entry->has_one_size);
     if (cost == 0) continue;
-    const int owner = ledger->owner;
+    const int owner = directory_entry->owner;
     for (const int reader : each(runner == every_rank && owner != rank_ ? rank_ : runner)) {
       if (reader != owner && (reader == rank_ || owner == rank_))
-        bounds_->cache.touch({owner, reader}, ledger->id, cost, *access.datum);
+        bounds_->cache.touch({owner, reader}, directory_entry->id, cost, *access.datum);
     }
   }
   bounds_->cache.trim([&](RemoteCache::Pair pair, Datum& datum) { evict(cause, pair, datum); });
 }
 
 void Distributor::evict(const Cause& cause, RemoteCache::Pair pair, Datum& datum) const {
-  Ledger& ledger = *ledger_of(datum);
-  if (ledger.owner != pair.owner) return;
+  DirectoryEntry& directory_entry = *directory_entry_of(datum);
+  if (directory_entry.owner != pair.owner) return;
   if (rank_ == pair.owner) {
-    Ledger::Peer& peer = ledger.peers[pair.reader];
+    DirectoryEntry::Peer& peer = directory_entry.peers[pair.reader];
     peer.holds &= peer.keeps;
-  } else if (!ledger.keeps_copy) {
-    ledger.awaits_task ? ledger.forget_copies() : ledger.drop_copy(cause.submission, datum, cause.site);
+  } else if (!directory_entry.keeps_copy) {
+    directory_entry.awaits_task ? directory_entry.forget_copies()
+                                : directory_entry.drop_copy(cause.submission, datum, cause.site);
   }
 }
 
 void Distributor::bring_inputs(const Cause& cause, std::span<const Access> accesses, int runner) {
   make_room(cause, accesses, runner);
   for (const Access& access : accesses) {
-    if (ledger_of(*access.datum) != nullptr && includes(access.mode, Mode::read))
+    if (directory_entry_of(*access.datum) != nullptr && includes(access.mode, Mode::read))
       bring(cause, *access.datum, runner, false);
   }
   for (const Access& access : accesses) {
     // A result for another rank takes room here, as a copy from there does.
-    Ledger* ledger = ledger_of(*access.datum);
-    if (runner != rank_ || ledger == nullptr || ledger->is_here() || !includes(access.mode, Mode::write))
+    DirectoryEntry* directory_entry = directory_entry_of(*access.datum);
+    if (runner != rank_ || directory_entry == nullptr || directory_entry->is_here() ||
+        !includes(access.mode, Mode::write))
       continue;
-    ledger->has_copy = true;
-    if (const auto after = bounds_->budget.admit(ledger->bytes); !after.empty())
+    directory_entry->has_copy = true;
+    if (const auto after = bounds_->budget.admit(directory_entry->bytes); !after.empty())
       core::add_discard(cause.submission, *access.datum, cause.site, after);
   }
 }
@@ -159,7 +162,8 @@ void Distributor::publish_results(const Cause& cause, std::span<const Access> ac
       return other.datum == access->datum && includes(other.mode, Mode::write);
     };
     const bool is_first_write = std::find_if(accesses.begin(), access + 1, writes_same) == access;
-    if (ledger_of(*access->datum) != nullptr && is_first_write) publish(cause, *access->datum, runner);
+    if (directory_entry_of(*access->datum) != nullptr && is_first_write)
+      publish(cause, *access->datum, runner);
   }
 }
 
@@ -215,7 +219,7 @@ void Distributor::free_contents(Datum& datum, std::source_location site) {
 
 void Distributor::discard(const Cause& cause, Datum& datum) const {
   drop(cause, datum);
-  if (rank_ == ledger_of(datum)->owner) core::add_discard(cause.submission, datum, cause.site);
+  if (rank_ == directory_entry_of(datum)->owner) core::add_discard(cause.submission, datum, cause.site);
 }
 
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
@@ -224,56 +228,56 @@ void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
 }
 
 void Distributor::move(const Cause& cause, Datum& datum, int owner) {
-  Ledger& ledger = *ledger_of(datum);
-  if (owner == ledger.owner) return;
+  DirectoryEntry& directory_entry = *directory_entry_of(datum);
+  if (owner == directory_entry.owner) return;
   bring(cause, datum, owner, false);
   if (rank_ == owner) {
-    ledger.has_copy = false;
-    bounds_->budget.forget(ledger.bytes);
+    directory_entry.has_copy = false;
+    bounds_->budget.forget(directory_entry.bytes);
   }
   // The new owner does not know who holds copies, so nobody keeps one.
-  if (rank_ == ledger.owner) ledger.free_contents(cause.submission, datum, cause.site);
+  if (rank_ == directory_entry.owner) directory_entry.free_contents(cause.submission, datum, cause.site);
   drop(cause, datum);
-  ledger.owner = owner;
+  directory_entry.owner = owner;
 }
 
 /// Gives a rank the current version, unless it has it.
 core::NodeRef Distributor::bring(const Cause& cause, Datum& datum, int rank, bool is_asked_for) {
   core::NodeRef last;
-  Ledger& ledger = *ledger_of(datum);
-  if (rank_ == ledger.owner) {
+  DirectoryEntry& directory_entry = *directory_entry_of(datum);
+  if (rank_ == directory_entry.owner) {
     for (const int peer : each(rank)) {
       if (peer == rank_) continue;
-      ledger.peers[peer].keeps |= is_asked_for;
-      if (!std::exchange(ledger.peers[peer].holds, true)) last = add_send(cause, datum, peer);
+      directory_entry.peers[peer].keeps |= is_asked_for;
+      if (!std::exchange(directory_entry.peers[peer].holds, true)) last = add_send(cause, datum, peer);
     }
   } else if (rank == rank_ || rank == every_rank) {
-    ledger.keeps_copy |= is_asked_for;
-    if (!std::exchange(ledger.has_copy, true))
-      last = add_receive(cause, datum, ledger.owner, bounds_->budget.admit(ledger.bytes));
+    directory_entry.keeps_copy |= is_asked_for;
+    if (!std::exchange(directory_entry.has_copy, true))
+      last = add_receive(cause, datum, directory_entry.owner, bounds_->budget.admit(directory_entry.bytes));
   }
   return last;
 }
 
 /// After a write: the owner gets the new version, the writer keeps it, and all other copies are stale.
 void Distributor::publish(const Cause& cause, Datum& datum, int writer) {
-  Ledger& ledger = *ledger_of(datum);
-  if (rank_ == writer && rank_ != ledger.owner) {
-    ledger.keeps_copy = false;
-    add_send(cause, datum, ledger.owner);
+  DirectoryEntry& directory_entry = *directory_entry_of(datum);
+  if (rank_ == writer && rank_ != directory_entry.owner) {
+    directory_entry.keeps_copy = false;
+    add_send(cause, datum, directory_entry.owner);
     return;
   }
   drop(cause, datum);
-  if (rank_ == ledger.owner && rank_ != writer) {
-    ledger.peers[writer].holds = true;
+  if (rank_ == directory_entry.owner && rank_ != writer) {
+    directory_entry.peers[writer].holds = true;
     add_receive(cause, datum, writer, {});
   }
 }
 
 void Distributor::drop(const Cause& cause, Datum& datum) {
-  Ledger& ledger = *ledger_of(datum);
-  for (auto& [rank, peer] : ledger.peers) peer.holds = peer.keeps = false;
-  ledger.drop_copy(cause.submission, datum, cause.site);
+  DirectoryEntry& directory_entry = *directory_entry_of(datum);
+  for (auto& [rank, peer] : directory_entry.peers) peer.holds = peer.keeps = false;
+  directory_entry.drop_copy(cause.submission, datum, cause.site);
 }
 
 core::NodeRef Distributor::add_send(const Cause& cause, Datum& datum, int peer) {
@@ -287,25 +291,27 @@ core::NodeRef Distributor::add_receive(const Cause& cause, Datum& datum, int pee
 
 core::NodeRef Distributor::add_transfer(const Cause& cause, const Access& access, int peer,
                                         std::span<const core::NodeRef> after) {
-  Ledger& ledger = *ledger_of(*access.datum);
+  DirectoryEntry& directory_entry = *directory_entry_of(*access.datum);
   const bool sends = access.mode == Mode::read;
   sends_less_receives_ += sends ? 1 : -1;
   const auto add = [&](std::uint32_t number, std::span<const core::NodeRef> predecessors) {
-    return cause.submission.add_with(
-        {sends ? &messenger_.send() : &messenger_.receive(),
-         cause.name,
-         cause.site,
-         {&access, 1},
-         cause.priority,
-         predecessors,
-         sends ? awaited_by_send : awaited_by_receive},
-        Transfer{{ledger.id, number, peer}, cause.signature, access.datum->name.made_at, ledger.form});
+    return cause.submission.add_with({sends ? &progress_engine_.send() : &progress_engine_.receive(),
+                                      cause.name,
+                                      cause.site,
+                                      {&access, 1},
+                                      cause.priority,
+                                      predecessors,
+                                      sends ? awaited_by_send : awaited_by_receive},
+                                     Transfer{{directory_entry.id, number, peer},
+                                              cause.signature,
+                                              access.datum->name.made_at,
+                                              directory_entry.form});
   };
-  if (!ledger.id.is_tagged()) {
-    TransferCounts& counts = ledger.peers[peer].counts;
+  if (!directory_entry.id.is_tagged()) {
+    TransferCounts& counts = directory_entry.peers[peer].counts;
     return add(sends ? counts.sent++ : counts.received++, after);
   }
-  core::NodeRef& latest = tag_order_.latest(ledger.id, peer, sends);
+  core::NodeRef& latest = tag_order_.latest(directory_entry.id, peer, sends);
   if (!latest.unfinished()) return latest = add(0, after);
   std::vector predecessors(after.begin(), after.end());
   predecessors.push_back(latest);

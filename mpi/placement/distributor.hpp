@@ -25,10 +25,10 @@ class Distributor {
   static constexpr int every_rank = -1;
 
   /// Collective.
-  Distributor(core::Engine& engine, Messenger& messenger, const Transport::Position& position,
+  Distributor(core::Engine& engine, ProgressEngine& progress_engine, const Transport::Position& position,
               RemoteCache::Limit cache_limit, bool is_quiet);
 
-  std::unique_ptr<Ledger> make_ledger(HandleId id, int owner, std::size_t bytes) const;
+  std::unique_ptr<DirectoryEntry> make_directory_entry(HandleId id, int owner, std::size_t bytes) const;
 
   /// A task runs on the rank that it names; else on the owner of the first distributed data that it writes;
   /// else, if it writes rank-local data, on every rank; else on the owner of the first that it reads; else on
@@ -113,7 +113,7 @@ class Distributor {
                              std::span<const core::NodeRef> after);
 
   core::Engine& engine_;
-  Messenger& messenger_;
+  ProgressEngine& progress_engine_;
   int rank_;
   int ranks_;
   int host_;

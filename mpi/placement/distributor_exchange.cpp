@@ -14,7 +14,7 @@ Distributor::Cause Distributor::begin_call(core::Submission& submission, const E
 void Distributor::begin(const Exchange& exchange) {
   core::Submission submission{engine_};
   bring_inputs(begin_call(submission, exchange), exchange.accesses, exchange.rank);
-  ledger_of(*exchange.accesses.front().datum)->awaits_task = exchange.rank == rank_;
+  directory_entry_of(*exchange.accesses.front().datum)->awaits_task = exchange.rank == rank_;
 }
 
 void Distributor::end(const Exchange& exchange) {
@@ -22,9 +22,9 @@ void Distributor::end(const Exchange& exchange) {
   const Cause cause = begin_call(submission, exchange);
   publish_results(cause, exchange.accesses, exchange.rank);
   for (const core::Access& access : exchange.accesses) {
-    Ledger& ledger = *ledger_of(*access.datum);
-    if (std::exchange(ledger.awaits_task, false) && !ledger.is_here())
-      ledger.free_contents(submission, *access.datum, cause.site);
+    DirectoryEntry& directory_entry = *directory_entry_of(*access.datum);
+    if (std::exchange(directory_entry.awaits_task, false) && !directory_entry.is_here())
+      directory_entry.free_contents(submission, *access.datum, cause.site);
     if (!exchange.keeps_inputs || includes(access.mode, core::Mode::write)) drop(cause, *access.datum);
   }
 }
@@ -33,7 +33,7 @@ core::NodeRef Distributor::fetch(const Exchange& exchange) {
   core::Submission submission{engine_};
   core::Datum& datum = *exchange.accesses.front().datum;
   const core::NodeRef last = bring(begin_call(submission, exchange), datum, exchange.rank, true);
-  if (!exchange.keeps_inputs) ledger_of(datum)->forget_copies();
+  if (!exchange.keeps_inputs) directory_entry_of(datum)->forget_copies();
   return last;
 }
 

@@ -34,23 +34,24 @@ std::vector<Placer::Input> Placer::inputs_of(const detail::Task& task) {
   if (versions_.size() > most_versions) versions_.clear();
   std::vector<Input> inputs;
   for (const auto& [datum, mode, order, stays_on_host, reducer] : task.accesses) {
-    const Ledger* ledger = ledger_of(*datum);
-    if (ledger == nullptr || mode >= Mode::scratch) continue;
-    if (const auto repeat = std::ranges::find(inputs, ledger, &Input::ledger); repeat != inputs.end()) {
+    const DirectoryEntry* directory_entry = directory_entry_of(*datum);
+    if (directory_entry == nullptr || mode >= Mode::scratch) continue;
+    if (const auto repeat = std::ranges::find(inputs, directory_entry, &Input::directory_entry);
+        repeat != inputs.end()) {
       repeat->mode = repeat->mode | mode;
     } else {
-      inputs.push_back({ledger, &versions_[ledger->id], mode});
+      inputs.push_back({directory_entry, &versions_[directory_entry->id], mode});
     }
   }
   return inputs;
 }
 
 Placer::Time Placer::arrival(const Input& input, int rank, Time received_by) const {
-  const auto& [ledger, version, mode] = input;
+  const auto& [directory_entry, version, mode] = input;
   if (const auto here = version->used_on.find(rank); here != version->used_on.end()) return here->second;
-  if (rank == ledger->owner || !includes(mode, Mode::read)) return version->at_owner;
-  return later_by(std::max({version->at_owner, loads_[ledger->owner].sent_by, received_by}),
-                  snapshot_.link(ledger->owner, rank).time(ledger->bytes));
+  if (rank == directory_entry->owner || !includes(mode, Mode::read)) return version->at_owner;
+  return later_by(std::max({version->at_owner, loads_[directory_entry->owner].sent_by, received_by}),
+                  snapshot_.link(directory_entry->owner, rank).time(directory_entry->bytes));
 }
 
 Placer::Plan Placer::plan(int rank, std::span<const Input> inputs,
@@ -60,15 +61,16 @@ Placer::Plan Placer::plan(int rank, std::span<const Input> inputs,
   Time returning = 0;
   std::size_t new_bytes = 0;
   for (const Input& input : inputs) {
-    const Ledger& ledger = *input.ledger;
+    const DirectoryEntry& directory_entry = *input.directory_entry;
     const Time here = arrival(input, rank, received_by);
     ready = std::max(ready, here);
     if (!input.version->used_on.contains(rank)) {
-      new_bytes += ledger.bytes;
-      if (rank != ledger.owner) received_by = std::max(received_by, here);
+      new_bytes += directory_entry.bytes;
+      if (rank != directory_entry.owner) received_by = std::max(received_by, here);
     }
-    if (includes(input.mode, Mode::write) && rank != ledger.owner)
-      returning = later_by(returning, snapshot_.link(rank, ledger.owner).time(ledger.bytes));
+    if (includes(input.mode, Mode::write) && rank != directory_entry.owner)
+      returning =
+          later_by(returning, snapshot_.link(rank, directory_entry.owner).time(directory_entry.bytes));
   }
 
   Plan best;
@@ -90,13 +92,13 @@ void Placer::commit(const Plan& plan, std::span<const Input> inputs) {
   load.idle_at[plan.group].pop();
   load.idle_at[plan.group].push(plan.idle);
   for (const Input& input : inputs) {
-    const auto& [ledger, version, mode] = input;
+    const auto& [directory_entry, version, mode] = input;
     const Time here = arrival(input, plan.rank, load.received_by);
     const bool is_new = version->used_on.emplace(plan.rank, here).second;
-    if (is_new && plan.rank != ledger->owner && includes(mode, Mode::read))
-      load.received_by = loads_[ledger->owner].sent_by = here;
+    if (is_new && plan.rank != directory_entry->owner && includes(mode, Mode::read))
+      load.received_by = loads_[directory_entry->owner].sent_by = here;
     if (includes(mode, Mode::write))
-      *version = {plan.rank == ledger->owner ? plan.idle : plan.end, {{plan.rank, plan.idle}}};
+      *version = {plan.rank == directory_entry->owner ? plan.idle : plan.end, {{plan.rank, plan.idle}}};
   }
 }
 

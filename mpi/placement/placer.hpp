@@ -38,7 +38,7 @@ class Placer {
     std::map<int, Time> used_on;  ///< When it reached each rank whose tasks use it.
   };
   struct Input {
-    const Ledger* ledger;
+    const DirectoryEntry* directory_entry;
     Version* version;
     detail::Mode mode;
   };

@@ -13,8 +13,8 @@ namespace {
 using core::Hardware;
 using core::saturated;
 
-Snapshot::Link measured(const core::Forecast& forecast, const core::Link& prior) {
-  const core::Link link = forecast.estimator().predict(prior);
+Snapshot::Link measured(const core::CostModel& cost_model, const core::Link& prior) {
+  const core::Link link = cost_model.estimator().predict(prior);
   return {saturated(link.latency * 1e9), std::max<std::int64_t>(1, saturated(link.bytes_per_second))};
 }
 
@@ -44,14 +44,14 @@ Hardware get_hardware(Reader& reader) {
   return hardware;
 }
 
-Bytes describe_rank(const core::Forecast& forecast, int host) {
+Bytes describe_rank(const core::CostModel& cost_model, int host) {
   Writer writer;
-  writer.put(host).put(measured(forecast, rank_link(true))).put(measured(forecast, rank_link(false)));
-  if (forecast.cpus() != 0)
-    put_hardware(writer.put(static_cast<int>(forecast.cpus())), forecast.workers()[0]);
-  for (std::size_t device = 0; forecast.cpus() + device < forecast.workers().size(); ++device) {
-    put_hardware(writer.put(1), forecast.workers()[forecast.cpus() + device]);
-    writer.put(measured(forecast, forecast.upload(device)));
+  writer.put(host).put(measured(cost_model, rank_link(true))).put(measured(cost_model, rank_link(false)));
+  if (cost_model.cpus() != 0)
+    put_hardware(writer.put(static_cast<int>(cost_model.cpus())), cost_model.workers()[0]);
+  for (std::size_t device = 0; cost_model.cpus() + device < cost_model.workers().size(); ++device) {
+    put_hardware(writer.put(1), cost_model.workers()[cost_model.cpus() + device]);
+    writer.put(measured(cost_model, cost_model.upload(device)));
   }
   return writer.take();
 }
@@ -78,12 +78,12 @@ Snapshot::Nanoseconds Snapshot::Link::time(std::size_t bytes) const {
   return latency + saturated(static_cast<double>(bytes) * 1e9 / static_cast<double>(bytes_per_second));
 }
 
-Snapshot::Snapshot(const core::Forecast& forecast, int host, Messenger* messenger) {
-  std::vector<Bytes> descriptions{describe_rank(forecast, host)};
-  Bytes curves = encode(forecast.estimator().curves(forecast.workers()));
-  if (messenger != nullptr) {
-    descriptions = messenger->all_gather(Purpose::models, descriptions[0]);
-    curves = messenger->all_reduce(Purpose::models, std::move(curves), merge_curves);
+Snapshot::Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine) {
+  std::vector<Bytes> descriptions{describe_rank(cost_model, host)};
+  Bytes curves = encode(cost_model.estimator().curves(cost_model.workers()));
+  if (progress_engine != nullptr) {
+    descriptions = progress_engine->all_gather(Purpose::models, descriptions[0]);
+    curves = progress_engine->all_reduce(Purpose::models, std::move(curves), merge_curves);
   }
   for (const Bytes& description : descriptions) ranks_.push_back(read_rank(Reader{description}));
   for (const Hardware& probed : std::vector{hardware_}) level_probes(hardware_, probed);

@@ -36,8 +36,8 @@ class Snapshot {
     std::vector<Group> groups;
   };
 
-  /// Collective. A single rank has no messenger.
-  Snapshot(const core::Forecast& forecast, int host, Messenger* messenger);
+  /// Collective. A single rank has no progress engine.
+  Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine);
 
   const std::vector<Rank>& ranks() const { return ranks_; }
   const Link& link(int from, int to) const;

@@ -44,10 +44,10 @@ struct Trail {
   std::vector<std::uint64_t> digests;
 };
 
-std::string first_different_call(Messenger& messenger, int rank, const CallLog& calls,
+std::string first_different_call(ProgressEngine& progress_engine, int rank, const CallLog& calls,
                                  std::array<int, 2> ranks) {
   const bool dissents = rank == ranks[0] || rank == ranks[1];
-  const auto trails = messenger.all_gather(
+  const auto trails = progress_engine.all_gather(
       Purpose::wait, dissents ? Writer{}.put(calls.count()).put_list(calls.trail()).take() : Bytes{});
   const Trail one{Reader{trails[ranks[0]]}};
   const Trail other{Reader{trails[ranks[1]]}};
@@ -55,7 +55,7 @@ std::string first_different_call(Messenger& messenger, int rank, const CallLog& 
   std::uint64_t number = first_known;
   while (number < std::min(one.end, other.end) && one.at(number) == other.at(number)) ++number;
 
-  const auto texts = messenger.gather_texts(Purpose::wait, dissents ? calls.describe(number) : "");
+  const auto texts = progress_engine.gather_texts(Purpose::wait, dissents ? calls.describe(number) : "");
   return fmt::format(
       "ranks {0} and {1} submitted different tasks: {2} call {3} since the last wait, rank {0} has {4}, but "
       "rank {1} has {5}",
@@ -65,7 +65,7 @@ std::string first_different_call(Messenger& messenger, int rank, const CallLog& 
 
 }  // namespace
 
-core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const Period& period) {
+core::FailurePtr agree_on_outcome(ProgressEngine& progress_engine, int rank, const Period& period) {
   using enum Summary::Outcome;
   const auto& [failure, inherited] = period.report;
   const auto failed = inherited ? inherited_failure : original_failure;
@@ -74,17 +74,17 @@ core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const Period& 
       Summary{period.calls.digest(), period.sends_less_receives, rank, {-1, -1}, failure ? failed : success});
   if (failure) mine.put(*failure);
 
-  const Bytes agreed = messenger.all_reduce(Purpose::wait, mine.take(), combine);
+  const Bytes agreed = progress_engine.all_reduce(Purpose::wait, mine.take(), combine);
   Reader reader{agreed};
   const auto all = reader.get<Summary>();
   const bool calls_differ = all.dissenters[0] >= 0;
-  if (!calls_differ && (all.sends_less_receives == 0 || messenger.deadlock()))
+  if (!calls_differ && (all.sends_less_receives == 0 || progress_engine.deadlock()))
     return all.outcome == success ? nullptr : std::make_shared<Failure>(reader.get_failure());
 
   const std::vector<std::string> strays =
-      messenger.gather_texts(Purpose::wait, messenger.collect_stray_offers());
+      progress_engine.gather_texts(Purpose::wait, progress_engine.collect_stray_rts_messages());
   throw UsageError{"the ranks disagree: " +
-                   (calls_differ ? first_different_call(messenger, rank, period.calls, all.dissenters)
+                   (calls_differ ? first_different_call(progress_engine, rank, period.calls, all.dissenters)
                                  : std::ranges::max(strays, {}, &std::string::size))};
 }
 

@@ -16,6 +16,6 @@ struct Period {
 
 /// The collective end of a wait. Returns the failure that all ranks are to report: the original one of the
 /// lowest rank, or null. If the ranks have submitted different things, all throw a UsageError that says how.
-core::FailurePtr agree_on_outcome(Messenger& messenger, int rank, const Period& period);
+core::FailurePtr agree_on_outcome(ProgressEngine& progress_engine, int rank, const Period& period);
 
 }  // namespace orrery::mpi

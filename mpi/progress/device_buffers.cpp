@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t probe_bytes = 4 << 20;
 
 std::optional<std::size_t> only_reachable_device(const core::Engine& engine, const Transport& transport) {
-  const auto devices = engine.workers().subspan(engine.forecast().cpus());
+  const auto devices = engine.workers().subspan(engine.cost_model().cpus());
   const auto is_reachable = [&](const core::Hardware& device) {
     return transport.reaches(device.worker.kind);
   };
@@ -39,21 +39,21 @@ bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<
   host.free(on_host, 2 * probe_bytes);
   if (!number || on_device == nullptr) return false;
   device->free(on_device);
-  const core::Forecast& forecast = engine.forecast();
-  return direct < forecast.download(*number).seconds(probe_bytes) + staged +
-                      forecast.upload(*number).seconds(probe_bytes);
+  const core::CostModel& cost_model = engine.cost_model();
+  return direct < cost_model.download(*number).seconds(probe_bytes) + staged +
+                      cost_model.upload(*number).seconds(probe_bytes);
 }
 
 }  // namespace
 
 std::optional<std::size_t> choose_direct_device(core::Engine& engine, Transport& transport,
-                                                Messenger& messenger, std::string_view wish) {
+                                                ProgressEngine& progress_engine, std::string_view wish) {
   std::optional<std::size_t> device =
       wish != "staged" ? only_reachable_device(engine, transport) : std::nullopt;
   const std::optional<std::size_t> on_trial = wish == "auto" ? device : std::nullopt;
-  if (messenger.sum(Purpose::start, on_trial ? 1 : 0) == 0) return device;
+  if (progress_engine.sum(Purpose::start, on_trial ? 1 : 0) == 0) return device;
   bool is_faster = false;
-  messenger.exclusively([&] { is_faster = is_direct_faster(engine, transport, on_trial); });
+  progress_engine.exclusively([&] { is_faster = is_direct_faster(engine, transport, on_trial); });
   return on_trial && !is_faster ? std::nullopt : device;
 }
 

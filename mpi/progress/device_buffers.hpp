@@ -11,6 +11,6 @@ namespace orrery::mpi {
 /// with just one such accelerator, since MPI works in the calling thread's context. For the `wish` "auto",
 /// both ways are timed.
 std::optional<std::size_t> choose_direct_device(core::Engine& engine, Transport& transport,
-                                                Messenger& messenger, std::string_view wish);
+                                                ProgressEngine& progress_engine, std::string_view wish);
 
 }  // namespace orrery::mpi

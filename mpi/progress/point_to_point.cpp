@@ -4,11 +4,11 @@
 
 namespace orrery::mpi {
 
-core::NodeRef Post::add(core::Submission& submission, const Message& message, core::NodeRef after) {
+core::NodeRef PointToPoint::add(core::Submission& submission, const Message& message, core::NodeRef after) {
   const bool sends = includes(message.access.mode, core::Mode::read);
   core::NodeRef& latest = order_.latest(message.id, message.peer, sends);
   const Transfer transfer{.key = {message.id, 0, message.peer}, .form = message.form};
-  latest = submission.add_with({.action = sends ? &messenger_.send() : &messenger_.receive(),
+  latest = submission.add_with({.action = sends ? &progress_engine_.send() : &progress_engine_.receive(),
                                 .name = message.name,
                                 .accesses = {&message.access, 1},
                                 .priority = message.priority,

@@ -9,7 +9,7 @@ namespace orrery::mpi {
 /// Adds the nodes of messages: transfers that the program asks for itself, between any two handles of one
 /// size. Those with the same tag and peer take place in the order of their submission. Any thread may call
 /// it.
-class Post {
+class PointToPoint {
  public:
   struct Message {
     const char* name;
@@ -22,12 +22,12 @@ class Post {
     Receipt* receipt = nullptr;
   };
 
-  explicit Post(Messenger& messenger) : messenger_{messenger} {}
+  explicit PointToPoint(ProgressEngine& progress_engine) : progress_engine_{progress_engine} {}
 
   core::NodeRef add(core::Submission& submission, const Message& message, core::NodeRef after = {});
 
  private:
-  Messenger& messenger_;
+  ProgressEngine& progress_engine_;
   TagOrder order_;
 };
 

@@ -17,11 +17,11 @@ namespace orrery::mpi {
 
 /// Drives the transport and the protocols over it. Whichever thread steps it has them to itself; all others
 /// only leave commands. It makes no transport call while nothing is pending. Any thread may call it.
-class Messenger final : public core::Background {
+class ProgressEngine final : public core::ProgressHook {
  public:
-  /// Becomes the lobby's background, and starts a helper on its driver. Destroying it stops that driver.
-  Messenger(Transport& transport, core::Lobby& lobby);
-  ~Messenger() override;
+  /// Becomes the progress context's hook, and starts a helper on its driver. Destroying it stops that driver.
+  ProgressEngine(Transport& transport, core::ProgressContext& progress_context);
+  ~ProgressEngine() override;
   struct Options {
     /// Of bytes that may be sent to one rank ahead of its need.
     std::uint64_t credit;
@@ -41,15 +41,15 @@ class Messenger final : public core::Background {
   bool has_work() const override { return has_commands_.load() || is_open_.load(); }
   bool needs_caller() const override { return needs_caller_; }
   bool moving() const override { return is_moving_.load(std::memory_order_relaxed); }
-  bool awaits_program() const override { return line_.open_messages != 0; }
-  void glance() override;
+  bool awaits_program() const override { return shared_.open_messages != 0; }
+  void watchdog_tick() override;
   void look_away() override;
   void end_job(std::string_view reason) override { transport_.abort(reason); }
 
   /// For one new node each, whose arguments are a `Transfer`.
   core::Action& send() { return for_new_node(send_); }
   core::Action& receive() { return for_new_node(receive_); }
-  bool has_transfers() const { return line_.unfinished_nodes != 0; }
+  bool has_transfers() const { return shared_.unfinished_nodes != 0; }
   /// Until all those nodes have finished. It involves no other rank.
   void wait_for_transfers(std::string_view call);
 
@@ -72,10 +72,10 @@ class Messenger final : public core::Background {
   std::vector<std::string> gather_texts(Purpose purpose, std::string_view text);
   std::int64_t sum(Purpose purpose, std::int64_t value);
   std::size_t least(Purpose purpose, std::size_t value);
-  /// With no node pending: waits for the offers in flight, forgets them all, and describes one of them.
-  std::string collect_stray_offers();
+  /// With no node pending: waits for the RTS messages in flight, forgets them all, and describes one of them.
+  std::string collect_stray_rts_messages();
   /// Returns once every rank is leaving, or ends the job after `patience` seconds. Describes one of the
-  /// offers that this rank has never taken, if there are any.
+  /// RTS messages that this rank has never taken, if there are any.
   std::string leave(std::optional<double> patience);
 
  private:
@@ -83,41 +83,41 @@ class Messenger final : public core::Background {
   template <class Half>
   class Relay final : public core::Action {
    public:
-    Relay(Messenger& messenger, Half& half) : messenger_{messenger}, half_{half} {}
+    Relay(ProgressEngine& progress_engine, Half& half) : progress_engine_{progress_engine}, half_{half} {}
 
     bool on_ready(core::Node& node) override {
-      messenger_.order([this, &node] { half_.on_ready(node); });
+      progress_engine_.order([this, &node] { half_.on_ready(node); });
       return false;
     }
     bool on_host(core::Node& node, core::FailurePtr& failure) override {
       // The usual one is small enough to need no allocation.
-      failure ? messenger_.order([this, &node, failure] { half_.on_staged(node, failure); })
-              : messenger_.order([this, &node] { half_.on_staged(node, nullptr); });
+      failure ? progress_engine_.order([this, &node, failure] { half_.on_staged(node, failure); })
+              : progress_engine_.order([this, &node] { half_.on_staged(node, nullptr); });
       return false;
     }
 
    private:
-    Messenger& messenger_;
+    ProgressEngine& progress_engine_;
     Half& half_;
   };
   /// Steps for the workers while they are busy.
-  class Helper final : public core::Stepper {
+  class Helper final : public core::Pollable {
    public:
-    explicit Helper(Messenger& messenger) : messenger_{messenger} {}
+    explicit Helper(ProgressEngine& progress_engine) : progress_engine_{progress_engine} {}
 
     core::Step step() override;
-    bool has_work() const override { return messenger_.has_work(); }
+    bool has_work() const override { return progress_engine_.has_work(); }
 
     std::atomic<int> steps_under_way{0};
 
    private:
-    Messenger& messenger_;
+    ProgressEngine& progress_engine_;
   };
   using Command = std::function<void()>;
   using StepLock = core::DeferringMutex<core::SpinLock>;
 
   core::Action& for_new_node(core::Action& action) {
-    ++line_.unfinished_nodes;
+    ++shared_.unfinished_nodes;
     return action;
   }
   void order(Command command);
@@ -128,21 +128,21 @@ class Messenger final : public core::Background {
   /// Unlocks after a step, which starts the successors of the nodes that have ended.
   void end_step(std::unique_lock<StepLock>& lock);
   /// Takes a step even if nothing is pending, and then one more after `action`.
-  void step_with(void (Inquiry::*action)());
+  void step_with(void (DeadlockDetector::*action)());
   void on_message(int peer, Reader message);
   std::int64_t posted_less_arrived(std::initializer_list<MessageKind> kinds) const;
   /// Collective. Returns once all such messages have arrived; none may be posted meanwhile.
   void drain(Purpose purpose, std::initializer_list<MessageKind> kinds);
-  Status status(bool with_story) const;
-  std::string story(const core::Standing& standing) const;
+  Status status(bool with_explanation) const;
+  std::string explanation(const core::ProgressSnapshot& progress_snapshot) const;
   void on_deadlock(Failure failure);
   Collectives::Outcome meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
                             std::optional<double> patience);
 
-  core::Bell helper_bell_;
+  core::EventCount helper_event_count_;
   Helper helper_{*this};
   Transport& transport_;
-  core::Lobby& lobby_;
+  core::ProgressContext& progress_context_;
   bool needs_caller_;
 
   core::SpinLock commands_lock_;
@@ -154,12 +154,12 @@ class Messenger final : public core::Background {
   /// Guards the transport and the rest of this block.
   StepLock step_lock_;
   std::vector<Command> running_;
-  Line line_;
-  Fanout fanout_;
-  Outbox outbox_{line_, fanout_};
-  Inbox inbox_{line_, fanout_};
+  TransferState shared_;
+  BroadcastTree broadcast_tree_;
+  Outbox outbox_{shared_, broadcast_tree_};
+  Inbox inbox_{shared_, broadcast_tree_};
   Collectives collectives_;
-  Inquiry inquiry_;
+  DeadlockDetector deadlock_detector_;
   std::array<std::uint64_t, message_kinds> arrived_{};
   std::function<std::string()> last_call_;
 

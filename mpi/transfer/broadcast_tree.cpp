@@ -2,15 +2,15 @@
 
 namespace orrery::mpi {
 
-void Fanout::send(Group group, std::span<const std::byte> payload, std::span<const Stop> stops,
-                  const Transport::OnDone& done) {
+void BroadcastTree::send(Group group, std::span<const std::byte> payload, std::span<const Stop> stops,
+                         const Transport::OnDone& done) {
   const auto [entry, is_idle] = groups_.try_emplace(group);
   for (const Stop& stop : stops)
     entry->second.push_back({stop, payload, &stop == &stops.back() ? done : nullptr});
   if (is_idle) send_next(group);
 }
 
-void Fanout::send_next(Group group) {
+void BroadcastTree::send_next(Group group) {
   std::deque<Waiting>& waiting = groups_.at(group);
   const Waiting head = waiting.front();
   std::vector<Stop> route;

@@ -19,12 +19,12 @@ struct Stop {
 /// Sends one payload to many ranks by a binomial tree. Each send takes half of the waiting stops along as its
 /// route, and its receiver serves those in the same way. Every stop has its buffer ready, so no hop waits for
 /// any rank's graph. A state machine with no thread or lock.
-class Fanout {
+class BroadcastTree {
  public:
   /// Tells apart the payloads in flight.
   using Group = const void*;
 
-  explicit Fanout(Transport& transport) : transport_{transport} {}
+  explicit BroadcastTree(Transport& transport) : transport_{transport} {}
 
   /// The memory is in use until `done`. Stops that come while a send is under way share the next one.
   void send(Group group, std::span<const std::byte> payload, std::span<const Stop> stops,

@@ -19,89 +19,90 @@ constexpr int fewest_ranks_for_trees = 4;
 /// A lane lets payloads through until it holds this much: about a millisecond of copying.
 constexpr std::size_t lane_bytes = 4 << 20;
 
-std::string different_sizes(const Offer& offer, std::size_t here) {
-  return fmt::format("it has {} bytes there, for {}, and {} here", offer.header.bytes, offer.origin(), here);
+std::string different_sizes(const Rts& rts, std::size_t here) {
+  return fmt::format("it has {} bytes there, for {}, and {} here", rts.header.bytes, rts.origin(), here);
 }
 
 /// Empty if both ranks mean the same transfer.
-std::string difference(const Node& node, const Offer& offer) {
+std::string difference(const Node& node, const Rts& rts) {
   const Datum& datum = datum_of(node);
   const std::size_t shape_bytes = datum.layout->variable_shape().size();
-  const bool has_contents = offer.header.form == Form::attached || offer.header.form == Form::on_request;
+  const bool has_contents = rts.header.form == Form::eager || rts.header.form == Form::rendezvous;
   // A wire form is measured later, and tagged data may have one on the other rank.
-  const bool is_measured = form_of(node) == nullptr && (has_contents || !offer.header.key.handle.is_tagged());
-  if (offer.shape.size() != shape_bytes ||
-      (shape_bytes == 0 && is_measured && offer.header.bytes != datum.bytes))
-    return different_sizes(offer, datum.bytes);
-  if (offer.header.signature == node.arguments_as<Transfer>().signature) return {};
-  return fmt::format("it was sent for a different task, {}", offer.origin());
+  const bool is_measured = form_of(node) == nullptr && (has_contents || !rts.header.key.handle.is_tagged());
+  if (rts.shape.size() != shape_bytes || (shape_bytes == 0 && is_measured && rts.header.bytes != datum.bytes))
+    return different_sizes(rts, datum.bytes);
+  if (rts.header.signature == node.arguments_as<Transfer>().signature) return {};
+  return fmt::format("it was sent for a different task, {}", rts.origin());
 }
 
 }  // namespace
 
-Inbox::Inbox(Line& line, Fanout& fanout) : line_{line}, fanout_{fanout}, free_channels_(Transport::channels) {
+Inbox::Inbox(TransferState& shared, BroadcastTree& broadcast_tree)
+    : shared_{shared}, broadcast_tree_{broadcast_tree}, free_channels_(Transport::channels) {
   std::iota(free_channels_.begin(), free_channels_.end(), 0);
 }
 
-void Inbox::on_offer(Offer offer) {
-  line_.credits.on_return(offer.header.key.peer, offer.header.consumed);
-  if (line_.deadlock) return;
-  if (offer.header.key.handle.is_tagged()) {
-    for (auto& [receive, matched] : matcher_.on_offer(std::move(offer)))
+void Inbox::on_rts(Rts rts) {
+  shared_.credits.on_return(rts.header.key.peer, rts.header.consumed);
+  if (shared_.deadlock) return;
+  if (rts.header.key.handle.is_tagged()) {
+    for (auto& [receive, matched] : matcher_.on_rts(std::move(rts)))
       match_tagged(*receive, std::move(matched));
     return;
   }
-  Incoming& incoming = incoming_[offer.header.key];
-  const Offer& kept = incoming.offer.emplace(std::move(offer));
+  Incoming& incoming = incoming_[rts.header.key];
+  const Rts& kept = incoming.rts.emplace(std::move(rts));
   if (incoming.node != nullptr) match(*incoming.node, kept);
 }
 
 void Inbox::on_ready(Node& node) {
-  line_.begin(node);
-  if (line_.deadlock) return line_.end(node, line_.deadlock);
+  shared_.begin(node);
+  if (shared_.deadlock) return shared_.end(node, shared_.deadlock);
   if (key_of(node).handle.is_tagged()) {
-    if (auto offer = matcher_.on_receive(node)) match_tagged(node, std::move(*offer));
+    if (auto rts = matcher_.on_receive(node)) match_tagged(node, std::move(*rts));
     return;
   }
   Incoming& incoming = incoming_[key_of(node)];
   incoming.node = &node;
-  if (incoming.offer) match(node, *incoming.offer);
+  if (incoming.rts) match(node, *incoming.rts);
 }
 
-void Inbox::match_tagged(Node& node, Offer offer) {
-  const TransferKey key = node.arguments_as<Transfer>().key = offer.header.key;
+void Inbox::match_tagged(Node& node, Rts rts) {
+  const TransferKey key = node.arguments_as<Transfer>().key = rts.header.key;
   if (Receipt* receipt = key.handle.is_message() ? node.arguments_as<MessageTransfer>().receipt : nullptr)
-    *receipt = {key.peer, key.handle.index, offer.header.bytes};
+    *receipt = {key.peer, key.handle.index, rts.header.bytes};
   Incoming& incoming = incoming_[key];
   incoming.node = &node;
-  match(node, incoming.offer.emplace(std::move(offer)));
+  match(node, incoming.rts.emplace(std::move(rts)));
 }
 
 FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) const {
   const TransferKey& key = key_of(node);
-  return line_.engine->failures().make(node,
-                                       fmt::format("rank {} disagrees about {}: {}", key.peer,
-                                                   key.handle.text(datum_of(node).name.made_at), difference));
+  return shared_.engine->failures().make(
+      node, fmt::format("rank {} disagrees about {}: {}", key.peer,
+                        key.handle.text(datum_of(node).name.made_at), difference));
 }
 
-void Inbox::match(Node& node, const Offer& offer) {
-  const OfferHeader& header = offer.header;
-  line_.record(node, false, header.form == Form::poison || header.form == Form::unwritten ? 0 : header.bytes);
-  if (header.awaits_grant == 0)
-    line_.credits.consume(header.key.peer, Credits::cost(header.form, header.bytes));
-  const std::string differs = difference(node, offer);
-  if (header.awaits_grant != 0 && (header.form != Form::on_request || !differs.empty()))
+void Inbox::match(Node& node, const Rts& rts) {
+  const RtsHeader& header = rts.header;
+  shared_.record(node, false,
+                 header.form == Form::poison || header.form == Form::unwritten ? 0 : header.bytes);
+  if (header.awaits_cts == 0)
+    shared_.credits.consume(header.key.peer, Credits::cost(header.form, header.bytes));
+  const std::string differs = difference(node, rts);
+  if (header.awaits_cts != 0 && (header.form != Form::rendezvous || !differs.empty()))
     answer(header.key, no_channel, false);
   if (!differs.empty()) return end(node, disagreement(node, differs));
 
   switch (header.form) {
-    case Form::poison: return end(node, std::make_shared<Failure>(Reader{offer.attachment}.get_failure()));
-    case Form::on_request:
-      if (header.host != line_.transport.position().host) return awaiting_channel_.push(&node);
+    case Form::poison: return end(node, std::make_shared<Failure>(Reader{rts.attachment}.get_failure()));
+    case Form::rendezvous:
+      if (header.host != shared_.transport.position().host) return awaiting_channel_.push(&node);
       lanes_[header.key.peer].waiting.push(&node);
       return let_through(lanes_[header.key.peer]);
     case Form::unwritten: node.operands[0].mode = core::Mode::discard; [[fallthrough]];
-    case Form::attached: return line_.engine->stage(node);
+    case Form::eager: return shared_.engine->stage(node);
   }
 }
 
@@ -109,12 +110,12 @@ void Inbox::let_through(Lane& lane) {
   for (; !lane.waiting.empty() && lane.bytes_let_through < lane_bytes; lane.waiting.pop()) {
     Incoming& incoming = incoming_.at(key_of(*lane.waiting.top()));
     incoming.is_in_lane = true;
-    lane.bytes_let_through += incoming.offer.value().header.bytes;
+    lane.bytes_let_through += incoming.rts.value().header.bytes;
     awaiting_channel_.push(incoming.node);
   }
 }
 
-void Inbox::grant() {
+void Inbox::cts() {
   for (auto& [receive, matched] : matcher_.retry_unknown_spaces()) match_tagged(*receive, std::move(matched));
   while (!awaiting_channel_.empty() && !free_channels_.empty()) {
     Node& node = *awaiting_channel_.top();
@@ -122,14 +123,14 @@ void Inbox::grant() {
     Incoming& incoming = incoming_.at(key_of(node));
     incoming.channel = free_channels_.back();
     free_channels_.pop_back();
-    const Offer& offer = incoming.offer.value();
-    const bool suits_device = line_.device && offer.shape.empty() && offer.flaws.empty() &&
-                              form_of(node) == nullptr && offer.header.bytes > largest_attachment;
+    const Rts& rts = incoming.rts.value();
+    const bool suits_device = shared_.device && rts.shape.empty() && rts.flaws.empty() &&
+                              form_of(node) == nullptr && rts.header.bytes > eager_limit;
     if (std::byte* block =
-            suits_device ? line_.engine->coherence().begin_outside_write(node, *line_.device) : nullptr) {
-      receive({&node, {block, offer.header.bytes}, line_.device}, incoming.channel, offer.header);
+            suits_device ? shared_.engine->coherence().begin_outside_write(node, *shared_.device) : nullptr) {
+      receive({&node, {block, rts.header.bytes}, shared_.device}, incoming.channel, rts.header);
     } else {
-      line_.engine->stage(node);
+      shared_.engine->stage(node);
     }
   }
 }
@@ -143,51 +144,51 @@ void Inbox::on_staged(Node& node, const FailurePtr& failure) {
   };
   if (failure || node.operands[0].discards()) return end_unreceived(failure);
 
-  const Offer& offer = incoming.offer.value();
+  const Rts& rts = incoming.rts.value();
   if (const WireForm* form = form_of(node)) {
-    if (const auto bytes = form->bytes_to_receive(datum_of(node)); bytes && *bytes != offer.header.bytes)
-      return end_unreceived(disagreement(node, different_sizes(offer, *bytes)));
+    if (const auto bytes = form->bytes_to_receive(datum_of(node)); bytes && *bytes != rts.header.bytes)
+      return end_unreceived(disagreement(node, different_sizes(rts, *bytes)));
   }
-  if (!offer.shape.empty()) {
-    std::ranges::copy(offer.shape, datum_of(node).layout->variable_shape().begin());
+  if (!rts.shape.empty()) {
+    std::ranges::copy(rts.shape, datum_of(node).layout->variable_shape().begin());
     datum_of(node).layout->reallocate();
   }
   const auto buffer = buffer_for(incoming);
-  if (is_granted) return receive({&node, buffer}, incoming.channel, offer.header);
-  std::ranges::copy(offer.attachment, buffer.begin());
+  if (is_granted) return receive({&node, buffer}, incoming.channel, rts.header);
+  std::ranges::copy(rts.attachment, buffer.begin());
   unpack_and_end(node);
 }
 
 std::span<std::byte> Inbox::buffer_for(Incoming& incoming) {
   Datum& datum = datum_of(*incoming.node);
-  const std::size_t bytes = incoming.offer.value().header.bytes;
+  const std::size_t bytes = incoming.rts.value().header.bytes;
   const WireForm* form = form_of(*incoming.node);
   std::byte* in_place = form != nullptr ? form->landing(datum) : datum.host.load();
   return in_place != nullptr ? std::span{in_place, bytes} : incoming.packed.emplace(bytes);
 }
 
-void Inbox::receive(Landing landing, int channel, const OfferHeader& offer) {
-  const Transport::Position position = line_.transport.position();
-  const bool on_one_host = offer.host == position.host;
+void Inbox::receive(Landing landing, int channel, const RtsHeader& rts) {
+  const Transport::Position position = shared_.transport.position();
+  const bool on_one_host = rts.host == position.host;
   // Within a host the receiver does the copying, so a tree gains nothing. A rank that makes progress only
   // inside the program's calls would hold up those behind it.
-  const bool relays = !on_one_host && !landing.device && offer.bytes > largest_attachment &&
-                      position.ranks >= fewest_ranks_for_trees && !line_.transport.needs_caller();
+  const bool relays = !on_one_host && !landing.device && rts.bytes > eager_limit &&
+                      position.ranks >= fewest_ranks_for_trees && !shared_.transport.needs_caller();
   landing.messages_to_come = relays ? 2 : 1;
   const std::span buffer = landing.buffer;
   landings_[channel] = std::move(landing);
-  line_.begin_move();
-  core::Clock& clock = line_.engine->lobby().driver();
-  const bool is_timed = line_.moving == 1 && offer.bytes > largest_attachment;
-  line_.transport.receive(relays ? Transport::any_peer : offer.key.peer, channel, buffer,
-                          [=, this, &clock, number = line_.moves_begun, start = clock.now()] {
-                            if (is_timed && number == line_.moves_begun) {
-                              line_.engine->forecast().estimator().record(rank_link(on_one_host),
-                                                                          buffer.size(), clock.now() - start);
-                            }
-                            on_arrival(channel);
-                          });
-  answer(offer.key, channel, relays);
+  shared_.begin_move();
+  core::Clock& clock = shared_.engine->progress_context().driver();
+  const bool is_timed = shared_.moving == 1 && rts.bytes > eager_limit;
+  shared_.transport.receive(relays ? Transport::any_peer : rts.key.peer, channel, buffer,
+                            [=, this, &clock, number = shared_.moves_begun, start = clock.now()] {
+                              if (is_timed && number == shared_.moves_begun) {
+                                shared_.engine->cost_model().estimator().record(
+                                    rank_link(on_one_host), buffer.size(), clock.now() - start);
+                              }
+                              on_arrival(channel);
+                            });
+  answer(rts.key, channel, relays);
 }
 
 void Inbox::on_route(Reader message) {
@@ -199,10 +200,10 @@ void Inbox::on_route(Reader message) {
 void Inbox::on_arrival(int channel) {
   Landing& landing = landings_[channel];
   if (--landing.messages_to_come != 0) return;
-  --line_.moving;
+  --shared_.moving;
   if (!landing.route.empty()) pass_on(landing.buffer, landing.route);
   if (landing.device) {
-    line_.engine->coherence().finish(*landing.node, *landing.device);
+    shared_.engine->coherence().finish(*landing.node, *landing.device);
     bytes_to_device_ += landing.buffer.size();
   }
   unpack_and_end(*landing.node);
@@ -211,17 +212,17 @@ void Inbox::on_arrival(int channel) {
 /// From a copy, so that this rank's tasks need not wait for the others.
 void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> route) {
   // In a prediction nobody reads it.
-  const bool is_copied = !line_.engine->is_predicted();
+  const bool is_copied = !shared_.engine->is_predicted();
   const auto copy =
       std::make_shared<const Bytes>(payload.begin(), is_copied ? payload.end() : payload.begin());
   bytes_relayed_ += payload.size() * route.size();
-  line_.begin_move();
-  fanout_.send(copy.get(), is_copied ? *copy : payload, route, [this, copy] { --line_.moving; });
+  shared_.begin_move();
+  broadcast_tree_.send(copy.get(), is_copied ? *copy : payload, route, [this, copy] { --shared_.moving; });
 }
 
 void Inbox::unpack_and_end(Node& node) {
   const Incoming& incoming = incoming_.at(key_of(node));
-  if (const core::Flaws& flaws = incoming.offer.value().flaws; !flaws.empty()) {
+  if (const core::Flaws& flaws = incoming.rts.value().flaws; !flaws.empty()) {
     node.role = detail::Role::copy;
     core::set_flaws(datum_of(node), flaws);
   }
@@ -241,37 +242,37 @@ void Inbox::end(Node& node, const FailurePtr& failure) {
   if (incoming.channel != no_channel) free_channels_.push_back(incoming.channel);
   if (incoming.is_in_lane) {
     Lane& lane = lanes_.at(entry.key().peer);
-    lane.bytes_let_through -= incoming.offer.value().header.bytes;
+    lane.bytes_let_through -= incoming.rts.value().header.bytes;
     let_through(lane);
   }
-  line_.end(node, failure);
+  shared_.end(node, failure);
 }
 
 void Inbox::answer(const TransferKey& key, int channel, bool relays) {
-  const Grant grant{key, line_.credits.consumed(key.peer), channel, relays ? 1 : 0};
-  line_.transport.post(key.peer, Writer{}.put(MessageKind::grant).put(grant).take());
+  const Cts cts{key, shared_.credits.consumed(key.peer), channel, relays ? 1 : 0};
+  shared_.transport.post(key.peer, Writer{}.put(MessageKind::cts).put(cts).take());
 }
 
 void Inbox::give_up() {
-  for (Node* receive : matcher_.take_receives()) line_.end(*receive, line_.deadlock);
+  for (Node* receive : matcher_.take_receives()) shared_.end(*receive, shared_.deadlock);
   for (const auto& [key, incoming] : std::exchange(incoming_, {})) {
-    if (incoming.node != nullptr) line_.end(*incoming.node, line_.deadlock);
+    if (incoming.node != nullptr) shared_.end(*incoming.node, shared_.deadlock);
   }
 }
 
-std::string Inbox::unclaimed_offer() const {
-  const Offer* offer = matcher_.unclaimed_offer();
-  for (auto entry = incoming_.begin(); offer == nullptr && entry != incoming_.end(); ++entry) {
-    if (const Incoming& incoming = entry->second; incoming.node == nullptr && incoming.offer)
-      offer = &*incoming.offer;
+std::string Inbox::unclaimed_rts() const {
+  const Rts* rts = matcher_.unclaimed_rts();
+  for (auto entry = incoming_.begin(); rts == nullptr && entry != incoming_.end(); ++entry) {
+    if (const Incoming& incoming = entry->second; incoming.node == nullptr && incoming.rts)
+      rts = &*incoming.rts;
   }
-  if (offer == nullptr) return {};
-  const TransferKey& key = offer->header.key;
+  if (rts == nullptr) return {};
+  const TransferKey& key = rts->header.key;
   return fmt::format("rank {} has sent {} for {}, and rank {} has not taken it", key.peer, key.handle.text(),
-                     offer->origin(), line_.transport.position().rank);
+                     rts->origin(), shared_.transport.position().rank);
 }
 
-void Inbox::forget_offers() {
+void Inbox::forget_rts_messages() {
   std::erase_if(incoming_, [](const auto& entry) { return entry.second.node == nullptr; });
 }
 

@@ -16,35 +16,35 @@ namespace orrery::mpi {
 
 /// Carries out receive nodes. A state machine with no thread or lock.
 ///
-/// It answers an offer of large data with a grant once it has a buffer and a free channel, the most urgent
+/// It answers an RTS of large data with a CTS once it has a buffer and a free channel, the most urgent
 /// first. So few receives are ever posted.
 class Inbox {
  public:
-  Inbox(Line& line, Fanout& fanout);
+  Inbox(TransferState& shared, BroadcastTree& broadcast_tree);
 
   void on_ready(core::Node& node);
   void on_staged(core::Node& node, const core::FailurePtr& failure);
-  void on_offer(Offer offer);
+  void on_rts(Rts rts);
   void on_route(Reader message);
   void set_translator(SpaceTranslator translator) { matcher_.set_translator(std::move(translator)); }
   /// Gives out the free channels.
-  void grant();
-  /// Fails every receive with the line's deadlock. No payload may be moving.
+  void cts();
+  /// Fails every receive with the shared state's deadlock. No payload may be moving.
   void give_up();
 
-  /// An offer that no receive has taken yet, in words; empty if there is none.
-  std::string unclaimed_offer() const;
-  /// Call it when no receive is pending, so that a later one cannot take such an offer for its own.
-  void forget_offers();
+  /// An RTS that no receive has taken yet, in words; empty if there is none.
+  std::string unclaimed_rts() const;
+  /// Call it when no receive is pending, so that a later one cannot take such an RTS for its own.
+  void forget_rts_messages();
 
   /// Any thread may call it.
   void count(Statistics& statistics) const;
 
  private:
-  /// The node and its offer meet here, in either order.
+  /// The node and its RTS meet here, in either order.
   struct Incoming {
     core::Node* node = nullptr;
-    std::optional<Offer> offer;
+    std::optional<Rts> rts;
     int channel = no_channel;
     bool is_in_lane = false;
     std::optional<Bytes> packed;  ///< Unless it lands in place.
@@ -72,19 +72,19 @@ class Inbox {
   };
 
   void let_through(Lane& lane);
-  void match_tagged(core::Node& node, Offer offer);
-  void match(core::Node& node, const Offer& offer);
+  void match_tagged(core::Node& node, Rts rts);
+  void match(core::Node& node, const Rts& rts);
   core::FailurePtr disagreement(const core::Node& node, const std::string& difference) const;
   static std::span<std::byte> buffer_for(Incoming& incoming);
-  void receive(Landing landing, int channel, const OfferHeader& offer);
+  void receive(Landing landing, int channel, const RtsHeader& rts);
   void on_arrival(int channel);
   void pass_on(std::span<const std::byte> payload, std::span<const Stop> route);
   void unpack_and_end(core::Node& node);
   void end(core::Node& node, const core::FailurePtr& failure);
   void answer(const TransferKey& key, int channel, bool relays);
 
-  Line& line_;
-  Fanout& fanout_;
+  TransferState& shared_;
+  BroadcastTree& broadcast_tree_;
   Matcher matcher_;
   std::unordered_map<TransferKey, Incoming, TransferKey::Hasher> incoming_;
   std::unordered_map<int, Lane> lanes_;

@@ -4,15 +4,15 @@
 
 namespace orrery::mpi {
 
-std::vector<Matcher::Match> Matcher::on_offer(Offer offer) {
-  const TransferKey key = offer.header.key;
+std::vector<Matcher::Match> Matcher::on_rts(Rts rts) {
+  const TransferKey key = rts.header.key;
   Sender& sender = senders_[key.peer];
-  sender.early.emplace(key.number, std::move(offer));
+  sender.early.emplace(key.number, std::move(rts));
 
   std::vector<Match> matches;
   while (const auto entry = sender.early.extract(sender.next)) {
     ++sender.next;
-    Offer& next = entry.mapped();
+    Rts& next = entry.mapped();
     const Origin origin{key.peer, next.header.key.handle.collection & HandleId::communicator};
     if (const auto communicator = untranslated_.contains(origin) ? std::nullopt : translate(origin)) {
       deliver(std::move(next), *communicator, matches);
@@ -27,7 +27,7 @@ std::vector<Matcher::Match> Matcher::retry_unknown_spaces() {
   std::vector<Match> matches;
   for (auto entry = untranslated_.begin(); entry != untranslated_.end();) {
     if (const auto communicator = translate(entry->first)) {
-      for (Offer& offer : entry->second) deliver(std::move(offer), *communicator, matches);
+      for (Rts& rts : entry->second) deliver(std::move(rts), *communicator, matches);
       entry = untranslated_.erase(entry);
     } else {
       ++entry;
@@ -40,19 +40,19 @@ std::optional<std::uint64_t> Matcher::translate(const Origin& origin) const {
   return translator_ ? translator_(origin.first, origin.second) : origin.second;
 }
 
-void Matcher::deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches) {
-  const TransferKey& key = offer.header.key;
+void Matcher::deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches) {
+  const TransferKey& key = rts.header.key;
   const Address address{(key.handle.collection & ~HandleId::communicator) | communicator, key.handle.index,
                         key.peer};
   if (core::Node* receive = take_receive_for(address)) {
-    matches.push_back({receive, std::move(offer)});
+    matches.push_back({receive, std::move(rts)});
   } else {
-    offers_.emplace(address, Arrival{++arrivals_, std::move(offer)});
+    rts_messages_.emplace(address, Arrival{++arrivals_, std::move(rts)});
   }
 }
 
-const Offer* Matcher::unclaimed_offer() const {
-  if (!offers_.empty()) return &offers_.begin()->second.offer;
+const Rts* Matcher::unclaimed_rts() const {
+  if (!rts_messages_.empty()) return &rts_messages_.begin()->second.rts;
   return untranslated_.empty() ? nullptr : &untranslated_.begin()->second.front();
 }
 
@@ -68,22 +68,22 @@ core::Node* Matcher::take_receive_for(const Address& exact) {
   return oldest != receives_.end() ? receives_.extract(oldest).mapped() : nullptr;
 }
 
-std::optional<Offer> Matcher::on_receive(core::Node& receive) {
+std::optional<Rts> Matcher::on_receive(core::Node& receive) {
   const TransferKey& key = receive.arguments_as<Transfer>().key;
   const Address wanted{key.handle.collection, key.handle.index, key.peer};
   const auto [space, tag, sender] = wanted;
   const bool is_exact = tag != any_tag && sender != any_sender;
-  auto oldest = offers_.end();
+  auto oldest = rts_messages_.end();
   // Each wildcard sorts before all that it stands for.
-  for (auto entry = offers_.lower_bound(wanted); entry != offers_.end(); ++entry) {
+  for (auto entry = rts_messages_.lower_bound(wanted); entry != rts_messages_.end(); ++entry) {
     const auto [its_space, its_tag, its_sender] = entry->first;
     if (its_space != space || (tag != any_tag && its_tag != tag)) break;
     if ((sender == any_sender || its_sender == sender) &&
-        (oldest == offers_.end() || entry->second.number < oldest->second.number))
+        (oldest == rts_messages_.end() || entry->second.number < oldest->second.number))
       oldest = entry;
     if (is_exact) break;
   }
-  if (oldest != offers_.end()) return std::move(offers_.extract(oldest).mapped().offer);
+  if (oldest != rts_messages_.end()) return std::move(rts_messages_.extract(oldest).mapped().rts);
   receives_.emplace(wanted, &receive);
   return std::nullopt;
 }

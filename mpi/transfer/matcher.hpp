@@ -10,26 +10,26 @@
 
 namespace orrery::mpi {
 
-/// Pairs tagged offers with their receives, as MPI does: by communicator, sender and tag, the oldest of each
-/// first. It keeps nothing for a tag that is not in use. A state machine with no thread or lock.
+/// Pairs tagged RTS messages with their receives, as MPI does: by communicator, sender and tag, the oldest of
+/// each first. It keeps nothing for a tag that is not in use. A state machine with no thread or lock.
 class Matcher {
  public:
   struct Match {
     core::Node* receive;
-    Offer offer;
+    Rts rts;
   };
 
   /// Without one, all ranks number their communicators alike.
   void set_translator(SpaceTranslator translator) { translator_ = std::move(translator); }
 
-  /// An offer that has overtaken others of its sender waits for them, so one call may give several matches.
-  std::vector<Match> on_offer(Offer offer);
-  std::optional<Offer> on_receive(core::Node& receive);
+  /// An RTS that has overtaken others of its sender waits for them, so one call may give several matches.
+  std::vector<Match> on_rts(Rts rts);
+  std::optional<Rts> on_receive(core::Node& receive);
   /// Call it at each step: the translator may have learnt of communicators.
   std::vector<Match> retry_unknown_spaces();
 
   /// Null if there is none.
-  const Offer* unclaimed_offer() const;
+  const Rts* unclaimed_rts() const;
   std::vector<core::Node*> take_receives();
 
  private:
@@ -37,25 +37,25 @@ class Matcher {
   using Address = std::tuple<std::uint64_t, std::int64_t, int>;
   struct Arrival {
     std::uint64_t number;
-    Offer offer;
+    Rts rts;
   };
   struct Sender {
     std::uint32_t next = 1;
-    std::map<std::uint32_t, Offer> early;
+    std::map<std::uint32_t, Rts> early;
   };
 
   /// The sender, and its number for a communicator.
   using Origin = std::pair<int, std::uint64_t>;
 
   std::optional<std::uint64_t> translate(const Origin& origin) const;
-  void deliver(Offer offer, std::uint64_t communicator, std::vector<Match>& matches);
+  void deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches);
   core::Node* take_receive_for(const Address& exact);
 
   SpaceTranslator translator_;
   std::unordered_map<int, Sender> senders_;
   /// In the order of their arrival.
-  std::map<Origin, std::vector<Offer>> untranslated_;
-  std::multimap<Address, Arrival> offers_;
+  std::map<Origin, std::vector<Rts>> untranslated_;
+  std::multimap<Address, Arrival> rts_messages_;
   std::multimap<Address, core::Node*> receives_;
   std::uint64_t arrivals_ = 0;
 };

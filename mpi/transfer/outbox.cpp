@@ -12,7 +12,7 @@ using core::Datum;
 using core::FailurePtr;
 using core::Node;
 
-/// A grant for a receive that is already posted takes far less.
+/// A CTS for a receive that is already posted takes far less.
 constexpr double seconds_before_detaching = 2e-3;
 
 std::span<const std::byte> pack(const Node& node, Bytes& scratch) {
@@ -41,112 +41,113 @@ bool is_synchronous(const Node& node) {
   return key_of(node).handle.is_message() && node.arguments_as<MessageTransfer>().is_synchronous;
 }
 
-std::size_t cost_of_detaching(std::size_t bytes) { return Credits::cost(Form::attached, bytes); }
+std::size_t cost_of_detaching(std::size_t bytes) { return Credits::cost(Form::eager, bytes); }
 
 }  // namespace
 
 void Outbox::on_ready(Node& node) {
-  line_.begin(node);
-  if (line_.deadlock) return line_.end(node, line_.deadlock);
+  shared_.begin(node);
+  if (shared_.deadlock) return shared_.end(node, shared_.deadlock);
   Datum& datum = datum_of(node);
   // Data that is flawed only in places travels, since its other entries are still of use.
   if (!datum.flaws.empty()) node.role = detail::Role::copy;
-  if (const FailurePtr failure = line_.engine->failures().check_inputs(node))
-    return offer_failure(node, failure);
+  if (const FailurePtr failure = shared_.engine->failures().check_inputs(node))
+    return rts_failure(node, failure);
   // A wire form can be measured only on the host.
-  if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return line_.engine->stage(node);
-  if (!line_.device) line_.engine->coherence().prefetch_to_host(datum);
-  offer(node, Form::on_request, datum.bytes, true);
+  if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return shared_.engine->stage(node);
+  if (!shared_.device) shared_.engine->coherence().prefetch_to_host(datum);
+  rts(node, Form::rendezvous, datum.bytes, true);
 }
 
 bool Outbox::can_attach(const Node& node, std::size_t bytes) {
-  return bytes <= largest_attachment && !is_synchronous(node) &&
-         line_.credits.spend(key_of(node).peer, Credits::cost(Form::attached, bytes));
+  return bytes <= eager_limit && !is_synchronous(node) &&
+         shared_.credits.spend(key_of(node).peer, Credits::cost(Form::eager, bytes));
 }
 
-void Outbox::offer_failure(Node& node, const FailurePtr& failure) {
+void Outbox::rts_failure(Node& node, const FailurePtr& failure) {
   const Datum& datum = datum_of(node);
   const Form form = datum.written || !datum.flaws.empty() ? Form::poison : Form::unwritten;
   const bool on_credit =
-      !is_synchronous(node) && line_.credits.spend(key_of(node).peer, Credits::cost(form, 0));
-  offer(node, form, datum.bytes, !on_credit, failure);
+      !is_synchronous(node) && shared_.credits.spend(key_of(node).peer, Credits::cost(form, 0));
+  rts(node, form, datum.bytes, !on_credit, failure);
 }
 
-void Outbox::offer(Node& node, Form form, std::size_t bytes, bool awaits_grant, const FailurePtr& failure) {
+void Outbox::rts(Node& node, Form form, std::size_t bytes, bool awaits_cts, const FailurePtr& failure) {
   Transfer& transfer = node.arguments_as<Transfer>();
-  if (transfer.key.handle.is_tagged()) transfer.key.number = ++tagged_offers_to_[transfer.key.peer];
+  if (transfer.key.handle.is_tagged()) transfer.key.number = ++tagged_rts_messages_to_[transfer.key.peer];
   const TransferKey key = transfer.key;
   const bool has_flaws = !failure && !datum_of(node).flaws.empty();
   Writer message;
-  message.put(MessageKind::offer)
-      .put(OfferHeader{key, bytes, transfer.signature, line_.credits.consumed(key.peer),
-                       line_.transport.position().host, static_cast<std::int32_t>(node.site.line()), form,
-                       awaits_grant, has_flaws});
+  message.put(MessageKind::rts)
+      .put(RtsHeader{key, bytes, transfer.signature, shared_.credits.consumed(key.peer),
+                     shared_.transport.position().host, static_cast<std::int32_t>(node.site.line()), form,
+                     awaits_cts, has_flaws});
   const std::string_view file = node.site.file_name();
   message.put_list(end_of(node.name)).put_list(end_of(file.substr(file.rfind('/') + 1)));
   message.put_list(datum_of(node).layout->variable_shape());
   if (has_flaws) put_flaws(message, datum_of(node).flaws);
-  if (Bytes scratch; form == Form::attached) message.append(pack_as_offered(node, bytes, scratch));
+  if (Bytes scratch; form == Form::eager) message.append(pack_as_offered(node, bytes, scratch));
   if (form == Form::poison) message.put(*failure);
-  line_.transport.post(key.peer, message.take());
+  shared_.transport.post(key.peer, message.take());
 
   ++messages_sent_;
   bytes_sent_to_[key.peer] += failure ? 0 : bytes;
-  line_.record(node, true, failure ? 0 : bytes);
-  if (!awaits_grant) return line_.end(node, nullptr);
+  shared_.record(node, true, failure ? 0 : bytes);
+  if (!awaits_cts) return shared_.end(node, nullptr);
   outgoing_.emplace(key, Outgoing{&node, bytes});
-  if (!key.handle.is_message() || form != Form::on_request || is_synchronous(node)) return;
-  core::Clock& clock = line_.engine->lobby().driver();
+  if (!key.handle.is_message() || form != Form::rendezvous || is_synchronous(node)) return;
+  core::Clock& clock = shared_.engine->progress_context().driver();
   lingering_.push_back({key, clock.now()});
   clock.set_alarm(lingering_.back().since + seconds_before_detaching);
 }
 
-void Outbox::on_grant(int peer, Grant grant) {
-  grant.key.peer = peer;
-  line_.credits.on_return(peer, grant.consumed);
-  if (line_.deadlock) return;
-  Outgoing& outgoing = outgoing_.at(grant.key);
-  outgoing.grant = grant;
-  if (grant.channel != no_channel) line_.begin_move();
+void Outbox::on_cts(int peer, Cts cts) {
+  cts.key.peer = peer;
+  shared_.credits.on_return(peer, cts.consumed);
+  if (shared_.deadlock) return;
+  Outgoing& outgoing = outgoing_.at(cts.key);
+  outgoing.cts = cts;
+  if (cts.channel != no_channel) shared_.begin_move();
   if (outgoing.is_detaching) return;
-  if (grant.channel == no_channel) return end(grant.key);
-  if (outgoing.node == nullptr) return send(grant.key, outgoing.packed, false);
+  if (cts.channel == no_channel) return end(cts.key);
+  if (outgoing.node == nullptr) return send(cts.key, outgoing.packed, false);
 
   Datum& datum = datum_of(*outgoing.node);
-  const bool suits_device = line_.device && form_of(*outgoing.node) == nullptr;
-  const std::byte* block = suits_device ? line_.engine->coherence().lend(datum, *line_.device) : nullptr;
-  block != nullptr ? send(grant.key, {block, datum.bytes}, true) : line_.engine->stage(*outgoing.node);
+  const bool suits_device = shared_.device && form_of(*outgoing.node) == nullptr;
+  const std::byte* block = suits_device ? shared_.engine->coherence().lend(datum, *shared_.device) : nullptr;
+  block != nullptr ? send(cts.key, {block, datum.bytes}, true) : shared_.engine->stage(*outgoing.node);
 }
 
 void Outbox::on_staged(Node& node, const FailurePtr& failure) {
   const TransferKey key = key_of(node);
   const auto offered = outgoing_.find(key);
   if (offered == outgoing_.end()) {
-    if (failure) return offer_failure(node, failure);
-    if (form_of(node) == nullptr) return offer(node, Form::attached, datum_of(node).bytes, false);
+    if (failure) return rts_failure(node, failure);
+    if (form_of(node) == nullptr) return rts(node, Form::eager, datum_of(node).bytes, false);
     const std::size_t bytes = form_of(node)->bytes_to_send(datum_of(node));
     const bool attaches = can_attach(node, bytes);
-    return offer(node, attaches ? Form::attached : Form::on_request, bytes, !attaches);
+    return rts(node, attaches ? Form::eager : Form::rendezvous, bytes, !attaches);
   }
   // The receiver has been promised the bytes, and there is no way to tell it otherwise.
   if (failure) throw TaskError{*failure};
   Outgoing& outgoing = offered->second;
-  if (!outgoing.grant) return detach(outgoing);
-  if (outgoing.grant->channel == no_channel) return end(key);
+  if (!outgoing.cts) return detach(outgoing);
+  if (outgoing.cts->channel == no_channel) return end(key);
   send(key, pack_as_offered(node, outgoing.bytes, outgoing.packed), false);
 }
 
 void Outbox::detach_late_messages() {
   for (; !lingering_.empty(); lingering_.pop_front()) {
     const auto offered = outgoing_.find(lingering_.front().key);
-    if (offered == outgoing_.end() || offered->second.grant) continue;
+    if (offered == outgoing_.end() || offered->second.cts) continue;
     const std::size_t cost = cost_of_detaching(offered->second.bytes);
-    if (line_.engine->lobby().driver().now() < lingering_.front().since + seconds_before_detaching ||
+    if (shared_.engine->progress_context().driver().now() <
+            lingering_.front().since + seconds_before_detaching ||
         (has_detached() && detached_bytes_ + cost > detach_budget_))
       return;
     detached_bytes_ += cost;
     offered->second.is_detaching = true;
-    line_.engine->stage(*offered->second.node);
+    shared_.engine->stage(*offered->second.node);
   }
 }
 
@@ -154,35 +155,35 @@ void Outbox::detach(Outgoing& outgoing) {
   const auto payload = pack_as_offered(*outgoing.node, outgoing.bytes, outgoing.packed);
   if (payload.data() != outgoing.packed.data()) outgoing.packed.assign(payload.begin(), payload.end());
   outgoing.is_detaching = false;
-  line_.end(*std::exchange(outgoing.node, nullptr), nullptr);
+  shared_.end(*std::exchange(outgoing.node, nullptr), nullptr);
 }
 
 void Outbox::send(const TransferKey& key, std::span<const std::byte> payload, bool from_device) {
   const Outgoing& outgoing = outgoing_.at(key);
   Datum* datum = outgoing.node != nullptr ? &datum_of(*outgoing.node) : nullptr;
   if (from_device) bytes_from_device_ += payload.size();
-  const auto done = [this, key, datum, device = from_device ? line_.device : std::nullopt] {
-    if (device) line_.engine->coherence().take_back(*datum, *device);
-    --line_.moving;
+  const auto done = [this, key, datum, device = from_device ? shared_.device : std::nullopt] {
+    if (device) shared_.engine->coherence().take_back(*datum, *device);
+    --shared_.moving;
     end(key);
   };
-  const Grant& grant = outgoing.grant.value();
-  if (grant.relays == 0) return line_.transport.send(key.peer, grant.channel, payload, done);
+  const Cts& cts = outgoing.cts.value();
+  if (cts.relays == 0) return shared_.transport.send(key.peer, cts.channel, payload, done);
   // The sends of one datum that are ready together are of one version.
-  const Stop stop{key.peer, grant.channel};
-  fanout_.send(datum != nullptr ? Fanout::Group{datum} : &outgoing, payload, {&stop, 1}, done);
+  const Stop stop{key.peer, cts.channel};
+  broadcast_tree_.send(datum != nullptr ? BroadcastTree::Group{datum} : &outgoing, payload, {&stop, 1}, done);
 }
 
 void Outbox::end(const TransferKey& key) {
   const Outgoing outgoing = std::move(outgoing_.extract(key).mapped());
   if (outgoing.node == nullptr || outgoing.is_detaching) detached_bytes_ -= cost_of_detaching(outgoing.bytes);
-  if (outgoing.node != nullptr) line_.end(*outgoing.node, nullptr);
+  if (outgoing.node != nullptr) shared_.end(*outgoing.node, nullptr);
 }
 
 void Outbox::give_up() {
   detached_bytes_ = 0;
   for (const auto& [key, outgoing] : std::exchange(outgoing_, {})) {
-    if (outgoing.node != nullptr) line_.end(*outgoing.node, line_.deadlock);
+    if (outgoing.node != nullptr) shared_.end(*outgoing.node, shared_.deadlock);
   }
 }
 

@@ -11,27 +11,27 @@ namespace orrery::mpi {
 
 /// Carries out send nodes. A state machine with no thread or lock.
 ///
-/// It makes an *offer*, which carries small data, or poison, with it. Large data waits for the receiver's
-/// *grant*. So nothing large ever waits in MPI's queues, and a sender holds no memory for a receiver that is
-/// not ready.
+/// It posts an *RTS* (request to send), which carries small data, or poison, with it. Large data waits for
+/// the receiver's *CTS* (clear to send). So nothing large ever waits in MPI's queues, and a sender holds no
+/// memory for a receiver that is not ready.
 ///
-/// Programs count on a message's send to end before its receive is posted. So if the grant is late, a message
+/// Programs count on a message's send to end before its receive is posted. So if the CTS is late, a message
 /// is *detached*: it is copied, within a budget, and its node ends.
 class Outbox {
  public:
-  Outbox(Line& line, Fanout& fanout)
-      : line_{line}, fanout_{fanout}, bytes_sent_to_(line.transport.position().ranks) {}
+  Outbox(TransferState& shared, BroadcastTree& broadcast_tree)
+      : shared_{shared}, broadcast_tree_{broadcast_tree}, bytes_sent_to_(shared.transport.position().ranks) {}
 
   void set_detach_budget(std::size_t bytes) { detach_budget_ = bytes; }
 
   void on_ready(core::Node& node);
   void on_staged(core::Node& node, const core::FailurePtr& failure);
-  void on_grant(int peer, Grant grant);
+  void on_cts(int peer, Cts cts);
   /// Call it at each step.
   void detach_late_messages();
   bool has_detached() const { return detached_bytes_ != 0; }
 
-  /// Fails every send with the line's deadlock. No payload may be moving.
+  /// Fails every send with the shared state's deadlock. No payload may be moving.
   void give_up();
 
   // Any thread may call these.
@@ -42,7 +42,7 @@ class Outbox {
   struct Outgoing {
     core::Node* node;  ///< Null once it is detached.
     std::size_t bytes;
-    std::optional<Grant> grant;
+    std::optional<Cts> cts;
     bool is_detaching = false;
     Bytes packed;  ///< Unless it is sent from where it lies.
   };
@@ -52,17 +52,17 @@ class Outbox {
   };
 
   bool can_attach(const core::Node& node, std::size_t bytes);
-  void offer_failure(core::Node& node, const core::FailurePtr& failure);
-  void offer(core::Node& node, Form form, std::size_t bytes, bool awaits_grant,
-             const core::FailurePtr& failure = {});
+  void rts_failure(core::Node& node, const core::FailurePtr& failure);
+  void rts(core::Node& node, Form form, std::size_t bytes, bool awaits_cts,
+           const core::FailurePtr& failure = {});
   void detach(Outgoing& outgoing);
   void send(const TransferKey& key, std::span<const std::byte> payload, bool from_device);
   void end(const TransferKey& key);
 
-  Line& line_;
-  Fanout& fanout_;
+  TransferState& shared_;
+  BroadcastTree& broadcast_tree_;
   std::unordered_map<TransferKey, Outgoing, TransferKey::Hasher> outgoing_;
-  std::unordered_map<int, std::uint32_t> tagged_offers_to_;
+  std::unordered_map<int, std::uint32_t> tagged_rts_messages_to_;
   /// Messages that may come to be detached, the oldest first.
   std::deque<Lingering> lingering_;
   std::size_t detach_budget_ = 0;

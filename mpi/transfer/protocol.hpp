@@ -10,15 +10,15 @@
 namespace orrery::mpi {
 
 /// With its header, this stays within the smallest eager limit between ranks (4 KiB, in shared memory).
-inline constexpr std::size_t largest_attachment = 3840;
-/// As a grant's channel: no payload is to come.
+inline constexpr std::size_t eager_limit = 3840;
+/// As a CTS's channel: no payload is to come.
 inline constexpr int no_channel = -1;
 
-enum class Form : std::uint16_t { attached, on_request, poison, unwritten };
+enum class Form : std::uint16_t { eager, rendezvous, poison, unwritten };
 
 /// It is followed by the task's name and file, the shape of data whose size may vary, any flaws, and any
 /// attachment.
-struct OfferHeader {
+struct RtsHeader {
   TransferKey key;
   std::uint64_t bytes;
   std::uint64_t signature;
@@ -26,11 +26,11 @@ struct OfferHeader {
   std::int64_t host;
   std::int32_t line;
   Form form;
-  std::uint8_t awaits_grant;
+  std::uint8_t awaits_cts;
   std::uint8_t has_flaws;
 };
 
-struct Grant {
+struct Cts {
   TransferKey key;
   std::uint64_t consumed;
   std::int32_t channel;
@@ -38,14 +38,12 @@ struct Grant {
   std::int32_t relays;
 };
 
-/// Bounds what a rank that runs ahead can pile up on a slow one. An offer that needs no grant costs credit,
-/// which comes back with the next message the other way. Without credit, an offer awaits its grant, so the
+/// Bounds what a rank that runs ahead can pile up on a slow one. An RTS that needs no CTS costs credit,
+/// which comes back with the next message the other way. Without credit, an RTS awaits its CTS, so the
 /// sender's window holds it back. That needs no message of its own, and so no polling while idle.
 class Credits {
  public:
-  static std::uint64_t cost(Form form, std::size_t bytes) {
-    return 256 + (form == Form::attached ? bytes : 0);
-  }
+  static std::uint64_t cost(Form form, std::size_t bytes) { return 256 + (form == Form::eager ? bytes : 0); }
 
   void set_allowance(std::uint64_t bytes) { allowance_ = bytes; }
 

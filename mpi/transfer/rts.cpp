@@ -5,27 +5,27 @@
 namespace orrery::mpi {
 namespace {
 
-core::Flaws get_flaws(Reader& offer) {
-  core::Flaws flaws(offer.get<std::size_t>());
+core::Flaws get_flaws(Reader& rts) {
+  core::Flaws flaws(rts.get<std::size_t>());
   for (auto& [box, poison] : flaws) {
-    box = {offer.get_list<core::Extents>(), offer.get_list<core::Extents>()};
-    if (offer.get<bool>()) poison = std::make_shared<Failure>(offer.get_failure());
+    box = {rts.get_list<core::Extents>(), rts.get_list<core::Extents>()};
+    if (rts.get<bool>()) poison = std::make_shared<Failure>(rts.get_failure());
   }
   return flaws;
 }
 
 }  // namespace
 
-void put_flaws(Writer& offer, const core::Flaws& flaws) {
-  offer.put(flaws.size());
+void put_flaws(Writer& rts, const core::Flaws& flaws) {
+  rts.put(flaws.size());
   for (const auto& [box, poison] : flaws) {
-    offer.put_list(box.low).put_list(box.high).put(poison != nullptr);
-    if (poison) offer.put(*poison);
+    rts.put_list(box.low).put_list(box.high).put(poison != nullptr);
+    if (poison) rts.put(*poison);
   }
 }
 
-Offer::Offer(int peer, Reader message)
-    : header{message.get<OfferHeader>()}, rest_{message.rest().begin(), message.rest().end()} {
+Rts::Rts(int peer, Reader message)
+    : header{message.get<RtsHeader>()}, rest_{message.rest().begin(), message.rest().end()} {
   header.key.peer = peer;
   Reader reader{rest_};
   reader.get_bytes();
@@ -35,7 +35,7 @@ Offer::Offer(int peer, Reader message)
   attachment = reader.rest();
 }
 
-std::string Offer::origin() const {
+std::string Rts::origin() const {
   Reader reader{rest_};
   const auto task = reader.get_list<std::string>();
   if (header.line == 0) return fmt::format("'{}'", task);

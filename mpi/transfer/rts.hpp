@@ -8,20 +8,20 @@
 
 namespace orrery::mpi {
 
-/// Appends them to an offer, after its shape.
-void put_flaws(Writer& offer, const core::Flaws& flaws);
+/// Appends them to an RTS, after its shape.
+void put_flaws(Writer& rts, const core::Flaws& flaws);
 
-/// An offer that has arrived. It cannot be copied, since it refers to its own bytes.
-class Offer {
+/// An RTS that has arrived. It cannot be copied, since it refers to its own bytes.
+class Rts {
  public:
-  Offer(int peer, Reader message);
-  Offer(Offer&&) = default;
-  Offer& operator=(Offer&&) = default;
+  Rts(int peer, Reader message);
+  Rts(Rts&&) = default;
+  Rts& operator=(Rts&&) = default;
 
   /// The sender's task and source line.
   std::string origin() const;
 
-  OfferHeader header;  ///< Its key has the sender as the peer.
+  RtsHeader header;  ///< Its key has the sender as the peer.
   std::span<const std::byte> shape;
   core::Flaws flaws;
   std::span<const std::byte> attachment;

@@ -38,7 +38,7 @@ inline constexpr int any_sender = -1;
 inline constexpr std::int64_t any_tag = INT64_MIN;
 
 /// Both ends count the transfers of one handle from one rank to another, so this finds a transfer whatever
-/// the order of the messages. Where there are tags, the sender alone counts all that it offers to that rank,
+/// the order of the messages. Where there are tags, the sender alone counts all that it sends to that rank,
 /// so nothing is kept for a tag that is not in use.
 struct TransferKey {
   HandleId handle;
@@ -85,7 +85,7 @@ struct MessageTransfer {
   bool is_synchronous;  ///< The send ends only once its receive has begun.
 };
 
-/// For `Chore::awaits`.
+/// For `InternalTask::awaits`.
 core::Awaited awaited_by_send(const core::Node& node);
 core::Awaited awaited_by_receive(const core::Node& node);
 

@@ -4,7 +4,7 @@
 
 namespace orrery::mpi {
 
-void Line::record(const core::Node& node, bool is_send, std::uint64_t bytes) const {
+void TransferState::record(const core::Node& node, bool is_send, std::uint64_t bytes) const {
   core::Recorder* recorder = engine->recorder();
   if (recorder == nullptr) return;
   const TransferKey& key = key_of(node);

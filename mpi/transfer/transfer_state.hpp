@@ -13,7 +13,7 @@ inline const TransferKey& key_of(const core::Node& node) { return node.arguments
 inline const WireForm* form_of(const core::Node& node) { return node.arguments_as<Transfer>().form; }
 
 /// What the two halves of the transfer protocol share.
-struct Line {
+struct TransferState {
   Transport& transport;
   core::Engine* engine = nullptr;
   /// The accelerator whose memory the transport is given directly, if there is one.

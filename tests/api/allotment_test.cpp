@@ -9,24 +9,24 @@ using devices::Items;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Optional;
-using Gpu = Allotment::Gpu;
+using Gpu = ResourceSet::Gpu;
 
 const Items four_cores{0, 1, 2, 3};
 
-TEST(Allotment, RanksAgreeOnGpusThatTheyNumberDifferently) {
+TEST(ResourceSet, RanksAgreeOnGpusThatTheyNumberDifferently) {
   const std::vector<HostView> host{{four_cores, {{70, 71}}}, {four_cores, {{71, 70}}}};
   EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
   EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{0, 1}));
   EXPECT_EQ(allot(host, 1).cores, (Items{2, 3}));
 }
 
-TEST(Allotment, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
+TEST(ResourceSet, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
   EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {{70}}}), 2).cuda, ElementsAre(Gpu{0, 3}));
   const std::vector<HostView> host{{four_cores, {{70, 71}, 2}}, {four_cores, {{70, 71}}}};
   EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
 }
 
-TEST(Allotment, RanksThatDoNotShareLeaveEachGpuToOne) {
+TEST(ResourceSet, RanksThatDoNotShareLeaveEachGpuToOne) {
   const std::vector<HostView> host(4, {.cores = four_cores, .cuda = {{70, 71}}, .shares_gpus = false});
   EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
   EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{1, 1}));
@@ -34,7 +34,7 @@ TEST(Allotment, RanksThatDoNotShareLeaveEachGpuToOne) {
   EXPECT_THAT(allot(host, 3).cuda, ElementsAre());
 }
 
-TEST(Allotment, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
+TEST(ResourceSet, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
   const std::vector<HostView> alike(2, {.cores = four_cores, .opencl = {{80, 81}}});
   EXPECT_THAT(allot(alike, 1).opencl, ElementsAre(Gpu{1, 1}));
   const std::vector<HostView> mixed{{.cores = four_cores, .cuda = {{70}}},
@@ -43,14 +43,14 @@ TEST(Allotment, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
   EXPECT_THAT(allot(mixed, 1).opencl, ElementsAre(Gpu{0, 2}));
 }
 
-TEST(Allotment, ThreadsGetACoreEachOnlyWhenTheyFillTheShare) {
-  const Allotment allotment{.cores = {2, 3}};
-  EXPECT_THAT(seat(allotment, four_cores, 1, 1).accelerators, ElementsAre(Items{3}));
-  EXPECT_THAT(seat(allotment, four_cores, 1, 0).cpu_workers, ElementsAre(Items{2, 3}));
-  EXPECT_EQ(seat(allotment, four_cores, 3, 0).cpu_workers.back(), four_cores);
+TEST(ResourceSet, ThreadsGetACoreEachOnlyWhenTheyFillTheShare) {
+  const ResourceSet resource_set{.cores = {2, 3}};
+  EXPECT_THAT(seat(resource_set, four_cores, 1, 1).accelerators, ElementsAre(Items{3}));
+  EXPECT_THAT(seat(resource_set, four_cores, 1, 0).cpu_workers, ElementsAre(Items{2, 3}));
+  EXPECT_EQ(seat(resource_set, four_cores, 3, 0).cpu_workers.back(), four_cores);
 }
 
-TEST(Allotment, AdvisesOnlyWhenMpirunHasLeftCoresIdle) {
+TEST(ResourceSet, AdvisesOnlyWhenMpirunHasLeftCoresIdle) {
   const std::vector<HostView> bound{{{0}, {}, {}}, {{1}, {}, {}}};
   EXPECT_THAT(binding_advice(bound, 16, 2), Optional(HasSubstr("--bind-to none, or --map-by slot:PE=8")));
   EXPECT_EQ(binding_advice(bound, 2, 2), std::nullopt);
@@ -59,7 +59,7 @@ TEST(Allotment, AdvisesOnlyWhenMpirunHasLeftCoresIdle) {
   EXPECT_EQ(binding_advice({{four_cores, {}, {}}}, 16, 1), std::nullopt);
 }
 
-TEST(Allotment, RanksThatOutnumberTheirCoresAreToldSo) {
+TEST(ResourceSet, RanksThatOutnumberTheirCoresAreToldSo) {
   const HostView unbound{four_cores, {}, {}};
   EXPECT_EQ(crowding_advice(std::vector(4, unbound), std::nullopt), std::nullopt);
   EXPECT_THAT(crowding_advice(std::vector(5, unbound), std::nullopt),

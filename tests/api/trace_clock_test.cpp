@@ -22,8 +22,8 @@ class SkewedDriver final : public core::Driver {
   void set_alarm(double time) override { inner_->set_alarm(time - lead_ + 1e-9); }
   void start(core::Job job) override { inner_->start(std::move(job)); }
   void stop() override { inner_->stop(); }
-  bool wait(core::Bell& bell, const std::function<bool()>& done, double seconds) override {
-    return inner_->wait(bell, done, seconds);
+  bool wait(core::EventCount& event_count, const std::function<bool()>& done, double seconds) override {
+    return inner_->wait(event_count, done, seconds);
   }
   bool inside_step() const override { return inner_->inside_step(); }
 

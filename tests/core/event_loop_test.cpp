@@ -8,7 +8,7 @@ namespace orrery::core {
 namespace {
 
 /// Appends its name to a log at each of a few steps, a virtual hour apart.
-struct Ticker final : Stepper {
+struct Ticker final : Pollable {
   Ticker(Driver& own_driver, std::string& shared_log, char own_name)
       : driver{own_driver}, log{shared_log}, name{own_name} {}
 
@@ -30,10 +30,10 @@ std::string run_tickers(std::uint64_t seed) {
   std::string log;
   EventLoop loop{seed};
   loop.run(3, [&](int rank, const std::shared_ptr<Driver>& driver) {
-    Bell bell;
+    EventCount event_count;
     Ticker ticker{*driver, log, static_cast<char>('a' + rank)};
-    driver->start({&ticker, &bell});
-    EXPECT_TRUE(driver->wait(bell, [&] { return ticker.ticks == 10; }, 1e6));
+    driver->start({&ticker, &event_count});
+    EXPECT_TRUE(driver->wait(event_count, [&] { return ticker.ticks == 10; }, 1e6));
     driver->stop();
   });
   EXPECT_EQ(loop.now(), 9 * 3600);
@@ -48,7 +48,7 @@ TEST(EventLoop, RepeatsARunExactlyForOneSeed) {
 
 TEST(EventLoop, EndsADeadlockWithAnError) {
   const auto wait_for_nothing = [](int, const std::shared_ptr<Driver>& driver) {
-    for (Bell bell; !driver->wait(bell, [] { return false; }, 1);) {
+    for (EventCount event_count; !driver->wait(event_count, [] { return false; }, 1);) {
     }
   };
   EXPECT_THROW(EventLoop{1}.run(2, wait_for_nothing), Error);

@@ -1,5 +1,5 @@
 orrery_test(cluster_tests LABEL concurrency
-  SOURCES bounds_test.cpp disagreement_test.cpp distribution_test.cpp fanout_test.cpp placement_test.cpp stall_test.cpp
+  SOURCES bounds_test.cpp disagreement_test.cpp distribution_test.cpp broadcast_tree_test.cpp placement_test.cpp stall_test.cpp
   LINK orrery_test_support orrery_cluster_internals orrery_core_internals orrery_devices_internals)
 
 if(NOT MPI_FOUND)

@@ -136,7 +136,7 @@ TEST(Placement, MeasuresTheLinkBetweenRanks) {
   });
   const ModelSeries link = ModelStore{rank.settings}.read().models.at(0).series.at(0);
   EXPECT_EQ(link.hardware, "rank to rank between hosts");
-  // The grant and the payload each pay the network's latency.
+  // The CTS and the payload each pay the network's latency.
   EXPECT_NEAR(link.regression.value().c, 4e-6, 2e-7);
   EXPECT_NEAR(1 / link.regression.value().coefficients.at(0).value, 1e10, 2e8);
 }

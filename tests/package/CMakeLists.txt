@@ -10,3 +10,6 @@ add_test(NAME Package.LibrariesExportThePublicApiAlone
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh ${installed_prefix} ${PROJECT_BINARY_DIR}/lib)
 set_tests_properties(Package.LibrariesExportThePublicApiAlone
   PROPERTIES TIMEOUT 180 LABELS package FIXTURES_REQUIRED installed)
+
+add_test(NAME Package.NoFoldersIncludeEachOther COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/folders.sh ${PROJECT_SOURCE_DIR})
+set_tests_properties(Package.NoFoldersIncludeEachOther PROPERTIES TIMEOUT 60 LABELS package)

@@ -36,10 +36,10 @@ class BucketsTest : public ::testing::Test {
 
   std::array<core::Hardware, 2> workers{{{}, {.worker = {.kind = DeviceKind::cuda}}}};
   core::Coherence coherence{{}, std::nullopt, {}};
-  core::Forecast forecast{workers, 1, coherence, nullptr};
+  core::CostModel cost_model{workers, 1, coherence, nullptr};
   policies::Buckets policy{{.preferences = {{DeviceKind::cpu, {0, 1}}, {DeviceKind::cuda, {1, 0}}},
                             .buckets = {{1, {DeviceKind::cuda, {{DeviceKind::cpu, 3}}}}}},
-                           {forecast, nullptr}};
+                           {cost_model, nullptr}};
   std::deque<core::Node> tasks;
 };
 

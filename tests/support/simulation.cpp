@@ -17,7 +17,7 @@ double Timer::operator()(const std::function<void()>& submit) const {
 }
 
 void Timer::sleep(double seconds) const {
-  core::Bell never_rung;
+  core::EventCount never_rung;
   driver_.wait(never_rung, [] { return false; }, seconds);
 }
 

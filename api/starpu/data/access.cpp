@@ -10,11 +10,11 @@
 namespace orrery::starpu {
 namespace {
 
-using Newer = Outpost::Newer;
+using Newer = ExternalReplica::Newer;
 
 void load(Handle& handle, Site site) {
   submit_on_host("load", strictly(handle, Mode::write), site,
-                 [&handle, node = handle.outpost->node](const detail::Binding*) {
+                 [&handle, node = handle.external_replica->node](const detail::Binding*) {
                    copy_between(handle.ops(), handle.interface_on(node), node,
                                 handle.interface_on(STARPU_MAIN_RAM), STARPU_MAIN_RAM);
                  });
@@ -47,9 +47,9 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
     if (&plan != kept) close_plan(plan, wanted == Rights::write ? Rights::none : Rights::read, site);
   }
   if (wanted == Rights::write) handle.has_stand_in = false;
-  if (!handle.outpost) return;
-  Newer& newer = handle.outpost->newer;
-  if (needs_contents && newer == Newer::outpost) {
+  if (!handle.external_replica) return;
+  Newer& newer = handle.external_replica->newer;
+  if (needs_contents && newer == Newer::external_replica) {
     load(handle, site);
     newer = Newer::neither;
   }
@@ -60,28 +60,28 @@ NodeRef invalidate(Handle& handle, bool frees) {
   make_usable(handle, Rights::write, false, {});
   handle.ready = Rights::none;
   handle.is_initialised = false;
-  if (handle.outpost) handle.outpost->newer = Newer::neither;
+  if (handle.external_replica) handle.external_replica->newer = Newer::neither;
   const std::array access{strictly(handle, frees ? Mode::discard : Mode::fence)};
-  return submit_chore(engine_of(handle), {"invalidation", access},
-                      [](core::Node& node) { node.operands[0].datum->written = false; });
+  return submit_internal_task(engine_of(handle), {"invalidation", access},
+                              [](core::Node& node) { node.operands[0].datum->written = false; });
 }
 
-void update_outpost(Handle& handle, Site site) {
-  if (!handle.outpost || handle.outpost->newer != Newer::runtime) return;
+void update_external_replica(Handle& handle, Site site) {
+  if (!handle.external_replica || handle.external_replica->newer != Newer::runtime) return;
   make_usable(handle, Rights::read, true, site);
   submit_on_host("store", strictly(handle, Mode::peek), site,
-                 [&handle, node = handle.outpost->node](const detail::Binding*) {
+                 [&handle, node = handle.external_replica->node](const detail::Binding*) {
                    if (!handle.datum()->written) return;
                    copy_between(handle.ops(), handle.interface_on(STARPU_MAIN_RAM), STARPU_MAIN_RAM,
                                 handle.interface_on(node), node);
                  });
-  handle.outpost->newer = Newer::neither;
+  handle.external_replica->newer = Newer::neither;
   handle.ready = Rights::none;
 }
 
-void yield_to_outpost(Handle& handle, Site site) {
+void yield_to_external_replica(Handle& handle, Site site) {
   make_usable(handle, Rights::write, false, site);
-  if (handle.outpost) handle.outpost->newer = Newer::outpost;
+  if (handle.external_replica) handle.external_replica->newer = Newer::external_replica;
   handle.is_initialised = true;
   handle.ready = Rights::none;
 }
@@ -129,7 +129,7 @@ std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle) {
     if (level != handle) add(*level);
     for (const Plan& plan : level->plans) {
       if (&plan == own) continue;
-      for (Handle* child : plan.children) for_family(*child, add);
+      for (Handle* child : plan.children) for_subtree(*child, add);
     }
     own = level->part_of;
   }
@@ -151,7 +151,7 @@ std::optional<NodeRef> drop_contents(core::Submission& submission, starpu_data_h
 
 void review_dropping(Handle& handle) {
   handle.may_be_dropped = handle.home_node < 0 && handle.home() != Handle::Home::lent &&
-                          handle.part_of == nullptr && handle.plans.empty() && !handle.outpost;
+                          handle.part_of == nullptr && handle.plans.empty() && !handle.external_replica;
 }
 
 }  // namespace orrery::starpu

@@ -13,10 +13,10 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
 /// Returns the node after which the handle has no contents.
 NodeRef invalidate(Handle& handle, bool frees);
 
-/// Brings the outpost, if there is one, up to date.
-void update_outpost(Handle& handle, Site site);
-/// The outpost is about to hold the only true contents.
-void yield_to_outpost(Handle& handle, Site site);
+/// Brings the external replica, if there is one, up to date.
+void update_external_replica(Handle& handle, Site site);
+/// The external replica is about to hold the only true contents.
+void yield_to_external_replica(Handle& handle, Site site);
 
 /// Raises the children's rights.
 void open_plan(Plan& plan, Rights wanted, Site site);
@@ -35,10 +35,10 @@ void review_dropping(Handle& handle);
 
 /// Visits the handle and all its descendants.
 template <class Visit>
-void for_family(Handle& handle, const Visit& visit) {
+void for_subtree(Handle& handle, const Visit& visit) {
   visit(handle);
   for (const Plan& plan : handle.plans) {
-    for (Handle* child : plan.children) for_family(*child, visit);
+    for (Handle* child : plan.children) for_subtree(*child, visit);
   }
 }
 

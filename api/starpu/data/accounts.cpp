@@ -125,7 +125,7 @@ void starpu_memory_deallocate(unsigned node, size_t bytes) {
       const std::scoped_lock lock{accounts.mutex};
       set_counted(node, accounts.counted.at(node) - std::min(bytes, accounts.counted.at(node)));
     }
-    if (Instance* const orrery = running()) orrery->engine().lobby().notify();
+    if (Instance* const orrery = running()) orrery->engine().progress_context().notify();
   });
 }
 

@@ -13,7 +13,7 @@
 
 namespace orrery::starpu {
 
-using core::Hold;
+using core::HostAcquire;
 
 /// One acquisition. A write is followed in the graph by a read, which ends at once unless the program has
 /// released only its right to write.
@@ -23,8 +23,8 @@ struct Grant {
   /// The accelerator whose replica it pins.
   std::optional<std::size_t> device;
   // Under the handle's `grants_mutex`, once granted.
-  std::shared_ptr<Hold> hold;
-  std::shared_ptr<Hold> reading;
+  std::shared_ptr<HostAcquire> hold;
+  std::shared_ptr<HostAcquire> reading;
   bool is_reading_on = false;
 };
 
@@ -38,12 +38,12 @@ struct Request {
   bool is_on_host = false;
 };
 
-void add_outpost_on_disk(Handle& handle, unsigned node) {
+void add_external_replica_on_disk(Handle& handle, unsigned node) {
   const starpu_data_interface_ops& ops = handle.ops();
   if (ops.allocate_data_on_node == nullptr || ops.free_data_on_node == nullptr ||
       ops.allocate_data_on_node(handle.interface_on(node), node) < 0)
     fail(fmt::format("there is no room for acquired data on the disk of memory node {}", node));
-  handle.outpost = Outpost{node, Outpost::Newer::runtime, true};
+  handle.external_replica = ExternalReplica{node, ExternalReplica::Newer::runtime, true};
   review_dropping(handle);
 }
 
@@ -56,12 +56,13 @@ Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool seq
   if (!sequential || !handle.is_sequential) request.access.order = detail::Ordering::none;
 
   const std::scoped_lock lock{registry().mutex};
-  if (node >= 0 && !handle.outpost && disk_of(node) != nullptr) add_outpost_on_disk(handle, node);
+  if (node >= 0 && !handle.external_replica && disk_of(node) != nullptr)
+    add_external_replica_on_disk(handle, node);
   if (node < 0) {
     make_usable(handle, writes ? Rights::write : Rights::read, true, {});
-  } else if (handle.outpost && std::cmp_equal(node, handle.outpost->node)) {
-    if ((mode & STARPU_R) != 0) update_outpost(handle, {});
-    if (writes) yield_to_outpost(handle, {});
+  } else if (handle.external_replica && std::cmp_equal(node, handle.external_replica->node)) {
+    if ((mode & STARPU_R) != 0) update_external_replica(handle, {});
+    if (writes) yield_to_external_replica(handle, {});
     request.access.order = detail::Ordering::after_all;
   } else if (disk_of(node) != nullptr) {
     fail("data cannot be acquired on a disk while it has a buffer on another disk or an accelerator");
@@ -88,21 +89,21 @@ void submit(const Request& request, AddHold add_hold) {
     last = add_visit(submission, access, grant->node, detail::Role::housekeeping, true);
   }
   if (!request.is_on_host) access.mode = grant->writes ? Mode::fence : Mode::watch;
-  last = add_hold(submission, Hold::Claim{access, {}, {&last, 1}, "starpu_data_acquire"});
+  last = add_hold(submission, HostAcquire::Claim{access, {}, {&last, 1}, "starpu_data_acquire"});
   if (!grant->writes) return;
 
   // While this writer is to come, the replica is not written back.
   if (grant->device)
     last = add_visit(submission, strictly(handle, Mode::read_write), grant->node, detail::Role::housekeeping);
   access.mode = Mode::watch;
-  Hold::request(submission, {access, {}, {&last, 1}, "starpu_data_acquire"},
-                [&handle, grant](std::shared_ptr<Hold> hold) {
-                  const std::scoped_lock lock{handle.grants_mutex};
-                  if (grant->is_reading_on) grant->reading = std::move(hold);
-                });
+  HostAcquire::request(submission, {access, {}, {&last, 1}, "starpu_data_acquire"},
+                       [&handle, grant](std::shared_ptr<HostAcquire> hold) {
+                         const std::scoped_lock lock{handle.grants_mutex};
+                         if (grant->is_reading_on) grant->reading = std::move(hold);
+                       });
 }
 
-void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shared_ptr<Hold> hold) {
+void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shared_ptr<HostAcquire> hold) {
   const std::scoped_lock lock{handle.grants_mutex};
   grant->hold = std::move(hold);
   handle.grants.push_back(grant);
@@ -120,14 +121,14 @@ int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if
   }
   if (!may_block) return -EDEADLK;  // Even free data may have to be fetched.
   const Request request = prepare(handle, node, mode, true);
-  std::shared_ptr<Hold> hold;
-  submit(request, [&](core::Submission& submission, const Hold::Claim& claim) {
-    hold = Hold::enter(submission, claim);
+  std::shared_ptr<HostAcquire> hold;
+  submit(request, [&](core::Submission& submission, const HostAcquire::Claim& claim) {
+    hold = HostAcquire::enter(submission, claim);
     return hold->node();
   });
   lock.unlock();
 
-  Hold::await(hold, "starpu_data_acquire");
+  HostAcquire::await(hold, "starpu_data_acquire");
   note_granted(handle, request.grant, std::move(hold));
   return 0;
 }
@@ -137,8 +138,8 @@ bool release(Handle& handle, std::optional<int> node, bool keeps_reading) {
   core::Datum& datum = *handle.datum();
   core::Coherence& coherence = datum.engine->coherence();
   // They end after the lock is given up, and the handle may be gone at once.
-  std::shared_ptr<Hold> reading;
-  std::shared_ptr<Hold> hold;
+  std::shared_ptr<HostAcquire> reading;
+  std::shared_ptr<HostAcquire> hold;
 
   const std::scoped_lock lock{handle.grants_mutex};
   const auto found =
@@ -219,11 +220,12 @@ int starpu_data_acquire_on_node_cb_sequential_consistency(starpu_data_handle_t h
     wait_for_room(engine_of(checked(handle)));
     const Request request = prepare(*handle, node, mode, sequential != 0);
     count_begun();
-    submit(request, [&](orrery::core::Submission& submission, const Hold::Claim& claim) {
-      return Hold::request(submission, claim, [=, grant = request.grant](std::shared_ptr<Hold> hold) {
-        note_granted(*handle, grant, std::move(hold));
-        call_back(callback, argument);
-      });
+    submit(request, [&](orrery::core::Submission& submission, const HostAcquire::Claim& claim) {
+      return HostAcquire::request(submission, claim,
+                                  [=, grant = request.grant](std::shared_ptr<HostAcquire> hold) {
+                                    note_granted(*handle, grant, std::move(hold));
+                                    call_back(callback, argument);
+                                  });
     });
     return 0;
   });

@@ -195,7 +195,7 @@ std::byte* InterfaceLayout::packed_home_for_copy(bool writes_home) {
   return is_packed ? static_cast<std::byte*>(pointer(writes_home ? copies.to : copies.from)) : nullptr;
 }
 
-bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
+bool InterfaceLayout::take_bounce_buffer(BounceBuffer::Way way, std::byte* packed) const {
   const starpu_data_copy_methods* methods = ops_->copy_methods;
   if (methods == nullptr || methods->ram_to_ram != nullptr || methods->any_to_any != nullptr) return false;
   auto staged = description();
@@ -206,14 +206,14 @@ bool InterfaceLayout::take_detour(Detour::Way way, std::byte* packed) const {
     kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);
     return staged.data();
   };
-  const bool is_done = Detour{*methods, slot(STARPU_MAIN_RAM), {packed, bytes_}, bind_staged}.take(way);
+  const bool is_done = BounceBuffer{*methods, slot(STARPU_MAIN_RAM), {packed, bytes_}, bind_staged}.take(way);
   if (bound) unbind(staged.data(), *bound);
   return is_done;
 }
 
 void InterfaceLayout::pack_home(std::byte* packed) const {
   if (keeps_strides()) return static_cast<void>(std::copy_n(datum()->host.load(), bytes_, packed));
-  if (take_detour(Detour::Way::pack, packed)) return;
+  if (take_bounce_buffer(BounceBuffer::Way::pack, packed)) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, packed);
   copy_between(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, staged.data(), STARPU_MAIN_RAM);
@@ -222,7 +222,7 @@ void InterfaceLayout::pack_home(std::byte* packed) const {
 
 void InterfaceLayout::unpack_home(const std::byte* packed) const {
   if (keeps_strides()) return static_cast<void>(std::copy_n(packed, bytes_, datum()->host.load()));
-  if (take_detour(Detour::Way::unpack, const_cast<std::byte*>(packed))) return;
+  if (take_bounce_buffer(BounceBuffer::Way::unpack, const_cast<std::byte*>(packed))) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
   kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);

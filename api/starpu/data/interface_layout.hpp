@@ -68,10 +68,12 @@ class InterfaceLayout : public detail::Layout {
   // Filters cut the data, and the engine does not.
   std::span<std::byte> variable_shape() override { return {}; }
   detail::Extents extents() const override { return {}; }
-  std::unique_ptr<Layout> twin(const detail::Extents& /*extents*/) const override { return twin(); }
+  std::unique_ptr<Layout> clone_shape(const detail::Extents& /*extents*/) const override {
+    return clone_shape();
+  }
   void copy_box(detail::Binding, const detail::Extents&, detail::Binding, const detail::Extents&,
                 const detail::Extents&) const override {}
-  using Layout::twin;
+  using Layout::clone_shape;
 
  protected:
   InterfaceLayout(starpu_data_interface_ops& ops, bool is_in_callers_memory);
@@ -108,7 +110,7 @@ class InterfaceLayout : public detail::Layout {
   /// have set.
   void change_on_host(bool allocates, const auto& change);
   /// Returns false unless the interface needs one, and it was possible.
-  bool take_detour(Detour::Way way, std::byte* packed) const;
+  bool take_bounce_buffer(BounceBuffer::Way way, std::byte* packed) const;
   std::span<std::byte> fields(const void* description) const {
     return {static_cast<std::byte*>(const_cast<void*>(description)), ops_->interface_size};
   }

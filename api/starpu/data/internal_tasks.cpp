@@ -14,7 +14,7 @@ namespace {
 using Work = std::function<void(core::Node&)>;
 
 /// Each node owns its work.
-class Chores final : public core::Action {
+class InternalTasks final : public core::Action {
   bool on_host(core::Node& node, core::FailurePtr& failure) override {
     const std::unique_ptr<Work> work{node.arguments_as<Work*>()};
     if (work && !failure) (*work)(node);
@@ -22,22 +22,22 @@ class Chores final : public core::Action {
   }
 };
 
-constinit Chores chores;
+constinit InternalTasks internal_tasks;
 
 }  // namespace
 
 void end_reductions(std::span<const Access> accesses, Site site) {
-  for (const Access& access : accesses) access.datum->engine->composer().prepare(access, site);
+  for (const Access& access : accesses) access.datum->engine->expander().prepare(access, site);
 }
 
-NodeRef submit_chore(core::Engine& engine, const Errand& errand, Work work) {
-  end_reductions(errand.accesses, errand.site);
+NodeRef submit_internal_task(core::Engine& engine, const InternalWork& outline, Work work) {
+  end_reductions(outline.accesses, outline.site);
   Work* kept = work ? new Work{std::move(work)} : nullptr;
-  return core::Submission{engine}.add_with({.action = &chores,
-                                            .name = errand.name,
-                                            .site = errand.site,
-                                            .accesses = errand.accesses,
-                                            .after = errand.after},
+  return core::Submission{engine}.add_with({.action = &internal_tasks,
+                                            .name = outline.name,
+                                            .site = outline.site,
+                                            .accesses = outline.accesses,
+                                            .after = outline.after},
                                            kept);
 }
 
@@ -71,10 +71,11 @@ void wait_after(core::Engine& engine, NodeRef node, std::string_view call) {
   if (const core::Submission lock{engine}; !node.unfinished()) return;
   refuse_if_inside(call);
   std::atomic<bool> done = false;
-  const NodeRef last = submit_chore(engine, {.name = "wait", .after = {&node, 1}}, [&](core::Node&) {
-    core::Lobby& lobby = engine.lobby();  // Once done, the caller may be gone.
+  const NodeRef last = submit_internal_task(engine, {.name = "wait", .after = {&node, 1}}, [&](core::Node&) {
+    core::ProgressContext& progress_context =
+        engine.progress_context();  // Once done, the caller may be gone.
     done = true;
-    lobby.notify();
+    progress_context.notify();
   });
   engine.waits().until([&] { return done.load(); }, {call, last.node});
 }
@@ -82,7 +83,7 @@ void wait_after(core::Engine& engine, NodeRef node, std::string_view call) {
 void wait_for_users(Handle& handle, std::string_view call) {
   core::Engine& engine = engine_of(handle);
   const std::array access{strictly(handle, Mode::fence)};
-  wait_after(engine, submit_chore(engine, {.name = "wait", .accesses = access}), call);
+  wait_after(engine, submit_internal_task(engine, {.name = "wait", .accesses = access}), call);
 }
 
 bool is_free(Handle& handle, bool for_writing) {

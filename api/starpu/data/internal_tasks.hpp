@@ -27,15 +27,15 @@ inline Access strictly(const Handle& handle, Mode mode) {
 /// Ends the reductions into these data. Call it before any node but a task.
 void end_reductions(std::span<const Access> accesses, Site site);
 
-struct Errand {
+struct InternalWork {
   const char* name;
   std::span<const Access> accesses;
   Site site;
   std::span<const NodeRef> after;
 };
 /// Brief work, on whichever thread finds the operands on the host.
-NodeRef submit_chore(core::Engine& engine, const Errand& errand,
-                     std::function<void(core::Node&)> work = nullptr);
+NodeRef submit_internal_task(core::Engine& engine, const InternalWork& outline,
+                             std::function<void(core::Node&)> work = nullptr);
 
 /// Longer work on one handle, for a CPU worker if there is one.
 template <class Work>

@@ -19,17 +19,18 @@ _starpu_data_state::_starpu_data_state(starpu_data_interface_ops& ops, int home,
   is_initialised = home >= 0;
   if (home == STARPU_MAIN_RAM) ready = Rights::write;
   if (home > STARPU_MAIN_RAM) {
-    outpost = Outpost{static_cast<unsigned>(home), Outpost::Newer::outpost};
+    external_replica = ExternalReplica{static_cast<unsigned>(home), ExternalReplica::Newer::external_replica};
     reserve_interface(home);
   }
 }
 
 _starpu_data_state::~_starpu_data_state() {
-  if (outpost && outpost->is_owned) ops().free_data_on_node(interface_on(outpost->node), outpost->node);
+  if (external_replica && external_replica->is_owned)
+    ops().free_data_on_node(interface_on(external_replica->node), external_replica->node);
   close(this);
 }
 
-std::unique_ptr<orrery::detail::Layout> _starpu_data_state::twin() const {
+std::unique_ptr<orrery::detail::Layout> _starpu_data_state::clone_shape() const {
   auto copy = std::make_unique<Handle>(ops(), -1, description().data());
   copy->methods = methods;
   return copy;
@@ -86,7 +87,7 @@ void stop_data() {
   while (!all.handles.empty()) {
     Handle* root = *all.handles.begin();
     while (root->part_of != nullptr) root = root->part_of->parent;
-    for_family(*root, release_all);
+    for_subtree(*root, release_all);
     retire(*root, false);
   }
   lock.unlock();
@@ -134,8 +135,9 @@ void starpu_data_ptr_register(starpu_data_handle_t handle, unsigned node) {
       handle->lend_home();
       datum.borrowed = true;
     } else {
-      if (handle->outpost) fail("starpu_data_ptr_register: a handle takes one buffer outside main memory");
-      handle->outpost = Outpost{node, Outpost::Newer::runtime};
+      if (handle->external_replica)
+        fail("starpu_data_ptr_register: a handle takes one buffer outside main memory");
+      handle->external_replica = ExternalReplica{node, ExternalReplica::Newer::runtime};
       handle->reserve_interface(node);
     }
     review_dropping(*handle);

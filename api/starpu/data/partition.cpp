@@ -91,7 +91,7 @@ void starpu_data_partition(starpu_data_handle_t parent, starpu_data_filter* filt
     engine.coherence().anchor(*parent->datum());
     make_usable(*parent, Rights::read, true, {});
     const std::array access{strictly(*parent, Mode::peek)};
-    const NodeRef arrival = submit_chore(engine, {.name = "partition", .accesses = access});
+    const NodeRef arrival = submit_internal_task(engine, {.name = "partition", .accesses = access});
     lock.unlock();
     wait_after(engine, arrival, "starpu_data_partition");
 
@@ -230,8 +230,8 @@ void starpu_data_unpartition_submit_sequential_consistency_cb(starpu_data_handle
   guarded([&] {
     const std::array access{Access{parent->datum(), Mode::watch}};
     count_begun();
-    submit_chore(engine_of(*parent), {"unpartition", access},
-                 [=](orrery::core::Node&) { call_back(callback, argument); });
+    submit_internal_task(engine_of(*parent), {"unpartition", access},
+                         [=](orrery::core::Node&) { call_back(callback, argument); });
   });
 }
 

@@ -12,23 +12,23 @@
 namespace orrery::starpu {
 namespace {
 
-bool has_outpost_on(const Handle& handle, unsigned node) {
-  return handle.outpost && handle.outpost->node == node;
+bool has_external_replica_on(const Handle& handle, unsigned node) {
+  return handle.external_replica && handle.external_replica->node == node;
 }
 
 /// Returns the last node of the fetch.
 NodeRef submit_fetch(Handle& handle, unsigned node, Site site) {
   core::Engine& engine = engine_of(handle);
   const std::scoped_lock lock{registry().mutex};
-  if (has_outpost_on(handle, node)) update_outpost(handle, site);
+  if (has_external_replica_on(handle, node)) update_external_replica(handle, site);
   if (disk_of(node) != nullptr) {
     const std::array access{strictly(handle, Mode::fence)};
-    return submit_chore(engine, {"fetch", access, site});
+    return submit_internal_task(engine, {"fetch", access, site});
   }
   make_usable(handle, Rights::read, true, site);
   if (!handle.is_initialised) return {};
   const std::array access{Access{handle.datum(), node == STARPU_MAIN_RAM ? Mode::peek : Mode::read}};
-  if (node == STARPU_MAIN_RAM) return submit_chore(engine, {"fetch", access, site});
+  if (node == STARPU_MAIN_RAM) return submit_internal_task(engine, {"fetch", access, site});
   end_reductions(access, site);
   core::Submission submission{engine};
   return add_visit(submission, access[0], node, detail::Role::hint);
@@ -44,11 +44,12 @@ core::Coherence::Presence presence(Handle& handle, unsigned node) {
   } else {
     found = coherence.presence(*handle.datum(), device_of(node));
     if (node == STARPU_MAIN_RAM) found.is_allocated = handle.is_allocated_on_host();
-    if (handle.outpost && handle.outpost->newer == Outpost::Newer::outpost) found.is_current = false;
+    if (handle.external_replica && handle.external_replica->newer == ExternalReplica::Newer::external_replica)
+      found.is_current = false;
   }
-  if (has_outpost_on(handle, node)) {
+  if (has_external_replica_on(handle, node)) {
     found.is_allocated = true;
-    found.is_current |= handle.outpost->newer != Outpost::Newer::runtime;
+    found.is_current |= handle.external_replica->newer != ExternalReplica::Newer::runtime;
   }
   found.is_current &= found.is_allocated && handle.is_initialised;
   return found;
@@ -58,10 +59,10 @@ core::Coherence::Presence presence(Handle& handle, unsigned node) {
 void unload(Handle& handle) {
   core::Engine& engine = engine_of(handle);
   std::unique_lock lock{registry().mutex};
-  update_outpost(handle, {});
-  if (handle.is_initialised) yield_to_outpost(handle, {});
+  update_external_replica(handle, {});
+  if (handle.is_initialised) yield_to_external_replica(handle, {});
   const std::array access{strictly(handle, Mode::discard)};
-  const NodeRef last = submit_chore(engine, {"eviction", access});
+  const NodeRef last = submit_internal_task(engine, {"eviction", access});
   lock.unlock();
   wait_after(engine, last, "starpu_data_evict_from_node");
 }
@@ -152,11 +153,11 @@ void starpu_data_wont_use(starpu_data_handle_t handle) {
     orrery::core::Engine& engine = engine_of(checked(handle));
     wait_for_room(engine);
     const std::scoped_lock lock{registry().mutex};
-    for_family(*handle, [&](Handle& member) {
+    for_subtree(*handle, [&](Handle& member) {
       const auto has_writers = [](const Plan& plan) { return plan.rights == Rights::write; };
       const bool is_closed = member.part_of != nullptr && member.part_of->rights == Rights::none;
       if (!member.is_initialised || is_closed || std::ranges::any_of(member.plans, has_writers)) return;
-      if (member.home_node > STARPU_MAIN_RAM) update_outpost(member, {});
+      if (member.home_node > STARPU_MAIN_RAM) update_external_replica(member, {});
       orrery::core::set_aside(engine, *member.datum(), {});
     });
   });
@@ -184,7 +185,7 @@ int starpu_data_evict_from_node(starpu_data_handle_t handle, unsigned node) {
 
 void starpu_data_set_wt_mask(starpu_data_handle_t handle, uint32_t nodes) {
   const std::scoped_lock lock{registry().mutex};
-  for_family(checked(handle), [&](Handle& member) { member.write_through = nodes; });
+  for_subtree(checked(handle), [&](Handle& member) { member.write_through = nodes; });
 }
 
 void starpu_data_set_ooc_flag(starpu_data_handle_t handle, unsigned flag) {

@@ -15,7 +15,7 @@ void submit_handover(const Plan& plan, const char* name, Mode of_parent, Mode of
                      void (*work)(core::Node&)) {
   std::vector accesses{strictly(*plan.parent, of_parent)};
   for (const Handle* child : plan.children) accesses.push_back(strictly(*child, of_children));
-  submit_chore(engine_of(*plan.parent), {name, accesses, site}, [work](core::Node& node) {
+  submit_internal_task(engine_of(*plan.parent), {name, accesses, site}, [work](core::Node& node) {
     node.role = detail::Role::hint;  // The node writes nothing itself, so `work` says what has contents.
     if (work != nullptr) work(node);
   });
@@ -55,9 +55,9 @@ void close_plan(Plan& plan, Rights kept, Site site) {
   if (plan.rights <= kept) return;
   for (Handle* child : plan.children) {
     for (Plan& inner : child->plans) close_plan(inner, kept, site);
-    if (child->outpost) {
+    if (child->external_replica) {
       make_usable(*child, Rights::read, true, site);
-      child->outpost->newer = Outpost::Newer::runtime;
+      child->external_replica->newer = ExternalReplica::Newer::runtime;
     }
     child->ready = Rights::none;
     if (child->is_initialised) plan.parent->is_initialised = true;
@@ -83,9 +83,9 @@ NodeRef retire(Handle& handle, bool keeps_contents) {
   if (plan != nullptr) close_plan(*plan, Rights::none, {});
   while (!handle.plans.empty()) dissolve(handle.plans.back());
   keeps_contents &= plan == nullptr;
-  if (keeps_contents && handle.outpost) {
+  if (keeps_contents && handle.external_replica) {
     if (handle.home_node == STARPU_MAIN_RAM) make_usable(handle, Rights::read, true, {});
-    if (handle.home_node > STARPU_MAIN_RAM) update_outpost(handle, {});
+    if (handle.home_node > STARPU_MAIN_RAM) update_external_replica(handle, {});
   }
   registry().handles.erase(&handle);
   if (plan != nullptr)
@@ -96,8 +96,9 @@ NodeRef retire(Handle& handle, bool keeps_contents) {
   if (plan == nullptr) return gone;
   core::Datum& parent = *plan->parent->datum();
   const std::array access{Access{&parent, Mode::watch}};
-  return submit_chore(*parent.engine, {.name = "unpartition", .accesses = access, .after = {&gone, 1}},
-                      [&parent](core::Node&) { parent.engine->coherence().unanchor(parent); });
+  return submit_internal_task(*parent.engine,
+                              {.name = "unpartition", .accesses = access, .after = {&gone, 1}},
+                              [&parent](core::Node&) { parent.engine->coherence().unanchor(parent); });
 }
 
 }  // namespace orrery::starpu

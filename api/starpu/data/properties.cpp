@@ -126,7 +126,7 @@ int starpu_data_unpack(starpu_data_handle_t handle, void* packed, size_t bytes) 
 
 void starpu_data_set_sequential_consistency_flag(starpu_data_handle_t handle, unsigned flag) {
   const std::scoped_lock lock{registry().mutex};
-  for_family(checked(handle), [&](Handle& member) { member.is_sequential = flag != 0; });
+  for_subtree(checked(handle), [&](Handle& member) { member.is_sequential = flag != 0; });
 }
 
 unsigned starpu_data_get_sequential_consistency_flag(starpu_data_handle_t handle) {

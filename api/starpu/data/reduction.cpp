@@ -100,7 +100,7 @@ void starpu_data_set_reduction_methods_with_args(starpu_data_handle_t handle, st
   complete(combine, {STARPU_RW, STARPU_R});
   complete(initialise, {STARPU_W});
   const std::scoped_lock lock{registry().mutex};
-  for_family(checked(handle), [&](Handle& member) {
+  for_subtree(checked(handle), [&](Handle& member) {
     member.methods = {combine, combine_argument, initialise, initialise_argument};
   });
 }

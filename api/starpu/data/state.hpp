@@ -33,9 +33,9 @@ struct Plan {
 
 /// A buffer on an accelerator or a disk. Tasks do not use it: it is copied to and from the
 /// host when the other is out of date.
-struct Outpost {
+struct ExternalReplica {
   unsigned node;
-  enum class Newer : std::uint8_t { neither, outpost, runtime } newer;
+  enum class Newer : std::uint8_t { neither, external_replica, runtime } newer;
   /// The runtime has allocated it, for an acquire on a disk, and frees it with the handle.
   bool is_owned = false;
 };
@@ -60,8 +60,8 @@ struct _starpu_data_state final : orrery::starpu::InterfaceLayout {  // NOLINT(b
   _starpu_data_state& operator=(const _starpu_data_state&) = delete;
   ~_starpu_data_state() override;
 
-  std::unique_ptr<Layout> twin() const override;
-  using InterfaceLayout::twin;
+  std::unique_ptr<Layout> clone_shape() const override;
+  using InterfaceLayout::clone_shape;
 
   /// Accesses within these rights need nothing submitted before them.
   std::atomic<orrery::starpu::Rights> ready{orrery::starpu::Rights::none};
@@ -76,7 +76,7 @@ struct _starpu_data_state final : orrery::starpu::InterfaceLayout {  // NOLINT(b
   // Under the registry's mutex.
   orrery::starpu::Plan* part_of = nullptr;
   std::list<orrery::starpu::Plan> plans;
-  std::optional<orrery::starpu::Outpost> outpost;
+  std::optional<orrery::starpu::ExternalReplica> external_replica;
   /// The handle is invalid, and its contents are those that the initialisation codelet has made for readers.
   bool has_stand_in = false;
   bool may_spill = true;

@@ -11,7 +11,7 @@
 
 namespace orrery::starpu {
 
-bool Detour::take(Way way) const {
+bool BounceBuffer::take(Way way) const {
   Accelerator* accelerator = accelerator_of(here().worker);
   if (accelerator == nullptr) return false;
   const unsigned node = starpu_worker_get_local_memory_node();

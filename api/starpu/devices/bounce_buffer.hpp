@@ -11,7 +11,7 @@ namespace orrery::starpu {
 
 /// For an interface that can copy only between the host and a device: its data goes between the home and the
 /// packed form by way of a block on the calling worker's accelerator.
-struct Detour {
+struct BounceBuffer {
   enum class Way : std::uint8_t { pack, unpack };
 
   /// Returns false if the caller drives no accelerator, or the interface has no method for it.

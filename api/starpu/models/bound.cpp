@@ -42,13 +42,13 @@ auto with_recording(Use&& use) {
 
 /// Returns the declared costs, by which tasks may differ that are otherwise alike.
 std::vector<double> find_ways(const core::Node& node, const core::Work& work, Likeness& likeness) {
-  const core::Forecast& forecast = instance().engine().forecast();
+  const core::CostModel& cost_model = instance().engine().cost_model();
   std::vector<double> costs;
-  for (std::size_t id = 0; id < forecast.workers().size(); ++id) {
+  for (std::size_t id = 0; id < cost_model.workers().size(); ++id) {
     const auto worker_id = static_cast<core::WorkerId>(id);
     const bool is_pinned_elsewhere = node.pinned > core::WorkerId::none && node.pinned != worker_id;
-    if (is_pinned_elsewhere || !node.runs_on(core::place_of(worker_id, forecast.cpus()))) continue;
-    const Worker& worker = forecast.workers()[id].worker;
+    if (is_pinned_elsewhere || !node.runs_on(core::place_of(worker_id, cost_model.cpus()))) continue;
+    const Worker& worker = cost_model.workers()[id].worker;
     for (auto variant = core::next_variant(node, worker, 0); variant;
          variant = core::next_variant(node, worker, *variant + 1)) {
       likeness.ways.emplace_back(id, *variant);

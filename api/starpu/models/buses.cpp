@@ -15,8 +15,8 @@ namespace {
 
 int node_count() { return static_cast<int>(starpu_memory_nodes_get_count()); }
 int first_disk() {
-  const core::Forecast& forecast = instance().engine().forecast();
-  return 1 + static_cast<int>(forecast.workers().size() - forecast.cpus());
+  const core::CostModel& cost_model = instance().engine().cost_model();
+  return 1 + static_cast<int>(cost_model.workers().size() - cost_model.cpus());
 }
 
 /// Each node's buses to and from the earlier ones follow theirs, so a new disk changes no bus's number.
@@ -66,17 +66,17 @@ core::Link route(unsigned from, unsigned to) {
   if (from == to) return {.bytes_per_second = HUGE_VAL};
   if (std::cmp_greater_equal(std::max(from, to), first_disk())) return {{}, NAN, NAN};
 
-  const core::Forecast& forecast = instance().engine().forecast();
+  const core::CostModel& cost_model = instance().engine().cost_model();
   double latency = 0;
   double seconds_per_byte = 0;
   const auto cross = [&](const core::Link& prior) {
-    const core::Link link = forecast.estimator().predict(prior);
+    const core::Link link = cost_model.estimator().predict(prior);
     latency += link.latency;
     seconds_per_byte += 1 / link.bytes_per_second;
   };
   guarded([&] {
-    if (from != STARPU_MAIN_RAM) cross(forecast.download(from - 1));
-    if (to != STARPU_MAIN_RAM) cross(forecast.upload(to - 1));
+    if (from != STARPU_MAIN_RAM) cross(cost_model.download(from - 1));
+    if (to != STARPU_MAIN_RAM) cross(cost_model.upload(to - 1));
   });
   return {{}, latency, 1 / seconds_per_byte};
 }

@@ -50,8 +50,8 @@ mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {
   return {space | HandleId::tagged | (use != Use::handles ? HandleId::message : 0), tag};
 }
 
-Communicators::Communicators(MPI_Comm job, mpi::Messenger& messenger)
-    : job_comm_{job}, introductions_{messenger} {
+Communicators::Communicators(MPI_Comm job, mpi::ProgressEngine& progress_engine)
+    : job_comm_{job}, introductions_{progress_engine} {
   MPI_Comm_group(job, &job_);
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_freed, &attribute_, this);
   (*this)[job];  // So that it is seen to be freed, after which MPI may give its handle to another.

@@ -40,7 +40,7 @@ struct Communicator {
 /// call it.
 class Communicators {
  public:
-  Communicators(MPI_Comm job, mpi::Messenger& messenger);
+  Communicators(MPI_Comm job, mpi::ProgressEngine& progress_engine);
   Communicators(const Communicators&) = delete;
   Communicators& operator=(const Communicators&) = delete;
   ~Communicators();

@@ -79,7 +79,7 @@ void TaskExchange::begin() {
     }
   }
   for (const core::Access& access : concerns()) {
-    const auto& registration = static_cast<const Registration&>(*access.datum->annex);
+    const auto& registration = static_cast<const Registration&>(*access.datum->extension);
     if (travels(registration) && includes(access.mode, core::Mode::read) &&
         !registration.is_at(within_.peer(rank_)))
       prepare_move(ranks_, within_, registration, partner_for(registration), !runs_here(), task_.site);
@@ -90,7 +90,7 @@ void TaskExchange::begin() {
 void TaskExchange::end() {
   const std::vector<core::Access> accesses = concerns();
   for (const core::Access& access : accesses) {
-    const auto& registration = static_cast<const Registration&>(*access.datum->annex);
+    const auto& registration = static_cast<const Registration&>(*access.datum->extension);
     if (travels(registration) && includes(access.mode, core::Mode::write))
       prepare_move(ranks_, within_, registration, partner_for(registration), runs_here(), task_.site);
   }

@@ -9,17 +9,19 @@
 
 namespace orrery::starpu {
 
-Introductions::Introductions(mpi::Messenger& messenger) : messenger_{messenger} {
-  messenger.set_translator([this](int sender, std::uint64_t number) { return translate(sender, number); });
+Introductions::Introductions(mpi::ProgressEngine& progress_engine) : progress_engine_{progress_engine} {
+  progress_engine.set_translator(
+      [this](int sender, std::uint64_t number) { return translate(sender, number); });
 }
 
 Introductions::~Introductions() {
-  messenger_.set_translator({});
-  if (!mpi::is_finalised()) messenger_.exclusively([this] { std::ranges::for_each(pending_, abandon); });
+  progress_engine_.set_translator({});
+  if (!mpi::is_finalised())
+    progress_engine_.exclusively([this] { std::ranges::for_each(pending_, abandon); });
 }
 
 void Introductions::send(const Partner& partner) {
-  messenger_.exclusively([&] {
+  progress_engine_.exclusively([&] {
     forget_freed();
     collect_ended();
     Request& added = pending_.emplace_back(partner, false, partner.number);
@@ -29,7 +31,7 @@ void Introductions::send(const Partner& partner) {
 }
 
 void Introductions::expect(const Partner& partner) {
-  messenger_.exclusively([&] {
+  progress_engine_.exclusively([&] {
     forget_freed();
     Request& added = pending_.emplace_back(partner, true, 0);
     MPI_Irecv(&added.payload, 1, MPI_UINT64_T, partner.rank, starpu_mpi_get_communication_tag(), partner.comm,
@@ -63,7 +65,7 @@ void Introductions::forget_freed() {
   std::vector<std::uint64_t> freed;
   {
     const std::scoped_lock lock{freed_mutex_};
-    if (!messenger_.has_transfers()) freed = std::exchange(freed_, {});
+    if (!progress_engine_.has_transfers()) freed = std::exchange(freed_, {});
   }
   const auto is_freed = [&](std::uint64_t number) { return std::ranges::count(freed, number) != 0; };
   std::erase_if(numbers_, [&](const auto& entry) { return is_freed(entry.second); });

@@ -22,8 +22,8 @@ class Introductions {
   /// Lower numbers mean the same on all ranks, and need no introduction.
   static constexpr std::uint64_t first_own_number = 2;
 
-  /// Becomes the messenger's translator.
-  explicit Introductions(mpi::Messenger& messenger);
+  /// Becomes the progress engine's translator.
+  explicit Introductions(mpi::ProgressEngine& progress_engine);
   Introductions(const Introductions&) = delete;
   Introductions& operator=(const Introductions&) = delete;
   ~Introductions();
@@ -54,7 +54,7 @@ class Introductions {
   void forget_freed();
   static void abandon(Request& pending);
 
-  mpi::Messenger& messenger_;
+  mpi::ProgressEngine& progress_engine_;
   std::list<Request> pending_;
   /// From a peer and its number to this rank's.
   std::map<std::pair<int, std::uint64_t>, std::uint64_t> numbers_;

@@ -59,20 +59,20 @@ void wait_for_local_work(World& ranks, std::string_view call) {
   refuse_if_inside(call);
   // The callbacks of each may begin more of the other.
   do {
-    ranks.messenger.wait_for_transfers(call);
+    ranks.progress_engine.wait_for_transfers(call);
     wait_in_all_contexts(call);
-  } while (ranks.messenger.has_transfers());
+  } while (ranks.progress_engine.has_transfers());
 }
 
 World::World(api::Session& session, MPI_Comm job, int version)
     : engine{*session.engine()},
-      messenger{*session.messenger()},
+      progress_engine{*session.progress_engine()},
       distributor{*session.distributor()},
       me{session.rank()},
       minor_version{version},
-      post{messenger},
-      communicators{job, messenger},
-      traffic{messenger, session.ranks()} {}
+      post{progress_engine},
+      communicators{job, progress_engine},
+      traffic{progress_engine, session.ranks()} {}
 
 World* world_if_any() {
   Membership* membership = part_if_made<Membership>();

@@ -34,12 +34,12 @@ constinit Gate gate;
 core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
                               bool is_sequential, Site site) {
   const core::Access access = prepare_access(handle, mode, is_sequential, site);
-  ranks.engine.composer().prepare(access, site);
+  ranks.engine.expander().prepare(access, site);
   return access;
 }
 
 /// Nothing if the message is for no rank.
-std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* receipt) {
+std::optional<mpi::PointToPoint::Message> prepare(const Message& message, mpi::Receipt* receipt) {
   if (message.handle == nullptr) throw UsageError{fmt::format("{} uses a null handle", message.call)};
   if (message.rank == MPI_PROC_NULL) return std::nullopt;
   World& ranks = world();
@@ -50,15 +50,16 @@ std::optional<mpi::Post::Message> prepare(const Message& message, mpi::Receipt* 
 
   ranks.wait_for_room();
   ranks.communicators.connect(within, message.rank, !receives);
-  return mpi::Post::Message{.name = message.call,
-                            .id = within.id(message.use, tag),
-                            .peer = peer,
-                            .access = prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R,
-                                                       message.is_sequential, {}),
-                            .form = form_for(message.handle),
-                            .priority = message.priority,
-                            .is_synchronous = message.kind == Message::Kind::synchronous_send,
-                            .receipt = receipt};
+  return mpi::PointToPoint::Message{
+      .name = message.call,
+      .id = within.id(message.use, tag),
+      .peer = peer,
+      .access =
+          prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential, {}),
+      .form = form_for(message.handle),
+      .priority = message.priority,
+      .is_synchronous = message.kind == Message::Kind::synchronous_send,
+      .receipt = receipt};
 }
 
 }  // namespace
@@ -102,22 +103,22 @@ const core::Node* call_after(const char* call, std::span<const core::NodeRef> no
 
 void Completion::follow(const char* call, std::span<const core::NodeRef> nodes) {
   const auto announce = [](void* flag) {
-    core::Lobby& lobby = instance().engine().lobby();
+    core::ProgressContext& progress_context = instance().engine().progress_context();
     *static_cast<std::atomic<bool>*>(flag) = true;
-    lobby.notify();
+    progress_context.notify();
   };
   node_ = call_after(call, nodes, {announce, &has_come_});
 }
 
 bool Completion::test() const {
-  if (!has_come_) world().messenger.step();
+  if (!has_come_) world().progress_engine.step();
   return has_come_;
 }
 
 void Completion::wait(const char* call) const {
-  const core::Clock& clock = world().engine.lobby().driver();
+  const core::Clock& clock = world().engine.progress_context().driver();
   const double deadline = clock.now() + seconds_of_polling;
-  while (!test() && world().messenger.has_work() && clock.now() < deadline) std::this_thread::yield();
+  while (!test() && world().progress_engine.has_work() && clock.now() < deadline) std::this_thread::yield();
   wait_until(call, [this] { return has_come_.load(); }, node_);
 }
 

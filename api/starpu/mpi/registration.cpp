@@ -11,15 +11,15 @@ namespace {
 
 Registration& registration_of(starpu_data_handle_t handle) {
   if (handle == nullptr) throw UsageError{"a null handle cannot be given a rank or a tag"};
-  std::unique_ptr<core::Annex>& annex = datum_of(handle).annex;
-  if (!annex) annex = std::make_unique<Registration>(handle);
-  return static_cast<Registration&>(*annex);
+  std::unique_ptr<core::Extension>& extension = datum_of(handle).extension;
+  if (!extension) extension = std::make_unique<Registration>(handle);
+  return static_cast<Registration&>(*extension);
 }
 
 }  // namespace
 
 Registration::Registration(starpu_data_handle_t registered)
-    : Ledger{{}, 0, no_rank, starpu_data_get_size(registered), nullptr}, handle{registered} {}
+    : DirectoryEntry{{}, 0, no_rank, starpu_data_get_size(registered), nullptr}, handle{registered} {}
 
 void Registration::bind(World& ranks, const Communicator& within) {
   const mpi::HandleId new_id = within.id(Communicator::Use::handles, tag);
@@ -75,7 +75,7 @@ void Registration::on_drop(core::Submission& submission, core::Datum& datum) {
   if (!listed_in) return;
   listed_in->travelled.erase(this);
   listed_in->being_reduced.erase(this);
-  Ledger::on_drop(submission, datum);
+  DirectoryEntry::on_drop(submission, datum);
 }
 
 std::optional<core::NodeRef> Registration::free_contents(core::Submission& submission, core::Datum& /*datum*/,
@@ -84,7 +84,7 @@ std::optional<core::NodeRef> Registration::free_contents(core::Submission& submi
 }
 
 Registration* registration_if_any(starpu_data_handle_t handle) {
-  return handle != nullptr ? static_cast<Registration*>(datum_of(handle).annex.get()) : nullptr;
+  return handle != nullptr ? static_cast<Registration*>(datum_of(handle).extension.get()) : nullptr;
 }
 
 Registration& owned(starpu_data_handle_t handle, std::string_view call) {

@@ -22,15 +22,15 @@ struct Register {
   std::unordered_set<Registration*> being_reduced;
 };
 
-/// A handle's owner and tag as the program has given them, and the ledger that follows from those. Only the
-/// calls on distributed data use it, which come from one thread at a time.
-struct Registration final : mpi::Ledger {
+/// A handle's owner and tag as the program has given them, and the directory entry that follows from those.
+/// Only the calls on distributed data use it, which come from one thread at a time.
+struct Registration final : mpi::DirectoryEntry {
   static constexpr int no_rank = -1;
   static constexpr starpu_mpi_tag_t no_tag = -1;
 
   explicit Registration(starpu_data_handle_t registered);
 
-  /// Brings the ledger into line with a call on that communicator. The handle must have one owner.
+  /// Brings the directory entry into line with a call on that communicator. The handle must have one owner.
   void bind(World& ranks, const Communicator& within);
   /// Call it before a transfer. Throws UsageError if there is no tag.
   void prepare_to_travel(World& ranks, std::string_view call);

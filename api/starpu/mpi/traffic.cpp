@@ -9,8 +9,8 @@
 
 namespace orrery::starpu {
 
-Traffic::Traffic(const mpi::Messenger& messenger, int peers)
-    : messenger_{messenger},
+Traffic::Traffic(const mpi::ProgressEngine& progress_engine, int peers)
+    : progress_engine_{progress_engine},
       is_asked_for_{starpu_get_env_number("STARPU_MPI_STATS") > 0 ||
                     starpu_get_env_number("STARPU_COMM_STATS") > 0},
       is_counting_{is_asked_for_},
@@ -24,7 +24,7 @@ void Traffic::set_counting(bool is_counting) {
 
 const std::vector<std::uint64_t>& Traffic::bytes() {
   for (int peer = 0; peer < std::ssize(seen_); ++peer) {
-    const std::uint64_t before = std::exchange(seen_[peer], messenger_.bytes_sent_to(peer));
+    const std::uint64_t before = std::exchange(seen_[peer], progress_engine_.bytes_sent_to(peer));
     if (is_counting_) counted_[peer] += seen_[peer] - before;
   }
   return counted_;

@@ -20,13 +20,13 @@ struct World {
   }
 
   core::Engine& engine;
-  mpi::Messenger& messenger;
+  mpi::ProgressEngine& progress_engine;
   mpi::Distributor& distributor;
   /// This rank, as a peer.
   int me;
   /// Of the StarPU that the program has linked: 3 or 4.
   int minor_version;
-  mpi::Post post;
+  mpi::PointToPoint post;
   Communicators communicators;
   Traffic traffic;
   std::shared_ptr<Register> handles = std::make_shared<Register>();

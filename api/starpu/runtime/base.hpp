@@ -31,14 +31,14 @@ const char* lasting_name(const char* name);
 /// `otherwise`.
 const char* lasting_task_name(const char* name, const char* otherwise);
 
-struct Sketch;
+struct LightTask;
 
 /// What the calling thread is doing.
 struct Here {
   int worker = -1;
-  /// Read it through `current_task`, which fills in a sketch.
+  /// Read it through `current_task`, which fills in a light task.
   starpu_task* task = nullptr;
-  Sketch* sketch = nullptr;
+  LightTask* light_task = nullptr;
   /// Within a parallel task.
   int member = 0;
   int team = 1;

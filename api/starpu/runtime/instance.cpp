@@ -83,10 +83,10 @@ Instance& instance() {
   return *found;
 }
 
-bool is_abandoned() { return running() != nullptr && running()->engine().lobby().is_abandoned(); }
+bool is_abandoned() { return running() != nullptr && running()->engine().progress_context().is_abandoned(); }
 
 void fail(std::string_view reason) {
-  if (running() != nullptr && running()->engine().lobby().is_in_child()) {
+  if (running() != nullptr && running()->engine().progress_context().is_in_child()) {
     core::warn(reason);
     std::_Exit(EXIT_FAILURE);
   }
@@ -135,10 +135,10 @@ void wait_until(std::string_view call, const std::function<bool()>& done, const 
   instance().engine().waits().until(done, {call, awaited, core::Waits::OnTrouble::end_job});
 }
 
-void wait_until(std::string_view call, core::Milestone& milestone, std::uint64_t count) {
-  if (milestone.count() >= count) return;
+void wait_until(std::string_view call, core::CountingEvent& counting_event, std::uint64_t count) {
+  if (counting_event.count() >= count) return;
   refuse_if_inside(call);
-  milestone.wait(instance().engine(), count, call, core::Waits::OnTrouble::end_job);
+  counting_event.wait(instance().engine(), count, call, core::Waits::OnTrouble::end_job);
 }
 
 }  // namespace orrery::starpu

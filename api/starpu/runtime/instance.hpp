@@ -72,10 +72,10 @@ std::uint64_t ended_count();
 bool must_not_block();
 /// Ends the job if so.
 void refuse_if_inside(std::string_view call);
-/// Blocks until `done()`, and reports stalls. Whoever makes it true notifies the engine's lobby. With no node
-/// `awaited`, it counts as a wait for all tasks.
+/// Blocks until `done()`, and reports stalls. Whoever makes it true notifies the engine's progress context.
+/// With no node `awaited`, it counts as a wait for all tasks.
 void wait_until(std::string_view call, const std::function<bool()>& done,
                 const core::Node* awaited = nullptr);
-void wait_until(std::string_view call, core::Milestone& milestone, std::uint64_t count);
+void wait_until(std::string_view call, core::CountingEvent& counting_event, std::uint64_t count);
 
 }  // namespace orrery::starpu

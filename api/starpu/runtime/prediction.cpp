@@ -16,30 +16,30 @@ class WorkersInTurn final : public core::Driver {
   double now() const override { return loop_->now(); }
   void set_alarm(double time) override { loop_->set_alarm(time); }
   void start(core::Job job) override {
-    job.stepper = &turns_.emplace_back(*job.stepper, job.worker.value_or(-1));
+    job.pollable = &turns_.emplace_back(*job.pollable, job.worker.value_or(-1));
     loop_->start(std::move(job));
   }
   void stop() override { loop_->stop(); }
-  bool wait(core::Bell& bell, const std::function<bool()>& done, double seconds) override {
-    return loop_->wait(bell, done, seconds);
+  bool wait(core::EventCount& event_count, const std::function<bool()>& done, double seconds) override {
+    return loop_->wait(event_count, done, seconds);
   }
   bool inside_step() const override { return loop_->inside_step(); }
 
  private:
-  class Turn final : public core::Stepper {
+  class Turn final : public core::Pollable {
    public:
-    Turn(core::Stepper& stepper, int worker) : stepper_{stepper}, worker_{worker} {}
+    Turn(core::Pollable& pollable, int worker) : pollable_{pollable}, worker_{worker} {}
 
     core::Step step() override {
       const int outer = std::exchange(here().worker, worker_);
-      const core::Step step = stepper_.step();
+      const core::Step step = pollable_.step();
       here().worker = outer;
       return step;
     }
-    bool has_work() const override { return stepper_.has_work(); }
+    bool has_work() const override { return pollable_.has_work(); }
 
    private:
-    core::Stepper& stepper_;
+    core::Pollable& pollable_;
     int worker_;
   };
 
@@ -57,7 +57,8 @@ api::Platform predicted_if_asked(api::Platform platform) {
 
 core::Driver* virtual_time() {
   const Instance* found = running();
-  return found != nullptr && found->engine().is_predicted() ? &found->engine().lobby().driver() : nullptr;
+  return found != nullptr && found->engine().is_predicted() ? &found->engine().progress_context().driver()
+                                                            : nullptr;
 }
 
 }  // namespace orrery::starpu

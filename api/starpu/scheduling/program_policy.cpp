@@ -47,7 +47,7 @@ class ProgramPolicy final : public core::Policy {
       : context_{context},
         methods_{*context.policy},
         local_queues_{context.local_queues},
-        cpus_{given.forecast.cpus()},
+        cpus_{given.cost_model.cpus()},
         wake_all_{given.wake_all} {}
 
   Traits traits() const override { return {.lookahead = 1}; }

@@ -24,7 +24,7 @@ void sleep_for(double seconds) {
   core::Driver* predicted = virtual_time();
   if (predicted == nullptr) return std::this_thread::sleep_for(std::chrono::duration<double>{seconds});
   if (must_not_block()) return;
-  core::Bell never_rung;
+  core::EventCount never_rung;
   predicted->set_alarm(predicted->now() + seconds);
   guarded([&] { predicted->wait(never_rung, [] { return false; }, seconds); });
 }

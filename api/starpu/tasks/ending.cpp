@@ -50,7 +50,7 @@ void carry_out(Due& due) {
 }  // namespace
 
 std::optional<Ending> end_unless_held(Job& job) {
-  if (job.ties != nullptr && !Conditions::to_end(job).is_empty()) return std::nullopt;
+  if (job.dependencies != nullptr && !Conditions::to_end(job).is_empty()) return std::nullopt;
   starpu_task& task = *job.task;
   Ending ending{.tag = finish_tag(job),
                 .callback = task.callback_func != nullptr || task.cl == nullptr ? task.callback_func

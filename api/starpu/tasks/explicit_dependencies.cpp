@@ -25,7 +25,7 @@ struct WorkerOrders {
       finished.emplace_back("an earlier workerorder on worker", worker);
   }
 
-  std::deque<core::Milestone> finished;
+  std::deque<core::CountingEvent> finished;
 };
 
 /// Those that its data gives a task are known while it is ready or running.
@@ -40,8 +40,8 @@ std::vector<starpu_task*> successors_of(Job& job) {
       });
     }
   }
-  const std::scoped_lock lock{ties_mutex()};
-  for (const std::weak_ptr<Job>& entry : ties_of(job).successors) {
+  const std::scoped_lock lock{dependencies_mutex()};
+  for (const std::weak_ptr<Job>& entry : dependencies_of(job).successors) {
     const std::shared_ptr<Job> successor = entry.lock();
     if (successor && successor->task != nullptr && std::ranges::find(found, successor->task) == found.end())
       found.push_back(successor->task);
@@ -57,14 +57,14 @@ std::vector<starpu_task*> tasks_in(std::va_list list, unsigned count) {
 
 }  // namespace
 
-std::mutex& ties_mutex() {
+std::mutex& dependencies_mutex() {
   static constinit std::mutex mutex;
   return mutex;
 }
 
-Ties& ties_of(Job& job) {
-  if (job.ties == nullptr) job.ties = new Ties{job.id};
-  return *job.ties;
+ExplicitDependencies& dependencies_of(Job& job) {
+  if (job.dependencies == nullptr) job.dependencies = new ExplicitDependencies{job.id};
+  return *job.dependencies;
 }
 
 void Conditions::take_next(std::vector<Dependency>& dependencies) {
@@ -77,54 +77,54 @@ void Conditions::take_next(std::vector<Dependency>& dependencies) {
   }
 }
 
-void Conditions::promise(Job& job, const Ties& ties) {
+void Conditions::promise(Job& job, const ExplicitDependencies& dependencies) {
   promises_.push_back(&job.ended);
-  if (!ties.tag) return;
-  promises_.push_back(&ties.tag->reached);
-  kept_.emplace_back(ties.tag, &ties.tag->reached);
+  if (!dependencies.tag) return;
+  promises_.push_back(&dependencies.tag->reached);
+  kept_.emplace_back(dependencies.tag, &dependencies.tag->reached);
 }
 
 Conditions Conditions::to_start(Job& job, bool waits) {
   Conditions conditions;
-  const std::scoped_lock lock{ties_mutex()};
-  Ties& ties = ties_of(job);
-  ties.tag = job.task->use_tag != 0 ? tag_for(job.task->tag_id) : nullptr;
-  if (ties.tag) {
-    ties.tag->is_done = false;
-    ties.tag->task = job.task;
-    if (waits) conditions.take_next(ties.tag->after);
+  const std::scoped_lock lock{dependencies_mutex()};
+  ExplicitDependencies& dependencies = dependencies_of(job);
+  dependencies.tag = job.task->use_tag != 0 ? tag_for(job.task->tag_id) : nullptr;
+  if (dependencies.tag) {
+    dependencies.tag->is_done = false;
+    dependencies.tag->task = job.task;
+    if (waits) conditions.take_next(dependencies.tag->after);
   }
-  if (waits) conditions.take_next(ties.after);
-  if (core::Milestone* order = worker_order_of(*job.task))
+  if (waits) conditions.take_next(dependencies.after);
+  if (core::CountingEvent* order = worker_order_of(*job.task))
     conditions.after_.push_back({order, job.task->workerorder - 1});
-  conditions.promise(job, ties);
+  conditions.promise(job, dependencies);
   return conditions;
 }
 
 Conditions Conditions::to_end(Job& job) {
   Conditions conditions;
-  const std::scoped_lock lock{ties_mutex()};
-  Ties& ties = ties_of(job);
-  std::erase_if(ties.ends_after,
+  const std::scoped_lock lock{dependencies_mutex()};
+  ExplicitDependencies& dependencies = dependencies_of(job);
+  std::erase_if(dependencies.ends_after,
                 [](const Dependency& other) { return other.source->count() >= other.count; });
-  std::vector<Dependency> open = ties.ends_after;
+  std::vector<Dependency> open = dependencies.ends_after;
   conditions.take_next(open);
-  if (ties.released.count() < ties.releases_needed)
-    conditions.after_.push_back({&ties.released, ties.releases_needed});
-  conditions.promise(job, ties);
+  if (dependencies.released.count() < dependencies.releases_needed)
+    conditions.after_.push_back({&dependencies.released, dependencies.releases_needed});
+  conditions.promise(job, dependencies);
   return conditions;
 }
 
-core::Milestone* worker_order_of(const starpu_task& task) {
+core::CountingEvent* worker_order_of(const starpu_task& task) {
   if (task.workerorder == 0 || task.execute_on_a_specific_worker == 0) return nullptr;
   auto& finished = part<WorkerOrders>().finished;
   return task.workerid < finished.size() ? &finished[task.workerid] : nullptr;
 }
 
 std::shared_ptr<Tag> finish_tag(Job& job) {
-  if (job.ties == nullptr) return nullptr;
-  const std::scoped_lock lock{ties_mutex()};
-  const std::shared_ptr<Tag>& tag = ties_of(job).tag;
+  if (job.dependencies == nullptr) return nullptr;
+  const std::scoped_lock lock{dependencies_mutex()};
+  const std::shared_ptr<Tag>& tag = dependencies_of(job).tag;
   if (tag) {
     tag->is_done = true;
     ++tag->notices;
@@ -133,13 +133,13 @@ std::shared_ptr<Tag> finish_tag(Job& job) {
 }
 
 void untie(Job& job) {
-  if (job.ties == nullptr) return;
-  const std::scoped_lock lock{ties_mutex()};
-  Ties& ties = ties_of(job);
-  if (ties.tag && ties.tag->task == job.task) ties.tag->task = nullptr;
+  if (job.dependencies == nullptr) return;
+  const std::scoped_lock lock{dependencies_mutex()};
+  ExplicitDependencies& dependencies = dependencies_of(job);
+  if (dependencies.tag && dependencies.tag->task == job.task) dependencies.tag->task = nullptr;
   // Or the last of a chain of tasks would keep all the others.
-  ties.after.clear();
-  ties.ends_after.clear();
+  dependencies.after.clear();
+  dependencies.ends_after.clear();
 }
 
 }  // namespace orrery::starpu
@@ -153,16 +153,16 @@ void starpu_task_declare_deps_array(starpu_task* task, unsigned ndeps, starpu_ta
       fail(fmt::format("task '{}' cannot depend on itself, or on a null task", name_of(*task)));
     note_dependency(*task, *predecessor);
   }
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   Job& job = job_of(*task);
   if (ndeps != 0 && job.is_pending && task->regenerate == 0)
     fail(fmt::format("task '{}' is given a dependency after its submission", name_of(*task)));
   for (starpu_task* predecessor : predecessors) {
     Job& earlier = job_of(*predecessor);
-    ties_of(job).after.push_back(on_end_of(earlier));
+    dependencies_of(job).after.push_back(on_end_of(earlier));
     // That is for the submission after the one under way.
-    if (job.is_pending) ties_of(job).after.back().count = earlier.ended.count() + 1;
-    ties_of(earlier).successors.push_back(job.self);
+    if (job.is_pending) dependencies_of(job).after.back().count = earlier.ended.count() + 1;
+    dependencies_of(earlier).successors.push_back(job.self);
   }
 }
 
@@ -180,9 +180,9 @@ int starpu_task_get_task_succs(starpu_task* task, unsigned ndeps, starpu_task* t
 }
 
 void starpu_task_declare_end_deps_array(starpu_task* task, unsigned ndeps, starpu_task* task_array[]) {
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   for (starpu_task* other : std::span{task_array, ndeps})
-    ties_of(job_of(*task)).ends_after.push_back(on_end_of(job_of(*other)));
+    dependencies_of(job_of(*task)).ends_after.push_back(on_end_of(job_of(*other)));
 }
 
 void starpu_task_declare_end_deps(starpu_task* task, unsigned ndeps, ...) {
@@ -193,14 +193,14 @@ void starpu_task_declare_end_deps(starpu_task* task, unsigned ndeps, ...) {
 }
 
 void starpu_task_end_dep_add(starpu_task* task, int nb_deps) {
-  const std::scoped_lock lock{ties_mutex()};
-  ties_of(job_of(*task)).releases_needed += nb_deps;
+  const std::scoped_lock lock{dependencies_mutex()};
+  dependencies_of(job_of(*task)).releases_needed += nb_deps;
 }
 
 void starpu_task_end_dep_release(starpu_task* task) {
-  std::unique_lock lock{ties_mutex()};
+  std::unique_lock lock{dependencies_mutex()};
   const std::shared_ptr<Job> job = job_of(*task).self;
-  Ties& ties = ties_of(*job);
+  ExplicitDependencies& dependencies = dependencies_of(*job);
   lock.unlock();
-  ties.released.reach(instance().engine());
+  dependencies.released.reach(instance().engine());
 }

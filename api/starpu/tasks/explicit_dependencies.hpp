@@ -6,7 +6,7 @@
 
 #include "tasks/job.hpp"
 
-// Explicit dependencies and tags, as conditions on the engine's milestones. A dependency lasts: each
+// Explicit dependencies and tags, as conditions on the engine's counting events. A dependency lasts: each
 // submission of the dependent waits for one more end of its source.
 namespace orrery::starpu {
 
@@ -30,8 +30,9 @@ struct Tag {
   starpu_task* task = nullptr;
 };
 
-struct Ties {
-  explicit Ties(unsigned long job) : released{"the release of an end dependency of task", job} {}
+struct ExplicitDependencies {
+  explicit ExplicitDependencies(unsigned long job)
+      : released{"the release of an end dependency of task", job} {}
 
   std::vector<Dependency> after;
   std::vector<std::weak_ptr<Job>> successors;
@@ -39,18 +40,18 @@ struct Ties {
   std::shared_ptr<Tag> tag;
 
   std::vector<Dependency> ends_after;
-  core::Milestone released;
+  core::CountingEvent released;
   std::uint64_t releases_needed = 0;
 };
 
-/// Guards all `Ties` and `Tag`s. It is never held while the engine is called.
-std::mutex& ties_mutex();
+/// Guards all `ExplicitDependencies` and `Tag`s. It is never held while the engine is called.
+std::mutex& dependencies_mutex();
 
 // Under that lock.
-Ties& ties_of(Job& job);
+ExplicitDependencies& dependencies_of(Job& job);
 const std::shared_ptr<Tag>& tag_for(starpu_tag_t id);
 
-/// What one node waits for and is to reach. It keeps their milestones alive.
+/// What one node waits for and is to reach. It keeps their counting events alive.
 class Conditions {
  public:
   /// For a submission of the task. Without `waits`, it only takes up the tag.
@@ -63,15 +64,15 @@ class Conditions {
 
  private:
   void take_next(std::vector<Dependency>& dependencies);
-  void promise(Job& job, const Ties& ties);
+  void promise(Job& job, const ExplicitDependencies& dependencies);
 
   std::vector<detail::Condition> after_;
-  std::vector<core::Milestone*> promises_;
+  std::vector<core::CountingEvent*> promises_;
   std::vector<std::shared_ptr<Source>> kept_;
 };
 
 /// Counts the tasks with a `workerorder` that the task's worker has finished. Null if the task has none.
-core::Milestone* worker_order_of(const starpu_task& task);
+core::CountingEvent* worker_order_of(const starpu_task& task);
 /// The task has ended: marks its tag as done, and returns it for the caller to reach. Null if it has none.
 std::shared_ptr<Tag> finish_tag(Job& job);
 /// The task is being cleaned.

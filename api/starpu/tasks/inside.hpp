@@ -10,7 +10,7 @@ namespace orrery::starpu {
 class Inside {
  public:
   explicit Inside(starpu_task& task) : Inside{&task, nullptr} {}
-  explicit Inside(Sketch& sketch) : Inside{nullptr, &sketch} {}
+  explicit Inside(LightTask& light_task) : Inside{nullptr, &light_task} {}
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
   ~Inside() { here_ = before_; }
@@ -21,9 +21,9 @@ class Inside {
   }
 
  private:
-  Inside(starpu_task* task, Sketch* sketch) : here_{here()}, before_{here_} {
+  Inside(starpu_task* task, LightTask* light_task) : here_{here()}, before_{here_} {
     here_.task = task;
-    here_.sketch = sketch;
+    here_.light_task = light_task;
     here_.must_not_block = true;
   }
 

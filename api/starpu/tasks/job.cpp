@@ -53,7 +53,7 @@ void release_job(starpu_task& task) {
 Job::Job(starpu_task& owner)
     : task{&owner}, id{jobs_made.fetch_add(1, std::memory_order_relaxed) + 1}, ended{"the end of task", id} {}
 
-Job::~Job() { delete ties.load(); }
+Job::~Job() { delete dependencies.load(); }
 
 void disown_arguments(starpu_task& task) {
   task.cl_arg_free = task.cl_ret_free = task.callback_arg_free = task.epilogue_callback_arg_free = 0;

@@ -11,11 +11,11 @@
 
 namespace orrery::starpu {
 
-struct Ties;
+struct ExplicitDependencies;
 
-/// A milestone that tasks may depend on.
-struct Source : core::Milestone {
-  using Milestone::Milestone;
+/// A counting event that tasks may depend on.
+struct Source : core::CountingEvent {
+  using CountingEvent::CountingEvent;
   /// Its task or tag is gone, so a dependent that is submitted again does not wait for it.
   std::atomic<bool> is_retired{false};
 };
@@ -48,7 +48,7 @@ struct Job {
   /// Reached at the end of each submission.
   Source ended;
   /// Null for a task with no explicit dependency and no tag.
-  std::atomic<Ties*> ties{nullptr};
+  std::atomic<ExplicitDependencies*> dependencies{nullptr};
 };
 
 /// Makes it on first use.

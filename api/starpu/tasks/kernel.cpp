@@ -23,7 +23,7 @@ namespace {
 Job& job_in(void* arguments) { return *static_cast<Submitted*>(arguments)->job; }
 
 Submitted& submitted_in(const core::Node& node) {
-  return node.kernel == &sketch_kernel ? fill_in(node) : node.arguments_as<Submitted>();
+  return node.kernel == &light_task_kernel ? fill_in(node) : node.arguments_as<Submitted>();
 }
 
 void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
@@ -49,7 +49,7 @@ void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func
     inside.join(team);
     function(buffers, task.cl_arg);
   };
-  Team team{static_cast<core::Crew*>(call.context)};
+  Team team{static_cast<core::ThreadTeam*>(call.context)};
   job.node->parallelism == detail::Parallelism::spmd ? team.run(share) : share(team);
 }
 
@@ -114,7 +114,7 @@ void on_finish(core::Node& node) {
   if (node.kernel != &empty_kernel) note_ended(task);
   call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
   job.node = nullptr;
-  if (core::Milestone* order = worker_order_of(task)) order->reach(instance().engine());
+  if (core::CountingEvent* order = worker_order_of(task)) order->reach(instance().engine());
   begin_ending(node);
 }
 
@@ -152,7 +152,7 @@ starpu_task& task_of(const core::Node& node) { return *submitted_in(node).job->t
 
 starpu_task* task_if_any(const core::Node& node) {
   const bool is_task =
-      node.kernel == &task_kernel || node.kernel == &empty_kernel || node.kernel == &sketch_kernel;
+      node.kernel == &task_kernel || node.kernel == &empty_kernel || node.kernel == &light_task_kernel;
   return is_task ? &task_of(node) : nullptr;
 }
 

@@ -14,54 +14,55 @@
 namespace orrery::starpu {
 namespace {
 
-static_assert(sizeof(Sketch) <= 3 * sizeof(core::ArgumentUnit));
+static_assert(sizeof(LightTask) <= 3 * sizeof(core::ArgumentUnit));
 
-Sketch& sketch_in(void* arguments) { return *static_cast<Sketch*>(arguments); }
+LightTask& light_task_in(void* arguments) { return *static_cast<LightTask*>(arguments); }
 
 std::optional<int> next_variant(const detail::KernelCall& call) {
-  return first_implementation(*sketch_in(call.arguments).codelet, call.worker->kind, call.variant);
+  return first_implementation(*light_task_in(call.arguments).codelet, call.worker->kind, call.variant);
 }
 
-void run_sketch(const detail::KernelCall& call) {
-  Sketch& sketch = sketch_in(call.arguments);
+void run_light_task(const detail::KernelCall& call) {
+  LightTask& light_task = light_task_in(call.arguments);
   const auto variant = next_variant(call);
-  if (sketch.filled_in || call.worker->kind != DeviceKind::cpu || !variant || tasks_are_observed() ||
+  if (light_task.filled_in || call.worker->kind != DeviceKind::cpu || !variant || tasks_are_observed() ||
       instance().engine().is_predicted())
-    return run(*fill_in(*sketch.node).job, call);
+    return run(*fill_in(*light_task.node).job, call);
 
-  starpu_codelet& codelet = *sketch.codelet;
+  starpu_codelet& codelet = *light_task.codelet;
   std::array<void*, STARPU_NMAXBUFS + 1> buffers;
-  buffers[sketch.node->operands.size()] = nullptr;
-  for (std::size_t buffer = 0; buffer < sketch.node->operands.size(); ++buffer)
+  buffers[light_task.node->operands.size()] = nullptr;
+  for (std::size_t buffer = 0; buffer < light_task.node->operands.size(); ++buffer)
     buffers[buffer] = interface_for(call.operands[buffer], STARPU_MAIN_RAM);
-  const Inside inside{sketch};
+  const Inside inside{light_task};
   count_run_of(codelet);
-  implementation_of(codelet, DeviceKind::cpu, *variant).function(buffers.data(), sketch.values());
+  implementation_of(codelet, DeviceKind::cpu, *variant).function(buffers.data(), light_task.values());
 }
 
-void sketch_is_ready(core::Node& node) {
-  Sketch& sketch = sketch_in(node.arguments());
-  sketch.node = &node;
-  sketch.filled_in ? on_ready(node) : count_ready(1);
+void light_task_is_ready(core::Node& node) {
+  LightTask& light_task = light_task_in(node.arguments());
+  light_task.node = &node;
+  light_task.filled_in ? on_ready(node) : count_ready(1);
 }
 
-void sketch_has_finished(core::Node& node) {
-  if (sketch_in(node.arguments()).filled_in) on_finish(node);
+void light_task_has_finished(core::Node& node) {
+  if (light_task_in(node.arguments()).filled_in) on_finish(node);
 }
 
-void sketch_is_released(core::Node& node) {
-  Sketch& sketch = sketch_in(node.arguments());
-  if (sketch.filled_in) return end_or_wait(node);
-  if (sketch.has_block != 0) free_values(sketch.values());
+void light_task_is_released(core::Node& node) {
+  LightTask& light_task = light_task_in(node.arguments());
+  if (light_task.filled_in) return end_or_wait(node);
+  if (light_task.has_block != 0) free_values(light_task.values());
   count_ready(-1);
   count_ended();
 }
 
-constexpr detail::Hooks sketch_hooks{sketch_is_ready, sketch_has_finished, sketch_is_released};
+constexpr detail::Hooks light_task_hooks{light_task_is_ready, light_task_has_finished,
+                                         light_task_is_released};
 
 }  // namespace
 
-Sketch::Sketch(starpu_task& task)
+LightTask::LightTask(starpu_task& task)
     : codelet{task.cl}, value_bytes{static_cast<std::uint32_t>(task.cl_arg_size)} {
   if (value_bytes > storage.size()) {
     point_to(task.cl_arg);
@@ -71,12 +72,12 @@ Sketch::Sketch(starpu_task& task)
   }
 }
 
-void Sketch::point_to(void* block) {
+void LightTask::point_to(void* block) {
   std::memcpy(storage.data(), static_cast<void*>(&block), sizeof block);
   has_block = 1;
 }
 
-void* Sketch::values() {
+void* LightTask::values() {
   if (value_bytes == 0) return nullptr;
   if (has_block == 0) point_to(std::memcpy(SpareValues::take(), storage.data(), storage.size()));
   void* block = nullptr;
@@ -84,28 +85,28 @@ void* Sketch::values() {
   return block;
 }
 
-constexpr detail::Kernel sketch_kernel{
-    .run = run_sketch,
+constexpr detail::Kernel light_task_kernel{
+    .run = run_light_task,
     .next_variant = next_variant,
-    .move_arguments = [](void* from, void* to) { new (to) Sketch{std::move(sketch_in(from))}; },
-    .destroy_arguments = [](void* kept) { std::destroy_at(&sketch_in(kept)); },
-    .argument_bytes = sizeof(Sketch),
-    .hooks = &sketch_hooks};
+    .move_arguments = [](void* from, void* to) { new (to) LightTask{std::move(light_task_in(from))}; },
+    .destroy_arguments = [](void* kept) { std::destroy_at(&light_task_in(kept)); },
+    .argument_bytes = sizeof(LightTask),
+    .hooks = &light_task_hooks};
 
 Submitted& fill_in(const core::Node& node) {
-  Sketch& sketch = sketch_in(node.arguments());
-  if (sketch.filled_in) return *sketch.filled_in;
+  LightTask& light_task = light_task_in(node.arguments());
+  if (light_task.filled_in) return *light_task.filled_in;
   starpu_task& task = *starpu_task_create();
-  task.cl = sketch.codelet;
+  task.cl = light_task.codelet;
   task.file = node.site.line() != 0 ? node.site.file_name() : nullptr;
   task.line = static_cast<int>(node.site.line());
   task.priority = node.priority;
   task.flops = node.flops;
   task.sched_ctx = 0;
-  task.cl_arg = sketch.values();
-  task.cl_arg_size = sketch.value_bytes;
-  task.cl_arg_free = sketch.has_block;
-  task.status = sketch.node != nullptr ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
+  task.cl_arg = light_task.values();
+  task.cl_arg_size = light_task.value_bytes;
+  task.cl_arg_free = light_task.has_block;
+  task.status = light_task.node != nullptr ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
   for (const core::Operand& operand : node.operands) {
     task.handles[task.nbuffers] = handle_of(*operand.datum);
     task.modes[task.nbuffers] = mode_of(task, task.nbuffers);
@@ -113,16 +114,16 @@ Submitted& fill_in(const core::Node& node) {
   }
   Job& job = job_of(task);
   job.site = node.site;
-  job.node = sketch.node;
+  job.node = light_task.node;
   job.is_pending = true;
   job.submissions = 1;
-  return *(sketch.filled_in = std::make_unique<Submitted>(job.self));
+  return *(light_task.filled_in = std::make_unique<Submitted>(job.self));
 }
 
 starpu_task* current_task() {
   Here& now = here();
-  if (now.task != nullptr || now.sketch == nullptr) return now.task;
-  const core::Node& node = *now.sketch->node;
+  if (now.task != nullptr || now.light_task == nullptr) return now.task;
+  const core::Node& node = *now.light_task->node;
   Job& job = *guarded([&] { return fill_in(node).job.get(); });
   starpu_task& task = *job.task;
   task.status = STARPU_TASK_RUNNING;

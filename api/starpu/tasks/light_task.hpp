@@ -12,9 +12,9 @@ namespace orrery::starpu {
 /// `starpu_task` and `Job`, whose passing between cores would be most of its cost. It fits in the engine's
 /// node, which has the rest. If anything asks for the task after all, it is filled in, and goes on like any
 /// other.
-struct Sketch {
+struct LightTask {
   /// Takes the task's values.
-  explicit Sketch(starpu_task& task);
+  explicit LightTask(starpu_task& task);
 
   /// As a block of `malloc`'s, which the program may keep for as long as the task lives, or take over.
   void* values();
@@ -30,8 +30,8 @@ struct Sketch {
   std::array<std::byte, 20> storage;
 };
 
-/// The arguments are a `Sketch`.
-extern const detail::Kernel sketch_kernel;
+/// The arguments are a `LightTask`.
+extern const detail::Kernel light_task_kernel;
 
 /// For a node of that kernel, which the calling thread runs or keeps from becoming ready.
 Submitted& fill_in(const core::Node& node);

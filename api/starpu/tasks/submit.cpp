@@ -118,20 +118,20 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
   return used;
 }
 
-bool may_be_sketched(starpu_task& task, const detail::Task& untyped) {
+bool may_be_light_task(starpu_task& task, const detail::Task& untyped) {
   return untyped.role == detail::Role::user && !untyped.has_callbacks && !untyped.has_predicate &&
          untyped.parallelism == detail::Parallelism::none && untyped.model == nullptr &&
          task.sched_ctx == 0 && task.cl->specific_nodes == 0 && task.cl_arg_size <= INT32_MAX &&
          std::cmp_equal(task.cl->nbuffers, untyped.accesses.size()) && task.cl->nbuffers <= STARPU_NMAXBUFS &&
-         std::ranges::none_of(untyped.accesses, core::Composer::concerns) && !meets_program_policy(task) &&
-         !tasks_are_observed();
+         std::ranges::none_of(untyped.accesses, core::TaskExpander::concerns) &&
+         !meets_program_policy(task) && !tasks_are_observed();
 }
 
-void hand_over_sketch(starpu_task& task, detail::Task untyped) {
-  Sketch sketch{task};
+void hand_over_light_task(starpu_task& task, detail::Task untyped) {
+  LightTask light_task{task};
   starpu_task_destroy(&task);
-  untyped.kernel = &sketch_kernel;
-  untyped.arguments = &sketch;
+  untyped.kernel = &light_task_kernel;
+  untyped.arguments = &light_task;
   count_begun();
   instance().session->submit(untyped, false);
 }
@@ -140,7 +140,8 @@ void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
   std::shared_ptr<Job> kept = job_of(task).self;
   Job& job = *kept;
   untyped.arguments = &kept;
-  const bool is_tied = task.use_tag != 0 || task.workerorder != 0 || task.detach == 0 || job.ties != nullptr;
+  const bool is_tied =
+      task.use_tag != 0 || task.workerorder != 0 || task.detach == 0 || job.dependencies != nullptr;
   const Conditions conditions = is_tied ? Conditions::to_start(job, has_dependencies) : Conditions{};
   const detail::Links links = conditions.links();
   if (is_tied) untyped.links = &links;
@@ -153,7 +154,7 @@ void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
   if (task.sched_ctx != 0) count_begun_elsewhere();
   note_submitted(task);
   if (untyped.role != detail::Role::user &&
-      std::ranges::none_of(untyped.accesses, core::Composer::concerns)) {
+      std::ranges::none_of(untyped.accesses, core::TaskExpander::concerns)) {
     core::Submission{instance().engine()}.add(untyped, 0);  // It needs no worker.
   } else {
     instance().session->submit(untyped, false);
@@ -194,8 +195,8 @@ int submit(starpu_task& task, Site site, How how) {
 
   std::unique_ptr<const detail::Model> model = untyped.role == detail::Role::user ? model_of(task) : nullptr;
   if (model) untyped.model = &model;
-  if (how.is_plain && may_be_sketched(task, untyped)) {
-    hand_over_sketch(task, untyped);
+  if (how.is_plain && may_be_light_task(task, untyped)) {
+    hand_over_light_task(task, untyped);
   } else {
     hand_over(task, untyped, how.has_dependencies);
   }

@@ -26,7 +26,7 @@ struct Tags {
 };
 
 void notify(starpu_tag_t id, bool stays_done) {
-  std::unique_lock lock{ties_mutex()};
+  std::unique_lock lock{dependencies_mutex()};
   const std::shared_ptr<Tag> tag = tag_for(id);
   if (std::exchange(tag->is_done, stays_done)) return;
   ++tag->notices;
@@ -49,7 +49,7 @@ using namespace orrery::starpu;
 void starpu_tag_declare_deps_array(starpu_tag_t id, unsigned ndeps, starpu_tag_t* array) {
   for (const starpu_tag_t other : std::span{array, ndeps}) {
     note_tag_dependency(id, other);
-    const std::scoped_lock lock{ties_mutex()};
+    const std::scoped_lock lock{dependencies_mutex()};
     const std::shared_ptr<Tag>& source = tag_for(other);
     tag_for(id)->after.push_back({{source, &source->reached}, source->awaited()});
   }
@@ -68,7 +68,7 @@ void starpu_tag_declare_deps(starpu_tag_t id, unsigned ndeps, ...) {
 int starpu_tag_wait_array(unsigned ntags, starpu_tag_t* ids) {
   std::vector<Dependency> awaited;
   {
-    const std::scoped_lock lock{ties_mutex()};
+    const std::scoped_lock lock{dependencies_mutex()};
     for (const starpu_tag_t id : std::span{ids, ntags}) {
       const std::shared_ptr<Tag>& tag = tag_for(id);
       awaited.push_back({{tag, &tag->reached}, tag->awaited()});
@@ -84,22 +84,22 @@ void starpu_tag_notify_from_apps(starpu_tag_t id) { notify(id, true); }
 void starpu_tag_notify_restart_from_apps(starpu_tag_t id) { notify(id, false); }
 
 void starpu_tag_restart(starpu_tag_t id) {
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   tag_for(id)->is_done = false;
 }
 
 void starpu_tag_remove(starpu_tag_t id) {
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   if (const auto entry = part<Tags>().by_id.extract(id)) Tags::retire(*entry.mapped());
 }
 
 void starpu_tag_clear() {
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   part<Tags>().clear();
 }
 
 starpu_task* starpu_tag_get_task(starpu_tag_t id) {
-  const std::scoped_lock lock{ties_mutex()};
+  const std::scoped_lock lock{dependencies_mutex()};
   const auto& tags = part<Tags>().by_id;
   const auto found = tags.find(id);
   return found != tags.end() ? found->second->task : nullptr;

@@ -37,7 +37,7 @@ void wait_among(std::atomic<int>& waiters, std::string_view call, const std::fun
   --waiters;
 }
 
-void wake_waiters() { instance().engine().lobby().notify(); }
+void wake_waiters() { instance().engine().progress_context().notify(); }
 
 }  // namespace
 

@@ -74,7 +74,7 @@ class Drivers final : public core::ThreadDriver {
     const int outer = std::exchange(here().worker, *worker->job.worker);
     if (until_termination) run_worker(worker->job, terminating_);
     // A worker hands in what it has finished only when it finds nothing more to do.
-    while (worker->job.stepper->step() == core::Step::progressed) {
+    while (worker->job.pollable->step() == core::Step::progressed) {
     }
     here().worker = outer;
     return 0;
@@ -92,7 +92,8 @@ class Drivers final : public core::ThreadDriver {
   void terminate() {
     const std::scoped_lock lock{mutex_};
     terminating_ = true;
-    for (auto& [id, worker] : withheld_) worker.is_taken ? worker.job.bell->ring_all() : take_back(worker);
+    for (auto& [id, worker] : withheld_)
+      worker.is_taken ? worker.job.event_count->notify_all() : take_back(worker);
   }
 
  private:
@@ -126,7 +127,7 @@ class Drivers final : public core::ThreadDriver {
 };
 
 /// Null if the runtime was started on another driver.
-Drivers* drivers() { return dynamic_cast<Drivers*>(&instance().engine().lobby().driver()); }
+Drivers* drivers() { return dynamic_cast<Drivers*>(&instance().engine().progress_context().driver()); }
 
 template <class... Extras>
 int call(int (Drivers::*method)(const starpu_driver&, Extras...), const starpu_driver* driver,

@@ -38,7 +38,7 @@ class ORRERY_API Layout {
   /// For the shape that the handle was created with. Unlike `bytes`, it may be read while tasks run.
   virtual std::size_t declared_bytes() const = 0;
   /// A layout of that shape with no home.
-  virtual std::unique_ptr<Layout> twin() const = 0;
+  virtual std::unique_ptr<Layout> clone_shape() const = 0;
 
   /// Whether new data may be read before it is written.
   virtual bool starts_written() const = 0;
@@ -67,7 +67,7 @@ class ORRERY_API Layout {
 
   /// Empty if the data cannot be split, and then the other two are never called.
   virtual Extents extents() const = 0;
-  virtual std::unique_ptr<Layout> twin(const Extents& extents) const = 0;
+  virtual std::unique_ptr<Layout> clone_shape(const Extents& extents) const = 0;
   /// On the host, between two layouts of this kind.
   virtual void copy_box(Binding from, const Extents& from_corner, Binding to, const Extents& to_corner,
                         const Extents& extents) const = 0;

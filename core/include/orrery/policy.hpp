@@ -15,7 +15,7 @@ namespace orrery {
 
 namespace core {
 struct Node;
-class Forecast;
+class CostModel;
 }  // namespace core
 namespace policies {
 class Custom;
@@ -39,10 +39,10 @@ class ORRERY_API ReadyTask {
 
  private:
   friend class policies::Custom;
-  ReadyTask(core::Node& node, const core::Forecast& forecast) : node_{&node}, forecast_{&forecast} {}
+  ReadyTask(core::Node& node, const core::CostModel& cost_model) : node_{&node}, cost_model_{&cost_model} {}
 
   core::Node* node_;
-  const core::Forecast* forecast_;
+  const core::CostModel* cost_model_;
 };
 
 /// A scheduling policy of the program's own. It is called by one thread at a time, so it needs no locks. It

@@ -27,7 +27,7 @@ struct TaskOptions {
 namespace core {
 struct Datum;
 struct Node;
-class Milestone;
+class CountingEvent;
 }  // namespace core
 
 /// The untyped task that every front end builds. Nothing in `detail` is for programs to use.
@@ -44,7 +44,7 @@ enum class Mode : std::uint8_t {
   update = peek | write,
   fence = 32,          ///< Ordered as a write, but the data is not touched.
   watch = 16 | fence,  ///< Likewise, as a read.
-  // The composer gives these two data of their own.
+  // The task expander gives these two data of their own.
   scratch = 64 | write,
   reduce = 128,
 };
@@ -97,7 +97,7 @@ class Model {
 
 struct KernelCall {
   const Worker* worker;
-  void* context;  ///< The device's own, such as a `CudaContext`; on CPUs, the task's crew or null.
+  void* context;  ///< The device's own, such as a `CudaContext`; on CPUs, the task's thread team or null.
   const Binding* operands;
   void* arguments;
   int variant = 0;  ///< The first to consider.
@@ -113,19 +113,19 @@ struct Hooks {
   void (*on_released)(core::Node&);
 };
 
-/// Holds once the milestone has been reached `count` times.
+/// Holds once the counting event has been reached `count` times.
 struct Condition {
-  core::Milestone* milestone;
+  core::CountingEvent* counting_event;
   std::uint64_t count;
 };
 
 /// A task's dependencies beyond those that follow from its data.
 struct Links {
   std::span<const Condition> after;
-  /// The milestones that its end is to reach. This only lets stalls be explained.
-  std::span<core::Milestone* const> promises;
+  /// The counting events that its end is to reach. This only lets stalls be explained.
+  std::span<core::CountingEvent* const> promises;
   /// Those that the engine itself reaches then.
-  std::span<const std::shared_ptr<core::Milestone>> signals;
+  std::span<const std::shared_ptr<core::CountingEvent>> signals;
 };
 
 /// How to keep and run one type of task. It has static lifetime.

@@ -7,14 +7,15 @@
 namespace orrery {
 
 namespace core {
-class Crew;
+class ThreadTeam;
 }
 
 /// The CPU workers that run one parallel task, as one of them sees them.
 class ORRERY_API Team {
  public:
-  /// With no crew, a team of one.
-  explicit Team(core::Crew* crew = nullptr, int member = 0) : crew_{crew}, member_{member} {}
+  /// With no thread team, a team of one.
+  explicit Team(core::ThreadTeam* thread_team = nullptr, int member = 0)
+      : thread_team_{thread_team}, member_{member} {}
 
   int size() const;
   /// From 0 to `size() - 1`.
@@ -27,7 +28,7 @@ class ORRERY_API Team {
   void barrier();
 
  private:
-  core::Crew* crew_;
+  core::ThreadTeam* thread_team_;
   int member_;
 };
 

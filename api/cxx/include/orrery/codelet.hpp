@@ -154,7 +154,7 @@ struct Codelet {
       } else if (style == detail::Parallelism::none) {
         cpu.at(*variant, cpu_count)(std::move(views)...);
       } else {
-        Team whole{static_cast<core::Crew*>(call.context)};
+        Team whole{static_cast<core::ThreadTeam*>(call.context)};
         const auto kernel = team.at(*variant, cpu_count);
         if (style == detail::Parallelism::fork_join) return kernel(whole, std::move(views)...);
         whole.run([&](Team& member) { kernel(member, views...); });

@@ -125,7 +125,7 @@ class LayoutOf final : public Layout {
 
   std::size_t bytes() const override { return Data::bytes(shape_); }
   std::size_t declared_bytes() const override { return Data::bytes(declared_); }
-  std::unique_ptr<Layout> twin() const override { return std::make_unique<LayoutOf>(declared_); }
+  std::unique_ptr<Layout> clone_shape() const override { return std::make_unique<LayoutOf>(declared_); }
 
   bool starts_written() const override {
     return requires { Data::starts_written; };
@@ -153,7 +153,7 @@ class LayoutOf final : public Layout {
     }
     return {};
   }
-  std::unique_ptr<Layout> twin([[maybe_unused]] const Extents& sizes) const override {
+  std::unique_ptr<Layout> clone_shape([[maybe_unused]] const Extents& sizes) const override {
     if constexpr (Splittable<Data>)
       return std::make_unique<LayoutOf>(Data::with_extents(declared_, fixed(sizes)));
     return nullptr;

@@ -8,7 +8,7 @@
 namespace orrery {
 
 namespace core {
-class Milestone;
+class CountingEvent;
 }
 
 /// Something that happens once on this rank: when a task that signals it ends, or when the program notifies
@@ -19,9 +19,10 @@ class ORRERY_API Event {
 
  private:
   friend class Runtime;
-  explicit Event(std::shared_ptr<core::Milestone> milestone) : milestone_{std::move(milestone)} {}
+  explicit Event(std::shared_ptr<core::CountingEvent> counting_event)
+      : counting_event_{std::move(counting_event)} {}
 
-  std::shared_ptr<core::Milestone> milestone_;
+  std::shared_ptr<core::CountingEvent> counting_event_;
 };
 
 /// What orders a task besides its data, or instead of it.

@@ -13,7 +13,7 @@
 namespace orrery {
 
 namespace core {
-class Hold;
+class HostAcquire;
 }
 
 /// A counted reference to data of any kind. The data lives until the last reference and the last task are
@@ -80,7 +80,7 @@ class Part : public Handle<Data> {
 };
 
 namespace detail {
-ORRERY_API bool is_awaited(const core::Hold& hold);
+ORRERY_API bool is_awaited(const core::HostAcquire& hold);
 }
 
 /// The program's own access to data on the host. Later tasks that conflict with it wait until it is
@@ -104,11 +104,11 @@ class Acquired {
 
  private:
   friend class Runtime;
-  Acquired(AnyHandle handle, std::shared_ptr<core::Hold> hold, View view)
+  Acquired(AnyHandle handle, std::shared_ptr<core::HostAcquire> hold, View view)
       : handle_{std::move(handle)}, hold_{std::move(hold)}, view_{view} {}
 
   AnyHandle handle_;
-  std::shared_ptr<core::Hold> hold_;
+  std::shared_ptr<core::HostAcquire> hold_;
   View view_;
 };
 

@@ -281,7 +281,7 @@ class ORRERY_API Runtime {
 
  private:
   struct Grant {
-    std::shared_ptr<core::Hold> hold;
+    std::shared_ptr<core::HostAcquire> hold;
     detail::Binding binding;
   };
 

@@ -21,14 +21,14 @@ inline std::string printed_by(const std::function<void(FILE*)>& print) {
 }
 
 /// A task on a vector of that many bytes, which is never submitted.
-struct Sketch {
-  Sketch(starpu_codelet& codelet, std::uint32_t bytes) {
+struct LightTask {
+  LightTask(starpu_codelet& codelet, std::uint32_t bytes) {
     starpu_task_init(&task);
     task.cl = &codelet;
     starpu_vector_data_register(&task.handles[0], -1, 0, bytes, 1);
   }
-  Sketch(const Sketch&) = delete;
-  ~Sketch() {
+  LightTask(const LightTask&) = delete;
+  ~LightTask() {
     starpu_data_unregister(task.handles[0]);
     starpu_task_clean(&task);
   }

@@ -13,12 +13,12 @@ class StarpuPerfmodel : public StarpuTest {
   static starpu_perfmodel_arch* cpu() { return starpu_worker_get_perf_archtype(0, STARPU_NMAX_SCHED_CTXS); }
 
   void supply(std::uint32_t bytes, double microseconds) {
-    Sketch sketch{codelet, bytes};
-    starpu_perfmodel_update_history_n(&model, &sketch.task, cpu(), 0, 0, microseconds, 10);
+    LightTask light_task{codelet, bytes};
+    starpu_perfmodel_update_history_n(&model, &light_task.task, cpu(), 0, 0, microseconds, 10);
   }
   double expected(std::uint32_t bytes) {
-    Sketch sketch{codelet, bytes};
-    return starpu_task_expected_length(&sketch.task, cpu(), 0);
+    LightTask light_task{codelet, bytes};
+    return starpu_task_expected_length(&light_task.task, cpu(), 0);
   }
   void restart() {
     starpu_shutdown();
@@ -39,8 +39,8 @@ TEST_F(StarpuPerfmodel, AHistoryIsKeptForEachSizeAndOutlivesTheRun) {
   EXPECT_NEAR(expected(100), 250, 1e-6);
   EXPECT_NEAR(expected(200), 40, 1e-6);
 
-  Sketch sketch{codelet, 200};
-  const std::uint32_t footprint = starpu_task_footprint(&model, &sketch.task, cpu(), 0);
+  LightTask light_task{codelet, 200};
+  const std::uint32_t footprint = starpu_task_footprint(&model, &light_task.task, cpu(), 0);
   EXPECT_NEAR(starpu_perfmodel_history_based_expected_perf(&model, cpu(), footprint), 40, 1e-6);
   EXPECT_TRUE(std::isnan(starpu_perfmodel_history_based_expected_perf(&model, cpu(), footprint + 1)));
 }
@@ -65,13 +65,13 @@ TEST_F(StarpuPerfmodel, TheProgramsFootprintTellsTasksApart) {
   model.footprint = [](starpu_task* task) {
     return starpu_hash_crc32c_be(task->priority, starpu_task_data_footprint(task));
   };
-  Sketch sketch{codelet, 8};
+  LightTask light_task{codelet, 8};
   for (const int priority : {1, 2}) {
-    sketch.task.priority = priority;
-    starpu_perfmodel_update_history_n(&model, &sketch.task, cpu(), 0, 0, 70 * priority, 10);
+    light_task.task.priority = priority;
+    starpu_perfmodel_update_history_n(&model, &light_task.task, cpu(), 0, 0, 70 * priority, 10);
   }
-  sketch.task.priority = 1;
-  EXPECT_NEAR(starpu_task_expected_length(&sketch.task, cpu(), 0), 70, 1e-6);
+  light_task.task.priority = 1;
+  EXPECT_NEAR(starpu_task_expected_length(&light_task.task, cpu(), 0), 70, 1e-6);
 }
 
 TEST_F(StarpuPerfmodel, AMultipleRegressionFindsTheCoefficientOfEachProduct) {
@@ -126,8 +126,8 @@ TEST_F(StarpuPerfmodel, DeclaredCostsAreBelievedWhateverIsMeasured) {
 
   model = {.type = STARPU_PER_WORKER,
            .worker_cost_function = [](starpu_task*, unsigned worker, unsigned) { return 10.0 + worker; }};
-  Sketch sketch{codelet, 8};
-  EXPECT_EQ(starpu_task_worker_expected_length(&sketch.task, 2, 0, 0), 12);
+  LightTask light_task{codelet, 8};
+  EXPECT_EQ(starpu_task_worker_expected_length(&light_task.task, 2, 0, 0), 12);
   codelet.model = &starpu_perfmodel_nop;
   EXPECT_NEAR(expected(8), 1, 1e-6);
 }
@@ -136,9 +136,9 @@ TEST_F(StarpuPerfmodel, TasksThatRunFeedTheModelUnderItsSymbol) {
   conf.calibrate = 2;
   restart();
   codelet.cpu_funcs[0] = [](void**, void*) { starpu_usleep(1000); };
-  Sketch sketch{codelet, 64};
+  LightTask light_task{codelet, 64};
   for (int i = 0; i < 10; ++i)
-    ASSERT_EQ(starpu_task_insert(&codelet, STARPU_W, sketch.task.handles[0], 0), 0);
+    ASSERT_EQ(starpu_task_insert(&codelet, STARPU_W, light_task.task.handles[0], 0), 0);
   starpu_task_wait_for_all();
   EXPECT_GE(expected(64), 1000);
 }

@@ -33,15 +33,15 @@ struct Routes final : Transport {
   std::deque<OnDone> sending;
 };
 
-TEST(Fanout, ReachesEachStopOnceAlsoWhereOneRankHasSeveral) {
+TEST(BroadcastTree, ReachesEachStopOnceAlsoWhereOneRankHasSeveral) {
   Routes routes;
-  Fanout fanout{routes};
+  BroadcastTree broadcast_tree{routes};
   const std::array payload{std::byte{1}};
   std::vector<Stop> stops;
   int done = 0;
   for (int channel = 0; channel < 9; ++channel) {
     stops.push_back({1 + channel / 4, channel});
-    fanout.send(&payload, payload, {&stops.back(), 1}, [&] { ++done; });
+    broadcast_tree.send(&payload, payload, {&stops.back(), 1}, [&] { ++done; });
   }
   for (; !routes.is_quiet(); routes.sending.pop_front()) routes.sending.front()();
   EXPECT_EQ(routes.reached, stops);
