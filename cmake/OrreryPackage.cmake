@@ -16,7 +16,7 @@ write_basic_package_version_file(${orrery_package}/OrreryConfigVersion.cmake COM
 set(orrery_package_destination ${CMAKE_INSTALL_LIBDIR}/cmake/Orrery)
 install(DIRECTORY ${orrery_package}/ DESTINATION ${orrery_package_destination})
 install(EXPORT OrreryTargets NAMESPACE Orrery:: DESTINATION ${orrery_package_destination})
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
 install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery/apps PATTERN CMakeLists.txt EXCLUDE)
 install(PROGRAMS scripts/slurm-job scripts/pbs-job DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery)

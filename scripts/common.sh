@@ -11,6 +11,7 @@ test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev scalapack-mpi-
 browser_packages=(chromium fonts-liberation)
 cluster_packages=(slurm-wlm munge iproute2)
 bench_packages=(clang libomp-dev libstarpu-dev)
+docs_packages=(doxygen mkdocs)
 lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq python3-venv)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}

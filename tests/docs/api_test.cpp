@@ -16,6 +16,8 @@ TEST_F(Listings, TasksCodeletsReductionsAndAccess) {
 #include "api/2.inc"
   ::testing::internal::CaptureStdout();
 #include "api/4.inc"
+#include "api/many.inc"
+  EXPECT_EQ(rt.get(total), 3);
   rt.submit(clear(y));
 #include "api/7.inc"
   rt.wait();
