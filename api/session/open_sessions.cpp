@@ -31,6 +31,8 @@ struct OpenSessions {
   /// The thread whose exit has cut a session's work short.
   std::optional<std::thread::id> interrupter;
   int exit_status = 0;
+  /// Those that `destroy_in_background` has yet to destroy.
+  std::atomic<int> leaving{0};
   std::atomic<bool> statics_are_destroyed{false};
 };
 
@@ -44,6 +46,7 @@ void abandon_sessions_in_child() {
   OpenSessions& open = open_sessions();
   for (const Session* session : open.all) session->engine()->progress_context().abandon_in_child();
   open.all.clear();
+  open.leaving = 0;
   open.mutex.unlock();
 }
 
@@ -71,11 +74,20 @@ void on_exit_begun(int status, void* /*unused*/) {
   if (std::exchange(open.is_exiting, true)) return;
   status &= 0xff;
   open.exit_status = status;
+  while (status == 0 && open.leaving != 0) {
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    lock.lock();
+  }
   // A task that exits never ends, and a thread that fails leaves the main one still using the runtime.
   const bool interrupts = core::ThreadDriver::is_descendant() || (status != 0 && gettid() != getpid());
   for (Session* session : open.all) {
     session->engine()->waits().note_end_of_program();
-    if (!interrupts && !session->engine()->must_not_block()) continue;
+    if (!interrupts && !session->engine()->must_not_block()) {
+      // Other ranks still need the tasks of a rank that succeeds.
+      if (status != 0 || !session->has_peers()) session->pause_for_exit();
+      continue;
+    }
     open.interrupter = std::this_thread::get_id();
     session->engine()->progress_context().abandon_at_exit();
     session->halt();
@@ -115,6 +127,20 @@ void enrol(Session& session) {
 void withdraw(Session& session) {
   const std::scoped_lock lock{open_sessions().mutex};
   std::erase(open_sessions().all, &session);
+}
+
+void destroy_in_background(Session& session) {
+  // A handler that is added now runs before the destructors of all statics so far.
+  watch_exit(1);
+  std::thread{[&session] {
+    session.await_peers();
+    OpenSessions& open = open_sessions();
+    // After a failure the process is past the point where libraries may be called.
+    if (const std::scoped_lock lock{open.mutex}; open.exit_status != 0) return;
+    delete &session;
+    --open.leaving;
+  }}.detach();
+  ++open_sessions().leaving;
 }
 
 void watch_exit(std::size_t threads) {

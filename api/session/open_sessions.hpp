@@ -11,6 +11,8 @@ class Session;
 /// From the end of a session's constructor until its destructor has finished its work.
 void enrol(Session& session);
 void withdraw(Session& session);
+/// Destroys the session on a thread of its own. An exit with status 0 waits for that, and any other does not.
+void destroy_in_background(Session& session);
 
 /// Makes the next `exit` tell the sessions before it destroys any static that exists now. A session calls it
 /// at its first task, since a static that owns the session does not yet exist while the session starts.

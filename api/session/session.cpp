@@ -31,6 +31,7 @@ Session::Session(Platform platform, const Settings& settings)
     progress_engine_ = std::make_unique<mpi::ProgressEngine>(*transport_, *progress_context_);
 
   const Peers peers{progress_engine_.get(), position_};
+  if (progress_engine_) peers.together([this] { progress_engine_->start_helper(); });
   Assembly assembly = assemble(platform, settings, peers);
   machine_ = std::move(assembly.machine);
   settings_ = core::describe_settings(assembly.chosen, settings, platform.environment);
@@ -49,6 +50,7 @@ Session::Session(Platform platform, const Settings& settings)
   peers.together([&] { engine_ = std::make_shared<core::Engine>(std::move(assembly.parts)); });
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   chosen_ = assembly.chosen;
+  has_own_policies_ = !settings.policies.empty();
   if (progress_engine_) join_cluster(peers);
   engine_->expander().set_router(this);
   widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
@@ -58,13 +60,42 @@ Session::Session(Platform platform, const Settings& settings)
 }
 
 void Session::end(std::unique_ptr<Session>&& session) {
-  if (session && !session->progress_context_->is_abandoned()) session.get_deleter()(session.get());
+  if (session && !session->progress_context_->is_abandoned() && !session->leaves_in_background())
+    session.get_deleter()(session.get());
   std::ignore = session.release();
+}
+
+// A rank that returns from `main` with an error must reach `exit`, even if the others wait for it in an MPI
+// call of the program's. The destructor cannot know whether that is so, and therefore waits only for a while.
+bool Session::leaves_in_background() {
+  // A policy of the program's may refer to what the program is about to destroy.
+  if (!has_peers() || is_unwinding() || !transport_->is_open() || has_own_policies_ ||
+      !engine_->scheduler().groups().is_empty() || engine_->must_not_block())
+    return false;
+  try {
+    finish_tasks();
+    if (progress_engine_->meet_to_leave(core::stall_patience) || !transport_->detach()) return false;
+    engine_->expander().set_router(nullptr);
+    destroy_in_background(*this);
+    return true;
+  } catch (const std::exception& error) {
+    core::warn(error.what());
+    return false;
+  }
 }
 
 void Session::halt() {
   if (is_halted_.exchange(true)) return;
   engine_->scheduler().pause();
+  await_running_kernels();
+}
+
+void Session::pause_for_exit() {
+  engine_->waits().pause_until_next_wait();
+  await_running_kernels();
+}
+
+void Session::await_running_kernels() const {
   using namespace std::chrono_literals;
   // One for the process, which may have thousands of simulated ranks.
   static const auto deadline = std::chrono::steady_clock::now() + 1s;
@@ -111,14 +142,16 @@ bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trou
   // Tasks that run meanwhile may themselves write parts and begin reductions.
   do {
     engine_->expander().prepare_wait();
+    if (distributor_) distributor_->return_lent_data();
     if (!engine_->waits().for_all(call, on_trouble)) return false;
   } while (engine_->expander().has_unsettled());
   return true;
 }
 
-void Session::finish() {
+void Session::finish_tasks() {
+  if (std::exchange(has_finished_tasks_, true)) return;
   // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
-  const bool may_be_alone = progress_engine_ && std::uncaught_exceptions() > exceptions_at_start_;
+  const bool may_be_alone = progress_engine_ && is_unwinding();
   if (progress_engine_ && !transport_->is_open() &&
       (progress_engine_->has_work() || progress_engine_->has_transfers())) {
     transport_->abort("MPI was finalised with transfers pending: call wait() first");
@@ -132,6 +165,11 @@ void Session::finish() {
     core::warn(fmt::format("never reported by a wait: {}", TaskError{*failure}.what()));
   }
   if (const std::string trouble = models_->save(); !trouble.empty() && rank() == 0) core::warn(trouble);
+}
+
+void Session::finish() {
+  finish_tasks();
+  const bool may_be_alone = is_unwinding();
   constexpr double grace = 10;
   if (!progress_engine_ || !transport_->is_open()) return;
   progress_engine_->leave(may_be_alone ? std::optional{grace} : std::nullopt);
@@ -141,6 +179,7 @@ void Session::finish() {
 void Session::wait() {
   core::Waits& waits = engine_->waits();
   progress_context_->refuse_if_abandoned();
+  for (auto& entry : kernels_seen_) entry.store(0, std::memory_order_relaxed);
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
   complete_all("wait()", core::Waits::OnTrouble::throw_error);

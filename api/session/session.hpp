@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -50,6 +52,11 @@ class Session final : public core::Router {
   /// For a process that exits without destroying the session: starts no more kernels, and gives those that
   /// run a moment to end before their libraries are unloaded.
   void halt();
+  /// Likewise, as the process begins to exit, since statics may hold what kernels use. If one of their
+  /// destructors waits for tasks, the workers go on.
+  void pause_for_exit();
+  /// For a session that leaves in the background: blocks until every rank is leaving.
+  void await_peers() const { progress_engine_->meet_to_leave(HUGE_VAL); }
   /// Destroys the session, unless its runtime is abandoned. Collective. The pointer stays valid meanwhile,
   /// since the last tasks may still submit through it.
   static void end(std::unique_ptr<Session>&& session);
@@ -93,7 +100,15 @@ class Session final : public core::Router {
   /// Leaves the other ranks as the destructor would, for a program that exits or finalises MPI first. It
   /// waits for no task of its own, but runs them while the other ranks go on.
   void leave_early();
+  /// Finishes the tasks, and waits a while for the other ranks. If they are late, it leaves the rest of the
+  /// destruction to another thread, and returns true.
+  bool leaves_in_background();
+  void await_running_kernels() const;
+  bool is_unwinding() const { return std::uncaught_exceptions() > exceptions_at_start_; }
+  void finish_tasks();
   void finish();
+  /// Looks for a newly loaded BLAS, unless such a task has been submitted since the last wait.
+  void note_kernel(const detail::Task& task);
   /// Waits for all tasks, and for the merges and rejoins that they call for. See `Waits::for_all`.
   bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
@@ -131,6 +146,10 @@ class Session final : public core::Router {
   std::atomic<bool> is_halted_{false};
   /// A wait has told the program that the ranks disagree.
   bool has_disagreed_ = false;
+  bool has_own_policies_ = false;
+  bool has_finished_tasks_ = false;
+  /// A direct-mapped cache for `note_kernel`.
+  std::array<std::atomic<std::uintptr_t>, 61> kernels_seen_{};
 };
 
 }  // namespace orrery::api

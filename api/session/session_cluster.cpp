@@ -58,6 +58,7 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
   engine_->failures().set_rank(rank());
   progress_engine_ = std::make_unique<mpi::ProgressEngine>(*transport_, *progress_context_);
   const Peers peers{progress_engine_.get(), position_};
+  peers.together([this] { progress_engine_->start_helper(); });
   trace_->agree(peers);
   advise_on_cores(peers, chosen_.quiet != 0);
   join_cluster(peers);
@@ -86,6 +87,7 @@ void Session::leave_early() {
     // The launcher kills this process if the others fail for want of it.
     std::fflush(stdout);
     engine_->waits().note_end_of_program();
+    engine_->waits().end_pause_for_exit();
     const bool expects_more = progress_engine_->has_transfers();
     if (const std::string stray = progress_engine_->leave(std::nullopt); !stray.empty() && !expects_more)
       transport_->abort(fmt::format("rank {} has ended, but {}", rank(), stray));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "blas/threads.hpp"
 #include "engine/handles.hpp"
 #include "open_sessions.hpp"
 #include "scheduling/eligibility.hpp"
@@ -44,6 +45,7 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
     directory_entry =
         distributor_->make_directory_entry({collection, placement.index}, *placement.owner, bytes);
     directory_entry->has_copies_in_programs_memory = layout->borrowed() && !placement.only_owner_lends;
+    if (placement.only_owner_lends) directory_entry->lender = *placement.owner;
     directory_entry->has_one_size = layout->variable_shape().empty();
   }
   const core::DataName name{site, directory_entry ? directory_entry->id.collection : 0, placement.index};
@@ -80,10 +82,20 @@ bool Session::spans_ranks(const detail::Task& task) const {
   return distributor_ && std::ranges::any_of(task.accesses, is_distributed);
 }
 
+void Session::note_kernel(const detail::Task& task) {
+  const auto key =
+      reinterpret_cast<std::uintptr_t>(task.kernel) + reinterpret_cast<std::uintptr_t>(task.name);
+  std::atomic<std::uintptr_t>& seen = kernels_seen_[key % kernels_seen_.size()];
+  if (seen.load(std::memory_order_relaxed) == key || engine_->must_not_block()) return;
+  devices::BlasThreads::find_libraries();
+  seen.store(key, std::memory_order_relaxed);
+}
+
 void Session::submit(const detail::Task& task, bool waits_for_room) {
   if (progress_context_->is_abandoned()) progress_context_->refuse_if_abandoned();
   if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
     watch_exit(machine_.workers.size() + 1);
+  note_kernel(task);
   bool is_plain = true;
   bool is_distributed = false;
   for (const core::Access& access : task.accesses) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "condition.hpp"
 #include "generated.hpp"
@@ -81,24 +82,55 @@ WorstRow worst_row(const Column& a, const Column& b, Summation summation, Wide f
 
 Op flipped(Op op) { return op == Op::none ? Op::transpose : Op::none; }
 
+/// How many of the largest rounding errors the additions of a dot product's tiles can amount to. Tiles with
+/// equal sums are rounded alike, so their errors add up. The errors of different sums are independent, and
+/// mostly cancel.
+template <class T>
+Wide rounding_steps(const Column& a, const Column& b, Summation summation, Wide largest_sum) {
+  constexpr Wide deviations = 4;
+  const Wide spacing =
+      std::max<Wide>(std::numeric_limits<T>::epsilon() * largest_sum, std::numeric_limits<T>::min());
+  std::map<Wide, Wide> tiles_by_sum;
+  for (std::int64_t first = 0; first < std::ssize(a); first += summation.within_tile) {
+    Wide sum = 0;
+    for (std::int64_t k = first; k < std::min<std::int64_t>(first + summation.within_tile, std::ssize(a));
+         ++k)
+      sum += a[k].sum * b[k].sum;
+    ++tiles_by_sum[std::round(sum / spacing)];
+  }
+  Wide squares = 0;
+  for (const auto& [sum, tiles] : tiles_by_sum) squares += tiles * tiles;
+  return std::min<Wide>(summation.tiles, deviations * std::sqrt(squares));
+}
+
 /// The largest error in one row of a product, over the most that rounding can cause in any order of summation
 /// within the tiles.
 template <class T>
 double over_rounding_bound(const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
                            const TiledMatrix<T>& C, std::int64_t row, Summation summation) {
-  Column unit(C.size().rows);
-  unit[row].sum = 1;
-  const Column computed = multiply(C, general, Op::transpose, unit);
-  const std::vector<TiledDot> exact = dot_with_columns(multiply(A, general, flipped(op_a), unit), B, op_b);
-  const auto [within_tile, tiles] = summation;
-  const Wide underflow = Wide{std::numeric_limits<T>::min()} * within_tile * tiles;
-  Wide most = 0;
-  for (std::size_t j = 0; j < exact.size(); ++j) {
-    const Wide bound = std::numeric_limits<T>::epsilon() / 2 *
-                       ((within_tile + 1) * exact[j].of_terms + tiles * exact[j].of_tiles + underflow);
-    most = std::max(most, std::abs(computed[j].sum - exact[j].sum) / bound);
+  const auto unit = [](std::int64_t size, std::int64_t index) {
+    Column column(size);
+    column[index].sum = 1;
+    return column;
+  };
+  const Column computed = multiply(C, general, Op::transpose, unit(C.size().rows, row));
+  const Column of_a = multiply(A, general, flipped(op_a), unit(C.size().rows, row));
+  const std::vector<TiledDot> exact = dot_with_columns(of_a, B, op_b);
+  const Wide underflow = Wide{std::numeric_limits<T>::min()} * summation.within_tile * summation.tiles;
+  const auto over_bound = [&](std::int64_t j, Wide steps) {
+    const Wide bound =
+        std::numeric_limits<T>::epsilon() / 2 *
+        ((summation.within_tile + 1) * exact[j].of_terms + steps * exact[j].of_tiles + underflow);
+    return std::abs(computed[j].sum - exact[j].sum) / bound;
+  };
+  std::int64_t worst = 0;
+  for (std::int64_t j = 1; j < std::ssize(exact); ++j) {
+    if (over_bound(j, summation.tiles) > over_bound(worst, summation.tiles)) worst = j;
   }
-  return static_cast<double>(most);
+  // Over thousands of tiles, the worst case would hide a missing one.
+  const Column of_b = multiply(B, general, op_b, unit(C.size().cols, worst));
+  return static_cast<double>(
+      over_bound(worst, rounding_steps<T>(of_a, of_b, summation, exact[worst].of_tiles)));
 }
 
 /// A diagonal entry that is not positive ends the factorisation, so its scale does not matter.

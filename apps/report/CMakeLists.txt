@@ -47,6 +47,7 @@ add_library(orrery_report STATIC
   render/summary_json.cpp
   render/summary_text.cpp
   render/timeline_data.cpp
-  report_request.cpp)
+  report_request.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 orrery_warnings(orrery_report)
 target_link_libraries(orrery_report PUBLIC orrery_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

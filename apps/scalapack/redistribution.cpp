@@ -140,8 +140,8 @@ class Redistribution {
   MatrixView<T> hold(TileIndex tile) {
     Runtime& runtime = grid_.runtime();
     const auto& handle = tiles_(tile.row, tile.col);
-    return *held_.emplace_back(direction_ == Direction::into_tiles ? runtime.overwrite(handle)
-                                                                   : runtime.write(handle));
+    return *held_.emplace_back(direction_ == Direction::into_tiles ? runtime.overwrite(handle, {})
+                                                                   : runtime.write(handle, Runtime::Site{}));
   }
 
   Grid& grid_;

@@ -100,6 +100,9 @@ struct Datum {
   bool borrowed = false;
   /// Whether the borrowed memory can be the end of an asynchronous copy.
   bool home_is_pinned = false;
+  /// In a prediction the contents mean nothing, so the caller's memory, which may map a file, is never
+  /// written.
+  bool is_write_protected = false;
   /// Whether a wait brings the data back to the host.
   bool host_home = false;
   /// These two change only when a writer finishes, so the graph orders all access to them.

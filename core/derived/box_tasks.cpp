@@ -43,14 +43,14 @@ void copy_directly(const Cause& cause, Region from, Region to, const Box& box, R
   auto copy = [source = box.within(from.box), target = box.within(to.box), rest](const Binding* operands) {
     Datum& destination = datum_behind(operands[1]);
     Flaws flaws = rest == Rest::kept ? outside(flaws_of(destination), target) : Flaws{};
-    bool has_good_entries = true;
+    bool copies = !destination.is_write_protected;
     for (const Flaw& flaw : flaws_of(datum_behind(operands[0]))) {
       if (!flaw.box.meets(source)) continue;
-      has_good_entries &= !flaw.box.contains(source);
+      copies &= !flaw.box.contains(source);
       std::vector<Box> elsewhere;
       flaws.push_back({flaw.box.carve(source, elsewhere).within(source).placed_in(target), flaw.poison});
     }
-    if (has_good_entries)
+    if (copies)
       operands[0].layout->copy_box(operands[0], source.low, operands[1], target.low, source.extents());
     set_flaws(destination, std::move(flaws));
   };
@@ -100,7 +100,7 @@ void fill_with_identity(const Cause& cause, Region to, const Box& own, const det
     const Flaws flaws = flaws_of(destination);
     const auto poisons_own = [&](const Flaw& flaw) { return flaw.poison && flaw.box.meets(own); };
     if (flaws.empty() || std::ranges::any_of(flaws, poisons_own)) return;
-    write_identity(operands[0], flaws, *reducer);
+    if (!destination.is_write_protected) write_identity(operands[0], flaws, *reducer);
     set_flaws(destination, {});
   };
   route_copy(cause, "start of a reduction", std::move(fill),

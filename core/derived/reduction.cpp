@@ -41,6 +41,7 @@ void Reduction::merge(Router& router, const Accumulators& accumulators) const {
 
 void Reduction::combine(Router& router, Datum& from, Datum& into) const {
   auto work = [reducer = reducer_, &into](const detail::Binding* operands) {
+    if (into.is_write_protected) return;
     if (!into.written) reducer->set_identity(operands[1]);
     reducer->combine(operands[0], operands[1]);
   };

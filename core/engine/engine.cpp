@@ -39,13 +39,6 @@ std::vector<Hardware> hardware_of(const EngineParts& parts,
   return hardware;
 }
 
-void clear(Node& node) {
-  if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr) {
-    node.kernel->destroy_arguments(node.arguments());
-  }
-  if (node.model) node.model.reset();
-}
-
 }  // namespace
 
 Engine::Engine(EngineParts parts)
@@ -179,6 +172,16 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
     if (released == &node ? node.has_callbacks : released->priority != 0) kept = nullptr;
   }
   dispatch(ready, worker, finished, kept);
+}
+
+void Engine::clear(Node& node) {
+  if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr)
+    node.kernel->destroy_arguments(node.arguments());
+  if (node.model) node.model.reset();
+  if (node.kernel == nullptr || node.kernel->argument_bytes < Window::bytes_for_a_node) return;
+  // Otherwise every node of the pool would come to keep this much.
+  node.argument_storage.shrink();
+  waits_.remove_garbage(node.kernel->argument_bytes);
 }
 
 void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {

@@ -113,6 +113,8 @@ class Engine final : public Dispatcher {
   std::uint64_t submitted() const override { return graph_.submitted(); }
 
   WorkerContext worker_context();
+  /// Destroys what a finished task has kept.
+  void clear(Node& node);
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);

@@ -1,5 +1,6 @@
 #include "engine/handles.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -75,7 +76,10 @@ std::size_t count_as_garbage(Datum& datum) {
   if (order.newest_user == order.newest_discard || is_scratch || datum.is_in_callers_memory() ||
       (datum.extension && datum.extension->is_copy()))
     return 0;
-  const std::size_t bytes = datum.layout->declared_bytes();
+  std::size_t bytes = datum.layout->declared_bytes();
+  // The tasks that set its size may not have run yet.
+  if (!datum.layout->variable_shape().empty())
+    bytes = std::max(bytes, datum.engine->coherence().usual_resize());
   datum.engine->waits().add_garbage(bytes);
   return bytes;
 }

@@ -63,6 +63,8 @@ Submission::~Submission() {
 NodeRef Submission::add(const detail::Task& task, Places places) {
   Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
   task.kernel->move_arguments(task.arguments, node.arguments());
+  if (task.kernel->argument_bytes >= Window::bytes_for_a_node)
+    engine_.waits_.add_garbage(task.kernel->argument_bytes);
   node.kernel = task.kernel;
   node.action = nullptr;
   node.places = places;

@@ -30,6 +30,7 @@ void Coherence::enrol(Datum& datum) {
   if (!datum.is_in_callers_memory()) return;
   std::byte* home = datum.layout->packed_home();
   datum.host = home;
+  datum.is_write_protected = host_.is_predicted();
   datum.home_is_pinned = home != nullptr && host_.pin(home, datum.bytes);
   datum.host_home = datum.written = true;
   datum.only_on_host = true;

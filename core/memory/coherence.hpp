@@ -47,6 +47,8 @@ class Coherence {
   void set_aside(Datum& datum);
   /// See `Layout::reallocate`.
   std::byte* reallocate(Datum& datum);
+  /// The bytes that tasks have lately resized data to, or a guess until there are any.
+  std::size_t usual_resize() const { return usual_resize_.load(std::memory_order_relaxed); }
   HostMemory& host_memory() { return host_; }
 
   /// Between these two, data with a host home is written back as soon as it has no later writer.
@@ -185,6 +187,7 @@ class Coherence {
   int writing_back_ = 0;
   std::atomic<int> downloads_{0};
   std::atomic<std::uint64_t> epoch_{0};
+  std::atomic<std::size_t> usual_resize_{1 << 20};
   Statistics traffic_;
 
   /// Only under a limit.

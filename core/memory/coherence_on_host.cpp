@@ -79,6 +79,7 @@ void Coherence::provide_host_block(Datum& datum) {
 
 std::byte* Coherence::reallocate(Datum& datum) {
   const std::size_t bytes = datum.layout->bytes();
+  usual_resize_.store(std::max(bytes, usual_resize() / 2), std::memory_order_relaxed);
   if (bytes == datum.bytes) return datum.host;
   std::byte* block = host_.allocate(bytes);
   std::copy_n(datum.host.load(), std::min(bytes, datum.bytes), block);

@@ -28,6 +28,7 @@ class HostMemory {
   std::byte* allocate(std::size_t bytes);
   void free(std::byte* block, std::size_t bytes) { pool_.free(block, bytes); }
   void set_budget(std::size_t bytes) { pool_.set_budget(bytes); }
+  bool is_predicted() const { return is_predicted_; }
   std::size_t in_use() const { return pool_.in_use(); }
   std::size_t peak_in_use() const { return pool_.peak_in_use(); }
 

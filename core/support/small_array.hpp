@@ -28,6 +28,14 @@ class SmallArray {
     size_ = static_cast<std::uint32_t>(size);
   }
 
+  /// Empties it, and frees its heap storage.
+  void shrink() {
+    release();
+    data_ = inline_.data();
+    size_ = 0;
+    capacity_ = Inline;
+  }
+
   std::size_t size() const { return size_; }
   bool is_inline() const { return capacity_ == Inline; }
   T* begin() const { return data_; }

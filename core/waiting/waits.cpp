@@ -1,8 +1,10 @@
 #include "waiting/waits.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -47,11 +49,14 @@ void Waits::make_room() {
   const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
       &threads_awaiting_room_};
   if (count_ended_) return wait_unless_still(has_drained);
-  // A kernel that has started this thread may be waiting for it, and so keeps the engine active in vain.
-  const bool may_hold_up_kernel = ThreadDriver::is_descendant();
+  // A kernel may be waiting for this thread, and so keep the engine active in vain.
+  const double patience = patience_with_kernels();
+  auto may_hold_up_kernel = [&, timer = StallTimer{}]() mutable {
+    return timer.observe(graph_.recycled(), !is_active(), context_.now()) >= patience;
+  };
   while (!has_drained()) {
     // Data may come to be held meanwhile.
-    const auto should_look = [&] { return has_drained() || may_hold_up_kernel || may_await_program(); };
+    const auto should_look = [&] { return has_drained() || may_hold_up_kernel() || may_await_program(); };
     until(std::cref(should_look), {.call = waiting_for_room, .may_be_circular = false});
     // With transfers pending, a late rank is the likelier cause, and is no reason to grow.
     const ProgressHook* progress_hook = context_.progress_context.progress_hook();
@@ -59,11 +64,28 @@ void Waits::make_room() {
     const std::uint64_t before = graph_.recycled();
     if (context_.progress_context.wait(has_drained, seconds)) return;
     const bool is_still = !is_active() && (progress_hook == nullptr || !progress_hook->moving());
-    if (graph_.recycled() == before && (is_still || may_hold_up_kernel)) {
+    if (graph_.recycled() == before && (is_still || may_hold_up_kernel())) {
       window_.grow();
       return;
     }
   }
+}
+
+double Waits::patience_with_kernels() const {
+  if (ThreadDriver::is_descendant()) return 0;
+  // Any other thread but the main one may belong to a pool that kernels use.
+  const bool is_real = dynamic_cast<ThreadDriver*>(&context_.progress_context.driver()) != nullptr;
+  return is_real && gettid() != getpid() ? 2 * static_cast<double>(window_.growth()) : HUGE_VAL;
+}
+
+void Waits::pause_until_next_wait() {
+  context_.scheduler.pause();
+  is_paused_for_exit_ = true;
+}
+
+void Waits::end_pause_for_exit() {
+  if (is_paused_for_exit_.load(std::memory_order_relaxed) && is_paused_for_exit_.exchange(false))
+    context_.scheduler.end_pause();
 }
 
 void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
@@ -77,6 +99,7 @@ void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
   std::optional<TracedWait> traced;
   if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
   for (;;) {
+    end_pause_for_exit();
     const std::uint64_t before = count_ended_() + graph_.recycled();
     if (context_.progress_context.wait(has_drained, patience)) return;
     if (count_ended_() + graph_.recycled() == before) return window_.grow();
@@ -119,6 +142,7 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   ORRERY_ASSERT(!NonBlockingScope::covers(context_.dispatcher) && !Deferral::is_in_force() &&
                 !submission_lock_.is_held_by_caller());
   ProgressContext& progress_context = context_.progress_context;
+  end_pause_for_exit();
   std::optional<TracedWait> traced;
   if (context_.recorder != nullptr && !done()) traced.emplace(*context_.recorder, wait.call);
   if (progress_context.wait(done, ProgressContext::watchdog_period)) return true;
@@ -129,6 +153,7 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   const std::unique_ptr<ProgressHook, decltype([](ProgressHook* watched) { watched->look_away(); })> watching{
       progress_hook};
   do {
+    end_pause_for_exit();
     const ProgressSnapshot now = progress_snapshot(false);
     const bool is_moving = progress_hook != nullptr && progress_hook->moving();
     const double still =

@@ -74,6 +74,9 @@ class Waits {
   ProgressSnapshot progress_snapshot(bool explained) const;
   /// From now on, nothing that awaits a release, an event or a resume counts as able to go on.
   void note_end_of_program() { program_has_ended_ = true; }
+  /// Workers start no task until some thread waits, or calls `end_pause_for_exit`.
+  void pause_until_next_wait();
+  void end_pause_for_exit();
   std::ptrdiff_t busy_workers() const;
 
   /// Throws UsageError inside a task or a callback.
@@ -88,6 +91,8 @@ class Waits {
 
  private:
   void make_room();
+  /// For how many seconds the calling thread waits for room while a kernel runs and no task ends.
+  double patience_with_kernels() const;
   void wait_unless_still(const std::function<bool()>& has_drained);
   /// Whether at most that many nodes are unfinished. If not, the progress context is notified once that may
   /// have changed.
@@ -110,6 +115,7 @@ class Waits {
   std::atomic<int> threads_awaiting_room_{0};
   Waiters waiters_;
   std::atomic<bool> program_has_ended_{false};
+  std::atomic<bool> is_paused_for_exit_{false};
   /// The smallest count of recycled nodes that some waiter needs.
   alignas(cache_line) std::atomic<std::uint64_t> wake_at_{never};
 };

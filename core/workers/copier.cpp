@@ -93,7 +93,8 @@ bool Copier::finish(std::deque<Copy>& copies) {
       record(copy, end);
     }
     if (copy.staging != nullptr) {
-      if (is_download && !fault) copy.datum->layout->unpack_home(copy.staging);
+      if (is_download && !fault && !copy.datum->is_write_protected)
+        copy.datum->layout->unpack_home(copy.staging);
       context_.coherence.host_memory().free(copy.staging, copy.datum->bytes);
     }
     is_download ? finish_download(*copy.datum, true)

@@ -7,6 +7,7 @@
 namespace orrery::mpi {
 
 void DirectoryEntry::on_drop(core::Submission& submission, core::Datum& datum) {
+  if (before_drop) before_drop(submission, datum);
   bounds->cache.forget(datum);
   if (!datum.borrowed) return drop_copy(submission, datum, {});
   // Its last contents must still reach the program's memory.

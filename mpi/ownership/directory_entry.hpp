@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -69,6 +70,10 @@ struct DirectoryEntry : core::Extension {
   bool keeps_copy = false;
   /// Between the two halves of an exchange: the contents must stay for the task, even if the copy is evicted.
   bool awaits_task = false;
+  /// The rank whose memory the data was borrowed from, if no other rank has lent any.
+  std::optional<int> lender;
+  /// While another rank than the lender owns the data: adds the transfer that returns it.
+  std::function<void(core::Submission&, core::Datum&)> before_drop;
   /// Made on first use.
   std::map<int, Peer> peers;
   std::shared_ptr<CopyBounds> bounds;

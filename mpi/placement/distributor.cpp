@@ -43,6 +43,11 @@ Distributor::Distributor(core::Engine& engine, ProgressEngine& progress_engine,
       bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.bytes}, RemoteCache{cache_limit, ranks_})},
       lone_writes_{rank_, ranks_, is_quiet} {}
 
+Distributor::~Distributor() {
+  const core::Submission lock{engine_};
+  for (const auto& [id, datum] : away_from_lender_) directory_entry_of(*datum)->before_drop = nullptr;
+}
+
 std::unique_ptr<DirectoryEntry> Distributor::make_directory_entry(HandleId id, int owner,
                                                                   std::size_t bytes) const {
   return std::make_unique<DirectoryEntry>(id, rank_, owner, bytes, bounds_);
@@ -225,6 +230,28 @@ void Distributor::discard(const Cause& cause, Datum& datum) const {
 void Distributor::migrate(Datum& datum, int owner, std::source_location site) {
   core::Submission submission{engine_};
   move(begin_call(submission, "migrate", site, owner, std::array{Access{&datum, Mode::read}}), datum, owner);
+
+  DirectoryEntry& entry = *directory_entry_of(datum);
+  if (entry.lender.value_or(owner) == owner) {
+    entry.before_drop = nullptr;
+    away_from_lender_.erase(entry.id);
+    return;
+  }
+  away_from_lender_[entry.id] = &datum;
+  entry.before_drop = [this](core::Submission& last, Datum& dropped) {
+    return_to_lender(last, dropped);
+    away_from_lender_.erase(directory_entry_of(dropped)->id);
+  };
+}
+
+void Distributor::return_lent_data() {
+  core::Submission submission{engine_};
+  for (const auto& [id, datum] : away_from_lender_) return_to_lender(submission, *datum);
+}
+
+void Distributor::return_to_lender(core::Submission& submission, Datum& datum) {
+  if (const std::optional<int> lender = directory_entry_of(datum)->lender)
+    bring({submission, "return of borrowed data", datum.name.made_at, 0, 0}, datum, *lender, true);
 }
 
 void Distributor::move(const Cause& cause, Datum& datum, int owner) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -28,6 +29,10 @@ class Distributor {
   Distributor(core::Engine& engine, ProgressEngine& progress_engine, const Transport::Position& position,
               RemoteCache::Limit cache_limit, bool is_quiet);
 
+  Distributor(const Distributor&) = delete;
+  Distributor& operator=(const Distributor&) = delete;
+  ~Distributor();
+
   std::unique_ptr<DirectoryEntry> make_directory_entry(HandleId id, int owner, std::size_t bytes) const;
 
   /// A task runs on the rank that it names; else on the owner of the first distributed data that it writes;
@@ -46,6 +51,8 @@ class Distributor {
   void fetch(core::Datum& datum, int rank, std::source_location site);
   void drop_copies(core::Datum& datum, std::source_location site);
   void migrate(core::Datum& datum, int owner, std::source_location site);
+  /// Before a wait: sends borrowed data that has migrated back to the memory that it was borrowed from.
+  void return_lent_data();
 
   /// A task that the front end submits by itself, on `rank` alone, between `begin` and `end`. Ranks may skip
   /// it, or know only the operands that they supply.
@@ -96,6 +103,7 @@ class Distributor {
   void bring_inputs(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void publish_results(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void move(const Cause& cause, core::Datum& datum, int owner);
+  void return_to_lender(core::Submission& submission, core::Datum& datum);
   void make_room(const Cause& cause, std::span<const core::Access> accesses, int runner);
   void evict(const Cause& cause, RemoteCache::Pair pair, core::Datum& datum) const;
   /// The ranks that `rank` stands for.
@@ -119,6 +127,8 @@ class Distributor {
   int host_;
   Placer placer_;
   std::shared_ptr<CopyBounds> bounds_;
+  /// Borrowed data that its lender no longer owns. Guarded by the submission lock.
+  std::map<HandleId, core::Datum*> away_from_lender_;
   TagOrder tag_order_;
   int skipping_ = 0;
   CallLog calls_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <utility>
 
 #include "support/messages.hpp"
@@ -24,7 +25,6 @@ using core::Step;
 ProgressEngine::ProgressEngine(Transport& transport, core::ProgressContext& progress_context)
     : transport_{transport},
       progress_context_{progress_context},
-      needs_caller_{transport.needs_caller()},
       shared_{transport},
       broadcast_tree_{transport},
       collectives_{transport},
@@ -33,9 +33,13 @@ ProgressEngine::ProgressEngine(Transport& transport, core::ProgressContext& prog
                          {[this](bool with_explanation) { return status(with_explanation); },
                           [this](Failure failure) { on_deadlock(std::move(failure)); }}} {
   progress_context.set_progress_hook(this);
-  if (!needs_caller_)
-    progress_context.driver().start(
-        {.pollable = &helper_, .event_count = &helper_event_count_, .helper = true});
+}
+
+void ProgressEngine::start_helper() {
+  if (transport_.needs_caller()) return;
+  progress_context_.driver().start(
+      {.pollable = &helper_, .event_count = &helper_event_count_, .helper = true});
+  needs_caller_ = false;
 }
 
 ProgressEngine::~ProgressEngine() {
@@ -188,20 +192,20 @@ void ProgressEngine::on_message(int peer, Reader message) {
   }
 }
 
-Collectives::Outcome ProgressEngine::meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
-                                          std::optional<double> patience) {
-  const std::scoped_lock lock{meeting_mutex_};
-  order([&] { collectives_.start(purpose, std::move(value), combine); });
+void ProgressEngine::begin_meeting(Purpose purpose, Bytes value, Collectives::Combine combine) {
+  order([this, purpose, value = std::move(value), combine = std::move(combine)]() mutable {
+    collectives_.start(purpose, std::move(value), std::move(combine));
+  });
+}
+
+std::optional<Collectives::Outcome> ProgressEngine::await_meeting(double seconds) {
   const auto has_met = [this] { return has_outcome_.load(); };
   // With a device, a step would change the current one of the program's thread.
   if (!shared_.device) progress_context_.driver().stand_in(helper_, has_met);
   double waited = 0;
   for (; !progress_context_.wait(has_met, core::ProgressContext::watchdog_period); watchdog_tick()) {
     waited += core::ProgressContext::watchdog_period;
-    if (!patience || waited < *patience) continue;
-    transport_.abort(
-        fmt::format("rank {} is {} because of an exception, and the others go on: ending the job",
-                    transport_.position().rank, describe(purpose)));
+    if (waited >= seconds) return std::nullopt;
   }
   if (waited != 0) look_away();
   has_outcome_ = false;
@@ -209,7 +213,10 @@ Collectives::Outcome ProgressEngine::meet(Purpose purpose, Bytes value, const Co
 }
 
 Bytes ProgressEngine::all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine) {
-  Collectives::Outcome outcome = meet(purpose, std::move(value), combine, std::nullopt);
+  std::unique_lock lock{meeting_mutex_};
+  begin_meeting(purpose, std::move(value), combine);
+  Collectives::Outcome outcome = await_meeting(HUGE_VAL).value_or(Collectives::Outcome{});
+  lock.unlock();
   if (outcome.disagreement.empty()) return std::move(outcome.value);
   // Ranks come out of a deadlock in different places.
   if (const core::FailurePtr failure = deadlock()) throw TaskError{*failure};
@@ -255,8 +262,23 @@ std::string ProgressEngine::collect_stray_rts_messages() {
   return stray;
 }
 
+bool ProgressEngine::meet_to_leave(double seconds) {
+  const std::scoped_lock lock{meeting_mutex_};
+  while (leaving_ != Leaving::met) {
+    if (std::exchange(leaving_, Leaving::meeting) == Leaving::not_yet)
+      begin_meeting(Purpose::leave, {}, [](Bytes&, auto) {});
+    const auto outcome = await_meeting(seconds);
+    if (!outcome) return false;
+    leaving_ = outcome->disagreement.empty() ? Leaving::met : Leaving::not_yet;
+  }
+  return true;
+}
+
 std::string ProgressEngine::leave(std::optional<double> patience) {
-  while (!meet(Purpose::leave, {}, [](Bytes&, auto) {}, patience).disagreement.empty()) {
+  if (!meet_to_leave(patience.value_or(HUGE_VAL))) {
+    transport_.abort(
+        fmt::format("rank {} is {} because of an exception, and the others go on: ending the job",
+                    transport_.position().rank, describe(Purpose::leave)));
   }
   // A message that is left behind could turn up on a later communicator.
   exclusively([this] { deadlock_detector_.close(); });

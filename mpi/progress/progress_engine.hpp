@@ -19,9 +19,12 @@ namespace orrery::mpi {
 /// only leave commands. It makes no transport call while nothing is pending. Any thread may call it.
 class ProgressEngine final : public core::ProgressHook {
  public:
-  /// Becomes the progress context's hook, and starts a helper on its driver. Destroying it stops that driver.
+  /// Becomes the progress context's hook. Destroying it stops that context's driver.
   ProgressEngine(Transport& transport, core::ProgressContext& progress_context);
   ~ProgressEngine() override;
+  /// Starts a helper on the driver, if the transport allows one. Until then, only waiting threads make
+  /// progress. Throws SettingError if the thread cannot start.
+  void start_helper();
   struct Options {
     /// Of bytes that may be sent to one rank ahead of its need.
     std::uint64_t credit;
@@ -77,6 +80,9 @@ class ProgressEngine final : public core::ProgressHook {
   /// Returns once every rank is leaving, or ends the job after `patience` seconds. Describes one of the
   /// RTS messages that this rank has never taken, if there are any.
   std::string leave(std::optional<double> patience);
+  /// Begins `leave`, and returns whether every rank is leaving within that many seconds. Any one thread may
+  /// then call `leave` to go on.
+  bool meet_to_leave(double seconds);
 
  private:
   /// Passes each stage of a node on to one half of the protocol.
@@ -136,14 +142,16 @@ class ProgressEngine final : public core::ProgressHook {
   Status status(bool with_explanation) const;
   std::string explanation(const core::ProgressSnapshot& progress_snapshot) const;
   void on_deadlock(Failure failure);
-  Collectives::Outcome meet(Purpose purpose, Bytes value, const Collectives::Combine& combine,
-                            std::optional<double> patience);
+  // Under the meeting mutex.
+  void begin_meeting(Purpose purpose, Bytes value, Collectives::Combine combine);
+  /// Empty if the meeting is still open after that many seconds.
+  std::optional<Collectives::Outcome> await_meeting(double seconds);
 
   core::EventCount helper_event_count_;
   Helper helper_{*this};
   Transport& transport_;
   core::ProgressContext& progress_context_;
-  bool needs_caller_;
+  std::atomic<bool> needs_caller_{true};
 
   core::SpinLock commands_lock_;
   std::vector<Command> commands_;
@@ -167,6 +175,7 @@ class ProgressEngine final : public core::ProgressHook {
   Relay<Inbox> receive_{*this, inbox_};
 
   std::mutex meeting_mutex_;
+  enum class Leaving : std::uint8_t { not_yet, meeting, met } leaving_ = Leaving::not_yet;
   std::atomic<bool> has_outcome_{false};
   Collectives::Outcome published_;
 };

@@ -229,7 +229,7 @@ void Inbox::unpack_and_end(Node& node) {
   if (const auto& packed = incoming.packed) {
     if (const WireForm* form = form_of(node)) {
       form->unpack(datum_of(node), *packed);
-    } else if (!packed->empty()) {
+    } else if (!packed->empty() && !datum_of(node).is_write_protected) {
       datum_of(node).layout->unpack_home(packed->data());
     }
   }

@@ -173,7 +173,15 @@ void on_finalise(void (*action)()) {
 }
 
 void close_transports() {
-  while (MpiTransport* transport = latest_transport()) transport->close_for_finalise();
+  MpiProcess& process = this_process();
+  for (;;) {
+    std::unique_lock lock{process.transports_mutex};
+    if (process.transports.empty()) return;
+    MpiTransport* latest = process.transports.back();
+    const bool closes_itself = latest->is_detached();
+    lock.unlock();
+    closes_itself ? std::this_thread::sleep_for(std::chrono::milliseconds{1}) : latest->close_for_finalise();
+  }
 }
 
 /// A runtime that is open at exit may belong to a static that has yet to be destroyed, so MPI stays until all

@@ -62,8 +62,8 @@ void MpiTransport::connect(MPI_Comm ranks) {
 
 MpiTransport::~MpiTransport() {
   if (is_child_of_rank()) return;
-  withdraw(*this);
   if (!is_finalised()) MPI_Comm_free(&ranks_);
+  withdraw(*this);
 }
 
 void MpiTransport::open() {
@@ -75,6 +75,12 @@ void MpiTransport::open() {
 void MpiTransport::close() {
   is_closed_ = true;
   withdraw(*this);
+}
+
+bool MpiTransport::detach() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return is_detached_ = level == MPI_THREAD_MULTIPLE;
 }
 
 void MpiTransport::close_for_finalise() {

@@ -36,6 +36,8 @@ class MpiTransport final : public Transport {
   void open() override;
   void close() override;
   bool is_open() const override { return !is_closed_; }
+  bool detach() override;
+  bool is_detached() const { return is_detached_; }
   /// Lets the runtime leave the other ranks first.
   void close_for_finalise();
 
@@ -80,6 +82,7 @@ class MpiTransport final : public Transport {
   MPI_Comm ranks_ = MPI_COMM_NULL;
   bool spans_job_;
   std::atomic<bool> is_closed_{false};
+  std::atomic<bool> is_detached_{false};
   std::size_t chunk_bytes_ = largest_chunk;
   Position position_;
   bool needs_caller_ = false;

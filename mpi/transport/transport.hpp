@@ -50,6 +50,11 @@ class Transport {
   /// still use the transport. Set it before any other thread does.
   void before_shutdown(std::function<void()> action) { before_shutdown_ = std::move(action); }
 
+  /// Asks to leave the transport to a background thread that will soon destroy it, while the program goes on
+  /// and may use the network itself. If that is safe, it returns true, and a shutdown of the network then
+  /// waits for the destruction.
+  virtual bool detach() { return false; }
+
   /// Whether a payload may lie in the memory of such an accelerator.
   virtual bool reaches(DeviceKind kind) const = 0;
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <latch>
 #include <thread>
 
 #include "support/codelets.hpp"
@@ -39,6 +40,27 @@ TEST(NestedSubmission, AKernelsOwnThreadsMaySubmitPastAFullWindow) {
     runtime.submit(task("fork", [&](auto) { std::thread{submit_all}.join(); }, InOut{sum}));
     runtime.wait();
     EXPECT_EQ(runtime.get(sum), 50);
+  });
+}
+
+TEST(NestedSubmission, APoolThatAKernelAwaitsMaySubmitPastAFullWindow) {
+  run_world({.threads = true, .settings = {.window = 8}}, [](Runtime& runtime) {
+    const auto one = number(runtime, 1);
+    const auto sum = number(runtime, 0);
+    std::latch asked{1};
+    std::thread pool{[&] {
+      asked.wait();
+      for (int i = 0; i < 10; ++i) runtime.submit(add(one, sum));
+    }};
+    runtime.submit(task(
+        "delegate",
+        [&](auto) {
+          asked.count_down();
+          pool.join();
+        },
+        InOut{sum}));
+    runtime.wait();
+    EXPECT_EQ(runtime.get(sum), 10);
   });
 }
 

@@ -38,6 +38,35 @@ TEST(Garbage, OfDroppedHandlesIsBounded) {
   });
 }
 
+TEST(Garbage, OfVariableSizedHandlesIsBounded) {
+  simulate({two_workers}, [](Runtime& runtime, const Timer&) {
+    using Frame = Variable<Numbers>;
+    constexpr Codelet<In<Frame>, InOut<Number>> use{.cpu = [](auto frame, auto sum) { *sum += frame[0]; },
+                                                    .flops = [](auto...) { return 50e9; }};
+    const auto sum = number(runtime, 0);
+    for (int i = 0; i < frames; ++i) {
+      const auto frame = runtime.create<Frame>();
+      runtime.submit(task("load", [](auto data) { data.resize({frame_entries})[0] = 1; }, Resize{frame}));
+      runtime.submit(use(frame, sum));
+    }
+    EXPECT_EQ(runtime.get(sum), frames);
+    EXPECT_LT(runtime.statistics().peak_host_bytes, 70 * frame_bytes);
+  });
+}
+
+TEST(Garbage, IncludesLargeValues) {
+  simulate({two_workers}, [](Runtime& runtime, const Timer&) {
+    const auto order = number(runtime, 0);
+    int finished = 0;
+    for (int i = 0; i < frames; ++i) {
+      runtime.submit(task(
+          "use", [&](auto, const auto&) { ++finished; }, InOut{order}, std::array<int, frame_entries>{}));
+      ASSERT_LT(i - finished, 67);
+    }
+    runtime.wait();
+  });
+}
+
 TEST(Garbage, OfDiscardedHandlesIsBounded) {
   simulate({two_workers}, [](Runtime& runtime, const Timer&) {
     const auto sum = number(runtime, 0);

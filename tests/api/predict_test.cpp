@@ -141,6 +141,19 @@ TEST_F(Predict, PassesOnWhatTheProgramThrows) {
   EXPECT_THROW(predicted(3, [](Runtime&) { throw std::out_of_range{"mine"}; }), std::out_of_range);
 }
 
+TEST_F(Predict, NeverWritesBorrowedMemory) {
+  std::vector<int> lent(100, 7);
+  predicted(1, [&](Runtime& runtime) {
+    const auto whole = runtime.borrow(std::span{lent});
+    const auto parts = whole.split(4);
+    runtime.submit(task("write", [](auto) {}, Out{parts[0]}));
+    runtime.wait();
+    runtime.discard(whole);
+    runtime.submit(task("reduce", [](auto) {}, Reduce<Vector<int>, Sum>{whole}));
+  });
+  EXPECT_THAT(lent, ::testing::Each(7));
+}
+
 TEST_F(Predict, IsASettingForAProgramOfOneProcess) {
   const auto file = home.path() / "machine.json";
   std::ofstream{file} << R"({"cores": 2, "cpu": {"gflops": 0.001}})";

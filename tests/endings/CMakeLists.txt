@@ -35,10 +35,11 @@ function(starpu_ending name status message)
 endfunction()
 
 foreach(name global static never_destroyed all_exit all_exit_unfinished finalise_first own_mpi_and_global fork
-    fork_with_global one_works_on)
+    fork_with_global one_works_on one_keeps_its_runtime one_keeps_its_runtime_then_another)
   cxx_ending(${name} 0 "")
 endforeach()
-foreach(name all_fail all_fail_with_global fail_during fail_in_kernel fail_in_kernel_static fail_in_thread)
+foreach(name all_fail all_fail_with_global fail_during fail_in_kernel fail_in_kernel_static fail_in_thread
+    fail_past_destructor)
   cxx_ending(${name} 3 "")
 endforeach()
 foreach(name return_before return_between)
@@ -53,6 +54,7 @@ endforeach()
 cxx_ending(exit_in_kernel 1 "rank 1 has ended inside a task")
 cxx_ending(finalise_before 1 "ending the job.*rank 0 is starting a runtime" env ORRERY_STALL_ABORT=2)
 ending(alone_fail_in_kernel 3 "" $<TARGET_FILE:endings> alone_fail_in_kernel)
+ending(alone_fail_beside_kernels 3 "" $<TARGET_FILE:endings> alone_fail_beside_kernels)
 ending(alone_exit_paused 1 "the program has exited.*paused" $<TARGET_FILE:endings> alone_exit_paused)
 
 ending(after_dlclose 0 "" ${two_ranks} $<TARGET_FILE:plugin_host> $<TARGET_FILE:ending_plugin>)

@@ -120,6 +120,19 @@ int exit_with_transfers_pending(Runtime& rt) {
   std::exit(0);
 }
 
+/// `exit` destroys the array, which has pages of its own, but not the runtime.
+int fail_beside_kernels() {
+  static std::vector<int> field(1 << 23);
+  static const std::shared_ptr<void> slow_destructor{nullptr, [](void*) {
+                                                       std::vector<int>{}.swap(field);
+                                                       std::this_thread::sleep_for(200ms);
+                                                     }};
+  Runtime rt{one_core};
+  const auto x = rt.borrow(std::span{field});
+  for (int step = 0; step < 1000; ++step) rt.submit(fill(x, step));
+  std::exit(own_failure);
+}
+
 int finalise_first(Runtime& rt) {
   const int result = work(rt);
   rt.wait();
@@ -161,6 +174,17 @@ const std::map<std::string_view, std::function<int()>> endings{
        if (Runtime{mpi::world(), one_core}.rank() == 0) std::this_thread::sleep_for(10s);
        return 0;
      }},
+    {"one_keeps_its_runtime",
+     [] {
+       if (const Runtime rt{mpi::world(), one_core}; rt.rank() == 0) std::this_thread::sleep_for(10s);
+       return 0;
+     }},
+    {"one_keeps_its_runtime_then_another",
+     [] {
+       if (const Runtime rt{mpi::world(), one_core}; rt.rank() == 0) std::this_thread::sleep_for(10s);
+       const int result = work_in_new_runtime();
+       return MPI_Finalize() + result;
+     }},
     // One rank leaves the others.
     {"return_before", [] { return before_a_runtime(0); }},
     {"fail_before", [] { return before_a_runtime(own_failure); }},
@@ -176,6 +200,7 @@ const std::map<std::string_view, std::function<int()>> endings{
        return fail_beside_barrier(rank);
      }},
     {"fail_with_global", [] { return fail_beside_barrier(in_global().rank()); }},
+    {"fail_past_destructor", on_stack(+[](Runtime& rt) { return fail_beside_barrier(rt.rank()); })},
     {"exit_in_kernel", on_stack(exit_in_kernel, 0)},
     {"fail_in_kernel", on_stack(exit_in_kernel, own_failure)},
     {"fail_in_kernel_static", [] { return exit_in_kernel(in_static(), own_failure); }},
@@ -189,6 +214,7 @@ const std::map<std::string_view, std::function<int()>> endings{
     // One process, with no MPI.
     {"alone_fail_in_kernel",
      [] { return exit_in_kernel(*(global = std::make_unique<Runtime>(one_core)), own_failure); }},
+    {"alone_fail_beside_kernels", fail_beside_kernels},
     {"alone_exit_paused", []() -> int {
        global = std::make_unique<Runtime>(one_core);
        const auto pause = global->pause();

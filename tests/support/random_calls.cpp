@@ -48,7 +48,7 @@ void Calls::add_whole() {
   whole.is_borrowed = one_in(2);
   if (whole.is_borrowed) {
     Fill::run(good_salt(), whole.expected.view);
-    placement.only_owner_lends = one_in(2);
+    whole.has_one_lender = placement.only_owner_lends = one_in(2);
     whole.is_at_home = placement.owner.value_or(runtime_.rank()) == runtime_.rank();
     const std::int64_t gap = one_in(2) ? 3 : 0;
     if (whole.is_at_home || !placement.only_owner_lends) whole.lent.emplace(shape.rows, shape.cols, gap);
@@ -228,7 +228,8 @@ void Calls::move(const Item& item) {
     case 1: return runtime_.fetch(item.handle, rank);
     default:
       runtime_.migrate(item.handle, rank);
-      if (item.split == 0 && item.has_owner) item.whole->is_at_home = rank == runtime_.rank();
+      if (item.split == 0 && item.has_owner && !item.whole->has_one_lender)
+        item.whole->is_at_home = rank == runtime_.rank();
   }
 }
 

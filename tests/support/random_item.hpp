@@ -35,6 +35,7 @@ struct Whole {
   bool spans_ranks = false;
   /// Dropping it is collective, and brings this rank's `lent` memory up to date if it `is_at_home`.
   bool is_borrowed = false;
+  bool has_one_lender = false;
   std::optional<Values> lent;
   bool is_at_home = true;
 

@@ -88,7 +88,8 @@ std::vector<std::uint64_t> seeds(int usual_count) {
     const char* text = std::getenv(name);
     return text != nullptr ? std::stoull(text) : usual;
   };
-  std::vector<std::uint64_t> all(setting("TEST_SEEDS", usual_count));
+  const std::uint64_t share = (usual_count - 1) / setting("TEST_SEED_DIVISOR", 1) + 1;
+  std::vector<std::uint64_t> all(setting("TEST_SEEDS", share));
   std::iota(all.begin(), all.end(), setting("TEST_FIRST_SEED", 1));
   return all;
 }

@@ -35,7 +35,8 @@ struct World {
 /// Runs the program on every rank, and rethrows the first exception that escapes.
 void run_world(const World& world, const std::function<void(Runtime&)>& program);
 
-/// 1, 2, ... TEST_SEEDS sets how many, and TEST_FIRST_SEED the first.
+/// 1, 2, ... TEST_SEEDS sets how many, and TEST_FIRST_SEED the first. TEST_SEED_DIVISOR divides the usual
+/// count.
 std::vector<std::uint64_t> seeds(int usual_count);
 /// Calls `check` with those seeds, and stops at the first that fails a test.
 void for_each_seed(int usual_count, const std::function<void(std::uint64_t seed)>& check);

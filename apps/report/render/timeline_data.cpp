@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double nanoseconds(double microseconds) { return std::round(1000 * microseconds); }
+double in_nanoseconds(double microseconds) { return std::round(1000 * microseconds); }
 
 /// For each node, the task that ended last among those that it depends on, through other nodes too.
 std::vector<Index> last_inputs(const Recording& recording) {
@@ -56,11 +56,12 @@ constexpr std::array column_names{"kind",  "start", "length",    "name",       "
 
 std::array<double, column_names.size()> row_of(const Bar& bar, const Node& node, double origin, Index input) {
   const auto row = [](auto... values) { return std::array{static_cast<double>(values)...}; };
-  return row(bar.kind, nanoseconds(bar.time.start - origin), nanoseconds(bar.time.length()), node.name,
-             node.source, node.failure, node.id, nanoseconds(bar.time.start - node.submitted),
-             nanoseconds(bar.time.start - node.ready), node.priority, node.width, node.flops, node.bytes,
-             node.peer, nanoseconds(node.predicted), node.calibrated,
-             node.runs() ? nanoseconds(node.time.length() - node.cost) : 0, input == absent ? -1.0 : input);
+  return row(bar.kind, in_nanoseconds(bar.time.start - origin), in_nanoseconds(bar.time.length()), node.name,
+             node.source, node.failure, node.id, in_nanoseconds(bar.time.start - node.submitted),
+             in_nanoseconds(bar.time.start - node.ready), node.priority, node.width, node.flops, node.bytes,
+             node.peer, in_nanoseconds(node.predicted), node.calibrated,
+             node.runs() ? in_nanoseconds(node.time.length() - node.cost) : 0,
+             input == absent ? -1.0 : input);
 }
 
 }  // namespace

@@ -191,6 +191,15 @@ TEST_F(CheckpointData, OfAnotherElementTypeIsRefusedThoughItHasTheSameSize) {
     EXPECT_EQ(restore(checkpoints, only("particle", Renamed{})), "particles");
   });
   EXPECT_EQ(detail::element_types<Letters>(), "char*");
+  struct EndsInInteger {
+    double x[64];
+    std::int64_t y;
+  };
+  struct EndsInReal {
+    double x[64];
+    double y;
+  };
+  EXPECT_NE(detail::element_types<Scalar<EndsInInteger>>(), detail::element_types<Scalar<EndsInReal>>());
   EXPECT_EQ((detail::element_types<Csr<float, int>>()), "csr of float32 by int32");
   EXPECT_EQ(detail::element_types<Variable<Vector<std::int16_t>>>(), "int16");
 }

@@ -4,6 +4,7 @@ orrery_test(cli_tests
     $<TARGET_OBJECTS:orrery_cli> $<TARGET_OBJECTS:orrery_cli_models>
   LINK orrery_checkpoint orrery_linalg orrery_report orrery_test_support
     PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(cli_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/cli)
 
 # This program only starts the command, so it can be copied to another host together with build/bin and build/lib.
 orrery_test(command_tests LABEL command

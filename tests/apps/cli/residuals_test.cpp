@@ -198,5 +198,27 @@ TYPED_TEST(Residual, ComesWithTheConditionNumberOfTheScaledMatrix) {
   });
 }
 
+TEST(ResidualOfALongSum, PassesItsRoundingAndFailsForOneMissingTile) {
+  constexpr std::int64_t terms = 1'000'000;
+  constexpr std::int64_t tile = 192;
+  for (const bool is_constant : {false, true}) {
+    testing::run_world({}, [&](Runtime& runtime) {
+      TiledMatrix<float> A{runtime, {terms, 1}, {tile, tile}, {1, 1}};
+      A.generate([&](std::int64_t i, std::int64_t j) {
+        return is_constant ? 0.3 : 0.5 + random_entry(Stream::a, i, j);
+      });
+      TiledMatrix<float> C{runtime, {1, 1}, {tile, tile}, {1, 1}};
+      linalg::gemm<float>(1, A, Op::transpose, A, Op::none, 0, C);
+      runtime.wait();
+      const auto residual = [&] { return product_residual(A, Op::transpose, A, Op::none, C); };
+      EXPECT_NO_THROW(require_small(residual()));
+      // With equal tiles, rounding alone may lose as much as a tile.
+      if (is_constant) return;
+      C.update_local(Tiles::all, [&](MatrixView<float> sum, auto, auto) { sum(0, 0) -= tile / 3.0F; });
+      EXPECT_THROW(require_small(residual()), NumericalError);
+    });
+  }
+}
+
 }  // namespace
 }  // namespace orrery::cli

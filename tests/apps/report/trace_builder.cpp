@@ -94,7 +94,7 @@ Recording TraceBuilder::read() const { return read_text(text()); }
 
 Analysis TraceBuilder::analyse(const std::optional<std::string>& span) const {
   const Recording recording = read();
-  return analyse(recording, choose_period(recording, span));
+  return report::analyse(recording, choose_period(recording, span));
 }
 
 Recording read_text(const std::string& text) {

@@ -19,9 +19,11 @@ MockFunction open_mock(const char* library, const char* name) {
 }
 
 /// Calls the function in 40 tasks, prints the sum of its results and what else a test expects, and exits.
-[[noreturn]] void report_on(const char* library, const char* name) {
-  const MockFunction function = open_mock(library, name);
+[[noreturn]] void report_on(const char* library, const char* name, bool opens_late = false) {
+  if (!opens_late) open_mock(library, name);
   Runtime rt{{.cpus = 4, .cuda = 0, .opencl = 0}};
+  rt.submit(task("earlier", [] {}));
+  const MockFunction function = open_mock(library, name);
   std::atomic<int> sum = 0;
   for (int call = 0; call < 40; ++call) rt.submit(task("call", [&] { sum += function(); }));
   rt.wait();
@@ -37,6 +39,11 @@ TEST(SerialOpenBlas, GivesEachWorkerItsOwnBuffer) {
 TEST(SerialOpenBlas, HasOneWorkerIfItsAllocatorIsOutOfReach) {
   EXPECT_EXIT(report_on(MOCK_BLAS_SYMBOLIC, "mock_routine"), testing::ExitedWithCode(0),
               "using 1 of 4 CPU workers: this serial OpenBLAS .*workers: 1, sum: 40,");
+}
+
+TEST(SerialOpenBlas, IsGuardedAlsoIfItIsLoadedAfterTheStart) {
+  EXPECT_EXIT(report_on(MOCK_BLAS, "mock_routine", true), testing::ExitedWithCode(0),
+              "^workers: 4, sum: 40,");
 }
 
 TEST(OtherBlas, HasOneThreadInKernelsAndItsOwnCountOutside) {

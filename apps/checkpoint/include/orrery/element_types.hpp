@@ -21,6 +21,15 @@ namespace orrery::detail {
 template <class T, bool FollowsPointers = false>
 std::string type_text();
 
+template <class T>
+std::string class_text() {
+#ifdef __cpp_rtti
+  return std::string{"class "} + typeid(T).name();
+#else
+  return "class of " + std::to_string(sizeof(T) * CHAR_BIT) + " bits";
+#endif
+}
+
 /// Initialises one member of an aggregate, and notes the member's type.
 template <bool FollowsPointers>
 struct MemberNoter {
@@ -50,6 +59,9 @@ void note_members(Noter noter, Noters... earlier) {
     note_members<T>(noter, earlier..., noter);
   } else {
     static_cast<void>(T{earlier...});
+    // The other members are unknown, so the name must stand for them.
+    if constexpr (requires { T{earlier..., noter}; })
+      noter.text->append("and more of " + class_text<T>() + ' ');
   }
 }
 
@@ -97,11 +109,7 @@ std::string type_text() {
     note_members<T>(MemberNoter<FollowsPointers>{&members});
     return members + "in " + bits + " bits}";
   } else {
-#ifdef __cpp_rtti
-    return std::string{"class "} + typeid(T).name();
-#else
-    return "class of " + bits + " bits";
-#endif
+    return class_text<T>();
   }
 }
 
