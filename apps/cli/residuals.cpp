@@ -210,9 +210,13 @@ double product_residual(const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& 
   const Summation summation{std::ssize(bx), op_a == Op::none ? A.tile_size().cols : A.tile_size().rows};
   const auto [row, residual] =
       worst_row<T>(cx, abx, summation, least_square<T> * std::ssize(bx) * total_squares(x));
-  if (residual <= largest_residual || !std::isfinite(residual)) return residual;
-  // A long sum that grows and then cancels has larger errors than its terms suggest.
-  return std::min(residual, largest_residual * over_rounding_bound(A, op_a, B, op_b, C, row, summation));
+  // A sum that grows and then cancels has larger errors than its terms suggest. In a sum over very many
+  // tiles, a whole tile may be smaller than the errors that the residual allows.
+  constexpr std::int64_t many_tiles = 256;
+  if (!std::isfinite(residual) || (residual <= largest_residual && summation.tiles < many_tiles))
+    return residual;
+  const double by_entries = largest_residual * over_rounding_bound(A, op_a, B, op_b, C, row, summation);
+  return by_entries > largest_residual ? std::max(residual, by_entries) : std::min(residual, by_entries);
 }
 
 template class CholeskyCheck<float>;

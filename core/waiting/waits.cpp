@@ -100,9 +100,14 @@ void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
   if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
   for (;;) {
     end_pause_for_exit();
-    const std::uint64_t before = count_ended_() + graph_.recycled();
+    const std::uint64_t ended = count_ended_();
+    const std::uint64_t recycled = graph_.recycled();
+    const std::uint64_t submitted = graph_.submitted();
     if (context_.progress_context.wait(has_drained, patience)) return;
-    if (count_ended_() + graph_.recycled() == before) return window_.grow();
+    // Tasks that submit their own successors go on ending, but free no room.
+    const std::uint64_t finished = std::max(count_ended_() - ended, graph_.recycled() - recycled);
+    const std::uint64_t added = graph_.submitted() - submitted;
+    if (finished <= added + std::min<std::uint64_t>(added, workers_.size())) return window_.grow();
   }
 }
 

@@ -44,7 +44,7 @@ class Waits {
   }
 
   /// For programs that count on submission never to block: a task may be waiting for anything that the
-  /// submitter holds, such as a mutex. The window then grows whenever it is full and no task ends for a
+  /// submitter holds, such as a mutex. The window then grows whenever it is full and does not drain for a
   /// while. Call it before any submission.
   void grow_window_when_still(std::function<std::uint64_t()> count_ended) {
     count_ended_ = std::move(count_ended);

@@ -62,10 +62,17 @@ void ProgressEngine::exclusively(const std::function<void()>& action) {
   action();
 }
 
-void ProgressEngine::wait_for_transfers(std::string_view call) {
+bool ProgressEngine::has_transfers(Transfers which) const {
+  if (shared_.unfinished_nodes == 0) return false;
+  // A node that has ended starts its successors, which leave commands, which a step then takes up.
+  return which == Transfers::all || !awaits_only_messages_ || shared_.engine->has_deferred_nodes() ||
+         has_commands_ || !awaits_only_messages_;
+}
+
+void ProgressEngine::wait_for_transfers(std::string_view call, Transfers which) {
   ++shared_.awaiting_threads;
   shared_.engine->waits().until(
-      [this] { return !has_transfers(); },
+      [this, which] { return !has_transfers(which); },
       {.call = call, .on_trouble = core::Waits::OnTrouble::end_job, .may_be_circular = false});
   --shared_.awaiting_threads;
 }
@@ -87,9 +94,13 @@ void ProgressEngine::step_with(void (DeadlockDetector::*action)()) {
 
 void ProgressEngine::end_step(std::unique_lock<StepLock>& lock) {
   const std::size_t ended = std::exchange(shared_.ended_nodes, 0);
+  const bool only_messages = shared_.open_nodes != 0 && shared_.open_nodes == inbox_.unmatched_messages();
+  const bool has_settled = only_messages && (ended != 0 || !awaits_only_messages_);
+  if (only_messages != awaits_only_messages_.load(std::memory_order_relaxed))
+    awaits_only_messages_ = only_messages;
   lock.unlock();
   const bool were_the_last = ended != 0 && shared_.unfinished_nodes.fetch_sub(ended) == ended;
-  if (were_the_last && shared_.awaiting_threads != 0) progress_context_.notify();
+  if ((were_the_last || has_settled) && shared_.awaiting_threads != 0) progress_context_.notify();
 }
 
 void ProgressEngine::watchdog_tick() { step_with(&DeadlockDetector::on_watchdog_tick); }
@@ -112,6 +123,7 @@ bool ProgressEngine::run_commands() {
       const std::scoped_lock lock{commands_lock_};
       running_.swap(commands_);
       is_open_ = true;  // First, so that `has_work` never drops in between.
+      if (awaits_only_messages_.load(std::memory_order_relaxed)) awaits_only_messages_ = false;
       has_commands_ = false;
     }
     for (const Command& command : running_) command();
@@ -157,7 +169,7 @@ bool ProgressEngine::progress() {
       [this](int peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
   deadlock_detector_.step();
   outbox_.detach_late_messages();
-  for (inbox_.cts(); run_commands(); inbox_.cts()) progressed = true;
+  for (inbox_.clear_to_send(); run_commands(); inbox_.clear_to_send()) progressed = true;
 
   // A collective ends only when the transport is quiet, since the program may then stop calling Orrery, or
   // call MPI itself.

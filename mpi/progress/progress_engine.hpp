@@ -52,9 +52,14 @@ class ProgressEngine final : public core::ProgressHook {
   /// For one new node each, whose arguments are a `Transfer`.
   core::Action& send() { return for_new_node(send_); }
   core::Action& receive() { return for_new_node(receive_); }
-  bool has_transfers() const { return shared_.unfinished_nodes != 0; }
+  enum class Transfers : std::uint8_t {
+    all,
+    /// All but the receives of messages that have not been sent, and whatever waits for those.
+    matched,
+  };
+  bool has_transfers(Transfers which = Transfers::all) const;
   /// Until all those nodes have finished. It involves no other rank.
-  void wait_for_transfers(std::string_view call);
+  void wait_for_transfers(std::string_view call, Transfers which);
 
   void count(Statistics& statistics) const;
   std::uint64_t bytes_sent_to(int peer) const { return outbox_.bytes_sent_to(peer); }
@@ -158,6 +163,8 @@ class ProgressEngine final : public core::ProgressHook {
   std::atomic<bool> has_commands_{false};
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_moving_{false};
+  /// All open nodes are receives of messages that have not been sent.
+  std::atomic<bool> awaits_only_messages_{false};
 
   /// Guards the transport and the rest of this block.
   StepLock step_lock_;

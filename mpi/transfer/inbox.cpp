@@ -69,8 +69,11 @@ void Inbox::on_ready(Node& node) {
 }
 
 void Inbox::match_tagged(Node& node, Rts rts) {
+  // The node takes the sender's key, although only one of the two may be a message.
+  const bool is_message = key_of(node).handle.is_message();
   const TransferKey key = node.arguments_as<Transfer>().key = rts.header.key;
-  if (Receipt* receipt = key.handle.is_message() ? node.arguments_as<MessageTransfer>().receipt : nullptr)
+  if (is_message != key.handle.is_message()) is_message ? --shared_.open_messages : ++shared_.open_messages;
+  if (Receipt* receipt = is_message ? node.arguments_as<MessageTransfer>().receipt : nullptr)
     *receipt = {key.peer, key.handle.index, rts.header.bytes};
   Incoming& incoming = incoming_[key];
   incoming.node = &node;
@@ -115,7 +118,7 @@ void Inbox::let_through(Lane& lane) {
   }
 }
 
-void Inbox::cts() {
+void Inbox::clear_to_send() {
   for (auto& [receive, matched] : matcher_.retry_unknown_spaces()) match_tagged(*receive, std::move(matched));
   while (!awaiting_channel_.empty() && !free_channels_.empty()) {
     Node& node = *awaiting_channel_.top();

@@ -28,7 +28,9 @@ class Inbox {
   void on_route(Reader message);
   void set_translator(SpaceTranslator translator) { matcher_.set_translator(std::move(translator)); }
   /// Gives out the free channels.
-  void cts();
+  void clear_to_send();
+  /// The receives of messages that are ready, and have no RTS.
+  std::size_t unmatched_messages() const { return matcher_.message_receives(); }
   /// Fails every receive with the shared state's deadlock. No payload may be moving.
   void give_up();
 

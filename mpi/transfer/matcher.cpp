@@ -3,6 +3,11 @@
 #include <utility>
 
 namespace orrery::mpi {
+namespace {
+
+const HandleId& id_of(const core::Node& node) { return node.arguments_as<Transfer>().key.handle; }
+
+}  // namespace
 
 std::vector<Matcher::Match> Matcher::on_rts(Rts rts) {
   const TransferKey key = rts.header.key;
@@ -42,9 +47,9 @@ std::optional<std::uint64_t> Matcher::translate(const Origin& origin) const {
 
 void Matcher::deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches) {
   const TransferKey& key = rts.header.key;
-  const Address address{(key.handle.collection & ~HandleId::communicator) | communicator, key.handle.index,
+  const Address address{(key.handle.space() & ~HandleId::communicator) | communicator, key.handle.index,
                         key.peer};
-  if (core::Node* receive = take_receive_for(address)) {
+  if (core::Node* receive = take_receive_for(address, key.handle)) {
     matches.push_back({receive, std::move(rts)});
   } else {
     rts_messages_.emplace(address, Arrival{++arrivals_, std::move(rts)});
@@ -56,21 +61,25 @@ const Rts* Matcher::unclaimed_rts() const {
   return untranslated_.empty() ? nullptr : &untranslated_.begin()->second.front();
 }
 
-core::Node* Matcher::take_receive_for(const Address& exact) {
+core::Node* Matcher::take_receive_for(const Address& exact, const HandleId& sent) {
   const auto [space, tag, sender] = exact;
   auto oldest = receives_.end();
   for (const Address& address : {Address{space, tag, sender}, Address{space, tag, any_sender},
                                  Address{space, any_tag, sender}, Address{space, any_tag, any_sender}}) {
-    const auto first = receives_.lower_bound(address);
+    auto first = receives_.lower_bound(address);
+    while (first != receives_.end() && first->first == address && !sent.may_match(id_of(*first->second)))
+      ++first;
     if (first == receives_.end() || first->first != address) continue;
     if (oldest == receives_.end() || first->second->serial < oldest->second->serial) oldest = first;
   }
-  return oldest != receives_.end() ? receives_.extract(oldest).mapped() : nullptr;
+  if (oldest == receives_.end()) return nullptr;
+  if (id_of(*oldest->second).is_message()) --message_receives_;
+  return receives_.extract(oldest).mapped();
 }
 
 std::optional<Rts> Matcher::on_receive(core::Node& receive) {
   const TransferKey& key = receive.arguments_as<Transfer>().key;
-  const Address wanted{key.handle.collection, key.handle.index, key.peer};
+  const Address wanted{key.handle.space(), key.handle.index, key.peer};
   const auto [space, tag, sender] = wanted;
   const bool is_exact = tag != any_tag && sender != any_sender;
   auto oldest = rts_messages_.end();
@@ -78,12 +87,15 @@ std::optional<Rts> Matcher::on_receive(core::Node& receive) {
   for (auto entry = rts_messages_.lower_bound(wanted); entry != rts_messages_.end(); ++entry) {
     const auto [its_space, its_tag, its_sender] = entry->first;
     if (its_space != space || (tag != any_tag && its_tag != tag)) break;
+    if (is_exact && its_sender != sender) break;
+    if (!key.handle.may_match(entry->second.rts.header.key.handle)) continue;
     if ((sender == any_sender || its_sender == sender) &&
         (oldest == rts_messages_.end() || entry->second.number < oldest->second.number))
       oldest = entry;
     if (is_exact) break;
   }
   if (oldest != rts_messages_.end()) return std::move(rts_messages_.extract(oldest).mapped().rts);
+  if (key.handle.is_message()) ++message_receives_;
   receives_.emplace(wanted, &receive);
   return std::nullopt;
 }
@@ -91,6 +103,7 @@ std::optional<Rts> Matcher::on_receive(core::Node& receive) {
 std::vector<core::Node*> Matcher::take_receives() {
   std::vector<core::Node*> receives;
   for (const auto& [address, receive] : std::exchange(receives_, {})) receives.push_back(receive);
+  message_receives_ = 0;
   return receives;
 }
 

@@ -31,6 +31,8 @@ class Matcher {
   /// Null if there is none.
   const Rts* unclaimed_rts() const;
   std::vector<core::Node*> take_receives();
+  /// How many of the waiting receives are for messages.
+  std::size_t message_receives() const { return message_receives_; }
 
  private:
   /// The space of tags, the tag and the sender.
@@ -49,7 +51,7 @@ class Matcher {
 
   std::optional<std::uint64_t> translate(const Origin& origin) const;
   void deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches);
-  core::Node* take_receive_for(const Address& exact);
+  core::Node* take_receive_for(const Address& exact, const HandleId& sent);
 
   SpaceTranslator translator_;
   std::unordered_map<int, Sender> senders_;
@@ -57,6 +59,7 @@ class Matcher {
   std::map<Origin, std::vector<Rts>> untranslated_;
   std::multimap<Address, Arrival> rts_messages_;
   std::multimap<Address, core::Node*> receives_;
+  std::size_t message_receives_ = 0;
   std::uint64_t arrivals_ = 0;
 };
 

@@ -17,6 +17,7 @@ class TagOrder {
       std::erase_if(latest_, [](const auto& entry) { return !entry.second.unfinished(); });
       sweep_at_ = 2 * latest_.size() + 64;
     }
+    id.collection &= ~HandleId::with_own_tag;
     return latest_[{id, sends ? 1U : 0U, peer}];
   }
 

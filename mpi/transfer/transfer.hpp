@@ -20,6 +20,8 @@ struct HandleId {
   /// which is not tied to one handle.
   static constexpr std::uint64_t tagged = std::uint64_t{1} << 63;
   static constexpr std::uint64_t message = std::uint64_t{1} << 62;
+  /// The message has its handle's own tag, and so may also be one end of a task's transfer.
+  static constexpr std::uint64_t with_own_tag = std::uint64_t{1} << 61;
 
   std::uint64_t collection;  ///< The number of the collective call that made it, or a space of tags.
   std::int64_t index;
@@ -29,6 +31,12 @@ struct HandleId {
 
   bool is_tagged() const { return (collection & tagged) != 0; }
   bool is_message() const { return (collection & message) != 0; }
+  /// Whether a send and a receive with equal tags may match.
+  bool may_match(const HandleId& other) const {
+    return is_message() == other.is_message() || ((collection | other.collection) & with_own_tag) != 0;
+  }
+  /// The same for all that may match.
+  std::uint64_t space() const { return collection & ~(message | with_own_tag); }
   std::string text(std::source_location made_at = {}) const;
   auto operator<=>(const HandleId&) const = default;
 };

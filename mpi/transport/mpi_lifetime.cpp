@@ -220,13 +220,13 @@ bool is_initialised() {
   return initialised != 0;
 }
 
-void initialise(int* argc, char*** argv) {
+void initialise(int* argc, char*** argv, int thread_level) {
   // With much less, Open MPI may crash as it starts.
   if (!core::has_address_space(64 << 20))
     throw SettingError{
         "there is no address space to start MPI: raise ulimit -v, or lower OPENBLAS_NUM_THREADS"};
   int granted = 0;
-  if (MPI_Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &granted) != MPI_SUCCESS)
+  if (MPI_Init_thread(argc, argv, thread_level, &granted) != MPI_SUCCESS)
     throw Error{"MPI cannot be initialised"};
   this_process().rank_pid = getpid();
   // A handler that a library adds as it is loaded would run only after MPI's own destructors.

@@ -15,7 +15,7 @@ bool is_finalised();
 /// Throws UsageError if MPI can no longer be used: after it was finalised, or in a forked child.
 bool is_initialised();
 /// Initialises MPI, and arranges to finalise it at exit unless the program has done so. Throws Error.
-void initialise(int* argc, char*** argv);
+void initialise(int* argc, char*** argv, int thread_level = MPI_THREAD_MULTIPLE);
 
 /// Whether this process is a forked child of a rank. Any MPI call of a child would harm its parent.
 bool is_child_of_rank();

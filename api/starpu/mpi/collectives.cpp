@@ -14,11 +14,11 @@ namespace {
 
 using Kind = Message::Kind;
 
-/// In each round a rank hears from one twice as far away, which has heard from all those in between.
 void barrier(MPI_Comm comm) {
   constexpr const char* call = "starpu_mpi_barrier";
   const Communicator& within = world().communicators[comm];
-  if (world().minor_version < 4) wait_for_local_work(world(), call);
+  const bool waits_for_work = world().minor_version < 4;
+  if (waits_for_work) wait_for_local_work(world(), call, mpi::ProgressEngine::Transfers::matched);
   starpu_data_handle_t told = nullptr;
   starpu_data_handle_t heard = nullptr;
   starpu_void_data_register(&told);
@@ -27,8 +27,18 @@ void barrier(MPI_Comm comm) {
     const int rank = (within.rank + offset + within.size()) % within.size();
     return post({call, kind, nothing, rank, 0, comm, INT_MAX, Communicator::Use::barriers});
   };
-  for (int distance = 1; distance < within.size(); distance *= 2)
-    wait_for(call, std::array{step(Kind::receive, heard, -distance), step(Kind::send, told, distance)});
+  if (waits_for_work) {
+    // A rank's messages are matched in order, so after hearing from each, all their earlier ones have been.
+    std::vector<core::NodeRef> steps;
+    for (int distance = 1; distance < within.size(); ++distance)
+      steps.insert(steps.end(), {step(Kind::receive, heard, -distance), step(Kind::send, told, distance)});
+    wait_for(call, steps);
+    wait_for_local_work(world(), call, mpi::ProgressEngine::Transfers::matched);
+  } else {
+    // In each round a rank hears from one twice as far away, which has heard from all those in between.
+    for (int distance = 1; distance < within.size(); distance *= 2)
+      wait_for(call, std::array{step(Kind::receive, heard, -distance), step(Kind::send, told, distance)});
+  }
   starpu_data_unregister_submit(told);
   starpu_data_unregister_submit(heard);
 }

@@ -46,7 +46,8 @@ int Communicator::rank_of(int peer) const {
 
 mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {
   using mpi::HandleId;
-  const std::uint64_t space = static_cast<std::uint64_t>(use) * (HandleId::communicator + 1) + number;
+  const Use of_space = use == Use::messages ? Use::handles : use;
+  const std::uint64_t space = static_cast<std::uint64_t>(of_space) * (HandleId::communicator + 1) + number;
   return {space | HandleId::tagged | (use != Use::handles ? HandleId::message : 0), tag};
 }
 

@@ -15,7 +15,7 @@ namespace {
 /// For an `MPI_Init` that does not pass through this library, as Fortran's does not.
 [[gnu::constructor]] void raise_default_thread_level() {
   // NOLINTBEGIN(concurrency-mt-unsafe): the program is being loaded.
-  setenv("OMPI_MPI_THREAD_LEVEL", "2", 0);
+  setenv("OMPI_MPI_THREAD_LEVEL", orrery_starpu_thread_level() == MPI_THREAD_MULTIPLE ? "3" : "2", 0);
   setenv("MPIR_CVAR_DEFAULT_THREAD_LEVEL", "MPI_THREAD_MULTIPLE", 0);
   // NOLINTEND(concurrency-mt-unsafe)
 }

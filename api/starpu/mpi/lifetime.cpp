@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "mpi/reduction.hpp"
@@ -30,7 +32,7 @@ void initialise_mpi(int* argc, char*** argv, bool is_asked) {
   if (mpi::is_finalised()) throw UsageError{"StarPU-MPI cannot start after MPI has been finalised"};
   if (mpi::is_initialised()) return;
   if (!is_asked) throw UsageError{"MPI has not been initialised, and StarPU-MPI was told not to do so"};
-  mpi::initialise(argc, argv);
+  mpi::initialise(argc, argv, orrery_starpu_thread_level());
   has_initialised_mpi = true;
 }
 
@@ -49,19 +51,20 @@ void open_world(MPI_Comm comm, bool has_started_runtime, int minor_version) {
 
 void wait_for_all(World& ranks, std::string_view call) {
   refuse_if_inside(call);
-  end_all_reductions(ranks);
-  wait_for_local_work(ranks, call);
+  // In 1.3 every rank takes part in a reduction, and some may not know of it before `starpu_mpi_redux_data`.
+  if (ranks.minor_version >= 4) end_all_reductions(ranks);
+  wait_for_local_work(ranks, call, mpi::ProgressEngine::Transfers::all);
 }
 
 }  // namespace
 
-void wait_for_local_work(World& ranks, std::string_view call) {
+void wait_for_local_work(World& ranks, std::string_view call, mpi::ProgressEngine::Transfers which) {
   refuse_if_inside(call);
   // The callbacks of each may begin more of the other.
   do {
-    ranks.progress_engine.wait_for_transfers(call);
+    ranks.progress_engine.wait_for_transfers(call, which);
     wait_in_all_contexts(call);
-  } while (ranks.progress_engine.has_transfers());
+  } while (ranks.progress_engine.has_transfers(which));
 }
 
 World::World(api::Session& session, MPI_Comm job, int version)
@@ -89,17 +92,24 @@ World& world() {
 
 using namespace orrery::starpu;
 
+int orrery_starpu_thread_level() {
+#ifdef OPEN_MPI
+  // Open MPI's own transports take their locks at this level already, and the component that serves windows
+  // over them refuses the highest. UCX and libfabric, which it uses on a fabric, lock only at the highest.
+  std::error_code absent;
+  const bool has_fabric = !std::filesystem::is_empty("/sys/class/infiniband", absent) && !absent;
+  const char* chosen = std::getenv("OMPI_MCA_pml");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
+  const std::string_view layer = chosen != nullptr ? chosen : "";
+  if (layer == "ob1" || (!has_fabric && layer != "ucx" && layer != "cm")) return MPI_THREAD_SERIALIZED;
+#endif
+  return MPI_THREAD_MULTIPLE;
+}
+
 int orrery_starpu_init_mpi(decltype(&MPI_Init_thread) initialise, int* argc, char*** argv, int required,
                            int* provided) {
-#ifdef OPEN_MPI
-  // Open MPI takes its locks at this level already, and some of its components refuse the highest.
-  constexpr int safe_level = MPI_THREAD_SERIALIZED;
-#else
-  constexpr int safe_level = MPI_THREAD_MULTIPLE;
-#endif
   return guarded([&] {
     const StartingOwnThreads starting;
-    const int result = initialise(argc, argv, std::max(required, safe_level), provided);
+    const int result = initialise(argc, argv, std::max(required, orrery_starpu_thread_level()), provided);
     if (result == MPI_SUCCESS) *provided = std::min(*provided, required);
     return result;
   });

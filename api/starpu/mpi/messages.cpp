@@ -48,11 +48,15 @@ std::optional<mpi::PointToPoint::Message> prepare(const Message& message, mpi::R
   const int peer = receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
   const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
 
+  mpi::HandleId id = within.id(message.use, tag);
+  if (message.use == Communicator::Use::messages && tag == starpu_mpi_data_get_tag(message.handle))
+    id.collection |= mpi::HandleId::with_own_tag;
+
   ranks.wait_for_room();
   ranks.communicators.connect(within, message.rank, !receives);
   return mpi::PointToPoint::Message{
       .name = message.call,
-      .id = within.id(message.use, tag),
+      .id = id,
       .peer = peer,
       .access =
           prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential, {}),

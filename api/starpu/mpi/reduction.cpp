@@ -64,6 +64,12 @@ class Merge {
   int priority_;
 };
 
+/// In 1.3, a value that the program has put on another rank than the owner counts, but a copy does not.
+void drop_owners_value(World& ranks, const Registration& target) {
+  if (const core::Submission lock{ranks.engine}; !target.holds_owners_value()) return;
+  starpu_data_invalidate_submit(target.handle);
+}
+
 /// As in StarPU 1.3: every rank takes part, with whatever value it has.
 void reduce_over_all_ranks(World& ranks, const Communicator& within, Registration& target, int priority,
                            int arity) {
@@ -71,10 +77,7 @@ void reduce_over_all_ranks(World& ranks, const Communicator& within, Registratio
   if (arity < 1) arity = within.size();
 
   const int root = target.given_rank;
-  // A value that the program has put here by itself counts; a mere copy of the owner's does not.
-  const bool has_nothing =
-      target.contributors.empty() ? target.has_copy : !target.contributors.contains(within.rank);
-  if (within.rank != root && has_nothing) starpu_data_invalidate_submit(target.handle);
+  if (within.rank != root && target.contributors.empty()) drop_owners_value(ranks, target);
 
   const std::int64_t size = within.size();
   const std::int64_t position = (within.rank - root + size) % size;
@@ -102,13 +105,15 @@ void reduce_over_contributors(World& ranks, Registration& target, int priority) 
 
 void contribute(World& ranks, const Communicator& within, Registration& target, int rank) {
   target.bind(ranks, within);
+  const bool is_owner = within.rank == target.given_rank;
   if (target.contributors.empty()) {
+    if (ranks.minor_version < 4 && !is_owner) drop_owners_value(ranks, target);
     core::Submission submission{ranks.engine};
     target.listed_in->being_reduced.insert(&target);
     target.flush(submission);
   }
-  // Off the owner, a reduction starts from the identity.
-  if (target.contributors.insert(rank).second && rank == within.rank && rank != target.given_rank)
+  // In 1.4, a reduction starts from the identity on other ranks than the owner.
+  if (target.contributors.insert(rank).second && ranks.minor_version >= 4 && rank == within.rank && !is_owner)
     starpu_data_invalidate_submit(target.handle);
 }
 

@@ -65,6 +65,10 @@ void Registration::flush_overlapping(World& ranks) const {
   }
 }
 
+bool Registration::holds_owners_value() const {
+  return has_copy || outdated_receive == datum_of(handle).order.writer.serial;
+}
+
 bool Registration::is_at(int peer) const {
   if (peer == rank) return is_here();
   const auto found = peers.find(peer);
@@ -78,8 +82,9 @@ void Registration::on_drop(core::Submission& submission, core::Datum& datum) {
   DirectoryEntry::on_drop(submission, datum);
 }
 
-std::optional<core::NodeRef> Registration::free_contents(core::Submission& submission, core::Datum& /*datum*/,
+std::optional<core::NodeRef> Registration::free_contents(core::Submission& submission, core::Datum& datum,
                                                          std::source_location /*site*/) {
+  outdated_receive = datum.order.writer.serial;
   return drop_contents(submission, handle);
 }
 

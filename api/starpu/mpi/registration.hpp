@@ -38,6 +38,9 @@ struct Registration final : mpi::DirectoryEntry {
   void flush(core::Submission& submission);
   /// After a write: does so for the handles that overlap this one.
   void flush_overlapping(World& ranks) const;
+  /// Off the owner: whether the contents came from the owner, and are not this rank's own. Call it under the
+  /// submission lock.
+  bool holds_owners_value() const;
   /// On the owner or on that peer: whether the peer has the current version.
   bool is_at(int peer) const;
 
@@ -56,6 +59,8 @@ struct Registration final : mpi::DirectoryEntry {
   /// For `starpu_mpi_data_get_redux_map`.
   std::string contributor_map;
   bool has_travelled = false;
+  /// The serial of the receive whose copy is outdated, but had to stay in the program's memory.
+  std::optional<std::uint64_t> outdated_receive;
   /// Null until it is bound.
   std::shared_ptr<Register> listed_in;
 };

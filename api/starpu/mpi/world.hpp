@@ -38,7 +38,7 @@ World& world();
 World* world_if_any();
 
 /// For this rank's tasks and transfers.
-void wait_for_local_work(World& ranks, std::string_view call);
+void wait_for_local_work(World& ranks, std::string_view call, mpi::ProgressEngine::Transfers which);
 
 /// Whether ranks keep the copies that they receive.
 bool is_caching();

@@ -76,6 +76,14 @@ bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
 
 bool is_scratch(starpu_task& task, unsigned buffer) { return (mode_of(task, buffer) & STARPU_SCRATCH) != 0; }
 
+bool is_read_by(starpu_task& task, starpu_data_handle_t handle) {
+  for (unsigned buffer = 0; buffer < buffer_count(task); ++buffer) {
+    if (STARPU_TASK_GET_HANDLE(&task, buffer) == handle && (mode_of(task, buffer) & STARPU_R) != 0)
+      return true;
+  }
+  return false;
+}
+
 /// A task with no kernel orders the users of its data, and must leave the contents as they are. The data
 /// moves only if the task wants it on the host, or is the first to write it.
 core::Mode without_kernel(const core::Access& access, bool was_initialised) {
@@ -101,6 +109,10 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
         (task.handles_sequential_consistency == nullptr || task.handles_sequential_consistency[buffer] != 0);
     starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(&task, buffer);
     const bool was_initialised = is_initialised(handle);
+    // A plain write would drop what the initialisation codelet makes for the reading buffer.
+    if ((mode & STARPU_RW) == STARPU_W && reduction_methods_of(handle).initialise != nullptr &&
+        is_read_by(task, handle))
+      mode |= STARPU_R;
     core::Access& access = accesses[used++] =
         prepare_access(handle, static_cast<starpu_data_access_mode>(mode), is_sequential, untyped.site);
     access.stays_on_host = stays_on_host(task, buffer);

@@ -37,6 +37,16 @@ TEST_F(Reductions, ContributionsJoinTheValueAtTheNextUseAndAtTheEnd) {
   EXPECT_EQ(numbers, (Numbers{5061, 5062}));
 }
 
+TEST_F(Reductions, ATaskThatReadsAndWritesEmptyDataSeesItInitialised) {
+  int first = 40;
+  Handle total = temporary(2);
+  starpu_data_set_reduction_methods_with_args(total, &sum, nullptr, &clear, &first);
+  run({{total, STARPU_R}, {total, STARPU_W}},
+      [](void** buffers) { numbers_in(buffers[1])[0] = numbers_in(buffers[0])[0] + 2; });
+  EXPECT_EQ(contents(total), (Numbers{42, 40}));
+  starpu_data_unregister(total);
+}
+
 TEST_F(Reductions, APrologueMayWaitForAnotherThreadsContribution) {
   Numbers numbers{0};
   Handle total = borrow(numbers);

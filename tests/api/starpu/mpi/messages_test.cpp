@@ -205,5 +205,22 @@ TEST_F(UnstartedRanks, TheWindowGrowsForReceivesThatArePostedAheadOfTheirSends) 
   for (Value tag = 0; tag < arrived.size(); ++tag) EXPECT_THAT(read(arrived[tag]), ElementsAre(tag));
 }
 
+TEST_F(SeveralRanks, AMessageWithItsHandlesTagMayBeOneEndOfATasksTransfer) {
+  for (const std::size_t length : {1, 5000}) {
+    starpu_data_handle_t term = owned_by(0, Values(length, 7));
+    starpu_data_handle_t sum = owned_by(1, Values(length, 10));
+    const starpu_mpi_tag_t tag = starpu_mpi_data_get_tag(term);
+    if (rank == 0) starpu_mpi_send(term, 1, tag, MPI_COMM_WORLD);
+    if (rank == 1) starpu_mpi_task_insert(MPI_COMM_WORLD, &add, STARPU_RW, sum, STARPU_R, term, 0);
+    EXPECT_EQ(everywhere(sum), Values(length, 17));
+
+    starpu_data_handle_t other = owned_by(0, Values(length, 3));
+    if (rank == 0) starpu_mpi_get_data_on_node(MPI_COMM_WORLD, other, 1);
+    if (rank != 1) continue;
+    starpu_mpi_recv(other, 0, starpu_mpi_data_get_tag(other), MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_EQ(read(other), Values(length, 3));
+  }
+}
+
 }  // namespace
 }  // namespace orrery::testing

@@ -28,6 +28,29 @@ TEST_F(StarpuPatience, SubmissionGoesOnWhileTasksWaitForTheSubmittersMutex) {
   EXPECT_EQ(count, 40'000);
 }
 
+TEST_F(StarpuPatience, SubmissionGoesOnBesideATaskThatResubmitsItself) {
+  std::atomic<bool> polls = true;
+  Action poll = [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    if (polls) starpu_task_submit(performing(poll));
+  };
+  ASSERT_EQ(starpu_task_submit(performing(poll)), 0);
+  Word word = 0;
+  starpu_data_handle_t handle = handle_to(word);
+  starpu_codelet count{.cpu_funcs = {[](void** buffers, void*) {
+                         ++*reinterpret_cast<Word*>(STARPU_VARIABLE_GET_PTR(buffers[0]));
+                       }},
+                       .nbuffers = 1,
+                       .modes = {STARPU_RW}};
+  starpu_data_acquire(handle, STARPU_R);
+  for (int task = 0; task < 20'000; ++task) ASSERT_EQ(starpu_task_insert(&count, STARPU_RW, handle, 0), 0);
+  starpu_data_release(handle);
+  polls = false;
+  starpu_task_wait_for_all();
+  starpu_data_unregister(handle);
+  EXPECT_EQ(word, 20'000U);
+}
+
 TEST_F(StarpuPatience, AnotherThreadMayReleaseDataHoweverLate) {
   Word word = 0;
   starpu_data_handle_t handle = handle_to(word);
