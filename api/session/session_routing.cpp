@@ -45,7 +45,7 @@ std::shared_ptr<core::Datum> Session::create(std::unique_ptr<detail::Layout> lay
     directory_entry =
         distributor_->make_directory_entry({collection, placement.index}, *placement.owner, bytes);
     directory_entry->has_copies_in_programs_memory = layout->borrowed() && !placement.only_owner_lends;
-    if (placement.only_owner_lends) directory_entry->lender = *placement.owner;
+    if (placement.only_owner_lends) directory_entry->lender = placement.owner;
     directory_entry->has_one_size = layout->variable_shape().empty();
   }
   const core::DataName name{site, directory_entry ? directory_entry->id.collection : 0, placement.index};

@@ -8,6 +8,16 @@
 #include "data/datum.hpp"
 
 namespace orrery::core {
+namespace {
+
+/// StarPU's handles often have neither a name nor a source line.
+std::string describe(const Node& node, const Operand& operand) {
+  const DataName& name = operand.datum->name;
+  if (name.collection != 0 || name.label != nullptr || name.made_at.line() != 0) return name.text();
+  return "the handle that is its operand " + std::to_string(&operand - node.operands.begin());
+}
+
+}  // namespace
 
 FailurePtr Failures::make(const Node& node, std::string cause, std::int64_t code) const {
   return std::make_shared<const Failure>(Failure{.codelet = node.name,
@@ -37,7 +47,7 @@ FailurePtr Failures::check_inputs(const Node& node) const {
     if (operand.datum->poison) return operand.datum->poison;
     if (!operand.datum->written && !includes(operand.mode, Mode::peek) &&
         !operand.datum->layout->starts_written())
-      return make(node, "it reads data that was never written: " + operand.datum->name.text());
+      return make(node, "it reads data that was never written: " + describe(node, operand));
   }
   return check_copies(node);
 }
