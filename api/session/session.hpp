@@ -107,8 +107,8 @@ class Session final : public core::Router {
   bool is_unwinding() const { return std::uncaught_exceptions() > exceptions_at_start_; }
   void finish_tasks();
   void finish();
-  /// Looks for a newly loaded BLAS, unless such a task has been submitted since the last wait.
-  void note_kernel(const detail::Task& task);
+  /// For a kind of task that has not been submitted since the last wait: looks for a newly loaded BLAS.
+  void note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t key);
   /// Waits for all tasks, and for the merges and rejoins that they call for. See `Waits::for_all`.
   bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
@@ -148,7 +148,7 @@ class Session final : public core::Router {
   bool has_disagreed_ = false;
   bool has_own_policies_ = false;
   bool has_finished_tasks_ = false;
-  /// A direct-mapped cache for `note_kernel`.
+  /// A direct-mapped cache of the kinds of task that `note_new_kernel` has seen.
   std::array<std::atomic<std::uintptr_t>, 61> kernels_seen_{};
 };
 

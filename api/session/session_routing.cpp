@@ -82,20 +82,20 @@ bool Session::spans_ranks(const detail::Task& task) const {
   return distributor_ && std::ranges::any_of(task.accesses, is_distributed);
 }
 
-void Session::note_kernel(const detail::Task& task) {
-  const auto key =
-      reinterpret_cast<std::uintptr_t>(task.kernel) + reinterpret_cast<std::uintptr_t>(task.name);
-  std::atomic<std::uintptr_t>& seen = kernels_seen_[key % kernels_seen_.size()];
-  if (seen.load(std::memory_order_relaxed) == key || engine_->must_not_block()) return;
+void Session::note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t key) {
+  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
+    watch_exit(machine_.workers.size() + 1);
+  if (engine_->must_not_block()) return;
   devices::BlasThreads::find_libraries();
   seen.store(key, std::memory_order_relaxed);
 }
 
 void Session::submit(const detail::Task& task, bool waits_for_room) {
   if (progress_context_->is_abandoned()) progress_context_->refuse_if_abandoned();
-  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
-    watch_exit(machine_.workers.size() + 1);
-  note_kernel(task);
+  const auto key =
+      reinterpret_cast<std::uintptr_t>(task.kernel) + reinterpret_cast<std::uintptr_t>(task.name);
+  if (auto& seen = kernels_seen_[key % kernels_seen_.size()]; seen.load(std::memory_order_relaxed) != key)
+    note_new_kernel(seen, key);
   bool is_plain = true;
   bool is_distributed = false;
   for (const core::Access& access : task.accesses) {

@@ -174,7 +174,7 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
   dispatch(ready, worker, finished, kept);
 }
 
-void Engine::clear(Node& node) {
+inline void Engine::clear(Node& node) {
   if (node.kernel != nullptr && node.kernel->destroy_arguments != nullptr)
     node.kernel->destroy_arguments(node.arguments());
   if (node.model) node.model.reset();
