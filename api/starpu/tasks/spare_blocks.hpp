@@ -85,7 +85,7 @@ class SpareBlocks {
   }
 
   static constinit inline thread_local Batch* own_batch = nullptr;
-  alignas(core::cache_line) static constinit inline core::SpinLock piles_lock;
+  alignas(core::cache_line) static inline core::SpinLock piles_lock;
   static constinit inline Pile full;
   static constinit inline Pile empty;
 };
