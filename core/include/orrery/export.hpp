@@ -1,4 +1,4 @@
 #pragma once
 
-/// Marks what the shared libraries export. All else in them is hidden.
+/// Marks a symbol that the shared libraries export. All their other symbols are hidden.
 #define ORRERY_API [[gnu::visibility("default")]]

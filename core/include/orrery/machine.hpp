@@ -10,42 +10,57 @@
 
 namespace orrery {
 
+/// The kind of hardware behind a worker. A `simulated` device imitates an accelerator, and runs CPU kernels.
 enum class DeviceKind : std::uint8_t { cpu, cuda, opencl, simulated };
 
-/// "cpu", "cuda", "opencl" or "simulated".
+/// Returns "cpu", "cuda", "opencl" or "simulated".
 ORRERY_API std::string_view to_string(DeviceKind kind);
 
-/// One CPU core or one accelerator of a rank.
+/// Describes one worker of a rank, which is a CPU core or an accelerator.
 struct Worker {
   DeviceKind kind = DeviceKind::cpu;
+  /// The name of the hardware, under which the performance models keep its measurements.
   std::string model;
-  std::string location;    ///< The CPUs that it may run on, or a bus address.
-  std::size_t memory = 0;  ///< The budget of its memory, in bytes; 0 for a host with no limit.
-  /// The most bytes that one operand may have, where that is less than the budget; otherwise 0.
+  /// For display: the CPUs that the worker may run on, or a device's address, usually on the PCI bus.
+  std::string location;
+  /// The limit in bytes for data in the worker's memory. It is 0 for a CPU worker if the host has no limit.
+  std::size_t memory = 0;
+  /// The largest size of one operand in bytes, if the device limits it to less than `memory`; otherwise 0.
   std::size_t largest_operand = 0;
+  /// Whether the worker supports `double`. Some OpenCL devices do not.
   bool double_precision = true;
-  int ordinal = 0;  ///< Among the rank's workers of this kind.
+  /// The worker's number among the rank's workers of the same kind, counted from 0.
+  int ordinal = 0;
 };
 
-/// What one rank was given.
+/// Describes the resources of one rank, as `Runtime::machine` returns them.
 struct Machine {
+  /// The name of the host.
   std::string host;
-  int cores = 0;           ///< This rank's share of the host.
-  std::size_t memory = 0;  ///< Likewise, in bytes.
-  /// Past this, data that the runtime owns goes to disk; 0 if it never does.
+  /// The number of cores in this rank's share of the host. It may differ from the number of CPU workers.
+  int cores = 0;
+  /// This rank's share of the host's memory, in bytes.
+  std::size_t memory = 0;
+  /// The limit in bytes beyond which data that the runtime has allocated is spilled to disk, or 0 for none.
   std::size_t memory_limit = 0;
+  /// The name of the scheduling policy.
   std::string policy;
-  std::vector<Worker> workers;  ///< CPU workers first.
-  /// The run is a prediction: time is virtual, no kernel runs, and the contents of data mean nothing.
+  /// The workers, with the CPU workers first. The API identifies a worker by its index in this list.
+  std::vector<Worker> workers;
+  /// Whether the run is a prediction, in which time is virtual, no kernel runs, and data is meaningless.
   bool is_predicted = false;
 };
 
+/// Counts the work of one worker.
 struct WorkerStatistics {
+  /// The number of the program's tasks that ran on the worker.
   std::uint64_t tasks = 0;
+  /// The sum of the flops that those tasks declared.
   double flops = 0;
 };
 
-/// The copies in one direction between two of a rank's memories. Accelerator `d` has memory `1 + d`.
+/// Counts the copies in one direction between two of a rank's memories. A memory is `host`, `disk`, or
+/// `1 + d` for accelerator `d`, where the accelerators count from 0 in the order of `Machine::workers`.
 struct LinkStatistics {
   static constexpr int host = 0;
   static constexpr int disk = -1;
@@ -56,24 +71,39 @@ struct LinkStatistics {
   std::uint64_t bytes = 0;
 };
 
-/// One rank's counters, since the runtime started.
+/// One rank's counters since its runtime started, as `Runtime::statistics` returns them.
 struct Statistics {
-  std::vector<WorkerStatistics> workers;  ///< In the order of `Machine::workers`.
-  std::uint64_t messages_sent = 0;        ///< One for each version of a handle sent to one rank.
+  /// One entry for each worker, in the order of `Machine::workers`.
+  std::vector<WorkerStatistics> workers;
+  /// Messages of data to other ranks. Sending one version of a handle to one rank counts as one message.
+  std::uint64_t messages_sent = 0;
+  /// Bytes of data sent to other ranks.
   std::uint64_t bytes_sent = 0;
+  /// Bytes copied from the host to accelerators.
   std::uint64_t bytes_to_devices = 0;
+  /// Bytes copied from accelerators to the host.
   std::uint64_t bytes_from_devices = 0;
-  std::uint64_t bytes_between_devices = 0;  ///< Directly, not through the host.
+  /// Bytes copied directly from one accelerator to another, without passing through the host.
+  std::uint64_t bytes_between_devices = 0;
+  /// Bytes spilled to disk.
   std::uint64_t bytes_to_disk = 0;
+  /// Bytes read back from disk.
   std::uint64_t bytes_from_disk = 0;
+  /// The number of allocations on accelerators.
   std::uint64_t device_allocations = 0;
+  /// The number of copies evicted from accelerators.
   std::uint64_t evictions = 0;
-  std::uint64_t peak_host_bytes = 0;  ///< The most host memory that the runtime has had in use for data.
-  std::uint64_t bytes_relayed = 0;  ///< Other ranks' data passed on in broadcast trees, for each rank served.
-  /// Given to MPI in an accelerator's memory, with no copy on the host.
+  /// The most host memory that the runtime has used for data at one time.
+  std::uint64_t peak_host_bytes = 0;
+  /// Bytes of other ranks' data that this rank forwarded in broadcast trees, counted once for each rank
+  /// served.
+  std::uint64_t bytes_relayed = 0;
+  /// Bytes that MPI sent straight from an accelerator's memory, with no copy on the host.
   std::uint64_t bytes_sent_from_devices = 0;
+  /// Bytes that MPI received straight into an accelerator's memory.
   std::uint64_t bytes_received_on_devices = 0;
-  std::vector<LinkStatistics> links;  ///< Those that have been used.
+  /// One entry for each direction between two memories that has been used.
+  std::vector<LinkStatistics> links;
 };
 
 }  // namespace orrery

@@ -5,31 +5,35 @@
 
 namespace orrery {
 
-/// How to cut data along one axis. Give exactly one of `parts`, `block` and `sizes`.
+/// Says how `Handle::split` partitions data along one axis. Give exactly one of `parts`, `block` and `sizes`.
+/// No number may be negative, and a split has at most 2^20 parts. Otherwise `split` throws `UsageError`.
 struct Split {
-  /// So many parts, whose sizes differ by at most 1.
+  /// The number of parts. Their sizes differ by at most 1.
   std::int64_t parts = 0;
-  /// Parts of this size, and a smaller last one.
+  /// The size of each part. The last part may be smaller.
   std::int64_t block = 0;
-  /// These sizes, which must add up to the whole.
+  /// The sizes of the parts, which must add up to the size of the whole along the axis.
   std::vector<std::int64_t> sizes = {};
 
-  /// 0 for a matrix's rows, 1 for its columns.
+  /// The axis to cut. For a matrix, 0 divides the rows, and 1 divides the columns.
   int axis = 0;
-  /// Each part also shows so many entries on either side, where there are any. They are kept up to date for
-  /// reading; what a task writes to them is lost.
+  /// The number of neighbouring entries (ghost cells) that each part also sees on either side, as far as the
+  /// whole extends. The runtime updates them before a task reads the part. Anything that a task writes to
+  /// them is lost.
   std::int64_t halo = 0;
-  /// The ranks to deal the parts to, in turn. If empty, they live where the parent does.
+  /// The ranks that own the parts, assigned round-robin. If empty, the parts live where their parent does.
   std::vector<int> owners = {};
 };
 
-/// Where a part lies along the axis that was cut.
+/// Says where a part lies along the axis that was cut. A part's own entries are those outside its halo.
 struct Cut {
-  /// Its own entries, counted from the first of its parent's own.
+  /// The position of the part's first own entry among its parent's own entries.
   std::int64_t offset = 0;
+  /// The number of the part's own entries.
   std::int64_t size = 0;
-  /// The halo entries that its view has before its own, and after.
+  /// The number of halo entries at the start of the part's view, and so the index of its first own entry.
   std::int64_t before = 0;
+  /// The number of halo entries at the end of the part's view.
   std::int64_t after = 0;
 };
 

@@ -10,21 +10,28 @@ namespace core {
 class ThreadTeam;
 }
 
-/// The CPU workers that run one parallel task, as one of them sees them.
+/// One member's view of the CPU workers that run a parallel task. A codelet's `fork_join` or `spmd` kernel
+/// receives it, and may use it only until the kernel returns.
 class ORRERY_API Team {
  public:
-  /// With no thread team, a team of one.
+  /// With no arguments, makes a team of one, with which a parallel kernel can be called outside a task.
   explicit Team(core::ThreadTeam* thread_team = nullptr, int member = 0)
       : thread_team_{thread_team}, member_{member} {}
 
+  /// Returns the number of members, which is the task's width.
   int size() const;
-  /// From 0 to `size() - 1`.
+  /// Returns the number of this member, from 0 to `size() - 1`.
   int member() const { return member_; }
 
-  /// For a fork-join kernel: calls `share` on every member at once, and returns when all have. If some throw,
-  /// it throws the first of their exceptions.
+  /// Calls `share` on every member at once, and returns when all the calls have ended. Each call receives
+  /// that member's `Team`. If some calls throw, the first of their exceptions is rethrown.
+  /// @pre The caller is a fork-join kernel, and is not already inside `run`.
+  /// @throws UsageError If the precondition does not hold. A team of one may not detect this.
   void run(const std::function<void(Team&)>& share);
-  /// For an SPMD kernel, or within `run`: waits for all members. It throws if one has ended instead.
+  /// Blocks until all members have called it.
+  /// @pre The caller is an SPMD kernel, or is inside `run`.
+  /// @throws UsageError If another member returns or throws instead of reaching the barrier, or if the
+  ///   precondition does not hold. A team of one may not detect the latter.
   void barrier();
 
  private:

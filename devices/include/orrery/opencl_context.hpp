@@ -20,20 +20,23 @@ namespace orrery {
 
 class OpenClKernel;
 
-/// A number of work-items in each of one to three dimensions.
+/// The number of work-items in each of one to three dimensions, written as `{n}` or `{rows, cols}`.
 struct OpenClRange {
   template <std::integral... Sizes>
     requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= 3)
   OpenClRange(Sizes... each) : sizes{static_cast<std::int64_t>(each)...}, dimensions{sizeof...(Sizes)} {}
 
+  /// The size in each dimension. Only the first `dimensions` entries are used.
   std::array<std::int64_t, 3> sizes;
   unsigned dimensions;
 };
 
-/// What an address in a view stands for.
+/// The position in an OpenCL buffer that a pointer in a view stands for; see `OpenClContext::locate`.
 struct OpenClLocation {
+  /// The `cl_mem`, which belongs to the runtime.
   _cl_mem* buffer = nullptr;
-  std::size_t offset = 0;  ///< In bytes.
+  /// The distance from the start of the buffer, in bytes.
+  std::size_t offset = 0;
 };
 
 namespace detail {
@@ -57,30 +60,48 @@ struct OpenClArgument {
 
 }  // namespace detail
 
-/// What a codelet's OpenCL kernel is given. The kernel only enqueues work, through `kernel` or on `queue()`.
-/// The pointers in its views allow arithmetic, but the host cannot dereference them.
+/// Gives a codelet's `opencl` function access to its device. That function runs on the host, and only
+/// enqueues work, through `kernel` or on `queue()`. Use the context only during that call, and on its thread.
+///
+/// The pointers in the function's views stand for positions in OpenCL buffers. You may do arithmetic on them,
+/// but the host cannot dereference them.
 class OpenClContext {
  public:
-  /// In order, and flushed when the codelet's kernel returns.
+  /// Returns the task's in-order `cl_command_queue`. The runtime flushes it when the `opencl` function
+  /// returns.
   virtual _cl_command_queue* queue() const = 0;
-  /// Blocks until the queue is empty, and so the operands are in place. It is for a kernel that works outside
-  /// the queue, and ends that work before it returns. The device starts nothing else meanwhile.
+  /// Blocks until the queue is empty, so that the operands are in place. Call it before you use the operands
+  /// on other queues. The work on those queues must end before the `opencl` function returns, and the device
+  /// starts no other task meanwhile.
+  /// @throws Error If OpenCL reports an error.
   virtual void synchronize() = 0;
 
-  /// Builds `source` once for each device and set of options. Throws Error, with the build log, if it fails.
+  /// Returns a kernel that is built from source. Each source is built only once for each device and set of
+  /// options.
+  /// @param source The OpenCL C source of the program.
+  /// @param name The name of a `__kernel` function in the source.
+  /// @param options The options for `clBuildProgram`.
+  /// @throws Error If the source does not build, in which case the message has the build log, or if it has no
+  ///   kernel of that name.
   OpenClKernel kernel(std::string_view source, std::string_view name, std::string_view options = "");
 
-  /// For a pointer into an operand, or just past it. Null, and an empty operand, have a null buffer. Throws
-  /// Error for any other address.
+  /// Returns the buffer and the offset that a pointer stands for, so that you can pass them to a library.
+  /// @param pointer A pointer into an operand, or just past its end. For null, and for the pointer of an
+  ///   empty operand, the result has a null buffer.
+  /// @throws Error If the pointer is not into any data on this device.
   virtual OpenClLocation locate(const void* pointer) const = 0;
 
-  /// A device address that holds 0. If the enqueued work leaves anything else there, the task fails with that
-  /// code. `explain` is then called with it, and may throw to give the cause.
+  /// Returns the task's status word, through which device code can report a failure. It is an `int` on the
+  /// device that starts as 0. If it is not 0 when the enqueued work ends, the task fails with that value as
+  /// its code. Further calls in one task return the same word, and replace `explain`.
+  /// @param explain If not null, it is called on the host with the nonzero value. It may throw an exception,
+  ///   which then becomes the task's failure. Throw a `KernelError` to keep the code.
   virtual int* status_word(std::function<void(int)> explain) = 0;
+  /// Returns the task's status word, with no function to explain a failure.
   int* status_word() { return status_word(nullptr); }
 
-  /// This device's own `T`, such as a library's state. The first call builds it, and it lives as long as the
-  /// runtime.
+  /// Returns an object that belongs to this device, such as the state of a library. There is one for each
+  /// type `T`. The first call default-constructs it, and it lives as long as the runtime.
   template <class T>
   T& per_device() {
     std::shared_ptr<void>& object = slot_for(typeid(T));
@@ -100,16 +121,23 @@ class OpenClContext {
   virtual std::shared_ptr<void>& slot_for(std::type_index type) = 0;
 };
 
-/// A kernel that is built for one device. Use it only within the call that was given its context.
+/// A kernel that has been built for one device, as `OpenClContext::kernel` returns it. Use it only during the
+/// call of the `opencl` function that received the context.
 class OpenClKernel {
  public:
-  /// A pointer fills two parameters, `__global T* buffer, long offset`, with the offset in elements. Any
-  /// other argument is copied into one. A range with no work-items does nothing. Throws Error.
+  /// Enqueues the kernel on the task's queue, with a work-group size that OpenCL chooses.
+  /// @param global The number of work-items. If it is 0 in any dimension, the call does nothing.
+  /// @param arguments The kernel's arguments. A pointer into an operand, or `nullptr`, fills two parameters,
+  ///   `__global T* buffer, long offset`, with the offset in elements. Any other argument must be trivially
+  ///   copyable, and fills one parameter of the same size.
+  /// @throws Error If a size is negative, the arguments do not match the kernel's parameters, or OpenCL
+  ///   refuses the launch.
   template <class... Arguments>
   void launch(const OpenClRange& global, const Arguments&... arguments) const {
     context_->enqueue(*built_, global, nullptr, {detail::OpenClArgument(arguments)...});
   }
-  /// Likewise, in work-groups of the size `local`, which must divide `global`.
+  /// Enqueues the kernel as the other overload does, but in work-groups of the size `local`.
+  /// @pre `local` has as many dimensions as `global`, and divides it in each of them.
   template <class... Arguments>
   void launch(const OpenClRange& global, const OpenClRange& local, const Arguments&... arguments) const {
     context_->enqueue(*built_, global, &local, {detail::OpenClArgument(arguments)...});

@@ -10,16 +10,19 @@ namespace mpi {
 class Transport;
 }
 
-/// The ranks that one `Runtime` is to span.
+/// The ranks that one `Runtime` spans. Get one from `mpi::world` or `mpi::communicator`, and move it into the
+/// runtime's constructor.
 class ORRERY_API Cluster {
  public:
-  /// This process alone.
+  /// Makes a cluster of this process alone, which does not use MPI.
   Cluster();
+  /// For Orrery's own use: `mpi::Transport` is not a public type.
   explicit Cluster(std::unique_ptr<mpi::Transport> transport);
   Cluster(Cluster&&) noexcept;
   Cluster& operator=(Cluster&&) noexcept;
   ~Cluster();
 
+  /// Returns the rank of this process in the cluster.
   int rank() const;
 
  private:
@@ -29,8 +32,13 @@ class ORRERY_API Cluster {
 
 namespace mpi {
 
-/// All the ranks of the job; every one of them must call it. If the program has not initialised MPI, this
-/// does, and finalises it at exit. In a build without MPI it is this process alone.
+/// Returns a cluster of all the ranks of the job. It is collective over `MPI_COMM_WORLD`.
+///
+/// If MPI is not yet initialised, this call initialises it, asking for `MPI_THREAD_MULTIPLE`, and Orrery
+/// finalises it at exit. In a build without MPI, the cluster contains only this process.
+/// @throws UsageError If MPI has been finalised, if the caller is a forked child of a rank, or if the thread
+///   level is below `MPI_THREAD_SERIALIZED` and the caller is not the thread that initialised MPI.
+/// @throws Error If MPI cannot be initialised, or if a build without MPI was launched on several ranks.
 ORRERY_API Cluster world();
 
 }  // namespace mpi

@@ -76,28 +76,60 @@ decltype(auto) unwrap(P& argument) {
 }  // namespace detail
 
 /// A kind of task: a signature, and a kernel for each kind of device that can run it. Calling a codelet with
-/// handles and values makes a task, which keeps its own copy of the kernels.
+/// handles and values makes a task, which you pass to `Runtime::submit`.
+///
+/// Each function must be a plain function or a lambda that captures nothing. A kernel may also be a list of
+/// implementations, `variants<f, g, ...>`. Give at most one of `cpu`, `fork_join` and `spmd`. Kernels run on
+/// the workers' threads, and several tasks may call the same kernel at once. A kernel that throws fails its
+/// task.
+///
+/// @tparam Parameters The signature. A parameter in an access mode, such as `In<Vector<double>>`, is an
+///   operand: the caller passes a handle, and the kernel receives a view. Any other parameter is a value that
+///   is copied into the task.
 template <class... Parameters>
 struct Codelet {
-  /// For messages and performance models. It must outlive the runtime, as a literal does.
+  /// Identifies the codelet in messages and performance models. The string must outlive the runtime, as a
+  /// literal does.
   const char* name = "task";
-  /// Each kernel is a function, a lambda that captures nothing, or `variants<f, g, ...>`.
+  /// The kernel that runs on one CPU core.
   detail::Kernels<detail::ViewOf<Parameters>...> cpu = {};
-  /// For a task that may span several cores, one of these two takes the place of `cpu`. A fork-join kernel is
-  /// called once, and an SPMD kernel on every member of the team at once.
+  /// The kernel of a parallel task that is called once, while the other members of its team stand by. It
+  /// receives a `Team&` before the parameters, and may call `Team::run` or start threads of its own.
   detail::Kernels<Team&, detail::ViewOf<Parameters>...> fork_join = {};
+  /// The kernel of a parallel task that is called on every member of its team at once. It receives a `Team&`
+  /// before the parameters, and each call gets its own copy of the values.
   detail::Kernels<Team&, detail::ViewOf<Parameters>...> spmd = {};
-  /// These two only enqueue work on their context.
+  /// The kernel for CUDA devices. It runs on the host, receives a `CudaContext&` before the parameters, and
+  /// only enqueues work on the context's stream.
   detail::Kernels<CudaContext&, detail::ViewOf<Parameters>...> cuda = {};
+  /// The kernel for OpenCL devices. It runs on the host, receives an `OpenClContext&` before the parameters,
+  /// and only enqueues work on the context's queue.
   detail::Kernels<OpenClContext&, detail::ViewOf<Parameters>...> opencl = {};
-  /// Called at submission, with views that have sizes but no data.
+  /// Returns a task's operation count, for scheduling and statistics. It is called when the task is made,
+  /// with views that have the sizes that the handles were created with, but no data.
   detail::Function<double, detail::OutlineOf<Parameters>...> flops = {};
-  /// Whether a worker may run that variant of its kind's kernel (0 if there is just one). Among those that it
-  /// may, the models choose. It may look only at the sizes of the views, and must treat all CPU workers
-  /// alike.
+  /// Returns whether a worker may run a variant of the kernel for its kind of device. It receives the
+  /// `Worker`, the variant's number (0 if there is only one), and then the same arguments as `flops`. Any
+  /// thread may call it. Its answer must be the same for all CPU workers, and must not change over time.
   detail::Function<bool, const Worker&, int, detail::OutlineOf<Parameters>...> can_run = {};
+  /// Declares what is known about the running time, for the performance models. All fields are optional, and
+  /// each function receives the same arguments as `flops`.
+  ///
+  /// - `fit` is the formula of the regression; see `Fit`.
+  /// - `size` returns the problem size n, for a power law.
+  /// - `terms` returns the `Terms` of which the time is a linear function.
+  /// - `cost` returns an estimate in seconds, or `std::nullopt`. It receives a `Worker` and a variant's
+  ///   number before the other arguments, and any thread may call it.
+  /// - `common_cost` returns an estimate in seconds on one core, which is scaled by the ratio of the flop
+  ///   rates for other hardware.
   detail::CodeletModel<detail::OutlineOf<Parameters>...> model = {};
 
+  /// Makes a task, without submitting it. The task keeps its own copy of the kernels, so the codelet need not
+  /// outlive it. Any thread may call this function.
+  /// @param arguments A handle for each operand, a range of handles for each `Many`, and a value for each
+  ///   other parameter.
+  /// @return The task, to be passed to `Runtime::submit`.
+  /// @throws UsageError If the codelet has more than one of `cpu`, `fork_join` and `spmd`.
   auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
     detail::Kinds kinds = 0;
@@ -175,8 +207,13 @@ struct Codelet {
   }
 };
 
-/// A one-off task for a CPU. The lambda may capture; the other arguments are handles in modes, such as
-/// `In{x}`, or values.
+/// Makes a one-off task that runs a lambda on one CPU core. Unlike a codelet's kernel, the lambda may
+/// capture.
+/// @param name Identifies the task in messages and performance models. The string must outlive the runtime,
+///   as a literal does.
+/// @param lambda The kernel. It receives a view for each operand, and the other arguments as they are.
+/// @param arguments Values, and handles that are wrapped in an access mode, such as `In{x}`.
+/// @return The task, to be passed to `Runtime::submit`.
 template <class Lambda, class... Parameters>
   requires std::is_invocable_v<Lambda&, detail::ViewOf<Parameters>...>
 auto task(const char* name, Lambda lambda, Parameters... arguments) {

@@ -10,16 +10,14 @@
 
 namespace orrery::detail {
 
-/// What a codelet may say of its times. Each function is given the task's arguments, as `flops` is.
+/// The type of `Codelet::model`, whose comment describes the fields.
 template <class... Outlines>
 struct CodeletModel {
   Fit fit = Fit::automatic;
-  /// The `n` of a power law, and what tells tasks apart whose operands are alike.
+  /// Tasks with different sizes have separate histories, even if their operands have the same shapes.
   Function<double, Outlines...> size = {};
   Function<Terms, Outlines...> terms = {};
-  /// The seconds for that variant on that worker, until there are measurements. Any thread may call it.
   Function<std::optional<double>, const Worker&, int, Outlines...> cost = {};
-  /// Likewise, on one core of the rank. Other hardware is taken to be faster by the ratio of the flop rates.
   Function<double, Outlines...> common_cost = {};
 
   constexpr bool is_declared() const {

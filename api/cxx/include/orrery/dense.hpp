@@ -21,7 +21,7 @@ std::size_t dense_bytes(const std::array<std::int64_t, N>& extents) {
 
 }  // namespace detail
 
-/// No data at all: a handle that only orders tasks.
+/// The data kind with no contents, for a handle that only orders tasks.
 struct Nothing {
   struct Shape {};
   struct View {};
@@ -30,10 +30,13 @@ struct Nothing {
   static std::size_t bytes(Shape /*shape*/) { return 0; }
   static View bind(Shape /*shape*/, std::byte* /*packed*/) { return {}; }
   static void copy(View /*from*/, View /*to*/) {}
-  /// It has no contents to write first.
+  /// A task may read a new handle of this kind, since there are no contents to write first.
   static constexpr bool starts_written = true;
 };
 
+/// The data kind for a single value. Kernels receive a `ScalarView`, and `Runtime::get` returns the value.
+/// The static functions implement `DataKind`.
+/// @tparam T A trivially copyable type that is not const, with an alignment of at most 64 bytes.
 template <class T>
 struct Scalar {
   static_assert(detail::Element<T>);
@@ -48,9 +51,13 @@ struct Scalar {
   static T* as_packed(View view) { return view.data; }
 };
 
+/// The data kind for a contiguous vector. Kernels receive a `VectorView`. The static functions implement
+/// `DataKind` and `Splittable`.
+/// @tparam T A trivially copyable type that is not const, with an alignment of at most 64 bytes.
 template <class T>
 struct Vector {
   static_assert(detail::Element<T>);
+  /// The number of elements.
   struct Shape {
     std::int64_t size = 0;
   };
@@ -69,9 +76,13 @@ struct Vector {
   static View slice(View view, Index corner, Index sizes) { return {view.data + corner[0], sizes[0]}; }
 };
 
+/// The data kind for a dense column-major matrix. Kernels receive a `MatrixView`. Axis 0 is the rows, and
+/// axis 1 is the columns. The static functions implement `DataKind` and `Splittable`.
+/// @tparam T A trivially copyable type that is not const, with an alignment of at most 64 bytes.
 template <class T>
 struct Matrix {
   static_assert(detail::Element<T>);
+  /// The numbers of rows and columns.
   struct Shape {
     std::int64_t rows = 0;
     std::int64_t cols = 0;
@@ -88,6 +99,8 @@ struct Matrix {
     for (std::int64_t j = 0; j < from.cols; ++j)
       std::copy_n(from.data + j * from.ld, from.rows, to.data + j * to.ld);
   }
+  /// Returns the shape of a view that is to be borrowed.
+  /// @throws UsageError If the leading dimension is less than the number of rows.
   static Shape shape_of(View view) {
     detail::require(view.ld >= view.rows, "a matrix's leading dimension must be at least its number of rows");
     return {view.rows, view.cols};
@@ -101,11 +114,16 @@ struct Matrix {
   }
 };
 
-/// `N` axes; packed, the first varies fastest.
+/// The data kind for a dense array with `N` axes. Kernels receive an `ArrayView`. In the runtime's memory the
+/// first index varies fastest, but borrowed memory may have other strides. The static functions implement
+/// `DataKind` and `Splittable`.
+/// @tparam T A trivially copyable type that is not const, with an alignment of at most 64 bytes.
+/// @tparam N The number of axes, at least 1.
 template <class T, std::size_t N>
 struct Array {
   static_assert(detail::Element<T> && N > 0);
   using Index = std::array<std::int64_t, N>;
+  /// The number of elements along each axis.
   using Shape = Index;
   using View = ArrayView<T, N>;
   using ConstView = ArrayView<const T, N>;
@@ -138,6 +156,7 @@ struct Array {
   }
 };
 
+/// The data kind for a dense array with three axes.
 template <class T>
 using Block = Array<T, 3>;
 

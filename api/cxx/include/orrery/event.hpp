@@ -11,10 +11,12 @@ namespace core {
 class CountingEvent;
 }
 
-/// Something that happens once on this rank: when a task that signals it ends, or when the program notifies
-/// it. Tasks may wait for it before either has been called for. Copies are the same event.
+/// An explicit dependency between rank-local tasks, made by `Runtime::event`. An event happens once: when a
+/// task that signals it ends, or when the program calls `Runtime::notify`. A task may wait for an event
+/// before the task that signals it has been submitted. Copies of an `Event` refer to the same event.
 class ORRERY_API Event {
  public:
+  /// Returns whether the event has happened. It does not block, and any thread may call it.
   bool has_happened() const;
 
  private:
@@ -25,12 +27,15 @@ class ORRERY_API Event {
   std::shared_ptr<core::CountingEvent> counting_event_;
 };
 
-/// What orders a task besides its data, or instead of it.
+/// The explicit dependencies of a task, for `Runtime::submit_with`.
 struct Dependencies {
+  /// The task starts only after all of these events have happened.
   std::vector<Event> after = {};
-  /// They happen when the task has ended, also if it has failed.
+  /// These events happen when the task ends, even if it fails.
   std::vector<Event> signals = {};
-  /// If false, the task has no place in its data's order. It still never overlaps with a writer of that data.
+  /// Whether the task also has the implicit dependencies that follow from its operands. If false, the runtime
+  /// only ensures that the task never overlaps with a writer of the same data. The task is then refused if it
+  /// uses data that is split or reduced into.
   bool follows_data = true;
 };
 

@@ -72,7 +72,10 @@ struct Kernels {
 
 }  // namespace detail
 
-/// Several implementations of a kernel for one kind of device, the likeliest to be fastest first.
+/// Lists several implementations of a kernel for one kind of device, as in `.cpu = variants<f, g>`. They are
+/// numbered from 0. A worker runs the first variant that `Codelet::can_run` allows, so list the one that is
+/// likely to be fastest first. A policy that uses performance models tries the allowed variants, and then
+/// runs the fastest.
 template <auto First, auto Second, auto... More>
 inline constexpr detail::Variants<First, Second, More...> variants{};
 

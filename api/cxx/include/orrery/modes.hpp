@@ -11,42 +11,57 @@
 
 namespace orrery {
 
-// In a codelet's signature these are the operands; in a one-off task they wrap them, as in `In{x}`.
-
-/// Read only.
+/// The access mode for an operand that the kernel only reads, through a const view. The task runs after the
+/// last writer of the data, in parallel with other readers.
+///
+/// Like every access mode, it names an operand in a codelet's signature, as in `In<Vector<double>>`, and
+/// wraps a handle in a one-off task, as in `In{x}`.
 template <class Data>
 struct In {
   Handle<Data> handle;
 };
-/// Overwritten whole, so the old contents are not fetched, and may not be read.
+/// The access mode for an operand that the kernel overwrites completely. The old contents are not fetched,
+/// and the kernel must not read them. The task runs after all earlier tasks that use the data.
 template <class Data>
 struct Out {
   Handle<Data> handle;
 };
+/// The access mode for an operand that the kernel reads and writes. The task runs after all earlier tasks
+/// that use the data.
 template <class Data>
 struct InOut {
   Handle<Data> handle;
 };
 
-/// Read and written, by tasks that may run in any order, one at a time.
+/// The access mode for an update whose order does not matter. The kernel reads and writes the operand.
+/// Consecutive `Commute` tasks on a handle run one at a time, but in any order.
 template <class Data>
 struct Commute {
   Handle<Data> handle;
 };
-/// Working space that the task has to itself, with the handle's shape and unspecified contents.
+/// The access mode for a private workspace with the handle's shape. Its initial contents are unspecified, and
+/// the operand adds no dependency.
 template <class Data>
 struct Scratch {
   Handle<Data> handle;
 };
-/// The task folds its contribution into the view, which holds some other tasks' contributions or the
-/// identity. Such tasks run in parallel; the next other use of the handle sees its old value combined with
-/// them all. `Operator` has `identity(view)` and an associative, commutative `combine(from, into)`, both
-/// static.
+/// The access mode for a contribution to a reduction. Consecutive `Reduce` tasks on a handle run in parallel.
+///
+/// The kernel's view is an accumulator that holds either the identity or the contributions of other tasks, so
+/// the kernel must combine its own contribution with what is there. The next use of the handle in another
+/// mode sees its old value combined with all the contributions, in an unspecified order. A handle that was
+/// never written counts as holding the identity.
+/// @tparam Data The data kind, which must not be variable-sized.
+/// @tparam Operator A type such as `Sum`, with two static functions that run on the host. `identity(view)`
+///   sets a view to the identity. `combine(from, into)` merges one view into another, and must be associative
+///   and commutative.
 template <class Data, class Operator>
 struct Reduce {
   Handle<Data> handle;
 };
-/// Read and written on a CPU, which may also change the shape. The old contents need not exist.
+/// The access mode for `Variable` data whose shape the kernel may change. The kernel receives a `Resizable`,
+/// through which it reads and writes the data. The task runs on a CPU, and the data need not have been
+/// written before.
 template <class Data>
 struct Resize {
   Handle<Data> handle;
@@ -65,24 +80,30 @@ Scratch(Handle<Data>) -> Scratch<Data>;
 template <class Data>
 Resize(Handle<Data>) -> Resize<Data>;
 
-/// Adds entry by entry, in any dense data.
+/// The reduction operator that adds entry by entry. It works on any dense data kind.
 struct Sum {
+  /// Sets every entry to zero.
   static void identity(auto value) {
     detail::for_each_pair(value, value, [](const auto& /*same*/, auto& entry) { entry = {}; });
   }
+  /// Adds each entry of `from` to the corresponding entry of `into`.
   static void combine(auto from, auto into) {
     detail::for_each_pair(from, into, [](const auto& term, auto& sum) { sum += term; });
   }
 };
 
-/// What a kernel sees of a `Resize` operand.
+/// What a kernel receives for a `Resize` operand. It is valid only until the kernel returns.
 template <class Data>
 class Resizable {
  public:
+  /// Only the runtime constructs a `Resizable`.
   explicit Resizable(detail::Binding binding) : binding_{binding} {}
 
+  /// Returns a view of the data in its current shape.
   typename Data::View view() const { return detail::LayoutOf<Data>::view(binding_); }
-  /// Earlier views end here. The packed bytes are kept, as far as they fit.
+  /// Changes the shape of the data, and invalidates all earlier views. As many bytes of the packed form are
+  /// preserved as fit in the new size. If the call throws, the shape is unchanged.
+  /// @return A view of the data in its new shape.
   typename Data::View resize(const typename Data::Shape& shape) {
     binding_.packed = static_cast<detail::LayoutOf<Data>*>(binding_.layout)->reshape(shape);
     return view();
@@ -164,11 +185,13 @@ struct Parameter<Resize<Data>> : OperandParameter<Data, typename Data::View, Mod
 
 }  // namespace detail
 
-/// Any number of operands in one mode, such as `Many<In<Tile>>`. The caller gives a range or a braced list of
-/// handles, which may be empty, and kernels get a `std::vector` with one view for each handle.
+/// A parameter that stands for any number of operands in one access mode, such as `Many<In<Tile>>`. The
+/// caller passes a range or a braced list of handles, which may be empty. The kernel receives a `std::vector`
+/// with one view for each handle, in the same order.
 template <class Operand>
 struct Many {
   static_assert(detail::Parameter<Operand>::is_operand, "Many takes a mode, as in Many<In<Tile>>");
+  /// The type of one handle.
   using Element = typename detail::Parameter<Operand>::Argument;
 
   Many() = default;
@@ -177,6 +200,7 @@ struct Many {
     requires requires(Range& range) {
       { *std::begin(range) } -> std::convertible_to<Element>;
     }
+  /// Copies the handles from a range of handles or parts.
   Many(Range&& range) {  // NOLINT(*-forwarding-reference-overload, *-missing-std-forward): it copies handles.
     for (const Element& handle : range) handles.push_back(handle);
   }

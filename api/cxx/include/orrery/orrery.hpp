@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Includes the core C++ API: the runtime, data kinds, codelets, policies and performance models.
+
 #include <orrery/cluster.hpp>
 #include <orrery/codelet.hpp>
 #include <orrery/cuda_context.hpp>

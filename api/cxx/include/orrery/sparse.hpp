@@ -18,17 +18,20 @@ struct Bcsr;
 template <class T, class Index = std::int32_t>
 struct Coo;
 
-// Indexes count from 0. In a view for reading, both `T` and `Index` are const.
-
-/// Row `i` has the entries from `row_starts[i]` up to `row_starts[i + 1]`.
+/// A view of a sparse matrix in compressed sparse row (CSR) format. Indexes count from 0. For an `In`
+/// operand, both `T` and `Index` are const.
 template <class T, class Index = std::int32_t>
 struct CsrView {
   using Data = Csr<T, Index>;
+  /// The value of each stored entry.
   T* values = nullptr;
+  /// The column of each stored entry.
   Index* columns = nullptr;
+  /// `rows + 1` offsets. Row `i` has the entries from `row_starts[i]` to `row_starts[i + 1] - 1`.
   Index* row_starts = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// The number of stored entries.
   std::int64_t entries = 0;
 
   ORRERY_ANYWHERE operator CsrView<const T, const Index>() const {
@@ -36,19 +39,27 @@ struct CsrView {
   }
 };
 
-/// As CSR, but each entry is a dense column-major block, and the sizes and indexes count blocks.
+/// A view of a sparse matrix in block compressed sparse row (BCSR) format. It is like `CsrView`, but each
+/// stored entry is a dense column-major block, and `rows`, `cols`, `entries` and the indexes count blocks.
 template <class T, class Index = std::int32_t>
 struct BcsrView {
   using Data = Bcsr<T, Index>;
+  /// The stored blocks, one after another.
   T* values = nullptr;
+  /// The block column of each stored block.
   Index* columns = nullptr;
+  /// `rows + 1` offsets. Block row `i` has the blocks from `row_starts[i]` to `row_starts[i + 1] - 1`.
   Index* row_starts = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::int64_t entries = 0;
+  /// The number of rows in each block.
   std::int64_t block_rows = 1;
+  /// The number of columns in each block.
   std::int64_t block_cols = 1;
 
+  /// Returns a view of one stored block.
+  /// @pre `0 <= entry < entries`.
   ORRERY_ANYWHERE MatrixView<T> block(std::int64_t entry) const {
     return {values + entry * block_rows * block_cols, block_rows, block_cols};
   }
@@ -57,14 +68,20 @@ struct BcsrView {
   }
 };
 
+/// A view of a sparse matrix in coordinate (COO) format. Indexes count from 0. For an `In` operand, both `T`
+/// and `Index` are const.
 template <class T, class Index = std::int32_t>
 struct CooView {
   using Data = Coo<T, Index>;
+  /// The value of each stored entry.
   T* values = nullptr;
+  /// The row of each stored entry.
   Index* row_indexes = nullptr;
+  /// The column of each stored entry.
   Index* col_indexes = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// The number of stored entries.
   std::int64_t entries = 0;
 
   ORRERY_ANYWHERE operator CooView<const T, const Index>() const {
@@ -72,12 +89,16 @@ struct CooView {
   }
 };
 
+/// The shape of a `Csr` or `Coo` matrix.
 struct SparseShape {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// The number of stored entries.
   std::int64_t entries = 0;
 };
 
+/// The data kind for a sparse matrix in compressed sparse row format. Kernels receive a `CsrView`. It cannot
+/// be split. The static functions implement `DataKind`.
 template <class T, class Index>
 struct Csr : PackedArrays<Csr<T, Index>> {
   using Shape = SparseShape;
@@ -100,8 +121,11 @@ struct Csr : PackedArrays<Csr<T, Index>> {
   static Shape shape_of(View view) { return {view.rows, view.cols, view.entries}; }
 };
 
+/// The data kind for a sparse matrix in block compressed sparse row format. Kernels receive a `BcsrView`. It
+/// cannot be split. The static functions implement `DataKind`.
 template <class T, class Index>
 struct Bcsr : PackedArrays<Bcsr<T, Index>> {
+  /// `rows`, `cols` and `entries` count blocks, each of which has `block_rows` by `block_cols` elements.
   struct Shape {
     std::int64_t rows = 0;
     std::int64_t cols = 0;
@@ -132,6 +156,8 @@ struct Bcsr : PackedArrays<Bcsr<T, Index>> {
   }
 };
 
+/// The data kind for a sparse matrix in coordinate format. Kernels receive a `CooView`. It cannot be split.
+/// The static functions implement `DataKind`.
 template <class T, class Index>
 struct Coo : PackedArrays<Coo<T, Index>> {
   using Shape = SparseShape;

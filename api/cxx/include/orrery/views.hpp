@@ -9,6 +9,7 @@
 // nvcc would warn of each const view that its conversion to a const view is never called.
 #pragma nv_diag_suppress 554
 #else
+/// Marks a function that both host code and CUDA device code may call.
 #define ORRERY_ANYWHERE
 #endif
 
@@ -23,9 +24,11 @@ struct Matrix;
 template <class T, std::size_t N>
 struct Array;
 
-// What kernels see. A view is a cheap value that points into the memory of the device that runs the kernel,
-// and may be passed to a CUDA kernel. `T` is const for an `In` operand.
-
+/// A view of a `Scalar`, which is used like a pointer to the value.
+///
+/// Like every view, it is cheap to copy, owns nothing, and may be passed to a CUDA kernel by value. The view
+/// that a kernel receives points into the memory of the device that runs the kernel, and is valid only for
+/// that task. For an `In` operand, `T` is const. Indexes are not checked.
 template <class T>
 struct ScalarView {
   using Data = Scalar<T>;
@@ -36,6 +39,7 @@ struct ScalarView {
   ORRERY_ANYWHERE operator ScalarView<const T>() const { return {data}; }
 };
 
+/// A view of a `Vector`: `size` contiguous elements. See `ScalarView` for what all views have in common.
 template <class T>
 struct VectorView {
   using Data = Vector<T>;
@@ -48,16 +52,20 @@ struct VectorView {
   ORRERY_ANYWHERE operator VectorView<const T>() const { return {data, size}; }
 };
 
-/// Column-major; `ld` elements lie between the starts of two columns.
+/// A view of a column-major `Matrix`. See `ScalarView` for what all views have in common.
 template <class T>
 struct MatrixView {
   using Data = Matrix<T>;
   T* data = nullptr;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  /// The leading dimension: the distance in elements between the starts of two consecutive columns.
   std::int64_t ld = rows;
 
+  /// Returns the entry in row `i` and column `j`, counted from 0.
   ORRERY_ANYWHERE T& operator()(std::int64_t i, std::int64_t j) const { return data[i + j * ld]; }
+  /// Returns a view of the `height` by `width` submatrix whose first entry is in row `i` and column `j`.
+  /// @pre The submatrix lies within this view.
   ORRERY_ANYWHERE MatrixView block(std::int64_t i, std::int64_t j, std::int64_t height,
                                    std::int64_t width) const {
     return {data + i + j * ld, height, width, ld};
@@ -65,14 +73,18 @@ struct MatrixView {
   ORRERY_ANYWHERE operator MatrixView<const T>() const { return {data, rows, cols, ld}; }
 };
 
-/// The strides count elements. The arrays are plain ones, so that device code can use them.
+/// A view of an `Array` with `N` axes. See `ScalarView` for what all views have in common. `extents` and
+/// `strides` are plain arrays so that device code can use them.
 template <class T, std::size_t N>
 struct ArrayView {
   using Data = Array<T, N>;
   T* data = nullptr;
+  /// The number of elements along each axis.
   std::int64_t extents[N] = {};
+  /// The distance in elements between neighbours along each axis.
   std::int64_t strides[N] = {};
 
+  /// Returns the entry at the given indexes, one for each axis, counted from 0.
   template <class... Index>
   ORRERY_ANYWHERE T& operator()(Index... index) const {
     static_assert(sizeof...(Index) == N, "give one index for each axis");
@@ -91,6 +103,7 @@ struct ArrayView {
   }
 };
 
+/// A view of a `Block`, which has three axes.
 template <class T>
 using BlockView = ArrayView<T, 3>;
 

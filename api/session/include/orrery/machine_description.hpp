@@ -14,66 +14,89 @@
 
 namespace orrery {
 
-/// A cluster of like nodes, on which a run can be predicted. All figures are in seconds and bytes.
+/// A cluster of identical nodes, on which `predict` simulates a run. Times are in seconds, and sizes in
+/// bytes.
 struct MachineDescription {
+  /// One CPU core or one GPU. A task's time comes from the stored performance models where they cover it, and
+  /// otherwise from the task's declared cost or from the rates here.
   struct Processor {
-    /// The hardware whose stored models give the tasks' times.
+    /// The name of the hardware in the model store, as in `Worker::model`.
     std::string model;
-    /// These are for tasks that have never been measured there. The rate may be left out for a stored model.
+    /// The flop rate. It may be left empty if the store has measurements for `model`.
     std::optional<double> flops_per_second;
+    /// The bandwidth of the processor's memory.
     double memory_bytes_per_second = 1e10;
+    /// The fixed time that each task takes.
     double task_latency = 1e-6;
   };
-  /// What is left out is as the stored models have it.
+  /// A link between two memories. An empty field takes the measured value from the model store, or else a
+  /// guess.
   struct Link {
     std::optional<double> latency;
     std::optional<double> bytes_per_second;
   };
+  /// One accelerator of a node.
   struct Gpu {
+    /// Selects which kernel of a codelet the device runs. It must not be `DeviceKind::cpu`.
     DeviceKind kind = DeviceKind::cuda;
     Processor processor{.memory_bytes_per_second = 1e12, .task_latency = 5e-6};
+    /// The size of the device's memory, which must not be 0.
     std::size_t memory = 0;
+    /// The link between the device and its host.
     Link link;
   };
 
-  /// If empty, as many as the ranks need.
+  /// The number of nodes. If empty, there are as many as the ranks need.
   std::optional<int> nodes;
-  /// More, if the nodes are too few.
+  /// The number of consecutive ranks that share a node's cores, GPUs and network link. It is raised if the
+  /// ranks would not fit on `nodes` nodes.
   int ranks_per_node = 1;
-  // Of one node.
+  /// The number of cores of one node.
   int cores = 1;
+  /// Describes each of those cores.
   Processor core;
+  /// The host memory of one node. If empty, there is no limit.
   std::optional<std::size_t> memory;
+  /// The accelerators of one node.
   std::vector<Gpu> gpus;
+  /// The link between two nodes.
   Link network;
 };
 
-/// One node with the cores and devices that these settings let a runtime use here. Throws SettingError.
+/// Describes this host as a cluster of one node. The node has the cores of this process, and the accelerators
+/// that a runtime with these settings would use. The call is not collective.
+/// @throws SettingError If a setting is invalid, or this machine cannot honour it.
 ORRERY_API MachineDescription describe_this_machine(const Settings& settings = {});
 
-/// Reads a machine file. Its cores are like this machine's unless it says otherwise. Throws SettingError.
+/// Reads a machine file, in the JSON format of `orrery predict --machine`. The number and the kind of the
+/// cores default to those of this machine.
+/// @throws SettingError If the file cannot be read, or is not a valid machine file.
 ORRERY_API MachineDescription read_machine_file(const std::filesystem::path& file);
 
-/// All of it is simulated.
+/// The result of `predict`. All its figures are simulated.
 struct Prediction {
+  /// The largest number of ranks that can be simulated.
   static constexpr int most_ranks = 4096;
 
-  /// From the runtimes' start until the last task has ended.
+  /// The virtual time from the start of the runtimes until the last task has ended.
   double seconds = 0;
+  /// The sum of the declared flops of all tasks that ran.
   double flops = 0;
+  /// The number of nodes that the ranks use.
   int nodes = 1;
+  /// The number of data messages between ranks, counted as in `Statistics::messages_sent`.
   std::uint64_t messages = 0;
-  /// Between ranks.
+  /// The bytes of data sent between ranks.
   std::uint64_t bytes_sent = 0;
-  /// To and from accelerators.
+  /// The bytes copied to and from accelerators.
   std::uint64_t bytes_copied = 0;
-  /// The most data that the runtime of any one rank has had on the host.
+  /// The most host memory that the runtime of any one rank used for data at one time.
   std::uint64_t peak_host_bytes = 0;
-  /// Whether that is within the rank's share of a node.
+  /// Whether `peak_host_bytes` is within a rank's share of its node's memory.
   bool fits_memory = true;
-  /// The part of the tasks' time that rests on no measurement, from 0 to 1.
+  /// The fraction of the tasks' time that is not based on any measurement, from 0 to 1.
   double unmeasured = 0;
-  /// Sentences on what has never been measured, and on what does not fit the machine.
+  /// Sentences for the user that name what has not been measured, and what does not fit the machine.
   std::vector<std::string> caveats;
 };
 

@@ -5,18 +5,26 @@
 
 namespace orrery {
 
-/// A number for a set of distributed handles, which each rank creates only as it needs them.
+/// Identifies a set of distributed handles that are named by an index instead of by their order of creation.
+/// Each rank may therefore create only the handles that it needs, in any order. `Runtime::new_collection`
+/// makes one.
 enum class Collection : std::uint64_t {};
 
-/// Where a new handle lives. With no owner it is rank-local.
+/// Says where the data of a new handle lives, for `Runtime::create` and `Runtime::borrow`.
 struct Placement {
-  /// Makes the handle distributed. Every rank creates it, in the same order, unless it has a collection.
+  /// The rank that keeps the data. With an owner the handle is distributed, and without one it is rank-local.
+  /// All ranks must create their distributed handles in the same order, except those that are in a
+  /// collection.
   std::optional<int> owner;
+  /// The collection that a distributed handle belongs to. It is ignored if there is no owner.
   std::optional<Collection> collection;
-  std::int64_t index = 0;  ///< Within the collection. Each names one piece of data.
-  /// Makes `wait` bring the data back to the host, as it always does for borrowed memory.
+  /// Names the data within its collection. A rank may use an index a second time only if that data has never
+  /// been on the rank.
+  std::int64_t index = 0;
+  /// Whether `Runtime::wait` brings the data back to host memory, as it always does for borrowed data.
   bool host_home = false;
-  /// For `borrow`: the other ranks give only the view's sizes, and keep their copies in the runtime's memory.
+  /// Whether only the owner lends memory to `Runtime::borrow`. The other ranks then supply only the sizes of
+  /// the view, and the runtime allocates their copies. All ranks must give the same value.
   bool only_owner_lends = false;
 };
 

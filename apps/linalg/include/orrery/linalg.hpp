@@ -7,68 +7,122 @@
 #include <orrery/export.hpp>
 #include <orrery/tiled_matrix.hpp>
 
-/// Dense linear algebra on tiled matrices, in float and double. Every rank calls each routine. The algorithms
-/// only submit tasks: the results, or the errors, come with `Runtime::wait`. Sizes or tiles that do not match
-/// throw UsageError at once.
+/// Dense linear algebra on tiled matrices of `float` or `double`.
+///
+/// The algorithms `cholesky`, `cholesky_solve` and `gemm` only submit tasks, so they overlap with each other
+/// and with the program's own tasks. Their results and failures arrive with `Runtime::wait`. The matrices of
+/// one call may have different distributions.
+///
+/// Every rank must make the collective calls in the same order, from one thread at a time, and never from
+/// inside a task. A `site` parameter is the source location that messages name; leave it at its default.
 namespace orrery::linalg {
 
+/// Says whether `gemm` uses a matrix as it is, or its transpose.
 enum class Op : std::uint8_t { none, transpose };
 
-/// Makes an algorithm submit only this step, counted from 0. The steps in order give the same result as the
-/// whole, and between two of them the matrices hold all its state, as a checkpoint needs.
+/// Selects one step of an algorithm, counted from 0, or the whole algorithm if it is empty. Submitting all
+/// the steps in order gives the same result as the whole. Between two steps the matrices hold the algorithm's
+/// entire state, so a checkpoint of the matrices is enough to resume it.
 using Step = std::optional<std::int64_t>;
 
-/// Overwrites the lower triangle of a symmetric positive definite A with L, where A = L L^T. The entries
-/// above the diagonal are neither read nor written, so those tiles need not exist. It has a step for each
-/// column of tiles.
+/// Submits the Cholesky factorisation A = L L^T. It is collective. If A is not positive definite,
+/// `Runtime::wait` throws a `TaskError` that `failed_minor` recognises.
+/// @param A A symmetric positive definite matrix, whose lower triangle is overwritten with L. The entries
+///   above the diagonal are neither read nor written, so they need not be initialised.
+/// @param step If given, only this step is submitted. There is one step for each column of tiles.
+/// @param site The caller's source location.
+/// @throws UsageError If A or its tiles are not square, or there is no such step. Nothing is then submitted.
 template <class T>
 ORRERY_API void cholesky(TiledMatrix<T>& A, Step step = {}, Runtime::Site site = Runtime::Site::current());
 
-/// If `cholesky` caused this error, the order of the leading minor that is not positive definite.
+/// Tells whether an error means that `cholesky` was given a matrix that is not positive definite.
+/// @return The order of the first leading minor that is not positive definite, as in LAPACK's `INFO`, or
+///   nothing if the error has another cause.
 ORRERY_API std::optional<std::int64_t> failed_minor(const TaskError& error);
 
-/// Overwrites B with the solution of L L^T X = B. It has two steps for each row of tiles.
+/// Submits the solution of L L^T X = B. It is collective.
+/// @param L The factor that `cholesky` leaves. Only its lower triangle is read.
+/// @param B The right-hand sides, which are overwritten with X.
+/// @param step If given, only this step is submitted. There are two steps for each row of tiles.
+/// @param site The caller's source location.
+/// @pre L is square, in square tiles. B is another matrix of the same runtime, with the same number of rows
+///   and the same tile height as L.
+/// @throws UsageError If the precondition does not hold, or there is no such step. Nothing is then submitted.
 template <class T>
 ORRERY_API void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {},
                                Runtime::Site site = Runtime::Site::current());
 
-/// C = alpha op(A) op(B) + beta C. If beta is 0, C is not read, and need not have been written. It has a
-/// step for each column of tiles of op(A).
+/// Submits the matrix product C = alpha op(A) op(B) + beta C. It is collective.
+/// @param alpha The factor of the product.
+/// @param A,op_a The left matrix, and whether to transpose it.
+/// @param B,op_b The right matrix, and whether to transpose it.
+/// @param beta The factor of C. If it is 0, C is not read, and may be unwritten or contain NaN.
+/// @param C The matrix that receives the result.
+/// @param step If given, only this step is submitted. There is one step for each column of tiles of op(A).
+/// @param site The caller's source location.
+/// @pre The matrices belong to one runtime, and C is neither A nor B. The sizes of op(A), op(B) and C
+///   conform, and so do their tile sizes.
+/// @throws UsageError If the precondition does not hold, or there is no such step. Nothing is then submitted.
 template <class T>
 ORRERY_API void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B,
                      Op op_b, std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step = {},
                      Runtime::Site site = Runtime::Site::current());
 
-/// The grid that is closest to square, with at least as many rows as columns.
+/// Returns the grid of exactly `ranks` ranks that is closest to square, with `p >= q`. It is not collective.
+/// @throws UsageError If `ranks` is less than 1.
 ORRERY_API BlockCyclic choose_grid(int ranks);
 
-/// Collective: a good tile size for matrices of about this order, the same on all ranks.
+/// Returns a good side for the square tiles of a matrix of about this order. The choice depends on the
+/// workers and the memory limits of all ranks. It is collective, and all ranks get the same result if they
+/// give the same order.
 ORRERY_API std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
-/// Likewise, for the three matrices of a `gemm` whose result has this size.
+/// Returns a good side for the square tiles of all three matrices of a `gemm` whose result has the size
+/// `product`. It is collective, like `choose_tile`.
 ORRERY_API std::int64_t choose_gemm_tile(Runtime& runtime, Size product);
 
+/// The algorithm for which `choose_distribution` chooses.
 enum class Algorithm : std::uint8_t { cholesky, gemm };
 
-/// What the caller has decided already. A grid alone means cyclic.
+/// The choices that the caller of `choose_distribution` has already made.
 struct DistributionWish {
+  /// The kind of distribution, which must not be `custom`. If only `grid` is given, the kind is `cyclic`.
   std::optional<Distribution::Kind> kind;
+  /// The process grid of a cyclic or balanced distribution. The default comes from `choose_grid`.
   std::optional<BlockCyclic> grid;
 };
 
-/// Collective: a distribution for matrices of this order, the same on all ranks. Unless the wish says which,
-/// it is balanced if the ranks' modelled speeds differ by over 20%. Otherwise a Cholesky's is symmetric if
-/// that spares messages, or else balanced, and a product's is cyclic. Throws UsageError for a wish that
-/// cannot be met.
+/// Chooses a distribution that suits an algorithm and the ranks' hardware. It is collective: all ranks give
+/// the same arguments, and get the same result. The ranks' speeds come from the performance models, and no
+/// kernel is run.
+///
+/// If `wish` is empty, the first of these rules that applies decides:
+/// - With one rank, the distribution is cyclic.
+/// - If the fastest rank is more than 1.2 times as fast as the slowest, it is balanced.
+/// - For `Algorithm::gemm`, it is cyclic.
+/// - With 3 or more ranks, it is symmetric if `Distribution::has_symmetric` allows that.
+/// - Otherwise, it is balanced for equal speeds.
+///
+/// @tparam T The element type, `float` or `double`.
+/// @param runtime The runtime whose ranks will own the tiles.
+/// @param algorithm The algorithm that will run on the matrices.
+/// @param order The order of the matrices.
+/// @param tile The side of their square tiles.
+/// @param wish The kind or the grid, if the caller has already chosen them.
+/// @throws UsageError If `order` or `tile` is less than 1, or if the wish cannot be met. That is so for a
+///   custom distribution, for a symmetric one with a grid or with an unsuitable number of ranks, and for a
+///   grid that is invalid or has more ranks than the runtime.
 template <class T>
 ORRERY_API Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order,
                                             std::int64_t tile, const DistributionWish& wish = {});
 
-/// Collective, and waits. Loads the GPU libraries and their kernels for this tile size, which the first tasks
-/// would otherwise do.
+/// Loads the GPU libraries and their kernels for square tiles of side `tile`, so that the first tasks need
+/// not. It is collective, and ends with `Runtime::wait`, so it also waits for all earlier tasks.
+/// @tparam T The element type, `float` or `double`.
+/// @throws TaskError If any task has failed since the last wait.
 template <class T>
 ORRERY_API void warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site = Runtime::Site::current());
 
-/// The name, version and kernels of the BLAS in use.
+/// Returns the name, version and kernels of the BLAS library that CPU workers use. It is not collective.
 ORRERY_API std::string describe_blas();
 
 }  // namespace orrery::linalg

@@ -19,66 +19,104 @@ template <class T>
 struct TileRef;
 }
 
-/// Which tiles an operation visits.
+/// Selects the tiles that an operation visits: all of them, or those on and below the diagonal of tiles.
 enum class Tiles : std::uint8_t { all, lower };
 
-/// A dense matrix cut into tiles, each a handle on the rank that owns it. Tiles on the last row and column
-/// may be smaller. A tile takes memory only once it is written, and is back on the host after each `wait`.
-/// Every rank creates the matrix, in the same order. It is for one thread at a time.
+/// A dense matrix that is cut into tiles, each of which is a distributed handle that one rank owns. The tiles
+/// of the last row and column may be smaller than the others. A tile takes no memory until it is first
+/// written. After each `Runtime::wait` it is back in its owner's host memory, unless it is spilled to disk.
+///
+/// Use a matrix from one thread at a time, even through its const functions, and only while its runtime
+/// lives. A `site` parameter is the source location that messages name; leave it at its default.
+/// @tparam T The element type, `float` or `double`.
 template <std::floating_point T>
 class ORRERY_API TiledMatrix {
  public:
+  /// The handle of one tile.
   using Tile = Handle<Matrix<T>>;
-  /// Gets a tile, and the position of its first entry in the matrix. Calls run in parallel.
+  /// A function that receives a view of a tile, and the row and column in the matrix of the tile's first
+  /// entry. Several threads call it at once, for different tiles.
   template <class Entry>
   using Visitor = std::function<void(MatrixView<Entry> tile, std::int64_t row, std::int64_t col)>;
-  /// Where one of this rank's tiles lies in the caller's memory, column by column.
+  /// The address and the leading dimension of a column-major tile in the caller's memory.
   struct Home {
     T* data;
     std::int64_t ld;
   };
+  /// A function that returns where a tile that this rank owns lies in the caller's memory.
   using Homes = std::function<Home(TileIndex tile)>;
 
-  /// Throws UsageError unless the sizes are positive and the runtime has all the ranks of the distribution.
-  /// With `homes`, given on every rank, each rank's own tiles are borrowed. It is kept, and called at a
-  /// tile's first use.
+  /// Creates a matrix, whose entries are unwritten unless they are borrowed. It is collective: all ranks must
+  /// create their matrices in the same order, with the same sizes and distribution. No rank waits for
+  /// another.
+  /// @param runtime The runtime that manages the tiles.
+  /// @param size The numbers of rows and columns of the matrix.
+  /// @param tile The numbers of rows and columns of a full tile.
+  /// @param distribution The owners of the tiles. It may use fewer ranks than the runtime has.
+  /// @param homes If given, each rank borrows its own tiles from memory that must outlive the matrix. Give it
+  ///   on all ranks or on none. The matrix keeps the function, and calls it when a tile is first used.
+  /// @param site The caller's source location.
+  /// @throws UsageError If a size is less than 1, a side of a tile exceeds 2^31 - 1, the matrix's size in
+  ///   bytes overflows, or the distribution needs more ranks than the runtime has.
   TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution = {}, Homes homes = {},
               Runtime::Site site = Runtime::Site::current());
   TiledMatrix(const TiledMatrix&) = delete;
   TiledMatrix& operator=(const TiledMatrix&) = delete;
   TiledMatrix(TiledMatrix&&) noexcept = default;
   TiledMatrix& operator=(TiledMatrix&&) noexcept = default;
+  /// Drops the handles of the tiles. For borrowed tiles, it blocks until the data is back in the caller's
+  /// memory, and it is collective if such a tile is split or is being reduced into.
   ~TiledMatrix() = default;
 
   Runtime& runtime() const { return *runtime_; }
+  /// Returns the numbers of rows and columns of the matrix.
   Size size() const { return size_; }
+  /// Returns the tile size that the matrix was created with.
   Size tile_size() const { return tile_; }
-  /// How many tiles there are each way.
+  /// Returns the numbers of rows and columns of tiles.
   Size tiles() const { return {(size_.rows - 1) / tile_.rows + 1, (size_.cols - 1) / tile_.cols + 1}; }
   const Distribution& distribution() const { return distribution_; }
 
-  /// The tile in row `i` and column `j` of tiles.
+  /// Returns the handle of the tile in row `i` and column `j` of tiles, for use in the program's own tasks.
+  /// The first call for a tile creates its handle on this rank. The call is not collective.
+  /// @throws UsageError If there is no such tile, or if `homes` gives it a leading dimension that is too
+  ///   small.
   const Tile& operator()(std::int64_t i, std::int64_t j) const;
-  /// Follows a tile that has migrated.
+  /// Returns the rank that owns the tile. After a migration, that is the new owner.
+  /// @pre The tile exists.
   int owner(TileIndex tile) const;
-  /// Whether this rank owns the tile or has a copy. A rank may skip the tasks for which no tile is here.
+  /// Returns whether this rank owns the tile, or has a copy of it once the tasks submitted so far have run.
+  /// Under `Runtime::allow_skipping`, a rank may leave out another rank's task if none of its tiles is here.
+  /// @pre The tile exists.
   bool is_here(TileIndex tile) const;
-  /// These two go column by column.
+  /// Returns those of the selected tiles that this rank owns, column by column.
   std::vector<TileIndex> owned_tiles(Tiles which) const;
+  /// Returns those of the selected tiles for which `is_here` is true, column by column.
   std::vector<TileIndex> tiles_here(Tiles which) const;
-  /// How many tiles have a handle on this rank, each of which takes some memory.
+  /// Returns the number of tiles that have a handle on this rank. Each handle takes some memory.
   std::size_t handle_count() const { return handles_.size(); }
 
-  // These work on this rank's own tiles, on the host, and return when they are done. If a tile is poisoned or
-  // the spill folder is full, they throw on that rank alone.
-
+  /// Calls `visit` with a read-only view of each selected tile that this rank owns. It is not collective.
+  ///
+  /// The call waits for the earlier tasks that write those tiles, visits the tiles in host memory from
+  /// several threads at once, and returns when all are done. If `visit` throws, one of its exceptions is
+  /// rethrown. In a prediction, `visit` is not called.
+  /// @pre The caller is not a task or a callback.
+  /// @throws TaskError On this rank alone, if a tile is poisoned or the spill folder is full.
   void read_local(Tiles which, const Visitor<const T>& visit,
                   Runtime::Site site = Runtime::Site::current()) const;
-  /// Every rank calls it, since copies on other ranks become stale. So do copies on devices.
+  /// Calls `visit` with the current contents of each selected tile that this rank owns, which it may change.
+  /// It is collective, because it drops the copies that other ranks have of any of the matrix's tiles. It
+  /// waits for all earlier tasks on the visited tiles, and otherwise behaves as `read_local` does.
+  /// @pre No visited tile is split or is being reduced into.
   void update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site = Runtime::Site::current());
-  /// Likewise; `visit` must set every entry of its tile.
+  /// Calls `visit` to overwrite each selected tile that this rank owns. It is collective, and behaves as
+  /// `update_local` does, except that `visit` must set every entry of its tile and must not read the old
+  /// contents. The tiles may therefore be unwritten or poisoned.
   void fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site = Runtime::Site::current());
-  /// Sets each entry to `entry(row, col)`.
+  /// Sets every entry of the selected tiles to `entry(row, col)`, where the indexes are those in the matrix.
+  /// It is collective, like `fill_local`: each rank computes its own tiles, and calls `entry` from several
+  /// threads at once.
   template <std::invocable<std::int64_t, std::int64_t> Entry>
   void generate(Entry entry, Tiles which = Tiles::all, Runtime::Site site = Runtime::Site::current()) {
     fill_local(
