@@ -27,7 +27,8 @@ endif()
 
 # All that an install needs, without the tests, the examples and the benchmarks.
 add_custom_target(installed)
-foreach(target orrery orrery_starpu orrery_starpu_mpi3 orrery_starpu_mpi4 orrery_starpu_fortran orrery_starpu_hdf5 orrery_scalapack)
+foreach(target orrery liborrery_mpi liborrery_checkpoint orrery_starpu
+    orrery_starpu_mpi3 orrery_starpu_mpi4 orrery_starpu_fortran orrery_starpu_hdf5 orrery_scalapack)
   if(TARGET ${target})
     add_dependencies(installed ${target})
   endif()

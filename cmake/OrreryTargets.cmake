@@ -10,28 +10,27 @@ function(orrery_warnings target)
   endif()
 endfunction()
 
-# orrery_layer(NAME sources...) makes the static library orrery_NAME from the current folder, for the shared
-# libraries and the tests. Whoever links it sees the public headers in include/. Its other headers are seen only by
-# targets that also link orrery_NAME_internals, which the applications never do.
+# orrery_layer(NAME sources...) compiles the current folder as orrery_NAME, for one of the shared libraries to hold.
+# A target that links orrery_NAME_internals sees all its headers. The applications never do, and see only those in
+# include/.
 function(orrery_layer name)
   set(target orrery_${name})
-  add_library(${target} STATIC ${ARGN})
+  add_library(${target} OBJECT ${ARGN})
   orrery_warnings(${target})
-  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+  target_link_libraries(${target} PRIVATE ${target}_internals)
+
+  add_library(${target}_internals INTERFACE)
+  target_compile_features(${target}_internals INTERFACE cxx_std_20)
+  target_include_directories(${target}_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    target_include_directories(${target}_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
     if(MPI_FOUND)
       install(DIRECTORY include/ TYPE INCLUDE)
     else()
       install(DIRECTORY include/ TYPE INCLUDE PATTERN mpi.hpp EXCLUDE)
     endif()
   endif()
-
-  add_library(${target}_internals INTERFACE)
-  target_include_directories(${target}_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${target}_internals INTERFACE ${target})
 endfunction()
 
 # orrery_builds_on(TARGET layers...) lets a target use the internals of lower layers.
@@ -41,13 +40,13 @@ function(orrery_builds_on target)
   endforeach()
 endfunction()
 
-# orrery_cuda_kernels(NAME sources...) makes a static library of .cu files. It has machine code for every GPU
+# orrery_cuda_kernels(NAME RUNTIME sources...) makes a static library of .cu files. It has machine code for every GPU
 # generation, since a driver that is older than nvcc cannot compile any.
-function(orrery_cuda_kernels name)
+function(orrery_cuda_kernels name runtime)
   add_library(${name} STATIC ${ARGN})
   # This also drops the options of an enclosing project, which are not meant for nvcc.
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF COMPILE_OPTIONS -arch=all-major)
-  target_link_libraries(${name} PRIVATE CUDA::cudart)
+  target_link_libraries(${name} PRIVATE ${runtime})
 endfunction()
 
 # orrery_exports(TARGET MAP) leaves a shared library only the symbols that a linker version script names. The
@@ -86,7 +85,7 @@ function(orrery_library name)
       target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${folder}/include>)
     endif()
     get_target_property(dependencies orrery_${layer} LINK_LIBRARIES)
-    list(FILTER dependencies EXCLUDE REGEX ^orrery_)
+    list(FILTER dependencies EXCLUDE REGEX "^(orrery_|Orrery::)")
     target_link_libraries(${target} PRIVATE ${dependencies})
   endforeach()
   install(TARGETS ${target} EXPORT OrreryTargets)

@@ -2,11 +2,6 @@ orrery_layer(core
   data/data_name.cpp
   data/failures.cpp
   data/flaws.cpp
-  derived/box_tasks.cpp
-  derived/partition_tree.cpp
-  derived/partition_tree_split.cpp
-  derived/reduction.cpp
-  derived/task_expander.cpp
   engine/counting_event.cpp
   engine/engine.cpp
   engine/handles.cpp
@@ -14,15 +9,17 @@ orrery_layer(core
   engine/submission.cpp
   graph/commute_arbiter.cpp
   graph/graph.cpp
-  memory/coherence.cpp
-  memory/coherence_on_device.cpp
-  memory/coherence_on_host.cpp
-  memory/coherence_on_request.cpp
-  memory/device_memory.cpp
+  memory/device_stager.cpp
   memory/host_budget.cpp
   memory/host_memory.cpp
+  memory/host_stager.cpp
+  memory/memories.cpp
+  memory/memory_space.cpp
   memory/pool.cpp
+  memory/replica_directory.cpp
+  memory/residency.cpp
   memory/residents.cpp
+  memory/spill.cpp
   memory/spill_file.cpp
   node/gate.cpp
   node/node_pool.cpp

@@ -1,4 +1,5 @@
 orrery_layer(devices
+  backends/backends.cpp
   blas/buffers.cpp
   blas/linker.cpp
   blas/openblas.cpp
@@ -14,7 +15,7 @@ target_link_libraries(orrery_devices PRIVATE liborrery_limits PkgConfig::hwloc f
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_devices PRIVATE cuda/cuda_device.cpp cuda/discovery.cpp cuda/stream.cpp)
-  target_link_libraries(orrery_devices PRIVATE CUDA::cudart)
+  target_include_directories(orrery_devices SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   target_sources(orrery_devices PRIVATE cuda/absent.cpp)
 endif()

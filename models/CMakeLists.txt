@@ -9,5 +9,4 @@ orrery_layer(models
   store.cpp)
 orrery_builds_on(orrery_models core)
 target_link_libraries(orrery_models
-  PUBLIC orrery_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json Eigen3::Eigen)

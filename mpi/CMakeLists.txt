@@ -1,15 +1,13 @@
 # The rules of distribution, over any transport. It needs no MPI library.
 orrery_layer(cluster
-  diagnosis/call_log.cpp
   diagnosis/deadlock_detector.cpp
   diagnosis/diagnosis.cpp
-  diagnosis/lone_writes.cpp
-  ownership/copy_budget.cpp
+  ownership/call_log.cpp
   ownership/directory_entry.cpp
+  ownership/distributor.cpp
+  ownership/lone_writes.cpp
   ownership/remote_cache.cpp
   placement/curves.cpp
-  placement/distributor.cpp
-  placement/distributor_exchange.cpp
   placement/placer.cpp
   placement/snapshot.cpp
   placement/verdict.cpp
@@ -38,12 +36,9 @@ else()
   orrery_layer(mpi transport/no_mpi.cpp)
 endif()
 orrery_builds_on(orrery_mpi core)
-target_link_libraries(orrery_mpi PUBLIC orrery_cluster PRIVATE fmt::fmt)
+target_link_libraries(orrery_mpi PRIVATE fmt::fmt)
 
 orrery_library(mpi DESCRIPTION "Orrery on the ranks of an MPI job" LAYERS mpi)
-# For the form of messages, which is not exported.
-target_link_libraries(liborrery_mpi PRIVATE orrery_core)
-target_link_options(liborrery_mpi PRIVATE LINKER:--exclude-libs,ALL)
 if(MPI_FOUND)
   target_link_libraries(liborrery_mpi
     INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX> $<INSTALL_INTERFACE:$<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX>>)

@@ -4,17 +4,9 @@
 #include <orrery/handle.hpp>
 
 #include "engine/host_acquire.hpp"
-#include "ownership/directory_entry.hpp"
+#include "flow/references.hpp"
 
 namespace orrery {
-namespace {
-
-core::Datum& datum_of(const std::shared_ptr<core::Datum>& datum) {
-  if (!datum) throw UsageError{"the handle is empty"};
-  return *datum;
-}
-
-}  // namespace
 
 std::int64_t detail::product(std::span<const std::int64_t> extents) {
   std::int64_t count = 1;
@@ -46,29 +38,41 @@ void detail::require(bool condition, const char* complaint) {
 }
 
 std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how) const {
-  core::Datum& parent = datum_of(datum_);
   std::vector<std::pair<AnyHandle, Cut>> parts;
-  // A part counts as a reference to its split, and the split as one to its parent.
-  const auto release = [handle = datum_](core::Partition* dropped) {
-    if (!handle->engine->progress_context().is_abandoned()) handle->engine->expander().release(*dropped);
-  };
-  const std::shared_ptr<core::Partition> partition{&parent.engine->expander().split(parent, how), release};
-  for (const core::Member& part : partition->parts)
-    parts.emplace_back(AnyHandle{}, part.cut).first.datum_ = {partition, part.datum};
+  for (auto& [part, cut] : api::split(datum_, how))
+    parts.emplace_back(AnyHandle{}, cut).first.datum_ = std::move(part);
   return parts;
 }
 
-std::optional<int> AnyHandle::owner() const {
-  const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum_of(datum_));
-  if (datum_->engine->ranks() == 1) return 0;
-  return directory_entry != nullptr ? std::optional{directory_entry->owner} : std::nullopt;
-}
+std::optional<int> AnyHandle::owner() const { return api::owner_of(datum_); }
 
 bool AnyHandle::is_here() const {
-  const mpi::DirectoryEntry* directory_entry = mpi::directory_entry_of(datum_of(datum_));
-  return directory_entry == nullptr || directory_entry->is_here();
+  const mpi::DirectoryEntry* entry = mpi::directory_entry_of(api::referent(datum_));
+  return entry == nullptr || entry->is_here();
 }
 
-const detail::Layout& AnyHandle::layout() const { return *datum_of(datum_).layout; }
+detail::TypedLayout& AnyHandle::layout() const {
+  return detail::TypedLayout::of(*api::referent(datum_).layout);
+}
+
+std::span<const std::byte> PackedView::bytes(std::vector<std::byte>& room) const {
+  const detail::TypedLayout& layout = detail::TypedLayout::of(*binding_.layout);
+  if (const std::byte* in_place = layout.address_if_packed(binding_)) return {in_place, layout.bytes()};
+  std::byte* packed = detail::zeroed_block(room, layout.bytes());
+  layout.copy(binding_, {binding_.layout, packed});
+  return {packed, layout.bytes()};
+}
+
+std::string PackedView::shape() const { return detail::TypedLayout::of(*binding_.layout).encoded_shape(); }
+
+bool AnyHandle::accepts(std::string_view shape, std::size_t bytes) const {
+  return layout().accepts(shape, bytes);
+}
+
+std::byte* detail::zeroed_block(std::vector<std::byte>& room, std::size_t bytes) {
+  constexpr std::size_t alignment = 64;
+  room.assign(bytes + alignment, std::byte{});
+  return room.data() + -reinterpret_cast<std::uintptr_t>(room.data()) % alignment;
+}
 
 }  // namespace orrery

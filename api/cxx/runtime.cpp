@@ -14,9 +14,12 @@ Runtime::Runtime(Cluster cluster, const Settings& settings)
     : Runtime{std::make_unique<api::Session>(
           api::predicted_if_asked({.transport = std::move(cluster.transport_)}, settings), settings)} {}
 
-Runtime::Runtime(std::unique_ptr<api::Session> session) : session_{std::move(session)} {}
+Runtime::Runtime(std::unique_ptr<api::Session> session)
+    : owned_session_{std::move(session)}, session_{owned_session_.get()} {}
 
-Runtime::~Runtime() { api::Session::end(std::move(session_)); }
+Runtime::Runtime(api::Session& session) : session_{&session} {}
+
+Runtime::~Runtime() { api::Session::end(std::move(owned_session_)); }
 
 int Runtime::rank() const { return session_->rank(); }
 int Runtime::ranks() const { return session_->ranks(); }
@@ -24,18 +27,18 @@ const Machine& Runtime::machine() const { return session_->machine(); }
 const std::vector<SettingInForce>& Runtime::settings() const { return session_->settings(); }
 
 Statistics Runtime::statistics() const { return session_->statistics(); }
-double Runtime::now() const { return session_->engine()->progress_context().driver().now(); }
+double Runtime::now() const { return session_->progress_context().driver().now(); }
 
 void Runtime::mark(std::string_view text) {
-  if (core::Recorder* recorder = session_->engine()->recorder()) recorder->mark(text);
+  if (core::Recorder* recorder = session_->recorder()) recorder->mark(text);
 }
 
 TraceSpan::TraceSpan(api::Session& session, std::string_view name)
-    : session_{session}, name_{name}, start_{session.engine()->progress_context().driver().now()} {}
+    : session_{session}, name_{name}, start_{session.progress_context().driver().now()} {}
 
 TraceSpan::~TraceSpan() {
-  if (session_.engine()->progress_context().is_abandoned()) return;
-  if (core::Recorder* recorder = session_.engine()->recorder()) recorder->mark(name_, start_);
+  if (session_.progress_context().is_abandoned()) return;
+  if (core::Recorder* recorder = session_.recorder()) recorder->mark(name_, start_);
 }
 
 TraceSpan Runtime::span(std::string_view name) { return {*session_, name}; }
@@ -44,27 +47,48 @@ void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task);
 
 std::vector<double> Runtime::speeds_untyped(const detail::Task& task) { return session_->speeds(task); }
 
-void Runtime::reserve_host_memory(std::size_t bytes) {
-  session_->engine()->coherence().set_outside_bytes(bytes);
-}
+void Runtime::reserve_host_memory(std::size_t bytes) { session_->residency().set_outside_bytes(bytes); }
 
 void Runtime::wait() { session_->wait(); }
 
-SkippingScope::SkippingScope(api::Session& session) : session_{session} { session_.set_skipping(true); }
-SkippingScope::~SkippingScope() { session_.set_skipping(false); }
+SkippingScope::SkippingScope(api::Session& session) : session_{session} {
+  if (!session_.progress_context().is_abandoned()) session_.flow()->add_skipping_scopes(1);
+}
+SkippingScope::~SkippingScope() {
+  if (!session_.progress_context().is_abandoned()) session_.flow()->add_skipping_scopes(-1);
+}
 
 SkippingScope Runtime::allow_skipping() { return SkippingScope{*session_}; }
 
 std::vector<std::string> Runtime::all_gather(std::string_view text) {
-  session_->engine()->waits().refuse_inside_task("all_gather()");
+  session_->waits().refuse_inside_task("all_gather()");
   mpi::ProgressEngine* progress_engine = session_->progress_engine();
   if (progress_engine == nullptr) return {std::string{text}};
   return progress_engine->gather_texts(mpi::Purpose::all_gather, text);
 }
 
+void Runtime::together_untyped(const std::function<void()>& step, std::span<const ErrorKind> kinds) {
+  session_->waits().refuse_inside_task("together()");
+  // Kind 0 is a task's failure, and kind 1 + k is `kinds[k]`.
+  std::optional<api::Peers::Trouble> mine;
+  try {
+    step();
+  } catch (const TaskError& error) {
+    mine = {0, error.what()};
+  } catch (const std::exception& error) {
+    std::size_t kind = kinds.size() - 1;
+    while (kind != 0 && !kinds[kind].includes(error)) --kind;
+    mine = {1 + kind, error.what()};
+  }
+  const auto first = session_->peers().first_trouble(mine, mpi::Purpose::all_gather);
+  if (!first) return;
+  if (first->kind == 0) wait();
+  kinds[std::max<std::size_t>(first->kind, 1) - 1].raise(first->message);
+}
+
 void Runtime::all_reduce_bytes(std::span<std::byte> values,
                                const std::function<void(std::byte*, const std::byte*)>& combine) {
-  session_->engine()->waits().refuse_inside_task("all_reduce()");
+  session_->waits().refuse_inside_task("all_reduce()");
   mpi::ProgressEngine* progress_engine = session_->progress_engine();
   if (progress_engine == nullptr) return;
   const auto fold = [&](mpi::Bytes& lower, std::span<const std::byte> higher) {

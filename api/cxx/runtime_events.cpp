@@ -11,21 +11,20 @@ bool Event::has_happened() const { return counting_event_->count() != 0; }
 
 Event Runtime::event() { return Event{std::make_shared<core::CountingEvent>("event", ++events_)}; }
 
-void Runtime::notify(const Event& event) { event.counting_event_->reach(*session_->engine()); }
+void Runtime::notify(const Event& event) { session_->reach(*event.counting_event_); }
 
 void Runtime::wait_for(const Event& event) {
-  core::Engine& engine = *session_->engine();
-  engine.waits().refuse_inside_task("wait_for()");
-  event.counting_event_->wait(engine, 1, "a wait", core::Waits::OnTrouble::throw_error);
+  session_->waits().refuse_inside_task("wait_for()");
+  session_->wait_for(*event.counting_event_, 1, "a wait", core::Waits::OnTrouble::throw_error);
 }
 
 void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies) {
   std::vector<core::Access> accesses{task.accesses.begin(), task.accesses.end()};
   for (core::Access& access : accesses) {
-    if (session_->owner(session_->checked(access.datum)))
+    if (session_->flow()->checked(access.datum).has_owner)
       core::refuse(task, "cannot have both dependencies and distributed data");
     if (dependencies.follows_data) continue;
-    if (access.mode != core::Mode::scratch && core::TaskExpander::concerns(access))
+    if (access.mode != core::Mode::scratch && api::TaskExpander::concerns(access))
       core::refuse(task, "must follow data that is split or reduced into");
     access.order = core::Ordering::none;
   }
@@ -42,9 +41,9 @@ void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies
   session_->submit(task);
 }
 
-PauseScope::PauseScope(api::Session& session) : session_{session} { session_.engine()->scheduler().pause(); }
+PauseScope::PauseScope(api::Session& session) : session_{session} { session_.scheduler().pause(); }
 PauseScope::~PauseScope() {
-  if (!session_.engine()->progress_context().is_abandoned()) session_.engine()->scheduler().end_pause();
+  if (!session_.progress_context().is_abandoned()) session_.scheduler().end_pause();
 }
 PauseScope Runtime::pause() { return PauseScope{*session_}; }
 

@@ -2,21 +2,31 @@
 orrery_layer(session
   accelerators.cpp
   assembly.cpp
+  expand/box_tasks.cpp
+  expand/data_factory.cpp
+  expand/partition_tree.cpp
+  expand/partition_tree_split.cpp
+  expand/reduction.cpp
+  expand/task_expander.cpp
+  flow/collective_calls.cpp
+  flow/committer.cpp
+  flow/local_calls.cpp
+  flow/references.cpp
+  flow/task_flow.cpp
   machine_file.cpp
   open_sessions.cpp
   paces.cpp
+  peers.cpp
   predicted_platform.cpp
+  ready_tasks.cpp
   resource_set.cpp
   run_models.cpp
   run_trace.cpp
   session.cpp
   session_cluster.cpp
-  session_routing.cpp
   stage.cpp
   temporary_path.cpp
   this_machine.cpp
   uncaught.cpp)
 orrery_builds_on(orrery_session core devices models policies cluster)
-target_link_libraries(orrery_session
-  PUBLIC orrery_core orrery_devices orrery_models orrery_cluster
-  PRIVATE liborrery_limits fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(orrery_session PRIVATE liborrery_limits fmt::fmt nlohmann_json::nlohmann_json)

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
-#include <numeric>
 #include <set>
 
 #include <orrery/error.hpp>
@@ -29,126 +27,97 @@ Devices listed(const Devices& found, const std::vector<unsigned>& positions, std
 
 }  // namespace
 
-Accelerators::Accelerators(const Settings& settings, const DeviceFinders& find, bool counts_are_limits)
-    : counts_are_limits_{counts_are_limits},
-      memory_limit_{settings.device_memory.value_or(SIZE_MAX)},
-      streams_{settings.streams},
-      cuda_{.wanted = settings.cuda} {
-  if (settings.cuda != 0) cuda_.visible = find.cuda();
-  cuda_.visible.resize(std::min(cuda_.visible.size(), find.most));
-  cuda_ordinals_.resize(cuda_.visible.size());
-  std::iota(cuda_ordinals_.begin(), cuda_ordinals_.end(), 0);
-  if (counts_are_limits && settings.cuda)
-    cuda_.wanted = std::min<int>(*settings.cuda, std::ssize(cuda_.visible));
-  if (cuda_.wanted > std::ssize(cuda_.visible)) {
-    throw SettingError{
-        fmt::format("ORRERY_CUDA={} is not allowed: use at most {}, the number of CUDA devices here",
-                    *settings.cuda, cuda_.visible.size())};
-  }
-  if (settings.opencl != 0) find_opencl(settings, find, counts_are_limits);
-  if (!find.only_cuda.empty()) keep_listed_cuda(find.only_cuda);
+Accelerators::Accelerators(Settings settings, DeviceChoice choice,
+                           const std::vector<devices::Backend>& backends)
+    : settings_{std::move(settings)}, choice_{std::move(choice)} {
+  devices::Backend::Identities taken;
+  for (const devices::Backend& backend : backends) find(usable_.emplace_back(Usable{backend}), taken);
 }
 
-void Accelerators::keep_listed_cuda(const std::vector<unsigned>& positions) {
-  cuda_.visible = listed(cuda_.visible, positions, "CUDA");
-  cuda_ordinals_ = listed(cuda_ordinals_, positions, "CUDA");
-  cuda_.wanted = std::min<int>(cuda_.wanted.value_or(INT_MAX), std::ssize(cuda_.visible));
-  cuda_.visible.resize(*cuda_.wanted);
-  cuda_ordinals_.resize(*cuda_.wanted);
-}
-
-void Accelerators::find_opencl(const Settings& settings, const DeviceFinders& find, bool counts_are_limits) {
-  // NVIDIA's GPUs are CUDA's wherever it works. Whoever turns it off wants none of them, unless they also ask
-  // for OpenCL devices.
-  const devices::OpenClSearch search{
-      .cpus = settings.opencl_cpu == 1,
-      .nvidia_gpus = settings.cuda == 0 ? settings.opencl.has_value() : cuda_.visible.empty()};
-  std::set<std::uint64_t> seen{cuda_.visible.begin(), cuda_.visible.end()};
-  for (const devices::FoundOpenClDevice& device : listed(find.opencl(search), find.only_opencl, "OpenCL")) {
-    if (opencl_cpus_.size() + opencl_gpus_.size() == find.most) break;
-    if (device.is_cpu) {
-      opencl_cpus_.push_back(device.id);
-    } else if (seen.insert(device.identity).second) {
-      opencl_gpus_.push_back(device.id);
-      opencl_.visible.push_back(device.identity);
-    }
+void Accelerators::find(Usable& usable, devices::Backend::Identities& taken) {
+  const devices::Backend& backend = usable.backend;
+  const std::optional<int> count = usable.wanted_gpus = settings_.*backend.count;
+  if (count == 0) return;
+  const devices::Backend::Identities earlier = taken;
+  std::vector<devices::FoundDevice> found = backend.find(settings_, earlier);
+  found.resize(std::min(found.size(), choice_.most_of_a_kind));
+  const std::vector<unsigned>& positions = choice_.listed[backend.kind];
+  for (const devices::FoundDevice& device : listed(found, positions, backend.name)) {
+    if (device.is_cpu || taken.insert(device.identity).second)
+      (device.is_cpu ? usable.cpus : usable.gpus).push_back(device);
   }
-  if (!find.only_opencl.empty()) opencl_.wanted = std::ssize(opencl_gpus_);
-  if (!settings.opencl) return;
+  // A GPU that the list leaves out is not for a later back end either.
+  for (const devices::FoundDevice& device : found) taken.insert(device.identity);
 
-  const auto gpus = static_cast<int>(opencl_gpus_.size());
-  const int usable = gpus + static_cast<int>(opencl_cpus_.size());
-  if (*settings.opencl > usable && !counts_are_limits) {
+  const auto gpus = static_cast<int>(usable.gpus.size());
+  const int all = gpus + static_cast<int>(usable.cpus.size());
+  if (count > all && !choice_.counts_are_limits) {
     throw SettingError{fmt::format(
-        "ORRERY_OPENCL={} is not allowed: use at most {}, the number of usable OpenCL devices here{}{}",
-        *settings.opencl, usable, search.cpus ? "" : "; CPU devices count only with ORRERY_OPENCL_CPU=1",
-        cuda_.visible.empty() ? "" : "; CUDA's GPUs count only with ORRERY_CUDA=0")};
+        "{}={} is not allowed: use at most {}, the number of usable {} devices here{}", backend.variable,
+        *count, all, backend.name, backend.advice ? backend.advice(settings_, earlier) : "")};
   }
-  opencl_.wanted = std::min(*settings.opencl, gpus);
-  opencl_cpus_.resize(std::min(*settings.opencl, usable) - *opencl_.wanted);
+  if (!count && positions.empty()) return;
+  usable.wanted_gpus = std::min(count.value_or(all), gpus);
+  usable.cpus.resize(std::min(count.value_or(all), all) - *usable.wanted_gpus);
+  if (!positions.empty()) usable.gpus.resize(*usable.wanted_gpus);
 }
 
-std::vector<devices::OpenClShare> Accelerators::opencl_shares(const ResourceSet& resource_set,
-                                                              int ranks_on_host) const {
-  std::vector<devices::OpenClShare> shares;
-  shares.reserve(resource_set.opencl.size() + opencl_cpus_.size());
-  for (const auto [ordinal, sharing_ranks] : resource_set.opencl)
-    shares.push_back({opencl_gpus_[ordinal], sharing_ranks});
+std::vector<GpuView> Accelerators::views() const {
+  std::vector<GpuView> views;
+  for (const Usable& usable : usable_) {
+    GpuView& view = views.emplace_back(GpuView{.wanted = usable.wanted_gpus});
+    for (const devices::FoundDevice& gpu : usable.gpus) view.visible.push_back(gpu.identity);
+  }
+  return views;
+}
+
+std::vector<devices::DeviceShare> Accelerators::shares(std::size_t backend, const ResourceSet& resource_set,
+                                                       int ranks_on_host) const {
+  const Usable& usable = usable_[backend];
+  std::vector<devices::DeviceShare> shares;
+  for (const auto [position, sharing_ranks] : resource_set.gpus[backend])
+    shares.push_back({usable.gpus[position], sharing_ranks});
   // Each CPU device claims the same host memory as its own.
-  const int claims = ranks_on_host * static_cast<int>(opencl_cpus_.size());
-  for (_cl_device_id* cpu : opencl_cpus_) shares.push_back({cpu, claims});
+  for (const devices::FoundDevice& cpu : usable.cpus)
+    shares.push_back({cpu, ranks_on_host * static_cast<int>(usable.cpus.size())});
   return shares;
 }
 
-void Accelerators::leave_out(GpuView& view, int position, std::string_view name, const Error& cause) {
-  view.visible.erase(view.visible.begin() + position);
-  if (view.wanted > std::ssize(view.visible)) {
-    if (!counts_are_limits_) {
+void Accelerators::leave_out(Usable& usable, const devices::FoundDevice& gpu, const Error& cause) {
+  std::erase_if(usable.gpus, [&](const devices::FoundDevice& one) { return one.identity == gpu.identity; });
+  if (usable.wanted_gpus > std::ssize(usable.gpus)) {
+    if (!choice_.counts_are_limits) {
       throw SettingError{fmt::format("{}={} cannot be met, since {} is not usable: {}",
-                                     &view == &cuda_ ? "ORRERY_CUDA" : "ORRERY_OPENCL", *view.wanted, name,
-                                     cause.what())};
+                                     usable.backend.variable, *usable.wanted_gpus, gpu.name, cause.what())};
     }
-    view.wanted = std::ssize(view.visible);
+    usable.wanted_gpus = std::ssize(usable.gpus);
   }
-  warning_ += fmt::format("{}going on without {}: {}", warning_.empty() ? "" : "; ", name, cause.what());
-}
-
-bool Accelerators::leave_out_broken_opencl_gpu(const ResourceSet& resource_set) {
-  for (const auto [position, sharing_ranks] : resource_set.opencl) {
-    try {
-      devices::open_opencl_devices({{opencl_gpus_[position], sharing_ranks}}, memory_limit_, streams_);
-    } catch (const Error& error) {
-      opencl_gpus_.erase(opencl_gpus_.begin() + position);
-      leave_out(opencl_, position, "an OpenCL GPU", error);
-      return true;
-    }
-  }
-  return false;
+  warning_ += fmt::format("{}going on without {}: {}", warning_.empty() ? "" : "; ", gpu.name, cause.what());
 }
 
 std::optional<std::vector<core::EngineParts::Accelerator>> Accelerators::open(const ResourceSet& resource_set,
                                                                               int ranks_on_host) {
   std::vector<core::EngineParts::Accelerator> opened;
-  opened.reserve(resource_set.cuda.size());
-  for (const auto [position, sharing_ranks] : resource_set.cuda) {
-    const int ordinal = cuda_ordinals_[position];
+  for (std::size_t number = 0; number < usable_.size(); ++number) {
+    Usable& usable = usable_[number];
+    const std::vector<devices::DeviceShare> mine = shares(number, resource_set, ranks_on_host);
     try {
-      opened.push_back({devices::open_cuda_device(ordinal, sharing_ranks, memory_limit_, streams_), nullptr,
-                        sharing_ranks});
-    } catch (const Error& error) {
-      cuda_ordinals_.erase(cuda_ordinals_.begin() + position);
-      leave_out(cuda_, position, fmt::format("CUDA device {}", ordinal), error);
-      return std::nullopt;
+      auto share = mine.begin();
+      for (auto& device : usable.backend.open(mine, settings_))
+        opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
+    } catch (const Error&) {
+      // The GPU to blame is the only device, or the first that also fails alone.
+      for (const devices::DeviceShare& share : std::span{mine}.first(resource_set.gpus[number].size())) {
+        try {
+          if (mine.size() == 1) throw;
+          usable.backend.open({share}, settings_);
+        } catch (const Error& cause) {
+          leave_out(usable, share.device, cause);
+          return std::nullopt;
+        }
+      }
+      throw;
     }
-  }
-  const auto shares = opencl_shares(resource_set, ranks_on_host);
-  try {
-    auto share = shares.begin();
-    for (auto& device : devices::open_opencl_devices(shares, memory_limit_, streams_))
-      opened.push_back({std::move(device), nullptr, (share++)->sharing_ranks});
-  } catch (const Error&) {
-    if (!leave_out_broken_opencl_gpu(resource_set)) throw;
-    return std::nullopt;
   }
   return opened;
 }

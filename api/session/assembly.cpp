@@ -8,7 +8,6 @@
 #include <atomic>
 #include <climits>
 
-#include "accelerators.hpp"
 #include "address_space.hpp"
 #include "blas/openblas.hpp"
 #include "blas/threads.hpp"
@@ -44,8 +43,7 @@ std::string unknown_settings_warning(const core::Environment& environment) {
 std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers, const HostView& mine) {
   mpi::Writer writer;
   writer.put(peers.position.host).put_list(mine.cores).put(mine.shares_gpus);
-  for (const GpuView& gpus : {mine.cuda, mine.opencl})
-    writer.put_list(gpus.visible).put(gpus.wanted.value_or(-1));
+  for (const GpuView& gpus : mine.gpus) writer.put_list(gpus.visible).put(gpus.wanted.value_or(-1));
   const auto all = peers.all_gather(writer.take());
   std::vector<HostView> host;
   std::size_t me = 0;
@@ -55,9 +53,9 @@ std::pair<std::vector<HostView>, std::size_t> exchange_views(const Peers& peers,
     if (rank == peers.position.rank) me = host.size();
     HostView& view =
         host.emplace_back(HostView{.cores = reader.get_list<Items>(), .shares_gpus = reader.get<bool>()});
-    for (GpuView* gpus : {&view.cuda, &view.opencl}) {
-      gpus->visible = reader.get_list<Items>();
-      if (const int wanted = reader.get<int>(); wanted >= 0) gpus->wanted = wanted;
+    while (!reader.rest().empty()) {
+      GpuView& gpus = view.gpus.emplace_back(GpuView{reader.get_list<Items>()});
+      if (const int wanted = reader.get<int>(); wanted >= 0) gpus.wanted = wanted;
     }
   }
   return {host, me};
@@ -102,25 +100,28 @@ void prepare_threads(core::EngineParts& parts) {
   }
 }
 
+/// Sets each back end's count, and returns their sum.
+int note_counts(Settings& chosen, const auto& accelerators, const auto& kind_of) {
+  int sum = 0;
+  for (const devices::Backend& backend : devices::backends())
+    sum += *(chosen.*backend.count = std::ranges::count(accelerators, backend.kind, kind_of));
+  return sum;
+}
+
 void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& platform) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
   std::optional<Accelerators> accelerators;
   peers.together([&] {
     topology.emplace();
-    accelerators.emplace(chosen,
-                         DeviceFinders{.most = platform.most_devices_of_a_kind,
-                                       .only_cuda = platform.choice.cuda,
-                                       .only_opencl = platform.choice.opencl},
-                         platform.counts_are_limits);
+    accelerators.emplace(chosen, platform.devices);
   });
   std::vector<HostView> host;
   ResourceSet resource_set;
   // A rank that finds one of its GPUs unusable leaves it out, and all share out their hosts again.
   for (bool is_settled = false; !is_settled;) {
     assembly.parts.accelerators.clear();
-    auto views = exchange_views(
-        peers, {topology->cores(), accelerators->cuda(), accelerators->opencl(), chosen.share_gpus == 1});
+    auto views = exchange_views(peers, {topology->cores(), accelerators->views(), chosen.share_gpus == 1});
     host = std::move(views.first);
     resource_set = allot(host, views.second);
     peers.together([&] {
@@ -142,17 +143,17 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   if (const auto quota = devices::Topology::cpu_quota())
     machine.cores = std::clamp(*quota / ranks_here, 1, machine.cores);
 
-  chosen.cuda = resource_set.cuda.size();
-  chosen.opencl = accelerators->opencl_shares(resource_set, ranks_here).size();
-  const int device_count = *chosen.cuda + *chosen.opencl;
+  const int device_count = note_counts(chosen, assembly.parts.accelerators, [](const auto& accelerator) {
+    return accelerator.device->hardware().worker.kind;
+  });
   chosen.cpus = chosen.cpus.value_or(default_cpus(machine.cores, device_count));
   prepare_blas(assembly, peers);
   core::share_heaps_if_cramped(*chosen.cpus + device_count);
-  if (platform.choice.counts_hardware_threads) topology = topology->by_hardware_thread();
+  if (platform.counts_hardware_threads) topology = topology->by_hardware_thread();
   const CpuAffinity cpu_affinity =
-      platform.choice.cores.empty()
+      platform.listed_cores.empty()
           ? seat(resource_set, topology->cores(), *chosen.cpus, device_count)
-          : seat_as_listed(platform.choice.cores, topology->cores(), *chosen.cpus, device_count);
+          : seat_as_listed(platform.listed_cores, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : cpu_affinity.cpu_workers) {
     core.worker = {.model = topology->cpu_model(), .location = "CPU " + topology->describe(cores)};
@@ -189,49 +190,14 @@ void add_virtual_workers(Assembly& assembly, const Platform& platform) {
     assembly.parts.is_predicted = assembly.machine.is_predicted = true;
     chosen.host_memory.reset();  // The disk has no model.
   }
-  const auto count = [&](DeviceKind kind) {
-    return std::ranges::count(platform.simulated_devices, kind,
-                              [](const auto& spec) { return spec.hardware.worker.kind; });
-  };
-  chosen.cuda = count(DeviceKind::cuda);
-  chosen.opencl = count(DeviceKind::opencl);
-  chosen.cpus = chosen.cpus.value_or(default_cpus(assembly.machine.cores, *chosen.cuda + *chosen.opencl));
+  const int device_count = note_counts(chosen, platform.simulated_devices,
+                                       [](const auto& spec) { return spec.hardware.worker.kind; });
+  chosen.cpus = chosen.cpus.value_or(default_cpus(assembly.machine.cores, device_count));
   assembly.parts.core_flops_per_second = core.flops_per_second;
   assembly.parts.cpus.resize(*chosen.cpus, {core, nullptr});
 }
 
 }  // namespace
-
-std::vector<mpi::Bytes> Peers::all_gather(const mpi::Bytes& mine) const {
-  return progress_engine_ != nullptr ? progress_engine_->all_gather(mpi::Purpose::start, mine)
-                                     : std::vector<mpi::Bytes>{mine};
-}
-
-std::string Peers::first_of(const std::string& mine) const {
-  if (progress_engine_ == nullptr) return mine;
-  const mpi::Bytes first = progress_engine_->all_reduce(
-      mpi::Purpose::start, mpi::Writer{}.append(std::as_bytes(std::span{mine})).take(),
-      [](mpi::Bytes& lower, auto higher) {
-        if (lower.empty()) lower.assign(higher.begin(), higher.end());
-      });
-  return {reinterpret_cast<const char*>(first.data()), first.size()};
-}
-
-void Peers::together(const std::function<void()>& step) const {
-  std::string trouble;
-  try {
-    step();
-  } catch (const std::bad_alloc&) {
-    trouble = "there is too little memory to start: raise ulimit -v, or lower ORRERY_CPUS";
-  } catch (const std::exception& error) {
-    trouble = error.what();
-  }
-  if (const std::string first = first_of(trouble); !first.empty()) throw SettingError{first};
-}
-
-void Peers::warn_once(const std::string& message) const {
-  if (const std::string first = first_of(message); !first.empty() && position.rank == 0) core::warn(first);
-}
 
 void advise_on_cores(const Peers& peers, bool is_quiet) {
   const devices::Topology topology;
@@ -284,7 +250,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   assembly.machine.policy = *chosen.policy;
   parts.make_policy = policies::find_policy(*chosen.policy, program.policies);
   parts.rank = peers.position.rank;
-  parts.ranks = peers.position.ranks;
+  parts.counts_tasks = platform.counts_tasks;
   parts.window = *chosen.window;
   parts.stall_abort = chosen.stall_abort;
   parts.cpu_pace = platform.cpu_pace;

@@ -7,8 +7,8 @@
 
 #include <orrery/settings.hpp>
 
-#include "engine/engine.hpp"
-#include "progress/progress_engine.hpp"
+#include "accelerators.hpp"
+#include "peers.hpp"
 #include "settings/table.hpp"
 #include "simulated/simulated_device.hpp"
 
@@ -46,43 +46,19 @@ struct Platform {
   double virtual_flops_per_second = 50e9;
   std::size_t virtual_memory = std::size_t{1} << 40;
   core::Environment environment = core::process_environment();
-  /// For a front end that asks the distributor for a task's transfers itself.
-  bool keeps_tasks_local = false;
-  /// Asking for more accelerators than there are gives all of them, and no error.
-  bool counts_are_limits = false;
-  /// For a front end whose programs index arrays by a device's number. Later devices are not used.
-  std::size_t most_devices_of_a_kind = SIZE_MAX;
-  /// The program's own choice of hardware, by position among what the process can see. An empty list leaves
-  /// the choice to Orrery.
-  struct Choice {
-    /// See `seat_as_listed`.
-    std::vector<unsigned> cores;
-    bool counts_hardware_threads = false;
-    std::vector<unsigned> cuda;
-    std::vector<unsigned> opencl;
-  } choice;
+  /// The program may send messages of its own, also to itself, so even a single rank gets a progress engine.
+  bool sends_messages = false;
+  /// See `core::TaskCount`.
+  bool counts_tasks = false;
+  /// For a front end that has no way to report a failure: see `Failures::on_each`. With one, a deadlock
+  /// between ranks ends the job.
+  core::Failures::Observer on_failure;
+  /// The program's own choice of cores: see `seat_as_listed`. An empty list leaves the choice to Orrery.
+  std::vector<unsigned> listed_cores;
+  bool counts_hardware_threads = false;
+  DeviceChoice devices;
   /// It needs a `cpu_pace`.
   std::optional<PredictedRank> predicted;
-};
-
-/// The start-up's view of the other ranks, of which there may be none.
-class Peers {
- public:
-  Peers(mpi::ProgressEngine* progress_engine, mpi::Transport::Position where)
-      : position{where}, progress_engine_{progress_engine} {}
-
-  std::vector<mpi::Bytes> all_gather(const mpi::Bytes& mine) const;
-  /// The text of the lowest rank that has one.
-  std::string first_of(const std::string& mine) const;
-  /// Runs a step on every rank. If it throws on any, all throw the same SettingError.
-  void together(const std::function<void()>& step) const;
-  /// Prints the first of the ranks' messages, once.
-  void warn_once(const std::string& message) const;
-
-  mpi::Transport::Position position;
-
- private:
-  mpi::ProgressEngine* progress_engine_;
 };
 
 struct Assembly {

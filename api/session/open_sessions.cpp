@@ -44,7 +44,7 @@ OpenSessions& open_sessions() {
 /// A child has the memory of its parent's sessions, with locks in any state, and none of their threads.
 void abandon_sessions_in_child() {
   OpenSessions& open = open_sessions();
-  for (const Session* session : open.all) session->engine()->progress_context().abandon_in_child();
+  for (const Session* session : open.all) session->progress_context().abandon_in_child();
   open.all.clear();
   open.leaving = 0;
   open.mutex.unlock();
@@ -82,14 +82,14 @@ void on_exit_begun(int status, void* /*unused*/) {
   // A task that exits never ends, and a thread that fails leaves the main one still using the runtime.
   const bool interrupts = core::ThreadDriver::is_descendant() || (status != 0 && gettid() != getpid());
   for (Session* session : open.all) {
-    session->engine()->waits().note_end_of_program();
-    if (!interrupts && !session->engine()->must_not_block()) {
+    session->waits().note_end_of_program();
+    if (!interrupts && !session->waits().must_not_block()) {
       // Other ranks still need the tasks of a rank that succeeds.
       if (status != 0 || !session->has_peers()) session->pause_for_exit();
       continue;
     }
     open.interrupter = std::this_thread::get_id();
-    session->engine()->progress_context().abandon_at_exit();
+    session->progress_context().abandon_at_exit();
     session->halt();
   }
   if (status != 0 && std::ranges::any_of(open.all, &Session::has_peers))
@@ -156,7 +156,7 @@ bool is_exit_ending() { return open_sessions().statics_are_destroyed; }
 void end_traces() {
   const std::scoped_lock lock{open_sessions().mutex};
   for (const Session* session : open_sessions().all) {
-    if (core::Recorder* recorder = session->engine()->recorder()) recorder->cut_short();
+    if (core::Recorder* recorder = session->recorder()) recorder->cut_short();
   }
 }
 

@@ -23,7 +23,7 @@ Platform predicted_if_asked(Platform platform, const Settings& settings) {
   const std::string wish = settings.predict.value_or(
       std::string{core::lookup(platform.environment, "ORRERY_PREDICT").value_or("")});
   if (wish.empty()) return platform;
-  if (platform.transport && (platform.keeps_tasks_local || platform.transport->position().ranks > 1))
+  if (platform.transport && (platform.sends_messages || platform.transport->position().ranks > 1))
     throw SettingError{std::string{no_predicted_ranks}};
   platform.transport.reset();
   const auto stage =

@@ -18,10 +18,11 @@ std::vector<Items> share(const std::vector<HostView>& host, ItemsOf items_of) {
   return devices::share_out(usable);
 }
 
-std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostView::* api) {
-  std::vector<Items> gpus = share(host, [api](const HostView& view) { return (view.*api).visible; });
+std::vector<Items> share_gpus(const std::vector<HostView>& host, std::size_t backend) {
+  std::vector<Items> gpus =
+      share(host, [backend](const HostView& view) { return view.gpus[backend].visible; });
   for (std::size_t rank = 0; rank < host.size(); ++rank) {
-    const auto& [visible, wanted] = host[rank].*api;
+    const auto& [visible, wanted] = host[rank].gpus[backend];
     if (!wanted && !host[rank].shares_gpus) {
       const std::vector<Items> earlier{gpus.begin(), gpus.begin() + static_cast<std::ptrdiff_t>(rank)};
       std::erase_if(gpus[rank], [&](std::uint64_t gpu) { return devices::sharers(earlier, gpu) != 0; });
@@ -39,22 +40,23 @@ std::vector<Items> share_gpus(const std::vector<HostView>& host, GpuView HostVie
 
 ResourceSet allot(const std::vector<HostView>& host, std::size_t me) {
   const std::vector<Items> cores = share(host, &HostView::cores);
-  const std::vector<Items> cuda = share_gpus(host, &HostView::cuda);
-  const std::vector<Items> opencl = share_gpus(host, &HostView::opencl);
-  const auto describe = [&](const Items& mine, const Items& visible) {
-    std::vector<ResourceSet::Gpu> gpus;
-    for (const std::uint64_t gpu : mine) {
-      const auto ordinal = std::ranges::find(visible, gpu) - visible.begin();
-      gpus.push_back(
-          {static_cast<int>(ordinal), devices::sharers(cuda, gpu) + devices::sharers(opencl, gpu)});
-    }
-    return gpus;
-  };
-  return {.cores = cores[me],
-          .shares_cores =
-              std::ranges::any_of(cores[me], [&](auto core) { return devices::sharers(cores, core) > 1; }),
-          .cuda = describe(cuda[me], host[me].cuda.visible),
-          .opencl = describe(opencl[me], host[me].opencl.visible)};
+  ResourceSet mine{cores[me], std::ranges::any_of(
+                                  cores[me], [&](auto core) { return devices::sharers(cores, core) > 1; })};
+  std::vector<Items> all_shares;
+  std::vector<Items> my_shares;
+  for (std::size_t backend = 0; backend < host[me].gpus.size(); ++backend) {
+    const std::vector<Items> shares = share_gpus(host, backend);
+    all_shares.insert(all_shares.end(), shares.begin(), shares.end());
+    my_shares.push_back(shares[me]);
+  }
+  for (const Items& share : my_shares) {
+    const Items& visible = host[me].gpus[mine.gpus.size()].visible;
+    auto& gpus = mine.gpus.emplace_back();
+    for (const std::uint64_t gpu : share)
+      gpus.push_back({static_cast<int>(std::ranges::find(visible, gpu) - visible.begin()),
+                      devices::sharers(all_shares, gpu)});
+  }
+  return mine;
 }
 
 std::optional<std::string> binding_advice(const std::vector<HostView>& host, int allowed_cores,

@@ -18,8 +18,8 @@ struct GpuView {
 /// What one rank can see of its host.
 struct HostView {
   devices::Items cores;
-  GpuView cuda;
-  GpuView opencl;
+  /// For each back end.
+  std::vector<GpuView> gpus;
   bool shares_gpus = true;
 };
 
@@ -30,11 +30,11 @@ struct ResourceSet {
   bool shares_cores = false;
   struct Gpu {
     int ordinal;        ///< In `GpuView::visible`.
-    int sharing_ranks;  ///< Through either API.
+    int sharing_ranks;  ///< Through any back end.
     bool operator==(const Gpu&) const = default;
   };
-  std::vector<Gpu> cuda;
-  std::vector<Gpu> opencl;
+  /// For each back end.
+  std::vector<std::vector<Gpu>> gpus;
 };
 
 /// Every rank of the host computes the same division from the same views. A rank that asks for more GPUs than

@@ -6,7 +6,9 @@
 #include <thread>
 #include <tuple>
 
+#include "blas/threads.hpp"
 #include "cpu/openmp_binding.hpp"
+#include "engine/counting_event.hpp"
 #include "open_sessions.hpp"
 #include "run_trace.hpp"
 #include "support/messages.hpp"
@@ -17,17 +19,17 @@
 namespace orrery::api {
 
 Session::Session(Platform platform, const Settings& settings)
-    : transport_{std::move(platform.transport)}, keeps_tasks_local_{platform.keeps_tasks_local} {
+    : transport_{std::move(platform.transport)}, deadlock_ends_job_{platform.on_failure != nullptr} {
   const devices::WithoutOpenMpBinding unbound;
   if (!platform.driver) platform.driver = std::make_shared<core::ThreadDriver>();
   if (transport_) {
     position_ = transport_->position();
     transport_->before_abort(end_traces);
   }
-  report_uncaught_errors(platform.cpu_pace ? 0 : rank());  // Paced ranks share one process.
+  report_uncaught_errors(platform.cpu_pace ? 0 : int{rank()});  // Paced ranks share one process.
   if (transport_) transport_->open();
   progress_context_ = std::make_shared<core::ProgressContext>(platform.driver);
-  if (ranks() > 1 || (transport_ && keeps_tasks_local_))
+  if (ranks() > 1 || (transport_ && platform.sends_messages))
     progress_engine_ = std::make_unique<mpi::ProgressEngine>(*transport_, *progress_context_);
 
   const Peers peers{progress_engine_.get(), position_};
@@ -47,13 +49,14 @@ Session::Session(Platform platform, const Settings& settings)
   assembly.parts.has_recorder = trace_->needs_recorder();
   assembly.parts.progress_context = progress_context_;
   assembly.parts.estimator = models_->learner();
-  peers.together([&] { engine_ = std::make_shared<core::Engine>(std::move(assembly.parts)); });
+  peers.together([&] { flow_ = std::make_shared<TaskFlow>(std::move(assembly.parts)); });
+  engine_ = &flow_->engine();
+  engine_->failures().on_each(std::move(platform.on_failure));
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   chosen_ = assembly.chosen;
   has_own_policies_ = !settings.policies.empty();
+  flow_->data().ranks.widest = machine_.workers.size();
   if (progress_engine_) join_cluster(peers);
-  engine_->expander().set_router(this);
-  widest_rank_ = distributor_ ? distributor_->snapshot().widest_rank() : machine_.workers.size();
   trace_->start(engine_->recorder(), machine_);
   peers.warn_once(models_->load_trouble());
   enrol(*this);
@@ -75,7 +78,7 @@ bool Session::leaves_in_background() {
   try {
     finish_tasks();
     if (progress_engine_->meet_to_leave(core::stall_patience) || !transport_->detach()) return false;
-    engine_->expander().set_router(nullptr);
+    flow_->close();
     destroy_in_background(*this);
     return true;
   } catch (const std::exception& error) {
@@ -110,7 +113,7 @@ Session::~Session() {
   } catch (const std::exception& error) {
     core::warn(error.what());
   }
-  engine_->expander().set_router(nullptr);
+  flow_->close();
   progress_context_->driver().stop();
   end_records();
   withdraw(*this);
@@ -132,7 +135,7 @@ void Session::end_records() {
   const mpi::ProgressEngine* progress_engine = latest_progress_engine();
   std::vector<std::uint64_t> bytes_sent(progress_engine != nullptr ? ranks() : 0);
   for (int peer = 0; peer < std::ssize(bytes_sent); ++peer)
-    bytes_sent[peer] = progress_engine->bytes_sent_to(peer);
+    bytes_sent[peer] = progress_engine->bytes_sent_to(mpi::Rank{peer});
   trace_->end(statistics(), std::move(bytes_sent));
   if (on_end_) on_end_(statistics());
 }
@@ -141,10 +144,9 @@ bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trou
   if (progress_engine_ && !transport_->is_open()) return engine_->waits().for_all(call, on_trouble);
   // Tasks that run meanwhile may themselves write parts and begin reductions.
   do {
-    engine_->expander().prepare_wait();
-    if (distributor_) distributor_->return_lent_data();
+    flow_->prepare_wait();
     if (!engine_->waits().for_all(call, on_trouble)) return false;
-  } while (engine_->expander().has_unsettled());
+  } while (flow_->has_unsettled());
   return true;
 }
 
@@ -176,6 +178,21 @@ void Session::finish() {
   part_from_peers(may_be_alone);
 }
 
+void Session::note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t key) {
+  if (!has_submitted_.load(std::memory_order_relaxed) && !has_submitted_.exchange(true))
+    watch_exit(machine_.workers.size() + 1);
+  if (engine_->must_not_block()) return;
+  devices::BlasThreads::find_libraries();
+  seen.store(key, std::memory_order_relaxed);
+}
+
+void Session::reach(core::CountingEvent& event) const { event.reach(*engine_); }
+
+void Session::wait_for(core::CountingEvent& event, std::uint64_t count, std::string_view call,
+                       core::Waits::OnTrouble on_trouble) const {
+  event.wait(*engine_, count, call, on_trouble);
+}
+
 void Session::wait() {
   core::Waits& waits = engine_->waits();
   progress_context_->refuse_if_abandoned();
@@ -186,7 +203,7 @@ void Session::wait() {
   const core::Failures::Report report = engine_->failures().take();
   core::FailurePtr failure = report.failure;
   try {
-    if (distributor_) failure = distributor_->end_period(report);
+    if (distributor_) failure = end_period(report);
   } catch (const UsageError&) {
     has_disagreed_ = true;
     throw;

@@ -9,40 +9,56 @@
 #include <optional>
 #include <vector>
 
-#include <orrery/placement.hpp>
 #include <orrery/settings.hpp>
 
 #include "assembly.hpp"
-#include "placement/distributor.hpp"
+#include "flow/task_flow.hpp"
+#include "memory/residency.hpp"
+#include "placement/placer.hpp"
 #include "run_models.hpp"
 
 namespace orrery::api {
 
 class RunTrace;
 
-/// One rank's layers, put together and taken apart in the right order. Front ends are thin views of it.
-class Session final : public core::Router {
+/// One rank's untyped runtime, which all front ends share. It puts the layers together, and takes them apart
+/// in the right order. Calls reach the graph through its `TaskFlow`.
+class Session {
  public:
   /// Collective.
   Session(Platform platform, const Settings& settings);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   /// Collective.
-  ~Session() override;
+  ~Session();
 
-  int rank() const { return position_.rank; }
+  mpi::Rank rank() const { return position_.rank; }
   int ranks() const { return position_.ranks; }
   const Machine& machine() const { return machine_; }
   const std::vector<SettingInForce>& settings() const { return settings_; }
 
-  const std::shared_ptr<core::Engine>& engine() const { return engine_; }
   Statistics statistics() const;
-  /// Both are null on a single rank, unless it keeps its tasks local and has a transport.
+  const std::shared_ptr<TaskFlow>& flow() const { return flow_; }
+  /// For collectives on the program's own values.
+  Peers peers() const { return {progress_engine_.get(), position_}; }
+  /// Null on a single rank, unless `Platform::sends_messages`.
   mpi::ProgressEngine* progress_engine() const { return progress_engine_.get(); }
-  mpi::Distributor* distributor() const { return distributor_.get(); }
 
-  // For a front end that keeps its tasks local, and whose cluster may be shorter-lived than its runtime. Both
-  // are collective, and need a rank with no transfer pending.
+  // The parts of the engine that front ends may use.
+  core::ProgressContext& progress_context() const { return *progress_context_; }
+  core::Waits& waits() const { return engine_->waits(); }
+  core::Scheduler& scheduler() const { return engine_->scheduler(); }
+  core::Groups& groups() const { return engine_->scheduler().groups(); }
+  const core::CostModel& cost_model() const { return engine_->cost_model(); }
+  core::Memories& memories() const { return engine_->memories(); }
+  core::Residency residency() const { return core::Residency{engine_->memories()}; }
+  core::Spiller* spiller() const { return engine_->spiller(); }
+  core::Recorder* recorder() const { return engine_->recorder(); }
+  /// Only with `Platform::counts_tasks`.
+  core::TaskCount& task_count() const { return *engine_->task_count(); }
+
+  // For a cluster that is shorter-lived than its runtime. Both are collective, and need a rank with no
+  // transfer pending.
   void join(std::unique_ptr<mpi::Transport> transport);
   /// Ends the job if something that was sent here has never been received.
   void leave();
@@ -61,39 +77,38 @@ class Session final : public core::Router {
   /// since the last tasks may still submit through it.
   static void end(std::unique_ptr<Session>&& session);
 
-  std::uint64_t new_collection() { return ++collections_; }
-
-  // These throw UsageError.
-  core::Datum& checked(core::Datum* datum) const;
-  void check_rank(int rank) const override;
-  void check_collective(std::string_view call) const override;
-
-  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout, const Placement& placement,
-                                      std::source_location site);
-  /// Checks the task, waits for room, and expands and routes it.
-  void submit(const detail::Task& task, bool waits_for_room = true);
+  /// Checks the task, waits for room, and passes it to the flow. Throws UsageError.
+  void submit(const detail::Task& task, bool waits_for_room = true) {
+    if (progress_context_->is_abandoned()) progress_context_->refuse_if_abandoned();
+    const auto key =
+        reinterpret_cast<std::uintptr_t>(task.kernel) + reinterpret_cast<std::uintptr_t>(task.name);
+    if (auto& seen = kernels_seen_[key % kernels_seen_.size()]; seen.load(std::memory_order_relaxed) != key)
+      note_new_kernel(seen, key);
+    task.options.rank == any_rank ? flow_->submit(placed(task), waits_for_room)
+                                  : flow_->submit(task, waits_for_room);
+  }
   /// Collective.
   std::vector<double> speeds(const detail::Task& task);
-  /// Collective for distributed data. The task expander must have prepared for it.
-  void discard(core::Datum& datum, std::source_location site);
-  void set_skipping(bool may_skip);
+  /// Collective.
   void wait();
 
-  bool route(const detail::Task& task) override;
-  std::shared_ptr<core::Datum> create(std::unique_ptr<detail::Layout> layout,
-                                      std::optional<int> owner) override;
-  void destroy(core::Datum& datum) override;
-  void free_contents(core::Datum& datum, std::source_location site) override;
-  void drop_copies(core::Datum& datum, std::source_location site) override;
-  std::optional<int> owner(const core::Datum& datum) const override;
-  int rank_for(const detail::Task& task) const override;
-  std::size_t widest_rank() const override { return widest_rank_; }
+  /// Lets the tasks and the threads that wait for the event's next count go on.
+  void reach(core::CountingEvent& event) const;
+  void wait_for(core::CountingEvent& event, std::uint64_t count, std::string_view call,
+                core::Waits::OnTrouble on_trouble) const;
+  /// Blocks until `done()`, reports stalls, and ends the job in a deadlock. Whoever makes `done()` true
+  /// notifies the progress context. With nothing `awaited`, it counts as a wait for all.
+  void wait_until(std::string_view call, const std::function<bool()>& done, Ticket awaited = {}) const {
+    waits().until(done, {call, awaited.node, core::Waits::OnTrouble::end_job});
+  }
 
  private:
   /// The task with a rank, for one that leaves it to the models.
   detail::Task placed(detail::Task task);
   /// Collective.
   void join_cluster(const Peers& peers);
+  /// Collective, once this rank's nodes have finished: see `agree_on_outcome`.
+  core::FailurePtr end_period(const core::Failures::Report& report);
   /// Collective: the last exchange with the other ranks, after `ProgressEngine::leave`. It ends the job if
   /// they have made different calls, unless one `is_excused`.
   void part_from_peers(bool is_excused);
@@ -114,19 +129,20 @@ class Session final : public core::Router {
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
   const mpi::ProgressEngine* latest_progress_engine() const;
-  bool spans_ranks(const detail::Task& task) const;
 
   int exceptions_at_start_ = std::uncaught_exceptions();
   std::unique_ptr<mpi::Transport> transport_;
   mpi::Transport::Position position_;
   std::shared_ptr<core::ProgressContext> progress_context_;
   std::optional<RunModels> models_;
-  std::shared_ptr<core::Engine> engine_;
+  std::shared_ptr<TaskFlow> flow_;
+  core::Engine* engine_ = nullptr;
   std::unique_ptr<RunTrace> trace_;
   std::function<void(const Statistics&)> on_end_;
   /// After the engine, since destroying it stops the workers.
   std::unique_ptr<mpi::ProgressEngine> progress_engine_;
   std::unique_ptr<mpi::Distributor> distributor_;
+  std::optional<mpi::Placer> placer_;
   /// Workers may still be looking at a progress engine that has left.
   struct FormerCluster {
     std::unique_ptr<mpi::Transport> transport;
@@ -137,10 +153,8 @@ class Session final : public core::Router {
   Settings chosen_;
 
   Machine machine_;
-  std::size_t widest_rank_ = 0;
   std::vector<SettingInForce> settings_;
-  std::atomic<std::uint64_t> collections_{0};
-  bool keeps_tasks_local_;
+  bool deadlock_ends_job_;
   std::atomic<bool> has_peers_{false};
   std::atomic<bool> has_submitted_{false};
   std::atomic<bool> is_halted_{false};

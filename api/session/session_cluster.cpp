@@ -1,4 +1,4 @@
-// How a session joins the other ranks, and leaves them.
+// How a session joins the other ranks, what it decides with them, and how it leaves them.
 
 #include <fmt/format.h>
 
@@ -8,8 +8,10 @@
 
 #include "cpu/openmp_binding.hpp"
 #include "open_sessions.hpp"
+#include "placement/verdict.hpp"
 #include "progress/device_buffers.hpp"
 #include "run_trace.hpp"
+#include "scheduling/eligibility.hpp"
 #include "session.hpp"
 #include "uncaught.hpp"
 
@@ -31,9 +33,11 @@ void Session::join_cluster(const Peers& peers) {
           "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
           "staged"};
   });
+  placer_.emplace(mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()});
   distributor_ =
-      std::make_unique<mpi::Distributor>(*engine_, *progress_engine_, position_,
-                                         mpi::RemoteCache::Limit{cache, set == SIZE_MAX}, chosen_.quiet != 0);
+      std::make_unique<mpi::Distributor>(rank(), ranks(), mpi::RemoteCache::Limit{cache, set == SIZE_MAX});
+  flow_->set_cluster({rank(), ranks(), placer_->snapshot().widest_rank(), distributor_->bounds()},
+                     distributor_.get(), progress_engine_.get(), chosen_.quiet != 0);
 
   const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
   progress_engine_->attach(
@@ -41,7 +45,7 @@ void Session::join_cluster(const Peers& peers) {
                  .detach_budget = std::min<std::size_t>(cache, 64 << 20),
                  .direct_device = device,
                  .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
-                 .deadlock_ends_job = keeps_tasks_local_,
+                 .deadlock_ends_job = deadlock_ends_job_,
                  .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
   transport_->before_shutdown([this] { leave_early(); });
   has_peers_ = ranks() > 1;
@@ -65,11 +69,40 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
   trace_->start(engine_->recorder(), machine_);
 }
 
+detail::Task Session::placed(detail::Task task) {
+  for (const core::Access& access : task.accesses) flow_->checked(access.datum);
+  if (task.options.worker) core::refuse(task, "cannot name a worker and leave its rank open");
+  waits().refuse_inside_task("submitting a task for any rank");
+  task.options.rank = distributor_ ? std::nullopt : std::optional{0};
+  if (!distributor_) return task;
+  placer_->place(task, mpi::choose_rank(task));
+  distributor_->compared({task.name, task.site}, mpi::choose_rank(task), {});
+  return task;
+}
+
+std::vector<double> Session::speeds(const detail::Task& task) {
+  for (const core::Access& access : task.accesses) flow_->checked(access.datum);
+  waits().refuse_inside_task("speeds()");
+  return mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()}.speeds(task);
+}
+
+core::FailurePtr Session::end_period(const core::Failures::Report& report) {
+  // Both start afresh before the comparison, which throws if the ranks disagree.
+  mpi::Distributor::Period period;
+  flow_->distribute([&](mpi::Steps& /*steps*/) { period = distributor_->end_period(); });
+  const bool has_placed = placer_->restart();
+  const core::FailurePtr failure = mpi::agree_on_outcome(*progress_engine_, rank(), period, report);
+  if (has_placed) placer_.emplace(mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()});
+  const core::FailurePtr deadlock = progress_engine_->deadlock();
+  return deadlock ? deadlock : failure;
+}
+
 void Session::leave() {
   if (const std::string stray = progress_engine_->leave(std::nullopt); !stray.empty())
     transport_->abort("the ranks disagree: " + stray);
   part_from_peers(false);
   transport_->close();
+  flow_->set_cluster({.widest = machine_.workers.size()}, nullptr, nullptr);
   progress_context_->set_progress_hook(nullptr);
   former_clusters_.push_back({std::move(transport_), std::move(progress_engine_), std::move(distributor_)});
 }
@@ -107,7 +140,7 @@ void Session::part_from_peers(bool is_excused) {
     std::int64_t dissenter;
     std::int64_t excuses;
   };
-  is_excused = is_excused || keeps_tasks_local_ || has_disagreed_ || progress_engine_->deadlock();
+  is_excused = is_excused || has_disagreed_ || progress_engine_->deadlock();
   const auto combine = [](mpi::Bytes& lower, std::span<const std::byte> higher) {
     auto both = mpi::Reader{lower}.get<Calls>();
     const auto theirs = mpi::Reader{higher}.get<Calls>();
@@ -115,7 +148,7 @@ void Session::part_from_peers(bool is_excused) {
     both.excuses += theirs.excuses;
     lower = mpi::Writer{}.put(both).take();
   };
-  const Calls mine{distributor_->calls_digest(), rank(), -1, is_excused ? 1 : 0};
+  const Calls mine{distributor_->period().calls.digest(), rank(), -1, is_excused ? 1 : 0};
   const mpi::Bytes agreed =
       progress_engine_->all_reduce(mpi::Purpose::leave, mpi::Writer{}.put(mine).take(), combine);
   if (const auto all = mpi::Reader{agreed}.get<Calls>(); all.dissenter >= 0 && all.excuses == 0) {

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <set>
 
+#include "progress/rank_links.hpp"
 #include "resource_set.hpp"
 #include "run_models.hpp"
 #include "store.hpp"
-#include "transfer/rank_links.hpp"
 
 namespace orrery::api {
 namespace {
@@ -107,7 +107,8 @@ core::Link Stage::resolve(const Description::Link& described, const core::Link& 
 }
 
 std::optional<int> Stage::wanted_of(DeviceKind kind) const {
-  return kind == DeviceKind::opencl ? chosen_.opencl : chosen_.cuda;
+  const auto backend = std::ranges::find(devices::backends(), kind, &devices::Backend::kind);
+  return backend != devices::backends().end() ? chosen_.*backend->count : chosen_.cuda;
 }
 
 int Stage::fewest_workers(int ranks) const { return ranks * chosen_.cpus.value_or(1); }
@@ -116,17 +117,18 @@ void Stage::seat(int rank, Platform& platform) {
   const int node = rank / network_.ranks_per_host;
   const int first = node * network_.ranks_per_host;
   const int ranks_here = std::min(network_.ranks_per_host, ranks_ - first);
-  HostView view{.cores = numbers_below(machine_.cores), .cuda = {numbers_below(machine_.gpus.size())}};
+  HostView view{.cores = numbers_below(machine_.cores),
+                .gpus = {GpuView{numbers_below(machine_.gpus.size())}}};
   view.shares_gpus = chosen_.share_gpus != 0;
   if (!machine_.gpus.empty() && machine_.gpus.front().kind == machine_.gpus.back().kind)
-    view.cuda.wanted = wanted_of(machine_.gpus.front().kind);
+    view.gpus.front().wanted = wanted_of(machine_.gpus.front().kind);
   const ResourceSet resource_set = allot(std::vector(ranks_here, view), rank - first);
 
   const double crowding = std::max(1.0, static_cast<double>(fewest_workers(ranks_here)) / machine_.cores);
   platform.cpu_pace = [this, crowding](const core::Node& task) {
     return crowding * paces_->seconds(task, hardware_[0]);
   };
-  for (const auto [number, sharing_ranks] : resource_set.cuda) {
+  for (const auto [number, sharing_ranks] : resource_set.gpus.front()) {
     const core::Hardware& whole = hardware_[1 + number];
     // The models give each kernel its share of the device, latency included, so they run one at a time.
     devices::SimulatedSpec spec{.hardware = whole, .compute_streams = 1, .is_hollow = true};

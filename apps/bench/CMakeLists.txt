@@ -11,6 +11,8 @@ function(orrery_benchmark name source)
   orrery_warnings(${name})
   add_dependencies(benchmarks ${name})
   target_link_libraries(${name} PRIVATE ${ARGN})
+  # For the test matrices alone, which need no library.
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/apps/linalg/include)
 endfunction()
 
 orrery_benchmark(bench_overhead overhead_orrery.cpp Orrery::orrery)

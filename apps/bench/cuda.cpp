@@ -77,8 +77,8 @@ std::string gemm(std::int64_t n, int block, int repeat) {
   auto* a = allocate<double>(cudaMallocHost, n * n);
   auto* b = allocate<double>(cudaMallocHost, n * n);
   auto* c = allocate<double>(cudaMallocHost, n * n);
-  generate(a, n, orrery::cli::Stream::a);
-  generate(b, n, orrery::cli::Stream::b);
+  generate(a, n, orrery::linalg::Stream::a);
+  generate(b, n, orrery::linalg::Stream::b);
 
   cublasXtHandle_t blas = nullptr;
   int device = 0;

@@ -33,8 +33,8 @@ std::string gemm(blasint n, int repeat) {
   std::vector<double> a(static_cast<std::size_t>(n) * n);
   std::vector<double> b(a.size());
   std::vector<double> c(a.size());
-  generate(a.data(), n, orrery::cli::Stream::a);
-  generate(b.data(), n, orrery::cli::Stream::b);
+  generate(a.data(), n, orrery::linalg::Stream::a);
+  generate(b.data(), n, orrery::linalg::Stream::b);
   const double seconds = least_of(repeat, [&] {
     return seconds_of([&] {
       cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n, b.data(), n, 0,

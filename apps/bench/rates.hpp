@@ -8,7 +8,8 @@
 #include <cstdint>
 #include <string>
 
-#include "../cli/generated.hpp"
+#include <orrery/test_matrices.hpp>
+
 #include "timing.hpp"
 
 namespace orrery::bench {
@@ -23,15 +24,15 @@ inline std::string gemm_report(std::int64_t n, double seconds, double norm) {
 
 // For a whole matrix of order n, by columns.
 
-inline void generate(double* matrix, std::int64_t n, cli::Stream stream) {
+inline void generate(double* matrix, std::int64_t n, linalg::Stream stream) {
   for (std::int64_t j = 0; j < n; ++j) {
-    for (std::int64_t i = 0; i < n; ++i) matrix[i + j * n] = cli::random_entry(stream, i, j);
+    for (std::int64_t i = 0; i < n; ++i) matrix[i + j * n] = linalg::random_entry(stream, i, j);
   }
 }
 
 inline void generate_lower_positive_definite(double* matrix, std::int64_t n) {
   for (std::int64_t j = 0; j < n; ++j) {
-    for (std::int64_t i = j; i < n; ++i) matrix[i + j * n] = cli::positive_definite_entry(n, i, j);
+    for (std::int64_t i = j; i < n; ++i) matrix[i + j * n] = linalg::positive_definite_entry(n, i, j);
   }
 }
 

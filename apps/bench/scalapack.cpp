@@ -8,13 +8,14 @@
 #include <stdexcept>
 #include <string>
 
-#include "../cli/generated.hpp"
+#include <orrery/test_matrices.hpp>
+
 #include "rates.hpp"
 
 namespace {
 
 using namespace orrery::bench;
-using namespace orrery::cli;
+using namespace orrery::linalg;
 
 template <class Work>
 double seconds_on_all_ranks(Work work) {

@@ -7,10 +7,12 @@ orrery_layer(checkpoint
   format.cpp
   lease.cpp
   reader.cpp
+  resumable.cpp
   save.cpp
+  stop_signal.cpp
   writer.cpp)
 target_link_libraries(orrery_checkpoint
-  PUBLIC orrery_runtime
+  PUBLIC Orrery::orrery
   PRIVATE PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
 
 orrery_library(checkpoint DESCRIPTION "Checkpoint and restart for Orrery" LAYERS checkpoint)

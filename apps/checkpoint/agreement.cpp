@@ -7,30 +7,14 @@
 
 namespace orrery::checkpoint {
 
+void together(Runtime& runtime, const std::function<void()>& step) {
+  runtime.together<CheckpointError, Damage, Mismatch>(step);
+}
+
 std::vector<std::string> on_every_rank(Runtime& runtime, const std::function<std::string()>& step) {
-  constexpr char result = 'r';
-  constexpr char damage = 'd';
-  constexpr char error = 'e';
-  constexpr char mismatch = 'm';
-  std::string mine;  // Its kind, and then its text.
-  try {
-    mine = result + step();
-  } catch (const Damage& cause) {
-    mine = damage + std::string{cause.what()};
-  } catch (const Mismatch& cause) {
-    mine = mismatch + std::string{cause.what()};
-  } catch (const std::exception& cause) {
-    mine = error + std::string{cause.what()};
-  }
-  std::vector<std::string> all = runtime.all_gather(mine);
-  const auto first = [&](char kind) {
-    return std::ranges::find(all, kind, [](auto& one) { return one[0]; });
-  };
-  if (const auto one = first(error); one != all.end()) throw CheckpointError{one->substr(1)};
-  if (const auto one = first(damage); one != all.end()) throw Damage{one->substr(1)};
-  if (const auto one = first(mismatch); one != all.end()) throw Mismatch{one->substr(1)};
-  for (std::string& one : all) one.erase(0, 1);
-  return all;
+  std::string mine;
+  together(runtime, [&] { mine = step(); });
+  return runtime.all_gather(mine);
 }
 
 std::string on_rank_0(Runtime& runtime, const std::function<std::string()>& step) {

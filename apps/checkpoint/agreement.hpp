@@ -14,9 +14,10 @@ class Mismatch : public CheckpointError {
   using CheckpointError::CheckpointError;
 };
 
-/// Collective. Runs a step, which must not wait for other ranks, and returns each rank's result. If it throws
-/// on any rank, all throw the same: a plain CheckpointError if any rank has another failure than Damage or
-/// Mismatch, and otherwise the first of those two that any rank has.
+/// `Runtime::together`, with the errors of checkpoints. Damage and Mismatch give way to any other.
+void together(Runtime& runtime, const std::function<void()>& step);
+
+/// Likewise, and returns each rank's result.
 std::vector<std::string> on_every_rank(Runtime& runtime, const std::function<std::string()>& step);
 
 /// Likewise, for a step of rank 0 alone.

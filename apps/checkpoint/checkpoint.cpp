@@ -127,10 +127,7 @@ Checkpoints::Checkpoints(Runtime& runtime, const std::filesystem::path& folder, 
     }
   }
   if (parts.is_predicted()) return;
-  on_every_rank(runtime, [&] {
-    parts.folder.require_writable();
-    return "";
-  });
+  together(runtime, [&] { parts.folder.require_writable(); });
   parts.tidy([&parts] { parts.folder.remove_partials(); });
 }
 
@@ -191,10 +188,7 @@ Checkpoints::Status Checkpoints::poll() {
 
 void Checkpoints::cancel() {
   if (!parts_->save) return;
-  on_every_rank(parts_->runtime, [&] {
-    parts_->save.reset();
-    return "";
-  });
+  together(parts_->runtime, [&] { parts_->save.reset(); });
   parts_->give_up_save();
 }
 

@@ -7,11 +7,11 @@
 namespace orrery {
 
 bool DataSet::Entry::belongs_to(const Runtime& runtime) const {
-  return access->handle().owner().value_or(runtime.rank()) == runtime.rank();
+  return handle.owner().value_or(runtime.rank()) == runtime.rank();
 }
 
 DataSet& DataSet::add(Entry entry) {
-  if (!entry.access->handle()) throw UsageError{fmt::format("the handle for '{}' is empty", entry.name)};
+  if (!entry.handle) throw UsageError{fmt::format("the handle for '{}' is empty", entry.name)};
   if (!names_.insert(entry.name).second)
     throw UsageError{fmt::format("the set has data named '{}' already", entry.name)};
   entries_.push_back(std::move(entry));
@@ -32,7 +32,7 @@ Milestone::Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site)
   runtime.write(token_, [held](Acquired<Nothing::View> token) { held->emplace(std::move(token)); }, site);
   const DataSet all = data.expanded();
   for (const DataSet::Entry& entry : all.entries()) {
-    if (entry.belongs_to(runtime)) entry.access->lend(runtime, [held](const auto& /*loan*/) {}, site);
+    if (entry.belongs_to(runtime)) runtime.read_packed(entry.handle, [held](const auto& /*data*/) {}, site);
   }
 }
 

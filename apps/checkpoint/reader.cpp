@@ -15,7 +15,7 @@ namespace {
 
 /// Where this rank finds one of its handles.
 struct Source {
-  const detail::PackedAccess* access = nullptr;
+  const DataSet::Entry* entry = nullptr;
   std::optional<std::size_t> part;
   Record record;
   /// Several ranks saved this name, with different contents.
@@ -52,7 +52,7 @@ std::vector<Source> find_sources(const Runtime& runtime, const Path& path, const
                                  const DataSet& data) {
   std::map<std::string, Source> wanted;
   for (const DataSet::Entry& entry : data.entries()) {
-    if (entry.belongs_to(runtime)) wanted[entry.name].access = entry.access.get();
+    if (entry.belongs_to(runtime)) wanted[entry.name].entry = &entry;
   }
   std::optional<std::size_t> own_part;
   if (std::ssize(manifest.indexes) == runtime.ranks()) own_part = runtime.rank();
@@ -62,7 +62,7 @@ std::vector<Source> find_sources(const Runtime& runtime, const Path& path, const
       if (found == wanted.end()) continue;
       Source& source = found->second;
       if (!source.part || part == own_part) {
-        source = {source.access, part, std::move(record)};
+        source = {source.entry, part, std::move(record)};
       } else if (source.part != own_part) {
         source.is_ambiguous |= record.data.checksum != source.record.data.checksum;
       }
@@ -76,10 +76,9 @@ std::vector<Source> find_sources(const Runtime& runtime, const Path& path, const
       complaint = "is not in it";
     } else if (source.is_ambiguous) {
       complaint = "differs between the ranks that saved it, so it needs those ranks, or a name for each";
-    } else if (!source.record.type.empty() && source.record.type != source.access->type()) {
-      complaint =
-          fmt::format("has the type {} there, and {} here", source.record.type, source.access->type());
-    } else if (!source.access->accepts(source.record.shape, source.record.data.bytes)) {
+    } else if (!source.record.type.empty() && source.record.type != source.entry->type) {
+      complaint = fmt::format("has the type {} there, and {} here", source.record.type, source.entry->type);
+    } else if (!source.entry->handle.accepts(source.record.shape, source.record.data.bytes)) {
       complaint = "has another shape or type there";
     }
     if (!complaint.empty())
@@ -125,27 +124,25 @@ void restore(Runtime& runtime, const Path& path, const Manifest& manifest, const
     return "";
   });
   std::vector<Source> sources;
-  on_every_rank(runtime, [&] {
+  together(runtime, [&] {
     sources = find_sources(runtime, path, manifest, data);
     if (reads_data) for_each_source(path, sources, verify);
-    return "";
   });
 
   const auto skipping = runtime.allow_skipping();
-  for (const DataSet::Entry& entry : data.entries()) runtime.drop_copies(entry.access->handle(), site);
-  on_every_rank(runtime, [&] {
+  for (const DataSet::Entry& entry : data.entries()) runtime.drop_copies(entry.handle, site);
+  together(runtime, [&] {
     try {
       for_each_source(path, sources, [&](const File& file, const Source& source) {
         const auto fill = [&](std::span<std::byte> bytes) {
           if (reads_data) read_checked(file, source.record.data, bytes);
         };
-        source.access->overwrite(runtime, source.record.shape, fill, site);
+        runtime.overwrite_packed(source.entry->handle, source.record.shape, fill, site);
       });
     } catch (const std::exception& error) {
       // Not Damage: with the data half overwritten, it is too late to do without this checkpoint.
       throw CheckpointError{fmt::format("cannot restore {}: {}", path.native(), error.what())};
     }
-    return "";
   });
 }
 

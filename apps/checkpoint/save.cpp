@@ -11,15 +11,14 @@ namespace {
 void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site) {
   const auto skipping = runtime.allow_skipping();
   for (const DataSet::Entry& entry : data.entries()) {
-    const AnyHandle& handle = entry.access->handle();
-    if (const auto owner = handle.owner()) runtime.fetch(handle, *owner, site);
+    if (const auto owner = entry.handle.owner()) runtime.fetch(entry.handle, *owner, site);
   }
 }
 
 /// False if the data is poisoned.
-bool await(Runtime& runtime, const detail::PackedAccess& access, Runtime::Site site) {
+bool await(Runtime& runtime, const AnyHandle& handle, Runtime::Site site) {
   try {
-    access.await(runtime, site);
+    runtime.read_packed(handle, site);
     return true;
   } catch (const TaskError&) {
     return false;
@@ -49,8 +48,8 @@ void Save::lend(const DataSet& data) {
   const bool is_limited = runtime_.machine().memory_limit != 0;
   for (const DataSet::Entry& entry : data.entries()) {
     if (!entry.belongs_to(runtime_)) continue;
-    if (is_limited && await(runtime_, *entry.access, site_)) writer_.wait_for_backlog(1);
-    entry.access->lend(runtime_, writer_.expect(entry.name, entry.access->type()), site_);
+    if (is_limited && await(runtime_, entry.handle, site_)) writer_.wait_for_backlog(1);
+    runtime_.read_packed(entry.handle, writer_.expect(entry.name, entry.type), site_);
   }
   if (!is_limited) cut_.emplace(runtime_, data, site_);
 }

@@ -30,7 +30,7 @@ class Writer::Queue {
     std::shared_ptr<Queue> queue;
     std::string name;
     std::string type;
-    std::unique_ptr<detail::Loan> loan;
+    std::optional<Acquired<PackedView>> loan;
   };
 
   void push(const std::shared_ptr<Piece>& piece) {
@@ -112,9 +112,9 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
     return Extent{file.append(bytes), bytes.size(), checksum(bytes)};
   };
   std::vector<Record> index;
-  detail::PackingSpace space;
+  std::vector<std::byte> room;
   while (const auto piece = queue.pop())
-    index.push_back({piece->name, piece->loan->shape(), append(piece->loan->packed(space)), piece->type});
+    index.push_back({piece->name, (*piece->loan)->shape(), append((*piece->loan)->bytes(room)), piece->type});
   if (queue.is_incomplete) return std::nullopt;
 
   const std::string encoded = encode(index);
@@ -123,9 +123,9 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   return extent;
 }
 
-detail::PackedAccess::Borrower Writer::expect(std::string name, std::string type) {
+std::function<void(Acquired<PackedView>)> Writer::expect(std::string name, std::string type) {
   return [piece = std::make_shared<Queue::Piece>(queue_, std::move(name), std::move(type))](
-             std::unique_ptr<detail::Loan> loan) {
+             Acquired<PackedView> loan) {
     piece->loan = std::move(loan);
     piece->queue->push(piece);
   };

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include <orrery/packed_access.hpp>
+#include <orrery/runtime.hpp>
 
 #include "file.hpp"
 #include "format.hpp"
@@ -24,7 +24,7 @@ class Writer {
   ~Writer();
 
   /// The file is to have this data, which the result takes.
-  detail::PackedAccess::Borrower expect(std::string name, std::string type);
+  std::function<void(Acquired<PackedView>)> expect(std::string name, std::string type);
   /// Waits until at most so many of the expected are not yet written.
   void wait_for_backlog(std::size_t most);
   /// Nothing more will be expected.
@@ -38,7 +38,7 @@ class Writer {
   class Queue;
   static std::optional<Extent> write(Queue& queue, const Path& path);
 
-  std::shared_ptr<Queue> queue_;  ///< Borrowers may outlive the writer.
+  std::shared_ptr<Queue> queue_;  ///< Callbacks may outlive the writer.
   std::future<std::optional<Extent>> result_;
 };
 

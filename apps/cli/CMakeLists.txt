@@ -5,9 +5,7 @@ find_package(CLI11 REQUIRED)
 # All of the command but its main function, so that tests can use its objects.
 add_library(orrery_cli STATIC
   accumulator.cpp
-  checks.cpp
   cholesky_command.cpp
-  condition.cpp
   fingerprint.cpp
   footprint.cpp
   gemm_command.cpp
@@ -20,11 +18,8 @@ add_library(orrery_cli STATIC
   predicted_run.cpp
   progress.cpp
   report.cpp
-  residuals.cpp
   resumable.cpp
   save.cpp
-  stop_signal.cpp
-  together.cpp
   underflows.cpp)
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <limits>
 
+#include <orrery/residuals.hpp>
+#include <orrery/test_matrices.hpp>
+
 #include "commands.hpp"
 #include "fingerprint.hpp"
-#include "generated.hpp"
 #include "io/input_error.hpp"
 #include "load.hpp"
 #include "no_site.hpp"
-#include "residuals.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -57,8 +58,8 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   Restorable<T> a{job, source.size, Tiles::lower};
   TiledMatrix<T>& A = a.matrix;
   const auto generate = [&] {
-    A.generate([n](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); }, Tiles::lower,
-               no_site);
+    A.generate([n](std::int64_t i, std::int64_t j) { return linalg::positive_definite_entry(n, i, j); },
+               Tiles::lower, no_site);
   };
   source.reader ? load_symmetric(job, source, A) : together(job.runtime(), generate);
   if (source.reader && repeats) together(job.runtime(), [&] { a.save(); });
@@ -67,7 +68,7 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   if (b && repeats) together(job.runtime(), [&] { b->save(); });
   linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows), no_site);
 
-  const CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};
+  const linalg::CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};
 
   const auto order = static_cast<double>(n);
   const double flops = order * order * (order / 3 + (rhs ? 2.0 * static_cast<double>(rhs->size.cols) : 0));
@@ -84,19 +85,19 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
     });
   }
 
-  Wide logdet = 0;
-  for (const double pivot : diagonal(A)) logdet += 2 * std::log(Wide{pivot});
+  linalg::Wide logdet = 0;
+  for (const double pivot : linalg::diagonal(A)) logdet += 2 * std::log(linalg::Wide{pivot});
   job.report().figure = static_cast<double>(logdet);
 
   const double of_factor = check.factor_residual(A);
-  require_small(of_factor);
+  linalg::require_small(of_factor);
   const double rcond = check.rcond(A);
   job.report().rcond = rcond;
   if (constexpr T epsilon = std::numeric_limits<T>::epsilon(); rcond < epsilon) {
     const std::string cause =
         fmt::format("the matrix is singular to {} precision: rcond is {:.2g}, below {:.2g}",
                     job.options().single_precision ? "single" : "double", rcond, epsilon);
-    if (b) throw NumericalError{cause};
+    if (b) throw linalg::NumericalError{cause};
     job.warn(cause + ", so logdet is not reliable");
   }
   if (!b) return job.conclude(of_factor, A, Tiles::lower);

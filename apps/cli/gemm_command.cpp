@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include <orrery/residuals.hpp>
+#include <orrery/test_matrices.hpp>
+
 #include "commands.hpp"
 #include "fingerprint.hpp"
-#include "generated.hpp"
 #include "io/input_error.hpp"
 #include "load.hpp"
 #include "no_site.hpp"
-#include "residuals.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -16,7 +17,7 @@ using linalg::Op;
 struct Factor {
   Source source;
   Op op;
-  Stream stream;
+  linalg::Stream stream;
 
   std::int64_t rows() const { return op == Op::none ? source.size.rows : source.size.cols; }
   std::int64_t cols() const { return op == Op::none ? source.size.cols : source.size.rows; }
@@ -35,7 +36,7 @@ struct Factor {
       load(job, source, matrix);
     } else {
       together(job.runtime(), [&] {
-        matrix.generate([this](std::int64_t i, std::int64_t j) { return random_entry(stream, i, j); },
+        matrix.generate([this](std::int64_t i, std::int64_t j) { return linalg::random_entry(stream, i, j); },
                         Tiles::all, no_site);
       });
     }
@@ -69,16 +70,18 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
     });
   }
 
-  job.report().figure = static_cast<double>(frobenius_norm(C));
-  job.conclude(product_residual(A, a.op, B, b.op, C), C, Tiles::all);
+  job.report().figure = static_cast<double>(linalg::frobenius_norm(C));
+  job.conclude(linalg::product_residual(A, a.op, B, b.op, C), C, Tiles::all);
 }
 
 }  // namespace
 
 void run_gemm(Job& job) {
   const Options& options = job.options();
-  const Factor a{job.open_or_generate(options.a), options.transpose_a ? Op::transpose : Op::none, Stream::a};
-  const Factor b{job.open_or_generate(options.b), options.transpose_b ? Op::transpose : Op::none, Stream::b};
+  const Factor a{job.open_or_generate(options.a), options.transpose_a ? Op::transpose : Op::none,
+                 linalg::Stream::a};
+  const Factor b{job.open_or_generate(options.b), options.transpose_b ? Op::transpose : Op::none,
+                 linalg::Stream::b};
   if (a.cols() != b.rows()) {
     throw io::InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
   }

@@ -4,9 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <orrery/residuals.hpp>
+
 #include "io/input_error.hpp"
 #include "progress.hpp"
-#include "residuals.hpp"
 #include "save.hpp"
 
 namespace orrery::cli {
@@ -161,7 +162,7 @@ void Job::warn(std::string_view message) const {
 
 template <class T>
 void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
-  require_small(residual);
+  linalg::require_small(residual);
   report_.residual = residual;
   if (options_.output) save(result, which, output_ ? &*output_ : nullptr);
   report_.gather_peak_memory(runtime_);

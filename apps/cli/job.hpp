@@ -66,7 +66,8 @@ class Job {
   /// Rank 0 alone prints it.
   void warn(std::string_view message) const;
 
-  /// Throws NumericalError if the residual is too large; otherwise writes the result and prints the report.
+  /// Throws linalg::NumericalError if the residual is too large; otherwise writes the result and prints the
+  /// report.
   template <class T>
   void conclude(double residual, const TiledMatrix<T>& result, Tiles which);
 

@@ -7,8 +7,9 @@
 #include <limits>
 #include <tuple>
 
+#include <orrery/residuals.hpp>
+
 #include "accumulator.hpp"
-#include "checks.hpp"
 #include "fingerprint.hpp"
 #include "io/input_error.hpp"
 #include "no_site.hpp"
@@ -33,7 +34,7 @@ struct Asymmetry {
 /// entry of a computed matrix may be small through cancellation.
 template <class T>
 Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirrored, double epsilon) {
-  std::vector<double> scale = diagonal(lower);
+  std::vector<double> scale = linalg::diagonal(lower);
   for (double& value : scale) value = std::sqrt(std::abs(value));
   Runtime& runtime = lower.runtime();
   Asymmetry first;

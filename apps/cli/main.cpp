@@ -5,12 +5,11 @@
 #include <cstdlib>
 
 #include <orrery/linalg.hpp>
+#include <orrery/residuals.hpp>
 
 #include "commands.hpp"
 #include "io/input_error.hpp"
 #include "report/report_request.hpp"
-#include "residuals.hpp"
-#include "stop_signal.hpp"
 
 namespace {
 
@@ -68,7 +67,7 @@ int main(int argc, char** argv) {
     return fail(stopped, news.what());
   } catch (const SettingError& error) {
     return fail(bad_input, error.what());
-  } catch (const NumericalError& error) {
+  } catch (const linalg::NumericalError& error) {
     return fail(numerical_failure, error.what());
   } catch (const SharedError& error) {
     return rank == 0 ? fail(other_failure, error.what()) : other_failure;

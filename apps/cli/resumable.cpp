@@ -3,18 +3,13 @@
 #include <fmt/format.h>
 
 #include <sstream>
-#include <utility>
 
 #include "io/input_error.hpp"
 #include "no_site.hpp"
-#include "stop_signal.hpp"
-#include "stopwatch.hpp"
 #include "together.hpp"
 
 namespace orrery::cli {
 namespace {
-
-using Status = Checkpoints::Status;
 
 template <class T>
 DataSet all_tiles(const Stepwise<T>& work) {
@@ -74,7 +69,7 @@ std::optional<std::int64_t> Resumable::resume(const Stepwise<T>& work) {
   const State saved = parse(restored->state);
   require_same_run(saved);
   state_ = saved;
-  has_checkpoint_ = true;
+  restored_ = saved.done;
   if (runtime_.rank() == 0) {
     fmt::print(stderr, "orrery: resumed after step {} of {}, from {}\n", state_.done, work.steps,
                restored->path.native());
@@ -84,56 +79,18 @@ std::optional<std::int64_t> Resumable::resume(const Stepwise<T>& work) {
 
 template <class T>
 void Resumable::run(const Stepwise<T>& work) {
-  const DataSet outermost = outermost_tiles(work);
-  const auto save_and_wait = [&] {
-    save(all_tiles(work));
-    return checkpoints_.finish() == Status::committed;
+  const auto state = [this](std::int64_t done) {
+    return fmt::format("{} {} {}", state_.tile, state_.inputs, done);
   };
-  const bool was_complete = state_.done >= work.steps;
-  Stopwatch since_save;
-  std::optional<Milestone> step_before;
-  while (state_.done < work.steps) {
-    work.submit(state_.done++);
-    // A cut comes after all that is submitted. So that it comes soon, only two steps are ever unfinished.
-    if (const auto before = std::exchange(step_before, Milestone{runtime_, outermost, no_site}))
-      before->wait(no_site);
-    const Status status = checkpoints_.poll();
-    has_checkpoint_ |= status == Status::committed;
-    const Wishes wishes = agree(since_save.seconds() >= options_.checkpoint_every);
-    if (wishes.stop) stop(save_and_wait(), work.steps);
-    if (wishes.save && status != Status::writing && state_.done < work.steps) {
-      since_save = {};
-      save(all_tiles(work));
-    }
-  }
-  runtime_.wait();
-  has_checkpoint_ |= checkpoints_.poll() == Status::committed;
-  // The work that a save under way was to protect is done.
-  if (has_checkpoint_) {
-    checkpoints_.cancel();
-  } else {
-    has_checkpoint_ = checkpoints_.finish() == Status::committed;
-  }
-  if (agree(false).stop) stop(was_complete || save_and_wait(), work.steps);
-  if (!has_checkpoint_) save_and_wait();
-}
-
-Resumable::Wishes Resumable::agree(bool is_due) {
-  Wishes wishes{stop_signal_came(), is_due};
-  runtime_.all_reduce(std::span{&wishes, 1},
-                      [](Wishes a, Wishes b) { return Wishes{a.stop || b.stop, a.save || b.save}; });
-  return wishes;
-}
-
-void Resumable::save(const DataSet& data) {
-  checkpoints_.save(data, fmt::format("{} {} {}", state_.tile, state_.inputs, state_.done), no_site);
-}
-
-void Resumable::stop(bool is_saved, std::int64_t steps) {
-  runtime_.wait();
-  if (!is_saved) throw SharedError{"stopped by SIGUSR1, but the work since the last checkpoint is not saved"};
+  const LoopEnd end = run_resumable(runtime_, checkpoints_,
+                                    {work.steps, work.submit, all_tiles(work), restored_,
+                                     options_.checkpoint_every, state, outermost_tiles(work)},
+                                    no_site);
+  if (!end.was_stopped) return;
+  if (!end.is_saved)
+    throw SharedError{"stopped by SIGUSR1, but the work since the last checkpoint is not saved"};
   throw Stopped{fmt::format("stopped by SIGUSR1 after step {} of {}: the same command continues from {}",
-                            state_.done, steps, *options_.checkpoint)};
+                            end.done, work.steps, *options_.checkpoint)};
 }
 
 template std::optional<std::int64_t> Resumable::resume(const Stepwise<float>&);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <orrery/checkpoint.hpp>
+#include <orrery/resumable.hpp>
 #include <orrery/tiled_matrix.hpp>
 
 #include "options.hpp"
@@ -59,24 +59,16 @@ class Resumable {
     std::uint64_t inputs = 0;
     std::int64_t done = 0;
   };
-  struct Wishes {
-    bool stop;
-    bool save;
-  };
 
   State parse(const std::string& text) const;
   void require_same_run(const State& saved) const;
-  /// Each is what any rank wishes.
-  Wishes agree(bool is_due);
-  void save(const DataSet& data);
-  [[noreturn]] void stop(bool is_saved, std::int64_t steps);
 
   Runtime& runtime_;
   const Options& options_;
   Checkpoints checkpoints_;
   std::optional<State> newest_;
   State state_;
-  bool has_checkpoint_ = false;
+  std::optional<std::int64_t> restored_;
 };
 
 }  // namespace orrery::cli

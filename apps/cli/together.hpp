@@ -1,9 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <stdexcept>
 
 #include <orrery/runtime.hpp>
+
+#include "io/input_error.hpp"
 
 namespace orrery::cli {
 
@@ -13,8 +14,9 @@ class SharedError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Runs a step, which must not wait for other ranks, on every rank. If it fails on any, all throw the same
-/// InputError, TaskError or SharedError, so that none is left waiting.
-void together(Runtime& runtime, const std::function<void()>& step);
+/// `Runtime::together`, with the command's errors.
+inline void together(Runtime& runtime, const std::function<void()>& step) {
+  runtime.together<SharedError, io::InputError>(step);
+}
 
 }  // namespace orrery::cli

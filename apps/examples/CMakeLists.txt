@@ -10,7 +10,7 @@ endforeach()
 target_link_libraries(example_conjugate_gradient PRIVATE orrery_io)
 
 if(orrery_compiles_cuda)
-  orrery_cuda_kernels(example_scale_cuda scale_cuda.cu)
+  orrery_cuda_kernels(example_scale_cuda CUDA::cudart scale_cuda.cu)
   # CMake before 3.25.2 does not know C++20 for CUDA, so it must not see the libraries' requirement.
   target_compile_options(example_scale_cuda PRIVATE -std=c++20)
   target_include_directories(example_scale_cuda PRIVATE $<TARGET_PROPERTY:example_scale,INCLUDE_DIRECTORIES>)

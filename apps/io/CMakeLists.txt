@@ -18,6 +18,4 @@ add_library(orrery_io STATIC
 orrery_warnings(orrery_io)
 target_compile_features(orrery_io PUBLIC cxx_std_20)
 target_include_directories(orrery_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-# Only the headers: some tests link the library's static layers instead of the library.
-target_include_directories(orrery_io PUBLIC ${PROJECT_SOURCE_DIR}/api/session/include ${PROJECT_SOURCE_DIR}/core/include)
-target_link_libraries(orrery_io PRIVATE fmt::fmt)
+target_link_libraries(orrery_io PUBLIC Orrery::orrery PRIVATE fmt::fmt)

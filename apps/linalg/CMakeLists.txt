@@ -2,6 +2,9 @@ orrery_layer(linalg
   algorithms.cpp
   balanced.cpp
   blocks.cpp
+  checks/condition.cpp
+  checks/residuals.cpp
+  checks/sums.cpp
   cholesky.cpp
   choose_distribution.cpp
   descriptor.cpp
@@ -12,16 +15,17 @@ orrery_layer(linalg
   tiled_matrix.cpp
   tuning.cpp
   wrap.cpp)
-target_link_libraries(orrery_linalg PUBLIC orrery_runtime PRIVATE PkgConfig::openblas fmt::fmt ${CMAKE_DL_LIBS})
+target_link_libraries(orrery_linalg PUBLIC Orrery::orrery PRIVATE PkgConfig::openblas fmt::fmt ${CMAKE_DL_LIBS})
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_linalg PRIVATE kernels/cuda.cpp)
-  target_link_libraries(orrery_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+  # Kernels register with the CUDA runtime as they load, so that is linked in. It loads the driver only when used.
+  target_link_libraries(orrery_linalg PRIVATE CUDA::cudart_static)
 else()
   target_sources(orrery_linalg PRIVATE kernels/no_cuda.cpp)
 endif()
 if(orrery_compiles_cuda)
-  orrery_cuda_kernels(liborrery_linalg_kernels kernels/cuda_solve.cu)
+  orrery_cuda_kernels(liborrery_linalg_kernels CUDA::cudart_static kernels/cuda_solve.cu)
   target_include_directories(liborrery_linalg_kernels PRIVATE .)
   target_link_libraries(orrery_linalg PRIVATE liborrery_linalg_kernels)
   target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_NVCC)

@@ -7,13 +7,13 @@ add_library(orrery_scalapack_common STATIC agreement.cpp room.cpp setting.cpp)
 orrery_warnings(orrery_scalapack_common)
 target_link_libraries(orrery_scalapack_common PUBLIC MPI::MPI_CXX fmt::fmt PRIVATE liborrery_limits)
 
-# It holds all of Orrery that a call needs. With OpenBLAS and the GPU libraries it maps over a gigabyte, so it is opened
-# only for a large call.
+# It loads the runtime, linalg and OpenBLAS, so it is opened only for a large call.
 add_library(orrery_scalapack_server MODULE exchange.cpp grid.cpp redistribution.cpp server.cpp submatrix.cpp)
 orrery_warnings(orrery_scalapack_server)
-target_link_libraries(orrery_scalapack_server PRIVATE orrery_scalapack_common orrery_linalg orrery_mpi)
+target_link_libraries(orrery_scalapack_server PRIVATE orrery_scalapack_common Orrery::linalg Orrery::mpi)
 orrery_exports(orrery_scalapack_server ${CMAKE_CURRENT_SOURCE_DIR}/server.map)
-set_target_properties(orrery_scalapack_server PROPERTIES PREFIX "" OUTPUT_NAME orrery_scalapack_server-${PROJECT_VERSION})
+set_target_properties(orrery_scalapack_server PROPERTIES PREFIX "" INSTALL_RPATH $ORIGIN
+  OUTPUT_NAME orrery_scalapack_server-${PROJECT_VERSION})
 
 # This is the one that programs preload or link.
 add_library(orrery_scalapack SHARED calls.cpp loader.cpp meeting.cpp routines.cpp)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <atomic>
 #include <cstddef>
@@ -20,9 +21,10 @@
 namespace orrery::core {
 
 class Engine;
-class Submission;
 struct Datum;
-struct Member;
+
+/// The base of what the layer that splits data keeps with each part.
+struct PartitionEntry {};
 
 /// A copy of the data on one accelerator, or on a host that has a limit.
 struct Replica {
@@ -47,7 +49,7 @@ struct Replica {
   }
 };
 
-/// Where the data lies. Guarded by the lock of `Coherence`.
+/// Where the data lies. Guarded by the lock of `ReplicaDirectory`.
 struct Copies {
   /// 0 while there are no contents.
   std::uint64_t version = 0;
@@ -59,8 +61,8 @@ struct Copies {
   std::uint64_t disk_version = 0;
   std::optional<std::uint64_t> disk_offset;
   bool on_disk_job = false;
-  /// It was loaded for an upload, whose lease is waiting for it. Otherwise uploads could evict each other
-  /// forever.
+  /// The data was loaded from disk for an upload, and stays leased until that upload starts. Otherwise two
+  /// uploads could evict each other's data for ever.
   bool kept_for_copy = false;
   /// While there are any, the data's place on the host outlasts discards and is not spilled.
   int anchors = 0;
@@ -81,8 +83,6 @@ class Extension {
  public:
   virtual ~Extension() = default;
 
-  /// The last handle has gone, and the node that deletes the data comes next.
-  virtual void on_drop(Submission& submission, Datum& datum) = 0;
   /// Whether the contents here are a copy of another rank's, which that layer bounds itself.
   virtual bool is_copy() const = 0;
 };
@@ -118,22 +118,44 @@ struct Datum {
   Engine* engine = nullptr;
   std::unique_ptr<Extension> extension;
   /// Set once the data has parts, is one, or has been reduced into.
-  std::atomic<Member*> member{nullptr};
+  std::atomic<PartitionEntry*> member{nullptr};
   /// It is distributed. A single rank knows that too, so that it refuses what several would.
   bool has_owner = false;
   /// It is borrowed memory on its first owner, though not on this rank.
   bool is_lent_elsewhere = false;
+  /// Another front end than the C++ one has made it.
+  bool is_foreign = false;
+  /// Its deletion has been submitted.
+  bool is_dropped = false;
 
   Copies copies;
   DataName name;
   /// What a layer above remembers of data that has no extension. It belongs to the submitter.
   std::any remark;
+  /// The layout of a second front end, if the data has been shared with one.
+  std::unique_ptr<detail::Layout> guest_layout;
+  /// Set if foreign data has counted references. Its deletion then leaves this object, emptied, to them.
+  std::shared_ptr<Datum> references;
+
+  void set_layout(std::unique_ptr<detail::Layout> first) {
+    layout = std::move(first);
+    layout->datum_ = this;
+    is_foreign = layout->as(detail::FrontEnd::cxx) == nullptr;
+  }
+  /// Under the lock of `ReplicaDirectory`, if nodes may be using the data.
+  void set_guest_layout(std::unique_ptr<detail::Layout> guest) {
+    guest_layout = std::move(guest);
+    guest_layout->datum_ = this;
+    *std::ranges::find(layout->descriptions_, nullptr) = guest_layout.get();
+    if (!borrowed && host != nullptr) guest_layout->on_host_block(host);
+  }
 
   detail::Binding on_host() const { return {layout.get(), host.load(std::memory_order_acquire)}; }
   bool is_in_callers_memory() const { return borrowed && !layout->owns_home(); }
-  /// Under the lock of `Coherence`. Returns the former block.
+  /// Under the lock of `ReplicaDirectory`. Returns the former block.
   std::byte* move_on_host(std::byte* block) {
     layout->on_host_block(block);
+    if (guest_layout) guest_layout->on_host_block(block);
     return host.exchange(block);
   }
 };

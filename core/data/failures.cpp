@@ -70,7 +70,8 @@ void Failures::settle(const Node& node, const FailurePtr& failure) {
     if (datum.written == operand.discards()) datum.written = !operand.discards();
   }
   if (!failure) return;
-  if (observer_) observer_(*failure);
+  const auto is_foreign = [](const Operand& operand) { return operand.datum->is_foreign; };
+  if (observer_) observer_(*failure, node.has_hooks || std::ranges::any_of(node.operands, is_foreign));
 
   const std::scoped_lock lock{mutex_};
   if (!earliest_.failure ||
@@ -85,7 +86,7 @@ void Failures::break_down(const char* activity, const Datum& datum, const std::e
   culprit.name = activity;
   culprit.site = datum.name.made_at;
   const FailurePtr failure = make(culprit, cause);
-  if (observer_) observer_(*failure);
+  if (observer_) observer_(*failure, true);
   const std::scoped_lock lock{mutex_};
   if (!breakdown_) breakdown_ = failure;
   has_broken_down_ = true;

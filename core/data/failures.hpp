@@ -43,15 +43,17 @@ class Failures {
 
   /// The earliest failure since the last call.
   Report take();
-  /// For a front end that cannot report a failure later. Call it before any node exists.
-  void on_each(std::function<void(const Failure&)> observer) { observer_ = std::move(observer); }
+  /// For a front end that cannot report a failure later. It is told whether the failure concerns foreign data
+  /// or a task with hooks, or is a breakdown. Set it before any node exists.
+  using Observer = std::function<void(const Failure&, bool is_foreign)>;
+  void on_each(Observer observer) { observer_ = std::move(observer); }
 
  private:
   FailurePtr breakdown_for(const Node& node) const;
 
   std::atomic<int> rank_;
   std::atomic<bool> has_broken_down_{false};
-  std::function<void(const Failure&)> observer_;
+  Observer observer_;
   mutable std::mutex mutex_;
   Report earliest_;
   std::uint64_t earliest_serial_ = 0;

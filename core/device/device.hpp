@@ -8,9 +8,14 @@
 
 #include <orrery/task.hpp>
 
+#include "support/id.hpp"
+
 namespace orrery::core {
 
 struct Node;
+
+/// A position among the rank's accelerators.
+using DeviceId = Id<struct DeviceTag, std::size_t>;
 
 /// A worker's hardware, with the rates that predict a task never seen before.
 struct Hardware {

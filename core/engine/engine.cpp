@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/submission.hpp"
+#include "node/task_view.hpp"
 #include "scheduling/eligibility.hpp"
 #include "support/assert.hpp"
 #include "trace/recorder.hpp"
@@ -42,24 +43,23 @@ std::vector<Hardware> hardware_of(const EngineParts& parts,
 }  // namespace
 
 Engine::Engine(EngineParts parts)
-    : ranks_{parts.ranks},
-      is_predicted_{parts.is_predicted},
+    : is_predicted_{parts.is_predicted},
       progress_context_{std::move(parts.progress_context)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts, accelerators_)},
       cpus_{parts.cpus.size()},
-
-      coherence_{devices_of(accelerators_),
-                 parts.host_limit,
-                 {.device =
-                      [this](std::size_t device) {
-                        scheduler_.event_count(static_cast<WorkerId>(cpus_ + device)).notify_one();
-                      },
-                  .spiller = [this] { spiller_->event_count().notify_one(); }},
-                 parts.is_predicted},
-      cost_model_{hardware_, cpus_, coherence_, std::move(parts.estimator)},
+      task_count_{parts.counts_tasks ? std::make_unique<TaskCount>(*progress_context_) : nullptr},
+      memories_{devices_of(accelerators_),
+                parts.host_limit,
+                {.device =
+                     [this](DeviceId device) {
+                       scheduler_.event_count(static_cast<WorkerId>(cpus_ + device)).notify_one();
+                     },
+                 .spiller = [this] { spiller_->event_count().notify_one(); }},
+                parts.is_predicted},
+      cost_model_{hardware_, cpus_, memories_.directory, std::move(parts.estimator)},
       recorder_{parts.has_recorder
-                    ? std::make_unique<Recorder>(cost_model_, coherence_, progress_context_->driver())
+                    ? std::make_unique<Recorder>(cost_model_, memories_, progress_context_->driver())
                     : nullptr},
       scheduler_{cost_model_, parts.make_policy},
       failures_{parts.rank},
@@ -80,8 +80,7 @@ Engine::Engine(EngineParts parts)
       workers_.push_back(std::make_unique<CpuWorker>(worker_context(), id, batch, parts.cpu_pace,
                                                      parts.confine, parts.kernel_threads));
     } else {
-      workers_.push_back(std::make_unique<Pipeline>(worker_context(), id,
-                                                    *accelerators_[number - cpus_].device, number - cpus_));
+      workers_.push_back(std::make_unique<Pipeline>(worker_context(), id, DeviceId{number - cpus_}));
     }
   }
   progress_context_->set_crowding([this] { return std::ranges::all_of(workers_, &EngineWorker::is_busy); });
@@ -106,22 +105,22 @@ Engine::Engine(EngineParts parts)
 }
 
 WorkerContext Engine::worker_context() {
-  return {*this, scheduler_, coherence_, failures_, cost_model_, *progress_context_, recorder_.get()};
+  return {*this, scheduler_, memories_, failures_, cost_model_, *progress_context_, recorder_.get()};
 }
 
 Engine::~Engine() { progress_context_->set_crowding({}); }
 
-Statistics Engine::statistics() const {
-  Statistics statistics;
-  coherence_.count(statistics);
+Statistics Engine::statistics() {
+  Statistics statistics = memories_.statistics();
   for (const auto& worker : workers_) statistics.workers.push_back(worker->statistics());
   return statistics;
 }
 
 Places Engine::check(const detail::Task& task) const {
+  if (task.role != detail::Role::user && task.kinds == 0) return 0;
   if (task.role == detail::Role::housekeeping || task.role == detail::Role::copy)
     return cpus_ != 0 ? on_cpus : 0;
-  if (const auto group = task.options.group; group && scheduler_.groups().find(*group) == nullptr)
+  if (const auto group = task.options.group; group && scheduler_.groups().find(GroupId{*group}) == nullptr)
     refuse(task, fmt::format("names group {}, which this rank does not have", *group));
   return places_for(task, hardware_, cpus_);
 }
@@ -188,27 +187,34 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
   ORRERY_ASSERT(!node.finished());
   if (recorder_) recorder_->finished(node, failure.get());
   failures_.settle(node, failure);
-  if (node.announced) coherence_.withdraw(node);
-  if (node.has_hooks) node.kernel->hooks->on_finish(node);
+  if (node.announced) memories_.withdraw(node);
+  if (node.has_hooks) node.kernel->hooks->on_finish(TaskView{node});
   if (node.turns != Node::Turns::none) commute_arbiter_.leave(node, ready);
   if (!node.has_hooks) clear(node);
   Graph::finish(node, ready);
+  if (counts(node) && !node.has_hooks) task_count_->end_ready();
   // A node with hooks goes behind its successors, to be called back once they have been dispatched.
   (node.has_hooks ? ready : finished).push(node);
+}
+
+void Engine::note_ready(Node& task) {
+  if (counts(task)) task_count_->note_ready();
+  if (task.has_hooks) task.kernel->hooks->on_ready(TaskView{task});
 }
 
 void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept) {
   ORRERY_ASSERT(must_not_block() && !submission_lock_.is_held_by_caller());
   while (Node* node = ready.pop()) {
     if (node->has_hooks && node->finished()) {
-      node->kernel->hooks->on_released(*node);
+      node->kernel->hooks->on_released(TaskView{*node});
       clear(*node);
+      if (task_count_) task_count_->end_ready();
       finished.push(*node);
       continue;
     }
     if (node->turns != Node::Turns::none && !commute_arbiter_.enter(*node)) continue;
     if (recorder_) recorder_->ready(*node);
-    if (node->has_hooks) node->kernel->hooks->on_ready(*node);
+    note_ready(*node);
     if (node->places == 0) {
       start_without_worker(*node, ready, finished);
     } else if (kept != nullptr && *kept == nullptr && scheduler_.adopt(*node, worker)) {
@@ -231,7 +237,7 @@ void Engine::start_without_worker(Node& node, NodeList& ready, NodeList& finishe
 void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   FailurePtr failure = failures_.check_inputs(node);
   try {
-    if (!failure && !coherence_.stage_on_host(node)) return;
+    if (!failure && !memories_.host.stage(node)) return;
     if (!failure) failure = failures_.check_copies(node);
   } catch (...) {
     failure = failures_.make(node, std::current_exception());

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "data/failures.hpp"
-#include "derived/task_expander.hpp"
 #include "graph/commute_arbiter.hpp"
 #include "graph/graph.hpp"
-#include "memory/coherence.hpp"
+#include "memory/memories.hpp"
 #include "node/thread_state.hpp"
 #include "progress/progress_context.hpp"
 #include "scheduling/scheduler.hpp"
@@ -27,7 +26,6 @@ class KernelThreads;
 struct EngineParts {
   std::shared_ptr<ProgressContext> progress_context;
   int rank = 0;
-  int ranks = 1;
   struct Cpu {
     Hardware hardware;
     std::function<void()> place;
@@ -59,6 +57,8 @@ struct EngineParts {
   /// See `Machine::is_predicted`.
   bool is_predicted = false;
   bool has_recorder = false;
+  /// See `TaskCount`.
+  bool counts_tasks = false;
 };
 
 /// The node-local runtime: it joins the graph, the data, the policy and the workers.
@@ -71,13 +71,11 @@ class Engine final : public Dispatcher {
   ~Engine();
 
   std::span<const Hardware> workers() const { return hardware_; }
-  int ranks() const { return ranks_; }
-  Statistics statistics() const;
+  Statistics statistics();
 
   /// Throws UsageError if the task could never run on this rank; otherwise returns where it can.
   Places check(const detail::Task& task) const;
-  /// It does not wait for room in the window, and takes only tasks that the task expander has no concern
-  /// with.
+  /// It does not wait for room in the window, and takes no task that has to be expanded.
   void submit(const detail::Task& task);
 
   /// Brings an action's operands to the host, and then calls `Action::on_host`.
@@ -88,9 +86,10 @@ class Engine final : public Dispatcher {
   bool must_not_block() const { return waits_.must_not_block(); }
 
   Waits& waits() { return waits_; }
-  TaskExpander& expander() { return expander_; }
+  /// Null unless the parts have asked for it.
+  TaskCount* task_count() const { return task_count_.get(); }
   Failures& failures() { return failures_; }
-  Coherence& coherence() { return coherence_; }
+  Memories& memories() { return memories_; }
   Scheduler& scheduler() { return scheduler_; }
   const CostModel& cost_model() const { return cost_model_; }
   ProgressContext& progress_context() const { return *progress_context_; }
@@ -104,6 +103,7 @@ class Engine final : public Dispatcher {
   friend class Submission;
 
   void start(NodeList& ready, NodeList& finished) override;
+  void note_ready(Node& task) override;
   FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                          ThreadTeam* thread_team) const override;
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
@@ -113,6 +113,9 @@ class Engine final : public Dispatcher {
   std::uint64_t submitted() const override { return graph_.submitted(); }
 
   WorkerContext worker_context();
+  bool counts(const Node& node) const {
+    return task_count_ && node.kernel != nullptr && (node.role == detail::Role::user || node.has_hooks);
+  }
   /// Destroys what a finished task has kept.
   void clear(Node& node);
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
@@ -120,14 +123,14 @@ class Engine final : public Dispatcher {
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
   void advance(Node& node, NodeList& ready, NodeList& finished);
 
-  int ranks_;
   bool is_predicted_;
   std::shared_ptr<ProgressContext> progress_context_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
   std::size_t cpus_;
   Waits::Workers workers_;
-  Coherence coherence_;
+  std::unique_ptr<TaskCount> task_count_;
+  Memories memories_;
   CostModel cost_model_;
   std::unique_ptr<Recorder> recorder_;
   Scheduler scheduler_;
@@ -136,7 +139,6 @@ class Engine final : public Dispatcher {
   Graph graph_;
   Waits waits_;
   CommuteArbiter commute_arbiter_;
-  TaskExpander expander_;
   std::optional<Spiller> spiller_;
 };
 

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
-
-#include "derived/housekeeping.hpp"
 
 namespace orrery::core {
 namespace {
@@ -26,7 +23,7 @@ class Discard final : public Action {
 class SetAside final : public Action {
   bool on_ready(Node& node) override {
     Engine& engine = *node.operands[0].datum->engine;
-    engine.coherence().set_aside(*node.operands[0].datum);
+    engine.memories().directory.set_aside(*node.operands[0].datum);
     engine.complete(node, nullptr);
     return false;
   }
@@ -50,8 +47,13 @@ class Deletion final : public Action {
       const Submission lock{*engine};  // A submitter may be looking through the operands of all nodes.
       node.operands.reset(0);
     }
-    if (datum->home_is_pinned) engine->coherence().host_memory().unpin(datum->host);
-    delete datum;
+    if (datum->home_is_pinned) engine->memories().host_memory.unpin(datum->host);
+    if (const std::shared_ptr<Datum> references = std::move(datum->references)) {
+      datum->extension.reset();
+      datum->layout.reset();
+    } else {
+      delete datum;
+    }
     engine->waits().remove_garbage(garbage);
     if (done != nullptr) {
       *done = true;
@@ -79,20 +81,9 @@ std::size_t count_as_garbage(Datum& datum) {
   std::size_t bytes = datum.layout->declared_bytes();
   // The tasks that set its size may not have run yet.
   if (!datum.layout->variable_shape().empty())
-    bytes = std::max(bytes, datum.engine->coherence().usual_resize());
+    bytes = std::max(bytes, datum.engine->memories().host.usual_resize());
   datum.engine->waits().add_garbage(bytes);
   return bytes;
-}
-
-void drop(Engine& engine, Datum& datum) {
-  if (engine.progress_context().is_abandoned()) return;
-  const bool keeps_contents = datum.is_in_callers_memory();
-  const bool waits = keeps_contents && !engine.must_not_block();
-  std::atomic<bool> done = false;
-  const Node* last = delete_datum(datum, keeps_contents, waits ? &done : nullptr).node;
-  if (waits)
-    engine.waits().until([&] { return done.load(); },
-                         {"the drop of borrowed memory", last, Waits::OnTrouble::end_job});
 }
 
 }  // namespace
@@ -100,32 +91,20 @@ void drop(Engine& engine, Datum& datum) {
 Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
                  std::unique_ptr<Extension> extension) {
   auto datum = std::make_unique<Datum>();
-  datum->layout = std::move(layout);
+  datum->set_layout(std::move(layout));
   datum->host_home = host_home;
   datum->name = name;
   datum->engine = &engine;
   datum->extension = std::move(extension);
-  engine.coherence().enrol(*datum);
+  engine.memories().enrol(*datum);
   return *datum.release();
 }
 
-NodeRef delete_datum(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
-  Engine& engine = *datum.engine;
-  if (datum.member != nullptr && !engine.expander().forget(datum, keeps_contents)) return {};
+NodeRef add_deletion(Submission& submission, Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   const std::array access{
       Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
-  Submission submission{engine};
-  const std::size_t garbage = count_as_garbage(datum);
-  if (datum.extension) datum.extension->on_drop(submission, datum);
   return submission.add_with({.action = &deletion, .name = "drop", .accesses = access},
-                             Deletion::Arguments{done, garbage});
-}
-
-std::shared_ptr<Datum> make_datum(const std::shared_ptr<Engine>& engine,
-                                  std::unique_ptr<detail::Layout> layout, bool host_home, DataName name,
-                                  std::unique_ptr<Extension> extension) {
-  return {&new_datum(*engine, std::move(layout), host_home, name, std::move(extension)),
-          [engine](Datum* dropped) { drop(*engine, *dropped); }};
+                             Deletion::Arguments{done, count_as_garbage(datum)});
 }
 
 NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,
@@ -138,24 +117,16 @@ NodeRef add_discard(Submission& submission, Datum& datum, std::source_location s
   return added;
 }
 
-void set_aside(Engine& engine, Datum& datum, std::source_location site) {
+NodeRef add_set_aside(Submission& submission, Datum& datum, std::source_location site) {
   const std::array access{Access{&datum, Mode::read}};
-  Submission submission{engine};
   std::vector<NodeRef> tasks = datum.order.readers;
   std::erase_if(tasks, [](NodeRef reader) { return !reader.unfinished() || reader.node->kernel == nullptr; });
-  submission.add(
+  return submission.add(
       {.action = &setting_aside, .name = "will_not_use", .site = site, .accesses = access, .after = tasks});
 }
 
-void prefetch(Engine& engine, Datum& datum, std::optional<int> worker, std::source_location site) {
-  auto nothing = [](const detail::Binding*) {};
-  const std::array access{Access{&datum, Mode::read}};
-  detail::Task task = housekeeping("prefetch", nothing, access, site);
-  task.role = detail::Role::hint;
-  task.kinds = std::numeric_limits<detail::Kinds>::max();
-  task.options.worker = worker;
-  const Places places = worker ? engine.check(task) : 0;
-  Submission{engine}.add(task, places);
-}
-
 }  // namespace orrery::core
+
+std::byte* orrery::detail::Layout::reallocate() {
+  return datum_->engine->memories().host.reallocate(*datum_);
+}

@@ -39,7 +39,8 @@ class Signal final : public Action {
   }
 };
 
-/// A source that has not finished is not what reached the counting event.
+/// Records an edge from the task that reached a counting event. If the task that promised to reach it is
+/// still unfinished, something else has reached it, and there is no edge.
 void record_source(const Engine& engine, const Node& waiter, NodeRef source) {
   if (engine.recorder() != nullptr && source.serial != 0 && !source.unfinished())
     engine.recorder()->depends(waiter, source.serial);
@@ -69,7 +70,7 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
   node.action = nullptr;
   node.places = places;
   node.pinned = task.options.worker ? static_cast<WorkerId>(*task.options.worker) : WorkerId::none;
-  if (task.options.group && !task.options.worker) node.pinned = pin_to_group(*task.options.group);
+  if (task.options.group && !task.options.worker) node.pinned = pin_to_group(GroupId{*task.options.group});
   node.priority = task.options.priority;
   node.name = task.name;
   node.site = task.site;
@@ -90,6 +91,7 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
     node.width =
         static_cast<std::uint16_t>(std::min<std::size_t>(task.options.width.value_or(0), engine_.cpus_));
   if (task.model != nullptr) node.model = std::move(*task.model);
+  if (engine_.counts(node)) engine_.task_count_->begin();
   return task.links != nullptr ? link_after_gates(node, task) : link(node, task.accesses, {});
 }
 
@@ -124,9 +126,9 @@ void Submission::open(Node& gate) {
   ready_.push(gate);
 }
 
-void Submission::add_failed(const detail::Task& task, const std::exception_ptr& cause) {
-  add_with({.action = &fail, .name = task.name, .site = task.site, .accesses = task.accesses},
-           Fail::Arguments{new std::exception_ptr{cause}});
+NodeRef Submission::add_failed(const detail::Task& task, const std::exception_ptr& cause) {
+  return add_with({.action = &fail, .name = task.name, .site = task.site, .accesses = task.accesses},
+                  Fail::Arguments{new std::exception_ptr{cause}});
 }
 
 NodeRef Submission::add(const InternalTask& internal_task, std::span<const std::byte> arguments) {
@@ -160,7 +162,7 @@ NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span
     add({.action = &fence, .name = node.name, .site = node.site, .accesses = {&whole, 1}});
   }
   engine_.graph_.number(node, accesses);
-  engine_.coherence_.announce(node);
+  engine_.memories_.directory.announce(node);
   if (engine_.graph_.link(node, after)) ready_.push(node);
   return {&node, node.serial};
 }
@@ -195,7 +197,8 @@ void Submission::make_take_turns(Node& user, Operand& operand) {
     user.turns = Node::Turns::awaited;
   };
   if (while_blocked(user, change)) return;
-  // It is too late for that, so a successor has the turn in its place.
+  // The user is ready or running already, so it cannot queue for a turn. It is given the turn by force, and a
+  // proxy node that follows it gives the turn back.
   const std::array access{
       Access{operand.datum, operand.excludes_others() ? Mode::fence : Mode::watch, Ordering::none}};
   Node& proxy = take({.action = &fence, .name = user.name, .site = user.site, .accesses = access}, {});

@@ -35,7 +35,7 @@ class Submission {
   /// `places` comes from `Engine::check`.
   NodeRef add(const detail::Task& task, Places places);
   /// Adds a node that has the task's place in the order, and fails for this cause.
-  void add_failed(const detail::Task& task, const std::exception_ptr& cause);
+  NodeRef add_failed(const detail::Task& task, const std::exception_ptr& cause);
 
   NodeRef add(const InternalTask& internal_task) { return add(internal_task, {}); }
   template <class Arguments>

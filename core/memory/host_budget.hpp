@@ -16,11 +16,11 @@
 namespace orrery::core {
 
 /// Keeps the runtime's own data on the host within a limit, by deciding what goes to disk and comes back.
-/// It does no I/O itself. Guarded by the lock of `Coherence`; it ignores borrowed data.
+/// It does no I/O itself. Guarded by the lock of `ReplicaDirectory`; it ignores borrowed data.
 ///
 /// Whatever touches a host block *leases* it first. A brief lease, a task's or a copy's, ends by itself. A
-/// lasting one may depend on the program or on another rank, so when only those are in the way the limit is
-/// passed, since waiting could deadlock.
+/// lasting one may depend on the program or on another rank, so when only those are in the way, an allocation
+/// exceeds the limit instead of waiting: the lease that would free memory may depend on it.
 class HostBudget : public Residents {
  public:
   enum class Term : std::uint8_t { brief, lasting };

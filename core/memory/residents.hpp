@@ -9,7 +9,7 @@
 
 namespace orrery::core {
 
-/// The replicas in one memory, and the choice of which to give up. Guarded by the lock of `Coherence`.
+/// The replicas in one memory, and the choice of which to give up. Guarded by the lock of `ReplicaDirectory`.
 class Residents {
  public:
   /// `number` is the position of this memory's replica in each datum.

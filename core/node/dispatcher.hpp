@@ -16,6 +16,8 @@ class Dispatcher {
  public:
   /// Dispatches ready nodes for a caller that is no worker or that holds a lock, and recycles `finished`.
   virtual void start(NodeList& ready, NodeList& finished) = 0;
+  /// For a task that becomes ready without being dispatched, because its worker has claimed it.
+  virtual void note_ready(Node& task) = 0;
   /// Runs a task whose operands are on the host. `bindings` is room to work in.
   virtual FailurePtr run_on_host(const Node& task, const Worker& worker,
                                  std::vector<detail::Binding>& bindings, ThreadTeam* thread_team) const = 0;

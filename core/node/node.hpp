@@ -9,6 +9,7 @@
 
 #include <orrery/task.hpp>
 
+#include "support/id.hpp"
 #include "support/small_array.hpp"
 #include "support/spin_lock.hpp"
 
@@ -103,14 +104,14 @@ struct alignas(cache_line) Node {
   std::uint8_t variant = 0;
   std::uint8_t length = 0;  ///< See `detail::Task::length`.
   enum class Turns : std::uint8_t { none, awaited, held } turns = Turns::none;
-  bool leases_host = false;  ///< For `Coherence`.
+  bool leases_host = false;  ///< For `Spill`.
 
   // Bits that share a byte must be written by one thread at a time. They fill their bytes, so that submission
   // can store them without first loading the line. These five are set only then, except that a
   // hold may become a hint.
   detail::Parallelism parallelism : 2 = detail::Parallelism::none;
   detail::Role role : 2 = detail::Role::user;
-  bool announced : 1 = false;  ///< For `Coherence`.
+  bool announced : 1 = false;  ///< For `ReplicaDirectory`.
   bool has_hooks : 1 = false;
   bool has_callbacks : 2 = false;  ///< See `detail::Task`.
 
@@ -137,9 +138,10 @@ struct alignas(cache_line) Node {
 // Each of its lines passes from the submitter to a worker and back, which is most of an empty task's cost.
 static_assert(sizeof(Node) <= 5 * cache_line);
 
-constexpr WorkerId pin_to_group(int group) { return static_cast<WorkerId>(-2 - group); }
+using GroupId = Id<struct GroupTag>;
+constexpr WorkerId pin_to_group(GroupId group) { return static_cast<WorkerId>(-2 - group); }
 /// Negative if the task names none.
-inline int group_of(const Node& task) { return -2 - static_cast<int>(task.pinned); }
+inline GroupId group_of(const Node& task) { return GroupId{-2 - static_cast<int>(task.pinned)}; }
 
 /// A reference that does not keep the node alive. Use it only under the submission lock.
 struct NodeRef {

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "memory/coherence.hpp"
+#include "memory/replica_directory.hpp"
 #include "scheduling/eligibility.hpp"
 
 namespace orrery::core {
 
-CostModel::CostModel(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
+CostModel::CostModel(std::span<const Hardware> workers, std::size_t cpus, const ReplicaDirectory& directory,
                      std::shared_ptr<Estimator> estimator)
-    : workers_{workers}, cpus_{cpus}, coherence_{coherence}, estimator_{std::move(estimator)} {
+    : workers_{workers}, cpus_{cpus}, directory_{directory}, estimator_{std::move(estimator)} {
   for (const Hardware& device : workers.subspan(cpus)) {
     uploads_.push_back(upload_link(device));
     downloads_.push_back(download_link(device));
@@ -56,13 +56,13 @@ int CostModel::choose_variant(const Node& task, WorkerId worker) const {
 
 double CostModel::transfer_seconds(const Node& task, WorkerId worker) const {
   if (uploads_.empty()) return 0;
-  const auto device = index(worker) < cpus_ ? std::nullopt : std::optional{index(worker) - cpus_};
+  const auto device = index(worker) < cpus_ ? std::nullopt : std::optional{DeviceId{index(worker) - cpus_}};
   const auto cross = [&](const Link& link, std::size_t bytes) {
     return bytes == 0 ? 0 : estimator_->predict(link).seconds(bytes);
   };
-  const auto missing = coherence_.missing(task, device);
+  const auto missing = directory_.missing(task, device);
   return cross(download(missing.source), missing.to_download) +
-         cross(upload(device.value_or(0)), missing.to_upload);
+         cross(upload(device.value_or(DeviceId{0})), missing.to_upload);
 }
 
 }  // namespace orrery::core

@@ -9,12 +9,12 @@
 
 namespace orrery::core {
 
-class Coherence;
+class ReplicaDirectory;
 
 /// Puts the models to use on this rank's workers and links. Any thread may call it.
 class CostModel {
  public:
-  CostModel(std::span<const Hardware> workers, std::size_t cpus, const Coherence& coherence,
+  CostModel(std::span<const Hardware> workers, std::size_t cpus, const ReplicaDirectory& directory,
             std::shared_ptr<Estimator> estimator);
 
   std::span<const Hardware> workers() const { return workers_; }
@@ -28,8 +28,8 @@ class CostModel {
   int choose_variant(const Node& task, WorkerId worker) const;
   double transfer_seconds(const Node& task, WorkerId worker) const;
 
-  const Link& upload(std::size_t device) const { return uploads_[device]; }
-  const Link& download(std::size_t device) const { return downloads_[device]; }
+  const Link& upload(DeviceId device) const { return uploads_[device]; }
+  const Link& download(DeviceId device) const { return downloads_[device]; }
 
  private:
   struct Choice {
@@ -40,7 +40,7 @@ class CostModel {
 
   std::span<const Hardware> workers_;
   std::size_t cpus_;
-  const Coherence& coherence_;
+  const ReplicaDirectory& directory_;
   std::shared_ptr<Estimator> estimator_;
   std::vector<Link> uploads_;
   std::vector<Link> downloads_;

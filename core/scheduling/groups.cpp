@@ -7,17 +7,17 @@ namespace orrery::core {
 Groups::Groups(const CostModel& cost_model, std::function<void(Places)> wake)
     : cost_model_{cost_model}, wake_{std::move(wake)}, turns_(cost_model.workers().size()) {}
 
-int Groups::open(const MakePolicy& make_policy) {
+GroupId Groups::open(const MakePolicy& make_policy) {
   const std::scoped_lock lock{mutex_};
   std::atomic<Link*>* link = &first_;
   for (int number = 0;; ++number, link = &link->load()->next) {
     if (*link == nullptr) *link = &links_.emplace_back(cost_model_, wake_);
-    if (link->load()->group.open(make_policy)) return number;
+    if (link->load()->group.open(make_policy)) return GroupId{number};
   }
 }
 
-int Groups::add(const MakePolicy& make_policy, const Members& members) {
-  const int number = open(make_policy);
+GroupId Groups::add(const MakePolicy& make_policy, const Members& members) {
+  const GroupId number = open(make_policy);
   try {
     (*this)[number].set_members(members);
   } catch (...) {
@@ -27,13 +27,13 @@ int Groups::add(const MakePolicy& make_policy, const Members& members) {
   return number;
 }
 
-Groups::Link* Groups::link_at(int number) const {
+Groups::Link* Groups::link_at(GroupId number) const {
   Link* link = number >= 0 ? first_.load() : nullptr;
-  for (; link != nullptr && number > 0; --number) link = link->next;
+  for (int left = number; link != nullptr && left > 0; --left) link = link->next;
   return link;
 }
 
-Group* Groups::find(int number) const {
+Group* Groups::find(GroupId number) const {
   Link* link = link_at(number);
   return link != nullptr && link->group.is_open() ? &link->group : nullptr;
 }

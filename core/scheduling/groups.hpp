@@ -17,11 +17,11 @@ class Groups {
   Groups(const CostModel& cost_model, std::function<void(Places)> wake);
 
   /// Returns its number, which may be that of a closed group. Throws UsageError for wrong members.
-  int add(const MakePolicy& make_policy, const Members& members);
+  GroupId add(const MakePolicy& make_policy, const Members& members);
   /// Null unless it is open.
-  Group* find(int number) const;
+  Group* find(GroupId number) const;
   /// It must have been added.
-  Group& operator[](int number) const { return link_at(number)->group; }
+  Group& operator[](GroupId number) const { return link_at(number)->group; }
 
   bool is_empty() const { return first_.load() == nullptr; }
   bool has_work(WorkerId worker) const {
@@ -46,8 +46,8 @@ class Groups {
   };
 
   static bool any_has_work(const Link* link, WorkerId worker);
-  Link* link_at(int number) const;
-  int open(const MakePolicy& make_policy);
+  Link* link_at(GroupId number) const;
+  GroupId open(const MakePolicy& make_policy);
 
   std::atomic<Link*> first_{nullptr};
   const CostModel& cost_model_;

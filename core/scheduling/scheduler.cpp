@@ -40,7 +40,7 @@ void Scheduler::push(Node& task, WorkerId from) {
   // Once queued, the task may run and be recycled.
   const Places places = task.places;
   if (const WorkerId pinned = task.pinned; pinned != WorkerId::none) {
-    if (const int group = group_of(task); group >= 0) return groups_[group].push(task, from);
+    if (const GroupId group = group_of(task); group >= 0) return groups_[group].push(task, from);
     pinned_[index(pinned)].push(task);
     event_count(pinned).notify_all();
   } else if (const WorkerId chosen = policy_->push(task, from); chosen != WorkerId::none) {
@@ -59,7 +59,7 @@ void Scheduler::notify_all(Places places) {
 }
 
 void Scheduler::resume(Node& task) {
-  if (const int group = group_of(task); group >= 0) return groups_[group].resume(task);
+  if (const GroupId group = group_of(task); group >= 0) return groups_[group].resume(task);
   if (task.pinned != WorkerId::none) return push(task, WorkerId::none);
   resumed_.push(task);
   event_counts_.front().notify_one();
@@ -112,7 +112,7 @@ std::string Scheduler::withheld() const {
 
 bool Scheduler::call_thread_team(Node& task, WorkerId worker) {
   Invitation invitation;
-  if (const int group = group_of(task); group >= 0) invitation = groups_[group].invite(task, worker);
+  if (const GroupId group = group_of(task); group >= 0) invitation = groups_[group].invite(task, worker);
   if (task.width == 0) task.width = std::clamp(policy_->width(task), 1, static_cast<int>(cpus_));
   if (task.width == 1) return false;
   gang_scheduler_.call(task, std::move(invitation));

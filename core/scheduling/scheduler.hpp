@@ -37,7 +37,7 @@ class Scheduler {
   /// For idle workers: a sentence that blames the policy that has ready tasks, or nothing.
   std::string withheld() const;
   void finished(Node& task, WorkerId worker) {
-    if (const int group = group_of(task); group >= 0) return groups_[group].finished(task, worker);
+    if (const GroupId group = group_of(task); group >= 0) return groups_[group].finished(task, worker);
     if (!traits_.watches_tasks || task.pinned != WorkerId::none) return;
     task.has_run = true;
     policy_->finished(task, worker);

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "memory/coherence.hpp"
+#include "memory/memories.hpp"
 #include "scheduling/cost_model.hpp"
 #include "support/messages.hpp"
 #include "trace/trace_text.hpp"
 
 namespace orrery::core {
 
-Recorder::Recorder(const CostModel& cost_model, const Coherence& coherence, const Clock& clock)
+Recorder::Recorder(const CostModel& cost_model, const Memories& memories, const Clock& clock)
     : cost_model_{cost_model},
-      coherence_{coherence},
+      memories_{memories},
       clock_{clock},
       tally_{cost_model.workers(), cost_model.cpus()} {}
 
@@ -123,7 +123,8 @@ void Recorder::copied(const MemoryCopy& copy) {
 void Recorder::note_memory(double time) {
   bool has_changed = false;
   for (std::size_t memory = 0; memory < memory_.size(); ++memory) {
-    const std::size_t bytes = coherence_.bytes_in_use(memory == 0 ? std::nullopt : std::optional{memory - 1});
+    const std::size_t bytes =
+        memories_.bytes_in_use(memory == 0 ? std::nullopt : std::optional{DeviceId{memory - 1}});
     has_changed |= std::exchange(memory_[memory], bytes) != bytes;
   }
   if (has_changed) text_->add_memory(time, memory_);

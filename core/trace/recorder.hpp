@@ -16,7 +16,7 @@
 
 namespace orrery::core {
 
-class Coherence;
+struct Memories;
 class CostModel;
 class TraceText;
 
@@ -25,7 +25,7 @@ class TraceText;
 /// call it.
 class Recorder {
  public:
-  Recorder(const CostModel& cost_model, const Coherence& coherence, const Clock& clock);
+  Recorder(const CostModel& cost_model, const Memories& memories, const Clock& clock);
   ~Recorder();
 
   struct Trace {
@@ -69,7 +69,7 @@ class Recorder {
   void note_memory(double time);
 
   const CostModel& cost_model_;
-  const Coherence& coherence_;
+  const Memories& memories_;
   const Clock& clock_;
 
   /// Taken first.

@@ -48,7 +48,7 @@ void Waits::make_room() {
   ++threads_awaiting_room_;
   const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })> awaiting{
       &threads_awaiting_room_};
-  if (count_ended_) return wait_unless_still(has_drained);
+  if (tasks_ != nullptr) return wait_unless_still(has_drained);
   // A kernel may be waiting for this thread, and so keep the engine active in vain.
   const double patience = patience_with_kernels();
   auto may_hold_up_kernel = [&, timer = StallTimer{}]() mutable {
@@ -100,12 +100,13 @@ void Waits::wait_unless_still(const std::function<bool()>& has_drained) {
   if (context_.recorder != nullptr) traced.emplace(*context_.recorder, waiting_for_room);
   for (;;) {
     end_pause_for_exit();
-    const std::uint64_t ended = count_ended_();
+    const std::uint64_t ended = tasks_->ended();
     const std::uint64_t recycled = graph_.recycled();
     const std::uint64_t submitted = graph_.submitted();
     if (context_.progress_context.wait(has_drained, patience)) return;
     // Tasks that submit their own successors go on ending, but free no room.
-    const std::uint64_t finished = std::max(count_ended_() - ended, graph_.recycled() - recycled);
+    const std::uint64_t finished =
+        std::max<std::uint64_t>(tasks_->ended() - ended, graph_.recycled() - recycled);
     const std::uint64_t added = graph_.submitted() - submitted;
     if (finished <= added + std::min<std::uint64_t>(added, workers_.size())) return window_.grow();
   }
@@ -124,11 +125,15 @@ void Waits::remove_garbage(std::size_t bytes) {
 }
 
 bool Waits::for_all(std::string_view call, OnTrouble on_trouble) {
-  Coherence& coherence = context_.coherence;
-  coherence.begin_write_back();
-  const auto all_done = [&] { return has_at_most(0) && !coherence.downloads_pending(); };
+  ReplicaDirectory& directory = context_.memories.directory;
+  directory.begin_write_back();
+  const auto all_done = [&] { return has_at_most(0) && !directory.downloads_pending(); };
   const auto restore = [&] {
-    coherence.end_write_back();
+    directory.end_write_back();
+    if (Spill* spill = context_.memories.spill.get()) {
+      const auto lock = directory.lock();
+      spill->retry_disk();
+    }
     window_.shrink_back();
     room_until_ = 0;
   };
@@ -246,7 +251,8 @@ std::ptrdiff_t Waits::busy_workers() const {
 
 bool Waits::is_active() const {
   return std::ranges::any_of(workers_, [](const auto& worker) { return worker->is_busy(); }) ||
-         context_.coherence.is_spilling() || context_.dispatcher.has_deferred_nodes();
+         (context_.memories.spill && context_.memories.spill->is_on_disk_job()) ||
+         context_.dispatcher.has_deferred_nodes();
 }
 
 bool Waits::has_at_most(std::uint64_t unfinished) {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "node/thread_state.hpp"
+#include "waiting/task_count.hpp"
 #include "waiting/waiters.hpp"
 #include "waiting/window.hpp"
 #include "workers/worker.hpp"
@@ -46,9 +47,7 @@ class Waits {
   /// For programs that count on submission never to block: a task may be waiting for anything that the
   /// submitter holds, such as a mutex. The window then grows whenever it is full and does not drain for a
   /// while. Call it before any submission.
-  void grow_window_when_still(std::function<std::uint64_t()> count_ended) {
-    count_ended_ = std::move(count_ended);
-  }
+  void grow_window_when_still(const TaskCount& tasks) { tasks_ = &tasks; }
 
   /// The program has given up that many bytes, which a node is going to free; and that node has.
   void add_garbage(std::size_t bytes);
@@ -109,7 +108,7 @@ class Waits {
   SpinLock& submission_lock_;
   std::optional<double> abort_after_;
   Window window_;
-  std::function<std::uint64_t()> count_ended_;
+  const TaskCount* tasks_ = nullptr;
   /// The window is known to have room while fewer nodes than this have been submitted.
   std::atomic<std::uint64_t> room_until_{0};
   std::atomic<int> threads_awaiting_room_{0};

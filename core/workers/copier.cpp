@@ -12,7 +12,7 @@ constexpr std::size_t most_downloads = 8;
 
 Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
   if (!datum.borrowed || datum.home_is_pinned) return {datum.host};
-  HostMemory& memory = context_.coherence.host_memory();
+  HostMemory& memory = context_.memories.host_memory;
   if (datum.bytes >= HostMemory::smallest_pinned) {
     std::byte* home = datum.layout->packed_home_for_copy(is_download);
     if (home != nullptr && memory.is_pinned(home, datum.bytes)) return {home};
@@ -21,28 +21,28 @@ Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
   return {staging, staging};
 }
 
-void Copier::upload(const Coherence::Upload& upload) {
+void Copier::upload(const DeviceStager::Upload& upload) {
   const auto [datum, source] = upload;
   Replica& replica = datum->copies.replicas[number_];
-  if (datum->bytes == 0) return context_.coherence.finish_upload(upload);
+  if (datum->bytes == 0) return stager_.finish_upload(upload);
   try {
     const auto [host, staging] = source ? HostEnd{} : host_end(*datum, false);
     if (staging != nullptr) datum->layout->pack_home(staging);
     const double start = context_.now();
-    replica.ready = source ? device_.copy_from(replica.block, context_.coherence.device(*source),
+    replica.ready = source ? device_.copy_from(replica.block, context_.memories.spaces[*source].device(),
                                                datum->copies.replicas[*source].block, datum->bytes)
                            : device_.upload(replica.block, host, datum->bytes);
     uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
   } catch (...) {
     lose_data(*datum, std::current_exception());
-    context_.coherence.finish_upload(upload);
+    stager_.finish_upload(upload);
   }
 }
 
 bool Copier::download(Datum& datum) {
   bool begun = false;
   try {
-    begun = context_.coherence.begin_download(datum);
+    begun = stager_.begin_download(datum);
     if (!begun) return false;
     if (datum.bytes != 0) {
       const auto [host, staging] = host_end(datum, true);
@@ -61,11 +61,11 @@ bool Copier::download(Datum& datum) {
 bool Copier::step() {
   bool progressed = finish(uploads_);
   progressed |= finish(downloads_);
-  if (Coherence& coherence = context_.coherence; coherence.has_requests(number_)) {
-    for (Datum* datum : coherence.take_requests(number_)) requests_.push_back(datum);
+  if (stager_.space().has_requests()) {
+    for (Datum* datum : stager_.space().take_requests()) requests_.push_back(datum);
     refused_at_.reset();
   }
-  const std::uint64_t epoch = context_.coherence.epoch();
+  const std::uint64_t epoch = context_.memories.directory.epoch();
   if (refused_at_ == epoch) return progressed;
   // One that the host has no room for must not hold up the others: a task that has the room may be waiting
   // for them.
@@ -95,10 +95,9 @@ bool Copier::finish(std::deque<Copy>& copies) {
     if (copy.staging != nullptr) {
       if (is_download && !fault && !copy.datum->is_write_protected)
         copy.datum->layout->unpack_home(copy.staging);
-      context_.coherence.host_memory().free(copy.staging, copy.datum->bytes);
+      context_.memories.host_memory.free(copy.staging, copy.datum->bytes);
     }
-    is_download ? finish_download(*copy.datum, true)
-                : context_.coherence.finish_upload({copy.datum, copy.source});
+    is_download ? finish_download(*copy.datum, true) : stager_.finish_upload({copy.datum, copy.source});
     progressed = true;
   }
   return progressed;
@@ -119,8 +118,8 @@ void Copier::record(const Copy& copy, double end) const {
 }
 
 void Copier::finish_download(Datum& datum, bool begun) {
-  for (Node* node : context_.coherence.finish_download(datum, begun)) context_.dispatcher.resume(*node);
-  if (!context_.coherence.downloads_pending()) context_.progress_context.notify();
+  for (Node* node : stager_.finish_download(datum, begun)) context_.dispatcher.resume(*node);
+  if (!context_.memories.directory.downloads_pending()) context_.progress_context.notify();
 }
 
 void Copier::lose_data(const Datum& datum, const std::exception_ptr& cause) {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "device/device.hpp"
-#include "memory/coherence.hpp"
+#include "memory/memories.hpp"
 #include "workers/worker_context.hpp"
 
 namespace orrery::core {
@@ -13,11 +13,14 @@ namespace orrery::core {
 /// through a block of the pinned pool.
 class Copier {
  public:
-  Copier(const WorkerContext& context, Device& device, std::size_t number)
-      : context_{context}, device_{device}, number_{number} {}
+  Copier(const WorkerContext& context, DeviceId number)
+      : context_{context},
+        stager_{context.memories.devices[number]},
+        device_{stager_.space().device()},
+        number_{number} {}
 
   /// Sets the replica's `ready` event.
-  void upload(const Coherence::Upload& upload);
+  void upload(const DeviceStager::Upload& upload);
   /// Call it before a task retires, since its data may then be deleted.
   bool finish_uploads() { return finish(uploads_); }
   /// Starts the downloads that were asked for, and ends the copies that have happened.
@@ -31,7 +34,7 @@ class Copier {
   struct Copy {
     Event event;
     Datum* datum;
-    std::optional<std::size_t> source;
+    std::optional<DeviceId> source;
     std::byte* staging;
     /// When it was enqueued, or else when the one before it ended.
     double start;
@@ -54,8 +57,9 @@ class Copier {
   void lose_data(const Datum& datum, const std::exception_ptr& cause);
 
   WorkerContext context_;
+  DeviceStager& stager_;
   Device& device_;
-  std::size_t number_;
+  DeviceId number_;
   std::deque<Datum*> requests_;
   /// When the host last refused all of them.
   std::optional<std::uint64_t> refused_at_;

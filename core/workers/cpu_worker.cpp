@@ -70,7 +70,7 @@ Step CpuWorker::start_when_complete() {
 void CpuWorker::stage(Node& task) {
   FailurePtr failure = context_.failures.check_inputs(task);
   try {
-    if (!failure && !context_.coherence.stage_on_host(task)) return;
+    if (!failure && !context_.memories.host.stage(task)) return;
     if (!failure) failure = context_.failures.check_copies(task);
   } catch (...) {
     failure = context_.failures.make(task, std::current_exception());

@@ -24,13 +24,14 @@ bool is_more_urgent(const Node& a, const Node& b) {
 
 }  // namespace
 
-Pipeline::Pipeline(const WorkerContext& context, WorkerId id, Device& device, std::size_t number)
+Pipeline::Pipeline(const WorkerContext& context, WorkerId id, DeviceId number)
     : context_{context},
       id_{id},
-      device_{device},
+      stager_{context.memories.devices[number]},
+      device_{stager_.space().device()},
       number_{number},
-      copier_{context, device, number},
-      streams_(device.compute_streams()) {}
+      copier_{context, number},
+      streams_(device_.compute_streams()) {}
 
 bool Pipeline::has_room() const {
   return held_.size() < context_.scheduler.traits().lookahead &&
@@ -38,7 +39,7 @@ bool Pipeline::has_room() const {
 }
 
 bool Pipeline::has_work() const {
-  return context_.coherence.has_requests(number_) || (has_room() && context_.scheduler.has_work(id_));
+  return stager_.space().has_requests() || (has_room() && context_.scheduler.has_work(id_));
 }
 
 Step Pipeline::step() {
@@ -46,7 +47,7 @@ Step Pipeline::step() {
   bool progressed = copier_.step();
   progressed |= retire_finished();
   progressed |= admit();
-  const std::uint64_t epoch = context_.coherence.epoch();
+  const std::uint64_t epoch = context_.memories.directory.epoch();
   if (std::exchange(seen_epoch_, epoch) != epoch || progressed) {
     progressed |= prepare();
     while (!has_synchronous_task() && (issue_held() || issue_successor())) progressed = true;
@@ -56,7 +57,7 @@ Step Pipeline::step() {
   const bool in_flight = !copier_.is_idle() || !std::ranges::all_of(streams_, &Stream::empty);
   set_busy(in_flight);
   Step own = in_flight || !held_.empty() ? Step::waiting : Step::idle;
-  if (progressed || context_.coherence.has_requests(number_)) own = Step::progressed;
+  if (progressed || stager_.space().has_requests()) own = Step::progressed;
   ProgressHook* progress_hook = context_.progress_context.progress_hook();
   return progress_hook != nullptr ? std::max(own, progress_hook->step()) : own;
 }
@@ -86,7 +87,7 @@ bool Pipeline::retire_finished() {
       FailurePtr failure = context_.failures.check_inputs(*task);
       if (!failure) count(*task);
       if (!failure && fault) failure = context_.failures.make(*task, fault);
-      context_.coherence.finish(*task, number_);
+      stager_.finish(*task);
       record(stream, !failure);
       retire(*task, failure);
       progressed = true;
@@ -111,7 +112,7 @@ void Pipeline::record(Stream& stream, bool has_succeeded) {
 }
 
 void Pipeline::retire(Node& task, const FailurePtr& failure) {
-  context_.coherence.leave_host(task);
+  stager_.leave_host(task);
   context_.scheduler.finished(task, id_);
   context_.dispatcher.retire(task, failure, id_, finished_, nullptr);
 }
@@ -135,7 +136,6 @@ bool Pipeline::admit() {
 }
 
 bool Pipeline::prepare() {
-  Coherence& coherence = context_.coherence;
   bool progressed = false;
   bool may_take_memory = true;
   const auto give_up = [&](Held& held, const auto& cause) {
@@ -149,20 +149,20 @@ bool Pipeline::prepare() {
       // Once a task is short of memory, those behind it pin nothing, or it might never get any.
       if (!may_take_memory) continue;
       if (copier_.uploads_in_flight() >= upload_depth &&
-          coherence.missing(*held.task, number_).to_upload != 0)
+          context_.memories.directory.missing(*held.task, number_).to_upload != 0)
         continue;
       try {
-        if (!coherence.gather_on_host(*held.task)) continue;
+        if (!stager_.gather_on_host(*held.task)) continue;
       } catch (...) {
         give_up(held, std::current_exception());
         continue;
       }
-      const auto room = coherence.reserve(*held.task, number_);
-      if (room == Coherence::Room::later) {
+      const auto room = stager_.reserve(*held.task);
+      if (room == DeviceStager::Room::later) {
         may_take_memory = false;
         continue;
       }
-      if (room == Coherence::Room::never) {
+      if (room == DeviceStager::Room::never) {
         give_up(held, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
                                   footprint(*held.task), device_.hardware().worker.memory));
         continue;
@@ -170,7 +170,7 @@ bool Pipeline::prepare() {
       held.reserved = progressed = true;
     }
     uploads_.clear();
-    held.gathered = coherence.gather(*held.task, number_, uploads_);
+    held.gathered = stager_.gather(*held.task, uploads_);
     for (const auto& upload : uploads_) copier_.upload(upload);
     progressed |= !uploads_.empty();
   }
@@ -202,13 +202,13 @@ bool Pipeline::issue_held() {
     const auto found = std::ranges::find_if(held_, [&](const Held& held) {
       if (!held.gathered || !accept(*held.task)) return false;
       failure = check_uploads(*held.task);
-      return failure ? copier_.uploads_in_flight() == 0 : context_.coherence.begin(*held.task, number_);
+      return failure ? copier_.uploads_in_flight() == 0 : stager_.begin(*held.task);
     });
     if (found == held_.end()) return false;
     Node& task = *found->task;
     held_.erase(found);
     if (failure) {
-      context_.coherence.abandon(task, number_);
+      stager_.abandon(task);
       retire(task, failure);
     } else {
       issue(task, stream);
@@ -223,7 +223,6 @@ bool Pipeline::issue_held() {
 /// With nothing else to do, follows an issued task with a successor that waits for nothing else.
 bool Pipeline::issue_successor() {
   if (!held_.empty()) return false;
-  Coherence& coherence = context_.coherence;
   const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
   for (Stream& stream : streams_) {
     if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status ||
@@ -237,17 +236,17 @@ bool Pipeline::issue_successor() {
       if (std::int32_t last = 1; !task.pending.compare_exchange_strong(last, -1)) continue;
       if (task.turns != Node::Turns::none || task.places == 0 || task.has_callbacks ||
           std::ranges::any_of(task.operands, is_poisoned) || context_.failures.check_copies(task) ||
-          !coherence.could_begin(task, number_) || !context_.scheduler.adopt(task, id_)) {
+          !stager_.could_begin(task) || !context_.scheduler.adopt(task, id_)) {
         task.pending = 1;
         continue;
       }
       // Another accelerator may have begun to evict an operand since.
-      if (!coherence.try_begin(task, number_)) {
+      if (!stager_.try_begin(task)) {
         context_.scheduler.disown(task, id_);
         task.pending = 1;
         continue;
       }
-      if (task.has_hooks) task.kernel->hooks->on_ready(task);
+      context_.dispatcher.note_ready(task);
       issue(task, stream);
       return true;
     }

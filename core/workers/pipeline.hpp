@@ -13,8 +13,7 @@ namespace orrery::core {
 /// then *issued* to a stream, and *retired* when its event has happened.
 class Pipeline final : public EngineWorker {
  public:
-  /// `number` is the accelerator's position among the rank's accelerators.
-  Pipeline(const WorkerContext& context, WorkerId id, Device& device, std::size_t number);
+  Pipeline(const WorkerContext& context, WorkerId id, DeviceId number);
 
   Step step() override;
   bool has_work() const override;
@@ -54,8 +53,9 @@ class Pipeline final : public EngineWorker {
 
   WorkerContext context_;
   WorkerId id_;
+  DeviceStager& stager_;
   Device& device_;
-  std::size_t number_;
+  DeviceId number_;
   Copier copier_;
 
   /// The next to run first.
@@ -65,7 +65,7 @@ class Pipeline final : public EngineWorker {
   std::uint64_t seen_epoch_ = 0;
   double shared_until_ = 0;
 
-  std::vector<Coherence::Upload> uploads_;
+  std::vector<DeviceStager::Upload> uploads_;
   std::vector<Event> events_;
   std::vector<detail::Binding> bindings_;
 };

@@ -4,14 +4,14 @@
 
 namespace orrery::core {
 
-bool Spiller::has_work() const { return context_.coherence.spiller_has_work(); }
+bool Spiller::has_work() const { return context_.memories.spill->has_work(); }
 
 Step Spiller::step() {
   if (!has_work()) return Step::idle;
-  Coherence& coherence = context_.coherence;
-  for (Node* node : coherence.admit_to_host()) context_.dispatcher.resume(*node);
+  Spill& spill = *context_.memories.spill;
+  for (Node* node : spill.admit()) context_.dispatcher.resume(*node);
 
-  if (const auto job = coherence.take_disk_job()) {
+  if (const auto job = spill.begin_disk_job()) {
     std::exception_ptr failure;
     const double start = context_.now();
     try {
@@ -25,7 +25,7 @@ Step Spiller::step() {
       if (!job->is_save) std::swap(copy.from, copy.to);
       recorder->copied(copy);
     }
-    for (Node* node : coherence.finish_disk_job(*job, failure)) context_.dispatcher.resume(*node);
+    for (Node* node : spill.finish_disk_job(*job, failure)) context_.dispatcher.resume(*node);
   }
   return Step::progressed;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/failures.hpp"
-#include "memory/coherence.hpp"
+#include "memory/memories.hpp"
 #include "node/dispatcher.hpp"
 #include "progress/progress_context.hpp"
 #include "scheduling/cost_model.hpp"
@@ -15,7 +15,7 @@ class Recorder;
 struct WorkerContext {
   Dispatcher& dispatcher;
   Scheduler& scheduler;
-  Coherence& coherence;
+  Memories& memories;
   Failures& failures;
   const CostModel& cost_model;
   ProgressContext& progress_context;

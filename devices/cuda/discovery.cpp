@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "budget.hpp"
@@ -51,8 +52,15 @@ std::unique_ptr<core::Device> open_current_device(int ordinal, int sharing_ranks
 }  // namespace
 
 std::vector<std::uint64_t> find_cuda_devices() {
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {};  // The host has no driver.
   int count = 0;
-  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+  cudaError_t result = cudaSuccess;
+  try {
+    result = cudaGetDeviceCount(&count);
+  } catch (const Error& error) {
+    core::warn(fmt::format("CUDA is not usable here: {}", error.what()));
+  }
+  if (result != cudaSuccess) {
     cudaGetLastError();
     int driver = 0;
     cudaDriverGetVersion(&driver);
@@ -82,3 +90,11 @@ std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, s
 }
 
 }  // namespace orrery::devices
+
+void* orrery::detail::cuda_symbol(const char* name, int version, const char* function) {
+  void* library = dlopen(fmt::format("lib{}.so.{}", name, version).c_str(), RTLD_LAZY);
+  void* address = library != nullptr ? dlsym(library, function) : nullptr;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps one message for each thread.
+  if (address == nullptr) throw Error{fmt::format("cannot load {}: {}", function, dlerror())};
+  return address;
+}

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstdint>
 #include <deque>
 #include <exception>
 #include <functional>
 #include <map>
 #include <vector>
+
+#include "cuda/runtime.hpp"
 
 namespace orrery::devices {
 

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include <orrery/settings.hpp>
+
 #include "device/device.hpp"
 
 struct _cl_device_id;  // NOLINT(readability-identifier-naming): what a cl_device_id points to.
@@ -17,6 +19,12 @@ struct OpenClSearch {
   bool cpus = false;
   bool nvidia_gpus = true;
 };
+
+/// NVIDIA's GPUs are CUDA's wherever it works. Whoever turns CUDA off wants none of them, unless they also
+/// ask for OpenCL devices.
+inline OpenClSearch opencl_search(const Settings& settings, bool cuda_has_gpus) {
+  return {settings.opencl_cpu == 1, settings.cuda == 0 ? settings.opencl.has_value() : !cuda_has_gpus};
+}
 
 struct FoundOpenClDevice {
   _cl_device_id* id = nullptr;

@@ -36,7 +36,7 @@ struct SimulatedSpec {
 /// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at
 /// the moment it ends, which depends only on its stream and its declared events, and fresh memory holds NaNs.
 /// So a missing wait or copy gives a wrong answer.
-class SimulatedDevice final : public core::Device {
+class SimulatedDevice : public core::Device {
  public:
   SimulatedDevice(const SimulatedSpec& spec, std::shared_ptr<core::Clock> clock);
 

@@ -18,11 +18,11 @@ constexpr double stillness_of_others = 3;
 
 }  // namespace
 
-DeadlockDetector::DeadlockDetector(Transport& transport, core::Clock& clock, Rank rank)
-    : transport_{transport}, clock_{clock}, rank_{std::move(rank)}, me_{transport.position().rank} {}
+DeadlockDetector::DeadlockDetector(Transport& transport, core::Clock& clock, Subject subject)
+    : transport_{transport}, clock_{clock}, subject_{std::move(subject)}, me_{transport.position().rank} {}
 
 Status DeadlockDetector::observe(bool with_explanation) {
-  Status status = rank_.status(with_explanation);
+  Status status = subject_.status(with_explanation);
   const double before = still_;
   still_ = stall_timer_.observe(status.figures.progress, status.is(Status::active), clock_.now());
   if (still_ < before || still_ == 0) {
@@ -60,14 +60,14 @@ void DeadlockDetector::on_watchdog_tick() {
 
 void DeadlockDetector::ask(int rank) {
   owes_answer_[rank] = true;
-  transport_.post(rank, Writer{}.put(MessageKind::question).put(round_).take());
+  transport_.post(Rank{rank}, Writer{}.put(MessageKind::question).put(round_).take());
 }
 
-void DeadlockDetector::on_message(MessageKind kind, int peer, Reader message) {
+void DeadlockDetector::on_message(MessageKind kind, Rank peer, Reader message) {
   if (is_closed_) return;
   if (kind == MessageKind::finding) {
     is_told_ = true;
-    if (!message.rest().empty()) rank_.on_deadlock(message.get_failure());
+    if (!message.rest().empty()) subject_.on_deadlock(message.get_failure());
     return;
   }
   const auto round = message.get<std::uint32_t>();
@@ -112,7 +112,7 @@ void DeadlockDetector::judge(double asked_at) {
     if (aborts_on_deadlock_) transport_.abort(deadlock.cause);
     core::warn(deadlock.cause);
     tell_all(deadlock);
-    return rank_.on_deadlock(std::move(deadlock));
+    return subject_.on_deadlock(std::move(deadlock));
   }
 
   const double seconds = clock_.now() - last_sign_of_life_;
@@ -132,7 +132,7 @@ void DeadlockDetector::tell_all(const std::optional<Failure>& deadlock) {
   if (deadlock) writer.put(*deadlock);
   const Bytes message = writer.take();
   for (int rank = 0; rank < std::ssize(statuses_); ++rank) {
-    if (rank != me_ && statuses_[rank]) transport_.post(rank, message);
+    if (rank != me_ && statuses_[rank]) transport_.post(Rank{rank}, message);
   }
 }
 

@@ -16,7 +16,7 @@ namespace orrery::mpi {
 /// lock.
 class DeadlockDetector {
  public:
-  struct Rank {
+  struct Subject {
     /// This rank's status, with a story only if it is asked for. The inquiry adds what depends on time, and
     /// withdraws `blocked` unless the waiting thread has confirmed it.
     std::function<Status(bool with_explanation)> status;
@@ -24,7 +24,7 @@ class DeadlockDetector {
     std::function<void(Failure)> on_deadlock;
   };
 
-  DeadlockDetector(Transport& transport, core::Clock& clock, Rank rank);
+  DeadlockDetector(Transport& transport, core::Clock& clock, Subject subject);
 
   void set_abort(std::optional<double> seconds, bool on_deadlock) {
     abort_after_ = seconds;
@@ -33,7 +33,7 @@ class DeadlockDetector {
 
   /// A thread has just found that it must go on waiting.
   void on_watchdog_tick();
-  void on_message(MessageKind kind, int peer, Reader message);
+  void on_message(MessageKind kind, Rank peer, Reader message);
   /// While it is open, the transport must be polled, and this called.
   void step();
   bool is_open() const { return round_began_.has_value(); }
@@ -51,7 +51,7 @@ class DeadlockDetector {
 
   Transport& transport_;
   core::Clock& clock_;
-  Rank rank_;
+  Subject subject_;
   int me_;
   std::optional<double> abort_after_;
   bool aborts_on_deadlock_ = false;

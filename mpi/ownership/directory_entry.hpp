@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 
 #include "data/datum.hpp"
 #include "ownership/copy_budget.hpp"
 #include "ownership/remote_cache.hpp"
-#include "transfer/transfer.hpp"
+#include "ownership/steps.hpp"
 
 namespace orrery::mpi {
 
@@ -35,18 +34,17 @@ struct DirectoryEntry : core::Extension {
     TransferCounts counts;
   };
 
-  DirectoryEntry(HandleId handle, int this_rank, int first_owner, std::size_t size,
+  DirectoryEntry(HandleId handle, Rank this_rank, Rank first_owner, std::size_t size,
                  std::shared_ptr<CopyBounds> shared)
       : id{handle}, rank{this_rank}, owner{first_owner}, bytes{size}, bounds{std::move(shared)} {}
 
-  void on_drop(core::Submission& submission, core::Datum& datum) override;
+  /// The last handle has gone, and the step that deletes the data comes next.
+  virtual void on_drop(Steps& steps, core::Datum& datum);
   bool is_copy() const override { return owner >= 0 && rank != owner; }
   /// Off the owner: frees the copy, if there is one, after its readers.
-  void drop_copy(core::Submission& submission, core::Datum& datum, std::source_location site);
-
-  /// Frees what it can of data that this rank does not own, and returns the node that does so.
-  virtual std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
-                                                     std::source_location site);
+  void drop_copy(Steps& steps, core::Datum& datum, std::source_location site);
+  /// The contents here are outdated. Returns whether they may be freed.
+  virtual bool give_up_contents() { return true; }
   /// No rank counts as having a copy any more, but the contents stay.
   void forget_copies();
 
@@ -57,8 +55,8 @@ struct DirectoryEntry : core::Extension {
   }
 
   HandleId id;
-  int rank;
-  int owner;
+  Rank rank;
+  Rank owner;
   std::size_t bytes;
   const WireForm* form = nullptr;
   /// Alike on all ranks. The cache does not count such copies, and never drops them.
@@ -68,12 +66,11 @@ struct DirectoryEntry : core::Extension {
   /// Off the owner: this rank has the current version.
   bool has_copy = false;
   bool keeps_copy = false;
-  /// Between the two halves of an exchange: the contents must stay for the task, even if the copy is evicted.
+  /// The program is about to submit a task that uses it here, so the contents stay even if the copy is
+  /// evicted.
   bool awaits_task = false;
   /// The rank whose memory the data was borrowed from, if no other rank has lent any.
-  std::optional<int> lender;
-  /// While another rank than the lender owns the data: adds the transfer that returns it.
-  std::function<void(core::Submission&, core::Datum&)> before_drop;
+  std::optional<Rank> lender;
   /// Made on first use.
   std::map<int, Peer> peers;
   std::shared_ptr<CopyBounds> bounds;
@@ -81,7 +78,7 @@ struct DirectoryEntry : core::Extension {
 
 /// Null for a rank-local handle.
 inline DirectoryEntry* directory_entry_of(const core::Datum& datum) {
-  return static_cast<DirectoryEntry*>(datum.extension.get());
+  return datum.has_owner ? static_cast<DirectoryEntry*>(datum.extension.get()) : nullptr;
 }
 
 }  // namespace orrery::mpi

@@ -14,12 +14,12 @@ namespace orrery::mpi {
 /// Decides which copies a rank gives up to stay within its limit: for each pair of an owner and a reader, the
 /// least recently used. Both keep the pair's list, and change it only for tasks that the reader runs on the
 /// owner's data, which neither may skip. So they agree with no message, even if one has dropped its handle.
-/// Call it under the submission lock.
+/// One thread at a time may call it.
 class RemoteCache {
  public:
   struct Pair {
-    int owner;
-    int reader;
+    Rank owner;
+    Rank reader;
 
     auto operator<=>(const Pair&) const = default;
   };

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "placement/curves.hpp"
+#include "progress/rank_links.hpp"
 #include "scheduling/eligibility.hpp"
-#include "transfer/rank_links.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -51,7 +51,7 @@ Bytes describe_rank(const core::CostModel& cost_model, int host) {
     put_hardware(writer.put(static_cast<int>(cost_model.cpus())), cost_model.workers()[0]);
   for (std::size_t device = 0; cost_model.cpus() + device < cost_model.workers().size(); ++device) {
     put_hardware(writer.put(1), cost_model.workers()[cost_model.cpus() + device]);
-    writer.put(measured(cost_model, cost_model.upload(device)));
+    writer.put(measured(cost_model, cost_model.upload(core::DeviceId{device})));
   }
   return writer.take();
 }

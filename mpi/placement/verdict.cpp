@@ -65,9 +65,10 @@ std::string first_different_call(ProgressEngine& progress_engine, int rank, cons
 
 }  // namespace
 
-core::FailurePtr agree_on_outcome(ProgressEngine& progress_engine, int rank, const Period& period) {
+core::FailurePtr agree_on_outcome(ProgressEngine& progress_engine, Rank rank,
+                                  const Distributor::Period& period, const core::Failures::Report& report) {
   using enum Summary::Outcome;
-  const auto& [failure, inherited] = period.report;
+  const auto& [failure, inherited] = report;
   const auto failed = inherited ? inherited_failure : original_failure;
   Writer mine;
   mine.put(

@@ -31,7 +31,7 @@ void Collectives::start(Purpose purpose, Bytes value, Combine combine) {
   advance();
 }
 
-void Collectives::on_message(MessageKind kind, int peer, Reader message) {
+void Collectives::on_message(MessageKind kind, Rank peer, Reader message) {
   if (kind == MessageKind::contribution) {
     contributions_[peer].assign(message.rest().begin(), message.rest().end());
     advance();
@@ -63,7 +63,7 @@ void Collectives::advance() {
   }
   open_->reported = true;
   if (rank_ == 0) return announce();
-  const int parent = rank_ & (rank_ - 1);
+  const Rank parent{rank_ & (rank_ - 1)};
   transport_.post(parent, Writer{}
                               .put(MessageKind::contribution)
                               .put(open_->purpose)
@@ -77,7 +77,8 @@ void Collectives::announce() {
   open_->known = true;
   const auto& [value, disagreement] = open_->outcome;
   for (const int child : children_) {
-    transport_.post(child, Writer{}.put(MessageKind::result).put_list(disagreement).put_list(value).take());
+    transport_.post(Rank{child},
+                    Writer{}.put(MessageKind::result).put_list(disagreement).put_list(value).take());
   }
 }
 

@@ -30,7 +30,7 @@ class Collectives {
   explicit Collectives(Transport& transport);
 
   void start(Purpose purpose, Bytes value, Combine combine);
-  void on_message(MessageKind kind, int peer, Reader message);
+  void on_message(MessageKind kind, Rank peer, Reader message);
   bool is_open() const { return open_.has_value(); }
   std::optional<Purpose> purpose() const { return open_ ? std::optional{open_->purpose} : std::nullopt; }
   std::uint64_t started() const { return started_; }

@@ -8,13 +8,13 @@ namespace {
 
 constexpr std::size_t probe_bytes = 4 << 20;
 
-std::optional<std::size_t> only_reachable_device(const core::Engine& engine, const Transport& transport) {
+std::optional<core::DeviceId> only_reachable_device(const core::Engine& engine, const Transport& transport) {
   const auto devices = engine.workers().subspan(engine.cost_model().cpus());
   const auto is_reachable = [&](const core::Hardware& device) {
     return transport.reaches(device.worker.kind);
   };
   if (std::ranges::count_if(devices, is_reachable) != 1) return std::nullopt;
-  return std::ranges::find_if(devices, is_reachable) - devices.begin();
+  return core::DeviceId(std::ranges::find_if(devices, is_reachable) - devices.begin());
 }
 
 /// The first try also connects the ranks, and registers the memory.
@@ -27,9 +27,9 @@ double best_seconds(Transport& transport, std::byte* block, bool on_device) {
 }
 
 /// Collective, also for ranks with no device to try.
-bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<std::size_t> number) {
-  core::HostMemory& host = engine.coherence().host_memory();
-  core::Device* device = number ? &engine.coherence().device(*number) : nullptr;
+bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<core::DeviceId> number) {
+  core::HostMemory& host = engine.memories().host_memory;
+  core::Device* device = number ? &engine.memories().spaces[*number].device() : nullptr;
   std::byte* on_host = host.allocate(2 * probe_bytes);
   std::byte* on_device = device != nullptr ? device->allocate(2 * probe_bytes) : nullptr;
   if (on_device != nullptr) device->enter();
@@ -46,11 +46,11 @@ bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<
 
 }  // namespace
 
-std::optional<std::size_t> choose_direct_device(core::Engine& engine, Transport& transport,
-                                                ProgressEngine& progress_engine, std::string_view wish) {
-  std::optional<std::size_t> device =
+std::optional<core::DeviceId> choose_direct_device(core::Engine& engine, Transport& transport,
+                                                   ProgressEngine& progress_engine, std::string_view wish) {
+  std::optional<core::DeviceId> device =
       wish != "staged" ? only_reachable_device(engine, transport) : std::nullopt;
-  const std::optional<std::size_t> on_trial = wish == "auto" ? device : std::nullopt;
+  const std::optional<core::DeviceId> on_trial = wish == "auto" ? device : std::nullopt;
   if (progress_engine.sum(Purpose::start, on_trial ? 1 : 0) == 0) return device;
   bool is_faster = false;
   progress_engine.exclusively([&] { is_faster = is_direct_faster(engine, transport, on_trial); });

@@ -14,7 +14,7 @@ class PointToPoint {
   struct Message {
     const char* name;
     HandleId id;  ///< It `is_message`.
-    int peer;
+    Rank peer;
     core::Access access;  ///< One that reads is sent, and any other is received into.
     const WireForm* form = nullptr;
     int priority = 0;

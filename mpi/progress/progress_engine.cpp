@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "progress/rank_links.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::mpi {
@@ -25,7 +26,7 @@ using core::Step;
 ProgressEngine::ProgressEngine(Transport& transport, core::ProgressContext& progress_context)
     : transport_{transport},
       progress_context_{progress_context},
-      shared_{transport},
+      shared_{transport, progress_context.driver()},
       broadcast_tree_{transport},
       collectives_{transport},
       deadlock_detector_{transport,
@@ -49,8 +50,20 @@ ProgressEngine::~ProgressEngine() {
 
 void ProgressEngine::attach(core::Engine& engine, Options options) {
   const std::scoped_lock lock{step_lock_};
-  shared_.engine = &engine;
-  shared_.device = options.direct_device;
+  engine_ = &engine;
+  core::Memories& memories = engine.memories();
+  shared_.local = {
+      .stage = [&engine](core::Node& node) { engine.stage(node); },
+      .complete = [&engine](core::Node& node, const auto& failure) { engine.complete(node, failure); },
+      .prefetch = [&memories](core::Datum& datum) { memories.directory.prefetch_to_host(datum); },
+      .record_time =
+          [&engine](bool on_one_host, std::size_t bytes, double seconds) {
+            engine.cost_model().estimator().record(rank_link(on_one_host), bytes, seconds);
+          },
+      .failures = &engine.failures(),
+      .device = options.direct_device ? &memories.devices[*options.direct_device] : nullptr,
+      .recorder = engine.recorder(),
+      .is_predicted = engine.is_predicted()};
   shared_.credits.set_allowance(options.credit);
   outbox_.set_detach_budget(options.detach_budget);
   deadlock_detector_.set_abort(options.stall_abort, options.deadlock_ends_job);
@@ -65,13 +78,13 @@ void ProgressEngine::exclusively(const std::function<void()>& action) {
 bool ProgressEngine::has_transfers(Transfers which) const {
   if (shared_.unfinished_nodes == 0) return false;
   // A node that has ended starts its successors, which leave commands, which a step then takes up.
-  return which == Transfers::all || !awaits_only_messages_ || shared_.engine->has_deferred_nodes() ||
+  return which == Transfers::all || !awaits_only_messages_ || engine_->has_deferred_nodes() ||
          has_commands_ || !awaits_only_messages_;
 }
 
 void ProgressEngine::wait_for_transfers(std::string_view call, Transfers which) {
   ++shared_.awaiting_threads;
-  shared_.engine->waits().until(
+  engine_->waits().until(
       [this, which] { return !has_transfers(which); },
       {.call = call, .on_trouble = core::Waits::OnTrouble::end_job, .may_be_circular = false});
   --shared_.awaiting_threads;
@@ -153,7 +166,7 @@ Step ProgressEngine::step() {
 
 bool ProgressEngine::try_progress() {
   // Layouts pack and unpack their data here, also on the program's own thread.
-  const core::NonBlockingScope scope{shared_.engine};
+  const core::NonBlockingScope scope{engine_};
   try {
     return progress();
   } catch (const std::exception& error) {
@@ -163,10 +176,10 @@ bool ProgressEngine::try_progress() {
 }
 
 bool ProgressEngine::progress() {
-  if (shared_.device) shared_.engine->coherence().device(*shared_.device).enter();
+  if (shared_.local.device != nullptr) shared_.local.device->space().device().enter();
   bool progressed = run_commands();
   progressed |= transport_.poll(
-      [this](int peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
+      [this](Rank peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
   deadlock_detector_.step();
   outbox_.detach_late_messages();
   for (inbox_.clear_to_send(); run_commands(); inbox_.clear_to_send()) progressed = true;
@@ -188,7 +201,7 @@ bool ProgressEngine::progress() {
   return true;
 }
 
-void ProgressEngine::on_message(int peer, Reader message) {
+void ProgressEngine::on_message(Rank peer, Reader message) {
   const auto kind = message.get<MessageKind>();
   ++arrived_.at(static_cast<std::size_t>(kind));
   switch (kind) {
@@ -213,7 +226,7 @@ void ProgressEngine::begin_meeting(Purpose purpose, Bytes value, Collectives::Co
 std::optional<Collectives::Outcome> ProgressEngine::await_meeting(double seconds) {
   const auto has_met = [this] { return has_outcome_.load(); };
   // With a device, a step would change the current one of the program's thread.
-  if (!shared_.device) progress_context_.driver().stand_in(helper_, has_met);
+  if (shared_.local.device == nullptr) progress_context_.driver().stand_in(helper_, has_met);
   double waited = 0;
   for (; !progress_context_.wait(has_met, core::ProgressContext::watchdog_period); watchdog_tick()) {
     waited += core::ProgressContext::watchdog_period;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "diagnosis/deadlock_detector.hpp"
+#include "engine/engine.hpp"
 #include "progress/collectives.hpp"
 #include "progress/progress_context.hpp"
 #include "transfer/inbox.hpp"
@@ -30,7 +31,7 @@ class ProgressEngine final : public core::ProgressHook {
     std::uint64_t credit;
     /// Of bytes in messages whose sends have ended ahead of their receives: see `Outbox`.
     std::size_t detach_budget;
-    std::optional<std::size_t> direct_device;
+    std::optional<core::DeviceId> direct_device;
     std::optional<double> stall_abort;
     /// Otherwise it fails the transfers.
     bool deadlock_ends_job;
@@ -62,7 +63,7 @@ class ProgressEngine final : public core::ProgressHook {
   void wait_for_transfers(std::string_view call, Transfers which);
 
   void count(Statistics& statistics) const;
-  std::uint64_t bytes_sent_to(int peer) const { return outbox_.bytes_sent_to(peer); }
+  std::uint64_t bytes_sent_to(Rank peer) const { return outbox_.bytes_sent_to(peer); }
 
   /// Null, unless the ranks have been in a deadlock. No transfer works after that.
   core::FailurePtr deadlock();
@@ -140,7 +141,7 @@ class ProgressEngine final : public core::ProgressHook {
   void end_step(std::unique_lock<StepLock>& lock);
   /// Takes a step even if nothing is pending, and then one more after `action`.
   void step_with(void (DeadlockDetector::*action)());
-  void on_message(int peer, Reader message);
+  void on_message(Rank peer, Reader message);
   std::int64_t posted_less_arrived(std::initializer_list<MessageKind> kinds) const;
   /// Collective. Returns once all such messages have arrived; none may be posted meanwhile.
   void drain(Purpose purpose, std::initializer_list<MessageKind> kinds);
@@ -156,6 +157,8 @@ class ProgressEngine final : public core::ProgressHook {
   Helper helper_{*this};
   Transport& transport_;
   core::ProgressContext& progress_context_;
+  /// Null until `attach`.
+  core::Engine* engine_ = nullptr;
   std::atomic<bool> needs_caller_{true};
 
   core::SpinLock commands_lock_;

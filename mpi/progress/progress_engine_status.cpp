@@ -21,8 +21,7 @@ std::int64_t ProgressEngine::posted_less_arrived(std::initializer_list<MessageKi
 
 Status ProgressEngine::status(bool with_explanation) const {
   const core::ProgressSnapshot progress_snapshot =
-      shared_.engine != nullptr ? shared_.engine->waits().progress_snapshot(with_explanation)
-                                : core::ProgressSnapshot{};
+      engine_ != nullptr ? engine_->waits().progress_snapshot(with_explanation) : core::ProgressSnapshot{};
   Status status{{.progress = progress_snapshot.progress + collectives_.started(),
                  .posted_less_arrived = posted_less_arrived(work),
                  .awaited_rank = progress_snapshot.awaited_rank},
@@ -33,7 +32,7 @@ Status ProgressEngine::status(bool with_explanation) const {
   const bool is_meeting = collectives_.is_open();
   const bool is_waiting = is_meeting || !progress_snapshot.waits_in.empty();
   // Starting devices may take long, and is no stall.
-  const bool is_active = progress_snapshot.is_active || shared_.engine == nullptr;
+  const bool is_active = progress_snapshot.is_active || engine_ == nullptr;
   // Nodes that wait for anything but a rank or a release are about to run.
   const bool is_stuck =
       progress_snapshot.oldest.codelet.empty() ? is_meeting : progress_snapshot.awaits_others;

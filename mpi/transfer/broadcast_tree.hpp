@@ -10,7 +10,7 @@ namespace orrery::mpi {
 
 /// A receive that is posted, and whose rank will pass the payload on.
 struct Stop {
-  std::int32_t rank;
+  Rank rank;
   std::int32_t channel;
 
   bool operator==(const Stop&) const = default;

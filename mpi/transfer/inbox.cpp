@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "transfer/rank_links.hpp"
-
 namespace orrery::mpi {
 namespace {
 
@@ -82,9 +80,9 @@ void Inbox::match_tagged(Node& node, Rts rts) {
 
 FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) const {
   const TransferKey& key = key_of(node);
-  return shared_.engine->failures().make(
-      node, fmt::format("rank {} disagrees about {}: {}", key.peer,
-                        key.handle.text(datum_of(node).name.made_at), difference));
+  return shared_.local.failures->make(node,
+                                      fmt::format("rank {} disagrees about {}: {}", key.peer,
+                                                  key.handle.text(datum_of(node).name.made_at), difference));
 }
 
 void Inbox::match(Node& node, const Rts& rts) {
@@ -105,7 +103,7 @@ void Inbox::match(Node& node, const Rts& rts) {
       lanes_[header.key.peer].waiting.push(&node);
       return let_through(lanes_[header.key.peer]);
     case Form::unwritten: node.operands[0].mode = core::Mode::discard; [[fallthrough]];
-    case Form::eager: return shared_.engine->stage(node);
+    case Form::eager: return shared_.local.stage(node);
   }
 }
 
@@ -127,13 +125,12 @@ void Inbox::clear_to_send() {
     incoming.channel = free_channels_.back();
     free_channels_.pop_back();
     const Rts& rts = incoming.rts.value();
-    const bool suits_device = shared_.device && rts.shape.empty() && rts.flaws.empty() &&
+    const bool suits_device = shared_.local.device != nullptr && rts.shape.empty() && rts.flaws.empty() &&
                               form_of(node) == nullptr && rts.header.bytes > eager_limit;
-    if (std::byte* block =
-            suits_device ? shared_.engine->coherence().begin_outside_write(node, *shared_.device) : nullptr) {
-      receive({&node, {block, rts.header.bytes}, shared_.device}, incoming.channel, rts.header);
+    if (std::byte* block = suits_device ? shared_.local.device->begin_outside_write(node) : nullptr) {
+      receive({&node, {block, rts.header.bytes}, true}, incoming.channel, rts.header);
     } else {
-      shared_.engine->stage(node);
+      shared_.local.stage(node);
     }
   }
 }
@@ -175,19 +172,18 @@ void Inbox::receive(Landing landing, int channel, const RtsHeader& rts) {
   const bool on_one_host = rts.host == position.host;
   // Within a host the receiver does the copying, so a tree gains nothing. A rank that makes progress only
   // inside the program's calls would hold up those behind it.
-  const bool relays = !on_one_host && !landing.device && rts.bytes > eager_limit &&
+  const bool relays = !on_one_host && !landing.is_on_device && rts.bytes > eager_limit &&
                       position.ranks >= fewest_ranks_for_trees && !shared_.transport.needs_caller();
   landing.messages_to_come = relays ? 2 : 1;
   const std::span buffer = landing.buffer;
   landings_[channel] = std::move(landing);
   shared_.begin_move();
-  core::Clock& clock = shared_.engine->progress_context().driver();
   const bool is_timed = shared_.moving == 1 && rts.bytes > eager_limit;
   shared_.transport.receive(relays ? Transport::any_peer : rts.key.peer, channel, buffer,
-                            [=, this, &clock, number = shared_.moves_begun, start = clock.now()] {
+                            [=, this, number = shared_.moves_begun, start = shared_.clock.now()] {
                               if (is_timed && number == shared_.moves_begun) {
-                                shared_.engine->cost_model().estimator().record(
-                                    rank_link(on_one_host), buffer.size(), clock.now() - start);
+                                shared_.local.record_time(on_one_host, buffer.size(),
+                                                          shared_.clock.now() - start);
                               }
                               on_arrival(channel);
                             });
@@ -205,8 +201,8 @@ void Inbox::on_arrival(int channel) {
   if (--landing.messages_to_come != 0) return;
   --shared_.moving;
   if (!landing.route.empty()) pass_on(landing.buffer, landing.route);
-  if (landing.device) {
-    shared_.engine->coherence().finish(*landing.node, *landing.device);
+  if (landing.is_on_device) {
+    shared_.local.device->finish(*landing.node);
     bytes_to_device_ += landing.buffer.size();
   }
   unpack_and_end(*landing.node);
@@ -215,7 +211,7 @@ void Inbox::on_arrival(int channel) {
 /// From a copy, so that this rank's tasks need not wait for the others.
 void Inbox::pass_on(std::span<const std::byte> payload, std::span<const Stop> route) {
   // In a prediction nobody reads it.
-  const bool is_copied = !shared_.engine->is_predicted();
+  const bool is_copied = !shared_.local.is_predicted;
   const auto copy =
       std::make_shared<const Bytes>(payload.begin(), is_copied ? payload.end() : payload.begin());
   bytes_relayed_ += payload.size() * route.size();

@@ -55,7 +55,7 @@ class Inbox {
   struct Landing {
     core::Node* node = nullptr;
     std::span<std::byte> buffer;
-    std::optional<std::size_t> device;
+    bool is_on_device = false;
     int messages_to_come = 0;
     std::vector<Stop> route;
   };

@@ -36,7 +36,7 @@ class Matcher {
 
  private:
   /// The space of tags, the tag and the sender.
-  using Address = std::tuple<std::uint64_t, std::int64_t, int>;
+  using Address = std::tuple<std::uint64_t, std::int64_t, Rank>;
   struct Arrival {
     std::uint64_t number;
     Rts rts;
@@ -47,7 +47,7 @@ class Matcher {
   };
 
   /// The sender, and its number for a communicator.
-  using Origin = std::pair<int, std::uint64_t>;
+  using Origin = std::pair<Rank, std::uint64_t>;
 
   std::optional<std::uint64_t> translate(const Origin& origin) const;
   void deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches);

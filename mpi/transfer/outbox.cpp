@@ -51,11 +51,11 @@ void Outbox::on_ready(Node& node) {
   Datum& datum = datum_of(node);
   // Data that is flawed only in places travels, since its other entries are still of use.
   if (!datum.flaws.empty()) node.role = detail::Role::copy;
-  if (const FailurePtr failure = shared_.engine->failures().check_inputs(node))
+  if (const FailurePtr failure = shared_.local.failures->check_inputs(node))
     return rts_failure(node, failure);
   // A wire form can be measured only on the host.
-  if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return shared_.engine->stage(node);
-  if (!shared_.device) shared_.engine->coherence().prefetch_to_host(datum);
+  if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return shared_.local.stage(node);
+  if (shared_.local.device == nullptr) shared_.local.prefetch(datum);
   rts(node, Form::rendezvous, datum.bytes, true);
 }
 
@@ -96,12 +96,11 @@ void Outbox::rts(Node& node, Form form, std::size_t bytes, bool awaits_cts, cons
   if (!awaits_cts) return shared_.end(node, nullptr);
   outgoing_.emplace(key, Outgoing{&node, bytes});
   if (!key.handle.is_message() || form != Form::rendezvous || is_synchronous(node)) return;
-  core::Clock& clock = shared_.engine->progress_context().driver();
-  lingering_.push_back({key, clock.now()});
-  clock.set_alarm(lingering_.back().since + seconds_before_detaching);
+  lingering_.push_back({key, shared_.clock.now()});
+  shared_.clock.set_alarm(lingering_.back().since + seconds_before_detaching);
 }
 
-void Outbox::on_cts(int peer, Cts cts) {
+void Outbox::on_cts(Rank peer, Cts cts) {
   cts.key.peer = peer;
   shared_.credits.on_return(peer, cts.consumed);
   if (shared_.deadlock) return;
@@ -113,9 +112,9 @@ void Outbox::on_cts(int peer, Cts cts) {
   if (outgoing.node == nullptr) return send(cts.key, outgoing.packed, false);
 
   Datum& datum = datum_of(*outgoing.node);
-  const bool suits_device = shared_.device && form_of(*outgoing.node) == nullptr;
-  const std::byte* block = suits_device ? shared_.engine->coherence().lend(datum, *shared_.device) : nullptr;
-  block != nullptr ? send(cts.key, {block, datum.bytes}, true) : shared_.engine->stage(*outgoing.node);
+  const bool suits_device = shared_.local.device != nullptr && form_of(*outgoing.node) == nullptr;
+  const std::byte* block = suits_device ? shared_.local.device->pin_if_dirty(datum) : nullptr;
+  block != nullptr ? send(cts.key, {block, datum.bytes}, true) : shared_.local.stage(*outgoing.node);
 }
 
 void Outbox::on_staged(Node& node, const FailurePtr& failure) {
@@ -141,13 +140,12 @@ void Outbox::detach_late_messages() {
     const auto offered = outgoing_.find(lingering_.front().key);
     if (offered == outgoing_.end() || offered->second.cts) continue;
     const std::size_t cost = cost_of_detaching(offered->second.bytes);
-    if (shared_.engine->progress_context().driver().now() <
-            lingering_.front().since + seconds_before_detaching ||
+    if (shared_.clock.now() < lingering_.front().since + seconds_before_detaching ||
         (has_detached() && detached_bytes_ + cost > detach_budget_))
       return;
     detached_bytes_ += cost;
     offered->second.is_detaching = true;
-    shared_.engine->stage(*offered->second.node);
+    shared_.local.stage(*offered->second.node);
   }
 }
 
@@ -162,8 +160,8 @@ void Outbox::send(const TransferKey& key, std::span<const std::byte> payload, bo
   const Outgoing& outgoing = outgoing_.at(key);
   Datum* datum = outgoing.node != nullptr ? &datum_of(*outgoing.node) : nullptr;
   if (from_device) bytes_from_device_ += payload.size();
-  const auto done = [this, key, datum, device = from_device ? shared_.device : std::nullopt] {
-    if (device) shared_.engine->coherence().take_back(*datum, *device);
+  const auto done = [this, key, datum, from_device] {
+    if (from_device) shared_.local.device->unpin(*datum);
     --shared_.moving;
     end(key);
   };

@@ -26,7 +26,7 @@ class Outbox {
 
   void on_ready(core::Node& node);
   void on_staged(core::Node& node, const core::FailurePtr& failure);
-  void on_cts(int peer, Cts cts);
+  void on_cts(Rank peer, Cts cts);
   /// Call it at each step.
   void detach_late_messages();
   bool has_detached() const { return detached_bytes_ != 0; }
@@ -36,7 +36,7 @@ class Outbox {
 
   // Any thread may call these.
   void count(Statistics& statistics) const;
-  std::uint64_t bytes_sent_to(int peer) const { return bytes_sent_to_[peer]; }
+  std::uint64_t bytes_sent_to(Rank peer) const { return bytes_sent_to_[peer]; }
 
  private:
   struct Outgoing {

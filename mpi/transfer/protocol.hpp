@@ -47,19 +47,19 @@ class Credits {
 
   void set_allowance(std::uint64_t bytes) { allowance_ = bytes; }
 
-  bool spend(int peer, std::uint64_t cost) {
+  bool spend(Rank peer, std::uint64_t cost) {
     Account& account = accounts_[peer];
     if (account.spent - account.returned + cost > allowance_) return false;
     account.spent += cost;
     return true;
   }
-  void on_return(int peer, std::uint64_t consumed) {
+  void on_return(Rank peer, std::uint64_t consumed) {
     std::uint64_t& returned = accounts_[peer].returned;
     returned = std::max(returned, consumed);
   }
 
-  void consume(int peer, std::uint64_t cost) { accounts_[peer].consumed += cost; }
-  std::uint64_t consumed(int peer) { return accounts_[peer].consumed; }
+  void consume(Rank peer, std::uint64_t cost) { accounts_[peer].consumed += cost; }
+  std::uint64_t consumed(Rank peer) { return accounts_[peer].consumed; }
 
  private:
   /// Each figure is a total, so the order of messages does not matter.

@@ -24,7 +24,7 @@ void put_flaws(Writer& rts, const core::Flaws& flaws) {
   }
 }
 
-Rts::Rts(int peer, Reader message)
+Rts::Rts(Rank peer, Reader message)
     : header{message.get<RtsHeader>()}, rest_{message.rest().begin(), message.rest().end()} {
   header.key.peer = peer;
   Reader reader{rest_};

@@ -14,7 +14,7 @@ void put_flaws(Writer& rts, const core::Flaws& flaws);
 /// An RTS that has arrived. It cannot be copied, since it refers to its own bytes.
 class Rts {
  public:
-  Rts(int peer, Reader message);
+  Rts(Rank peer, Reader message);
   Rts(Rts&&) = default;
   Rts& operator=(Rts&&) = default;
 

@@ -12,7 +12,7 @@ namespace orrery::mpi {
 class TagOrder {
  public:
   /// The caller adds its node after this one, and puts it in its place.
-  core::NodeRef& latest(HandleId id, int peer, bool sends) {
+  core::NodeRef& latest(HandleId id, Rank peer, bool sends) {
     if (latest_.size() >= sweep_at_) {
       std::erase_if(latest_, [](const auto& entry) { return !entry.second.unfinished(); });
       sweep_at_ = 2 * latest_.size() + 64;

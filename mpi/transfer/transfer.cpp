@@ -9,7 +9,7 @@ namespace {
 
 core::Awaited awaited_by(const core::Node& node, std::string_view verb) {
   const Transfer& transfer = node.arguments_as<Transfer>();
-  const int peer = transfer.key.peer;
+  const Rank peer = transfer.key.peer;
   return {fmt::format("{} to {} {}", peer == any_sender ? "any rank" : fmt::format("rank {}", peer), verb,
                       transfer.key.handle.text(transfer.made_at)),
           peer};

@@ -9,6 +9,7 @@
 
 #include "node/node.hpp"
 #include "support/hash.hpp"
+#include "transport/rank.hpp"
 
 namespace orrery::mpi {
 
@@ -42,7 +43,7 @@ struct HandleId {
 };
 
 /// For the receive of a message.
-inline constexpr int any_sender = -1;
+inline constexpr Rank any_sender{-1};
 inline constexpr std::int64_t any_tag = INT64_MIN;
 
 /// Both ends count the transfers of one handle from one rank to another, so this finds a transfer whatever
@@ -51,7 +52,7 @@ inline constexpr std::int64_t any_tag = INT64_MIN;
 struct TransferKey {
   HandleId handle;
   std::uint32_t number;
-  std::int32_t peer;
+  Rank peer;
 
   bool operator==(const TransferKey&) const = default;
   struct Hasher {
@@ -77,11 +78,11 @@ struct Transfer {
 
 /// Each rank numbers its communicators itself. Given a sender and its number for one, this returns the
 /// receiver's number, or nothing if the receiver does not know it yet.
-using SpaceTranslator = std::function<std::optional<std::uint64_t>(int sender, std::uint64_t number)>;
+using SpaceTranslator = std::function<std::optional<std::uint64_t>(Rank sender, std::uint64_t number)>;
 
 /// What a receive has taken.
 struct Receipt {
-  int sender = any_sender;
+  Rank sender = any_sender;
   std::int64_t tag = any_tag;
   std::size_t bytes = 0;
 };

@@ -1,23 +1,46 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 
-#include "engine/engine.hpp"
+#include "data/failures.hpp"
+#include "memory/device_stager.hpp"
+#include "progress/clock.hpp"
 #include "transfer/protocol.hpp"
 #include "transfer/wire_form.hpp"
 #include "transport/transport.hpp"
+
+namespace orrery::core {
+class Recorder;
+}
 
 namespace orrery::mpi {
 
 inline const TransferKey& key_of(const core::Node& node) { return node.arguments_as<Transfer>().key; }
 inline const WireForm* form_of(const core::Node& node) { return node.arguments_as<Transfer>().form; }
 
+/// The effects that the transfer protocol has on its own rank. The protocol calls nothing else but the
+/// transport, so a test can stand in for the engine.
+struct LocalRank {
+  /// Brings the node's operand to the host. The half that asked is then told through `on_staged`.
+  std::function<void(core::Node&)> stage;
+  std::function<void(core::Node&, const core::FailurePtr&)> complete;
+  /// A hint that `stage` will follow.
+  std::function<void(core::Datum&)> prefetch;
+  /// A payload has had the network to itself, and has taken that many seconds.
+  std::function<void(bool on_one_host, std::size_t bytes, double seconds)> record_time;
+  const core::Failures* failures = nullptr;
+  /// The accelerator whose memory the transport is given directly; may be null.
+  core::DeviceStager* device = nullptr;
+  /// May be null.
+  core::Recorder* recorder = nullptr;
+  bool is_predicted = false;
+};
+
 /// What the two halves of the transfer protocol share.
 struct TransferState {
   Transport& transport;
-  core::Engine* engine = nullptr;
-  /// The accelerator whose memory the transport is given directly, if there is one.
-  std::optional<std::size_t> device;
+  core::Clock& clock;
+  LocalRank local;
   Credits credits;
   /// Once set, every transfer fails with it.
   core::FailurePtr deadlock;
@@ -48,7 +71,7 @@ struct TransferState {
   void end(core::Node& node, const core::FailurePtr& failure) {
     --open_nodes;
     if (key_of(node).handle.is_message()) --open_messages;
-    engine->complete(node, failure);
+    local.complete(node, failure);
     ++ended_nodes;
   }
 };

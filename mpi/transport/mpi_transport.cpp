@@ -51,7 +51,9 @@ void MpiTransport::connect(MPI_Comm ranks) {
   await_ranks(ranks);
   check(MPI_Comm_dup(ranks, &ranks_), "MPI_Comm_dup");
   MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN);
-  MPI_Comm_rank(ranks_, &position_.rank);
+  int rank = 0;
+  MPI_Comm_rank(ranks_, &rank);
+  position_.rank = Rank{rank};
   MPI_Comm_size(ranks_, &position_.ranks);
   MPI_Comm host = MPI_COMM_NULL;
   check(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host), "MPI_Comm_split_type");
@@ -137,7 +139,7 @@ bool MpiTransport::has_ended(MPI_Request& request) {
   return ended != 0;
 }
 
-void MpiTransport::start_message(int peer, Bytes message) {
+void MpiTransport::start_message(Rank peer, Bytes message) {
   if (!may_call_mpi()) return;
   if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
   Queue& queue = queues_[peer];
@@ -145,7 +147,7 @@ void MpiTransport::start_message(int peer, Bytes message) {
                                         : queue.waiting.push_back(std::move(message));
 }
 
-void MpiTransport::send_message(int peer, Queue& queue, Bytes message) {
+void MpiTransport::send_message(Rank peer, Queue& queue, Bytes message) {
   MPI_Request request = MPI_REQUEST_NULL;
   check(MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, peer, message_tag, ranks_,
                   &request),
@@ -156,7 +158,7 @@ void MpiTransport::send_message(int peer, Queue& queue, Bytes message) {
       request;
 }
 
-void MpiTransport::send_waiting(int peer, Queue& queue) {
+void MpiTransport::send_waiting(Rank peer, Queue& queue) {
   for (; !queue.waiting.empty() && queue.leaving < most_messages_leaving; queue.waiting.pop_front())
     send_message(peer, queue, std::move(queue.waiting.front()));
 }
@@ -177,13 +179,13 @@ void MpiTransport::start_chunks(std::span<Byte> payload, OnDone done, Start star
   } while (!payload.empty());
 }
 
-void MpiTransport::send(int peer, int channel, std::span<const std::byte> payload, OnDone done) {
+void MpiTransport::send(Rank peer, int channel, std::span<const std::byte> payload, OnDone done) {
   start_chunks(payload, std::move(done), [&](const std::byte* chunk, int bytes, MPI_Request* request) {
     check(MPI_Isend(chunk, bytes, MPI_BYTE, peer, channel, ranks_, request), "MPI_Isend");
   });
 }
 
-void MpiTransport::receive(int peer, int channel, std::span<std::byte> payload, OnDone done) {
+void MpiTransport::receive(Rank peer, int channel, std::span<std::byte> payload, OnDone done) {
   start_chunks(payload, std::move(done), [&](std::byte* chunk, int bytes, MPI_Request* request) {
     check(
         MPI_Irecv(chunk, bytes, MPI_BYTE, peer == any_peer ? MPI_ANY_SOURCE : peer, channel, ranks_, request),
@@ -204,10 +206,10 @@ bool MpiTransport::accept_messages(const OnMessage& on_message) {
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Imrecv(arriving_.data(), bytes, MPI_BYTE, &message, &request), "MPI_Imrecv");
     if (has_ended(request)) {
-      on_message(status.MPI_SOURCE, arriving_);
+      on_message(Rank{status.MPI_SOURCE}, arriving_);
     } else {
       *add_request(std::make_shared<Operation>(
-          Operation{.message = std::exchange(arriving_, {}), .sender = status.MPI_SOURCE})) = request;
+          Operation{.message = std::exchange(arriving_, {}), .sender = Rank{status.MPI_SOURCE}})) = request;
     }
   }
   return true;

@@ -42,8 +42,8 @@ class MpiTransport final : public Transport {
   void close_for_finalise();
 
   bool reaches(DeviceKind kind) const override;
-  void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override;
-  void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) override;
+  void send(Rank peer, int channel, std::span<const std::byte> payload, OnDone done) override;
+  void receive(Rank peer, int channel, std::span<std::byte> payload, OnDone done) override;
   bool poll(const OnMessage& on_message) override;
   bool is_quiet() const override { return requests_.empty(); }
   void end_job(std::string_view reason) override;
@@ -54,8 +54,8 @@ class MpiTransport final : public Transport {
     std::size_t open_requests = 0;
     OnDone done;
     Bytes message;
-    int sender = -1;    ///< For a message that is arriving.
-    int receiver = -1;  ///< For one that is leaving.
+    Rank sender{-1};    ///< For a message that is arriving.
+    Rank receiver{-1};  ///< For one that is leaving.
   };
 
   /// The messages for one rank. Each poll visits every request, so only a few are given to MPI at a time.
@@ -67,9 +67,9 @@ class MpiTransport final : public Transport {
   void connect(MPI_Comm ranks);
   /// Small messages mostly end at once, and then need no `Operation`.
   bool has_ended(MPI_Request& request);
-  void send_message(int peer, Queue& queue, Bytes message);
-  void send_waiting(int peer, Queue& queue);
-  void start_message(int peer, Bytes message) override;
+  void send_message(Rank peer, Queue& queue, Bytes message);
+  void send_waiting(Rank peer, Queue& queue);
+  void start_message(Rank peer, Bytes message) override;
   /// False for the transfers that a program has left behind at exit. Any other use after `close` ends the
   /// job.
   bool may_call_mpi();

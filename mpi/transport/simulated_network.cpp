@@ -27,7 +27,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
                               (on_device ? spec.device_bytes_per_second : spec.bytes_per_second);
   }
 
-  void start_message(int peer, Bytes message) override {
+  void start_message(Rank peer, Bytes message) override {
     const std::size_t bytes = message.size();
     network_.deliver(rank_, peer, bytes,
                      [from = rank_, message = std::move(message)](const OnMessage& on_message) {
@@ -35,7 +35,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
                      });
   }
 
-  void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) override {
+  void send(Rank peer, int channel, std::span<const std::byte> payload, OnDone done) override {
     network_.deliver(
         rank_, peer, payload.size(),
         [=, this](const OnMessage&) {
@@ -50,7 +50,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
         true);
   }
 
-  void receive(int /*peer*/, int channel, std::span<std::byte> payload, OnDone done) override {
+  void receive(Rank /*peer*/, int channel, std::span<std::byte> payload, OnDone done) override {
     if (!network_.mailboxes_[rank_].by_channel.emplace(channel, Receive{payload, std::move(done)}).second) {
       abort("two receives share a channel");
     }
@@ -76,7 +76,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
 
  private:
   SimulatedNetwork& network_;
-  int rank_;
+  Rank rank_;
 };
 
 std::unique_ptr<Transport> SimulatedNetwork::connect(int rank) {

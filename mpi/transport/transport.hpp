@@ -20,17 +20,17 @@ class Transport {
  public:
   /// A rank has at most this many payloads arriving at once, each on its own channel.
   static constexpr int channels = 16;
-  static constexpr int any_peer = -1;
+  static constexpr Rank any_peer{-1};
 
   struct Position {
-    int rank = 0;
+    Rank rank{0};
     int ranks = 1;
     /// The lowest rank on this host.
     int host = 0;
     /// How many processes mpirun started on this host, in this communicator or not; 0 without mpirun.
     int launched_on_host = 0;
   };
-  using OnMessage = std::function<void(int peer, std::span<const std::byte> message)>;
+  using OnMessage = std::function<void(Rank peer, std::span<const std::byte> message)>;
   using OnDone = std::function<void()>;
 
   virtual ~Transport() = default;
@@ -58,14 +58,14 @@ class Transport {
   /// Whether a payload may lie in the memory of such an accelerator.
   virtual bool reaches(DeviceKind kind) const = 0;
 
-  void post(int peer, Bytes message) {
+  void post(Rank peer, Bytes message) {
     ++posted_[std::to_integer<std::size_t>(message.front())];
     start_message(peer, std::move(message));
   }
   std::uint64_t posted(MessageKind kind) const { return posted_[static_cast<std::size_t>(kind)]; }
   /// Both ends give the same size, and the receiver is first. The memory is in use until `done`.
-  virtual void send(int peer, int channel, std::span<const std::byte> payload, OnDone done) = 0;
-  virtual void receive(int peer, int channel, std::span<std::byte> payload, OnDone done) = 0;
+  virtual void send(Rank peer, int channel, std::span<const std::byte> payload, OnDone done) = 0;
+  virtual void receive(Rank peer, int channel, std::span<std::byte> payload, OnDone done) = 0;
 
   /// Delivers messages and calls the `done` functions, which may call the transport in turn.
   /// Returns whether anything happened.
@@ -91,7 +91,7 @@ class Transport {
   }
 
  private:
-  virtual void start_message(int peer, Bytes message) = 0;
+  virtual void start_message(Rank peer, Bytes message) = 0;
   virtual void end_job(std::string_view reason) = 0;
 
   std::array<std::uint64_t, message_kinds> posted_{};

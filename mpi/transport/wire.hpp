@@ -11,6 +11,8 @@
 
 #include <orrery/error.hpp>
 
+#include "transport/rank.hpp"
+
 namespace orrery::mpi {
 
 using Bytes = std::vector<std::byte>;

@@ -14,6 +14,7 @@ nav:
       - docs/batch-jobs.md
       - docs/checkpoints.md
       - docs/starpu.md
+      - docs/mixing.md
       - docs/scalapack.md
       - docs/tracing.md
       - docs/report.md

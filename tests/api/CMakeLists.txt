@@ -5,7 +5,7 @@ orrery_test(api_tests LABEL concurrency
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals)
 
 orrery_test(split_tests LABEL concurrency
-  SOURCES refusal_test.cpp split_flaws_test.cpp split_lifetime_test.cpp split_test.cpp
+  SOURCES refusal_test.cpp together_test.cpp split_flaws_test.cpp split_lifetime_test.cpp split_test.cpp
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals)
 

@@ -13,34 +13,36 @@ using Gpu = ResourceSet::Gpu;
 
 const Items four_cores{0, 1, 2, 3};
 
+GpuView gpus(const Items& visible, std::optional<int> wanted = {}) { return {visible, wanted}; }
+
 TEST(ResourceSet, RanksAgreeOnGpusThatTheyNumberDifferently) {
-  const std::vector<HostView> host{{four_cores, {{70, 71}}}, {four_cores, {{71, 70}}}};
-  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
-  EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{0, 1}));
+  const std::vector<HostView> host{{four_cores, {gpus({70, 71})}}, {four_cores, {gpus({71, 70})}}};
+  EXPECT_THAT(allot(host, 0).gpus[0], ElementsAre(Gpu{0, 1}));
+  EXPECT_THAT(allot(host, 1).gpus[0], ElementsAre(Gpu{0, 1}));
   EXPECT_EQ(allot(host, 1).cores, (Items{2, 3}));
 }
 
 TEST(ResourceSet, RanksShareAGpuIfThereAreTooFewOrTheyAskForMore) {
-  EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {{70}}}), 2).cuda, ElementsAre(Gpu{0, 3}));
-  const std::vector<HostView> host{{four_cores, {{70, 71}, 2}}, {four_cores, {{70, 71}}}};
-  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
+  EXPECT_THAT(allot(std::vector<HostView>(3, {four_cores, {gpus({70})}}), 2).gpus[0], ElementsAre(Gpu{0, 3}));
+  const std::vector<HostView> host{{four_cores, {gpus({70, 71}, 2)}}, {four_cores, {gpus({70, 71})}}};
+  EXPECT_THAT(allot(host, 0).gpus[0], ElementsAre(Gpu{0, 1}, Gpu{1, 2}));
 }
 
 TEST(ResourceSet, RanksThatDoNotShareLeaveEachGpuToOne) {
-  const std::vector<HostView> host(4, {.cores = four_cores, .cuda = {{70, 71}}, .shares_gpus = false});
-  EXPECT_THAT(allot(host, 0).cuda, ElementsAre(Gpu{0, 1}));
-  EXPECT_THAT(allot(host, 1).cuda, ElementsAre(Gpu{1, 1}));
-  EXPECT_THAT(allot(host, 2).cuda, ElementsAre());
-  EXPECT_THAT(allot(host, 3).cuda, ElementsAre());
+  const std::vector<HostView> host(4, {.cores = four_cores, .gpus = {gpus({70, 71})}, .shares_gpus = false});
+  EXPECT_THAT(allot(host, 0).gpus[0], ElementsAre(Gpu{0, 1}));
+  EXPECT_THAT(allot(host, 1).gpus[0], ElementsAre(Gpu{1, 1}));
+  EXPECT_THAT(allot(host, 2).gpus[0], ElementsAre());
+  EXPECT_THAT(allot(host, 3).gpus[0], ElementsAre());
 }
 
 TEST(ResourceSet, RanksShareOutOpenClGpusAndCountEachOtherAcrossApis) {
-  const std::vector<HostView> alike(2, {.cores = four_cores, .opencl = {{80, 81}}});
-  EXPECT_THAT(allot(alike, 1).opencl, ElementsAre(Gpu{1, 1}));
-  const std::vector<HostView> mixed{{.cores = four_cores, .cuda = {{70}}},
-                                    {.cores = four_cores, .opencl = {{70}}}};
-  EXPECT_THAT(allot(mixed, 0).cuda, ElementsAre(Gpu{0, 2}));
-  EXPECT_THAT(allot(mixed, 1).opencl, ElementsAre(Gpu{0, 2}));
+  const std::vector<HostView> alike(2, {.cores = four_cores, .gpus = {gpus({}), gpus({80, 81})}});
+  EXPECT_THAT(allot(alike, 1).gpus[1], ElementsAre(Gpu{1, 1}));
+  const std::vector<HostView> mixed{{.cores = four_cores, .gpus = {gpus({70}), gpus({})}},
+                                    {.cores = four_cores, .gpus = {gpus({}), gpus({70})}}};
+  EXPECT_THAT(allot(mixed, 0).gpus[0], ElementsAre(Gpu{0, 2}));
+  EXPECT_THAT(allot(mixed, 1).gpus[1], ElementsAre(Gpu{0, 2}));
 }
 
 TEST(ResourceSet, ThreadsGetACoreEachOnlyWhenTheyFillTheShare) {

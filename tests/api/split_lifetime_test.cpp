@@ -134,17 +134,17 @@ TEST(SplitLifetime, AWaitRejoinsWhatTasksHaveSubmitted) {
 
 TEST(SplitLifetime, AWaitVisitsOnlyDataThatIsUnsettled) {
   auto owned = std::make_unique<api::Session>(api::Platform{}, Settings{.cpus = 1, .cuda = 0, .opencl = 0});
-  core::TaskExpander& expander = owned->engine()->expander();
+  api::TaskFlow& flow = *owned->flow();
   Runtime runtime{std::move(owned)};
   const auto sum = runtime.create<Numbers>({2}, {.host_home = true});
   runtime.submit(add_one(sum));
-  EXPECT_TRUE(expander.has_unsettled());
+  EXPECT_TRUE(flow.has_unsettled());
   runtime.wait();
-  EXPECT_FALSE(expander.has_unsettled());
+  EXPECT_FALSE(flow.has_unsettled());
   runtime.submit(fill(sum.split(2)[0], 3));
-  EXPECT_TRUE(expander.has_unsettled());
+  EXPECT_TRUE(flow.has_unsettled());
   EXPECT_THAT(contents(runtime, sum), ElementsAre(3, 1));
-  EXPECT_FALSE(expander.has_unsettled());
+  EXPECT_FALSE(flow.has_unsettled());
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "memory/device_memory.hpp"
+#include "memory/replica_directory.hpp"
 #include "progress/thread_driver.hpp"
 #include "simulated/simulated_device.hpp"
 
@@ -16,13 +16,17 @@ struct EvictionTest : ::testing::Test {
     for (Datum* datum : {&a, &b, &c}) {
       datum->bytes = 100;
       datum->copies.replicas.resize(1);
-      memory.allocate(*datum);
+      memory.add(*datum, space.pool().allocate(datum->bytes));
       memory.touch(*datum);
     }
   }
+  ~EvictionTest() override {
+    for (Datum* datum : {&a, &b, &c}) memory.free(*datum);
+  }
 
   devices::SimulatedDevice device{{}, std::make_shared<ThreadDriver>()};
-  DeviceMemory memory{device, 0};
+  MemorySpace space{device, [] {}};
+  DeviceReplicas memory{space, DeviceId{0}};
   Datum a;
   Datum b;
   Datum c;

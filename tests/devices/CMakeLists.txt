@@ -5,7 +5,7 @@ add_subdirectory(blas)
 
 # The tests that run CUDA kernels skip themselves on a host with no GPU.
 if(orrery_compiles_cuda)
-  orrery_cuda_kernels(cuda_test_kernels cuda_kernels.cu)
+  orrery_cuda_kernels(cuda_test_kernels CUDA::cudart cuda_kernels.cu)
   # CMake before 3.25.2 does not know C++20 for CUDA, so it must not see the libraries' requirement.
   target_compile_options(cuda_test_kernels PRIVATE -std=c++20)
   target_include_directories(cuda_test_kernels PRIVATE $<TARGET_PROPERTY:orrery_test_support,INCLUDE_DIRECTORIES>)
@@ -21,10 +21,16 @@ orrery_test(route_tests SOURCES route_test.cpp opencl/fixture.cpp
 target_compile_definitions(route_tests PRIVATE
   TEST_HAS_OPENCL=$<BOOL:${OpenCL_FOUND}> TEST_POCL_CACHE="${PROJECT_BINARY_DIR}/tests/pocl")
 
-# It stands in for the CUDA runtime, and so needs no GPU.
+# It stands in for the CUDA runtime and the driver under their own names, and so needs no GPU.
 if(CUDAToolkit_FOUND)
-  orrery_test(several_gpus_tests SOURCES several_gpus_test.cpp LINK Orrery::orrery CUDA::cudart)
+  orrery_test(several_gpus_tests SOURCES several_gpus_test.cpp LINK Orrery::orrery absent_driver)
   set_target_properties(several_gpus_tests PROPERTIES ENABLE_EXPORTS ON)
+  target_include_directories(several_gpus_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_options(several_gpus_tests PRIVATE LINKER:--no-as-needed LINKER:-soname,libcudart.so.${CUDAToolkit_VERSION_MAJOR})
+  file(CONFIGURE OUTPUT absent_driver.c CONTENT "int absent_driver;")
+  add_library(absent_driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/absent_driver.c)
+  set_target_properties(absent_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/absent_driver)
 endif()
 
 find_package(OpenMP QUIET COMPONENTS CXX)

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include <orrery/checkpoint.hpp>
 #include <orrery/linalg.hpp>
+#include <orrery/resumable.hpp>
 #include <orrery/scalapack.hpp>
 
 #include "docs/fixture.hpp"
@@ -49,6 +49,9 @@ TEST_F(ListingsOnRanks, Checkpoints) {
     }
     checkpoints.finish();
     EXPECT_EQ(checkpoints.restore(data).value_or(Checkpoints::Restored{}).state, "302");
+#include "checkpoints/3.inc"
+    EXPECT_EQ(end.done, 400);
+    EXPECT_EQ(contents(rt, blocks[1])[0], 400);
   }
 }
 

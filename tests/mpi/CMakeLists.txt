@@ -2,12 +2,14 @@ orrery_test(cluster_tests LABEL concurrency
   SOURCES bounds_test.cpp disagreement_test.cpp distribution_test.cpp broadcast_tree_test.cpp placement_test.cpp stall_test.cpp
   LINK orrery_test_support orrery_cluster_internals orrery_core_internals orrery_devices_internals)
 
+orrery_test(protocol_tests SOURCES protocol_test.cpp LINK orrery_cluster_internals orrery_core_internals)
+
 if(NOT MPI_FOUND)
   return()
 endif()
 
 orrery_test_program(mpi_tests SOURCES real_mpi_test.cpp
-  LINK orrery_mpi_test_main orrery_test_support orrery_mpi_internals)
+  LINK orrery_mpi_test_main orrery_test_support orrery_mpi_internals orrery_core_internals)
 foreach(ranks 1 2 3 4)
   orrery_mpi_test(Mpi.On${ranks}Ranks RANKS ${ranks} COMMAND mpi_tests)
 endforeach()
@@ -15,13 +17,13 @@ foreach(level single funneled serialized)
   orrery_mpi_test(Mpi.AtThreadLevel.${level} RANKS 3 COMMAND mpi_tests ENVIRONMENT TEST_MPI_THREADS=${level})
 endforeach()
 
-orrery_test_program(limits_tests SOURCES limits_test.cpp LINK orrery_mpi_test_main orrery_runtime)
+orrery_test_program(limits_tests SOURCES limits_test.cpp LINK orrery_mpi_test_main Orrery::orrery)
 foreach(name APayload AHundredThousandHandles ARankReads APendingSmallTask AMillionHaloSteps AnIdleRuntime)
   orrery_mpi_test(Limits.${name} RANKS 2 COMMAND limits_tests --gtest_filter=Limits.${name}*)
   set_tests_properties(Limits.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 endforeach()
 
-orrery_test_program(device_buffer_tests SOURCES device_buffers_test.cpp LINK orrery_mpi_test_main orrery_linalg)
+orrery_test_program(device_buffer_tests SOURCES device_buffers_test.cpp LINK orrery_mpi_test_main Orrery::linalg)
 orrery_mpi_test(Mpi.DeviceBuffers RANKS 2 COMMAND device_buffer_tests )
 set_tests_properties(Mpi.DeviceBuffers PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
 

@@ -11,19 +11,19 @@ namespace {
 
 /// Notes the stops that each send serves, itself or by its route.
 struct Routes final : Transport {
-  void start_message(int peer, Bytes message) override {
+  void start_message(Rank peer, Bytes message) override {
     Reader reader{message};
     reader.get<MessageKind>();
     reached.push_back({peer, reader.get<std::int32_t>()});
     for (const Stop& stop : reader.get_list<std::vector<Stop>>()) reached.push_back(stop);
   }
-  void send(int, int, std::span<const std::byte>, OnDone done) override {
+  void send(Rank, int, std::span<const std::byte>, OnDone done) override {
     sending.push_back(std::move(done));
   }
 
   Position position() const override { return {}; }
   bool reaches(DeviceKind) const override { return false; }
-  void receive(int, int, std::span<std::byte>, OnDone) override {}
+  void receive(Rank, int, std::span<std::byte>, OnDone) override {}
   bool poll(const OnMessage&) override { return false; }
   bool is_quiet() const override { return sending.empty(); }
   double time_exchange(std::span<const std::byte>, std::span<std::byte>, bool) override { return 0; }
@@ -40,7 +40,7 @@ TEST(BroadcastTree, ReachesEachStopOnceAlsoWhereOneRankHasSeveral) {
   std::vector<Stop> stops;
   int done = 0;
   for (int channel = 0; channel < 9; ++channel) {
-    stops.push_back({1 + channel / 4, channel});
+    stops.push_back({Rank{1 + channel / 4}, channel});
     broadcast_tree.send(&payload, payload, {&stops.back(), 1}, [&] { ++done; });
   }
   for (; !routes.is_quiet(); routes.sending.pop_front()) routes.sending.front()();

@@ -6,9 +6,9 @@ add_test(NAME Package.InstallsAndMoves
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${installed_prefix})
 set_tests_properties(Package.InstallsAndMoves PROPERTIES TIMEOUT 180 LABELS package FIXTURES_SETUP installed)
 
-add_test(NAME Package.LibrariesExportThePublicApiAlone
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh ${installed_prefix} ${PROJECT_BINARY_DIR}/lib)
-set_tests_properties(Package.LibrariesExportThePublicApiAlone
+add_test(NAME Package.LibrariesAreSeparateAndSmall
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh ${installed_prefix})
+set_tests_properties(Package.LibrariesAreSeparateAndSmall
   PROPERTIES TIMEOUT 180 LABELS package FIXTURES_REQUIRED installed)
 
 add_test(NAME Package.NoFoldersIncludeEachOther COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/folders.sh ${PROJECT_SOURCE_DIR})

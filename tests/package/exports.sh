@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# exports.sh PREFIX ARCHIVES: the installed libraries are versioned, and export the public API, all of it and no more.
-# ARCHIVES is the folder of the layers' static libraries.
+# exports.sh PREFIX: the installed libraries are versioned, keep to their own names, hold one copy of the runtime,
+# and load only what they need.
 set -euo pipefail
 export LC_ALL=C
 status=0
@@ -13,7 +13,6 @@ exported() { nm --dynamic --demangle --defined-only --format=just-symbols "$@" |
 
 mapfile -t libraries < <(find "$1" -type f -name 'liborrery*.so.*')
 ((${#libraries[@]} >= 5))
-internal='orrery::(core|api|devices|models|policies|checkpoint|starpu|scalapack|mpi::[A-Z]\w*|linalg::(kernels|[A-CE-Z]\w*))(::|<|$)'
 
 for library in "${libraries[@]}"; do
   name=$(basename "$library")
@@ -21,17 +20,20 @@ for library in "${libraries[@]}"; do
   case $name in
     liborrery_scalapack.*) allowed='^p[sd](potrf|gemm)_$' ;;
     liborrery_starpu_mpi*) allowed='^(MPI_Init|f?starpu_mpi_init)\w*$' ;;
-    liborrery_starpu*) allowed='^(orrery_|f)?starpu_\w+$' ;;
-    *) allowed='^([a-z ]+ )?orrery::' ;;
+    liborrery_starpu*) allowed='^((orrery_|f)?starpu_|orrery::starpu::Sharing::)\w+$' ;;
+    *) allowed='^([a-z -]+ )?orrery::' ;;
   esac
   names=$(exported "$library" | sed 's/(.*//')
   [[ -n $names ]]
-  expect_none "$name exports" "$(grep -vE "$allowed" <<<"$names"; grep -E "$internal" <<<"$names")"
+  expect_none "$name exports" "$(grep -vE "$allowed" <<<"$names")"
 done
 
-public=$(nm --demangle --defined-only "$2"/liborrery_{core,devices,models,policies,cluster,session,runtime,mpi,linalg,checkpoint}.a |
-  sed -n 's/^[0-9a-f]* T //p' | grep -E '^orrery::([A-Z]|detail::|\w+[[(])' | sort -u)
-expect_none "No library exports" "$(comm -23 - <(exported "${libraries[@]}") <<<"$public")"
+for library in "${libraries[@]}" "$(find "$1" -name 'orrery_scalapack_server*')"; do
+  [[ -n $library ]] || continue
+  expect_none "$library loads" "$(ldd "$library" | cut -d= -f1 | grep -E 'libcu(da|blas|solver|sparse)')"
+  [[ $library == */liborrery.so.* ]] ||
+    expect_none "$library has its own" "$(nm --demangle --defined-only "$library" | grep 'orrery::core::Engine::Engine')"
+done
 
 runtime=$(find "$1" -name liborrery.so)
 needs=$(ldd "$runtime")

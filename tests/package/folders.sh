@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# folders.sh CHECKOUT: the includes between source folders form no cycle. api/starpu counts as one folder.
+# folders.sh CHECKOUT: the includes between source folders form no cycle. The StarPU front end reaches the
+# graph through the session alone.
 set -euo pipefail
 cd "$1"
 
@@ -15,10 +16,12 @@ edges() {
         echo "${file%/*} ${header%/*}"
         break
       done
-    done | sed -E 's|api/starpu/\w+|api/starpu|g' | sort --unique
+    done | sort --unique
 }
 
 found=$(edges)
 grep --quiet --line-regexp 'core/engine core/graph' <<<"$found"
 # tsort names the folders of each cycle, and then fails.
 tsort <<<"$found" >/dev/null
+
+if grep --recursive --extended-regexp '\b(Node|NodeRef|Submission|Engine)\b|[.>](engine|node)\(\)' api/starpu; then exit 1; fi

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "memory/coherence.hpp"
+#include "memory/memories.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -35,8 +35,8 @@ class BucketsTest : public ::testing::Test {
   }
 
   std::array<core::Hardware, 2> workers{{{}, {.worker = {.kind = DeviceKind::cuda}}}};
-  core::Coherence coherence{{}, std::nullopt, {}};
-  core::CostModel cost_model{workers, 1, coherence, nullptr};
+  core::Memories memories{{}, std::nullopt, {}};
+  core::CostModel cost_model{workers, 1, memories.directory, nullptr};
   policies::Buckets policy{{.preferences = {{DeviceKind::cpu, {0, 1}}, {DeviceKind::cuda, {1, 0}}},
                             .buckets = {{1, {DeviceKind::cuda, {{DeviceKind::cpu, 3}}}}}},
                            {cost_model, nullptr}};

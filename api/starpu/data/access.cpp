@@ -5,7 +5,7 @@
 #include <array>
 
 #include "data/reduction.hpp"
-#include "engine/handles.hpp"
+#include "flow/collective_calls.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -34,6 +34,7 @@ bool prepare_slowly(Handle& handle, int mode, Rights wanted, Site site) {
 
   const bool had_contents = initialises || handle.is_initialised;
   if (wanted == Rights::write) handle.is_initialised = true;
+  if (wanted == Rights::write) handle.has_outdated_copy = false;
   if (initialises) handle.has_stand_in = only_reads;
   if (follows_plans && handle.is_initialised) handle.ready = only_reads ? Rights::read : wanted;
   return had_contents;
@@ -46,7 +47,7 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
   for (Plan& plan : handle.plans) {
     if (&plan != kept) close_plan(plan, wanted == Rights::write ? Rights::none : Rights::read, site);
   }
-  if (wanted == Rights::write) handle.has_stand_in = false;
+  if (wanted == Rights::write) handle.has_stand_in = handle.has_outdated_copy = false;
   if (!handle.external_replica) return;
   Newer& newer = handle.external_replica->newer;
   if (needs_contents && newer == Newer::external_replica) {
@@ -56,14 +57,14 @@ void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, 
   if (wanted == Rights::write) newer = Newer::runtime;
 }
 
-NodeRef invalidate(Handle& handle, bool frees) {
+Ticket invalidate(Handle& handle, bool frees) {
   make_usable(handle, Rights::write, false, {});
   handle.ready = Rights::none;
-  handle.is_initialised = false;
+  handle.is_initialised = handle.is_guest;  // The C++ API may write it without a word.
   if (handle.external_replica) handle.external_replica->newer = Newer::neither;
   const std::array access{strictly(handle, frees ? Mode::discard : Mode::fence)};
-  return submit_internal_task(engine_of(handle), {"invalidation", access},
-                              [](core::Node& node) { node.operands[0].datum->written = false; });
+  return api::run_on_host(flow(), {"invalidation", access},
+                          [](auto operands) { operands[0].datum->written = false; });
 }
 
 void update_external_replica(Handle& handle, Site site) {
@@ -89,13 +90,17 @@ void yield_to_external_replica(Handle& handle, Site site) {
 Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential, Site site) {
   Handle& data = checked(handle);
   const bool is_in_place =
-      (mode & STARPU_MPI_REDUX) != 0 || ((mode & STARPU_REDUX) != 0 && !reduces_on_host(data));
+      (mode & STARPU_MPI_REDUX) != 0 ||
+      ((mode & STARPU_REDUX) != 0 && (!reduces_on_host(data) || (data.is_guest && data.datum()->has_owner)));
   const int bits = is_in_place ? STARPU_RW | STARPU_COMMUTE : mode;
   Access access{.datum = data.datum(), .mode = static_cast<Mode>(bits & STARPU_RW)};
   if (!sequential || !data.is_sequential.load(std::memory_order_relaxed))
     access.order = detail::Ordering::none;
 
   if ((bits & STARPU_SCRATCH) != 0) return {.datum = access.datum, .mode = Mode::scratch};
+  if (data.is_guest)
+    api::check_alone(flow(), {access.datum, (bits & STARPU_REDUX) != 0 ? Mode::read_write : access.mode},
+                     site);
   if ((bits & STARPU_REDUX) != 0)
     access = {.datum = access.datum, .mode = Mode::reduce, .reducer = &reducer_for(data)};
   if (access.mode == Mode::none) return access;
@@ -115,9 +120,11 @@ void* interface_for(detail::Binding operand, unsigned node) {
   return node == STARPU_MAIN_RAM ? handle.interface_on(node) : handle.bind_on_device(node, operand.packed);
 }
 
-starpu_data_handle_t handle_of(detail::Binding operand) { return static_cast<Handle*>(operand.layout); }
+starpu_data_handle_t handle_of(detail::Binding operand) {
+  return static_cast<Handle*>(operand.layout->as(detail::FrontEnd::starpu));
+}
 
-starpu_data_handle_t handle_of(const core::Datum& datum) { return static_cast<Handle*>(datum.layout.get()); }
+starpu_data_handle_t handle_of(const core::Datum& datum) { return handle_of({datum.layout.get(), nullptr}); }
 
 std::vector<starpu_data_handle_t> overlapping(starpu_data_handle_t handle) {
   std::vector<Handle*> found;
@@ -142,15 +149,32 @@ bool is_initialised(starpu_data_handle_t handle) { return checked(handle).is_ini
 
 bool is_built_in(starpu_data_handle_t handle) { return checked(handle).is_built_in(); }
 
-std::optional<NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle) {
-  if (!handle->may_be_dropped) return std::nullopt;
+bool give_up_contents(starpu_data_handle_t handle) {
+  // The next write then takes the slow way, which clears the flag.
   handle->ready = Rights::none;
-  handle->is_initialised = false;
-  return core::add_discard(submission, *handle->datum(), {});
+  const bool may_be_dropped = handle->may_be_dropped;
+  handle->has_outdated_copy = !may_be_dropped;
+  if (may_be_dropped) handle->is_initialised = false;
+  return may_be_dropped;
+}
+
+bool has_outdated_copy(starpu_data_handle_t handle) { return handle->has_outdated_copy; }
+
+bool is_guest(starpu_data_handle_t handle) { return handle != nullptr && handle->is_guest; }
+
+void prepare_shared_use(starpu_data_handle_t handle, Mode mode, Site site) {
+  if (mode == Mode::discard) {
+    const std::scoped_lock lock{registry().mutex};
+    invalidate(*handle, false);
+    return;
+  }
+  const Mode bits = mode == Mode::reduce ? Mode::read_write : mode;
+  prepare_access(handle, static_cast<starpu_data_access_mode>(static_cast<int>(bits) & STARPU_RW), true,
+                 site);
 }
 
 void review_dropping(Handle& handle) {
-  handle.may_be_dropped = handle.home_node < 0 && handle.home() != Handle::Home::lent &&
+  handle.may_be_dropped = !handle.is_guest && handle.home_node < 0 && handle.home() != Handle::Home::lent &&
                           handle.part_of == nullptr && handle.plans.empty() && !handle.external_replica;
 }
 

@@ -11,7 +11,7 @@ namespace orrery::starpu {
 void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, const Plan* kept = nullptr);
 
 /// Returns the node after which the handle has no contents.
-NodeRef invalidate(Handle& handle, bool frees);
+Ticket invalidate(Handle& handle, bool frees);
 
 /// Brings the external replica, if there is one, up to date.
 void update_external_replica(Handle& handle, Site site);
@@ -24,12 +24,14 @@ void open_plan(Plan& plan, Rights wanted, Site site);
 void close_plan(Plan& plan, Rights kept, Site site);
 
 /// Submits the end of the handle and of its children, and returns the last node.
-NodeRef retire(Handle& handle, bool keeps_contents);
+Ticket retire(Handle& handle, bool keeps_contents);
 /// Retires the children, and forgets the plan.
 void dissolve(Plan& plan);
 
-/// Gives the handle to the engine.
+/// Gives the handle to the session as new data.
 Handle& enrol(std::unique_ptr<Handle> handle);
+/// Makes a layout of the session's data a registered handle.
+Handle& enrol(Handle& handle);
 /// Call it when the handle's plans or buffers have changed.
 void review_dropping(Handle& handle);
 

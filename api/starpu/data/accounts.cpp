@@ -41,7 +41,7 @@ std::optional<std::size_t> limit_of(unsigned node) {
 void set_counted(unsigned node, std::size_t bytes) {
   accounts.counted.at(node) = bytes;
   if (Instance* const orrery = running(); orrery != nullptr && node == STARPU_MAIN_RAM)
-    orrery->engine().coherence().set_outside_bytes(bytes);
+    orrery->session->residency().set_outside_bytes(bytes);
 }
 
 /// Counts `taken` bytes if there is room for `needed`.
@@ -58,7 +58,7 @@ bool wait_for_memory(unsigned node, std::size_t needed, std::size_t taken) {
   if (limit && needed > *limit) return false;
   bool has_room = false;
   const auto done = [&] { return has_room = has_room || take_if_room(node, limit, needed, taken); };
-  if (!done()) instance().engine().waits().until(done, {"a wait for memory"});
+  if (!done()) session().waits().until(done, {"a wait for memory"});
   return true;
 }
 
@@ -91,7 +91,7 @@ size_t starpu_memory_get_used(unsigned node) {
   return guarded([&] {
     check_node(node);
     const std::size_t engines =
-        disk_of(node) != nullptr ? 0 : instance().engine().coherence().bytes_in_use(device_of(node));
+        disk_of(node) != nullptr ? 0 : session().memories().bytes_in_use(device_of(node));
     const std::scoped_lock lock{accounts.mutex};
     return accounts.counted.at(node) + engines;
   });
@@ -125,7 +125,7 @@ void starpu_memory_deallocate(unsigned node, size_t bytes) {
       const std::scoped_lock lock{accounts.mutex};
       set_counted(node, accounts.counted.at(node) - std::min(bytes, accounts.counted.at(node)));
     }
-    if (Instance* const orrery = running()) orrery->engine().progress_context().notify();
+    if (Instance* const orrery = running()) orrery->session->progress_context().notify();
   });
 }
 

@@ -9,11 +9,10 @@
 
 #include "data/access.hpp"
 #include "data/nodes.hpp"
-#include "engine/host_acquire.hpp"
 
 namespace orrery::starpu {
 
-using core::HostAcquire;
+using api::HostAcquire;
 
 /// One acquisition. A write is followed in the graph by a read, which ends at once unless the program has
 /// released only its right to write.
@@ -21,7 +20,7 @@ struct Grant {
   int node;
   bool writes;
   /// The accelerator whose replica it pins.
-  std::optional<std::size_t> device;
+  std::optional<core::DeviceId> device;
   // Under the handle's `grants_mutex`, once granted.
   std::shared_ptr<HostAcquire> hold;
   std::shared_ptr<HostAcquire> reading;
@@ -72,35 +71,22 @@ Request prepare(Handle& handle, int node, starpu_data_access_mode mode, bool seq
     request.grant->device = device_of(node);
     request.is_on_host = node == STARPU_MAIN_RAM;
   }
-  end_reductions({&request.access, 1}, {});
   return request;
 }
 
-/// `add_hold` is given the claim, and returns its node.
-template <class AddHold>
-void submit(const Request& request, AddHold add_hold) {
-  Handle& handle = request.handle;
+std::shared_ptr<HostAcquire> submit(const Request& request, HostAcquire::Callback on_granted = nullptr) {
   const std::shared_ptr<Grant>& grant = request.grant;
-  core::Submission submission{engine_of(handle)};
-  Access access = request.access;
-  NodeRef last;
-  if (grant->device) {
-    access.order = detail::Ordering::after_all;
-    last = add_visit(submission, access, grant->node, detail::Role::housekeeping, true);
+  api::Acquire acquire{request.access, {}, "starpu_data_acquire", std::move(on_granted)};
+  if (!request.is_on_host) acquire.turn = grant->writes ? Mode::fence : Mode::watch;
+  acquire.device = grant->device;
+  acquire.on_device = binder(grant->node);
+  if (grant->writes) {
+    acquire.on_read_granted = [&handle = request.handle, grant](std::shared_ptr<HostAcquire> hold) {
+      const std::scoped_lock lock{handle.grants_mutex};
+      if (grant->is_reading_on) grant->reading = std::move(hold);
+    };
   }
-  if (!request.is_on_host) access.mode = grant->writes ? Mode::fence : Mode::watch;
-  last = add_hold(submission, HostAcquire::Claim{access, {}, {&last, 1}, "starpu_data_acquire"});
-  if (!grant->writes) return;
-
-  // While this writer is to come, the replica is not written back.
-  if (grant->device)
-    last = add_visit(submission, strictly(handle, Mode::read_write), grant->node, detail::Role::housekeeping);
-  access.mode = Mode::watch;
-  HostAcquire::request(submission, {access, {}, {&last, 1}, "starpu_data_acquire"},
-                       [&handle, grant](std::shared_ptr<HostAcquire> hold) {
-                         const std::scoped_lock lock{handle.grants_mutex};
-                         if (grant->is_reading_on) grant->reading = std::move(hold);
-                       });
+  return api::acquire(flow(), std::move(acquire));
 }
 
 void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shared_ptr<HostAcquire> hold) {
@@ -110,9 +96,8 @@ void note_granted(Handle& handle, const std::shared_ptr<Grant>& grant, std::shar
 }
 
 int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if_free) {
-  core::Engine& engine = engine_of(handle);
   const bool may_block = !must_not_block();
-  if (may_block && !only_if_free) wait_for_room(engine);
+  if (may_block && !only_if_free) wait_for_room();
 
   std::unique_lock lock{registry().mutex};
   if (only_if_free) {
@@ -121,11 +106,7 @@ int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if
   }
   if (!may_block) return -EDEADLK;  // Even free data may have to be fetched.
   const Request request = prepare(handle, node, mode, true);
-  std::shared_ptr<HostAcquire> hold;
-  submit(request, [&](core::Submission& submission, const HostAcquire::Claim& claim) {
-    hold = HostAcquire::enter(submission, claim);
-    return hold->node();
-  });
+  std::shared_ptr<HostAcquire> hold = submit(request);
   lock.unlock();
 
   HostAcquire::await(hold, "starpu_data_acquire");
@@ -136,7 +117,7 @@ int acquire(Handle& handle, int node, starpu_data_access_mode mode, bool only_if
 /// Returns false if the program holds no such access.
 bool release(Handle& handle, std::optional<int> node, bool keeps_reading) {
   core::Datum& datum = *handle.datum();
-  core::Coherence& coherence = datum.engine->coherence();
+  core::Residency residency = session().residency();
   // They end after the lock is given up, and the handle may be gone at once.
   std::shared_ptr<HostAcquire> reading;
   std::shared_ptr<HostAcquire> hold;
@@ -149,12 +130,12 @@ bool release(Handle& handle, std::optional<int> node, bool keeps_reading) {
   const bool is_on_host = grant.node == STARPU_MAIN_RAM;
   if (keeps_reading) {
     if (!grant.writes || std::exchange(grant.is_reading_on, true)) return true;
-    if (is_on_host) coherence.keep_on_host(datum, true);
+    if (is_on_host) residency.keep_on_host(datum, true);
     hold = std::move(grant.hold);
     return true;
   }
-  if (std::exchange(grant.is_reading_on, false) && is_on_host) coherence.keep_on_host(datum, false);
-  if (grant.device) coherence.take_back(datum, *grant.device);
+  if (std::exchange(grant.is_reading_on, false) && is_on_host) residency.keep_on_host(datum, false);
+  if (grant.device) session().memories().devices[*grant.device].unpin(datum);
   hold = std::move(grant.hold);
   reading = std::move(grant.reading);
   handle.grants.erase(found);
@@ -217,15 +198,13 @@ int starpu_data_acquire_on_node_cb_sequential_consistency(starpu_data_handle_t h
                                                           void (*callback)(void*), void* argument,
                                                           int sequential) {
   return guarded([&] {
-    wait_for_room(engine_of(checked(handle)));
+    checked(handle);
+    wait_for_room();
     const Request request = prepare(*handle, node, mode, sequential != 0);
-    count_begun();
-    submit(request, [&](orrery::core::Submission& submission, const HostAcquire::Claim& claim) {
-      return HostAcquire::request(submission, claim,
-                                  [=, grant = request.grant](std::shared_ptr<HostAcquire> hold) {
-                                    note_granted(*handle, grant, std::move(hold));
-                                    call_back(callback, argument);
-                                  });
+    session().task_count().begin();
+    submit(request, [=, grant = request.grant](std::shared_ptr<HostAcquire> hold) {
+      note_granted(*handle, grant, std::move(hold));
+      call_back(callback, argument);
     });
     return 0;
   });

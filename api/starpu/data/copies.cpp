@@ -49,7 +49,7 @@ void copy_run(Spot from, Spot to, std::size_t bytes) {
     return copy_through_host(from, to, bytes);
   if (source == nullptr && target == nullptr) return copy_between_nodes(from, to, bytes);
   // In a prediction the data means nothing, and the disk may hold the program's own files.
-  if (target != nullptr && instance().engine().is_predicted()) return;
+  if (target != nullptr && session().machine().is_predicted) return;
 
   const int outcome =
       source != nullptr

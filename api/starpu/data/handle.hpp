@@ -8,17 +8,12 @@
 #include <source_location>
 #include <vector>
 
-#include <orrery/task.hpp>
-
-namespace orrery::core {
-class Submission;
-struct NodeRef;
-}  // namespace orrery::core
+#include "flow/task_flow.hpp"
 
 namespace orrery::starpu {
 
-/// Call it just before submitting any node that uses the handle, from any thread and outside any
-/// `core::Submission`. It submits what must come first: changes of partition, the initialisation, the load
+/// Call it just before submitting anything that uses the handle, from any thread.
+/// It submits what must come first: changes of partition, the initialisation, the load
 /// from a home on disk. `sequential` is the caller's own flag; the handle's is applied here.
 detail::Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential,
                               std::source_location site);
@@ -50,9 +45,25 @@ struct ReductionMethods {
 };
 const ReductionMethods& reduction_methods_of(starpu_data_handle_t handle);
 
-/// Discards the contents and frees their memory. Does nothing unless that memory is the runtime's, and the
-/// handle neither is nor has a part.
-std::optional<core::NodeRef> drop_contents(core::Submission& submission, starpu_data_handle_t handle);
+/// The contents are an outdated copy of another rank's. Returns whether the caller may discard them, which it
+/// may if their memory is the runtime's, and the handle neither is nor has a part.
+bool give_up_contents(starpu_data_handle_t handle);
+/// Whether such a copy has had to stay, and nothing has written the handle since.
+bool has_outdated_copy(starpu_data_handle_t handle);
+
+/// Whether the C++ API has made the data, and the program has shared it with this one.
+bool is_guest(starpu_data_handle_t handle);
+/// Does for a use through the C++ API what `prepare_access` does for a task, if it is a use on this rank.
+void prepare_shared_use(starpu_data_handle_t handle, detail::Mode mode, std::source_location site);
+/// What StarPU-MPI keeps with a handle is also this.
+class SharedRegistration : public api::ForeignData {
+ public:
+  /// The C++ API uses the handle, and so must know its owner from now on. Throws UsageError.
+  virtual void share() = 0;
+
+ protected:
+  ~SharedRegistration() = default;
+};
 
 /// Call it at the end of `starpu_init`.
 void start_data();

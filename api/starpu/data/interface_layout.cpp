@@ -65,7 +65,8 @@ void copy_between(const starpu_data_interface_ops& ops, void* from, unsigned fro
 }
 
 InterfaceLayout::InterfaceLayout(starpu_data_interface_ops& ops, bool is_in_callers_memory)
-    : ops_{&ops},
+    : Layout{detail::FrontEnd::starpu},
+      ops_{&ops},
       // Kernels may replace the buffers of a kind with `dontcache`, so these cannot be the engine's.
       is_built_in_{is_of_the_library(ops) && ops.dontcache == 0},
       home_{is_built_in_ ? Home::none : Home::allocated},

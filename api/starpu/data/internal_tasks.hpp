@@ -1,67 +1,48 @@
-// The nodes that the data calls submit themselves.
+// What the data calls submit themselves.
 
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string_view>
 
 #include "data/state.hpp"
-#include "derived/housekeeping.hpp"
-#include "engine/submission.hpp"
+#include "flow/local_calls.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::starpu {
 
+using api::Ticket;
 using core::Access;
 using core::Mode;
-using core::NodeRef;
-
-inline core::Engine& engine_of(const Handle& handle) { return *handle.datum()->engine; }
 
 /// An access that follows all earlier ones, whether or not they keep the implicit order.
 inline Access strictly(const Handle& handle, Mode mode) {
   return {.datum = handle.datum(), .mode = mode, .order = detail::Ordering::after_all};
 }
 
-/// Ends the reductions into these data. Call it before any node but a task.
-void end_reductions(std::span<const Access> accesses, Site site);
-
-struct InternalWork {
-  const char* name;
-  std::span<const Access> accesses;
-  Site site;
-  std::span<const NodeRef> after;
-};
-/// Brief work, on whichever thread finds the operands on the host.
-NodeRef submit_internal_task(core::Engine& engine, const InternalWork& outline,
-                             std::function<void(core::Node&)> work = nullptr);
-
-/// Longer work on one handle, for a CPU worker if there is one.
+/// Longer work than `api::run_on_host` is for, on one handle, for a CPU worker if there is one.
 template <class Work>
-NodeRef submit_on_host(const char* name, const Access& access, Site site, Work work) {
-  end_reductions({&access, 1}, site);
-  const detail::Task task = core::housekeeping(name, work, {&access, 1}, site);
-  core::Engine& engine = *access.datum->engine;
-  const core::Places places = engine.check(task);
-  return core::Submission{engine}.add(task, places);
+void submit_on_host(const char* name, const Access& access, Site site, Work work) {
+  detail::Task task = api::housekeeping(name, work, {&access, 1}, site);
+  task.is_local = true;
+  flow().submit(task, false);
 }
 
-/// A task that only brings its operand to an accelerator. If it `pins`, the replica stays until `take_back`.
-NodeRef add_visit(core::Submission& submission, const Access& access, unsigned node, detail::Role role,
-                  bool pins = false);
+/// Points the interface of an accelerator's memory node at an operand that has arrived there.
+inline auto binder(unsigned node) {
+  return [node](detail::Binding operand) { interface_for(operand, node); };
+}
 
-/// Calls a function of the program's, which must not block, and ends the count that `count_begun` began for
-/// it.
+/// Calls a function of the program's, which must not block, and ends the count that `TaskCount::begin` began
+/// for it.
 void call_back(void (*callback)(void*), void* argument);
 
-/// Waits for room in the window, unless the caller must not block.
-void wait_for_room(core::Engine& engine);
-/// Blocks until the node has finished. Throws UsageError in a kernel or a callback.
-void wait_after(core::Engine& engine, NodeRef node, std::string_view call);
+/// Blocks until what the ticket names has finished. Ends the job in a kernel or a callback.
+void wait_after(Ticket ticket, std::string_view call);
 /// Likewise, for all that has been submitted on the handle.
 void wait_for_users(Handle& handle, std::string_view call);
 /// Whether an access would be granted at once.
-bool is_free(Handle& handle, bool for_writing);
+inline bool is_free(Handle& handle, bool for_writing) {
+  return api::is_free(flow(), *handle.datum(), for_writing);
+}
 
 }  // namespace orrery::starpu

@@ -8,7 +8,6 @@
 #include "data/accounts.hpp"
 #include "data/acquire.hpp"
 #include "data/nodes.hpp"
-#include "engine/handles.hpp"
 #include "runtime/instance.hpp"
 
 using namespace orrery::starpu;
@@ -36,24 +35,41 @@ std::unique_ptr<orrery::detail::Layout> _starpu_data_state::clone_shape() const 
   return copy;
 }
 
+void _starpu_data_state::before_use(Mode mode, std::optional<orrery::mpi::Rank> user, Site site) {
+  if (user && datum()->has_owner) {
+    dynamic_cast<SharedRegistration&>(*datum()->extension).before_use(mode, user, site);
+  } else if (!user || user == orrery::mpi::every_rank || user == session().rank()) {
+    prepare_shared_use(this, mode, site);
+  }
+}
+
+void _starpu_data_state::after_write(bool is_collective, Site site) {
+  if (is_collective && datum()->has_owner)
+    dynamic_cast<SharedRegistration&>(*datum()->extension).after_write(true, site);
+  orrery::starpu::after_write(this, site);
+}
+
 namespace orrery::starpu {
 namespace {
 
 std::atomic<int> next_interface_id{STARPU_MAX_INTERFACE_ID};
 std::atomic<bool> default_is_sequential{true};
 
-NodeRef submit_end(starpu_data_handle_t handle, bool keeps_contents) {
-  wait_for_room(engine_of(checked(handle)));
+Ticket submit_end(starpu_data_handle_t handle, bool keeps_contents) {
+  checked(handle);
+  wait_for_room();
   const std::scoped_lock lock{registry().mutex};
   if (handle->part_of != nullptr && handle->part_of->is_partition)
     fail("a child cannot be unregistered: call starpu_data_unpartition on its parent");
   // The tasks of a reduction name the handle, and only its merge puts them before the handle's end.
-  end_reductions(std::array{strictly(*handle, Mode::watch)}, {});
+  if (const std::array access{strictly(*handle, Mode::watch)}; api::TaskExpander::concerns(access[0]))
+    api::run_on_host(flow(), {"merge", access});
   return retire(*handle, keeps_contents);
 }
 
-NodeRef submit_invalidation(starpu_data_handle_t handle, bool frees) {
-  wait_for_room(engine_of(checked(handle)));
+Ticket submit_invalidation(starpu_data_handle_t handle, bool frees) {
+  checked(handle);
+  wait_for_room();
   const std::scoped_lock lock{registry().mutex};
   return invalidate(*handle, frees);
 }
@@ -68,10 +84,12 @@ Handle& checked(starpu_data_handle_t handle) {
 }
 
 Handle& enrol(std::unique_ptr<Handle> handle) {
-  Handle& enrolled = *handle;
+  return enrol(*handle_of(flow().data().create(std::move(handle), {}, {})));
+}
+
+Handle& enrol(Handle& enrolled) {
   enrolled.is_sequential = default_is_sequential.load();
   review_dropping(enrolled);
-  core::new_datum(instance().engine(), std::move(handle), false, {}, nullptr);
   registry().handles.insert(&enrolled);
   return enrolled;
 }
@@ -91,7 +109,7 @@ void stop_data() {
     retire(*root, false);
   }
   lock.unlock();
-  instance().engine().waits().for_all("starpu_shutdown", core::Waits::OnTrouble::end_job);
+  session().waits().for_all("starpu_shutdown", core::Waits::OnTrouble::end_job);
 }
 
 }  // namespace orrery::starpu
@@ -128,9 +146,10 @@ void starpu_data_ptr_register(starpu_data_handle_t handle, unsigned node) {
     check_node(node);
     const std::scoped_lock lock{registry().mutex};
     orrery::core::Datum& datum = datum_of(handle);
+    if (datum.guest_layout) fail("starpu_data_ptr_register: the handle is shared with the C++ API");
     if (node == STARPU_MAIN_RAM) {
       if (handle->is_allocated_on_host() || !is_free(*handle, true) ||
-          datum.engine->coherence().is_spilled(datum))
+          session().residency().is_spilled(datum))
         fail("starpu_data_ptr_register: the handle is in use, or has a buffer in main memory already");
       handle->lend_home();
       datum.borrowed = true;
@@ -145,17 +164,13 @@ void starpu_data_ptr_register(starpu_data_handle_t handle, unsigned node) {
 }
 
 void starpu_data_unregister(starpu_data_handle_t handle) {
-  guarded([&] {
-    orrery::core::Engine& engine = engine_of(checked(handle));
-    wait_after(engine, submit_end(handle, true), "starpu_data_unregister");
-  });
+  guarded([&] { wait_after(submit_end(handle, true), "starpu_data_unregister"); });
 }
 
 void starpu_data_unregister_no_coherency(starpu_data_handle_t handle) {
   guarded([&] {
-    orrery::core::Engine& engine = engine_of(checked(handle));
-    const NodeRef last = submit_end(handle, false);
-    if (!must_not_block()) wait_after(engine, last, "starpu_data_unregister_no_coherency");
+    const Ticket last = submit_end(handle, false);
+    if (!must_not_block()) wait_after(last, "starpu_data_unregister_no_coherency");
   });
 }
 
@@ -164,9 +179,7 @@ void starpu_data_unregister_submit(starpu_data_handle_t handle) {
 }
 
 void starpu_data_invalidate(starpu_data_handle_t handle) {
-  guarded([&] {
-    wait_after(engine_of(checked(handle)), submit_invalidation(handle, true), "starpu_data_invalidate");
-  });
+  guarded([&] { wait_after(submit_invalidation(handle, true), "starpu_data_invalidate"); });
 }
 
 void starpu_data_invalidate_submit(starpu_data_handle_t handle) {
@@ -174,9 +187,7 @@ void starpu_data_invalidate_submit(starpu_data_handle_t handle) {
 }
 
 void starpu_data_deinitialize(starpu_data_handle_t handle) {
-  guarded([&] {
-    wait_after(engine_of(checked(handle)), submit_invalidation(handle, false), "starpu_data_deinitialize");
-  });
+  guarded([&] { wait_after(submit_invalidation(handle, false), "starpu_data_deinitialize"); });
 }
 
 void starpu_data_deinitialize_submit(starpu_data_handle_t handle) {

@@ -44,7 +44,7 @@ const Disk& checked_disk(unsigned node) {
 unsigned accelerator_count() {
   Instance* const orrery = running();
   if (orrery == nullptr) return 0;
-  const auto workers = orrery->engine().workers();
+  const auto workers = orrery->session->cost_model().workers();
   const auto is_cpu = [](const core::Hardware& hardware) { return hardware.worker.kind == DeviceKind::cpu; };
   return static_cast<unsigned>(workers.end() - std::ranges::partition_point(workers, is_cpu));
 }
@@ -56,8 +56,9 @@ void check_node(long node) {
     throw UsageError{fmt::format("there is no memory node {} among {}", node, node_count())};
 }
 
-std::optional<std::size_t> device_of(unsigned node) {
-  return node != STARPU_MAIN_RAM && node <= accelerator_count() ? std::optional{node - 1} : std::nullopt;
+std::optional<core::DeviceId> device_of(unsigned node) {
+  return node != STARPU_MAIN_RAM && node <= accelerator_count() ? std::optional{core::DeviceId{node - 1}}
+                                                                : std::nullopt;
 }
 
 const Disk* disk_of(unsigned node) {
@@ -92,7 +93,7 @@ int starpu_disk_register(starpu_disk_ops* ops, void* parameter, starpu_ssize_t c
     if (base == nullptr) return -ENOENT;
 
     const bool takes_spills = is_folder(*ops) && std::ranges::none_of(disks.all, &Disk::takes_spills);
-    orrery::core::Spiller* const spiller = instance().engine().spiller();
+    orrery::core::Spiller* const spiller = session().spiller();
     if (takes_spills && spiller != nullptr && starpu_getenv("ORRERY_SPILL_DIR") == nullptr)
       spiller->file().move_to(static_cast<const char*>(parameter));
     disks.all.at(disks.count) = {ops, base, capacity, takes_spills};

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "device/device.hpp"
+
 namespace orrery::starpu {
 
 /// A buffer on the host or a disk, as the interfaces hold it.
@@ -21,7 +23,7 @@ unsigned node_count();
 void check_node(long node);
 
 /// The engine's number for the accelerator of that node; nothing for the host or a disk.
-std::optional<std::size_t> device_of(unsigned node);
+std::optional<core::DeviceId> device_of(unsigned node);
 
 struct Disk {
   starpu_disk_ops* ops;

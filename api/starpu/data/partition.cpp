@@ -12,6 +12,7 @@ namespace orrery::starpu {
 namespace {
 
 Plan& make_plan(Handle& parent, starpu_data_filter* filter) {
+  if (parent.is_guest) fail("data of the C++ API takes no filter: split it there, and share the parts");
   if (filter == nullptr || filter->filter_func == nullptr) fail("the filter has no filter_func");
   const unsigned count =
       filter->get_nchildren != nullptr ? filter->get_nchildren(filter, &parent) : filter->nchildren;
@@ -20,7 +21,7 @@ Plan& make_plan(Handle& parent, starpu_data_filter* filter) {
   Plan& plan = parent.plans.emplace_back(&parent);
   review_dropping(parent);
   for (unsigned index = 0; index < count; ++index) {
-    engine_of(parent).coherence().anchor(*parent.datum());
+    session().residency().anchor(*parent.datum());
     starpu_data_interface_ops& ops =
         filter->get_child_ops != nullptr ? *filter->get_child_ops(filter, index) : parent.ops();
     std::vector<std::byte> part(std::max<std::size_t>(ops.interface_size, 1));
@@ -49,7 +50,8 @@ Plan* partition_of(Handle& parent) {
 template <class Change>
 void change_plan(starpu_data_handle_t parent, unsigned count, starpu_data_handle_t* children, Change change) {
   guarded([&] {
-    wait_for_room(engine_of(checked(parent)));
+    checked(parent);
+    wait_for_room();
     const std::scoped_lock lock{registry().mutex};
     const auto plan = std::ranges::find_if(parent->plans, [&](const Plan& candidate) {
       return !candidate.is_partition && std::ranges::equal(candidate.children, std::span{children, count});
@@ -84,20 +86,20 @@ using namespace orrery::starpu;
 
 void starpu_data_partition(starpu_data_handle_t parent, starpu_data_filter* filter) {
   guarded([&] {
-    orrery::core::Engine& engine = engine_of(checked(parent));
+    checked(parent);
     std::unique_lock lock{registry().mutex};
     if (partition_of(*parent) != nullptr) fail("starpu_data_partition: the handle is already partitioned");
     // A filter may read the contents, so they must be on the host, and stay there.
-    engine.coherence().anchor(*parent->datum());
+    session().residency().anchor(*parent->datum());
     make_usable(*parent, Rights::read, true, {});
     const std::array access{strictly(*parent, Mode::peek)};
-    const NodeRef arrival = submit_internal_task(engine, {.name = "partition", .accesses = access});
+    const Ticket arrival = orrery::api::run_on_host(flow(), {.name = "partition", .accesses = access});
     lock.unlock();
-    wait_after(engine, arrival, "starpu_data_partition");
+    wait_after(arrival, "starpu_data_partition");
 
     lock.lock();
     Plan& plan = make_plan(*parent, filter);
-    engine.coherence().unanchor(*parent->datum());
+    session().residency().unanchor(*parent->datum());
     plan.is_partition = true;
     open_plan(plan, Rights::write, {});
     lock.unlock();
@@ -229,9 +231,9 @@ void starpu_data_unpartition_submit_sequential_consistency_cb(starpu_data_handle
   if (callback == nullptr) return;
   guarded([&] {
     const std::array access{Access{parent->datum(), Mode::watch}};
-    count_begun();
-    submit_internal_task(engine_of(*parent), {"unpartition", access},
-                         [=](orrery::core::Node&) { call_back(callback, argument); });
+    session().task_count().begin();
+    orrery::api::run_on_host(flow(), {"unpartition", access},
+                             [=](auto /*operands*/) { call_back(callback, argument); });
   });
 }
 

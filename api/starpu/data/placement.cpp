@@ -7,7 +7,6 @@
 
 #include "data/access.hpp"
 #include "data/nodes.hpp"
-#include "engine/handles.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -17,32 +16,29 @@ bool has_external_replica_on(const Handle& handle, unsigned node) {
 }
 
 /// Returns the last node of the fetch.
-NodeRef submit_fetch(Handle& handle, unsigned node, Site site) {
-  core::Engine& engine = engine_of(handle);
+Ticket submit_fetch(Handle& handle, unsigned node, Site site) {
   const std::scoped_lock lock{registry().mutex};
   if (has_external_replica_on(handle, node)) update_external_replica(handle, site);
   if (disk_of(node) != nullptr) {
     const std::array access{strictly(handle, Mode::fence)};
-    return submit_internal_task(engine, {"fetch", access, site});
+    return api::run_on_host(flow(), {"fetch", access, site});
   }
   make_usable(handle, Rights::read, true, site);
   if (!handle.is_initialised) return {};
   const std::array access{Access{handle.datum(), node == STARPU_MAIN_RAM ? Mode::peek : Mode::read}};
-  if (node == STARPU_MAIN_RAM) return submit_internal_task(engine, {"fetch", access, site});
-  end_reductions(access, site);
-  core::Submission submission{engine};
-  return add_visit(submission, access[0], node, detail::Role::hint);
+  if (node == STARPU_MAIN_RAM) return api::run_on_host(flow(), {"fetch", access, site});
+  return api::visit(flow(), access[0], core::DeviceId{node - 1}, binder(node));
 }
 
-core::Coherence::Presence presence(Handle& handle, unsigned node) {
+core::Residency::Presence presence(Handle& handle, unsigned node) {
   check_node(node);
-  const core::Coherence& coherence = engine_of(handle).coherence();
+  const core::Residency residency = session().residency();
   const std::scoped_lock lock{registry().mutex};
-  core::Coherence::Presence found;
+  core::Residency::Presence found;
   if (const Disk* disk = disk_of(node)) {
-    found.is_allocated = found.is_current = disk->takes_spills && coherence.is_spilled(*handle.datum());
+    found.is_allocated = found.is_current = disk->takes_spills && residency.is_spilled(*handle.datum());
   } else {
-    found = coherence.presence(*handle.datum(), device_of(node));
+    found = residency.presence(*handle.datum(), device_of(node));
     if (node == STARPU_MAIN_RAM) found.is_allocated = handle.is_allocated_on_host();
     if (handle.external_replica && handle.external_replica->newer == ExternalReplica::Newer::external_replica)
       found.is_current = false;
@@ -57,21 +53,20 @@ core::Coherence::Presence presence(Handle& handle, unsigned node) {
 
 /// With a home on disk, the host's copy goes there rather than to the spill file.
 void unload(Handle& handle) {
-  core::Engine& engine = engine_of(handle);
   std::unique_lock lock{registry().mutex};
   update_external_replica(handle, {});
   if (handle.is_initialised) yield_to_external_replica(handle, {});
   const std::array access{strictly(handle, Mode::discard)};
-  const NodeRef last = submit_internal_task(engine, {"eviction", access});
+  const Ticket last = api::run_on_host(flow(), {"eviction", access});
   lock.unlock();
-  wait_after(engine, last, "starpu_data_evict_from_node");
+  wait_after(last, "starpu_data_evict_from_node");
 }
 
 bool evict(Handle& handle, unsigned node) {
-  using enum core::Coherence::Eviction;
+  using enum core::Residency::Eviction;
   if (starpu_data_acquire_on_node_try(&handle, STARPU_ACQUIRE_NO_NODE, STARPU_R) != 0) return false;
   auto outcome = later;
-  while ((outcome = engine_of(handle).coherence().give_up_copy(*handle.datum(), device_of(node))) == later)
+  while ((outcome = session().residency().give_up_copy(*handle.datum(), device_of(node))) == later)
     std::this_thread::sleep_for(std::chrono::microseconds{100});
   starpu_data_release_on_node(&handle, STARPU_ACQUIRE_NO_NODE);
   return outcome == done;
@@ -97,11 +92,11 @@ using namespace orrery::starpu;
 int starpu_data_fetch_on_node(starpu_data_handle_t handle, unsigned node, unsigned asynchronous) {
   return guarded([&] {
     check_node(node);
-    orrery::core::Engine& engine = engine_of(checked(handle));
+    checked(handle);
     if (asynchronous == 0 && must_not_block()) return -EDEADLK;
-    wait_for_room(engine);
-    const NodeRef last = submit_fetch(*handle, node, {});
-    if (asynchronous == 0) wait_after(engine, last, "a fetch of data");
+    wait_for_room();
+    const Ticket last = submit_fetch(*handle, node, {});
+    if (asynchronous == 0) wait_after(last, "a fetch of data");
     return 0;
   });
 }
@@ -127,10 +122,10 @@ int starpu_data_idle_prefetch_on_node_prio(starpu_data_handle_t handle, unsigned
 int starpu_data_request_allocation(starpu_data_handle_t handle, unsigned node) {
   return guarded([&] {
     check_node(node);
-    orrery::core::Engine& engine = engine_of(checked(handle));
+    checked(handle);
     if (node == STARPU_MAIN_RAM) {
-      engine.coherence().anchor(*handle->datum());
-      engine.coherence().unanchor(*handle->datum());
+      session().residency().anchor(*handle->datum());
+      session().residency().unanchor(*handle->datum());
       return 0;
     }
     const bool waits = !must_not_block() && is_free(*handle, true);
@@ -138,27 +133,24 @@ int starpu_data_request_allocation(starpu_data_handle_t handle, unsigned node) {
       return starpu_data_fetch_on_node(handle, node, waits ? 0 : 1);
     // As a hint, the write leaves the data unwritten.
     if (!waits || !handle->may_be_dropped) return 0;
-    NodeRef last;
-    {
-      orrery::core::Submission submission{engine};
-      last = add_visit(submission, strictly(*handle, Mode::write), node, orrery::detail::Role::hint);
-    }
-    wait_after(engine, last, "starpu_data_request_allocation");
+    const Ticket last = orrery::api::visit(flow(), strictly(*handle, Mode::write),
+                                           orrery::core::DeviceId{node - 1}, binder(node));
+    wait_after(last, "starpu_data_request_allocation");
     return 0;
   });
 }
 
 void starpu_data_wont_use(starpu_data_handle_t handle) {
   guarded([&] {
-    orrery::core::Engine& engine = engine_of(checked(handle));
-    wait_for_room(engine);
+    checked(handle);
+    wait_for_room();
     const std::scoped_lock lock{registry().mutex};
     for_subtree(*handle, [&](Handle& member) {
       const auto has_writers = [](const Plan& plan) { return plan.rights == Rights::write; };
       const bool is_closed = member.part_of != nullptr && member.part_of->rights == Rights::none;
       if (!member.is_initialised || is_closed || std::ranges::any_of(member.plans, has_writers)) return;
       if (member.home_node > STARPU_MAIN_RAM) update_external_replica(member, {});
-      orrery::core::set_aside(engine, *member.datum(), {});
+      orrery::api::set_aside(flow(), *member.datum(), {});
     });
   });
 }
@@ -191,7 +183,7 @@ void starpu_data_set_wt_mask(starpu_data_handle_t handle, uint32_t nodes) {
 void starpu_data_set_ooc_flag(starpu_data_handle_t handle, unsigned flag) {
   const std::scoped_lock lock{registry().mutex};
   if (std::exchange(checked(handle).may_spill, flag != 0) != (flag != 0))
-    engine_of(*handle).coherence().keep_on_host(*handle->datum(), flag == 0);
+    session().residency().keep_on_host(*handle->datum(), flag == 0);
 }
 
 unsigned starpu_data_get_ooc_flag(starpu_data_handle_t handle) {

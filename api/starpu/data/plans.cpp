@@ -5,33 +5,35 @@
 #include <array>
 
 #include "data/access.hpp"
-#include "engine/handles.hpp"
 
 namespace orrery::starpu {
 namespace {
 
+using Operands = std::span<const core::Operand>;
+
 /// The parent is the first operand.
 void submit_handover(const Plan& plan, const char* name, Mode of_parent, Mode of_children, Site site,
-                     void (*work)(core::Node&)) {
+                     api::Work work) {
   std::vector accesses{strictly(*plan.parent, of_parent)};
   for (const Handle* child : plan.children) accesses.push_back(strictly(*child, of_children));
-  submit_internal_task(engine_of(*plan.parent), {name, accesses, site}, [work](core::Node& node) {
-    node.role = detail::Role::hint;  // The node writes nothing itself, so `work` says what has contents.
-    if (work != nullptr) work(node);
-  });
+  api::run_on_host(flow(), {.name = name, .accesses = accesses, .site = site, .sets_written = true},
+                   std::move(work));
 }
 
-std::span<core::Operand> children_in(core::Node& node) {
-  return {node.operands.begin() + 1, node.operands.end()};
+void share_contents(Operands operands) {
+  for (const core::Operand& child : operands.subspan(1)) child.datum->written = operands[0].datum->written;
 }
 
-void share_contents(core::Node& node) {
-  for (const core::Operand& child : children_in(node)) child.datum->written = node.operands[0].datum->written;
+void gather_contents(Operands operands) {
+  for (const core::Operand& child : operands.subspan(1)) operands[0].datum->written |= child.datum->written;
 }
 
-void gather_contents(core::Node& node) {
-  for (const core::Operand& child : children_in(node))
-    node.operands[0].datum->written |= child.datum->written;
+/// The data stays, unless this was its last reference.
+Ticket retire_guest(Handle& handle, bool keeps_contents) {
+  if (keeps_contents && handle.datum()->is_in_callers_memory())
+    api::run_on_host(flow(), {"unregistration", std::array{strictly(handle, Mode::peek)}});
+  return api::run_on_host(flow(), {"unregistration", std::array{strictly(handle, Mode::fence)}},
+                          [reference = std::move(handle.reference)](Operands /*operands*/) {});
 }
 
 }  // namespace
@@ -78,7 +80,7 @@ void dissolve(Plan& plan) {
   review_dropping(parent);
 }
 
-NodeRef retire(Handle& handle, bool keeps_contents) {
+Ticket retire(Handle& handle, bool keeps_contents) {
   Plan* const plan = handle.part_of;
   if (plan != nullptr) close_plan(*plan, Rights::none, {});
   while (!handle.plans.empty()) dissolve(handle.plans.back());
@@ -88,17 +90,17 @@ NodeRef retire(Handle& handle, bool keeps_contents) {
     if (handle.home_node > STARPU_MAIN_RAM) update_external_replica(handle, {});
   }
   registry().handles.erase(&handle);
+  if (handle.is_guest) return retire_guest(handle, keeps_contents);
   if (plan != nullptr)
     plan->children.erase(std::find(plan->children.rbegin(), plan->children.rend(), &handle).base() - 1);
 
-  const NodeRef gone =
-      core::delete_datum(*handle.datum(), keeps_contents && handle.home_node == STARPU_MAIN_RAM);
+  const Ticket gone =
+      flow().submit_deletion(*handle.datum(), keeps_contents && handle.home_node == STARPU_MAIN_RAM);
   if (plan == nullptr) return gone;
   core::Datum& parent = *plan->parent->datum();
   const std::array access{Access{&parent, Mode::watch}};
-  return submit_internal_task(*parent.engine,
-                              {.name = "unpartition", .accesses = access, .after = {&gone, 1}},
-                              [&parent](core::Node&) { parent.engine->coherence().unanchor(parent); });
+  return api::run_on_host(flow(), {.name = "unpartition", .accesses = access, .after = {&gone, 1}},
+                          [&parent](auto /*operands*/) { session().residency().unanchor(parent); });
 }
 
 }  // namespace orrery::starpu

@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "data/access.hpp"
-#include "tasks/codelet.hpp"
-#include "tasks/job.hpp"
+#include "descriptors/codelet.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -75,7 +74,12 @@ void submit_initialisation(Handle& handle, Site site) {
     task.cl = handle.methods.initialise;
     task.cl_arg = handle.methods.initialise_argument;
     task.handles[0] = &handle;
-    if (submit(task, site, false) != 0) fail("no worker can run the initialisation codelet of a handle");
+    // The caller holds the registry's lock, and so must not wait for room.
+    const bool was_inside = std::exchange(here().must_not_block, true);
+    if (starpu_task_submit_line(&task, site.line() != 0 ? site.file_name() : nullptr,
+                                static_cast<int>(site.line())) != 0)
+      fail("no worker can run the initialisation codelet of a handle");
+    here().must_not_block = was_inside;
     return;
   }
   submit_on_host("initialisation", strictly(handle, Mode::update), site, [](const detail::Binding* operands) {

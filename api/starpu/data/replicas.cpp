@@ -10,7 +10,6 @@
 #include "data/datum.hpp"
 #include "data/state.hpp"
 #include "devices/hooks.hpp"
-#include "node/node.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -109,8 +108,8 @@ void InterfaceLayout::adopt_changes(unsigned node) {
   replica.as_bound.clear();
 }
 
-void adopt_changes_of_kernel(const core::Node& task, unsigned node) {
-  for (const core::Operand& operand : task.operands) {
+void adopt_changes_of_kernel(std::span<const core::Operand> operands, unsigned node) {
+  for (const core::Operand& operand : operands) {
     if (operand.writes() && !operand.stays_on_host) handle_of(*operand.datum)->adopt_changes(node);
   }
 }

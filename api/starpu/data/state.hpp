@@ -42,7 +42,7 @@ struct ExternalReplica {
 
 /// What all handles share.
 struct Registry {
-  /// Guards all that a handle says of what has been submitted. Take it before the submission lock.
+  /// Guards all that a handle says of what has been submitted. Take it before any call of the session's.
   std::recursive_mutex mutex;
   std::unordered_set<Handle*> handles;
 };
@@ -53,8 +53,9 @@ Handle& checked(starpu_data_handle_t handle);
 
 }  // namespace orrery::starpu
 
-/// A handle is its datum's layout, so the engine deletes it after its last node.
-struct _starpu_data_state final : orrery::starpu::InterfaceLayout {  // NOLINT(bugprone-reserved-identifier)
+/// A handle is a layout of its datum, so the engine deletes it after its last node.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+struct _starpu_data_state final : orrery::starpu::InterfaceLayout, orrery::api::ForeignData {
   _starpu_data_state(starpu_data_interface_ops& ops, int home, void* description);
   _starpu_data_state(const _starpu_data_state&) = delete;
   _starpu_data_state& operator=(const _starpu_data_state&) = delete;
@@ -62,18 +63,26 @@ struct _starpu_data_state final : orrery::starpu::InterfaceLayout {  // NOLINT(b
 
   std::unique_ptr<Layout> clone_shape() const override;
   using InterfaceLayout::clone_shape;
+  void before_use(orrery::detail::Mode mode, std::optional<orrery::mpi::Rank> user,
+                  std::source_location site) override;
+  void after_write(bool is_collective, std::source_location site) override;
 
   /// Accesses within these rights need nothing submitted before them.
   std::atomic<orrery::starpu::Rights> ready{orrery::starpu::Rights::none};
   std::atomic<bool> is_sequential{true};
   std::atomic<bool> is_initialised{false};
-  /// No other memory depends on its contents; see `drop_contents`.
+  /// No other memory depends on its contents; see `give_up_contents`.
   std::atomic<bool> may_be_dropped{false};
+  std::atomic<bool> has_outdated_copy{false};
+  /// See `is_guest`.
+  bool is_guest = false;
   std::atomic<std::uint32_t> write_through{0};
   int home_node;
   orrery::starpu::ReductionMethods methods;
 
   // Under the registry's mutex.
+  /// A guest keeps its data alive until it is unregistered.
+  std::shared_ptr<orrery::core::Datum> reference;
   orrery::starpu::Plan* part_of = nullptr;
   std::list<orrery::starpu::Plan> plans;
   std::optional<orrery::starpu::ExternalReplica> external_replica;

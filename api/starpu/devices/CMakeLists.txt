@@ -2,7 +2,6 @@ target_sources(orrery_starpu PRIVATE accelerator.cpp bounce_buffer.cpp hooks.cpp
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_starpu PRIVATE cuda_accelerator.cpp cuda_helpers.cpp cuda_libraries.cpp)
-  target_link_libraries(orrery_starpu PRIVATE ${CMAKE_DL_LIBS})
 else()
   target_sources(orrery_starpu PRIVATE no_cuda.cpp)
 endif()

@@ -24,12 +24,11 @@ std::unique_ptr<Accelerator> make_accelerator([[maybe_unused]] core::Device& dev
 
 struct Accelerators {
   Accelerators() {
-    core::Engine& engine = instance().engine();
-    for (const core::Hardware& hardware : engine.workers()) {
+    for (const core::Hardware& hardware : session().cost_model().workers()) {
       if (hardware.worker.kind == DeviceKind::cpu) {
         ++first_worker;
       } else {
-        all.push_back(make_accelerator(engine.coherence().device(all.size()), hardware.worker));
+        all.push_back(make_accelerator(session().memories().spaces[all.size()].device(), hardware.worker));
       }
     }
   }
@@ -71,12 +70,11 @@ int device_id_of(int worker) {
 
 bool pin(void* block, std::size_t bytes) {
   return running() != nullptr &&
-         running()->engine().coherence().host_memory().pin(static_cast<std::byte*>(block), bytes);
+         running()->session->memories().host_memory.pin(static_cast<std::byte*>(block), bytes);
 }
 
 void unpin(void* block) {
-  if (running() != nullptr)
-    running()->engine().coherence().host_memory().unpin(static_cast<std::byte*>(block));
+  if (running() != nullptr) running()->session->memories().host_memory.unpin(static_cast<std::byte*>(block));
 }
 
 }  // namespace orrery::starpu

@@ -15,7 +15,7 @@ bool BounceBuffer::take(Way way) const {
   Accelerator* accelerator = accelerator_of(here().worker);
   if (accelerator == nullptr) return false;
   const unsigned node = starpu_worker_get_local_memory_node();
-  core::Device& device = instance().engine().coherence().device(node - 1);
+  core::Device& device = session().memories().spaces[node - 1].device();
   const auto give_back = [&](std::byte* block) { device.free(block); };
   const std::unique_ptr<std::byte, decltype(give_back)> block{device.allocate(packed.size()), give_back};
   if (!block) throw Error{fmt::format("the device has no room to copy {} bytes", packed.size())};

@@ -13,7 +13,7 @@ std::unique_ptr<Accelerator> make_cuda_accelerator(core::Device& device) {
 }
 
 CudaAccelerator::CudaAccelerator(devices::CudaDevice& device) : device_{device} {
-  check(cudaGetDeviceProperties(&properties_, device.ordinal()), "cudaGetDeviceProperties");
+  check(devices::cudaGetDeviceProperties(&properties_, device.ordinal()), "cudaGetDeviceProperties");
 }
 
 std::vector<CudaAccelerator*> CudaAccelerator::all() { return accelerators_of<CudaAccelerator>(); }
@@ -51,7 +51,8 @@ void CudaAccelerator::free(std::uintptr_t buffer) { device_.free(Spot{0, buffer}
 
 void CudaAccelerator::copy(Spot from, Spot to, std::size_t bytes) {
   copy_now([&](cudaStream_t on) {
-    check(cudaMemcpyAsync(to.address(), from.address(), bytes, cudaMemcpyDefault, on), "cudaMemcpyAsync");
+    check(devices::cudaMemcpyAsync(to.address(), from.address(), bytes, cudaMemcpyDefault, on),
+          "cudaMemcpyAsync");
   });
 }
 
@@ -68,7 +69,7 @@ void CudaAccelerator::copy_now(const std::function<void(cudaStream_t)>& enqueue)
   cudaStream_t on = running_context() != nullptr ? stream() : cudaStreamPerThread;
   devices::with_device(id(), [&] {
     enqueue(on);
-    check(cudaStreamSynchronize(on), "cudaStreamSynchronize");
+    check(devices::cudaStreamSynchronize(on), "cudaStreamSynchronize");
   });
 }
 

@@ -1,5 +1,7 @@
 // The functions of starpu_cuda.h.
 
+#include "cuda/runtime.hpp"
+
 #undef STARPU_DONT_INCLUDE_CUDA_HEADERS
 #include <fmt/format.h>
 #include <starpu_cuda.h>
@@ -49,13 +51,13 @@ const cudaDeviceProp* starpu_cuda_get_device_properties(unsigned worker) {
 }
 
 void starpu_cuda_set_device(unsigned device) {
-  guarded([&] { check(cudaSetDevice(static_cast<int>(device)), "cudaSetDevice"); });
+  guarded([&] { check(orrery::devices::cudaSetDevice(static_cast<int>(device)), "cudaSetDevice"); });
 }
 
 int starpu_cuda_copy_async_sync(void* from, unsigned from_node, void* to, unsigned to_node, size_t bytes,
                                 cudaStream_t stream, cudaMemcpyKind kind) {
   return copy_on(stream, from_node, to_node, [&](cudaStream_t on) {
-    check(cudaMemcpyAsync(to, from, bytes, kind, on), "cudaMemcpyAsync");
+    check(orrery::devices::cudaMemcpyAsync(to, from, bytes, kind, on), "cudaMemcpyAsync");
   });
 }
 
@@ -72,15 +74,15 @@ int starpu_cuda_copy3d_async_sync(void* from, unsigned from_node, void* to, unsi
                                   cudaStream_t stream, cudaMemcpyKind kind) {
   return copy_on(stream, from_node, to_node, [&](cudaStream_t on) {
     for (std::size_t plane = 0; plane < planes; ++plane) {
-      check(cudaMemcpy2DAsync(static_cast<std::byte*>(to) + plane * to_plane_pitch, to_pitch,
-                              static_cast<std::byte*>(from) + plane * from_plane_pitch, from_pitch, row_bytes,
-                              rows, kind, on),
+      check(orrery::devices::cudaMemcpy2DAsync(static_cast<std::byte*>(to) + plane * to_plane_pitch, to_pitch,
+                                               static_cast<std::byte*>(from) + plane * from_plane_pitch,
+                                               from_pitch, row_bytes, rows, kind, on),
             "cudaMemcpy2DAsync");
     }
   });
 }
 
 void starpu_cuda_report_error(const char* function, const char* file, int line, cudaError_t status) {
-  fail(fmt::format("CUDA failed in {} ({}:{}): {} ({})", function, file, line, cudaGetErrorString(status),
-                   static_cast<int>(status)));
+  fail(fmt::format("CUDA failed in {} ({}:{}): {} ({})", function, file, line,
+                   orrery::devices::cudaGetErrorString(status), static_cast<int>(status)));
 }

@@ -1,8 +1,9 @@
 // The handles of cuBLAS, cuSOLVER and cuSPARSE. The libraries are a gigabyte, so they are loaded only when
 // there is a GPU and the program asks.
 
+#include "cuda/runtime.hpp"
+
 #undef STARPU_DONT_INCLUDE_CUDA_HEADERS
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <starpu_cublas.h>
 #include <starpu_cublasLt.h>
@@ -33,15 +34,9 @@ struct Library {
   const char* destroy;
   const char* set_stream = nullptr;
 
-  /// Libraries stay loaded, since they cannot be unloaded safely.
   template <class... Arguments>
   auto find(const char* function) const {
-    const std::string file = fmt::format("lib{}.so.{}", name, version);
-    void* loaded = dlopen(file.c_str(), RTLD_LAZY);
-    void* address = loaded != nullptr ? dlsym(loaded, function) : nullptr;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps one message for each thread.
-    if (address == nullptr) fail(fmt::format("cannot load {}: {}", function, dlerror()));
-    return reinterpret_cast<int (*)(Arguments...)>(address);
+    return reinterpret_cast<int (*)(Arguments...)>(detail::cuda_symbol(name, version, function));
   }
 
   template <class... Arguments>

@@ -20,7 +20,7 @@ namespace {
 
 /// A binary suits only one model of device, under one driver.
 fs::path file_for(const char* name, const OpenClAccelerator& device) {
-  const auto& settings = instance().session->settings();
+  const auto& settings = session().settings();
   const auto home = std::ranges::find(settings, "ORRERY_HOME", &orrery::SettingInForce::name);
   if (home->value == "none") throw orrery::Error{"there is no folder for OpenCL binaries: set ORRERY_HOME"};
   const auto identity = orrery::core::Hash{}

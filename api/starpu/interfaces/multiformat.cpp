@@ -4,9 +4,9 @@
 #include <list>
 #include <vector>
 
+#include "descriptors/codelet.hpp"
 #include "interfaces/array.hpp"
 #include "runtime/base.hpp"
-#include "tasks/codelet.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -1,3 +1,3 @@
 target_sources(orrery_starpu PRIVATE
-  architectures.cpp bound.cpp bound_formats.cpp buses.cpp hooks.cpp model_state.cpp predictions.cpp
+  bound.cpp bound_formats.cpp buses.cpp hooks.cpp model_state.cpp predictions.cpp
   profiling.cpp share_out.cpp stored_models.cpp summaries.cpp task_drawing.cpp task_model.cpp)

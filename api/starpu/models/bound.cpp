@@ -4,11 +4,11 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "descriptors/codelet.hpp"
 #include "models/frozen_work.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_drawing.hpp"
-#include "scheduling/eligibility.hpp"
-#include "tasks/codelet.hpp"
+#include "ready_tasks.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -21,7 +21,7 @@ struct Likeness {
   std::vector<std::pair<std::size_t, int>> ways;
 };
 
-using Key = std::tuple<std::string, std::uint64_t, core::Places, core::WorkerId, std::vector<double>>;
+using Key = std::tuple<std::string, std::uint64_t, decltype(Likeness::ways), std::vector<double>>;
 
 struct Recording {
   std::mutex mutex;
@@ -41,20 +41,12 @@ auto with_recording(Use&& use) {
 }
 
 /// Returns the declared costs, by which tasks may differ that are otherwise alike.
-std::vector<double> find_ways(const core::Node& node, const core::Work& work, Likeness& likeness) {
-  const core::CostModel& cost_model = instance().engine().cost_model();
+std::vector<double> keep_costs(const core::Work& work, Likeness& likeness) {
   std::vector<double> costs;
-  for (std::size_t id = 0; id < cost_model.workers().size(); ++id) {
-    const auto worker_id = static_cast<core::WorkerId>(id);
-    const bool is_pinned_elsewhere = node.pinned > core::WorkerId::none && node.pinned != worker_id;
-    if (is_pinned_elsewhere || !node.runs_on(core::place_of(worker_id, cost_model.cpus()))) continue;
-    const Worker& worker = cost_model.workers()[id].worker;
-    for (auto variant = core::next_variant(node, worker, 0); variant;
-         variant = core::next_variant(node, worker, *variant + 1)) {
-      likeness.ways.emplace_back(id, *variant);
-      if (const auto cost = likeness.work.keep_cost(work, worker, *variant); cost && std::isfinite(*cost))
-        costs.push_back(*cost);
-    }
+  for (const auto& [id, variant] : likeness.ways) {
+    const Worker& worker = session().machine().workers[id];
+    if (const auto cost = likeness.work.keep_cost(work, worker, variant); cost && std::isfinite(*cost))
+      costs.push_back(*cost);
   }
   return costs;
 }
@@ -70,19 +62,19 @@ void bound_submission(starpu_task& task) {
   });
 }
 
-void bound_readiness(starpu_task& task, const core::Node& node) {
+void bound_readiness(starpu_task& task, core::TaskView view) {
   const bool was_recorded = with_recording([&](Recording& recording) {
     const bool found = recording.unready.erase(&task) != 0;
     bound_awaits_tasks = !recording.unready.empty();
     return found;
   });
-  if (!was_recorded || node.kernel == nullptr) return;
+  if (!was_recorded) return;
 
-  const core::Work work{node};
-  Likeness likeness{FrozenWork{work}};
+  const core::Work work = api::work_of(view);
+  Likeness likeness{FrozenWork{work}, 0, api::ways_to_run(session().cost_model(), view)};
   const models::Footprint footprint{
       {work.operand_bytes.begin(), work.operand_bytes.end()}, work.flops, work.size(), work.terms()};
-  Key key{std::string{work.name}, footprint.key(), node.places, node.pinned, find_ways(node, work, likeness)};
+  Key key{std::string{work.name}, footprint.key(), likeness.ways, keep_costs(work, likeness)};
   if (likeness.ways.empty()) return;
   with_recording([&](Recording& recording) {
     ++recording.likenesses.try_emplace(std::move(key), std::move(likeness)).first->second.tasks;
@@ -102,7 +94,7 @@ void bound_tag_dependency(starpu_tag_t tag, starpu_tag_t predecessor) {
 }
 
 std::vector<Demand> recorded_demands() {
-  const auto workers = instance().engine().workers();
+  const auto workers = session().cost_model().workers();
   return with_recording([&](const Recording& recording) {
     std::vector<Demand> demands;
     for (const auto& [key, likeness] : recording.likenesses) {

@@ -5,17 +5,17 @@
 #include <map>
 #include <set>
 
+#include "descriptors/bundle.hpp"
 #include "models/task_model.hpp"
 #include "runtime/instance.hpp"
 #include "support/clock.hpp"
-#include "tasks/bundle.hpp"
 
 namespace orrery::starpu {
 namespace {
 
 int node_count() { return static_cast<int>(starpu_memory_nodes_get_count()); }
 int first_disk() {
-  const core::CostModel& cost_model = instance().engine().cost_model();
+  const core::CostModel& cost_model = session().cost_model();
   return 1 + static_cast<int>(cost_model.workers().size() - cost_model.cpus());
 }
 
@@ -30,7 +30,7 @@ std::pair<int, int> ends_of(int bus) {
 
 LinkStatistics carried(int bus) {
   const auto node_of = [](int memory) { return memory == LinkStatistics::disk ? first_disk() : memory; };
-  for (const LinkStatistics& link : instance().engine().statistics().links) {
+  for (const LinkStatistics& link : session().statistics().links) {
     if (std::pair{node_of(link.from), node_of(link.to)} == ends_of(bus)) return link;
   }
   return {};
@@ -66,7 +66,7 @@ core::Link route(unsigned from, unsigned to) {
   if (from == to) return {.bytes_per_second = HUGE_VAL};
   if (std::cmp_greater_equal(std::max(from, to), first_disk())) return {{}, NAN, NAN};
 
-  const core::CostModel& cost_model = instance().engine().cost_model();
+  const core::CostModel& cost_model = session().cost_model();
   double latency = 0;
   double seconds_per_byte = 0;
   const auto cross = [&](const core::Link& prior) {
@@ -75,8 +75,8 @@ core::Link route(unsigned from, unsigned to) {
     seconds_per_byte += 1 / link.bytes_per_second;
   };
   guarded([&] {
-    if (from != STARPU_MAIN_RAM) cross(cost_model.download(from - 1));
-    if (to != STARPU_MAIN_RAM) cross(cost_model.upload(to - 1));
+    if (from != STARPU_MAIN_RAM) cross(cost_model.download(orrery::core::DeviceId{from - 1}));
+    if (to != STARPU_MAIN_RAM) cross(cost_model.upload(orrery::core::DeviceId{to - 1}));
   });
   return {{}, latency, 1 / seconds_per_byte};
 }

@@ -3,7 +3,8 @@
 #include "models/bound.hpp"
 #include "models/profiling.hpp"
 #include "models/task_model.hpp"
-#include "tasks/job.hpp"
+#include "node/task_view.hpp"
+#include "runtime/base.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -17,9 +18,8 @@ const starpu_perfmodel* declared_model(const starpu_task& task) {
 }
 
 /// Until the policy has the task, and while it runs, only the calling thread uses the model.
-TaskModel* model_in_engine(starpu_task& task) {
-  const detail::Model* model = job_of(task).node->model.get();
-  return static_cast<TaskModel*>(const_cast<detail::Model*>(model));
+TaskModel* model_in_engine(core::TaskView view) {
+  return static_cast<TaskModel*>(const_cast<detail::Model*>(view.model()));
 }
 
 }  // namespace
@@ -55,15 +55,14 @@ void note_submitted(starpu_task& task) {
   if (is_recording_bound.load(relaxed)) bound_submission(task);
 }
 
-void note_ready(starpu_task& task) {
-  if (TaskModel* model = declared_model(task) != nullptr ? model_in_engine(task) : nullptr) model->describe();
+void note_ready(starpu_task& task, core::TaskView view) {
+  if (TaskModel* model = model_in_engine(view)) model->describe();
   if (is_profiling.load(relaxed)) profile_readiness(task);
-  if (bound_awaits_tasks.load(relaxed)) bound_readiness(task, *job_of(task).node);
+  if (bound_awaits_tasks.load(relaxed)) bound_readiness(task, view);
 }
 
-void note_started(starpu_task& task) {
-  if (TaskModel* model = declared_model(task) != nullptr ? model_in_engine(task) : nullptr)
-    model->describe_with_operands();
+void note_started(starpu_task& task, core::TaskView view) {
+  if (TaskModel* model = model_in_engine(view)) model->describe_with_operands();
   if (task.cl != nullptr) count_run_of(*task.cl);
   if (is_profiling.load(relaxed)) profile_start(task, Activity::kernel);
 }

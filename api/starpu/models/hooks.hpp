@@ -25,10 +25,10 @@ void count_run_of(starpu_codelet& codelet);
 
 /// Before the engine has the task. With profiling on, it allocates `profiling_info` with `calloc`.
 void note_submitted(starpu_task& task);
-/// Once `job.node` is set and the prologue has run, before the policy has the task.
-void note_ready(starpu_task& task);
+/// Once the prologue has run, before the policy has the task.
+void note_ready(starpu_task& task, core::TaskView view);
 /// On the worker, before the kernel starts and once it has ended, before any callback.
-void note_started(starpu_task& task);
+void note_started(starpu_task& task, core::TaskView view);
 void note_ended(starpu_task& task);
 /// Around the task's callback, if it has one.
 void note_callback_started(starpu_task& task);

@@ -3,11 +3,11 @@
 
 #include "data/datum.hpp"
 #include "data/handle.hpp"
-#include "models/architectures.hpp"
+#include "descriptors/architectures.hpp"
+#include "descriptors/bundle.hpp"
 #include "models/frozen_work.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_model.hpp"
-#include "tasks/bundle.hpp"
 
 using namespace orrery;
 using namespace orrery::starpu;
@@ -57,7 +57,7 @@ std::uint32_t remembered(std::uint32_t footprint, const starpu_perfmodel* model,
 /// One that this rank lacks is named by its type, and taken to be like the first worker.
 core::Hardware hardware_of(const starpu_perfmodel_arch& arch) {
   const std::optional<int> worker = worker_of(arch);
-  core::Hardware hardware = instance().engine().workers()[worker.value_or(0)];
+  core::Hardware hardware = session().cost_model().workers()[worker.value_or(0)];
   if (!worker) hardware.worker.model = starpu_perfmodel_get_archtype_name(arch.devices[0].type);
   return hardware;
 }
@@ -120,7 +120,7 @@ double starpu_task_expected_length_average(starpu_task* task, unsigned sched_ctx
     if (!has_model(task)) return 0.0;
     double rates = 0;
     int able = 0;
-    for (const Worker& worker : instance().session->machine().workers) {
+    for (const Worker& worker : session().machine().workers) {
       const int id = id_of(worker);
       const std::optional<int> variant = variant_for(*task, worker, 0);
       if (!variant || starpu_sched_ctx_contains_worker(id, sched_ctx) == 0) continue;
@@ -154,7 +154,7 @@ double starpu_perfmodel_history_based_expected_perf(starpu_perfmodel* model, sta
 
 double starpu_worker_get_relative_speedup(starpu_perfmodel_arch* arch) {
   if (arch->devices[0].type == STARPU_CPU_WORKER) return width_of(*arch);
-  const core::Hardware& hardware = instance().engine().workers()[worker_of(*arch).value_or(0)];
+  const core::Hardware& hardware = session().cost_model().workers()[worker_of(*arch).value_or(0)];
   return hardware.flops_per_second / hardware.reference_flops_per_second;
 }
 

@@ -80,7 +80,7 @@ class alignas(core::cache_line) WorkerProfile {
 };
 
 struct Profiles {
-  std::vector<WorkerProfile> workers{instance().engine().workers().size()};
+  std::vector<WorkerProfile> workers{session().cost_model().workers().size()};
 };
 
 std::vector<WorkerProfile>& profiles() { return part<Profiles>().workers; }
@@ -91,7 +91,7 @@ timespec mark(Activity activity, void (Stopwatch::*event)(nanoseconds)) {
 }
 
 starpu_profiling_worker_info read_worker(int worker, bool resets) {
-  return profiles()[worker].read(instance().engine().statistics().workers[worker], resets);
+  return profiles()[worker].read(session().statistics().workers[worker], resets);
 }
 
 }  // namespace
@@ -140,7 +140,7 @@ using namespace orrery::starpu;
 void starpu_profiling_init() {
   if (running() == nullptr) return;
   guarded([] {
-    const auto done = instance().engine().statistics().workers;
+    const auto done = session().statistics().workers;
     for (std::size_t worker = 0; worker < done.size(); ++worker) profiles()[worker].restart(done[worker]);
     reset_bus_profiles();
   });

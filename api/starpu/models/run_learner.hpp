@@ -7,7 +7,7 @@ namespace orrery::starpu {
 
 /// A session's estimator is always a learner.
 inline models::Learner& learner() {
-  return static_cast<models::Learner&>(instance().engine().cost_model().estimator());
+  return static_cast<models::Learner&>(session().cost_model().estimator());
 }
 
 }  // namespace orrery::starpu

@@ -7,7 +7,7 @@
 
 #include "data/datum.hpp"
 #include "data/handle.hpp"
-#include "models/architectures.hpp"
+#include "descriptors/architectures.hpp"
 #include "models/model_state.hpp"
 
 namespace orrery::starpu {

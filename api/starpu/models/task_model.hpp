@@ -5,7 +5,7 @@
 #include <orrery/task.hpp>
 #include <ranges>
 
-#include "tasks/codelet.hpp"
+#include "descriptors/codelet.hpp"
 
 namespace orrery::starpu {
 

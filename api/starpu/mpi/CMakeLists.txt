@@ -22,7 +22,7 @@ target_sources(orrery_starpu PRIVATE
   selection.cpp
   tags.cpp
   traffic.cpp)
-target_link_libraries(orrery_starpu PRIVATE orrery_mpi)
+target_link_libraries(orrery_starpu PRIVATE Orrery::mpi)
 
 # What stands in front of MPI is only for the programs that use StarPU-MPI.
 foreach(minor ${starpu_minors})

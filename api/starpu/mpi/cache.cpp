@@ -19,16 +19,17 @@ Registration* cached(starpu_data_handle_t handle) {
   return registration;
 }
 
-int peer_for(const Registration& registration, int rank) {
+mpi::Rank peer_for(const Registration& registration, int rank) {
   return world().communicators[registration.comm].peer(rank);
 }
 
 void flush_all(World& ranks) {
-  core::Submission submission{ranks.engine};
-  for (Registration* registration : std::exchange(ranks.handles->travelled, {})) {
-    registration->flush(submission);
-    registration->has_travelled = false;
-  }
+  ranks.flow.distribute([&](mpi::Steps& steps) {
+    for (Registration* registration : std::exchange(ranks.handles->travelled, {})) {
+      registration->flush(steps);
+      registration->has_travelled = false;
+    }
+  });
 }
 
 }  // namespace
@@ -52,8 +53,7 @@ void starpu_mpi_cache_flush(MPI_Comm /*comm*/, starpu_data_handle_t handle) {
   guarded([&] {
     Registration* registration = registration_if_any(handle);
     if (registration == nullptr || !registration->has_travelled) return;
-    orrery::core::Submission submission{instance().engine()};
-    registration->flush(submission);
+    flow().distribute([&](auto& steps) { registration->flush(steps); });
   });
 }
 
@@ -71,10 +71,9 @@ int starpu_mpi_cached_receive_set(starpu_data_handle_t handle) {
     Registration* registration = cached(handle);
     if (registration == nullptr || registration->rank == registration->owner) return 0;
     registration->prepare_to_travel(world(), "starpu_mpi_cached_receive_set");
-    const orrery::core::Submission lock{world().engine};
     registration->keeps_copy = true;
     if (std::exchange(registration->has_copy, true)) return 1;
-    registration->bounds->budget.admit(registration->bytes);
+    flow().distribute([&](auto& /*steps*/) { registration->bounds->budget.admit(registration->bytes); });
     return 0;
   });
 }

@@ -29,7 +29,7 @@ void barrier(MPI_Comm comm) {
   };
   if (waits_for_work) {
     // A rank's messages are matched in order, so after hearing from each, all their earlier ones have been.
-    std::vector<core::NodeRef> steps;
+    std::vector<api::Ticket> steps;
     for (int distance = 1; distance < within.size(); ++distance)
       steps.insert(steps.end(), {step(Kind::receive, heard, -distance), step(Kind::send, told, distance)});
     wait_for(call, steps);
@@ -72,8 +72,7 @@ int spread(const char* call, Direction direction, std::span<starpu_data_handle_t
       Registration& data = settled(call, handle, within);
       if (direction == Direction::from_root) {
         data.flush_overlapping(world());
-        const core::Submission lock{world().engine};
-        data.forget_copies();
+        flow().distribute([&](mpi::Steps& /*steps*/) { data.forget_copies(); });
       }
       if (is_root != (data.given_rank == within.rank))
         messages.push_back(

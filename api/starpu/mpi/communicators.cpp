@@ -32,16 +32,16 @@ Communicator::Communicator(MPI_Comm given, MPI_Group job, std::uint64_t own_numb
   expects_from = std::vector<std::atomic<bool>>(count);
 }
 
-int Communicator::peer(int its_rank) const {
+mpi::Rank Communicator::peer(int its_rank) const {
   if (its_rank < 0 || its_rank >= size())
     throw UsageError{fmt::format("there is no rank {} among {}", its_rank, size())};
-  if (peers[its_rank] != MPI_UNDEFINED) return peers[its_rank];
+  if (peers[its_rank] != MPI_UNDEFINED) return mpi::Rank{peers[its_rank]};
   throw UsageError{
       fmt::format("rank {} is not in the communicator that StarPU-MPI was initialised with", its_rank)};
 }
 
-int Communicator::rank_of(int peer) const {
-  return static_cast<int>(std::ranges::find(peers, peer) - peers.begin());
+int Communicator::rank_of(mpi::Rank peer) const {
+  return static_cast<int>(std::ranges::find(peers, int{peer}) - peers.begin());
 }
 
 mpi::HandleId Communicator::id(Use use, starpu_mpi_tag_t tag) const {

@@ -22,8 +22,8 @@ struct Communicator {
 
   int size() const { return static_cast<int>(peers.size()); }
   /// Throws UsageError if there is no such rank, or it is no peer.
-  int peer(int its_rank) const;
-  int rank_of(int peer) const;
+  mpi::Rank peer(int its_rank) const;
+  int rank_of(mpi::Rank peer) const;
   mpi::HandleId id(Use use, starpu_mpi_tag_t tag) const;
 
   MPI_Comm comm;

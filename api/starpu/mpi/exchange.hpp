@@ -31,7 +31,7 @@ class TaskExchange {
 
  private:
   void check() const;
-  /// Null for an operand that has no one owner, or that this rank knows nothing of.
+  /// Null for a guest, and for an operand that has no one owner, or that this rank knows nothing of.
   static Registration* distributed(const starpu_data_descr& operand);
   bool travels(const Registration& registration) const {
     return runs_here() != (registration.given_rank == within_.rank);
@@ -42,7 +42,10 @@ class TaskExchange {
   int partner_for(const Registration& registration) const {
     return runs_here() ? registration.given_rank : rank_;
   }
-  mpi::Distributor::Exchange exchange_of(std::span<const core::Access> accesses) const;
+  mpi::Origin origin() const {
+    return ranks_.distributor.uncompared({task_.name, task_.site, task_.priority});
+  }
+  mpi::Rank runner() const;
   std::string label() const;
   [[noreturn]] void refuse(std::string_view reason) const;
 

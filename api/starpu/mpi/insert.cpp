@@ -8,7 +8,7 @@
 
 #include "mpi/exchange.hpp"
 #include "tasks/job.hpp"
-#include "tasks/tally.hpp"
+#include "tasks/waits.hpp"
 
 namespace orrery::starpu {
 namespace {

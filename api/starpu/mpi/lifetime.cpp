@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <utility>
 
+#include "init/start.hpp"
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
 #include "runtime/threads.hpp"
-#include "tasks/tally.hpp"
 #include "transport/mpi_lifetime.hpp"
 #include "transport/mpi_transport.hpp"
 
@@ -45,7 +45,7 @@ std::unique_ptr<mpi::Transport> transport_on(MPI_Comm comm) {
 void open_world(MPI_Comm comm, bool has_started_runtime, int minor_version) {
   Membership& membership = part<Membership>();
   membership.has_started_runtime = has_started_runtime;
-  membership.world.emplace(*instance().session, comm, minor_version);
+  membership.world.emplace(session(), comm, minor_version);
   start_cache();
 }
 
@@ -63,14 +63,14 @@ void wait_for_local_work(World& ranks, std::string_view call, mpi::ProgressEngin
   // The callbacks of each may begin more of the other.
   do {
     ranks.progress_engine.wait_for_transfers(call, which);
-    wait_in_all_contexts(call);
+    wait_for_tasks(call);
   } while (ranks.progress_engine.has_transfers(which));
 }
 
 World::World(api::Session& session, MPI_Comm job, int version)
-    : engine{*session.engine()},
+    : flow{*session.flow()},
       progress_engine{*session.progress_engine()},
-      distributor{*session.distributor()},
+      distributor{*flow.distributor()},
       me{session.rank()},
       minor_version{version},
       post{progress_engine},
@@ -123,7 +123,7 @@ int orrery_starpu_mpi_start(int* argc, char*** argv, int initialize_mpi, MPI_Com
     // Ranks that start together can share out their host.
     orrery::api::Platform platform;
     platform.transport = transport_on(comm);
-    if (running() != nullptr) instance().session->join(std::move(platform.transport));
+    if (running() != nullptr) session().join(std::move(platform.transport));
     const int result = start(conf, std::move(platform));
     if (result == 0) open_world(comm, true, minor_version);
     return result;
@@ -134,7 +134,7 @@ int orrery_starpu_mpi_join(int* argc, char*** argv, int initialize_mpi, MPI_Comm
   guarded([&] {
     const StartingOwnThreads starting;
     initialise_mpi(argc, argv, initialize_mpi != 0);
-    instance().session->join(transport_on(comm));
+    session().join(transport_on(comm));
     open_world(comm, false, minor_version);
   });
   return 0;
@@ -148,7 +148,7 @@ int starpu_mpi_shutdown() {
       ranks->traffic.print_if_asked(ranks->me);
       Membership& membership = part<Membership>();
       membership.world.reset();
-      instance().session->leave();
+      session().leave();
       if (membership.has_started_runtime) starpu_shutdown();
     }
     if (std::exchange(has_initialised_mpi, false) && !orrery::mpi::is_finalised()) MPI_Finalize();

@@ -15,27 +15,12 @@ namespace {
 /// A thread that waits drives the messages itself for this long, which spares it two wake-ups.
 constexpr double seconds_of_polling = 2e-3;
 
-class CallBack final : public core::Action {
-  bool on_host(core::Node& node, core::FailurePtr& /*failure*/) override {
-    const auto [function, argument] = node.arguments_as<Callback>();
+api::Work work_for(Callback callback) {
+  return [callback](auto /*operands*/) {
     const bool was_barred = std::exchange(here().must_not_block, true);
-    function(argument);
+    callback.function(callback.argument);
     here().must_not_block = was_barred;
-    return true;
-  }
-};
-
-/// It ends as soon as its submission does, and until then holds back what follows it.
-class Gate final : public core::Action {};
-
-constinit CallBack call_back;
-constinit Gate gate;
-
-core::Access prepare_transfer(World& ranks, starpu_data_handle_t handle, starpu_data_access_mode mode,
-                              bool is_sequential, Site site) {
-  const core::Access access = prepare_access(handle, mode, is_sequential, site);
-  ranks.engine.expander().prepare(access, site);
-  return access;
+  };
 }
 
 /// Nothing if the message is for no rank.
@@ -45,21 +30,21 @@ std::optional<mpi::PointToPoint::Message> prepare(const Message& message, mpi::R
   World& ranks = world();
   const Communicator& within = ranks.communicators[message.comm];
   const bool receives = message.kind == Message::Kind::receive;
-  const int peer = receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
+  const mpi::Rank peer =
+      receives && message.rank == MPI_ANY_SOURCE ? mpi::any_sender : within.peer(message.rank);
   const starpu_mpi_tag_t tag = receives && message.tag == MPI_ANY_TAG ? mpi::any_tag : message.tag;
 
   mpi::HandleId id = within.id(message.use, tag);
   if (message.use == Communicator::Use::messages && tag == starpu_mpi_data_get_tag(message.handle))
     id.collection |= mpi::HandleId::with_own_tag;
 
-  ranks.wait_for_room();
+  wait_for_room();
   ranks.communicators.connect(within, message.rank, !receives);
   return mpi::PointToPoint::Message{
       .name = message.call,
       .id = id,
       .peer = peer,
-      .access =
-          prepare_transfer(ranks, message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential, {}),
+      .access = prepare_access(message.handle, receives ? STARPU_W : STARPU_R, message.is_sequential, {}),
       .form = form_for(message.handle),
       .priority = message.priority,
       .is_synchronous = message.kind == Message::Kind::synchronous_send,
@@ -71,43 +56,36 @@ std::optional<mpi::PointToPoint::Message> prepare(const Message& message, mpi::R
 void prepare_move(World& ranks, const Communicator& within, const Registration& data, int rank, bool sends,
                   Site site) {
   ranks.communicators.connect(within, rank, sends);
-  prepare_transfer(ranks, data.handle, sends ? STARPU_R : STARPU_W, true, site);
+  const core::Access access = prepare_access(data.handle, sends ? STARPU_R : STARPU_W, true, site);
+  if (api::TaskExpander::concerns(access)) ranks.flow.distribute([](mpi::Steps&) {}, {&access, 1}, site);
 }
 
-core::NodeRef post(const Message& message, mpi::Receipt* receipt) {
+api::Ticket post(const Message& message, mpi::Receipt* receipt) {
   const auto prepared = prepare(message, receipt);
   if (!prepared) return {};
-  World& ranks = world();
-  core::Submission submission{ranks.engine};
-  return ranks.post.add(submission, *prepared);
+  return api::post(flow(), world().post, *prepared);
 }
 
 void post(std::span<const Message> messages, Callback callback) {
   const std::size_t ungated =
       callback.function == nullptr || messages.empty() ? messages.size() : messages.size() - 1;
-  std::vector<core::NodeRef> nodes;
+  std::vector<api::Ticket> nodes;
   for (const Message& message : messages.first(ungated)) nodes.push_back(post(message));
   if (callback.function == nullptr) return;
 
   const auto last = messages.empty() ? std::nullopt : prepare(messages.back(), nullptr);
-  const char* call = last ? last->name : "a callback";
-  World& ranks = world();
-  core::Submission submission{ranks.engine};
-  if (last)
-    nodes.push_back(ranks.post.add(submission, *last, submission.add({.action = &gate, .name = call})));
-  submission.add_with({.action = &call_back, .name = call, .after = nodes}, callback);
+  last ? api::post(flow(), world().post, *last, work_for(callback), nodes)
+       : call_after("a callback", nodes, callback);
 }
 
-const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback) {
-  if (callback.function == nullptr) return nullptr;
-  return core::Submission{world().engine}
-      .add_with({.action = &call_back, .name = call, .after = nodes}, callback)
-      .node;
+api::Ticket call_after(const char* call, std::span<const api::Ticket> nodes, Callback callback) {
+  if (callback.function == nullptr) return {};
+  return api::run_on_host(flow(), {.name = call, .after = nodes}, work_for(callback));
 }
 
-void Completion::follow(const char* call, std::span<const core::NodeRef> nodes) {
+void Completion::follow(const char* call, std::span<const api::Ticket> nodes) {
   const auto announce = [](void* flag) {
-    core::ProgressContext& progress_context = instance().engine().progress_context();
+    core::ProgressContext& progress_context = session().progress_context();
     *static_cast<std::atomic<bool>*>(flag) = true;
     progress_context.notify();
   };
@@ -120,13 +98,13 @@ bool Completion::test() const {
 }
 
 void Completion::wait(const char* call) const {
-  const core::Clock& clock = world().engine.progress_context().driver();
+  const core::Clock& clock = session().progress_context().driver();
   const double deadline = clock.now() + seconds_of_polling;
   while (!test() && world().progress_engine.has_work() && clock.now() < deadline) std::this_thread::yield();
   wait_until(call, [this] { return has_come_.load(); }, node_);
 }
 
-void wait_for(const char* call, std::span<const core::NodeRef> nodes) {
+void wait_for(const char* call, std::span<const api::Ticket> nodes) {
   Completion ending;
   ending.follow(call, nodes);
   ending.wait(call);

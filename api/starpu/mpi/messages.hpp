@@ -3,6 +3,7 @@
 #include <atomic>
 #include <span>
 
+#include "flow/local_calls.hpp"
 #include "mpi/world.hpp"
 
 namespace orrery::starpu {
@@ -33,7 +34,7 @@ void prepare_move(World& ranks, const Communicator& within, const Registration& 
                   Site site = {});
 
 /// Throws UsageError. The receipt must last until the node has finished.
-core::NodeRef post(const Message& message, mpi::Receipt* receipt = nullptr);
+api::Ticket post(const Message& message, mpi::Receipt* receipt = nullptr);
 
 /// Calls back once they have all ended. If there are any, that happens on a thread that drives the messages,
 /// so the caller may hold a lock that the callback takes.
@@ -41,20 +42,20 @@ void post(std::span<const Message> messages, Callback callback);
 
 /// Calls back once those nodes have finished, and returns the node that does so. With no function it does
 /// nothing.
-const core::Node* call_after(const char* call, std::span<const core::NodeRef> nodes, Callback callback);
+api::Ticket call_after(const char* call, std::span<const api::Ticket> nodes, Callback callback);
 
 /// Lets a thread test for the end of some nodes, or wait for it. It must live until then.
 class Completion {
  public:
-  void follow(const char* call, std::span<const core::NodeRef> nodes);
+  void follow(const char* call, std::span<const api::Ticket> nodes);
   bool test() const;
   void wait(const char* call) const;
 
  private:
   std::atomic<bool> has_come_{false};
-  const core::Node* node_ = nullptr;
+  api::Ticket node_;
 };
 
-void wait_for(const char* call, std::span<const core::NodeRef> nodes);
+void wait_for(const char* call, std::span<const api::Ticket> nodes);
 
 }  // namespace orrery::starpu

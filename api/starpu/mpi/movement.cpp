@@ -14,7 +14,7 @@ class Trip {
  public:
   Trip(const char* call, MPI_Comm comm, Registration& data, int rank)
       : call_{call}, within_{ranks_.communicators[comm]}, data_{data}, peer_{within_.peer(rank)} {
-    ranks_.wait_for_room();
+    wait_for_room();
     data.bind(ranks_, within_);
     end_reduction(ranks_, data, 0);
     const bool leaves_here = data.owner == ranks_.me;
@@ -27,27 +27,29 @@ class Trip {
   bool ends_here() const { return peer_ == ranks_.me; }
 
   /// Returns the node that ends this rank's part.
-  core::NodeRef fetch() const {
-    const core::NodeRef transfer = ranks_.distributor.fetch(exchange());
-    if (!ends_here() || data_.owner == ranks_.me) return transfer;
-    const core::Submission lock{ranks_.engine};
-    return access_.datum->order.writer;
+  api::Ticket fetch() const {
+    const api::Ticket transfer = ranks_.flow.distribute([this](mpi::Steps& steps) {
+      ranks_.distributor.fetch(steps, ranks_.distributor.uncompared({call_}), datum_of(data_.handle), peer_);
+      if (!is_caching()) data_.forget_copies();
+    });
+    return !ends_here() || data_.owner == ranks_.me ? transfer
+                                                    : api::last_writer(ranks_.flow, datum_of(data_.handle));
   }
 
   void migrate() const {
-    ranks_.distributor.migrate(exchange());
+    ranks_.flow.distribute([this](mpi::Steps& steps) {
+      ranks_.distributor.migrate(steps, ranks_.distributor.uncompared({call_}), datum_of(data_.handle),
+                                 peer_);
+    });
     data_.given_rank = within_.rank_of(peer_);
   }
 
  private:
-  mpi::Distributor::Exchange exchange() const { return {call_, {}, 0, peer_, {&access_, 1}, is_caching()}; }
-
   World& ranks_ = world();
   const char* call_;
   const Communicator& within_;
   Registration& data_;
-  int peer_;
-  core::Access access_{&datum_of(data_.handle), core::Mode::read};
+  mpi::Rank peer_;
 };
 
 /// Null if there is nothing to move.
@@ -57,9 +59,9 @@ Registration* movable(starpu_data_handle_t handle, const char* call) {
   return data.given_rank != STARPU_MPI_PER_NODE ? &data : nullptr;
 }
 
-core::NodeRef fetch(const char* call, MPI_Comm comm, starpu_data_handle_t handle, int rank) {
+api::Ticket fetch(const char* call, MPI_Comm comm, starpu_data_handle_t handle, int rank) {
   Registration* data = movable(handle, call);
-  return data != nullptr ? Trip{call, comm, *data, rank}.fetch() : core::NodeRef{};
+  return data != nullptr ? Trip{call, comm, *data, rank}.fetch() : api::Ticket{};
 }
 
 }  // namespace

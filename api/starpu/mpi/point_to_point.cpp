@@ -15,7 +15,7 @@ constexpr Message::Kind receives = Message::Kind::receive;
 class Request {
  public:
   explicit Request(const Message& message) : message_{message} {
-    const core::NodeRef node = post(message, &receipt_);
+    const api::Ticket node = post(message, &receipt_);
     ending.follow(message.call, {&node, 1});
   }
 

@@ -48,9 +48,10 @@ class Merge {
 
   void finish() const {
     target_.contributors.clear();
-    core::Submission submission{ranks_.engine};
-    target_.listed_in->being_reduced.erase(&target_);
-    target_.flush(submission);
+    ranks_.flow.distribute([this](mpi::Steps& steps) {
+      target_.listed_in->being_reduced.erase(&target_);
+      target_.flush(steps);
+    });
   }
 
  private:
@@ -65,9 +66,8 @@ class Merge {
 };
 
 /// In 1.3, a value that the program has put on another rank than the owner counts, but a copy does not.
-void drop_owners_value(World& ranks, const Registration& target) {
-  if (const core::Submission lock{ranks.engine}; !target.holds_owners_value()) return;
-  starpu_data_invalidate_submit(target.handle);
+void drop_owners_value(const Registration& target) {
+  if (target.holds_owners_value()) starpu_data_invalidate_submit(target.handle);
 }
 
 /// As in StarPU 1.3: every rank takes part, with whatever value it has.
@@ -77,7 +77,7 @@ void reduce_over_all_ranks(World& ranks, const Communicator& within, Registratio
   if (arity < 1) arity = within.size();
 
   const int root = target.given_rank;
-  if (within.rank != root && target.contributors.empty()) drop_owners_value(ranks, target);
+  if (within.rank != root && target.contributors.empty()) drop_owners_value(target);
 
   const std::int64_t size = within.size();
   const std::int64_t position = (within.rank - root + size) % size;
@@ -107,10 +107,11 @@ void contribute(World& ranks, const Communicator& within, Registration& target, 
   target.bind(ranks, within);
   const bool is_owner = within.rank == target.given_rank;
   if (target.contributors.empty()) {
-    if (ranks.minor_version < 4 && !is_owner) drop_owners_value(ranks, target);
-    core::Submission submission{ranks.engine};
-    target.listed_in->being_reduced.insert(&target);
-    target.flush(submission);
+    if (ranks.minor_version < 4 && !is_owner) drop_owners_value(target);
+    ranks.flow.distribute([&](mpi::Steps& steps) {
+      target.listed_in->being_reduced.insert(&target);
+      target.flush(steps);
+    });
   }
   // In 1.4, a reduction starts from the identity on other ranks than the owner.
   if (target.contributors.insert(rank).second && ranks.minor_version >= 4 && rank == within.rank && !is_owner)
@@ -123,10 +124,9 @@ void end_reduction(World& ranks, Registration& target, int priority) {
 
 void end_all_reductions(World& ranks) {
   std::vector<Registration*> targets;
-  {
-    const core::Submission lock{ranks.engine};
+  ranks.flow.distribute([&](mpi::Steps& /*steps*/) {
     targets.assign(ranks.handles->being_reduced.begin(), ranks.handles->being_reduced.end());
-  }
+  });
   for (Registration* target : targets) end_reduction(ranks, *target, 0);
 }
 
@@ -148,6 +148,7 @@ int starpu_mpi_redux_data_tree(MPI_Comm comm, starpu_data_handle_t handle, int a
 
 int starpu_mpi_redux_data_prio_tree(MPI_Comm comm, starpu_data_handle_t handle, int priority, int arity) {
   guarded([&] {
+    if (is_guest(handle)) return;  // Its tasks have reduced in place.
     World& ranks = world();
     const Communicator& within = ranks.communicators[comm];
     Registration& target = owned(handle, call);

@@ -7,6 +7,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "data/handle.hpp"
 #include "ownership/directory_entry.hpp"
 
 namespace orrery::starpu {
@@ -15,7 +16,8 @@ struct Communicator;
 struct Registration;
 struct World;
 
-/// The handles that calls on all data must visit. Guarded by the submission lock.
+/// The handles that calls on all data must visit. They change only within `TaskFlow::distribute`, or at a
+/// deletion.
 struct Register {
   /// Each may have copies.
   std::unordered_set<Registration*> travelled;
@@ -24,7 +26,7 @@ struct Register {
 
 /// A handle's owner and tag as the program has given them, and the directory entry that follows from those.
 /// Only the calls on distributed data use it, which come from one thread at a time.
-struct Registration final : mpi::DirectoryEntry {
+struct Registration final : mpi::DirectoryEntry, SharedRegistration {
   static constexpr int no_rank = -1;
   static constexpr starpu_mpi_tag_t no_tag = -1;
 
@@ -35,18 +37,19 @@ struct Registration final : mpi::DirectoryEntry {
   /// Call it before a transfer. Throws UsageError if there is no tag.
   void prepare_to_travel(World& ranks, std::string_view call);
   /// Frees the copy here, and forgets those elsewhere.
-  void flush(core::Submission& submission);
+  void flush(mpi::Steps& steps);
   /// After a write: does so for the handles that overlap this one.
   void flush_overlapping(World& ranks) const;
-  /// Off the owner: whether the contents came from the owner, and are not this rank's own. Call it under the
-  /// submission lock.
+  /// Off the owner: whether the contents came from the owner, and are not this rank's own.
   bool holds_owners_value() const;
   /// On the owner or on that peer: whether the peer has the current version.
-  bool is_at(int peer) const;
+  bool is_at(mpi::Rank peer) const;
 
-  void on_drop(core::Submission& submission, core::Datum& datum) override;
-  std::optional<core::NodeRef> free_contents(core::Submission& submission, core::Datum& datum,
-                                             std::source_location site) override;
+  void on_drop(mpi::Steps& steps, core::Datum& datum) override;
+  bool give_up_contents() override { return starpu::give_up_contents(handle); }
+  void share() override;
+  void before_use(core::Mode mode, std::optional<mpi::Rank> user, std::source_location site) override;
+  void after_write(bool is_collective, std::source_location site) override;
 
   starpu_data_handle_t handle;
   starpu_mpi_tag_t tag = no_tag;
@@ -59,13 +62,11 @@ struct Registration final : mpi::DirectoryEntry {
   /// For `starpu_mpi_data_get_redux_map`.
   std::string contributor_map;
   bool has_travelled = false;
-  /// The serial of the receive whose copy is outdated, but had to stay in the program's memory.
-  std::optional<std::uint64_t> outdated_receive;
   /// Null until it is bound.
   std::shared_ptr<Register> listed_in;
 };
 
-/// Null if the handle is, or has neither a rank nor a tag.
+/// Null if the handle is, is a guest, or has neither a rank nor a tag.
 Registration* registration_if_any(starpu_data_handle_t handle);
 /// Throws UsageError unless the handle has been given a rank.
 Registration& owned(starpu_data_handle_t handle, std::string_view call);

@@ -17,10 +17,11 @@ namespace {
 int with_most_data(int /*me*/, int /*size*/, starpu_data_descr* operands, int count) {
   std::map<int, std::size_t> bytes_by_rank;
   for (const starpu_data_descr& operand : std::span{operands, static_cast<std::size_t>(count)}) {
-    const Registration* registration = registration_if_any(operand.handle);
-    if (!is_used(operand) || registration == nullptr || registration->given_rank < 0) continue;
-    bytes_by_rank[registration->given_rank] +=
-        (reads(operand) ? registration->bytes : 0) + (writes(operand) ? registration->bytes : 0);
+    const int owner = starpu_mpi_data_get_rank(operand.handle);
+    if (!is_used(operand) || owner < 0) continue;
+    const std::size_t bytes =
+        static_cast<const mpi::DirectoryEntry&>(*datum_of(operand.handle).extension).bytes;
+    bytes_by_rank[owner] += (reads(operand) ? bytes : 0) + (writes(operand) ? bytes : 0);
   }
   const auto most =
       std::ranges::max_element(bytes_by_rank, {}, [](const auto& entry) { return entry.second; });
@@ -62,6 +63,7 @@ struct Owners {
 int select_rank(const Communicator& within, std::span<starpu_data_descr> operands,
                 const InsertExtras& extras) {
   if (extras.execute_on_node.value_or(unknown_rank) != unknown_rank) return *extras.execute_on_node;
+  if (is_guest(extras.execute_on_data)) return starpu_mpi_data_get_rank(extras.execute_on_data);
   if (extras.execute_on_data != nullptr)
     return owned(extras.execute_on_data, "STARPU_EXECUTE_ON_DATA").given_rank;
 

@@ -24,7 +24,7 @@ void Traffic::set_counting(bool is_counting) {
 
 const std::vector<std::uint64_t>& Traffic::bytes() {
   for (int peer = 0; peer < std::ssize(seen_); ++peer) {
-    const std::uint64_t before = std::exchange(seen_[peer], progress_engine_.bytes_sent_to(peer));
+    const std::uint64_t before = std::exchange(seen_[peer], progress_engine_.bytes_sent_to(mpi::Rank{peer}));
     if (is_counting_) counted_[peer] += seen_[peer] - before;
   }
   return counted_;

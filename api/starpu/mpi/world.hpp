@@ -14,16 +14,11 @@ namespace orrery::starpu {
 struct World {
   World(api::Session& session, MPI_Comm job, int version);
 
-  /// Call it before each call of the program's that adds nodes.
-  void wait_for_room() const {
-    if (!here().must_not_block) engine.waits().for_room();
-  }
-
-  core::Engine& engine;
+  api::TaskFlow& flow;
   mpi::ProgressEngine& progress_engine;
   mpi::Distributor& distributor;
   /// This rank, as a peer.
-  int me;
+  mpi::Rank me;
   /// Of the StarPU that the program has linked: 3 or 4.
   int minor_version;
   mpi::PointToPoint post;

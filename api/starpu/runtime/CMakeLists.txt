@@ -1,1 +1,1 @@
-target_sources(orrery_starpu PRIVATE base.cpp conf.cpp hardware_lists.cpp instance.cpp marks.cpp prediction.cpp threads.cpp)
+target_sources(orrery_starpu PRIVATE base.cpp conf.cpp instance.cpp marks.cpp prediction.cpp threads.cpp)

@@ -8,7 +8,6 @@
 
 #include "cpu/topology.hpp"
 #include "runtime/instance.hpp"
-#include "scheduling/hooks.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::starpu {
@@ -87,13 +86,6 @@ void add_settings(const starpu_conf& conf, core::Environment& environment) {
   for (const char* name : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) {
     if (const auto home = core::lookup(environment, name))
       add("ORRERY_HOME", fmt::format("{}/.orrery", *home));
-  }
-
-  if (conf.sched_policy_name == nullptr || *conf.sched_policy_name == '\0') return;
-  if (const auto policy = orrery_policy_for(conf.sched_policy_name)) {
-    add("ORRERY_POLICY", *policy);
-  } else if (conf.sched_policy == nullptr && !is_on("STARPU_SILENT")) {
-    core::warn(fmt::format("there is no scheduling policy {:?}: using the default", conf.sched_policy_name));
   }
 }
 

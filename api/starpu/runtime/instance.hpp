@@ -15,13 +15,13 @@ namespace orrery::starpu {
 
 /// All that lives from `starpu_init` to `starpu_shutdown`.
 struct Instance {
-  core::Engine& engine() const { return *shared_engine; }
-
   /// With the `STARPU_*` variables applied.
   starpu_conf conf{};
-  /// Workers may still need it while the session is being destroyed.
-  std::shared_ptr<core::Engine> shared_engine;
-  std::unique_ptr<api::Session> session;
+  /// It stays set while the session is being destroyed, since workers may still need it.
+  api::Session* session = nullptr;
+  std::shared_ptr<api::TaskFlow> flow;
+  /// The program has asked for its `orrery::Runtime`.
+  std::atomic<bool> has_cxx_runtime{false};
 
   std::recursive_mutex parts_mutex;
   /// One for each `part`, called last to first.
@@ -36,8 +36,10 @@ bool is_abandoned();
 /// Ends the job unless the API is initialised.
 Instance& instance();
 
-/// `starpu_init` on a given platform. `conf` may be null.
-int start(const starpu_conf* conf, api::Platform platform);
+inline api::Session& session() { return *instance().session; }
+inline api::TaskFlow& flow() { return *instance().flow; }
+/// For `starpu_init` and `starpu_shutdown`. Returns the one before.
+Instance* set_running(Instance* next);
 
 /// Null unless `part<T>` has been called since the start.
 template <class T>
@@ -46,7 +48,8 @@ std::atomic<T*>& part_if_made() {
   return made;
 }
 
-/// A module's own state: made on first use, and destroyed at shutdown, after all tasks and before the engine.
+/// A module's own state: made on first use, and destroyed at shutdown, after all tasks and before the
+/// session.
 template <class T>
 T& part() {
   std::atomic<T*>& made = part_if_made<T>();
@@ -63,19 +66,16 @@ T& part() {
   return *made;
 }
 
-/// Work of the front end's own that `starpu_task_wait_for_all` waits for, as it does for tasks.
-void count_begun();
-void count_ended();
-std::uint64_t ended_count();
-
 /// Whether the caller is in a kernel or a callback, where a wait could never end.
 bool must_not_block();
 /// Ends the job if so.
 void refuse_if_inside(std::string_view call);
-/// Blocks until `done()`, and reports stalls. Whoever makes it true notifies the engine's progress context.
-/// With no node `awaited`, it counts as a wait for all tasks.
-void wait_until(std::string_view call, const std::function<bool()>& done,
-                const core::Node* awaited = nullptr);
+/// As `Session::wait_until`, but it ends the job if it would have to wait inside a kernel or a callback.
+void wait_until(std::string_view call, const std::function<bool()>& done, api::Ticket awaited = {});
 void wait_until(std::string_view call, core::CountingEvent& counting_event, std::uint64_t count);
+/// Blocks until `done()`, which may come to hold at the end of any task; or else until all tasks have ended.
+void wait_for_tasks(std::string_view call, const std::function<bool()>& done = nullptr);
+/// Waits for room in the window, unless the caller must not block.
+void wait_for_room();
 
 }  // namespace orrery::starpu

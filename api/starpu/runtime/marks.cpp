@@ -18,7 +18,7 @@ struct OpenSpans {
 
 /// Null unless there is a trace.
 core::Recorder* tracer() {
-  core::Recorder* recorder = running() != nullptr ? running()->engine().recorder() : nullptr;
+  core::Recorder* recorder = running() != nullptr ? running()->session->recorder() : nullptr;
   return recorder != nullptr && recorder->is_tracing() ? recorder : nullptr;
 }
 

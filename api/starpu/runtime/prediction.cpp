@@ -57,8 +57,9 @@ api::Platform predicted_if_asked(api::Platform platform) {
 
 core::Driver* virtual_time() {
   const Instance* found = running();
-  return found != nullptr && found->engine().is_predicted() ? &found->engine().progress_context().driver()
-                                                            : nullptr;
+  return found != nullptr && found->session->machine().is_predicted
+             ? &found->session->progress_context().driver()
+             : nullptr;
 }
 
 }  // namespace orrery::starpu

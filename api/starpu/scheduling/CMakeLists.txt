@@ -7,7 +7,6 @@ target_sources(orrery_starpu PRIVATE
   heteroprio.cpp
   parallel_code.cpp
   parallel_workers.cpp
-  policy_calls.cpp
   predefined.cpp
   program_policy.cpp)
 target_link_libraries(orrery_starpu PRIVATE ${CMAKE_DL_LIBS})

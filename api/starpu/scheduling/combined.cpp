@@ -43,7 +43,7 @@ int group_for(const std::vector<int>& workers, bool is_team) {
   if (is_new) {
     Members members{.workers = workers};
     if (is_team) members.teams.push_back(workers);
-    entry->second = instance().engine().scheduler().groups().add(policies::find_policy("prio", {}), members);
+    entry->second = session().groups().add(policies::find_policy("prio", {}), members);
   }
   return entry->second;
 }

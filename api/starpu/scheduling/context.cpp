@@ -19,7 +19,7 @@ thread_local std::uint64_t chosen_generation = 0;
 
 bool has(const std::vector<int>& workers, int worker) { return std::ranges::count(workers, worker) != 0; }
 
-core::Groups& groups() { return instance().engine().scheduler().groups(); }
+core::Groups& groups() { return session().groups(); }
 
 core::MakePolicy policy_maker(Context& context) {
   if (context.program_policy() != nullptr) return program_policy_maker(context);
@@ -85,16 +85,16 @@ void Context::regroup() {
   }
   teams = kind;
   if (program_policy() == nullptr) update_collection();
-  if (group >= 0) groups()[group].set_members(next);
+  if (group >= 0) groups()[core::GroupId{group}].set_members(next);
 }
 
 void Context::open_group() {
   const int old = group.exchange(groups().add(policy_maker(*this), members()));
-  if (old >= 0) groups()[old].close();
+  if (old >= 0) groups()[core::GroupId{old}].close();
 }
 
 void Context::close_group() {
-  if (const int old = group.exchange(-1); old >= 0) groups()[old].close();
+  if (const int old = group.exchange(-1); old >= 0) groups()[core::GroupId{old}].close();
 }
 
 void Context::update_collection() {

@@ -8,7 +8,6 @@
 #include "scheduling/context.hpp"
 #include "scheduling/hooks.hpp"
 #include "scheduling/predefined.hpp"
-#include "tasks/tally.hpp"
 #include "workers/roster.hpp"
 
 namespace orrery::starpu {
@@ -87,11 +86,22 @@ void prepare_team(starpu_task& task) {
     team.prepare_team(team.prepare_team_argument);
 }
 
+/// The initial context has no count of its own, which would cost every task.
+constinit std::atomic<std::int64_t> begun_elsewhere{0};
+constinit std::atomic<std::int64_t> ended_elsewhere{0};
+
 int tasks_in(const Context& context) {
-  return context.id != initial_context ? context.unfinished.load() : unfinished_in_initial_context();
+  if (context.id != initial_context) return context.unfinished;
+  // In this order, whatever changes between two reads adds to the result.
+  std::int64_t count = -session().task_count().ended();
+  count += ended_elsewhere;
+  count -= begun_elsewhere;
+  return static_cast<int>(count + session().task_count().begun());
 }
 
 }  // namespace
+
+void note_submitted_elsewhere() { ++begun_elsewhere; }
 
 bool enter_context(starpu_task& task, detail::Task& untyped) {
   Context& context = task.sched_ctx == no_context ? current_context() : context_at(task.sched_ctx);
@@ -114,6 +124,7 @@ bool enter_context(starpu_task& task, detail::Task& untyped) {
 void leave_context(unsigned sched_ctx) {
   if (sched_ctx == initial_context || sched_ctx >= no_context) return;
   Context& context = contexts().all[sched_ctx];
+  ++ended_elsewhere;
   if (--context.unfinished == 0 && context.is_closing) close_if_done(context);
 }
 
@@ -139,8 +150,8 @@ using namespace orrery::starpu;
 
 int starpu_task_wait_for_n_submitted_in_ctx(unsigned sched_ctx_id, unsigned n) {
   const Context& context = context_at(sched_ctx_id);
-  wait_for_endings("a wait for the tasks of a scheduling context",
-                   [&] { return std::cmp_less_equal(tasks_in(context), n); });
+  wait_for_tasks("a wait for the tasks of a scheduling context",
+                 [&] { return std::cmp_less_equal(tasks_in(context), n); });
   return 0;
 }
 

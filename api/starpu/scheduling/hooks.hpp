@@ -2,16 +2,14 @@
 // with a built-in policy.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-struct starpu_conf;
 struct starpu_task;
 
 namespace orrery::core {
-class Driver;
+class TaskView;
 }
 namespace orrery::detail {
 struct Task;
@@ -19,8 +17,6 @@ struct Task;
 
 namespace orrery::starpu {
 
-/// Tells each worker's thread its id, and gives no thread to `not_launched_drivers`.
-std::shared_ptr<core::Driver> make_driver(const starpu_conf& conf);
 /// The built-in policy that stands for one of StarPU's.
 std::optional<std::string> orrery_policy_for(std::string_view starpu_name);
 
@@ -33,7 +29,9 @@ void stop_scheduling();
 /// context, and where the task may run (`worker`, `group`, `width` and `parallelism`). If no worker of the
 /// context can run it, changes nothing and returns false.
 bool enter_context(starpu_task& task, detail::Task& untyped);
-/// Once for each task that has entered that context, when it has ended.
+/// For a task that has entered another context than the initial one, while the session counts it.
+void note_submitted_elsewhere();
+/// Once for each task that has entered that context, at its end, while the session still counts it.
 void leave_context(unsigned sched_ctx);
 
 /// Whether the task's context has a policy of the program's.
@@ -42,5 +40,9 @@ bool meets_program_policy(const starpu_task& task);
 /// On the worker, once for each run of a task.
 void before_kernel(starpu_task& task);
 void after_kernel(starpu_task& task);
+
+// The tasks provide these two to the policies of programs, for a task that is ready.
+starpu_task& task_of(core::TaskView view);
+core::TaskView view_of(starpu_task& task);
 
 }  // namespace orrery::starpu

@@ -28,13 +28,14 @@ class Loan {
         .move_arguments = [](void* from, void* to) { new (to) Shared{*static_cast<Shared*>(from)}; },
         .destroy_arguments = [](void* arguments) { std::destroy_at(static_cast<Shared*>(arguments)); },
         .argument_bytes = sizeof(Shared)};
-    instance().engine().submit({.name = "parallel code",
-                                .kernel = &kernel,
-                                .arguments = &state_,
-                                .kinds = detail::bit(DeviceKind::cpu),
-                                .role = detail::Role::hint,
-                                .options = {.group = group_for(cores, true)},
-                                .parallelism = detail::Parallelism::fork_join});
+    flow().submit({.name = "parallel code",
+                   .kernel = &kernel,
+                   .arguments = &state_,
+                   .kinds = detail::bit(DeviceKind::cpu),
+                   .role = detail::Role::hint,
+                   .options = {.group = group_for(cores, true)},
+                   .parallelism = detail::Parallelism::fork_join},
+                  false);
     state_->begun.acquire();
   }
   Loan(const Loan&) = delete;

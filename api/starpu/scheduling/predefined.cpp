@@ -72,7 +72,7 @@ std::optional<std::string> orrery_policy_for(std::string_view starpu_name) {
 }
 
 starpu_sched_policy& predefined_policy(std::string_view name) {
-  starpu_sched_policy* policy = find_predefined(name.empty() ? instance().session->machine().policy : name);
+  starpu_sched_policy* policy = find_predefined(name.empty() ? session().machine().policy : name);
   if (policy != nullptr) return *policy;
   std::vector<std::string_view> names(predefined.size());
   std::ranges::transform(predefined, names.begin(), &starpu_sched_policy::policy_name);

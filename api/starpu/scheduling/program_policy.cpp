@@ -4,14 +4,14 @@
 #include <cerrno>
 #include <deque>
 
+#include "ready_tasks.hpp"
 #include "runtime/instance.hpp"
-#include "tasks/job.hpp"
+#include "scheduling/hooks.hpp"
 #include "workers/locks.hpp"
 #include "workers/roster.hpp"
 
 namespace orrery::starpu {
 
-using core::Node;
 using core::WorkerId;
 
 /// It has a lock of its own, since a policy may also fill it from `do_schedule` or a hook.
@@ -41,7 +41,7 @@ namespace {
 /// The group wakes its workers after every push.
 thread_local bool is_pushing = false;
 
-class ProgramPolicy final : public core::Policy {
+class ProgramPolicy final : public api::FrontEndPolicy {
  public:
   ProgramPolicy(Context& context, const core::PolicyContext& given)
       : context_{context},
@@ -50,36 +50,31 @@ class ProgramPolicy final : public core::Policy {
         cpus_{given.cost_model.cpus()},
         wake_all_{given.wake_all} {}
 
-  Traits traits() const override { return {.lookahead = 1}; }
   bool has_work(WorkerId /*worker*/) const override { return waiting_ != 0; }
-  bool adopt(Node& /*task*/, WorkerId /*worker*/) override { return false; }
-  int width(Node& /*task*/) override { return 1; }
-  void finished(Node& /*task*/, WorkerId /*worker*/) override {}
   std::optional<std::string> withholder() const override {
     if (waiting_ == strays_.size()) return std::nullopt;
     return methods_.policy_name != nullptr ? methods_.policy_name : "";
   }
 
-  void set_takers(const core::Takers& takers, core::NodeList& /*waiting*/) override {
+  void set_workers(const std::vector<WorkerId>& takers) override {
     outsiders_ = workers_of(STARPU_ANY_WORKER);
-    for (const WorkerId worker : takers.workers) std::erase(outsiders_, static_cast<int>(worker));
+    for (const WorkerId worker : takers) std::erase(outsiders_, static_cast<int>(worker));
     context_.update_collection();
   }
 
-  WorkerId push(Node& node, WorkerId /*from*/) override {
+  void add(core::TaskView view) override {
     ++waiting_;
-    starpu_task& task = task_of(node);
+    starpu_task& task = task_of(view);
     is_pushing = true;
     if (methods_.push_task(&task) != 0) strays_.push_back(&task);
     is_pushing = false;
-    return WorkerId::none;
   }
 
-  Node* pop(WorkerId worker) override {
+  core::TaskView take(WorkerId worker) override {
     starpu_task* task = waiting_ != 0 ? find(worker) : nullptr;
-    if (task == nullptr) return nullptr;
+    if (task == nullptr) return {};
     --waiting_;
-    return job_of(*task).node;
+    return view_of(*task);
   }
 
  private:
@@ -94,7 +89,7 @@ class ProgramPolicy final : public core::Policy {
 
   starpu_task* find(WorkerId worker) {
     const auto suits = [&](starpu_task* task) {
-      return job_of(*task).node->runs_on(place_of(worker, cpus_)) &&
+      return view_of(*task).may_run_on(worker, cpus_) &&
              starpu_worker_can_execute_task_first_impl(index(worker), task, nullptr) != 0;
     };
     if (const auto stray = std::ranges::find_if(strays_, suits); stray != strays_.end()) {
@@ -129,7 +124,7 @@ int wake(int worker) {
   for (const Context& context : contexts().all) {
     const int group = context.group;
     if (group < 0 || !context.contains(worker)) continue;
-    instance().engine().scheduler().groups()[group].wake_all();
+    session().groups()[orrery::core::GroupId{group}].wake_all();
     is_woken = true;
   }
   return is_woken ? 1 : 0;
@@ -155,7 +150,7 @@ int starpu_push_local_task(int workerid, starpu_task* task, int back) {
   if (context.program_policy() == nullptr) return -EINVAL;
   const int group = context.group;
   guarded([&] { context.local_queues->push(workerid, *task, back != 0); });
-  if (!is_pushing) instance().engine().scheduler().groups()[group].wake_all();
+  if (!is_pushing) session().groups()[orrery::core::GroupId{group}].wake_all();
   return 0;
 }
 
@@ -176,6 +171,6 @@ void starpu_do_schedule() {
     const starpu_sched_policy* policy = context.is_open() ? context.program_policy() : nullptr;
     if (policy == nullptr || policy->do_schedule == nullptr) continue;
     policy->do_schedule(context.id);
-    instance().engine().scheduler().groups()[context.group].wake_all();
+    session().groups()[orrery::core::GroupId{context.group}].wake_all();
   }
 }

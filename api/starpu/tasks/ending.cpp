@@ -7,7 +7,6 @@
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
 #include "tasks/inside.hpp"
-#include "tasks/tally.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -15,16 +14,14 @@ namespace {
 struct Due {
   std::shared_ptr<Job> job;
   Ending ending;
-  bool was_ready;
 };
 
 bool is_left_to_us(const starpu_task& task) { return task.detach != 0 && task.destroy != 0; }
 
 void carry_out(Due& due) {
-  auto& [job, ending, was_ready] = due;
+  auto& [job, ending] = due;
   starpu_task& task = *job->task;
-  core::Engine& engine = instance().engine();
-  if (ending.tag) ending.tag->reached.reach(engine);
+  if (ending.tag) session().reach(ending.tag->reached);
   if (ending.callback != nullptr) {
     note_callback_started(task);
     call_back(task, ending.callback, ending.argument);
@@ -40,11 +37,8 @@ void carry_out(Due& due) {
   // Of overlapping endings, the last destroys the task.
   const bool is_last = --job->endings == 0 && !job->is_pending;
   if (is_last && job->is_given_up && job->is_given_up.exchange(false)) starpu_task_destroy(&task);
-  job->ended.reach(engine);
-  if (was_ready) count_ready(-1);
+  session().reach(job->ended);
   leave_context(ending.context);
-  if (ending.context != 0) count_ended_elsewhere();
-  count_ended();
 }
 
 }  // namespace
@@ -65,17 +59,24 @@ std::optional<Ending> end_unless_held(Job& job) {
   return ending;
 }
 
-void end(std::shared_ptr<Job> job, Ending ending, bool was_ready) {
+void end(std::shared_ptr<Job> job, Ending ending) {
   // One end may bring about another at once. They take turns, or the stack would be as deep as a chain is
   // long.
   static constinit thread_local std::vector<Due>* waiting = nullptr;
-  Due first{std::move(job), std::move(ending), was_ready};
-  if (waiting != nullptr) return waiting->push_back(std::move(first));
+  Due first{std::move(job), std::move(ending)};
+  core::TaskCount& tasks = session().task_count();
+  if (waiting != nullptr) {
+    tasks.begin();  // The session stops counting the task when this call returns.
+    return waiting->push_back(std::move(first));
+  }
   std::vector<Due> later;
   waiting = &later;
   carry_out(first);
   while (!later.empty()) {
-    for (Due& due : std::exchange(later, {})) carry_out(due);
+    for (Due& due : std::exchange(later, {})) {
+      carry_out(due);
+      tasks.end();
+    }
   }
   waiting = nullptr;
 }

@@ -18,8 +18,7 @@ struct Ending {
 
 /// Before the task's successors are released. Gives nothing while it has an open end dependency.
 std::optional<Ending> end_unless_held(Job& job);
-/// After that: tells those that wait, calls back, and regenerates or destroys the task. With `was_ready`, it
-/// then no longer counts as ready.
-void end(std::shared_ptr<Job> job, Ending ending, bool was_ready);
+/// After that: tells those that wait, calls back, and regenerates or destroys the task.
+void end(std::shared_ptr<Job> job, Ending ending);
 
 }  // namespace orrery::starpu

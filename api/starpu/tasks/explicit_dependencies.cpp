@@ -6,10 +6,10 @@
 #include <cstdarg>
 #include <deque>
 
-#include "engine/submission.hpp"
+#include "descriptors/codelet.hpp"
 #include "models/hooks.hpp"
+#include "ready_tasks.hpp"
 #include "runtime/instance.hpp"
-#include "tasks/codelet.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -31,14 +31,10 @@ struct WorkerOrders {
 /// Those that its data gives a task are known while it is ready or running.
 std::vector<starpu_task*> successors_of(Job& job) {
   std::vector<starpu_task*> found;
-  if (job.node != nullptr) {
-    core::Submission submission{instance().engine()};
-    for (const core::Edge* edge = job.node->successors; edge != nullptr && edge != job.node->finished_mark();
-         edge = edge->next) {
-      submission.while_blocked(*edge->successor, [&] {
-        if (starpu_task* task = task_if_any(*edge->successor)) found.insert(found.begin(), task);
-      });
-    }
+  if (job.view) {
+    api::visit_successors(flow(), job.view, [&](core::TaskView successor) {
+      if (starpu_task* task = task_if_any(successor)) found.insert(found.begin(), task);
+    });
   }
   const std::scoped_lock lock{dependencies_mutex()};
   for (const std::weak_ptr<Job>& entry : dependencies_of(job).successors) {
@@ -202,5 +198,5 @@ void starpu_task_end_dep_release(starpu_task* task) {
   const std::shared_ptr<Job> job = job_of(*task).self;
   ExplicitDependencies& dependencies = dependencies_of(*job);
   lock.unlock();
-  dependencies.released.reach(instance().engine());
+  session().reach(dependencies.released);
 }

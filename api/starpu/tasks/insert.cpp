@@ -4,7 +4,7 @@
 
 #include <orrery/error.hpp>
 
-#include "tasks/codelet.hpp"
+#include "descriptors/codelet.hpp"
 #include "tasks/job.hpp"
 
 namespace orrery::starpu {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "descriptors/codelet.hpp"
 #include "runtime/base.hpp"
-#include "tasks/codelet.hpp"
 
 using namespace orrery::starpu;
 

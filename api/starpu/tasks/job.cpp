@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "tasks/codelet.hpp"
+#include "descriptors/codelet.hpp"
 #include "tasks/explicit_dependencies.hpp"
 #include "tasks/spare_blocks.hpp"
 

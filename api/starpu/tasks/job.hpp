@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/counting_event.hpp"
+#include "node/task_view.hpp"
 #include "runtime/base.hpp"
 
 namespace orrery::starpu {
@@ -34,7 +35,7 @@ struct Job {
   unsigned long id;
   Site site;
   /// Set while the task is ready or running.
-  core::Node* node = nullptr;
+  core::TaskView view;
   /// The implementation that has run, or that a policy has chosen.
   std::optional<int> variant;
   bool has_chosen_variant = false;
@@ -55,10 +56,8 @@ struct Job {
 Job& job_of(starpu_task& task);
 /// Destroying the task will free none of its arguments.
 void disown_arguments(starpu_task& task);
-/// The node must be one that `submit` has made.
-starpu_task& task_of(const core::Node& node);
-/// Null for the runtime's own nodes.
-starpu_task* task_if_any(const core::Node& node);
+/// Null for what is no task of this API.
+starpu_task* task_if_any(core::TaskView view);
 
 /// Returns 0, or `-ENODEV` if no worker can run the task. Throws UsageError. With no site given, it is the
 /// task's own file and line.

@@ -5,25 +5,23 @@
 
 #include "data/handle.hpp"
 #include "data/replicas.hpp"
+#include "descriptors/codelet.hpp"
 #include "devices/hooks.hpp"
-#include "engine/submission.hpp"
 #include "interfaces/multiformat.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
-#include "tasks/codelet.hpp"
 #include "tasks/explicit_dependencies.hpp"
 #include "tasks/inside.hpp"
 #include "tasks/light_task.hpp"
-#include "tasks/tally.hpp"
 
 namespace orrery::starpu {
 namespace {
 
 Job& job_in(void* arguments) { return *static_cast<Submitted*>(arguments)->job; }
 
-Submitted& submitted_in(const core::Node& node) {
-  return node.kernel == &light_task_kernel ? fill_in(node) : node.arguments_as<Submitted>();
+Submitted& submitted_in(core::TaskView view) {
+  return view.kernel() == &light_task_kernel ? fill_in(view) : view.arguments_as<Submitted>();
 }
 
 void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned node) {
@@ -41,8 +39,8 @@ void** bind_buffers(starpu_task& task, const detail::Binding* operand, unsigned 
 void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func_t function) {
   starpu_task& task = *job.task;
   void** buffers = bind_buffers(task, call.operands, STARPU_MAIN_RAM);
-  note_started(task);
-  if (instance().engine().is_predicted()) return;
+  note_started(task, job.view);
+  if (session().machine().is_predicted) return;
   if (call.context == nullptr) return function(buffers, task.cl_arg);
   const auto share = [&](Team& team) {
     const Inside inside{task};
@@ -50,11 +48,11 @@ void run_on_cpus(const detail::KernelCall& call, const Job& job, starpu_cpu_func
     function(buffers, task.cl_arg);
   };
   Team team{static_cast<core::ThreadTeam*>(call.context)};
-  job.node->parallelism == detail::Parallelism::spmd ? team.run(share) : share(team);
+  job.view.parallelism() == detail::Parallelism::spmd ? team.run(share) : share(team);
 }
 
-void begin_ending(core::Node& node) {
-  auto& [job, ending] = submitted_in(node);
+void begin_ending(core::TaskView view) {
+  auto& [job, ending] = submitted_in(view);
   ending = end_unless_held(*job);
 }
 
@@ -69,10 +67,10 @@ constexpr detail::Kernel keeping_a_job(void (*body)(const detail::KernelCall&), 
           .hooks = &hooks};
 }
 
-constexpr auto nothing = [](auto&) {};
+constexpr auto nothing = [](auto) {};
 constexpr detail::Hooks task_hooks{on_ready, on_finish, end_or_wait};
 constexpr detail::Hooks late_end_hooks{nothing, begin_ending, end_or_wait};
-constexpr detail::Kernel late_end_kernel = keeping_a_job(nothing, late_end_hooks);
+constexpr detail::Kernel late_end_kernel = keeping_a_job([](const detail::KernelCall&) {}, late_end_hooks);
 
 }  // namespace
 
@@ -90,50 +88,47 @@ void run(Job& job, const detail::KernelCall& call) {
   } else {
     run_on_device(call, chosen.is_asynchronous, [&] {
       void** buffers = bind_buffers(task, call.operands, starpu_worker_get_local_memory_node());
-      note_started(task);
+      note_started(task, job.view);
       call_in_device_format(chosen.function, task, buffers);
-      adopt_changes_of_kernel(*job.node, starpu_worker_get_local_memory_node());
+      adopt_changes_of_kernel(job.view.operands(), starpu_worker_get_local_memory_node());
     });
   }
   after_kernel(task);
 }
 
-void on_ready(core::Node& node) {
-  Job& job = *submitted_in(node).job;
+void on_ready(core::TaskView view) {
+  Job& job = *submitted_in(view).job;
   starpu_task& task = *job.task;
-  job.node = &node;
+  job.view = view;
   task.status = STARPU_TASK_READY;
-  count_ready(1);
   call_back(task, task.prologue_callback_func, task.prologue_callback_arg);
-  if (node.kernel != &empty_kernel) guarded([&] { note_ready(task); });
+  if (view.kernel() != &empty_kernel) guarded([&] { note_ready(task, view); });
 }
 
-void on_finish(core::Node& node) {
-  Job& job = *submitted_in(node).job;
+void on_finish(core::TaskView view) {
+  Job& job = *submitted_in(view).job;
   starpu_task& task = *job.task;
-  if (node.kernel != &empty_kernel) note_ended(task);
+  if (view.kernel() != &empty_kernel) note_ended(task);
   call_back(task, task.epilogue_callback_func, task.epilogue_callback_arg);
-  job.node = nullptr;
-  if (core::CountingEvent* order = worker_order_of(task)) order->reach(instance().engine());
-  begin_ending(node);
+  job.view = {};
+  if (core::CountingEvent* order = worker_order_of(task)) session().reach(*order);
+  begin_ending(view);
 }
 
 /// End dependencies hold up a node of their own, since the task has let go of its data.
-void end_or_wait(core::Node& node) {
+void end_or_wait(core::TaskView view) {
   guarded([&] {
-    auto& [job, ending] = submitted_in(node);
-    const bool was_ready = node.kernel != &late_end_kernel;
-    if (ending) return end(std::move(job), std::move(*ending), was_ready);
-    if (was_ready) count_ready(-1);
+    auto& [job, ending] = submitted_in(view);
+    if (ending) return end(std::move(job), std::move(*ending));
     const Conditions open = Conditions::to_end(*job);
     const detail::Links links = open.links();
-    core::Submission{instance().engine()}.add({.name = node.name,
-                                               .kernel = &late_end_kernel,
-                                               .arguments = &job,
-                                               .role = detail::Role::housekeeping,
-                                               .site = node.site,
-                                               .links = &links},
-                                              0);
+    flow().submit({.name = view.name(),
+                   .kernel = &late_end_kernel,
+                   .arguments = &job,
+                   .role = detail::Role::housekeeping,
+                   .site = view.site(),
+                   .links = &links},
+                  false);
   });
 }
 
@@ -146,14 +141,16 @@ constexpr detail::Kernel task_kernel = [] {
   return kernel;
 }();
 
-constexpr detail::Kernel empty_kernel = keeping_a_job(nothing, task_hooks);
+constexpr detail::Kernel empty_kernel = keeping_a_job([](const detail::KernelCall&) {}, task_hooks);
 
-starpu_task& task_of(const core::Node& node) { return *submitted_in(node).job->task; }
+starpu_task& task_of(core::TaskView view) { return *submitted_in(view).job->task; }
 
-starpu_task* task_if_any(const core::Node& node) {
+core::TaskView view_of(starpu_task& task) { return job_of(task).view; }
+
+starpu_task* task_if_any(core::TaskView view) {
   const bool is_task =
-      node.kernel == &task_kernel || node.kernel == &empty_kernel || node.kernel == &light_task_kernel;
-  return is_task ? &task_of(node) : nullptr;
+      view.kernel() == &task_kernel || view.kernel() == &empty_kernel || view.kernel() == &light_task_kernel;
+  return is_task ? &task_of(view) : nullptr;
 }
 
 }  // namespace orrery::starpu

@@ -21,9 +21,9 @@ extern const detail::Kernel task_kernel;
 extern const detail::Kernel empty_kernel;
 
 // The steps of those kernels.
-void on_ready(core::Node& node);
+void on_ready(core::TaskView view);
 void run(Job& job, const detail::KernelCall& call);
-void on_finish(core::Node& node);
-void end_or_wait(core::Node& node);
+void on_finish(core::TaskView view);
+void end_or_wait(core::TaskView view);
 
 }  // namespace orrery::starpu

@@ -4,12 +4,11 @@
 #include <utility>
 
 #include "data/handle.hpp"
+#include "descriptors/codelet.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
-#include "tasks/codelet.hpp"
 #include "tasks/inside.hpp"
 #include "tasks/spare_blocks.hpp"
-#include "tasks/tally.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -26,35 +25,33 @@ void run_light_task(const detail::KernelCall& call) {
   LightTask& light_task = light_task_in(call.arguments);
   const auto variant = next_variant(call);
   if (light_task.filled_in || call.worker->kind != DeviceKind::cpu || !variant || tasks_are_observed() ||
-      instance().engine().is_predicted())
-    return run(*fill_in(*light_task.node).job, call);
+      session().machine().is_predicted)
+    return run(*fill_in(light_task.view).job, call);
 
   starpu_codelet& codelet = *light_task.codelet;
   std::array<void*, STARPU_NMAXBUFS + 1> buffers;
-  buffers[light_task.node->operands.size()] = nullptr;
-  for (std::size_t buffer = 0; buffer < light_task.node->operands.size(); ++buffer)
+  buffers[light_task.view.operands().size()] = nullptr;
+  for (std::size_t buffer = 0; buffer < light_task.view.operands().size(); ++buffer)
     buffers[buffer] = interface_for(call.operands[buffer], STARPU_MAIN_RAM);
   const Inside inside{light_task};
   count_run_of(codelet);
   implementation_of(codelet, DeviceKind::cpu, *variant).function(buffers.data(), light_task.values());
 }
 
-void light_task_is_ready(core::Node& node) {
-  LightTask& light_task = light_task_in(node.arguments());
-  light_task.node = &node;
-  light_task.filled_in ? on_ready(node) : count_ready(1);
+void light_task_is_ready(core::TaskView view) {
+  LightTask& light_task = view.arguments_as<LightTask>();
+  light_task.view = view;
+  if (light_task.filled_in) on_ready(view);
 }
 
-void light_task_has_finished(core::Node& node) {
-  if (light_task_in(node.arguments()).filled_in) on_finish(node);
+void light_task_has_finished(core::TaskView view) {
+  if (view.arguments_as<LightTask>().filled_in) on_finish(view);
 }
 
-void light_task_is_released(core::Node& node) {
-  LightTask& light_task = light_task_in(node.arguments());
-  if (light_task.filled_in) return end_or_wait(node);
+void light_task_is_released(core::TaskView view) {
+  LightTask& light_task = view.arguments_as<LightTask>();
+  if (light_task.filled_in) return end_or_wait(view);
   if (light_task.has_block != 0) free_values(light_task.values());
-  count_ready(-1);
-  count_ended();
 }
 
 constexpr detail::Hooks light_task_hooks{light_task_is_ready, light_task_has_finished,
@@ -93,28 +90,28 @@ constexpr detail::Kernel light_task_kernel{
     .argument_bytes = sizeof(LightTask),
     .hooks = &light_task_hooks};
 
-Submitted& fill_in(const core::Node& node) {
-  LightTask& light_task = light_task_in(node.arguments());
+Submitted& fill_in(core::TaskView view) {
+  LightTask& light_task = view.arguments_as<LightTask>();
   if (light_task.filled_in) return *light_task.filled_in;
   starpu_task& task = *starpu_task_create();
   task.cl = light_task.codelet;
-  task.file = node.site.line() != 0 ? node.site.file_name() : nullptr;
-  task.line = static_cast<int>(node.site.line());
-  task.priority = node.priority;
-  task.flops = node.flops;
+  task.file = view.site().line() != 0 ? view.site().file_name() : nullptr;
+  task.line = static_cast<int>(view.site().line());
+  task.priority = view.priority();
+  task.flops = view.flops();
   task.sched_ctx = 0;
   task.cl_arg = light_task.values();
   task.cl_arg_size = light_task.value_bytes;
   task.cl_arg_free = light_task.has_block;
-  task.status = light_task.node != nullptr ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
-  for (const core::Operand& operand : node.operands) {
+  task.status = light_task.view ? STARPU_TASK_READY : STARPU_TASK_BLOCKED;
+  for (const core::Operand& operand : view.operands()) {
     task.handles[task.nbuffers] = handle_of(*operand.datum);
     task.modes[task.nbuffers] = mode_of(task, task.nbuffers);
     ++task.nbuffers;
   }
   Job& job = job_of(task);
-  job.site = node.site;
-  job.node = light_task.node;
+  job.site = view.site();
+  job.view = light_task.view;
   job.is_pending = true;
   job.submissions = 1;
   return *(light_task.filled_in = std::make_unique<Submitted>(job.self));
@@ -123,11 +120,11 @@ Submitted& fill_in(const core::Node& node) {
 starpu_task* current_task() {
   Here& now = here();
   if (now.task != nullptr || now.light_task == nullptr) return now.task;
-  const core::Node& node = *now.light_task->node;
-  Job& job = *guarded([&] { return fill_in(node).job.get(); });
+  const core::TaskView view = now.light_task->view;
+  Job& job = *guarded([&] { return fill_in(view).job.get(); });
   starpu_task& task = *job.task;
   task.status = STARPU_TASK_RUNNING;
-  job.variant = first_implementation(*task.cl, DeviceKind::cpu, node.variant);
+  job.variant = first_implementation(*task.cl, DeviceKind::cpu, view.variant());
   for (int buffer = 0; buffer < task.nbuffers; ++buffer)
     task.interfaces[buffer] = starpu_data_get_interface_on_node(task.handles[buffer], STARPU_MAIN_RAM);
   return now.task = &task;

@@ -22,7 +22,7 @@ struct LightTask {
 
   starpu_codelet* codelet;
   /// Set once it is ready.
-  core::Node* node = nullptr;
+  core::TaskView view;
   std::unique_ptr<Submitted> filled_in;
   std::uint32_t value_bytes : 31;
   std::uint32_t has_block : 1 = 0;
@@ -33,7 +33,7 @@ struct LightTask {
 /// The arguments are a `LightTask`.
 extern const detail::Kernel light_task_kernel;
 
-/// For a node of that kernel, which the calling thread runs or keeps from becoming ready.
-Submitted& fill_in(const core::Node& node);
+/// For a task of that kernel, which the calling thread runs or keeps from becoming ready.
+Submitted& fill_in(core::TaskView view);
 
 }  // namespace orrery::starpu

@@ -2,16 +2,15 @@
 #include <fmt/format.h>
 
 #include "data/handle.hpp"
-#include "engine/submission.hpp"
+#include "descriptors/codelet.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/eligibility.hpp"
 #include "scheduling/hooks.hpp"
-#include "tasks/codelet.hpp"
 #include "tasks/explicit_dependencies.hpp"
 #include "tasks/kernel.hpp"
 #include "tasks/light_task.hpp"
-#include "tasks/tally.hpp"
+#include "tasks/waits.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -29,7 +28,8 @@ detail::Task outline(starpu_task& task, Site site) {
                        .role = detail::Role::housekeeping,
                        .flops = task.flops,
                        .options = {.priority = task.priority},
-                       .site = site};
+                       .site = site,
+                       .is_local = true};
   untyped.has_callbacks = task.callback_func != nullptr || task.epilogue_callback_func != nullptr ||
                           task.prologue_callback_func != nullptr ||
                           task.prologue_callback_pop_func != nullptr ||
@@ -68,7 +68,7 @@ void check(starpu_task& task, const detail::Task& untyped) {
 
 bool has_a_worker(starpu_task& task, const detail::Task& untyped) {
   return untyped.role != detail::Role::user ||
-         std::ranges::any_of(instance().session->machine().workers, [&](const Worker& worker) {
+         std::ranges::any_of(session().machine().workers, [&](const Worker& worker) {
            return (untyped.kinds & detail::bit(worker.kind)) != 0 &&
                   (!untyped.has_predicate || variant_for(task, worker, 0));
          });
@@ -119,8 +119,7 @@ std::size_t prepare_accesses(starpu_task& task, const detail::Task& untyped, boo
     if (untyped.role != detail::Role::user) access.mode = without_kernel(access, was_initialised);
     // Kernels that write only some elements are right while data stays in memory, so a spill must not change
     // that.
-    if (access.mode == core::Mode::write && access.datum->engine->spiller() != nullptr)
-      access.mode = core::Mode::update;
+    if (access.mode == core::Mode::write && session().spiller() != nullptr) access.mode = core::Mode::update;
   }
   // A scratch buffer is data of its own, but the handle that the task names must outlive the task too.
   for (unsigned buffer = 0; room != count && buffer < count; ++buffer) {
@@ -135,8 +134,8 @@ bool may_be_light_task(starpu_task& task, const detail::Task& untyped) {
          untyped.parallelism == detail::Parallelism::none && untyped.model == nullptr &&
          task.sched_ctx == 0 && task.cl->specific_nodes == 0 && task.cl_arg_size <= INT32_MAX &&
          std::cmp_equal(task.cl->nbuffers, untyped.accesses.size()) && task.cl->nbuffers <= STARPU_NMAXBUFS &&
-         std::ranges::none_of(untyped.accesses, core::TaskExpander::concerns) &&
-         !meets_program_policy(task) && !tasks_are_observed();
+         std::ranges::none_of(untyped.accesses, api::TaskExpander::concerns) && !meets_program_policy(task) &&
+         !tasks_are_observed();
 }
 
 void hand_over_light_task(starpu_task& task, detail::Task untyped) {
@@ -144,8 +143,7 @@ void hand_over_light_task(starpu_task& task, detail::Task untyped) {
   starpu_task_destroy(&task);
   untyped.kernel = &light_task_kernel;
   untyped.arguments = &light_task;
-  count_begun();
-  instance().session->submit(untyped, false);
+  session().submit(untyped, false);
 }
 
 void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
@@ -162,15 +160,13 @@ void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
   job.is_pending = true;
   ++job.submissions;
   task.status = STARPU_TASK_BLOCKED;
-  count_begun();
-  if (task.sched_ctx != 0) count_begun_elsewhere();
   note_submitted(task);
-  if (untyped.role != detail::Role::user &&
-      std::ranges::none_of(untyped.accesses, core::TaskExpander::concerns)) {
-    core::Submission{instance().engine()}.add(untyped, 0);  // It needs no worker.
-  } else {
-    instance().session->submit(untyped, false);
-  }
+  if (task.sched_ctx == 0) return session().submit(untyped, false);
+  // Until the session counts the task itself, this count keeps the initial context's from falling short.
+  session().task_count().begin();
+  note_submitted_elsewhere();
+  session().submit(untyped, false);
+  session().task_count().end();
 }
 
 struct How {
@@ -181,13 +177,12 @@ struct How {
 
 int submit(starpu_task& task, Site site, How how) {
   if (task.magic != 42) throw UsageError{"a task must be prepared by starpu_task_create or starpu_task_init"};
-  api::Session& session = *instance().session;
   if (site.line() == 0) site = site_at(task.file, task.line);
   detail::Task untyped = outline(task, site);
   check(task, untyped);
   if (how.waits_for_room && !here().must_not_block) {
     respect_submission_limit();
-    session.engine()->waits().for_room();
+    session().waits().for_room();
   }
   if (!has_a_worker(task, untyped) || !enter_context(task, untyped)) return -ENODEV;
 

@@ -31,7 +31,7 @@ void notify(starpu_tag_t id, bool stays_done) {
   if (std::exchange(tag->is_done, stays_done)) return;
   ++tag->notices;
   lock.unlock();
-  tag->reached.reach(instance().engine());
+  session().reach(tag->reached);
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 
 #include "progress/thread_driver.hpp"
 #include "runtime/instance.hpp"
-#include "scheduling/hooks.hpp"
 #include "workers/roster.hpp"
 
 namespace orrery::starpu {
@@ -127,7 +126,7 @@ class Drivers final : public core::ThreadDriver {
 };
 
 /// Null if the runtime was started on another driver.
-Drivers* drivers() { return dynamic_cast<Drivers*>(&instance().engine().progress_context().driver()); }
+Drivers* drivers() { return dynamic_cast<Drivers*>(&session().progress_context().driver()); }
 
 template <class... Extras>
 int call(int (Drivers::*method)(const starpu_driver&, Extras...), const starpu_driver* driver,

@@ -5,12 +5,33 @@
 
 #include <memory>
 
+#include <orrery/cuda_library.hpp>
+
 #include "kernels/cuda_solve.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/solve.hpp"
 
 namespace orrery::linalg {
 namespace {
+
+#define ORRERY_CUBLAS(function) ORRERY_CUDA_FUNCTION("cublas", CUBLAS_VER_MAJOR, function)
+#define ORRERY_CUSOLVER(function) ORRERY_CUDA_FUNCTION("cusolver", CUSOLVER_VER_MAJOR, function)
+ORRERY_CUBLAS(cublasCreate);
+ORRERY_CUBLAS(cublasDestroy);
+ORRERY_CUBLAS(cublasSetStream);
+ORRERY_CUBLAS(cublasSgemm);
+ORRERY_CUBLAS(cublasDgemm);
+ORRERY_CUBLAS(cublasSsyrk);
+ORRERY_CUBLAS(cublasDsyrk);
+ORRERY_CUBLAS(cublasStrsm);
+ORRERY_CUBLAS(cublasDtrsm);
+ORRERY_CUSOLVER(cusolverDnCreate);
+ORRERY_CUSOLVER(cusolverDnDestroy);
+ORRERY_CUSOLVER(cusolverDnSetStream);
+ORRERY_CUSOLVER(cusolverDnSpotrf);
+ORRERY_CUSOLVER(cusolverDnDpotrf);
+ORRERY_CUSOLVER(cusolverDnSpotrf_bufferSize);
+ORRERY_CUSOLVER(cusolverDnDpotrf_bufferSize);
 
 /// Success is 0 in all three libraries.
 template <class Status>
@@ -80,8 +101,8 @@ class Libraries {
   cudaStream_t own_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> express_{nullptr, cudaStreamDestroy};
   std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event_{nullptr, cudaEventDestroy};
-  std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
-  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr, cusolverDnDestroy};
+  std::unique_ptr<cublasContext, decltype(&::cublasDestroy)> blas_{nullptr, cublasDestroy};
+  std::unique_ptr<cusolverDnContext, decltype(&::cusolverDnDestroy)> solver_{nullptr, cusolverDnDestroy};
   std::unique_ptr<void, decltype(&cudaFree)> workspace_{nullptr, cudaFree};
   std::size_t workspace_bytes_ = 0;
 };
@@ -127,6 +148,8 @@ void CudaKernels<T>::trsm_right(CudaContext& context, ConstView l, View b) {
 #ifdef ORRERY_LINALG_NVCC
     const auto narrow_solve = [stream](ConstView corner, View strip) {
       enqueue_narrow_solve(stream, corner.data, corner.ld, strip.data, strip.ld, strip.rows, strip.cols);
+      // This library has a CUDA runtime of its own, whose errors the engine does not see.
+      check(cudaGetLastError(), "the launch of a triangular solve");
     };
     solve_by_halves(l, b, 64, narrow_solve, [&](ConstView x, ConstView y, View z) {
       gemm(context, -1, x, Op::none, y, Op::transpose, 1, z);

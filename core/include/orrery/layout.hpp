@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,7 +13,6 @@ namespace orrery {
 
 namespace core {
 struct Datum;
-class Coherence;
 }  // namespace core
 
 namespace detail {
@@ -25,6 +25,9 @@ struct Binding {
   std::byte* packed;  ///< Null stands for the home.
 };
 
+/// Each front end describes data by a kind of layout of its own.
+enum class FrontEnd : std::uint8_t { cxx, starpu };
+
 /// One number for each axis.
 using Extents = std::vector<std::int64_t>;
 
@@ -32,6 +35,9 @@ using Extents = std::vector<std::int64_t>;
 /// *packed* form: one block of `bytes()` bytes. Borrowed data also has a *home*, the caller's own memory.
 class ORRERY_API Layout {
  public:
+  explicit Layout(FrontEnd front_end) { descriptions_[static_cast<std::size_t>(front_end)] = this; }
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
   virtual ~Layout() = default;
 
   virtual std::size_t bytes() const = 0;
@@ -75,9 +81,13 @@ class ORRERY_API Layout {
   /// Null until the engine has the layout.
   core::Datum* datum() const { return datum_; }
 
+  /// The layout by which that front end sees the data, or null if the data has not been shared with it. All
+  /// describe the same packed form and the same home.
+  Layout* as(FrontEnd front_end) const { return descriptions_[static_cast<std::size_t>(front_end)]; }
+
  private:
-  friend class core::Coherence;
-  core::Coherence* coherence_ = nullptr;
+  friend struct core::Datum;
+  std::array<Layout*, 2> descriptions_{};
   core::Datum* datum_ = nullptr;
 };
 

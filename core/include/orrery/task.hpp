@@ -26,7 +26,7 @@ struct TaskOptions {
 
 namespace core {
 struct Datum;
-struct Node;
+class TaskView;
 class CountingEvent;
 }  // namespace core
 
@@ -106,11 +106,11 @@ struct KernelCall {
 /// Calls at the turning points of a task, on whichever thread brings them about. They may submit, but must
 /// not block or throw.
 struct Hooks {
-  void (*on_ready)(core::Node&);
+  void (*on_ready)(core::TaskView);
   /// Whether it has run or failed, before its successors are released.
-  void (*on_finish)(core::Node&);
+  void (*on_finish)(core::TaskView);
   /// After that, and before a wait for all can return.
-  void (*on_released)(core::Node&);
+  void (*on_released)(core::TaskView);
 };
 
 /// Holds once the counting event has been reached `count` times.
@@ -142,8 +142,8 @@ struct Kernel {
 struct Task {
   const char* name;  ///< Static lifetime.
   const Kernel* kernel;
-  void* arguments;  ///< Moved from, if the task runs on this rank.
-  Kinds kinds;
+  void* arguments;     ///< Moved from, if the task runs on this rank.
+  Kinds kinds;         ///< With none, a task of the runtime's own needs no worker.
   bool has_predicate;  ///< Whether `Kernel::next_variant` may find none for one of those kinds.
   Role role;
   std::span<const Access> accesses;
@@ -157,6 +157,9 @@ struct Task {
   std::uint8_t length = 0;
   /// Its hooks run the program's code, which must see its predecessors finished and its successors not begun.
   bool has_callbacks = false;
+  /// Only this rank knows of it, so it runs here whoever owns its data. Otherwise every rank submits a task
+  /// on distributed data.
+  bool is_local = false;
   const Links* links = nullptr;
 };
 

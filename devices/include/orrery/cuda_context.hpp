@@ -12,6 +12,7 @@ namespace orrery {
 /// already current.
 class CudaContext {
  public:
+  /// The stream of this task. Work on it starts once the operands are in place.
   virtual CUstream_st* stream() const = 0;
   /// Blocks until the stream is empty, and so the operands are in place. It is for a kernel that works
   /// outside the stream, and ends that work before it returns. The device starts nothing else meanwhile.
@@ -20,6 +21,7 @@ class CudaContext {
   /// A device address that holds 0. If the enqueued work leaves anything else there, the task fails with that
   /// code. `explain` is then called with it, and may throw to give the cause.
   virtual int* status_word(std::function<void(int)> explain) = 0;
+  /// The same, where the code alone explains the failure.
   int* status_word() { return status_word(nullptr); }
 
   /// This stream's own `T`, such as a library handle, which lives as long as the runtime. The first call

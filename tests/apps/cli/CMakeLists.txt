@@ -1,9 +1,4 @@
-# The simulated ranks need the static layers, so the command's objects come without its shared libraries.
-orrery_test(cli_tests
-  SOURCES footprint_test.cpp model_views_test.cpp residuals_test.cpp
-    $<TARGET_OBJECTS:orrery_cli> $<TARGET_OBJECTS:orrery_cli_models>
-  LINK orrery_checkpoint orrery_linalg orrery_report orrery_test_support
-    PkgConfig::libxxhash fmt::fmt nlohmann_json::nlohmann_json)
+orrery_test(cli_tests SOURCES footprint_test.cpp model_views_test.cpp LINK orrery_cli orrery_test_support fmt::fmt)
 target_include_directories(cli_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/cli)
 
 # This program only starts the command, so it can be copied to another host together with build/bin and build/lib.

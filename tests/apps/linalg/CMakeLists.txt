@@ -2,15 +2,17 @@ add_library(orrery_linalg_reference STATIC reference.cpp)
 orrery_warnings(orrery_linalg_reference)
 target_compile_options(orrery_linalg_reference PRIVATE -O1)
 target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(orrery_linalg_reference PUBLIC orrery_linalg GTest::gmock)
+target_link_libraries(orrery_linalg_reference PUBLIC Orrery::linalg GTest::gmock)
 
 orrery_test(linalg_tests LABEL concurrency
   SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp effort_test.cpp gemm_test.cpp
     patterns_test.cpp shapes_test.cpp speeds_test.cpp wrap_test.cpp
   LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
 
+orrery_test(residual_tests SOURCES residuals_test.cpp LINK Orrery::linalg orrery_test_support)
+
 orrery_test(schedule_tests SOURCES schedule_test.cpp
-  LINK orrery_linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)
+  LINK Orrery::linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)
 
 if(TARGET orrery_scalapack_peer)
   orrery_test_program(linalg_mpi_tests

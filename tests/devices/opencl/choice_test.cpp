@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "accelerators.hpp"
+#include "opencl/opencl.hpp"
 #include "support/world.hpp"
 
 namespace orrery::api {
@@ -15,60 +16,71 @@ constexpr std::uint64_t nvidia = 70;
 constexpr std::uint64_t other = 80;
 
 /// A host with an NVIDIA GPU, another that two platforms offer, and a CPU device.
-DeviceFinders host(const Items& seen_by_cuda = {nvidia}) {
-  return {.cuda = [=] { return seen_by_cuda; },
-          .opencl =
-              [](devices::OpenClSearch search) {
-                std::vector<devices::FoundOpenClDevice> found;
-                if (search.cpus) found.push_back({.identity = 1, .is_cpu = true});
-                if (search.nvidia_gpus) found.push_back({.identity = nvidia});
-                found.insert(found.end(), 2, {.identity = other});
-                return found;
-              }};
+std::vector<devices::Backend> host(const Items& seen_by_cuda = {nvidia}) {
+  std::vector<devices::Backend> backends = devices::backends();
+  backends[0].find = [=](auto&, auto&) {
+    std::vector<devices::FoundDevice> found;
+    for (const std::uint64_t identity : seen_by_cuda) found.push_back({identity});
+    return found;
+  };
+  backends[1].find = [](const Settings& settings, auto& taken) {
+    const devices::OpenClSearch search = devices::opencl_search(settings, !taken.empty());
+    std::vector<devices::FoundDevice> found;
+    if (search.cpus) found.push_back({.identity = 1, .is_cpu = true});
+    if (search.nvidia_gpus) found.push_back({.identity = nvidia});
+    found.insert(found.end(), 2, {.identity = other});
+    return found;
+  };
+  return backends;
+}
+
+GpuView cuda(const Settings& settings, const Items& seen_by_cuda, const DeviceChoice& choice = {}) {
+  return Accelerators{settings, choice, host(seen_by_cuda)}.views()[0];
+}
+GpuView opencl(const Settings& settings, const Items& seen_by_cuda, const DeviceChoice& choice = {}) {
+  return Accelerators{settings, choice, host(seen_by_cuda)}.views()[1];
 }
 
 /// For each OpenCL device of the last of `ranks` alike ranks, how many share its memory.
 std::vector<int> sharers(const Settings& settings, int ranks) {
-  const Accelerators found{settings, host()};
-  const std::vector<HostView> views(ranks, {{0}, found.cuda(), found.opencl()});
+  const Accelerators found{settings, {}, host()};
+  const std::vector<HostView> views(ranks, {{0}, found.views()});
   std::vector<int> counts;
-  for (const auto& share : found.opencl_shares(allot(views, ranks - 1), ranks))
+  for (const auto& share : found.shares(1, allot(views, ranks - 1), ranks))
     counts.push_back(share.sharing_ranks);
   return counts;
 }
 
 TEST(OpenClChoice, EachGpuIsDrivenOnceAndByCudaWhereItCanBe) {
-  const Accelerators found{{}, host()};
-  EXPECT_THAT(found.cuda().visible, ElementsAre(nvidia));
-  EXPECT_THAT(found.opencl().visible, ElementsAre(other));
-  EXPECT_THAT(Accelerators({}, host({})).opencl().visible, ElementsAre(nvidia, other));
-  EXPECT_THAT(Accelerators({}, host({nvidia, other})).opencl().visible, IsEmpty());
+  EXPECT_THAT(cuda({}, {nvidia}).visible, ElementsAre(nvidia));
+  EXPECT_THAT(opencl({}, {nvidia}).visible, ElementsAre(other));
+  EXPECT_THAT(opencl({}, {}).visible, ElementsAre(nvidia, other));
+  EXPECT_THAT(opencl({}, {nvidia, other}).visible, IsEmpty());
 }
 
 TEST(OpenClChoice, TurningCudaOffHandsItsGpusToOpenClOnlyOnRequest) {
-  EXPECT_THAT(Accelerators({.cuda = 0}, host()).opencl().visible, ElementsAre(other));
-  EXPECT_THAT(Accelerators({.cuda = 0, .opencl = 1}, host()).opencl().visible, ElementsAre(nvidia, other));
+  EXPECT_THAT(opencl({.cuda = 0}, {nvidia}).visible, ElementsAre(other));
+  EXPECT_THAT(opencl({.cuda = 0, .opencl = 1}, {nvidia}).visible, ElementsAre(nvidia, other));
 }
 
 TEST(OpenClChoice, ListedDevicesAreUsedInTheirOrderByEveryRank) {
-  DeviceFinders listed = host({71, 72, nvidia});
-  listed.only_cuda = {2, 0, 2};
-  const Accelerators found{{}, listed};
-  EXPECT_THAT(found.cuda().visible, ElementsAre(nvidia, 71));
-  EXPECT_EQ(found.cuda().wanted, 2);
-  EXPECT_THAT(Accelerators({.cuda = 1}, listed).cuda().visible, ElementsAre(nvidia));
-  listed.only_cuda = {3};
-  EXPECT_THAT(testing::message_of<SettingError>([&] { const Accelerators refused{{}, listed}; }),
+  const Items three{71, 72, nvidia};
+  DeviceChoice choice{.listed = {{DeviceKind::cuda, {2, 0, 2}}}};
+  EXPECT_THAT(cuda({}, three, choice).visible, ElementsAre(nvidia, 71));
+  EXPECT_EQ(cuda({}, three, choice).wanted, 2);
+  EXPECT_THAT(cuda({.cuda = 1}, three, choice).visible, ElementsAre(nvidia));
+  choice.listed[DeviceKind::cuda] = {3};
+  EXPECT_THAT(testing::message_of<SettingError>([&] { cuda({}, three, choice); }),
               HasSubstr("no CUDA device 3 among the 3"));
 
-  listed = host({});
-  listed.only_cuda = {3};
-  listed.only_opencl = {1};
-  EXPECT_THAT(Accelerators({}, listed).opencl().visible, ElementsAre(other));
+  choice.listed[DeviceKind::opencl] = {1};
+  EXPECT_THAT(opencl({}, {}, choice).visible, ElementsAre(other));
 }
 
 TEST(OpenClChoice, ACountOfZeroAsksNoDriver) {
-  EXPECT_NO_THROW(Accelerators({.cuda = 0, .opencl = 0}, {.cuda = nullptr, .opencl = nullptr}));
+  std::vector<devices::Backend> backends = host();
+  for (devices::Backend& backend : backends) backend.find = nullptr;
+  EXPECT_NO_THROW(Accelerators({.cuda = 0, .opencl = 0}, {}, backends));
 }
 
 TEST(OpenClChoice, CpuDevicesComeAfterGpusAndServeEveryRank) {
@@ -81,7 +93,7 @@ TEST(OpenClChoice, CpuDevicesComeAfterGpusAndServeEveryRank) {
 
 TEST(OpenClChoice, AskingForTooManySaysHowManyThereAre) {
   const auto refusal = [](const Settings& settings) {
-    return testing::message_of<SettingError>([&] { const Accelerators found{settings, host()}; });
+    return testing::message_of<SettingError>([&] { const Accelerators found{settings, {}, host()}; });
   };
   EXPECT_THAT(refusal({.opencl = 2}), HasSubstr("ORRERY_OPENCL=2 is not allowed: use at most 1,"));
   EXPECT_THAT(refusal({.opencl = 2}), HasSubstr("ORRERY_OPENCL_CPU=1"));

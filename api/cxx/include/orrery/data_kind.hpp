@@ -8,6 +8,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -37,6 +39,7 @@ struct Variable : Data {
   static constexpr bool is_variable = true;
 };
 
+/// A kind that is a `Variable`.
 template <class Data>
 concept VariableSized = Data::is_variable;
 
@@ -52,15 +55,17 @@ concept Splittable =
 /// Lays several arrays out one after another in a packed block, each aligned for any use.
 class ORRERY_API Packer {
  public:
-  /// With null, it only counts.
+  /// Starts at the beginning of a block. Given null, it only counts the bytes.
   explicit Packer(std::byte* packed = nullptr) : packed_{packed} {}
 
-  /// Throws UsageError if the count is negative or too large.
+  /// The address of the next array, which has `count` elements; null if it only counts.
+  /// @throws UsageError if the count is negative or too large.
   template <class T>
   T* take(std::int64_t count) {
     const std::size_t offset = advance(sizeof(T), count);
     return packed_ != nullptr ? reinterpret_cast<T*>(packed_ + offset) : nullptr;
   }
+  /// The size of the block that the arrays so far need.
   std::size_t bytes() const { return bytes_; }
 
  private:
@@ -99,8 +104,25 @@ ORRERY_API std::int64_t product(std::span<const std::int64_t> extents);
 template <class T>
 concept Element = std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64;
 
+/// The layouts of the C++ API, with what `PackedView` needs of any kind.
+class TypedLayout : public Layout {
+ public:
+  TypedLayout() : Layout{FrontEnd::cxx} {}
+  static TypedLayout& of(const Layout& layout) {
+    return static_cast<TypedLayout&>(*layout.as(FrontEnd::cxx));
+  }
+
+  /// Null unless the kind says that the operand lies in its packed form.
+  virtual std::byte* address_if_packed(Binding operand) const = 0;
+  virtual void copy(Binding from, Binding to) const = 0;
+  virtual std::string encoded_shape() const = 0;
+  virtual bool accepts(std::string_view shape, std::size_t bytes) const = 0;
+  /// Only for data of variable size, while it is being written on the host. Returns the new block.
+  virtual std::byte* reshape_as(std::string_view shape) = 0;
+};
+
 template <class Data>
-class LayoutOf final : public Layout {
+class LayoutOf final : public TypedLayout {
  public:
   using Shape = typename Data::Shape;
   using View = typename Data::View;
@@ -110,7 +132,7 @@ class LayoutOf final : public Layout {
 
   const Shape& declared_shape() const { return declared_; }
   static View view(const Binding& binding) {
-    const auto& self = static_cast<const LayoutOf&>(*binding.layout);
+    const auto& self = static_cast<const LayoutOf&>(of(*binding.layout));
     return binding.packed == nullptr && self.home_ ? *self.home_ : Data::bind(self.shape_, binding.packed);
   }
   std::byte* reshape(const Shape& shape) {
@@ -128,14 +150,10 @@ class LayoutOf final : public Layout {
   std::unique_ptr<Layout> clone_shape() const override { return std::make_unique<LayoutOf>(declared_); }
 
   bool starts_written() const override {
-    return requires { Data::starts_written; };
+    return requires { requires Data::starts_written; };
   }
   bool borrowed() const override { return home_.has_value(); }
-  std::byte* packed_home() const override {
-    if constexpr (requires { Data::as_packed(*home_); })
-      return reinterpret_cast<std::byte*>(Data::as_packed(*home_));
-    return nullptr;
-  }
+  std::byte* packed_home() const override { return as_packed(*home_); }
   void pack_home(std::byte* packed) const override { copy(*home_, Data::bind(shape_, packed)); }
   void unpack_home(const std::byte* packed) const override {
     copy(Data::bind(shape_, const_cast<std::byte*>(packed)), *home_);
@@ -167,7 +185,35 @@ class LayoutOf final : public Layout {
     }
   }
 
+  std::byte* address_if_packed(Binding operand) const override { return as_packed(view(operand)); }
+  void copy(Binding from, Binding to) const override { copy(view(from), view(to)); }
+  std::string encoded_shape() const override { return encode(shape_); }
+  bool accepts(std::string_view shape, std::size_t bytes) const override {
+    if constexpr (VariableSized<Data>)
+      return shape.size() == sizeof(Shape) && Data::bytes(decode(shape)) == bytes;
+    return shape == encode(declared_) && declared_bytes() == bytes;
+  }
+  std::byte* reshape_as([[maybe_unused]] std::string_view shape) override {
+    if constexpr (VariableSized<Data>) return reshape(decode(shape));
+    return nullptr;
+  }
+
  private:
+  static std::byte* as_packed([[maybe_unused]] const View& data) {
+    if constexpr (requires { Data::as_packed(data); })
+      return reinterpret_cast<std::byte*>(Data::as_packed(data));
+    return nullptr;
+  }
+  static std::string encode([[maybe_unused]] const Shape& shape) {
+    if constexpr (VariableSized<Data> || std::has_unique_object_representations_v<Shape>)
+      return {reinterpret_cast<const char*>(&shape), sizeof(Shape)};
+    return {};
+  }
+  Shape decode(std::string_view encoded) const {
+    Shape shape = declared_;
+    encoded.copy(reinterpret_cast<char*>(&shape), sizeof(Shape));
+    return shape;
+  }
   static void copy(const View& from, const View& to) { Data::copy(typename Data::ConstView(from), to); }
   auto fixed(const Extents& numbers) const {
     decltype(Data::extents(declared_)) array{};

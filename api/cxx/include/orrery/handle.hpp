@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -15,25 +17,32 @@ namespace orrery {
 namespace core {
 class HostAcquire;
 }
+namespace starpu {
+struct Sharing;
+}
 
 /// A counted reference to data of any kind. The data lives until the last reference and the last task are
 /// gone. Dropping the last reference to borrowed memory waits until the data is back there, except inside a
 /// task; no other drop blocks.
 class ORRERY_API AnyHandle {
  public:
+  /// Whether it refers to any data. A default-constructed handle does not.
   explicit operator bool() const { return datum_ != nullptr; }
 
   /// The rank that owns the data; nothing if it is rank-local. A single rank owns all data.
   std::optional<int> owner() const;
-  /// Whether this rank has the version that the tasks submitted so far leave, or will have it.
+  /// Whether this rank owns the data, or has or will get a copy of the version that the tasks so far leave.
   bool is_here() const;
+  /// Whether the data could take a packed form with this `PackedView::shape` and that many bytes.
+  bool accepts(std::string_view shape, std::size_t bytes) const;
 
  protected:
-  const detail::Layout& layout() const;
+  detail::TypedLayout& layout() const;
   std::vector<std::pair<AnyHandle, Cut>> split_untyped(const Split& how) const;
 
  private:
   friend class Runtime;
+  friend struct starpu::Sharing;
   template <class, class...>
   friend class TypedTask;
 
@@ -43,11 +52,11 @@ class ORRERY_API AnyHandle {
 template <class Data>
 class Part;
 
-/// `Data` is a `DataKind`, such as `Matrix<double>`.
+/// A counted reference to data of one kind. `Data` is a `DataKind`, such as `Matrix<double>`.
 template <class Data>
 class Handle : public AnyHandle {
  public:
-  /// As it was created.
+  /// The shape with which the data was created.
   const typename Data::Shape& shape() const {
     return static_cast<const detail::LayoutOf<Data>&>(layout()).declared_shape();
   }
@@ -66,6 +75,7 @@ class Handle : public AnyHandle {
     }
     return parts;
   }
+  /// Cuts the data into that many parts, with the other fields of `Split` at their defaults.
   std::vector<Part<Data>> split(std::int64_t parts) const
     requires Splittable<Data>
   {
@@ -73,15 +83,34 @@ class Handle : public AnyHandle {
   }
 };
 
+/// A handle that `Handle::split` has made.
 template <class Data>
 class Part : public Handle<Data> {
  public:
+  /// Where the part lies in its whole.
   Cut cut;
 };
 
 namespace detail {
 ORRERY_API bool is_awaited(const core::HostAcquire& hold);
-}
+/// Aligned for any packed form. It lies within `room`, and so lasts until that changes.
+ORRERY_API std::byte* zeroed_block(std::vector<std::byte>& room, std::size_t bytes);
+}  // namespace detail
+
+/// Data of any kind, as the bytes of its packed form. See `Runtime::read_packed`.
+class ORRERY_API PackedView {
+ public:
+  /// The data's own memory if that has the packed form. Otherwise a copy in `room`, with zeros for padding.
+  std::span<const std::byte> bytes(std::vector<std::byte>& room) const;
+  /// The bytes of the kind's `Shape`. It is empty for a fixed shape whose bytes have padding.
+  std::string shape() const;
+
+ private:
+  friend class Runtime;
+  explicit PackedView(detail::Binding binding) : binding_{binding} {}
+
+  detail::Binding binding_;
+};
 
 /// The program's own access to data on the host. Later tasks that conflict with it wait until it is
 /// destroyed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -14,6 +15,7 @@
 
 #include <orrery/cluster.hpp>
 #include <orrery/dense.hpp>
+#include <orrery/error.hpp>
 #include <orrery/event.hpp>
 #include <orrery/export.hpp>
 #include <orrery/group.hpp>
@@ -79,25 +81,36 @@ class ORRERY_API Runtime {
  public:
   using Site = std::source_location;
 
+  /// Starts the workers of a runtime that has this process as its only rank.
+  /// @throws Error if a setting is not valid, or asks for a device that cannot be used.
   explicit Runtime(const Settings& settings = {});
-  /// Collective.
+  /// Collective. Starts the workers of this rank, and joins the other ranks of the cluster.
   explicit Runtime(Cluster cluster, const Settings& settings = {});
+  /// These two are for Orrery's own front ends. With the second, the session's life is not this object's
+  /// affair.
   explicit Runtime(std::unique_ptr<api::Session> session);
+  explicit Runtime(api::Session& session);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   /// Collective. Finishes all tasks. Handles may outlive the runtime.
   ~Runtime();
 
+  /// This process's number among the ranks, counting from 0.
   int rank() const;
+  /// How many ranks there are.
   int ranks() const;
+  /// The workers and devices of this rank.
   const Machine& machine() const;
+  /// The value of each setting, and where that value came from.
   const std::vector<SettingInForce>& settings() const;
+  /// This rank's counters since the start. It does not wait for tasks.
   Statistics statistics() const;
   /// In seconds from an arbitrary origin. In a prediction, the time is virtual.
   double now() const;
 
   // The program's own marks in the trace, if there is one. They do not wait for tasks.
 
+  /// Marks this moment with the text.
   void mark(std::string_view text);
   /// Marks the time for which the result lives.
   TraceSpan span(std::string_view name);
@@ -132,7 +145,7 @@ class ORRERY_API Runtime {
     return borrow<Vector<T>>({values.data(), std::ssize(values)}, placement, site);
   }
 
-  /// Collective, though no rank waits.
+  /// Collective, though no rank waits. Makes a new range of identifiers for distributed data.
   Collection new_collection();
 
   /// States how much host memory this rank needs besides the runtime's data, such as for its kernels'
@@ -142,7 +155,8 @@ class ORRERY_API Runtime {
 
   // Tasks.
 
-  /// Blocks only while the window of unfinished tasks is full.
+  /// Adds a task to the DAG. It runs after the earlier tasks with which it conflicts on some data. The call
+  /// blocks only while the window of unfinished tasks is full.
   template <class Body, class... Parameters>
   void submit(TypedTask<Body, Parameters...> task, const TaskOptions& options = {},
               Site site = Site::current()) {
@@ -165,19 +179,24 @@ class ORRERY_API Runtime {
   /// Returns the number for `TaskOptions::group`, counting from 0. With no policy named, it has the default
   /// one.
   int add_group(const Members& members, std::string_view policy = {});
+  /// The same, with a policy of the program's own.
   int add_group(const Members& members, const NamedPolicy& policy);
-  /// Tasks that no member can run wait until one joins that can.
+  /// Replaces the members of a group. Tasks that no member can run wait until one joins that can.
   void change_group(int group, const Members& members);
 
   // Order that does not follow from the data. All of it is rank-local.
 
+  /// Makes an event that has not happened yet.
   Event event();
+  /// Like `submit`, for a task that also waits for events, or that signals one when it ends.
   template <class Body, class... Parameters>
   void submit_with(const Dependencies& dependencies, TypedTask<Body, Parameters...> task,
                    const TaskOptions& options = {}, Site site = Site::current()) {
     submit_untyped(task.untyped(options, site), dependencies);
   }
+  /// Makes the event happen, which releases the tasks and threads that wait for it.
   void notify(const Event& event);
+  /// Blocks until the event has happened.
   void wait_for(const Event& event);
   /// While the result lives, workers start no task.
   PauseScope pause();
@@ -185,12 +204,14 @@ class ORRERY_API Runtime {
   // The program's own access. These wait for the tasks that come before, and throw TaskError for poisoned
   // data.
 
-  /// The data must be here (`is_here`).
+  /// Gives the current contents to read, for as long as the result lives.
+  /// @pre The data is on this rank (`AnyHandle::is_here`).
   template <class Data>
   Acquired<typename Data::ConstView> read(const Handle<Data>& handle, Site site = Site::current()) {
     return acquire<typename Data::ConstView>(handle, detail::Mode::read, site);
   }
-  /// Distributed data must be this rank's, with no copies elsewhere, no parts and no open reduction.
+  /// Gives the current contents to read and change, for as long as the result lives.
+  /// @pre Distributed data is this rank's, with no copies elsewhere, no parts and no open reduction.
   template <class Data>
   Acquired<typename Data::View> write(const Handle<Data>& handle, Site site = Site::current()) {
     return acquire<typename Data::View>(handle, detail::Mode::read_write, site);
@@ -200,7 +221,7 @@ class ORRERY_API Runtime {
   Acquired<typename Data::View> overwrite(const Handle<Data>& handle, Site site = Site::current()) {
     return acquire<typename Data::View>(handle, detail::Mode::write, site);
   }
-  /// Collective for distributed data: every rank gets the value.
+  /// Returns the current value of a scalar. It is collective for distributed data, and every rank gets it.
   template <class T>
   T get(const Handle<Scalar<T>>& handle, Site site = Site::current()) {
     broadcast(handle, site);
@@ -218,6 +239,18 @@ class ORRERY_API Runtime {
     request<typename Data::View>(handle, detail::Mode::read_write, std::move(callback), site);
   }
 
+  // The same for a handle of any kind, as the bytes of its packed form.
+
+  /// Like `read`.
+  Acquired<PackedView> read_packed(const AnyHandle& handle, Site site = Site::current());
+  /// Like `read` with a callback.
+  void read_packed(const AnyHandle& handle, std::function<void(Acquired<PackedView>)> callback,
+                   Site site = Site::current());
+  /// Overwrites the data with the bytes that `fill` writes. Data of variable size takes the shape first.
+  /// @pre The handle `accepts` the shape, with as many bytes as `fill` has to give.
+  void overwrite_packed(const AnyHandle& handle, std::string_view shape,
+                        const std::function<void(std::span<std::byte>)>& fill, Site site = Site::current());
+
   // Hints. Each takes effect after the tasks submitted so far, and waits only for room in the window.
 
   /// Copies the data to a worker's memory, or else the host's, if it is on this rank.
@@ -231,8 +264,9 @@ class ORRERY_API Runtime {
   // Distributed data. These are collective, and wait only for room in the window. All but `scatter` do
   // nothing to rank-local data.
 
-  /// Gives one rank, or all, a copy of the current version.
+  /// Gives one rank a copy of the current version.
   void fetch(const AnyHandle& handle, int rank, Site site = Site::current());
+  /// Gives every rank a copy of the current version.
   void broadcast(const AnyHandle& handle, Site site = Site::current());
   /// Splits the data, and starts sending each part to its owner. With no owners given, the parts go to all
   /// ranks in turn. Using the whole again gathers them.
@@ -252,7 +286,7 @@ class ORRERY_API Runtime {
   /// Frees the copies that other ranks have, once the tasks so far are done with them. A write does so
   /// anyway.
   void drop_copies(const AnyHandle& handle, Site site = Site::current());
-  /// No rank may skip it.
+  /// Makes another rank the owner of the data. No rank may skip the call.
   void migrate(const AnyHandle& handle, int owner, Site site = Site::current());
 
   /// While the result lives, a rank may leave out a call that it does not run, if it owns none of the data
@@ -279,7 +313,26 @@ class ORRERY_API Runtime {
     });
   }
 
+  /// Collective. Runs a step on every rank, and makes its failure on any rank a failure on all, so that none
+  /// is left waiting in a later collective call. The step must not wait for other ranks.
+  /// @throws One of the listed types, with the original message. An exception keeps its type if that is among
+  /// `Kept`, and otherwise becomes an `Other`. If the ranks differ, the earliest type in the list wins, and
+  /// then the lowest rank. A TaskError wins over all, and is thrown by a call of `wait`.
+  template <class Other = Error, class... Kept>
+  void together(const std::function<void()>& step) {
+    together_untyped(step, std::array{ErrorKind::of<Other>(), ErrorKind::of<Kept>()...});
+  }
+
  private:
+  struct ErrorKind {
+    template <class Type>
+    static ErrorKind of() {
+      return {[](const std::exception& error) { return dynamic_cast<const Type*>(&error) != nullptr; },
+              [](const std::string& message) { throw Type{message}; }};
+    }
+    bool (*includes)(const std::exception&);
+    void (*raise)(const std::string&);
+  };
   struct Grant {
     std::shared_ptr<core::HostAcquire> hold;
     detail::Binding binding;
@@ -313,10 +366,12 @@ class ORRERY_API Runtime {
   Grant hold_for(const char* call, const AnyHandle& handle, detail::Mode mode, Site site);
   void hold_on_host(const AnyHandle& handle, detail::Mode mode, Site site,
                     std::function<void(Grant)> callback);
+  void together_untyped(const std::function<void()>& step, std::span<const ErrorKind> kinds);
   void all_reduce_bytes(std::span<std::byte> values,
                         const std::function<void(std::byte*, const std::byte*)>& combine);
 
-  std::unique_ptr<api::Session> session_;
+  std::unique_ptr<api::Session> owned_session_;
+  api::Session* session_;
   std::atomic<std::uint64_t> events_{0};
 };
 

@@ -145,7 +145,8 @@ class [[nodiscard]] TypedTask {
   template <class P>
   static detail::OutlineOf<P> outline_of(const detail::Binding& operand) {
     return Of<P>::outline(
-        static_cast<detail::LayoutOf<typename Of<P>::Data>*>(operand.layout)->declared_shape());
+        static_cast<detail::LayoutOf<typename Of<P>::Data>&>(detail::TypedLayout::of(*operand.layout))
+            .declared_shape());
   }
 
   template <class P, std::size_t I>

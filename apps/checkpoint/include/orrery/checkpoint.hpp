@@ -18,6 +18,7 @@ class ORRERY_API CheckpointError : public Error {
   using Error::Error;
 };
 
+/// The optional settings of `Checkpoints`.
 struct CheckpointOptions {
   /// Gets each warning, on rank 0. By default they go to standard error.
   std::function<void(const std::string&)> warn;
@@ -37,6 +38,7 @@ class ORRERY_API Checkpoints {
   /// What has become of the last save. It is the same on all ranks.
   enum class Status : std::uint8_t { none, writing, committed, failed };
 
+  /// The checkpoint that `restore` has used, and the state that was saved with it.
   struct Restored {
     std::filesystem::path path;
     std::string state;

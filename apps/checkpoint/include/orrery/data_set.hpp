@@ -1,14 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <unordered_set>
 #include <vector>
 
+#include <orrery/element_types.hpp>
 #include <orrery/export.hpp>
 #include <orrery/orrery.hpp>
-#include <orrery/packed_access.hpp>
 
 namespace orrery {
 
@@ -20,7 +19,9 @@ class ORRERY_API DataSet {
  public:
   struct Entry {
     std::string name;
-    std::shared_ptr<const detail::PackedAccess> access;
+    AnyHandle handle;
+    /// The kind and its element types, in words, which a restore compares.
+    std::string type;
 
     /// Whether the data is rank-local, or else owned by this rank.
     bool belongs_to(const Runtime& runtime) const;
@@ -29,7 +30,7 @@ class ORRERY_API DataSet {
   /// Throws UsageError if the name is taken or the handle is empty.
   template <class Data>
   DataSet& add(std::string name, const Handle<Data>& handle) {
-    return add({std::move(name), std::make_shared<detail::PackedAccessTo<Data>>(handle)});
+    return add({std::move(name), handle, detail::element_types<Data>()});
   }
 
   /// The tiles of a `TiledMatrix`, as "name(i,j)". The matrix must stay in place while the set is used.

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include <orrery/split.hpp>
+
+#include "data/box.hpp"
+#include "expand/reduction.hpp"
+
+namespace orrery::api {
+
+class PartitionTree;
+struct Partition;
+
+/// A handle, or a part of one at any depth. Its boxes are in the indexes of the whole handle.
+struct Member : core::PartitionEntry {
+  PartitionTree* tree;
+  Datum* datum;
+  /// Null for the root.
+  Partition* partition;
+  Cut cut;
+  /// What it shows, and what it writes: the former without the halos.
+  Box box;
+  Box own;
+  /// On the partition tree's clock; 0 is never.
+  std::uint64_t written_at = 0;
+  std::uint64_t updated_at = 0;
+  bool has_contents = false;
+  /// Its last write was a discard, so there is nothing to copy from it.
+  bool is_discarded = false;
+  /// The members whose boxes meet this one's.
+  std::vector<Member*> neighbours;
+  std::optional<Reduction> reduction;
+  std::list<Partition> splits;
+
+  bool overlaps(const Member& other) const {
+    return this == &other || (tree == other.tree && own.meets(other.own));
+  }
+};
+
+/// Null unless the data has parts, is one, or has been reduced into.
+inline Member* member_if_any(const Datum& datum) { return static_cast<Member*>(datum.member.load()); }
+
+/// The parts of one split.
+struct Partition {
+  /// Equal keys give equal parts.
+  struct Key {
+    std::vector<std::int64_t> sizes;
+    int axis;
+    std::int64_t halo;
+    std::vector<int> owners;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Member* parent;
+  Key key;
+  /// Filled once, so the members never move.
+  std::vector<Member> parts;
+  /// The calls of `split` whose parts the program still has.
+  std::size_t references = 0;
+  /// While the partition tree keeps the split, when it was last asked for or written; otherwise 0.
+  std::uint64_t kept_at = 0;
+};
+
+/// Visits the parts of the split and of all splits below it.
+template <class Visit>
+void for_each_part(Partition& partition, const Visit& visit) {
+  for (Member& part : partition.parts) {
+    visit(part);
+    for (Partition& child : part.splits) for_each_part(child, visit);
+  }
+}
+
+}  // namespace orrery::api

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <orrery/split.hpp>
+
+#include "expand/box_tasks.hpp"
+#include "expand/member.hpp"
+
+namespace orrery::api {
+
+/// A handle with all its parts, each of which has storage of its own. For each index, the member that wrote
+/// it last has the true value. Before a member is read, tasks copy in what others have written since it was
+/// last updated. That one rule splits, rejoins and exchanges halos, for any number of views at once.
+///
+/// The partition tree *keeps* the latest few splits of each member. Only those hold true values, and only
+/// those are given out again. Any other lives while the program has one of its parts. Ranks drop parts at
+/// different moments, so a drop never changes which tasks are derived: that follows from collective calls
+/// alone.
+class PartitionTree {
+ public:
+  explicit PartitionTree(Datum& root);
+  PartitionTree(const PartitionTree&) = delete;
+  PartitionTree& operator=(const PartitionTree&) = delete;
+  /// Deletes the parts and the accumulators. Call it last.
+  void dissolve(Batch& batch);
+
+  Member& root() { return root_; }
+  /// Whether it has ever had parts.
+  bool is_split() const { return splits_used_ != 0; }
+  bool is_distributed() const;
+
+  /// Counts a reference to the result, which `release` ends. Throws UsageError.
+  Partition& split(const Cause& cause, Member& parent, const Split& how);
+  static void release(Batch& batch, Partition& partition);
+
+  /// Whether the member can be read with no `update`.
+  bool is_up_to_date(const Member& member) const;
+  void update(const Cause& cause, Member& member);
+  /// Call it before a task that writes the member but does not read it.
+  void end_reductions(const Cause& cause);
+  void note_write(Member& member, bool is_discard = false);
+  /// Frees the parts that the member's write has wholly outdated. Call it once all of a task's writes are
+  /// noted.
+  static void free_obsolete(const Cause& cause, const Member& member);
+  /// Ends the reductions whose order with one into this member would matter. Call it for all of a task's
+  /// reductions before `reduce` for any.
+  void make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer);
+  /// The accumulator that stands in for the member in a task that reduces into it.
+  Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
+
+  /// Does what a wait needs: ends the reductions, and rejoins data that has a host home.
+  void settle(const Cause& cause);
+  bool is_settled() const;
+
+  /// For the task expander: the partition tree's place among the unsettled ones, or 0.
+  std::uint64_t unsettled_since = 0;
+
+ private:
+  struct Copy {
+    const Member* from;
+    Box box;
+  };
+  struct Plan {
+    std::vector<Copy> copies;
+    /// Boxes whose last writer was discarded.
+    std::vector<Box> holes;
+    bool replaces_all = true;
+
+    bool is_empty() const { return copies.empty() && holes.empty(); }
+  };
+
+  /// What other members have written to this box of the member since that time.
+  static Plan plan_copies(const Member& member, const Box& box, std::uint64_t since);
+  static bool is_outdated(const Member& member);
+  /// Whether it is the last writer of any index.
+  static bool holds_values(const Member& member);
+  static void free_contents(const Cause& cause, Member& part);
+  void copy_in(const Cause& cause, Member& member) const;
+  bool has_host_home() const;
+
+  Partition& add_split(DataFactory& data, Member& parent, Partition::Key key);
+  void link_neighbours(Partition& partition);
+  /// Also keeps the splits above it.
+  void keep(Partition* partition);
+  void make_room_for_split(const Cause& cause, Member& parent);
+  void stop_keeping(const Cause& cause, Partition& partition);
+  void move_values_to_root(const Cause& cause, std::uint64_t written_until);
+  static void erase_if_unused(Batch& batch, Partition& partition);
+
+  Member root_;
+  std::vector<Member*> reducing_;
+  std::uint64_t clock_ = 1;
+  std::uint64_t splits_used_ = 0;
+  bool has_distributed_parts_ = false;
+};
+
+}  // namespace orrery::api

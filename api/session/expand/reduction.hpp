@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "expand/box_tasks.hpp"
+
+namespace orrery::api {
+
+/// A run of tasks that reduce into one handle. Each rank has an accumulator for each worker of the widest
+/// rank; the tasks take them in turn, and commute on them.
+class Reduction {
+ public:
+  Reduction(const detail::Reducer& reducer, std::source_location site) : reducer_{&reducer}, site_{site} {}
+
+  const detail::Reducer& reducer() const { return *reducer_; }
+
+  /// For the next task on that rank, or on this one if the target is rank-local.
+  Datum& next_accumulator(const Cause& cause, const Datum& target, std::optional<int> rank);
+  /// Merges the accumulators by a tree, within each rank and then across them, into the target. A target that
+  /// was never written counts as the identity.
+  void merge_into(const Cause& cause, Datum& target) const;
+  /// Ends the reduction, whether or not it has been merged.
+  void delete_accumulators(Batch& batch) const;
+
+ private:
+  using Accumulators = std::vector<Datum*>;
+  struct Lanes {
+    Accumulators accumulators;
+    std::size_t tasks = 0;
+  };
+
+  /// Leaves the result in the first.
+  void merge(const Cause& cause, const Accumulators& accumulators) const;
+  void combine(const Cause& cause, Datum& from, Datum& into) const;
+
+  const detail::Reducer* reducer_;
+  std::source_location site_;
+  std::map<std::optional<int>, Lanes> by_rank_;
+};
+
+}  // namespace orrery::api

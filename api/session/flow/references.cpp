@@ -1,0 +1,68 @@
+#include "flow/references.hpp"
+
+namespace orrery::api {
+namespace {
+
+/// The deleter of all references but those to foreign data, which is also how a reference finds its flow.
+struct Dropper {
+  void operator()(Datum* datum) const {
+    core::Engine& engine = flow->engine();
+    if (engine.progress_context().is_abandoned()) return;
+    const bool keeps_contents = datum->is_in_callers_memory();
+    const bool waits = keeps_contents && !engine.must_not_block();
+    std::atomic<bool> done = false;
+    const Ticket last = flow->submit_deletion(*datum, keeps_contents, waits ? &done : nullptr);
+    if (!waits) return;
+    engine.waits().until([&] { return done.load(); },
+                         {"the drop of borrowed memory", last.node, core::Waits::OnTrouble::end_job});
+  }
+  void operator()(Partition* partition) const {
+    if (!flow->engine().progress_context().is_abandoned()) flow->release(*partition);
+  }
+
+  std::shared_ptr<TaskFlow> flow;
+  /// Of a split.
+  Reference parent;
+};
+
+}  // namespace
+
+Reference count_references(const std::shared_ptr<TaskFlow>& flow, Datum& datum) {
+  return {&datum, Dropper{flow}};
+}
+
+Reference refer_to_foreign(Datum& datum) {
+  if (!datum.references) datum.references.reset(&datum);
+  return datum.references;
+}
+
+void add_guest_layout(TaskFlow& flow, Datum& datum, std::unique_ptr<detail::Layout> layout) {
+  // The accumulators of an open reduction lack the new layout, so no later task may use them.
+  flow.commit_alone(std::array{Access{&datum, Mode::watch}}, {}, [](core::Submission&) { return Ticket{}; });
+  const auto lock = flow.engine().memories().directory.lock();
+  datum.set_guest_layout(std::move(layout));
+}
+
+Datum& referent(const Reference& reference) {
+  if (!reference || reference->is_dropped) TaskFlow::refuse(reference.get());
+  return *reference;
+}
+
+std::vector<std::pair<Reference, Cut>> split(const Reference& parent, const Split& how) {
+  if (referent(parent).is_foreign)
+    throw UsageError{"a StarPU handle cannot be split: partition it with a filter, and share the children"};
+  const std::shared_ptr<TaskFlow>& flow = std::get_deleter<Dropper>(parent)->flow;
+  const std::shared_ptr<Partition> partition{&flow->split(*parent, how), Dropper{flow, parent}};
+  std::vector<std::pair<Reference, Cut>> parts;
+  parts.reserve(partition->parts.size());
+  for (const Member& part : partition->parts) parts.emplace_back(Reference{partition, part.datum}, part.cut);
+  return parts;
+}
+
+std::optional<int> owner_of(const Reference& reference) {
+  if (const auto owner = DataFactory::owner(referent(reference))) return owner;
+  const auto* dropper = std::get_deleter<Dropper>(reference);
+  return dropper != nullptr && dropper->flow->data().ranks.count == 1 ? std::optional{0} : std::nullopt;
+}
+
+}  // namespace orrery::api

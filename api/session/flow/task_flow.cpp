@@ -1,0 +1,219 @@
+#include "flow/task_flow.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/handles.hpp"
+#include "scheduling/eligibility.hpp"
+
+namespace orrery::api {
+namespace {
+
+bool has_owner(const Access& access) { return access.datum->has_owner; }
+
+bool is_distributed(const detail::Task& task) {
+  return !task.is_local && std::ranges::any_of(task.accesses, has_owner);
+}
+
+void for_foreign_operands(const detail::Task& task, const auto& visit) {
+  for (const Access& access : task.accesses) {
+    if (!task.is_local && access.datum->is_foreign && access.mode != Mode::scratch)
+      visit(*foreign_data_of(*access.datum), access.mode);
+  }
+}
+
+}  // namespace
+
+Ticket TaskFlow::run(const auto& fill, const auto& finish) {
+  const std::scoped_lock lock{mutex_};
+  const std::unique_ptr<Batch, decltype([](Batch* batch) { batch->clear(); })> clearing{&batch_};
+  std::exception_ptr refusal;
+  try {
+    fill();
+  } catch (...) {
+    // The partition trees already count on what has been derived so far, so that is committed all the same.
+    refusal = std::current_exception();
+  }
+  distribute_expanded();
+  core::Submission submission{engine_};
+  const Ticket last = committer_.commit(submission, batch_.steps);
+  if (refusal) std::rethrow_exception(refusal);
+  return finish(submission, last);
+}
+
+Ticket TaskFlow::run(const auto& fill) {
+  return run(fill, [](core::Submission& /*submission*/, Ticket last) { return last; });
+}
+
+void TaskFlow::distribute_expanded() {
+  mpi::Steps& steps = batch_.steps;
+  const auto is_shared = [this](const Datum* datum) { return distributor_ != nullptr && datum->has_owner; };
+  for (auto& step : batch_.expanded) {
+    if (const auto* run = std::get_if<mpi::TaskStep>(&step)) {
+      if (distributor_ != nullptr && is_distributed(*run->task)) {
+        distributor_->submit(steps, *run);
+      } else if (run->task->options.rank.value_or(data_.ranks.own) == data_.ranks.own) {
+        steps.push_back(step);
+      }
+    } else if (const auto* discard = std::get_if<mpi::DiscardStep>(&step)) {
+      is_shared(discard->datum) ? distributor_->discard(steps, *discard->datum, discard->site)
+                                : steps.push_back(step);
+    } else if (const auto* drop = std::get_if<mpi::DropCopiesStep>(&step)) {
+      if (is_shared(drop->datum)) mpi::Distributor::drop_copies(steps, *drop->datum, drop->site);
+    } else {
+      Datum& datum = *std::get<mpi::DeletionStep>(step).datum;
+      if (is_shared(&datum)) distributor_->return_for_good(steps, datum);
+      if (mpi::DirectoryEntry* entry = mpi::directory_entry_of(datum)) entry->on_drop(steps, datum);
+      steps.push_back(step);
+    }
+  }
+  batch_.expanded.clear();
+}
+
+void TaskFlow::set_cluster(DataFactory::Ranks ranks, mpi::Distributor* distributor,
+                           mpi::ProgressEngine* progress_engine, bool is_quiet) {
+  const std::scoped_lock lock{mutex_};
+  lone_writes_ = {ranks.own, ranks.count, is_quiet};
+  data_.ranks = std::move(ranks);
+  distributor_ = distributor;
+  committer_.progress_engine = progress_engine;
+}
+
+void TaskFlow::close() {
+  run([this] {
+    expander_.close();
+    distributor_ = nullptr;
+  });
+}
+
+void TaskFlow::refuse(const Datum* datum) {
+  if (datum == nullptr) throw UsageError{"the handle is empty"};
+  throw UsageError{datum->is_dropped ? "the handle's data has been unregistered"
+                                     : "the handle belongs to another runtime"};
+}
+
+void TaskFlow::check_owner(const Datum& datum) const {
+  const mpi::DirectoryEntry* entry = mpi::directory_entry_of(datum);
+  if ((entry != nullptr ? entry->bounds.get() : nullptr) != data_.ranks.bounds.get())
+    throw UsageError{
+        fmt::format("{} was given its owner while the runtime had other ranks", datum.name.text())};
+}
+
+void TaskFlow::submit_batch(detail::Task task) {
+  mpi::Rank runner = task.options.rank ? data_.checked_rank(*task.options.rank) : mpi::every_rank;
+  bool expands = false;
+  bool has_owners = false;
+  bool reduces_across_ranks = false;
+  for (const Access& access : task.accesses) {
+    expands |= TaskExpander::concerns(access);
+    if (task.is_local || !access.datum->has_owner) continue;
+    if (!std::exchange(has_owners, true)) data_.check_collective("submitting a task on distributed data");
+    check_owner(*access.datum);
+    reduces_across_ranks |= access.mode == Mode::reduce;
+    if (access.mode == Mode::reduce && access.datum->is_foreign)
+      core::refuse(task, "cannot reduce into a distributed StarPU handle: use STARPU_REDUX");
+  }
+  const bool spans_ranks = has_owners && distributor_ != nullptr;
+  if (spans_ranks) runner = mpi::choose_rank(task);
+  // The accumulators that stand in for the targets would give another rank.
+  if (reduces_across_ranks) task.options.rank = spans_ranks ? int{runner} : 0;
+  const bool runs_here = runner == data_.ranks.own || runner == mpi::every_rank;
+
+  // The check may call the codelet's predicate, so it comes before the lock, and before anything is derived.
+  mpi::TaskStep step{&task};
+  try {
+    if (runs_here) step.places = engine_.check(task);
+  } catch (...) {
+    if (!spans_ranks) throw;
+    step.refusal = std::current_exception();
+  }
+  const detail::Task given = task;
+  for_foreign_operands(given,
+                       [&](ForeignData& data, Mode mode) { data.before_use(mode, runner, task.site); });
+
+  if (spans_ranks || expands) {
+    std::vector<Access> accesses;
+    if (expands) task.accesses = accesses = {given.accesses.begin(), given.accesses.end()};
+    run([&] { expands ? expander_.expand(step, accesses, runs_here) : batch_.expanded.push_back(step); },
+        [&](core::Submission& /*submission*/, Ticket last) {
+          if (spans_ranks && !distributor_->is_skipping()) lone_writes_.review(given, runner);
+          return last;
+        });
+    if (spans_ranks && committer_.progress_engine->needs_caller()) committer_.progress_engine->step();
+  } else if (step.places) {
+    core::Submission{engine_}.add(task, *step.places);
+  }
+  for_foreign_operands(given, [&](ForeignData& data, Mode mode) {
+    if (includes(mode, Mode::write)) data.after_write(true, task.site);
+  });
+}
+
+Ticket TaskFlow::submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
+  datum.is_dropped = true;
+  if (datum.member == nullptr && !datum.extension) {
+    core::Submission submission{engine_};
+    return core::add_deletion(submission, datum, keeps_contents, done);
+  }
+  return run([&] {
+    if (datum.member == nullptr || expander_.forget(datum, keeps_contents))
+      batch_.expanded.emplace_back(mpi::DeletionStep{&datum, keeps_contents, done});
+  });
+}
+
+Partition& TaskFlow::split(Datum& parent, const Split& how) {
+  Partition* partition = nullptr;
+  run([&] { partition = &expander_.split(parent, how); });
+  return *partition;
+}
+
+void TaskFlow::release(Partition& partition) {
+  run([&] { PartitionTree::release(batch_, partition); });
+}
+
+Ticket TaskFlow::distribute_erased(const std::function<void(mpi::Steps&)>& add, std::span<const Access> uses,
+                                   std::source_location site) {
+  return run([&] {
+    for (const Access& access : uses) expander_.prepare(access, site);
+    distribute_expanded();
+    add(batch_.steps);
+  });
+}
+
+Ticket TaskFlow::expand_alone(std::span<const Access> uses, std::source_location site,
+                              const std::function<Ticket(core::Submission&)>& add) {
+  return run(
+      [&] {
+        for (const Access& access : uses) expander_.prepare_alone(access, site);
+      },
+      [&](core::Submission& submission, Ticket /*last*/) { return add(submission); });
+}
+
+bool TaskFlow::is_possible_alone(Access access) {
+  if (!TaskExpander::concerns(access)) return true;
+  const std::scoped_lock lock{mutex_};
+  return TaskExpander::is_possible_alone(access);
+}
+
+void TaskFlow::prepare_wait() {
+  run([this] {
+    expander_.prepare_wait();
+    distribute_expanded();
+    if (distributor_ != nullptr) distributor_->return_lent_data(batch_.steps);
+  });
+}
+
+bool TaskFlow::has_unsettled() {
+  const std::scoped_lock lock{mutex_};
+  return expander_.has_unsettled();
+}
+
+void TaskFlow::add_skipping_scopes(int scopes) {
+  run([&] {
+    expander_.add_skipping_scopes(scopes);
+    distribute_expanded();
+    if (distributor_ != nullptr) distributor_->add_skipping_scopes(scopes);
+  });
+}
+
+}  // namespace orrery::api

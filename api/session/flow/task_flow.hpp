@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+
+#include "expand/task_expander.hpp"
+#include "flow/committer.hpp"
+#include "ownership/distributor.hpp"
+#include "ownership/lone_writes.hpp"
+
+namespace orrery::api {
+
+/// Names something that has been submitted, so that later calls can follow it or wait for it. Front ends only
+/// pass it on. The default one has always finished.
+using Ticket = core::NodeRef;
+
+/// The layout of foreign data is also this. Its front end may have work of its own to submit around a use
+/// through the C++ API.
+class ForeignData {
+ public:
+  /// `user` is where the data is wanted, and may be `every_rank`. It is empty in a call of this rank alone.
+  virtual void before_use(Mode mode, std::optional<mpi::Rank> user, std::source_location site) = 0;
+  virtual void after_write(bool is_collective, std::source_location site) = 0;
+
+ protected:
+  ~ForeignData() = default;
+};
+
+/// The one way from a call to the graph. A call is expanded into plain tasks, those are distributed, and the
+/// resulting `Batch` is committed under the submission lock. A local task on plain data goes straight to that
+/// lock. Handles share the flow, so it may outlive its session. Any thread may call it.
+class TaskFlow {
+ public:
+  explicit TaskFlow(core::EngineParts parts) : engine_{std::move(parts)} {}
+
+  core::Engine& engine() { return engine_; }
+  DataFactory& data() { return data_; }
+  /// Null on a single rank.
+  mpi::Distributor* distributor() const { return distributor_; }
+
+  /// While nothing is submitted. The arguments must live until the next call, or until `close`.
+  void set_cluster(DataFactory::Ranks ranks, mpi::Distributor* distributor,
+                   mpi::ProgressEngine* progress_engine, bool is_quiet = true);
+  /// The runtime has ended. Handles may still be dropped.
+  void close();
+
+  /// Throws UsageError unless the datum is one of this flow's.
+  Datum& checked(Datum* datum) const {
+    if (datum == nullptr || datum->engine != &engine_ || datum->is_dropped) refuse(datum);
+    return *datum;
+  }
+  [[noreturn]] static void refuse(const Datum* datum);
+  /// Throws UsageError if the datum's owner dates from before the session joined or left its cluster.
+  void check_owner(const Datum& datum) const;
+
+  /// Throws UsageError. The task's rank is not `any_rank`.
+  void submit(const detail::Task& task, bool waits_for_room) {
+    bool is_plain = !task.options.rank;
+    for (const Access& access : task.accesses) {
+      const Datum& datum = checked(access.datum);
+      is_plain &=
+          !TaskExpander::concerns(access) && (task.is_local || !(datum.has_owner || datum.is_foreign));
+    }
+    if (waits_for_room) engine_.waits().for_room();
+    is_plain ? engine_.submit(task) : submit_batch(task);
+  }
+  /// See `core::add_deletion`. The result is empty if the deletion of distributed data has to wait.
+  Ticket submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done = nullptr);
+  /// See `TaskExpander::split`.
+  Partition& split(Datum& parent, const Split& how);
+  void release(Partition& partition);
+
+  /// A call that moves data between ranks. It first brings `uses` up to date with their parts and reductions.
+  /// `add` may then change directory entries, and append steps. Returns the last node, if there is one.
+  Ticket distribute(const auto& add, std::span<const Access> uses = {}, std::source_location site = {}) {
+    return distribute_erased(std::cref(add), uses, site);
+  }
+  /// Likewise for a call of this rank alone, whose nodes `add` makes.
+  Ticket commit_alone(std::span<const Access> uses, std::source_location site, const auto& add) {
+    if (std::ranges::any_of(uses, TaskExpander::concerns)) return expand_alone(uses, site, std::cref(add));
+    core::Submission submission{engine_};
+    return add(submission);
+  }
+  /// See `TaskExpander::is_possible_alone`.
+  bool is_possible_alone(Access access);
+
+  /// Submits what a wait needs: merges, rejoins, and the return of borrowed data.
+  void prepare_wait();
+  bool has_unsettled();
+  void add_skipping_scopes(int scopes);
+
+ private:
+  using Mutex = core::DeferringMutex<std::mutex>;
+
+  void submit_batch(detail::Task task);
+  Ticket distribute_erased(const std::function<void(mpi::Steps&)>& add, std::span<const Access> uses,
+                           std::source_location site);
+  Ticket expand_alone(std::span<const Access> uses, std::source_location site,
+                      const std::function<Ticket(core::Submission&)>& add);
+  /// Locks, lets `fill` add to the batch, and commits it, followed by `finish`.
+  Ticket run(const auto& fill, const auto& finish);
+  Ticket run(const auto& fill);
+  /// Empties `Batch::expanded` into `Batch::steps`.
+  void distribute_expanded();
+
+  core::Engine engine_;
+  DataFactory data_{engine_};
+  /// Guards what follows, and the directory entries. No user code runs under it: the nodes that become ready
+  /// meanwhile start when it is released.
+  Mutex mutex_;
+  Batch batch_;
+  TaskExpander expander_{batch_, data_};
+  mpi::Distributor* distributor_ = nullptr;
+  mpi::LoneWrites lone_writes_{0, 1, true};
+  Committer committer_{engine_};
+};
+
+/// Null unless the data is foreign.
+inline ForeignData* foreign_data_of(const Datum& datum) {
+  return datum.is_foreign ? dynamic_cast<ForeignData*>(datum.layout.get()) : nullptr;
+}
+
+}  // namespace orrery::api

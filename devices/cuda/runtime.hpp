@@ -1,0 +1,42 @@
+#pragma once
+
+// The CUDA runtime's functions, which are loaded on first use. Include this before `cuda_runtime.h`, which
+// overloads some of them.
+
+#include <cuda_runtime_api.h>
+
+#include <orrery/cuda_library.hpp>
+
+namespace orrery::devices {
+
+#define ORRERY_CUDART(function) ORRERY_CUDA_FUNCTION("cudart", CUDART_VERSION / 1000, function)
+ORRERY_CUDART(cudaDeviceCanAccessPeer);
+ORRERY_CUDART(cudaDeviceEnablePeerAccess);
+ORRERY_CUDART(cudaDeviceGetAttribute);
+ORRERY_CUDART(cudaDriverGetVersion);
+ORRERY_CUDART(cudaEventCreateWithFlags);
+ORRERY_CUDART(cudaEventDestroy);
+ORRERY_CUDART(cudaEventQuery);
+ORRERY_CUDART(cudaEventRecord);
+ORRERY_CUDART(cudaFree);
+ORRERY_CUDART(cudaFreeHost);
+ORRERY_CUDART(cudaGetDevice);
+ORRERY_CUDART(cudaGetDeviceCount);
+ORRERY_CUDART(cudaGetDeviceProperties);
+ORRERY_CUDART(cudaGetErrorString);
+ORRERY_CUDART(cudaGetLastError);
+ORRERY_CUDART(cudaHostAlloc);
+ORRERY_CUDART(cudaHostRegister);
+ORRERY_CUDART(cudaHostUnregister);
+ORRERY_CUDART(cudaMalloc);
+ORRERY_CUDART(cudaMemGetInfo);
+ORRERY_CUDART(cudaMemcpy2DAsync);
+ORRERY_CUDART(cudaMemcpyAsync);
+ORRERY_CUDART(cudaSetDevice);
+ORRERY_CUDART(cudaStreamCreateWithFlags);
+ORRERY_CUDART(cudaStreamDestroy);
+ORRERY_CUDART(cudaStreamSynchronize);
+ORRERY_CUDART(cudaStreamWaitEvent);
+#undef ORRERY_CUDART
+
+}  // namespace orrery::devices

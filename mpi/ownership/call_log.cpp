@@ -1,0 +1,57 @@
+#include "ownership/call_log.hpp"
+
+#include <fmt/format.h>
+
+#include "ownership/directory_entry.hpp"
+#include "support/messages.hpp"
+
+namespace orrery::mpi {
+namespace {
+
+/// Twice the default window, which a rank that stalls on a disagreement cannot get past.
+constexpr std::size_t most_calls = 1 << 15;
+
+std::string_view verb(core::Mode mode) {
+  if (includes(mode, core::Mode::read_write)) return "updating";
+  if (includes(mode, core::Mode::write)) return "writing";
+  return includes(mode, core::Mode::read) ? "reading" : "on";
+}
+
+}  // namespace
+
+void CallLog::add(const char* name, std::source_location site, int rank,
+                  std::span<const core::Access> accesses, std::uint64_t signature) {
+  const std::size_t slot = count_++ % most_calls;
+  Call& call = slot == ring_.size() ? ring_.emplace_back() : ring_[slot];
+  call.name = name;
+  call.site = site;
+  call.digest = digest_.add(signature).value();
+  call.rank = rank;
+  call.operand_count = 0;
+  for (const core::Access& access : accesses) {
+    const DirectoryEntry* directory_entry = directory_entry_of(*access.datum);
+    if (directory_entry != nullptr && call.operand_count++ < call.operands.size())
+      call.operands[call.operand_count - 1] = {access.datum->name, directory_entry->owner, access.mode};
+  }
+}
+
+std::vector<std::uint64_t> CallLog::trail() const {
+  std::vector<std::uint64_t> digests;
+  for (std::uint64_t number = count_ - ring_.size(); number < count_; ++number)
+    digests.push_back(ring_[number % most_calls].digest);
+  return digests;
+}
+
+std::string CallLog::describe(std::uint64_t number) const {
+  if (number >= count_) return count_ == 0 ? "nothing" : "nothing after " + describe(count_ - 1);
+  if (number < count_ - ring_.size()) return "a call that is no longer known";
+  const Call& call = ring_[number % most_calls];
+  std::string text = fmt::format("'{}' ({})", call.name, core::place_in_source(call.site));
+  if (call.rank >= 0) text += fmt::format(" for rank {}", call.rank);
+  for (const auto& [name, owner, mode] :
+       std::span{call.operands}.first(std::min<std::size_t>(call.operand_count, 3)))
+    text += fmt::format(", {} {} and owned by rank {}", verb(mode), name.text(), owner);
+  return call.operand_count > call.operands.size() ? text + ", and more" : text;
+}
+
+}  // namespace orrery::mpi
