@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <tuple>
 
 #include "scheduling/work.hpp"
 #include "support/hash.hpp"

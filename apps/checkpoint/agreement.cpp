@@ -1,6 +1,5 @@
 #include "agreement.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "file.hpp"

@@ -1,7 +1,5 @@
 #include "data/failures.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <exception>
 #include <span>
-#include <string>
 
 #include <orrery/task.hpp>
 

@@ -8,7 +8,6 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "memory/host_memory.hpp"
 #include "memory/residents.hpp"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "support/messages.hpp"
 
 namespace orrery::mpi {

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <queue>
-#include <utility>
 #include <vector>
 
 #include "ownership/directory_entry.hpp"

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <unordered_map>
-#include <vector>
 
 #include "transport/transport.hpp"
 

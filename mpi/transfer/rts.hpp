@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "data/flaws.hpp"
 #include "transfer/protocol.hpp"

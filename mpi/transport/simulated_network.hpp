@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 #include <random>
-#include <utility>
 #include <vector>
 
 #include "progress/clock.hpp"

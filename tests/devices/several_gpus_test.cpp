@@ -87,6 +87,7 @@ cudaError_t cudaHostAlloc(void** block, std::size_t bytes, unsigned /*flags*/) {
 }
 cudaError_t cudaFree(void* block) { return release(block); }
 cudaError_t cudaFreeHost(void* block) { return release(block); }
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "an error"; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* /*stream*/, unsigned /*flags*/) { return make_context(); }
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return make_context(); }

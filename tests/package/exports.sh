@@ -9,7 +9,7 @@ status=0
 expect_none() {
   [[ -z $2 ]] || { printf '%s:\n%s\n' "$1" "$2" && status=1; }
 }
-exported() { nm --dynamic --demangle --defined-only --format=just-symbols "$@" | sort -u; }
+exported() { nm --dynamic --defined-only --format=just-symbols "$@" | sort -u; }
 
 mapfile -t libraries < <(find "$1" -type f -name 'liborrery*.so.*')
 ((${#libraries[@]} >= 5))
@@ -20,10 +20,11 @@ for library in "${libraries[@]}"; do
   case $name in
     liborrery_scalapack.*) allowed='^p[sd](potrf|gemm)_$' ;;
     liborrery_starpu_mpi*) allowed='^(MPI_Init|f?starpu_mpi_init)\w*$' ;;
-    liborrery_starpu*) allowed='^((orrery_|f)?starpu_|orrery::starpu::Sharing::)\w+$' ;;
-    *) allowed='^([a-z -]+ )?orrery::' ;;
+    liborrery_starpu*) allowed='^((orrery_|f)?starpu_|_ZN6orrery6starpu7Sharing)\w+$' ;;
+    # Mangled, since a template's demangled name begins with its return type.
+    *) allowed='^_Z(T[HISV]|GV|Z|Thn[0-9]+_)*NK?6orrery' ;;
   esac
-  names=$(exported "$library" | sed 's/(.*//')
+  names=$(exported "$library")
   [[ -n $names ]]
   expect_none "$name exports" "$(grep -vE "$allowed" <<<"$names")"
 done

@@ -1,7 +1,5 @@
 #include "data/access.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "data/reduction.hpp"

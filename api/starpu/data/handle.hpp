@@ -4,7 +4,6 @@
 
 #include <starpu_data_interfaces.h>
 
-#include <optional>
 #include <source_location>
 #include <vector>
 

@@ -1,7 +1,5 @@
 // The life of a handle: registration, invalidation and the end.
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "data/access.hpp"

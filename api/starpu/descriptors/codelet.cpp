@@ -1,7 +1,5 @@
 #include "descriptors/codelet.hpp"
 
-#include <algorithm>
-
 #include "descriptors/architectures.hpp"
 #include "runtime/instance.hpp"
 

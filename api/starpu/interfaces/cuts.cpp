@@ -1,7 +1,6 @@
 #include "interfaces/cuts.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 namespace orrery::starpu {

@@ -1,6 +1,5 @@
 // Reports for people.
 #include <array>
-#include <memory>
 #include <string>
 
 #include "models/buses.hpp"

@@ -1,6 +1,5 @@
 // Calls that ranks make together, built from messages.
 
-#include <fmt/format.h>
 #include <climits>
 
 #include <array>

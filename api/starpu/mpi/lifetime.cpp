@@ -2,8 +2,6 @@
 
 #include "mpi/lifetime.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
