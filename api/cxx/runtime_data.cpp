@@ -59,7 +59,7 @@ Runtime::Grant Runtime::hold_for(const char* call, const AnyHandle& handle, Mode
 void Runtime::hold_on_host(const AnyHandle& handle, Mode mode, Site site,
                            std::function<void(Grant)> callback) {
   auto on_granted = [callback = std::move(callback)](const std::shared_ptr<core::HostAcquire>& hold) {
-    callback({hold, hold->binding()});
+    if (!hold->failure()) callback({hold, hold->binding()});
   };
   acquire_alone(*session_, {{handle.datum_.get(), mode}, site, nullptr, std::move(on_granted)});
 }

@@ -30,15 +30,15 @@ Devices listed(const Devices& found, const std::vector<unsigned>& positions, std
 Accelerators::Accelerators(Settings settings, DeviceChoice choice,
                            const std::vector<devices::Backend>& backends)
     : settings_{std::move(settings)}, choice_{std::move(choice)} {
-  devices::Backend::Identities taken;
+  devices::Identities taken;
   for (const devices::Backend& backend : backends) find(usable_.emplace_back(Usable{backend}), taken);
 }
 
-void Accelerators::find(Usable& usable, devices::Backend::Identities& taken) {
+void Accelerators::find(Usable& usable, devices::Identities& taken) {
   const devices::Backend& backend = usable.backend;
   const std::optional<int> count = usable.wanted_gpus = settings_.*backend.count;
   if (count == 0) return;
-  const devices::Backend::Identities earlier = taken;
+  const devices::Identities earlier = taken;
   std::vector<devices::FoundDevice> found = backend.find(settings_, earlier);
   found.resize(std::min(found.size(), choice_.most_of_a_kind));
   const std::vector<unsigned>& positions = choice_.listed[backend.kind];

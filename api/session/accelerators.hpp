@@ -48,7 +48,7 @@ class Accelerators {
     std::vector<devices::FoundDevice> cpus;
   };
 
-  void find(Usable& usable, devices::Backend::Identities& taken);
+  void find(Usable& usable, devices::Identities& taken);
   void leave_out(Usable& usable, const devices::FoundDevice& gpu, const Error& cause);
 
   Settings settings_;

@@ -16,7 +16,6 @@
 #include "cpu/probe.hpp"
 #include "cpu/topology.hpp"
 #include "resource_set.hpp"
-#include "support/messages.hpp"
 
 namespace orrery::api {
 namespace {

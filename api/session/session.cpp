@@ -8,13 +8,11 @@
 
 #include "blas/threads.hpp"
 #include "cpu/openmp_binding.hpp"
-#include "engine/counting_event.hpp"
 #include "open_sessions.hpp"
+#include "progress/thread_driver.hpp"
 #include "run_trace.hpp"
 #include "support/messages.hpp"
 #include "uncaught.hpp"
-
-#include "progress/thread_driver.hpp"
 
 namespace orrery::api {
 
@@ -133,10 +131,8 @@ Statistics Session::statistics() const {
 
 void Session::end_records() {
   const mpi::ProgressEngine* progress_engine = latest_progress_engine();
-  std::vector<std::uint64_t> bytes_sent(progress_engine != nullptr ? ranks() : 0);
-  for (int peer = 0; peer < std::ssize(bytes_sent); ++peer)
-    bytes_sent[peer] = progress_engine->bytes_sent_to(mpi::Rank{peer});
-  trace_->end(statistics(), std::move(bytes_sent));
+  trace_->end(statistics(),
+              progress_engine != nullptr ? progress_engine->bytes_sent() : std::vector<std::uint64_t>{});
   if (on_end_) on_end_(statistics());
 }
 
@@ -184,13 +180,6 @@ void Session::note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t 
   if (engine_->must_not_block()) return;
   devices::BlasThreads::find_libraries();
   seen.store(key, std::memory_order_relaxed);
-}
-
-void Session::reach(core::CountingEvent& event) const { event.reach(*engine_); }
-
-void Session::wait_for(core::CountingEvent& event, std::uint64_t count, std::string_view call,
-                       core::Waits::OnTrouble on_trouble) const {
-  event.wait(*engine_, count, call, on_trouble);
 }
 
 void Session::wait() {

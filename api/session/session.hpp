@@ -12,6 +12,7 @@
 #include <orrery/settings.hpp>
 
 #include "assembly.hpp"
+#include "engine/counting_event.hpp"
 #include "flow/task_flow.hpp"
 #include "memory/residency.hpp"
 #include "placement/placer.hpp"
@@ -91,11 +92,16 @@ class Session {
   std::vector<double> speeds(const detail::Task& task);
   /// Collective.
   void wait();
+  /// Collective. Waits for all tasks, and for the merges and rejoins that they call for. See
+  /// `Waits::for_all`.
+  bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
 
   /// Lets the tasks and the threads that wait for the event's next count go on.
-  void reach(core::CountingEvent& event) const;
+  void reach(core::CountingEvent& event) const { event.reach(*engine_); }
   void wait_for(core::CountingEvent& event, std::uint64_t count, std::string_view call,
-                core::Waits::OnTrouble on_trouble) const;
+                core::Waits::OnTrouble on_trouble) const {
+    event.wait(*engine_, count, call, on_trouble);
+  }
   /// Blocks until `done()`, reports stalls, and ends the job in a deadlock. Whoever makes `done()` true
   /// notifies the progress context. With nothing `awaited`, it counts as a wait for all.
   void wait_until(std::string_view call, const std::function<bool()>& done, Ticket awaited = {}) const {
@@ -124,8 +130,6 @@ class Session {
   void finish();
   /// For a kind of task that has not been submitted since the last wait: looks for a newly loaded BLAS.
   void note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t key);
-  /// Waits for all tasks, and for the merges and rejoins that they call for. See `Waits::for_all`.
-  bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
   const mpi::ProgressEngine* latest_progress_engine() const;

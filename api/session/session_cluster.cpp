@@ -102,6 +102,7 @@ void Session::leave() {
     transport_->abort("the ranks disagree: " + stray);
   part_from_peers(false);
   transport_->close();
+  position_ = {};
   flow_->set_cluster({.widest = machine_.workers.size()}, nullptr, nullptr);
   progress_context_->set_progress_hook(nullptr);
   former_clusters_.push_back({std::move(transport_), std::move(progress_engine_), std::move(distributor_)});

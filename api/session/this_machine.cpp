@@ -1,7 +1,6 @@
 #include <orrery/machine_description.hpp>
 
 #include "assembly.hpp"
-#include "learner.hpp"
 #include "run_models.hpp"
 
 namespace orrery {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "commands.hpp"
 
 namespace orrery::cli {

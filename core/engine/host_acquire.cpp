@@ -94,7 +94,7 @@ bool HostAcquire::call_back(Node& node, FailurePtr& failure) {
                                     }};
   granted_ = &node;
   try {
-    if (const Callback callback = std::move(callback_); !failure) callback(self);
+    std::exchange(callback_, nullptr)(self);
   } catch (...) {
     failure_ = engine_.failures().make(node, std::current_exception());
   }

@@ -24,8 +24,8 @@ class HostAcquire final : Action {
     /// The program's call, for messages. By default it is the one of the C++ API that has this mode.
     const char* call = nullptr;
   };
-  /// Calls back once earlier tasks are done with the data, on whichever thread brings that about, unless the
-  /// data is poisoned. An exception from the callback fails the access as it would a task.
+  /// Calls back once earlier tasks are done with the data, on whichever thread brings that about. The
+  /// callback must check `failure`. An exception from the callback fails the access as it would a task.
   static NodeRef request(Submission& submission, const Claim& claim, Callback callback);
   /// The caller must `await` it once the submission has ended.
   static std::shared_ptr<HostAcquire> enter(Submission& submission, const Claim& claim);
@@ -38,6 +38,8 @@ class HostAcquire final : Action {
   ~HostAcquire() override;
 
   NodeRef node() const { return node_; }
+  /// Null unless the data is poisoned, and so must not be used.
+  const FailurePtr& failure() const { return failure_; }
   detail::Binding binding() const { return granted_.load()->operands[0].datum->on_host(); }
 
  private:

@@ -108,11 +108,13 @@ DeviceStager::Room DeviceStager::reserve(const Node& task) {
 }
 
 bool DeviceStager::allocate(Datum& datum, ReplicaDirectory::Lock& lock) {
+  // Replicas may be freed meanwhile, and the refusal says nothing about the room that they leave.
+  const std::size_t used_before = here_.used();
   lock.unlock();
   std::byte* block = space().pool().allocate(datum.bytes);
   lock.lock();
   if (block == nullptr) {
-    here_.set_budget(here_.used() + datum.bytes - 1);
+    here_.set_budget(used_before + datum.bytes - 1);
     return false;
   }
   ORRERY_ASSERT(here_.replica(datum).block == nullptr);

@@ -1,16 +1,14 @@
-// For a build without CUDA.
-
-#include <orrery/error.hpp>
+// For a build without CUDA, which finds no device and so is asked to open none.
 
 #include "cuda/cuda.hpp"
 
 namespace orrery::devices {
 
-std::vector<std::uint64_t> find_cuda_devices() { return {}; }
-
-std::unique_ptr<core::Device> open_cuda_device(int /*ordinal*/, int /*sharing_ranks*/,
-                                               std::size_t /*memory_limit*/, std::optional<int> /*streams*/) {
-  throw Error{"this build has no CUDA support"};
+std::vector<FoundDevice> find_cuda_devices(const Settings& /*settings*/, const Identities& /*taken*/) {
+  return {};
+}
+OpenDevices open_cuda_devices(const std::vector<DeviceShare>& /*shares*/, const Settings& /*settings*/) {
+  return {};
 }
 
 }  // namespace orrery::devices

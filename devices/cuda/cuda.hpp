@@ -1,20 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <vector>
-
-#include "device/device.hpp"
+#include "found_device.hpp"
 
 namespace orrery::devices {
 
-/// One number for each visible CUDA device, by ordinal. It comes from the UUID, so ranks that number their
-/// devices differently agree on it. Empty without a GPU, a driver or CUDA support.
-std::vector<std::uint64_t> find_cuda_devices();
+// The CUDA back end; see `Backend`.
 
-/// Takes this rank's part of the device's memory as its budget, within `memory_limit`. Throws Error.
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
-                                               std::optional<int> streams = std::nullopt);
+/// The identities come from the UUIDs, so ranks that number their devices differently agree on them. Empty
+/// without a GPU, a driver or CUDA support.
+std::vector<FoundDevice> find_cuda_devices(const Settings& settings, const Identities& taken);
+OpenDevices open_cuda_devices(const std::vector<DeviceShare>& shares, const Settings& settings);
 
 }  // namespace orrery::devices

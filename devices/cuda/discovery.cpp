@@ -12,22 +12,17 @@ namespace {
 
 constexpr int default_streams = 8;
 
-cudaDeviceProp properties_of(int ordinal) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
-  return properties;
-}
-
 double attribute(cudaDeviceAttr name, int ordinal) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, name, ordinal), "cudaDeviceGetAttribute");
   return value;
 }
 
-std::unique_ptr<core::Device> open_current_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
-                                                  std::optional<int> streams) {
+std::unique_ptr<core::Device> open_current_device(const DeviceShare& share, const Settings& settings) {
+  const int ordinal = share.device.ordinal;
   check(cudaSetDevice(ordinal), "cudaSetDevice");
-  const cudaDeviceProp properties = properties_of(ordinal);
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
@@ -35,14 +30,15 @@ std::unique_ptr<core::Device> open_current_device(int ordinal, int sharing_ranks
   constexpr double flops_per_cycle = 2 * 128;  // Of one multiprocessor, in single precision.
   const double cycles_per_second = 1e3 * attribute(cudaDevAttrClockRate, ordinal);
   return std::make_unique<CudaDevice>(
-      ordinal, streams.value_or(default_streams),
+      ordinal, settings.streams.value_or(default_streams),
       core::Hardware{
           .worker = {.kind = DeviceKind::cuda,
                      .model = properties.name,
                      .location =
                          fmt::format("device {} at {:04x}:{:02x}:{:02x}", ordinal, properties.pciDomainID,
                                      properties.pciBusID, properties.pciDeviceID),
-                     .memory = memory_budget(free_bytes, sharing_ranks, memory_limit)},
+                     .memory = memory_budget(free_bytes, share.sharing_ranks,
+                                             settings.device_memory.value_or(SIZE_MAX))},
           .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
                               attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
           .memory_bytes_per_second =
@@ -51,7 +47,7 @@ std::unique_ptr<core::Device> open_current_device(int ordinal, int sharing_ranks
 
 }  // namespace
 
-std::vector<std::uint64_t> find_cuda_devices() {
+std::vector<FoundDevice> find_cuda_devices(const Settings& /*settings*/, const Identities& /*taken*/) {
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return {};  // The host has no driver.
   int count = 0;
   cudaError_t result = cudaSuccess;
@@ -69,24 +65,24 @@ std::vector<std::uint64_t> find_cuda_devices() {
     }
     return {};
   }
-  std::vector<std::uint64_t> devices;
+  std::vector<FoundDevice> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     // One that is too broken to give its UUID keeps its place, and fails with the cause when it is opened.
     cudaDeviceProp properties{};
     const bool answers = cudaGetDeviceProperties(&properties, ordinal) == cudaSuccess;
     if (!answers) cudaGetLastError();
-    devices.push_back(answers
-                          ? core::Hash{}.add({properties.uuid.bytes, sizeof properties.uuid.bytes}).value()
-                          : static_cast<std::uint64_t>(ordinal));
+    const std::uint64_t hash =
+        core::Hash{}.add({properties.uuid.bytes, sizeof properties.uuid.bytes}).value();
+    devices.push_back({answers ? hash : ordinal, false, fmt::format("CUDA device {}", ordinal), ordinal});
   }
   return devices;
 }
 
-std::unique_ptr<core::Device> open_cuda_device(int ordinal, int sharing_ranks, std::size_t memory_limit,
-                                               std::optional<int> streams) {
-  std::unique_ptr<core::Device> device;
-  with_device(ordinal, [&] { device = open_current_device(ordinal, sharing_ranks, memory_limit, streams); });
-  return device;
+OpenDevices open_cuda_devices(const std::vector<DeviceShare>& shares, const Settings& settings) {
+  OpenDevices opened;
+  for (const DeviceShare& share : shares)
+    with_device(share.device.ordinal, [&] { opened.push_back(open_current_device(share, settings)); });
+  return opened;
 }
 
 }  // namespace orrery::devices

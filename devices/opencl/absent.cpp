@@ -1,17 +1,13 @@
-// For a build without OpenCL.
-
-#include <orrery/error.hpp>
+// For a build without OpenCL, which finds no device and so is asked to open none.
 
 #include "opencl/opencl.hpp"
 
 namespace orrery::devices {
 
-std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch /*search*/) { return {}; }
-
-std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
-                                                               std::size_t /*memory_limit*/,
-                                                               std::optional<int> /*streams*/) {
-  if (!shares.empty()) throw Error{"this build has no OpenCL support"};
+std::vector<FoundDevice> find_opencl_devices(const Settings& /*settings*/, const Identities& /*taken*/) {
+  return {};
+}
+OpenDevices open_opencl_devices(const std::vector<DeviceShare>& /*shares*/, const Settings& /*settings*/) {
   return {};
 }
 

@@ -29,6 +29,8 @@ std::vector<Id> list(Function function, Arguments... arguments) {
   return ids;
 }
 
+cl_device_id id_of(const DeviceShare& share) { return static_cast<cl_device_id>(share.device.handle); }
+
 cl_platform_id platform_of(cl_device_id device) {
   return property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
 }
@@ -66,26 +68,27 @@ std::uint64_t identity_of(cl_device_id device) {
       .value();
 }
 
-Worker describe(const OpenClShare& share, std::size_t memory_limit) {
+Worker describe(const DeviceShare& share, std::size_t memory_limit) {
   // OpenCL does not tell how much is free. If it is less, the first refusal shrinks the budget.
-  const std::size_t budget = memory_budget(property<cl_ulong>(share.id, CL_DEVICE_GLOBAL_MEM_SIZE),
+  const std::size_t budget = memory_budget(property<cl_ulong>(id_of(share), CL_DEVICE_GLOBAL_MEM_SIZE),
                                            share.sharing_ranks, memory_limit);
-  const auto largest = property<cl_ulong>(share.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  const auto largest = property<cl_ulong>(id_of(share), CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   return {.kind = DeviceKind::opencl,
           // Performance models go by this name, and a GPU's times under CUDA do not hold here.
-          .model = property<std::string>(share.id, CL_DEVICE_NAME) + " (OpenCL)",
-          .location = location_of(share.id),
+          .model = property<std::string>(id_of(share), CL_DEVICE_NAME) + " (OpenCL)",
+          .location = location_of(id_of(share)),
           .memory = budget,
           .largest_operand = largest < budget ? largest : 0,
-          .double_precision = property<cl_device_fp_config>(share.id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0};
+          .double_precision = property<cl_device_fp_config>(id_of(share), CL_DEVICE_DOUBLE_FP_CONFIG) != 0};
 }
 
 }  // namespace
 
-std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch search) {
+std::vector<FoundDevice> find_opencl_devices(const Settings& settings, const Identities& taken) {
+  const OpenClSearch search = opencl_search(settings, !taken.empty());
   constexpr cl_uint nvidia = 0x10de;
   if (!opencl::is_worth_loading(search, core::process_environment())) return {};
-  std::vector<FoundOpenClDevice> found;
+  std::vector<FoundDevice> found;
   for (cl_platform_id platform : list<cl_platform_id>(clGetPlatformIDs)) {
     if (!opencl::may_offer(name_of(platform), search)) continue;
     for (cl_device_id device : devices_of(platform)) {
@@ -96,19 +99,17 @@ std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch search) {
       const bool works = property<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_TRUE &&
                          property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_TRUE &&
                          property<std::string>(device, CL_DEVICE_VERSION) >= "OpenCL 1.2";
-      if (is_wanted && works) found.push_back({device, identity_of(device), is_cpu});
+      if (is_wanted && works) found.push_back({identity_of(device), is_cpu, "an OpenCL GPU", 0, device});
     }
   }
   return found;
 }
 
-std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
-                                                               std::size_t memory_limit,
-                                                               std::optional<int> streams) {
+OpenDevices open_opencl_devices(const std::vector<DeviceShare>& shares, const Settings& settings) {
   std::map<cl_platform_id, std::vector<cl_device_id>> members;
-  for (const OpenClShare& share : shares) {
-    auto& ids = members[platform_of(share.id)];
-    if (std::ranges::count(ids, share.id) == 0) ids.push_back(share.id);
+  for (const DeviceShare& share : shares) {
+    auto& ids = members[platform_of(id_of(share))];
+    if (std::ranges::count(ids, id_of(share)) == 0) ids.push_back(id_of(share));
   }
   std::map<cl_platform_id, std::shared_ptr<_cl_context>> contexts;
   for (const auto& [platform, ids] : members) {
@@ -118,12 +119,13 @@ std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector
                                         ids.data(), nullptr, nullptr);
   }
 
-  std::vector<std::unique_ptr<core::Device>> devices;
-  for (const OpenClShare& share : shares) {
-    const auto& context = contexts[platform_of(share.id)];
+  OpenDevices devices;
+  for (const DeviceShare& share : shares) {
+    const auto& context = contexts[platform_of(id_of(share))];
     devices.push_back(std::make_unique<opencl::OpenClDevice>(
-        context, share.id, streams.value_or(default_queues),
-        opencl::probe(context.get(), share.id, describe(share, memory_limit))));
+        context, id_of(share), settings.streams.value_or(default_queues),
+        opencl::probe(context.get(), id_of(share),
+                      describe(share, settings.device_memory.value_or(SIZE_MAX)))));
   }
   return devices;
 }

@@ -1,16 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <vector>
-
-#include <orrery/settings.hpp>
-
-#include "device/device.hpp"
-
-struct _cl_device_id;  // NOLINT(readability-identifier-naming): what a cl_device_id points to.
+#include "found_device.hpp"
 
 namespace orrery::devices {
 
@@ -26,25 +16,12 @@ inline OpenClSearch opencl_search(const Settings& settings, bool cuda_has_gpus) 
   return {settings.opencl_cpu == 1, settings.cuda == 0 ? settings.opencl.has_value() : !cuda_has_gpus};
 }
 
-struct FoundOpenClDevice {
-  _cl_device_id* id = nullptr;
-  /// Ranks agree on it. Where the device has a UUID, it is the number that `find_cuda_devices` gives.
-  std::uint64_t identity = 0;
-  bool is_cpu = false;
-};
+// The OpenCL back end; see `Backend`.
 
-/// Empty without a platform or OpenCL support. A device is listed once for each platform that offers it.
-std::vector<FoundOpenClDevice> find_opencl_devices(OpenClSearch search);
-
-struct OpenClShare {
-  _cl_device_id* id = nullptr;
-  int sharing_ranks = 1;
-};
-
-/// Takes this rank's part of each device's memory as its budget, within `memory_limit`. Devices of one
-/// platform reach each other. Throws Error.
-std::vector<std::unique_ptr<core::Device>> open_opencl_devices(const std::vector<OpenClShare>& shares,
-                                                               std::size_t memory_limit,
-                                                               std::optional<int> streams = std::nullopt);
+/// Empty without a platform or OpenCL support. A device is listed once for each platform that offers it. Its
+/// handle is its `cl_device_id`. If it has a UUID, it has the same identity as under CUDA.
+std::vector<FoundDevice> find_opencl_devices(const Settings& settings, const Identities& taken);
+/// Devices of one platform reach each other.
+OpenDevices open_opencl_devices(const std::vector<DeviceShare>& shares, const Settings& settings);
 
 }  // namespace orrery::devices

@@ -3,7 +3,6 @@
 #include <functional>
 #include <list>
 #include <map>
-#include <unordered_map>
 #include <vector>
 
 #include "data/datum.hpp"

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "progress/rank_links.hpp"
-#include "support/messages.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -54,6 +53,7 @@ void ProgressEngine::attach(core::Engine& engine, Options options) {
   core::Memories& memories = engine.memories();
   shared_.local = {
       .stage = [&engine](core::Node& node) { engine.stage(node); },
+      .stage_on_device = [this](core::Node& node) { awaiting_device_.push_back(&node); },
       .complete = [&engine](core::Node& node, const auto& failure) { engine.complete(node, failure); },
       .prefetch = [&memories](core::Datum& datum) { memories.directory.prefetch_to_host(datum); },
       .record_time =
@@ -111,7 +111,13 @@ void ProgressEngine::end_step(std::unique_lock<StepLock>& lock) {
   const bool has_settled = only_messages && (ended != 0 || !awaits_only_messages_);
   if (only_messages != awaits_only_messages_.load(std::memory_order_relaxed))
     awaits_only_messages_ = only_messages;
+  const std::vector<core::Node*> receives = std::move(awaiting_device_);
   lock.unlock();
+  // An allocation on a device may take milliseconds, in which other threads can make progress.
+  for (core::Node* node : receives)
+    order([this, node, block = shared_.local.device->begin_outside_write(*node)] {
+      inbox_.on_device_block(*node, block);
+    });
   const bool were_the_last = ended != 0 && shared_.unfinished_nodes.fetch_sub(ended) == ended;
   if ((were_the_last || has_settled) && shared_.awaiting_threads != 0) progress_context_.notify();
 }

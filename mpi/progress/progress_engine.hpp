@@ -62,7 +62,8 @@ class ProgressEngine final : public core::ProgressHook {
   void wait_for_transfers(std::string_view call, Transfers which);
 
   void count(Statistics& statistics) const;
-  std::uint64_t bytes_sent_to(Rank peer) const { return outbox_.bytes_sent_to(peer); }
+  /// To each rank.
+  std::vector<std::uint64_t> bytes_sent() const { return outbox_.bytes_sent(); }
 
   /// Null, unless the ranks have been in a deadlock. No transfer works after that.
   core::FailurePtr deadlock();
@@ -170,6 +171,7 @@ class ProgressEngine final : public core::ProgressHook {
 
   /// Guards the transport and the rest of this block.
   StepLock step_lock_;
+  std::vector<core::Node*> awaiting_device_;
   std::vector<Command> running_;
   TransferState shared_;
   BroadcastTree broadcast_tree_;

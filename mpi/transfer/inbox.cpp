@@ -127,12 +127,17 @@ void Inbox::clear_to_send() {
     const Rts& rts = incoming.rts.value();
     const bool suits_device = shared_.local.device != nullptr && rts.shape.empty() && rts.flaws.empty() &&
                               form_of(node) == nullptr && rts.header.bytes > eager_limit;
-    if (std::byte* block = suits_device ? shared_.local.device->begin_outside_write(node) : nullptr) {
-      receive({&node, {block, rts.header.bytes}, true}, incoming.channel, rts.header);
-    } else {
-      shared_.local.stage(node);
-    }
+    if (suits_device) ++shared_.moving;  // So that a slow allocation is not taken for a deadlock.
+    suits_device ? shared_.local.stage_on_device(node) : shared_.local.stage(node);
   }
+}
+
+void Inbox::on_device_block(Node& node, std::byte* block) {
+  --shared_.moving;
+  if (block == nullptr) return shared_.local.stage(node);
+  const Incoming& incoming = incoming_.at(key_of(node));
+  const RtsHeader& header = incoming.rts.value().header;
+  receive({&node, {block, header.bytes}, true}, incoming.channel, header);
 }
 
 void Inbox::on_staged(Node& node, const FailurePtr& failure) {

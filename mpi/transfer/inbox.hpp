@@ -24,6 +24,8 @@ class Inbox {
 
   void on_ready(core::Node& node);
   void on_staged(core::Node& node, const core::FailurePtr& failure);
+  /// With null, the payload goes through the host.
+  void on_device_block(core::Node& node, std::byte* block);
   void on_rts(Rts rts);
   void on_route(Reader message);
   void set_translator(SpaceTranslator translator) { matcher_.set_translator(std::move(translator)); }

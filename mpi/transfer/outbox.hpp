@@ -36,7 +36,7 @@ class Outbox {
 
   // Any thread may call these.
   void count(Statistics& statistics) const;
-  std::uint64_t bytes_sent_to(Rank peer) const { return bytes_sent_to_[peer]; }
+  std::vector<std::uint64_t> bytes_sent() const { return {bytes_sent_to_.begin(), bytes_sent_to_.end()}; }
 
  private:
   struct Outgoing {

@@ -23,6 +23,8 @@ inline const WireForm* form_of(const core::Node& node) { return node.arguments_a
 struct LocalRank {
   /// Brings the node's operand to the host. The half that asked is then told through `on_staged`.
   std::function<void(core::Node&)> stage;
+  /// Looks for room on `device` for a receive. The inbox is then told through `on_device_block`.
+  std::function<void(core::Node&)> stage_on_device;
   std::function<void(core::Node&, const core::FailurePtr&)> complete;
   /// A hint that `stage` will follow.
   std::function<void(core::Datum&)> prefetch;

@@ -1,6 +1,7 @@
 #include "flow/committer.hpp"
 
 #include "engine/handles.hpp"
+#include "support/assert.hpp"
 
 namespace orrery::api {
 
@@ -27,6 +28,7 @@ core::NodeRef Committer::add(core::Submission& submission, const mpi::TaskStep& 
 }
 
 core::NodeRef Committer::add(core::Submission& submission, const mpi::TransferStep& step) {
+  ORRERY_ASSERT(progress_engine != nullptr);
   const bool sends = step.access.mode == core::Mode::read;
   const mpi::TransferKey& key = step.transfer.key;
   std::vector<core::NodeRef> after = take_discards(step.allowance.value_or(SIZE_MAX));

@@ -6,6 +6,7 @@
 
 #include "engine/handles.hpp"
 #include "scheduling/eligibility.hpp"
+#include "support/assert.hpp"
 
 namespace orrery::api {
 namespace {
@@ -27,6 +28,7 @@ void for_foreign_operands(const detail::Task& task, const auto& visit) {
 
 Ticket TaskFlow::run(const auto& fill, const auto& finish) {
   const std::scoped_lock lock{mutex_};
+  ORRERY_ASSERT(batch_.expanded.empty() && batch_.steps.empty());
   const std::unique_ptr<Batch, decltype([](Batch* batch) { batch->clear(); })> clearing{&batch_};
   std::exception_ptr refusal;
   try {
@@ -36,6 +38,7 @@ Ticket TaskFlow::run(const auto& fill, const auto& finish) {
     refusal = std::current_exception();
   }
   distribute_expanded();
+  ORRERY_ASSERT(batch_.expanded.empty());
   core::Submission submission{engine_};
   const Ticket last = committer_.commit(submission, batch_.steps);
   if (refusal) std::rethrow_exception(refusal);

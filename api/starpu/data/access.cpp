@@ -104,7 +104,9 @@ Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode,
   if (access.mode == Mode::none) return access;
 
   const Rights wanted = access.mode == Mode::read ? Rights::read : Rights::write;
-  const bool commutes = (bits & STARPU_COMMUTE) != 0 && includes(access.mode, Mode::write);
+  // Whether data of the C++ API has contents is not known before the task runs.
+  const bool commutes =
+      (bits & STARPU_COMMUTE) != 0 && includes(access.mode, data.is_guest ? Mode::read_write : Mode::write);
   const bool has_contents =
       data.ready.load(std::memory_order_acquire) >= wanted ||
       prepare_slowly(data, commutes && data.is_initialised ? bits | STARPU_R : bits, wanted, site);

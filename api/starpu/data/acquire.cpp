@@ -203,6 +203,7 @@ int starpu_data_acquire_on_node_cb_sequential_consistency(starpu_data_handle_t h
     const Request request = prepare(*handle, node, mode, sequential != 0);
     session().task_count().begin();
     submit(request, [=, grant = request.grant](std::shared_ptr<HostAcquire> hold) {
+      if (hold->failure()) fail(orrery::TaskError{*hold->failure()}.what());
       note_granted(*handle, grant, std::move(hold));
       call_back(callback, argument);
     });

@@ -4,8 +4,6 @@
 
 #include <cerrno>
 
-#include "data/internal_tasks.hpp"
-
 namespace orrery::starpu {
 namespace {
 

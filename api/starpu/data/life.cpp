@@ -162,11 +162,16 @@ void starpu_data_ptr_register(starpu_data_handle_t handle, unsigned node) {
 }
 
 void starpu_data_unregister(starpu_data_handle_t handle) {
-  guarded([&] { wait_after(submit_end(handle, true), "starpu_data_unregister"); });
+  guarded([&] {
+    // If it is the last one to data of the C++ API, its drop must be here, where it can wait.
+    const auto reference = checked(handle).reference;
+    wait_after(submit_end(handle, true), "starpu_data_unregister");
+  });
 }
 
 void starpu_data_unregister_no_coherency(starpu_data_handle_t handle) {
   guarded([&] {
+    const auto reference = checked(handle).reference;
     const Ticket last = submit_end(handle, false);
     if (!must_not_block()) wait_after(last, "starpu_data_unregister_no_coherency");
   });

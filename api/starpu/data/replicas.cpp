@@ -7,7 +7,6 @@
 #include <cstring>
 #include <utility>
 
-#include "data/state.hpp"
 #include "devices/hooks.hpp"
 
 namespace orrery::starpu {

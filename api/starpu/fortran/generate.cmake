@@ -8,6 +8,9 @@
 #   RESULT name(TYPE name, ...)  A procedure, bound to the C function starpu_name. "glue" after it binds it to
 #                                fstarpu_name instead, and "= symbol" to that symbol.
 #
+# A procedure with the parameter "int mpi_comm" is bound to a wrapper that converts the communicator for its C function.
+# The wrappers go to MODULE.inc, in the current build folder.
+#
 # A type is a kind of iso_c_binding without its "c_", or "void". It is passed by value, or with & by reference, with
 # [] as an array, and with ? as an optional reference. The API's constants have the type ptr, as in StarPU.
 
@@ -23,7 +26,17 @@ function(fortran_type kind result)
   endif()
 endfunction()
 
-function(fortran_interface prefix line result)
+function(c_wrapper returns name parameters callee result)
+  list(TRANSFORM parameters REPLACE "^(ptr|funptr|[^ ]+[]&])[^ ]* " "void* ")
+  list(TRANSFORM parameters REPLACE "^void[*] (.+)" "Untyped{\\1}" OUTPUT_VARIABLE arguments)
+  list(TRANSFORM arguments REPLACE "^[^ ]+ " "")
+  list(TRANSFORM arguments REPLACE "^mpi_comm$" "MPI_Comm_f2c(mpi_comm)")
+  list(JOIN parameters ", " parameters)
+  list(JOIN arguments ", " arguments)
+  set(${result} "${returns} ${name}(${parameters}) { return static_cast<${returns}>(${callee}(${arguments})); }\n" PARENT_SCOPE)
+endfunction()
+
+function(fortran_interface prefix line result wrapper_result)
   if(NOT line MATCHES "^([a-z0-9_]+) ([a-z0-9_]+)\\((.*)\\)( glue| = ([a-z0-9_]+))?$")
     message(FATAL_ERROR "Not a procedure: ${line}")
   endif()
@@ -36,6 +49,12 @@ function(fortran_interface prefix line result)
     set(symbol ${CMAKE_MATCH_5})
   endif()
   string(REPLACE ", " ";" parameters "${CMAKE_MATCH_3}")
+  set(wrapper "")
+  if("int mpi_comm" IN_LIST parameters)
+    c_wrapper(${returns} ${name} "${parameters}" ${symbol} wrapper)
+    set(symbol ${name})
+  endif()
+  set(${wrapper_result} "${wrapper}" PARENT_SCOPE)
 
   set(names)
   set(body "      import\n")
@@ -95,6 +114,7 @@ function(generate_fortran_module module output)
   set(constant "  type(c_ptr), parameter ::")
   set(specification "")
   set(interfaces "")
+  set(wrappers "")
   file(STRINGS ${table} lines REGEX "^[^#]")
   foreach(line IN LISTS lines)
     if(line MATCHES "^prefix (.+)")
@@ -117,10 +137,12 @@ function(generate_fortran_module module output)
     elseif(line MATCHES "^fortran (.+)")
       string(APPEND specification "  ${CMAKE_MATCH_1}\n")
     else()
-      fortran_interface(${prefix} "${line}" interface)
+      fortran_interface(${prefix} "${line}" interface wrapper)
+      string(APPEND wrappers "${wrapper}")
       string(APPEND interfaces "${interface}")
     endif()
   endforeach()
+  file(CONFIGURE OUTPUT ${module}.inc @ONLY CONTENT "${wrappers}")
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT "! Orrery's ${module}, generated from ${module}.txt.
 module ${module}
   use iso_c_binding

@@ -1,7 +1,6 @@
 // What the models expect of tasks that need not have been submitted.
 #include <cmath>
 
-#include "data/datum.hpp"
 #include "data/handle.hpp"
 #include "descriptors/architectures.hpp"
 #include "descriptors/bundle.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/datum.hpp"
 #include "data/handle.hpp"
 #include "descriptors/architectures.hpp"
 #include "models/model_state.hpp"

@@ -23,6 +23,8 @@ target_sources(orrery_starpu PRIVATE
   tags.cpp
   traffic.cpp)
 target_link_libraries(orrery_starpu PRIVATE Orrery::mpi)
+# The generated wrappers of the Fortran module.
+target_include_directories(orrery_starpu SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../fortran)
 
 # What stands in front of MPI is only for the programs that use StarPU-MPI.
 foreach(minor ${starpu_minors})

@@ -23,10 +23,9 @@ void Traffic::set_counting(bool is_counting) {
 }
 
 const std::vector<std::uint64_t>& Traffic::bytes() {
-  for (int peer = 0; peer < std::ssize(seen_); ++peer) {
-    const std::uint64_t before = std::exchange(seen_[peer], progress_engine_.bytes_sent_to(mpi::Rank{peer}));
-    if (is_counting_) counted_[peer] += seen_[peer] - before;
-  }
+  const std::vector<std::uint64_t> before = std::exchange(seen_, progress_engine_.bytes_sent());
+  for (std::size_t peer = 0; is_counting_ && peer < seen_.size(); ++peer)
+    counted_[peer] += seen_[peer] - before[peer];
   return counted_;
 }
 

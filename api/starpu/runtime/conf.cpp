@@ -8,7 +8,6 @@
 
 #include "cpu/topology.hpp"
 #include "runtime/instance.hpp"
-#include "support/messages.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -16,10 +16,10 @@ class OpenClDevice : public testing::OpenClTest {
  protected:
   /// Where there is one GPU, it is opened twice.
   static std::vector<std::unique_ptr<core::Device>> open(int count, std::size_t limit = SIZE_MAX) {
-    const auto found = find_opencl_devices({.cpus = !on_gpu()});
-    std::vector<OpenClShare> shares;
-    for (int device = 0; device < count; ++device) shares.push_back({found[device % found.size()].id});
-    return open_opencl_devices(shares, limit);
+    const auto found = find_opencl_devices({.opencl_cpu = on_gpu() ? 0 : 1}, {});
+    std::vector<DeviceShare> shares;
+    for (int device = 0; device < count; ++device) shares.push_back({found[device % found.size()]});
+    return open_opencl_devices(shares, {.device_memory = limit});
   }
 
   static void finish(core::Device& device, core::Event event) {

@@ -12,7 +12,7 @@ bool OpenClTest::on_gpu() { return tests_opencl_on_gpu(); }
 void OpenClTest::SetUp() {
   if (TEST_HAS_OPENCL == 0) GTEST_SKIP() << "this build has no OpenCL";
   if (!on_gpu()) show_only_pocl(TEST_POCL_CACHE);
-  device_count = static_cast<int>(devices::find_opencl_devices({.cpus = !on_gpu()}).size());
+  device_count = static_cast<int>(devices::find_opencl_devices({.opencl_cpu = on_gpu() ? 0 : 1}, {}).size());
   if (on_gpu()) {
     ASSERT_GT(device_count, 0) << "TEST_OPENCL_GPU=1, but OpenCL shows no GPU";
   } else if (!std::filesystem::exists(pocl_driver)) {

@@ -16,7 +16,8 @@ class OpenClQueue : public testing::OpenClTest {
   void SetUp() override {
     OpenClTest::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    device = find_opencl_devices({.cpus = !on_gpu()}).front().id;
+    device =
+        static_cast<cl_device_id>(find_opencl_devices({.opencl_cpu = on_gpu() ? 0 : 1}, {}).front().handle);
     context = create("clCreateContext", clCreateContext, nullptr, 1, &device, nullptr, nullptr);
     gate = create("clCreateUserEvent", clCreateUserEvent, context.get());
   }

@@ -14,7 +14,7 @@ endforeach()
 orrery_mpi_test(StarpuMpi.WhenTheProgramAsksForOneThread RANKS 3 COMMAND starpu_mpi_tests
   ENVIRONMENT TEST_MPI_THREADS=single)
 
-orrery_test_program(starpu_mistakes SOURCES mistakes.cpp LINK orrery_starpu_mpi4)
+orrery_test_program(starpu_mistakes SOURCES mistakes.cpp LINK orrery_starpu_mpi4 Orrery::orrery)
 function(starpu_mistake name message)
   set(command ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:starpu_mistakes> ${name})
   add_test(NAME StarpuMistake.${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command}" -DFAILS=ON "-DMESSAGE=${message}"
@@ -36,6 +36,7 @@ starpu_mistake(lone_barrier "deadlock: rank 2 is in starpu_mpi_barrier, .* waits
 starpu_mistake(no_owner "'add' .${line}. on rank 1 uses a handle with no owner")
 starpu_mistake(no_tag "'add' .${line}. on rank 1 must move a handle of rank 0 that has no tag")
 starpu_mistake(no_such_rank "there is no rank 3 among 3")
+starpu_mistake(poisoned_acquire "'fail' .*on purpose")
 starpu_mistake(late "ending the job.*rank 1 .* rank 0 does not answer" ORRERY_STALL_ABORT=3)
 
 orrery_test_program(starpu_unusual_programs SOURCES unusual_programs.cpp LINK orrery_starpu_mpi4)

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <thread>
 
+#include <orrery/starpu.hpp>
+
 namespace {
 
 starpu_codelet codelet_of(const char* name) {
@@ -34,6 +36,13 @@ void insert(starpu_codelet& codelet, starpu_data_handle_t written, starpu_data_h
   starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_RW, written, STARPU_R, read, 0);
 }
 
+void acquire_poisoned_data() {
+  orrery::Runtime& rt = orrery::starpu::runtime();
+  const auto number = rt.create<orrery::Scalar<int>>();
+  rt.submit(orrery::task("fail", [](auto) { throw std::runtime_error{"on purpose"}; }, orrery::Out{number}));
+  starpu_data_acquire_cb(orrery::starpu::to_starpu(number), STARPU_R, nullptr, nullptr);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -54,6 +63,7 @@ int main(int argc, char** argv) {
     starpu_mpi_recv(term, 0, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   if (makes("no_such_rank", 0)) starpu_mpi_send(term, 3, 5, MPI_COMM_WORLD);
   if (makes("lone_barrier", 2)) starpu_mpi_barrier(MPI_COMM_WORLD);
+  if (makes("poisoned_acquire", 0)) acquire_poisoned_data();
   if (makes("late", 0)) std::this_thread::sleep_for(std::chrono::seconds{60});
 
   if (!makes("sender_skips", 0) && !makes("runner_skips", 1)) insert(add, sum, term);

@@ -213,6 +213,45 @@ TEST_F(BothApis, StarpusWaitCoversCxxTasksWhoseFailuresStayExceptions) {
   EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<TaskError>(HasSubstr("on purpose")));
 }
 
+TEST_F(BothApis, ACommutingStarpuTaskMayBeTheFirstToWriteCxxData) {
+  const auto row = starpu::runtime().create<Row>({1});
+  starpu_task_insert(&sign, STARPU_W | STARPU_COMMUTE, to_starpu(row), 0);
+  EXPECT_THAT(read(to_starpu(row)), ElementsAre(rank));
+}
+
+TEST_F(BothApis, UnregisteringTheLastReferenceBringsBorrowedDataHome) {
+  Runtime& rt = starpu::runtime();
+  Values home{0, 0};
+  starpu_data_handle_t handle = nullptr;
+  {
+    const auto row = rt.borrow(std::span{home}, {.owner = 0});
+    handle = to_starpu(row);
+    for (const auto& part : row.split({.parts = 2, .owners = {0, last}})) rt.submit(set_in_cxx(part, 7));
+  }
+  starpu_data_unregister(handle);
+  EXPECT_TRUE(rank != 0 || home == Values({7, 7}));
+}
+
+using BothApisAtTheEnd = UnstartedRanks;
+
+TEST_F(BothApisAtTheEnd, TheShutdownOfStarpuMpiMergesReductionsAndLeavesOneRank) {
+  ASSERT_EQ(starpu_init(&conf), 0);
+  ASSERT_EQ(starpu_mpi_init(nullptr, nullptr, 0), 0);
+  Runtime& rt = starpu::runtime();
+  Values sum{1};
+  {
+    const auto target = rt.borrow(std::span{sum}, {.owner = 0});
+    const auto term = rt.create<Row>({1}, {.owner = last});
+    rt.submit(set_in_cxx(term, 7));
+    rt.submit(sum_in_cxx(target, term), {.rank = last});
+    starpu_mpi_shutdown();
+  }
+  EXPECT_TRUE(rank != 0 || sum == Values{8});
+  EXPECT_EQ(rt.rank(), 0);
+  EXPECT_EQ(rt.ranks(), 1);
+  starpu_shutdown();
+}
+
 TEST_F(BothApis, WhatCannotBeSharedIsRefused) {
   starpu_data_handle_t handle = owned_by(0, {1});
   EXPECT_THROW(from_starpu<Vector<float>>(handle), UsageError);
