@@ -79,6 +79,8 @@ void Runtime::together_untyped(const std::function<void()>& step, std::span<cons
     std::size_t kind = kinds.size() - 1;
     while (kind != 0 && !kinds[kind].includes(error)) --kind;
     mine = {1 + kind, error.what()};
+  } catch (...) {
+    mine = {1, "an exception that is not a std::exception"};
   }
   const auto first = session_->peers().first_trouble(mine, mpi::Purpose::all_gather);
   if (!first) return;

@@ -80,8 +80,9 @@ void Runtime::overwrite_packed(const AnyHandle& handle, std::string_view shape,
                                const std::function<void(std::span<std::byte>)>& fill, Site site) {
   detail::TypedLayout& layout = handle.layout();
   const bool is_variable = !layout.variable_shape().empty();
-  detail::require(!is_variable || shape.size() == layout.variable_shape().size(),
-                  "the shape is not of this kind of data");
+  detail::require(
+      is_variable ? shape.size() == layout.variable_shape().size() : shape == layout.encoded_shape(),
+      "the data cannot take this shape");
   auto [hold, binding] = hold_for(nullptr, handle, Mode::write, site);
   if (is_variable) binding.packed = layout.reshape_as(shape);
   std::vector<std::byte> room;

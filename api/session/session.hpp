@@ -92,9 +92,6 @@ class Session {
   std::vector<double> speeds(const detail::Task& task);
   /// Collective.
   void wait();
-  /// Collective. Waits for all tasks, and for the merges and rejoins that they call for. See
-  /// `Waits::for_all`.
-  bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
 
   /// Lets the tasks and the threads that wait for the event's next count go on.
   void reach(core::CountingEvent& event) const { event.reach(*engine_); }
@@ -130,6 +127,9 @@ class Session {
   void finish();
   /// For a kind of task that has not been submitted since the last wait: looks for a newly loaded BLAS.
   void note_new_kernel(std::atomic<std::uintptr_t>& seen, std::uintptr_t key);
+  /// Waits for all tasks, and for the merges and rejoins that they call for. See
+  /// `Waits::for_all`.
+  bool complete_all(std::string_view call, core::Waits::OnTrouble on_trouble);
   void end_records();
   /// The one that the rank has, or else had last; null if it never had one.
   const mpi::ProgressEngine* latest_progress_engine() const;

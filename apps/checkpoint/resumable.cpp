@@ -3,6 +3,8 @@
 #include <chrono>
 #include <utility>
 
+#include "save.hpp"
+
 namespace orrery {
 namespace {
 
@@ -36,7 +38,9 @@ LoopEnd run_resumable(Runtime& runtime, Checkpoints& checkpoints, const Resumabl
   std::optional<Milestone> step_before;
   while (done < loop.steps) {
     loop.submit(done++);
-    const Milestone this_step{runtime, loop.watched ? *loop.watched : loop.data, site};
+    const DataSet& watched = loop.watched ? *loop.watched : loop.data;
+    checkpoint::rejoin(runtime, watched, site);
+    const Milestone this_step{runtime, watched, site};
     if (const auto before = std::exchange(step_before, this_step)) before->wait(site);
     const Status status = checkpoints.poll();
     has_checkpoint |= status == Status::committed;

@@ -7,14 +7,6 @@
 namespace orrery::checkpoint {
 namespace {
 
-/// Brings the parts and the reductions of distributed data home to its owner.
-void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site) {
-  const auto skipping = runtime.allow_skipping();
-  for (const DataSet::Entry& entry : data.entries()) {
-    if (const auto owner = entry.handle.owner()) runtime.fetch(entry.handle, *owner, site);
-  }
-}
-
 /// False if the data is poisoned.
 bool await(Runtime& runtime, const AnyHandle& handle, Runtime::Site site) {
   try {
@@ -26,6 +18,13 @@ bool await(Runtime& runtime, const AnyHandle& handle, Runtime::Site site) {
 }
 
 }  // namespace
+
+void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site) {
+  const auto skipping = runtime.allow_skipping();
+  for (const DataSet::Entry& entry : data.entries()) {
+    if (const auto owner = entry.handle.owner()) runtime.fetch(entry.handle, *owner, site);
+  }
+}
 
 Save::Save(Runtime& runtime, Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site)
     : runtime_{runtime},

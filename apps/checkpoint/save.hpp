@@ -10,6 +10,9 @@
 
 namespace orrery::checkpoint {
 
+/// Collective. Brings the parts and the reductions of distributed data home to its owner.
+void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site);
+
 /// One checkpoint on its way to the disk. Every call is collective, and throws the same on all ranks.
 class Save {
  public:

@@ -283,7 +283,9 @@ void Waits::refuse_while_holding(std::string_view call) {
   if (!waiters_.caller_holds()) return;
   const std::scoped_lock lock{submission_lock_};
   const Waiters::Entry entry{waiters_, call, nullptr};
-  throw UsageError{fmt::format("{} would never return: {}", call, waiters_.cycle(graph_))};
+  const std::string cycle = waiters_.cycle(graph_);
+  throw UsageError{
+      fmt::format("{} would never return: {}", call, cycle.empty() ? "this thread holds data" : cycle)};
 }
 
 }  // namespace orrery::core

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "support/world.hpp"
 
 namespace orrery::testing {
@@ -17,6 +19,10 @@ TEST(Together, AllRanksThrowTheErrorOfTheEarliestTypeAndThenTheLowestRank) {
     EXPECT_EQ(message_of<UsageError>([&] { step(4); }), "1");
     EXPECT_EQ(message_of<std::runtime_error>([&] { step(2); }), "2");
     EXPECT_NO_THROW(runtime.together([] {}));
+    EXPECT_THROW(runtime.together([&] {
+      if (runtime.rank() == 1) throw 1;
+    }),
+                 Error);
   });
 }
 
@@ -28,6 +34,23 @@ TEST(Together, AReadOfPoisonedDataThrowsTheTasksErrorEverywhere) {
       if (x.is_here()) runtime.read_packed(x);
     };
     EXPECT_THAT(message_of<TaskError>([&] { runtime.together(read); }), ::testing::HasSubstr("on purpose"));
+  });
+}
+
+TEST(PackedAccess, CopiesDataOfTheSameShapeAndRefusesAnother) {
+  run_world({}, [](Runtime& runtime) {
+    const auto from = runtime.create<Matrix<int>>({2, 3});
+    runtime.submit(task("fill", [](auto a) { std::iota(a.data, a.data + 6, 0); }, Out{from}));
+    const auto view = runtime.read_packed(from);
+    std::vector<std::byte> room;
+    const auto fill = [&](std::span<std::byte> bytes) {
+      std::ranges::copy(view->bytes(room), bytes.begin());
+    };
+    const auto to = runtime.create<Matrix<int>>({2, 3});
+    runtime.overwrite_packed(to, view->shape(), fill);
+    EXPECT_EQ((*runtime.read(to))(1, 2), 5);
+    EXPECT_THROW(runtime.overwrite_packed(runtime.create<Matrix<int>>({3, 2}), view->shape(), fill),
+                 UsageError);
   });
 }
 

@@ -23,6 +23,10 @@ TEST_F(Listings, TasksCodeletsReductionsAndAccess) {
   rt.wait();
   EXPECT_EQ(::testing::internal::GetCapturedStdout(), "1000\n1\n");
   EXPECT_EQ(contents(rt, y)[1], 0);
+  const auto from = y;
+  const auto to = rt.create<Vector<double>>(y.shape());
+#include "api/8.inc"
+  EXPECT_EQ(contents(rt, to), contents(rt, y));
 }
 
 TEST_F(Listings, Events) {

@@ -89,14 +89,16 @@ void check_alone(TaskFlow& flow, Access access, std::source_location site) {
                                  DataFactory::owner(datum).value_or(0), datum.name.text())};
   }
   if (entry != nullptr && !entry->awaits_task && !entry->is_here()) {
-    throw UsageError{
-        fmt::format("{} is on rank {}; to read it at {}, every rank must first fetch() it to rank {}",
-                    datum.name.text(), entry->owner, core::place_in_source(site), entry->rank)};
+    throw UsageError{fmt::format(
+        "{} is on rank {}; to read it{}, every rank must first fetch() it to rank {}", datum.name.text(),
+        entry->owner, site.line() != 0 ? " at " + core::place_in_source(site) : "", entry->rank)};
   }
   if (!flow.is_possible_alone(access)) {
     throw UsageError{
-        writes ? "distributed data that is split, or is being reduced into, can be written only by tasks"
-               : "parts or reductions of this data may be on other ranks; fetch() it first"};
+        datum.name.text() +
+        (writes
+             ? " is distributed, and split or reduced into, so it can be written only by tasks of the C++ API"
+             : " may have parts or reductions on other ranks; fetch() it first")};
   }
 }
 

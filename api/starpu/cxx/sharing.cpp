@@ -57,10 +57,12 @@ Sharing::Dense Sharing::describe(starpu_data_handle_t handle, const Dense& expec
     dense = {2, STARPU_MATRIX_GET_ELEMSIZE(fields), nullptr, STARPU_MATRIX_GET_NX(fields),
              STARPU_MATRIX_GET_NY(fields)};
   }
-  if (dense.axes != expected.axes || dense.element_bytes != expected.element_bytes || handle->owns_home()) {
-    throw UsageError{
-        fmt::format("the StarPU handle is no {} with elements of {} bytes, or has had a buffer registered",
-                    std::array{"variable", "vector", "matrix"}.at(expected.axes), expected.element_bytes)};
+  if (handle->owns_home())
+    throw UsageError{"a StarPU handle that has had a buffer registered cannot be shared"};
+  if (dense.axes != expected.axes || dense.element_bytes != expected.element_bytes) {
+    throw UsageError{fmt::format("the StarPU handle is not a {} with elements of {} bytes",
+                                 std::array{"variable", "vector", "matrix"}.at(expected.axes),
+                                 expected.element_bytes)};
   }
   if (handle->home() != Handle::Home::callers) return dense;
   dense.home = starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);

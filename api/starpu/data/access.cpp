@@ -38,6 +38,13 @@ bool prepare_slowly(Handle& handle, int mode, Rights wanted, Site site) {
   return had_contents;
 }
 
+/// Whether this rank owns a distributed handle that the C++ API uses, and so may have sent copies that the
+/// program does not know of.
+bool is_shared_from_here(const core::Datum& datum) {
+  return datum.guest_layout && flow().distributor() != nullptr &&
+         api::DataFactory::owner(datum) == session().rank();
+}
+
 }  // namespace
 
 void make_usable(Handle& handle, Rights wanted, bool needs_contents, Site site, const Plan* kept) {
@@ -85,7 +92,8 @@ void yield_to_external_replica(Handle& handle, Site site) {
   handle.ready = Rights::none;
 }
 
-Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential, Site site) {
+Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential, Site site,
+                      bool is_collective) {
   Handle& data = checked(handle);
   const bool is_in_place =
       (mode & STARPU_MPI_REDUX) != 0 ||
@@ -96,7 +104,8 @@ Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode,
     access.order = detail::Ordering::none;
 
   if ((bits & STARPU_SCRATCH) != 0) return {.datum = access.datum, .mode = Mode::scratch};
-  if (data.is_guest)
+  if (data.is_guest ||
+      (includes(access.mode, Mode::write) && !is_collective && is_shared_from_here(*access.datum)))
     api::check_alone(flow(), {access.datum, (bits & STARPU_REDUX) != 0 ? Mode::read_write : access.mode},
                      site);
   if ((bits & STARPU_REDUX) != 0)
@@ -169,8 +178,8 @@ void prepare_shared_use(starpu_data_handle_t handle, Mode mode, Site site) {
     return;
   }
   const Mode bits = mode == Mode::reduce ? Mode::read_write : mode;
-  prepare_access(handle, static_cast<starpu_data_access_mode>(static_cast<int>(bits) & STARPU_RW), true,
-                 site);
+  prepare_access(handle, static_cast<starpu_data_access_mode>(static_cast<int>(bits) & STARPU_RW), true, site,
+                 true);
 }
 
 void review_dropping(Handle& handle) {

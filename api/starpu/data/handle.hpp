@@ -13,9 +13,10 @@ namespace orrery::starpu {
 
 /// Call it just before submitting anything that uses the handle, from any thread.
 /// It submits what must come first: changes of partition, the initialisation, the load
-/// from a home on disk. `sequential` is the caller's own flag; the handle's is applied here.
+/// from a home on disk. `sequential` is the caller's own flag; the handle's is applied here. A collective
+/// call sees to the copies on other ranks itself.
 detail::Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode, bool sequential,
-                              std::source_location site);
+                              std::source_location site, bool is_collective = false);
 /// Whether the handle has a write-through mask. If so, call `after_write` once a writer has been submitted.
 bool writes_through(starpu_data_handle_t handle);
 void after_write(starpu_data_handle_t handle, std::source_location site);

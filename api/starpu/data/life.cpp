@@ -107,6 +107,7 @@ void stop_data() {
     retire(*root, false);
   }
   lock.unlock();
+  session().waits().refuse_while_holding("starpu_shutdown");  // Data of the C++ API.
   session().waits().for_all("starpu_shutdown", core::Waits::OnTrouble::end_job);
 }
 

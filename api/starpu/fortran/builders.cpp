@@ -48,15 +48,11 @@ starpu_conf* fstarpu_conf_allocate() {
 void fstarpu_conf_set_sched_policy_name(starpu_conf* conf, const char* name) {
   conf->sched_policy_name = kept_name(name);
 }
-void fstarpu_conf_set_min_prio(starpu_conf* conf, int priority) {
-  conf->global_sched_ctx_min_priority = priority;
-}
-void fstarpu_conf_set_max_prio(starpu_conf* conf, int priority) {
-  conf->global_sched_ctx_max_priority = priority;
-}
-void fstarpu_conf_set_ncpu(starpu_conf* conf, int count) { conf->ncpus = count; }
-void fstarpu_conf_set_ncuda(starpu_conf* conf, int count) { conf->ncuda = count; }
-void fstarpu_conf_set_nopencl(starpu_conf* conf, int count) { conf->nopencl = count; }
+ORRERY_SETTER(conf, min_prio, global_sched_ctx_min_priority)
+ORRERY_SETTER(conf, max_prio, global_sched_ctx_max_priority)
+ORRERY_SETTER(conf, ncpu, ncpus)
+ORRERY_SETTER(conf, ncuda, ncuda)
+ORRERY_SETTER(conf, nopencl, nopencl)
 
 void fstarpu_topology_print() { starpu_topology_print(stderr); }
 void fstarpu_sched_ctx_display_workers(int context) { starpu_sched_ctx_display_workers(context, stderr); }
@@ -112,15 +108,13 @@ void fstarpu_codelet_add_opencl_flags(starpu_codelet* codelet, Constant flags) {
 }
 
 void fstarpu_codelet_set_name(starpu_codelet* codelet, const char* name) { codelet->name = kept_name(name); }
-void fstarpu_codelet_set_color(starpu_codelet* codelet, unsigned color) { codelet->color = color; }
-void fstarpu_codelet_set_model(starpu_codelet* codelet, starpu_perfmodel* model) { codelet->model = model; }
-void fstarpu_codelet_set_energy_model(starpu_codelet* codelet, starpu_perfmodel* model) {
-  codelet->energy_model = model;
-}
+ORRERY_SETTER(codelet, color, color)
+ORRERY_SETTER(codelet, model, model)
+ORRERY_SETTER(codelet, energy_model, energy_model)
 void fstarpu_codelet_set_variable_nbuffers(starpu_codelet* codelet) {
   codelet->nbuffers = STARPU_VARIABLE_NBUFFERS;
 }
-void fstarpu_codelet_set_nbuffers(starpu_codelet* codelet, int count) { codelet->nbuffers = count; }
+ORRERY_SETTER(codelet, nbuffers, nbuffers)
 void fstarpu_codelet_set_flags(starpu_codelet* codelet, Constant flags) {
   codelet->flags = static_cast<int>(flags);
 }
@@ -128,9 +122,7 @@ void fstarpu_codelet_set_where(starpu_codelet* codelet, Constant where) { codele
 void fstarpu_codelet_set_type(starpu_codelet* codelet, Constant type) {
   codelet->type = static_cast<starpu_codelet_type>(type);
 }
-void fstarpu_codelet_set_max_parallelism(starpu_codelet* codelet, int cores) {
-  codelet->max_parallelism = cores;
-}
+ORRERY_SETTER(codelet, max_parallelism, max_parallelism)
 
 starpu_perfmodel* fstarpu_perfmodel_allocate() { return allocate_zeroed<starpu_perfmodel>(); }
 void fstarpu_perfmodel_set_symbol(starpu_perfmodel* model, const char* symbol) {

@@ -61,26 +61,12 @@ ORRERY_FILTER(block_filter_block_shadow)
 ORRERY_FILTER(block_filter_vertical_block)
 ORRERY_FILTER(block_filter_vertical_block_shadow)
 
-void fstarpu_data_filter_set_filter_func(starpu_data_filter* filter, decltype(filter->filter_func) function) {
-  filter->filter_func = function;
-}
-void fstarpu_data_filter_set_get_nchildren_func(starpu_data_filter* filter,
-                                                decltype(filter->get_nchildren) function) {
-  filter->get_nchildren = function;
-}
-void fstarpu_data_filter_set_get_child_ops_func(starpu_data_filter* filter,
-                                                decltype(filter->get_child_ops) function) {
-  filter->get_child_ops = function;
-}
-void fstarpu_data_filter_set_nchildren(starpu_data_filter* filter, unsigned count) {
-  filter->nchildren = count;
-}
-void fstarpu_data_filter_set_filter_arg(starpu_data_filter* filter, unsigned argument) {
-  filter->filter_arg = argument;
-}
-void fstarpu_data_filter_set_filter_arg_ptr(starpu_data_filter* filter, void* argument) {
-  filter->filter_arg_ptr = argument;
-}
+ORRERY_SETTER(data_filter, filter_func, filter_func)
+ORRERY_SETTER(data_filter, get_nchildren_func, get_nchildren)
+ORRERY_SETTER(data_filter, get_child_ops_func, get_child_ops)
+ORRERY_SETTER(data_filter, nchildren, nchildren)
+ORRERY_SETTER(data_filter, filter_arg, filter_arg)
+ORRERY_SETTER(data_filter, filter_arg_ptr, filter_arg_ptr)
 
 starpu_data_handle_t fstarpu_data_get_sub_data(starpu_data_handle_t root, unsigned depth,
                                                const unsigned* indexes) {

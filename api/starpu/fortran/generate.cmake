@@ -8,8 +8,8 @@
 #   RESULT name(TYPE name, ...)  A procedure, bound to the C function starpu_name. "glue" after it binds it to
 #                                fstarpu_name instead, and "= symbol" to that symbol.
 #
-# A procedure with the parameter "int mpi_comm" is bound to a wrapper that converts the communicator for its C function.
-# The wrappers go to MODULE.inc, in the current build folder.
+# A procedure with the parameter "int mpi_comm" or "int[] mpi_comms" is bound to a wrapper that converts the
+# communicators for its C function. The wrappers go to MODULE.inc, in the current build folder.
 #
 # A type is a kind of iso_c_binding without its "c_", or "void". It is passed by value, or with & by reference, with
 # [] as an array, and with ? as an optional reference. The API's constants have the type ptr, as in StarPU.
@@ -31,6 +31,7 @@ function(c_wrapper returns name parameters callee result)
   list(TRANSFORM parameters REPLACE "^void[*] (.+)" "Untyped{\\1}" OUTPUT_VARIABLE arguments)
   list(TRANSFORM arguments REPLACE "^[^ ]+ " "")
   list(TRANSFORM arguments REPLACE "^mpi_comm$" "MPI_Comm_f2c(mpi_comm)")
+  list(TRANSFORM arguments REPLACE "^Untyped{mpi_comms}$" "from_fortran(Untyped{mpi_comms}, array_size).data()")
   list(JOIN parameters ", " parameters)
   list(JOIN arguments ", " arguments)
   set(${result} "${returns} ${name}(${parameters}) { return static_cast<${returns}>(${callee}(${arguments})); }\n" PARENT_SCOPE)
@@ -50,7 +51,7 @@ function(fortran_interface prefix line result wrapper_result)
   endif()
   string(REPLACE ", " ";" parameters "${CMAKE_MATCH_3}")
   set(wrapper "")
-  if("int mpi_comm" IN_LIST parameters)
+  if("int mpi_comm" IN_LIST parameters OR "int[] mpi_comms" IN_LIST parameters)
     c_wrapper(${returns} ${name} "${parameters}" ${symbol} wrapper)
     set(symbol ${name})
   endif()

@@ -11,8 +11,6 @@ using namespace orrery::starpu;
 
 namespace {
 
-using Tag = starpu_mpi_tag_t;
-
 /// A pointer from Fortran, which becomes whatever the C function takes.
 struct Untyped {
   template <class T>
@@ -55,28 +53,11 @@ void fstarpu_mpi_task_post_build(void** list) { with_list(end_distributed, list)
 starpu_mpi_req* fstarpu_mpi_req_alloc() { return allocate_zeroed<starpu_mpi_req>(); }
 MPI_Status* fstarpu_mpi_status_alloc() { return allocate_zeroed<MPI_Status>(); }
 MPI_Fint fstarpu_mpi_world_comm() { return MPI_Comm_c2f(MPI_COMM_WORLD); }
-void fstarpu_mpi_data_register(starpu_data_handle_t handle, Tag tag, int rank) {
+void fstarpu_mpi_data_register(starpu_data_handle_t handle, starpu_mpi_tag_t tag, int rank) {
   starpu_mpi_data_register(handle, tag, rank);
 }
 void fstarpu_mpi_data_set_rank(starpu_data_handle_t handle, int rank) {
   starpu_mpi_data_set_rank(handle, rank);
-}
-
-int fstarpu_mpi_isend_array_detached_unlock_tag(int count, starpu_data_handle_t* handles, int* to, Tag* tags,
-                                                const MPI_Fint* comms, starpu_tag_t unlocked) {
-  return starpu_mpi_isend_array_detached_unlock_tag(count, handles, to, tags,
-                                                    from_fortran(comms, count).data(), unlocked);
-}
-int fstarpu_mpi_isend_array_detached_unlock_tag_prio(int count, starpu_data_handle_t* handles, int* to,
-                                                     Tag* tags, int* priority, const MPI_Fint* comms,
-                                                     starpu_tag_t unlocked) {
-  return starpu_mpi_isend_array_detached_unlock_tag_prio(count, handles, to, tags, priority,
-                                                         from_fortran(comms, count).data(), unlocked);
-}
-int fstarpu_mpi_recv_array_detached_unlock_tag(int count, starpu_data_handle_t* handles, int* from, Tag* tags,
-                                               const MPI_Fint* comms, starpu_tag_t unlocked) {
-  return starpu_mpi_irecv_array_detached_unlock_tag(count, handles, from, tags,
-                                                    from_fortran(comms, count).data(), unlocked);
 }
 
 }  // extern "C"

@@ -142,9 +142,8 @@ int starpu_mpi_shutdown() {
   guarded([] {
     if (is_abandoned() || orrery::mpi::is_child_of_rank()) return;
     if (World* ranks = world_if_any()) {
+      if (instance().has_cxx_runtime) flow().prepare_wait();
       wait_for_all(*ranks, "starpu_mpi_shutdown");
-      if (instance().has_cxx_runtime)
-        session().complete_all("starpu_mpi_shutdown", orrery::core::Waits::OnTrouble::end_job);
       ranks->traffic.print_if_asked(ranks->me);
       Membership& membership = part<Membership>();
       membership.world.reset();

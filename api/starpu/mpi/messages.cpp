@@ -56,7 +56,7 @@ std::optional<mpi::PointToPoint::Message> prepare(const Message& message, mpi::R
 void prepare_move(World& ranks, const Communicator& within, const Registration& data, int rank, bool sends,
                   Site site) {
   ranks.communicators.connect(within, rank, sends);
-  const core::Access access = prepare_access(data.handle, sends ? STARPU_R : STARPU_W, true, site);
+  const core::Access access = prepare_access(data.handle, sends ? STARPU_R : STARPU_W, true, site, true);
   if (api::TaskExpander::concerns(access)) ranks.flow.distribute([](mpi::Steps&) {}, {&access, 1}, site);
 }
 

@@ -68,6 +68,7 @@ struct WorstRow {
 /// squares.
 template <class T>
 WorstRow worst_row(const Column& a, const Column& b, Summation summation, Wide floor) {
+  detail::require(a.size() == b.size(), sizes_differ);
   const Wide growth = std::sqrt(static_cast<Wide>(summation.within_tile + summation.tiles));
   WorstRow worst;
   for (std::int64_t i = 0; i < std::ssize(a); ++i) {
@@ -178,6 +179,8 @@ template <class T>
 double CholeskyCheck<T>::solution_residual(const TiledMatrix<T>& L, const TiledMatrix<T>& X) const {
   const std::int64_t n = L.size().rows;
   const Column x_columns = multiply(X, general, Op::transpose, Column(n, Terms{.squares = 1}));
+  detail::require(x_columns.size() == b_columns_.size(),
+                  "X must have as many columns as the B that the check was given");
   for (std::size_t j = 0; j < x_columns.size(); ++j)
     require_no_underflow<T>(b_columns_[j].squares != 0 && x_columns[j].squares < least_square<T>);
 
@@ -194,6 +197,7 @@ double CholeskyCheck<T>::solution_residual(const TiledMatrix<T>& L, const TiledM
 
 template <class T>
 double CholeskyCheck<T>::rcond(const TiledMatrix<T>& L) const {
+  detail::require(L.size() == Size{std::ssize(x_), std::ssize(x_)}, sizes_differ);
   return 1 / (scaled_norm_ * scaled_inverse_norm(L, scale_));
 }
 

@@ -21,6 +21,9 @@ Rows rows_of(Structure structure, bool is_diagonal_tile, std::int64_t j) {
 template <class T>
 void read_together(const TiledMatrix<T>& A, Tiles which,
                    const typename TiledMatrix<T>::template Visitor<const T>& visit) {
+  detail::require(
+      which == Tiles::all || (A.size().rows == A.size().cols && A.tile_size().rows == A.tile_size().cols),
+      "the matrix to check must be square, in square tiles");
   A.runtime().together([&] { A.read_local(which, visit, {}); });
 }
 
@@ -42,6 +45,7 @@ Column multiply(const TiledMatrix<T>& A, Structure structure, Op op, const Colum
   const bool is_symmetric = structure == Structure::symmetric;
   const bool as_stored = is_symmetric || op == Op::none;
   const bool as_transposed = is_symmetric || op == Op::transpose;
+  detail::require(std::ssize(x) == (op == Op::none ? A.size().cols : A.size().rows), sizes_differ);
   Column y(op == Op::none ? A.size().rows : A.size().cols);
   std::mutex mutex;
   read_together(A, tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {

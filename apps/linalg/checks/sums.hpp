@@ -13,6 +13,8 @@ namespace orrery::linalg {
 using detail::Column;
 using detail::Terms;
 
+inline constexpr const char* sizes_differ = "the sizes of the matrices to check do not match";
+
 /// What the stored entries stand for.
 enum class Structure : std::uint8_t { general, lower_triangular, symmetric };
 

@@ -39,5 +39,27 @@ TEST(ResumableLoop, StopsAtTheSignalAndContinuesOnOtherRanks) {
             [&](Runtime& runtime) { EXPECT_EQ(run(runtime, -1), std::tuple(4, 10, false, 45)); });
 }
 
+TEST(ResumableLoop, TakesDataThatIsSplitOrReducedInto) {
+  const ScratchFolder folder;
+  run_world({.ranks = 2, .threads = true}, [&](Runtime& runtime) {
+    const auto x = runtime.create<Vector<int>>({2}, {.owner = 0});
+    const auto sum = runtime.create<Scalar<int>>({}, {.owner = 1});
+    runtime.submit(task("zero", [](auto to) { *to = 0; }, Out{sum}));
+    const auto parts = x.split({.parts = 2, .owners = {0, 1}});
+    static constexpr Codelet<In<Vector<int>>, Reduce<Scalar<int>, Sum>> add{
+        .name = "add", .cpu = [](auto part, auto to) { *to += part[0]; }};
+    const auto submit = [&](std::int64_t step) {
+      for (const auto& part : parts) {
+        runtime.submit(task("set", [step](auto to) { to[0] = static_cast<int>(step); }, Out{part}));
+        runtime.submit(add(part, sum));
+      }
+    };
+    Checkpoints checkpoints{runtime, folder.path(), "parts"};
+    const ResumableLoop loop{.steps = 5, .submit = submit, .data = DataSet{}.add("x", x).add("sum", sum)};
+    EXPECT_EQ(run_resumable(runtime, checkpoints, loop).done, 5);
+    EXPECT_EQ(runtime.get(sum), 20);
+  });
+}
+
 }  // namespace
 }  // namespace orrery::testing

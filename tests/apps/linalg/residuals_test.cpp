@@ -197,6 +197,26 @@ TYPED_TEST(Residual, ComesWithTheConditionNumberOfTheScaledMatrix) {
   });
 }
 
+TEST(ResidualOfTheWrongMatrices, IsRefused) {
+  testing::run_world({.ranks = 2}, [](Runtime& runtime) {
+    const auto matrix = [&](Size size) {
+      TiledMatrix<double> M{runtime, size, {4, 4}, {2, 1}};
+      M.generate([](std::int64_t i, std::int64_t j) { return positive_definite_entry(n, i, j); });
+      return M;
+    };
+    const auto A = matrix({8, 8});
+    const auto small = matrix({4, 4});
+    const auto flat = matrix({4, 8});
+    const CholeskyCheck<double> check{A, nullptr};
+    EXPECT_THROW(check.solution_residual(A, A), UsageError);
+    EXPECT_THROW(check.factor_residual(small), UsageError);
+    EXPECT_THROW(check.rcond(small), UsageError);
+    EXPECT_THROW(CholeskyCheck<double>(flat, nullptr), UsageError);
+    EXPECT_THROW(product_residual(A, Op::none, A, Op::none, flat), UsageError);
+    EXPECT_THROW(product_residual(flat, Op::transpose, A, Op::none, A), UsageError);
+  });
+}
+
 TEST(ResidualOfALongSum, PassesItsRoundingAndFailsForOneMissingTile) {
   constexpr std::int64_t terms = 1'000'000;
   constexpr std::int64_t tile = 192;

@@ -30,7 +30,8 @@ struct ResumableLoop {
     return std::to_string(done);
   };
   /// Data of which each step writes some, as long as this rank has work. The loop waits for it to keep pace
-  /// with the tasks. By default it is `data`; a smaller set costs less.
+  /// with the tasks. By default it is `data`. A smaller set costs less, above all without data that is split
+  /// or reduced into, since that is gathered on its owner after every step.
   std::optional<DataSet> watched;
 };
 

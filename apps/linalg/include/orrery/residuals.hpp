@@ -6,7 +6,8 @@
 
 /// @file
 /// Checks of results, by plain loops that are independent of the kernels. All are collective, give every rank
-/// the same answer, and take time in proportion to the entries.
+/// the same answer, and take time in proportion to the entries. They throw UsageError if the sizes do not
+/// match.
 ///
 /// A *scaled residual* is about 1 or less for a result that has only rounding errors. Each applies both sides
 /// of an equation to one probe vector, and judges each row by the size of its own terms, so that an error is

@@ -37,6 +37,8 @@ starpu_mistake(no_owner "'add' .${line}. on rank 1 uses a handle with no owner")
 starpu_mistake(no_tag "'add' .${line}. on rank 1 must move a handle of rank 0 that has no tag")
 starpu_mistake(no_such_rank "there is no rank 3 among 3")
 starpu_mistake(poisoned_acquire "'fail' .*on purpose")
+starpu_mistake(stale_copy "only its owner, rank 0, may write .* after drop_copies")
+starpu_mistake(held_at_the_end "starpu_shutdown would never return: this thread holds data")
 starpu_mistake(late "ending the job.*rank 1 .* rank 0 does not answer" ORRERY_STALL_ABORT=3)
 
 orrery_test_program(starpu_unusual_programs SOURCES unusual_programs.cpp LINK orrery_starpu_mpi4)

@@ -43,6 +43,12 @@ void acquire_poisoned_data() {
   starpu_data_acquire_cb(orrery::starpu::to_starpu(number), STARPU_R, nullptr, nullptr);
 }
 
+void shut_down_while_holding() {
+  orrery::Runtime& rt = orrery::starpu::runtime();
+  const auto held = rt.overwrite(rt.create<orrery::Scalar<int>>());
+  starpu_mpi_shutdown();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -67,6 +73,10 @@ int main(int argc, char** argv) {
   if (makes("late", 0)) std::this_thread::sleep_for(std::chrono::seconds{60});
 
   if (!makes("sender_skips", 0) && !makes("runner_skips", 1)) insert(add, sum, term);
+
+  if (mistake == "stale_copy") orrery::starpu::from_starpu<orrery::Vector<int>>(term);
+  if (makes("stale_copy", 0)) starpu_data_acquire(term, STARPU_RW);
+  if (makes("held_at_the_end", 0)) shut_down_while_holding();
 
   starpu_task_wait_for_all();
   starpu_data_unregister(term);

@@ -221,15 +221,15 @@ TEST_F(BothApis, ACommutingStarpuTaskMayBeTheFirstToWriteCxxData) {
 
 TEST_F(BothApis, UnregisteringTheLastReferenceBringsBorrowedDataHome) {
   Runtime& rt = starpu::runtime();
-  Values home{0, 0};
+  Values memory{0, 0};
   starpu_data_handle_t handle = nullptr;
   {
-    const auto row = rt.borrow(std::span{home}, {.owner = 0});
+    const auto row = rt.borrow(std::span{memory}, {.owner = 0});
     handle = to_starpu(row);
     for (const auto& part : row.split({.parts = 2, .owners = {0, last}})) rt.submit(set_in_cxx(part, 7));
   }
   starpu_data_unregister(handle);
-  EXPECT_TRUE(rank != 0 || home == Values({7, 7}));
+  EXPECT_TRUE(rank != 0 || memory == Values({7, 7}));
 }
 
 using BothApisAtTheEnd = UnstartedRanks;
