@@ -139,9 +139,12 @@ void Graph::finish(Node& node, NodeList& ready) {
   for (Edge* edge = node.successors.exchange(node.finished_mark(), std::memory_order_acq_rel);
        edge != nullptr;) {
     Node& successor = *edge->successor;
-    edge = edge->next;  // Once released, the successor and its edges may be recycled.
+    edge = edge->next;         // Once released, the successor and its edges may be recycled.
+    __builtin_prefetch(edge);  // No load can pass the decrement.
     if (successor.pending.fetch_sub(1, std::memory_order_acq_rel) == 1) {
       successor.next = std::exchange(released, &successor);
+      for (std::size_t offset = cache_line; offset < sizeof(Node); offset += cache_line)
+        __builtin_prefetch(reinterpret_cast<const std::byte*>(&successor) + offset);
     }
   }
   while (released != nullptr) ready.push(*std::exchange(released, released->next));

@@ -9,7 +9,7 @@ namespace {
 /// As a node's `pending`.
 constexpr std::int32_t in_pool = std::numeric_limits<std::int32_t>::min();
 /// Submitting this many tasks takes about as long as a line needs to come from another core.
-constexpr std::size_t fetched_ahead = 4;
+constexpr std::size_t fetched_ahead = 8;
 
 /// For all of x86-64, `__builtin_prefetch` would only share the lines, and a write would wait once more.
 void prefetch_for_writing(const void* start, std::size_t bytes) {

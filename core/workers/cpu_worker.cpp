@@ -94,6 +94,7 @@ void CpuWorker::start(Node& task) {
 
 void CpuWorker::run(Node& task) {
   const std::shared_ptr<ThreadTeam> thread_team = std::move(thread_team_);
+  __builtin_prefetch(task.successors.load(std::memory_order_relaxed));  // It arrives while the kernel runs.
   if (threads_) threads_->enter(id_);
   const FailurePtr failure =
       thread_team ? lead(*thread_team)

@@ -111,7 +111,7 @@ void TaskFlow::submit_batch(detail::Task task) {
   for (const Access& access : task.accesses) {
     expands |= TaskExpander::concerns(access);
     if (task.is_local || !access.datum->has_owner) continue;
-    if (!std::exchange(has_owners, true)) data_.check_collective("submitting a task on distributed data");
+    has_owners = true;
     check_owner(*access.datum);
     reduces_across_ranks |= access.mode == Mode::reduce;
     if (access.mode == Mode::reduce && access.datum->is_foreign)

@@ -57,11 +57,15 @@ class TaskFlow {
   /// Throws UsageError. The task's rank is not `any_rank`.
   void submit(const detail::Task& task, bool waits_for_room) {
     bool is_plain = !task.options.rank;
+    bool has_owners = false;
     for (const Access& access : task.accesses) {
       const Datum& datum = checked(access.datum);
-      is_plain &=
-          !TaskExpander::concerns(access) && (task.is_local || !(datum.has_owner || datum.is_foreign));
+      // On a single rank an owner changes nothing, unless it dates from a time with more.
+      const bool is_distributed = datum.has_owner && (distributor_ != nullptr || datum.extension);
+      is_plain &= !TaskExpander::concerns(access) && (task.is_local || !(is_distributed || datum.is_foreign));
+      has_owners |= datum.has_owner;
     }
+    if (has_owners && !task.is_local) data_.check_collective("submitting a task on distributed data");
     if (waits_for_room) engine_.waits().for_room();
     is_plain ? engine_.submit(task) : submit_batch(task);
   }
