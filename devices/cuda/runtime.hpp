@@ -9,6 +9,7 @@
 
 namespace orrery::devices {
 
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 #define ORRERY_CUDART(function) ORRERY_CUDA_FUNCTION("cudart", CUDART_VERSION / 1000, function)
 ORRERY_CUDART(cudaDeviceCanAccessPeer);
 ORRERY_CUDART(cudaDeviceEnablePeerAccess);
@@ -38,5 +39,6 @@ ORRERY_CUDART(cudaStreamDestroy);
 ORRERY_CUDART(cudaStreamSynchronize);
 ORRERY_CUDART(cudaStreamWaitEvent);
 #undef ORRERY_CUDART
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace orrery::devices

@@ -31,7 +31,7 @@ void dissolve(Plan& plan);
 /// Gives the handle to the session as new data.
 Handle& enrol(std::unique_ptr<Handle> handle);
 /// Makes a layout of the session's data a registered handle.
-Handle& enrol(Handle& handle);
+Handle& enrol(Handle& enrolled);
 /// Call it when the handle's plans or buffers have changed.
 void review_dropping(Handle& handle);
 

@@ -1,7 +1,6 @@
 // For Fortran, where a communicator is an integer.
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "fortran/glue.hpp"
@@ -15,7 +14,7 @@ namespace {
 struct Untyped {
   template <class T>
   operator T() const {
-    return std::bit_cast<T>(value);
+    return reinterpret_cast<T>(value);
   }
   void* value;
 };

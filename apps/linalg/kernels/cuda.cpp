@@ -25,6 +25,7 @@ ORRERY_CUBLAS(cublasSsyrk);
 ORRERY_CUBLAS(cublasDsyrk);
 ORRERY_CUBLAS(cublasStrsm);
 ORRERY_CUBLAS(cublasDtrsm);
+// NOLINTBEGIN(readability-identifier-naming): the names are cuSOLVER's.
 ORRERY_CUSOLVER(cusolverDnCreate);
 ORRERY_CUSOLVER(cusolverDnDestroy);
 ORRERY_CUSOLVER(cusolverDnSetStream);
@@ -32,6 +33,7 @@ ORRERY_CUSOLVER(cusolverDnSpotrf);
 ORRERY_CUSOLVER(cusolverDnDpotrf);
 ORRERY_CUSOLVER(cusolverDnSpotrf_bufferSize);
 ORRERY_CUSOLVER(cusolverDnDpotrf_bufferSize);
+// NOLINTEND(readability-identifier-naming)
 
 /// Success is 0 in all three libraries.
 template <class Status>
