@@ -59,7 +59,8 @@ class TaskFlow {
     bool is_plain = !task.options.rank;
     bool has_owners = false;
     for (const Access& access : task.accesses) {
-      const Datum& datum = checked(access.datum);
+      // StarPU lets the tasks that an unregistration waits for submit more on the same data.
+      const Datum& datum = task.is_local ? *access.datum : checked(access.datum);
       // On a single rank an owner changes nothing, unless it dates from a time with more.
       const bool is_distributed = datum.has_owner && (distributor_ != nullptr || datum.extension);
       is_plain &= !TaskExpander::concerns(access) && (task.is_local || !(is_distributed || datum.is_foreign));

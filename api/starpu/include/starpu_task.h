@@ -112,6 +112,8 @@ struct starpu_codelet {
 
   struct starpu_perfmodel* model;
   struct starpu_perfmodel* energy_model;
+  /* Keeps the counters, which workers write, out of the cache line that each submission reads. */
+  unsigned : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32, : 32;
   unsigned long per_worker_stats[STARPU_NMAXWORKERS];
   const char* name;
   unsigned color;

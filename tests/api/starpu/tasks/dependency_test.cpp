@@ -1,5 +1,7 @@
+#include <chrono>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "api/starpu/tasks/codelets.hpp"
 
@@ -131,6 +133,23 @@ TEST_F(StarpuDependencies, FromDataAreAmongTheSuccessorsOfAReadyTask) {
   EXPECT_EQ(found, tasks[1]);
   starpu_resume();
   EXPECT_EQ(result(), 12);
+}
+
+TEST_F(StarpuDependencies, LetACallbackUseDataThatIsBeingUnregistered) {
+  starpu_data_set_sequential_consistency_flag(handle, 1);
+  starpu_task* first = appending(handle, 1);
+  first->callback_arg = handle;
+  first->callback_func = [](void* data) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});  // For the unregistration to begin.
+    starpu_task* second = tagged(appending(static_cast<starpu_data_handle_t>(data), 2), 2);
+    second->sequential_consistency = 0;
+    EXPECT_EQ(starpu_task_submit(second), 0);
+  };
+  ASSERT_EQ(starpu_task_submit(first), 0);
+  starpu_tag_declare_deps(3, 1, starpu_tag_t{2});
+  ASSERT_EQ(starpu_task_submit(tagged(appending(handle, 3), 3)), 0);
+  starpu_data_unregister(handle);
+  EXPECT_EQ(word, 123);
 }
 
 TEST_F(StarpuDependencies, AreLeftOutOnRequest) {
