@@ -192,13 +192,13 @@ void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, Node
   if (node.turns != Node::Turns::none) commute_arbiter_.leave(node, ready);
   if (!node.has_hooks) clear(node);
   Graph::finish(node, ready);
-  if (counts(node) && !node.has_hooks) task_count_->end_ready();
+  if (!node.has_hooks && counts(node.kernel, node.role)) task_count_->end_ready();
   // A node with hooks goes behind its successors, to be called back once they have been dispatched.
   (node.has_hooks ? ready : finished).push(node);
 }
 
 void Engine::note_ready(Node& task) {
-  if (counts(task)) task_count_->note_ready();
+  if (counts(task.kernel, task.role)) task_count_->note_ready();
   if (task.has_hooks) task.kernel->hooks->on_ready(TaskView{task});
 }
 

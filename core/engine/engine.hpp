@@ -112,8 +112,8 @@ class Engine final : public Dispatcher {
   std::uint64_t submitted() const override { return graph_.submitted(); }
 
   WorkerContext worker_context();
-  bool counts(const Node& node) const {
-    return task_count_ && node.kernel != nullptr && (node.role == detail::Role::user || node.has_hooks);
+  bool counts(const detail::Kernel* kernel, detail::Role role) const {
+    return task_count_ && kernel != nullptr && (role == detail::Role::user || kernel->hooks != nullptr);
   }
   /// Destroys what a finished task has kept.
   void clear(Node& node);

@@ -63,6 +63,8 @@ Submission::~Submission() {
 
 NodeRef Submission::add(const detail::Task& task, Places places) {
   Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
+  // First, since the atomic addition would wait for the stores below.
+  if (engine_.counts(task.kernel, task.role)) engine_.task_count_->begin();
   task.kernel->move_arguments(task.arguments, node.arguments());
   if (task.kernel->argument_bytes >= Window::bytes_for_a_node)
     engine_.waits_.add_garbage(task.kernel->argument_bytes);
@@ -91,7 +93,6 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
     node.width =
         static_cast<std::uint16_t>(std::min<std::size_t>(task.options.width.value_or(0), engine_.cpus_));
   if (task.model != nullptr) node.model = std::move(*task.model);
-  if (engine_.counts(node)) engine_.task_count_->begin();
   return task.links != nullptr ? link_after_gates(node, task) : link(node, task.accesses, {});
 }
 

@@ -36,14 +36,14 @@ class TaskCount {
   int ready() const { return ready_; }
 
   /// The threads that want the progress context notified at the end of each task, and of the last one.
-  alignas(cache_line) std::atomic<int> watchers_of_each{0};
+  alignas(2 * cache_line) std::atomic<int> watchers_of_each{0};
   std::atomic<int> watchers_of_last{0};
 
  private:
   ProgressContext& progress_context_;
-  // Submitters and workers each write lines of their own.
-  alignas(cache_line) std::atomic<std::int64_t> begun_{0};
-  alignas(cache_line) std::atomic<std::int64_t> ended_{0};
+  // Submitters and workers each write lines of their own, which Intel's cores fetch in pairs.
+  alignas(2 * cache_line) std::atomic<std::int64_t> begun_{0};
+  alignas(2 * cache_line) std::atomic<std::int64_t> ended_{0};
   std::atomic<int> ready_{0};
 };
 

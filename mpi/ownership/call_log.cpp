@@ -22,7 +22,10 @@ std::string_view verb(core::Mode mode) {
 void CallLog::add(const char* name, std::source_location site, int rank,
                   std::span<const core::Access> accesses, std::uint64_t signature) {
   const std::size_t slot = count_++ % most_calls;
-  Call& call = slot == ring_.size() ? ring_.emplace_back() : ring_[slot];
+  // A long period gets the whole ring at once, which spares copies. Unused pages cost nothing.
+  if (count_ == 64) ring_.reserve(most_calls);
+  static const Call blank{};  // Copying it is faster than clearing a new one.
+  Call& call = slot == ring_.size() ? ring_.emplace_back(blank) : ring_[slot];
   call.name = name;
   call.site = site;
   call.digest = digest_.add(signature).value();
@@ -30,8 +33,10 @@ void CallLog::add(const char* name, std::source_location site, int rank,
   call.operand_count = 0;
   for (const core::Access& access : accesses) {
     const DirectoryEntry* directory_entry = directory_entry_of(*access.datum);
-    if (directory_entry != nullptr && call.operand_count++ < call.operands.size())
-      call.operands[call.operand_count - 1] = {access.datum->name, directory_entry->owner, access.mode};
+    if (directory_entry == nullptr || call.operand_count++ >= call.operands.size()) continue;
+    Operand& operand = call.operands[call.operand_count - 1];
+    std::tie(operand.name, operand.owner, operand.mode) =
+        std::tie(access.datum->name, directory_entry->owner, access.mode);
   }
 }
 

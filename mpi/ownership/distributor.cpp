@@ -8,26 +8,10 @@
 #include "support/messages.hpp"
 
 namespace orrery::mpi {
-namespace {
 
 using core::Access;
 using core::Datum;
 using core::Mode;
-
-std::uint64_t signature_of(const char* name, Rank rank, std::span<const Access> accesses) {
-  core::Hash signature;
-  signature.add(name).add(rank);
-  for (const Access& access : accesses) {
-    if (const DirectoryEntry* directory_entry = directory_entry_of(*access.datum))
-      signature.add(directory_entry->id.collection)
-          .add(directory_entry->id.index)
-          .add(directory_entry->owner)
-          .add(static_cast<unsigned>(access.mode));
-  }
-  return signature.value();
-}
-
-}  // namespace
 
 Rank choose_rank(const detail::Task& task) {
   if (task.options.rank) return Rank{*task.options.rank};
@@ -54,10 +38,21 @@ Distributor::Distributor(Rank rank, int ranks, RemoteCache::Limit cache_limit)
       ranks_{ranks},
       bounds_{std::make_shared<CopyBounds>(CopyBudget{cache_limit.bytes}, RemoteCache{cache_limit, ranks})} {}
 
-Origin Distributor::compared(Origin origin, Rank rank, std::span<const Access> accesses) {
-  origin.signature = signature_of(origin.name, rank, accesses);
-  if (skipping_ == 0) period_.calls.add(origin.name, origin.site, rank, accesses, origin.signature);
-  return uncompared(origin);
+Origin Distributor::compared(const Origin& origin, Rank rank, std::span<const Access> accesses) {
+  if (std::exchange(hashed_name_, origin.name) != origin.name) name_hash_ = core::Hash{}.add(origin.name);
+  core::Hash signature = core::Hash{name_hash_}.add(rank);
+  for (const Access& access : accesses) {
+    // A hash for each operand, so that the multiplications need not wait for each other.
+    if (const DirectoryEntry* entry = directory_entry_of(*access.datum))
+      signature.add(core::Hash{}
+                        .add(entry->id.collection)
+                        .add(entry->id.index)
+                        .add(entry->owner * 256 + static_cast<int>(access.mode))
+                        .value());
+  }
+  if (skipping_ == 0) period_.calls.add(origin.name, origin.site, rank, accesses, signature.value());
+  uncompared(origin);
+  return {origin.name, origin.site, origin.priority, signature.value()};
 }
 
 Origin Distributor::uncompared(const Origin& origin) {
@@ -200,13 +195,12 @@ void Distributor::bring(Steps& steps, const Origin& origin, Datum& datum, Rank r
     for (const Rank peer : each(rank)) {
       if (peer == rank_) continue;
       entry.peers[peer].keeps |= is_asked_for;
-      if (!std::exchange(entry.peers[peer].holds, true))
-        add_transfer(steps, origin, {&datum, Mode::read}, peer);
+      if (!std::exchange(entry.peers[peer].holds, true)) add_transfer(steps, origin, datum, Mode::read, peer);
     }
   } else if (rank == rank_ || rank == every_rank) {
     entry.keeps_copy |= is_asked_for;
     if (!std::exchange(entry.has_copy, true))
-      add_transfer(steps, origin, {&datum, Mode::write}, entry.owner, bounds_->budget.admit(entry.bytes));
+      add_transfer(steps, origin, datum, Mode::write, entry.owner, bounds_->budget.admit(entry.bytes));
   }
 }
 
@@ -214,27 +208,31 @@ void Distributor::publish(Steps& steps, const Origin& origin, Datum& datum, Rank
   DirectoryEntry& entry = *directory_entry_of(datum);
   if (rank_ == writer && rank_ != entry.owner) {
     entry.keeps_copy = false;
-    return add_transfer(steps, origin, {&datum, Mode::read}, entry.owner);
+    return add_transfer(steps, origin, datum, Mode::read, entry.owner);
   }
   drop_copies(steps, datum, origin.site);
   if (rank_ == entry.owner && rank_ != writer) {
     entry.peers[writer].holds = true;
-    add_transfer(steps, origin, {&datum, Mode::write}, writer);
+    add_transfer(steps, origin, datum, Mode::write, writer);
   }
 }
 
-void Distributor::add_transfer(Steps& steps, const Origin& origin, const Access& access, Rank peer,
+void Distributor::add_transfer(Steps& steps, const Origin& origin, Datum& datum, Mode mode, Rank peer,
                                std::optional<std::size_t> allowance) {
-  DirectoryEntry& entry = *directory_entry_of(*access.datum);
+  DirectoryEntry& entry = *directory_entry_of(datum);
   std::uint32_t number = 0;
   if (!entry.id.is_tagged()) {
-    const bool sends = access.mode == Mode::read;
+    const bool sends = mode == Mode::read;
     TransferCounts& counts = entry.peers[peer].counts;
     number = sends ? counts.sent++ : counts.received++;
     period_.sends_less_receives += sends ? 1 : -1;
   }
-  const Transfer transfer{{entry.id, number, peer}, origin.signature, access.datum->name.made_at, entry.form};
-  steps.emplace_back(TransferStep{access, transfer, origin, allowance});
+  // In place, since copying what has just been stored stalls.
+  auto& step = std::get<TransferStep>(steps.emplace_back(std::in_place_type<TransferStep>));
+  step = {{&datum, mode},
+          {{entry.id, number, peer}, origin.signature, datum.name.made_at, entry.form},
+          origin,
+          allowance};
 }
 
 }  // namespace orrery::mpi

@@ -24,7 +24,7 @@ class Distributor {
   const std::shared_ptr<CopyBounds>& bounds() const { return bounds_; }
 
   /// Notes a call that every rank makes, and gives it the signature by which the ranks compare it.
-  Origin compared(Origin origin, Rank rank, std::span<const core::Access> accesses);
+  Origin compared(const Origin& origin, Rank rank, std::span<const core::Access> accesses);
   /// Notes a call that ranks may skip, or of which they may know only their own operands.
   Origin uncompared(const Origin& origin);
   /// Inside such a scope, ranks may leave out calls, so the calls are not compared.
@@ -71,7 +71,7 @@ class Distributor {
   void bring(Steps& steps, const Origin& origin, core::Datum& datum, Rank rank, bool is_asked_for);
   void publish(Steps& steps, const Origin& origin, core::Datum& datum, Rank writer);
   void return_to_lender(Steps& steps, core::Datum& datum);
-  void add_transfer(Steps& steps, const Origin& origin, const core::Access& access, Rank peer,
+  void add_transfer(Steps& steps, const Origin& origin, core::Datum& datum, core::Mode mode, Rank peer,
                     std::optional<std::size_t> allowance = {});
 
   Rank rank_;
@@ -84,6 +84,8 @@ class Distributor {
   /// For the report of a stall, which comes long after they last changed.
   std::atomic<const char*> last_name_{nullptr};
   std::atomic<std::source_location> last_site_;
+  const char* hashed_name_ = nullptr;
+  core::Hash name_hash_;
 };
 
 }  // namespace orrery::mpi

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <vector>
 
 #include "transfer/transfer.hpp"
 #include "transport/wire.hpp"
@@ -47,18 +47,18 @@ class Credits {
   void set_allowance(std::uint64_t bytes) { allowance_ = bytes; }
 
   bool spend(Rank peer, std::uint64_t cost) {
-    Account& account = accounts_[peer];
+    Account& account = account_of(peer);
     if (account.spent - account.returned + cost > allowance_) return false;
     account.spent += cost;
     return true;
   }
   void on_return(Rank peer, std::uint64_t consumed) {
-    std::uint64_t& returned = accounts_[peer].returned;
+    std::uint64_t& returned = account_of(peer).returned;
     returned = std::max(returned, consumed);
   }
 
-  void consume(Rank peer, std::uint64_t cost) { accounts_[peer].consumed += cost; }
-  std::uint64_t consumed(Rank peer) { return accounts_[peer].consumed; }
+  void consume(Rank peer, std::uint64_t cost) { account_of(peer).consumed += cost; }
+  std::uint64_t consumed(Rank peer) { return account_of(peer).consumed; }
 
  private:
   /// Each figure is a total, so the order of messages does not matter.
@@ -68,8 +68,13 @@ class Credits {
     std::uint64_t consumed = 0;
   };
 
+  Account& account_of(Rank peer) {
+    if (peer >= std::ssize(accounts_)) accounts_.resize(peer + 1);
+    return accounts_[peer];
+  }
+
   std::uint64_t allowance_ = 0;
-  std::unordered_map<int, Account> accounts_;
+  std::vector<Account> accounts_;
 };
 
 }  // namespace orrery::mpi

@@ -194,11 +194,15 @@ void MpiTransport::receive(Rank peer, int channel, std::span<std::byte> payload,
 }
 
 bool MpiTransport::accept_messages(const OnMessage& on_message) {
-  for (int accepted = 0; accepted < most_messages_a_poll; ++accepted) {
+  // A caller that spins has no backlog, so a second probe would only delay the task that the message is for.
+  const double now = MPI_Wtime();
+  const int most = now - std::exchange(last_empty_probe_, 0) < 2e-6 ? 1 : most_messages_a_poll;
+  for (int accepted = 0; accepted < most; ++accepted) {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
     check(MPI_Improbe(MPI_ANY_SOURCE, message_tag, ranks_, &found, &message, &status), "MPI_Improbe");
+    if (found == 0) last_empty_probe_ = now;
     if (found == 0) return accepted != 0;
     int bytes = 0;
     MPI_Get_count(&status, MPI_BYTE, &bytes);

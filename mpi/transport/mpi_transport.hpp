@@ -93,6 +93,8 @@ class MpiTransport final : public Transport {
   std::vector<int> ended_;
   /// Never read: GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short.
   std::vector<MPI_Status> statuses_;
+  /// When the latest probe began, if it found no message; otherwise 0.
+  double last_empty_probe_ = 0;
   Bytes arriving_;
   std::unordered_map<int, Queue> queues_;
 };

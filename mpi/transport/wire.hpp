@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <orrery/error.hpp>
@@ -24,9 +25,6 @@ inline constexpr std::size_t message_kinds = 8;
 /// Builds a message. All ranks run one build on one byte order, so values travel as they lie in memory.
 class Writer {
  public:
-  /// Most messages then take one allocation.
-  Writer() { bytes_.reserve(192); }
-
   template <class T>
     requires std::has_unique_object_representations_v<T>
   Writer& put(const T& value) {
@@ -41,14 +39,19 @@ class Writer {
     return put_list(failure.cause).put(failure.code);
   }
   Writer& append(std::span<const std::byte> bytes) {
-    bytes_.resize(bytes_.size() + bytes.size());
-    std::ranges::copy_backward(bytes, bytes_.end());
+    const std::size_t start = std::exchange(size_, size_ + bytes.size());
+    if (size_ > bytes_.size()) bytes_.resize(size_);
+    std::ranges::copy(bytes, bytes_.data() + start);
     return *this;
   }
-  Bytes take() { return std::move(bytes_); }
+  Bytes take() {
+    bytes_.resize(size_);
+    return std::move(bytes_);
+  }
 
  private:
-  Bytes bytes_;
+  Bytes bytes_ = Bytes(192);  ///< Most messages then take one allocation.
+  std::size_t size_ = 0;
 };
 
 /// Reads what a `Writer` wrote, in the same order.

@@ -11,17 +11,9 @@
 namespace orrery::api {
 namespace {
 
-bool has_owner(const Access& access) { return access.datum->has_owner; }
-
 bool is_distributed(const detail::Task& task) {
-  return !task.is_local && std::ranges::any_of(task.accesses, has_owner);
-}
-
-void for_foreign_operands(const detail::Task& task, const auto& visit) {
-  for (const Access& access : task.accesses) {
-    if (!task.is_local && access.datum->is_foreign && access.mode != Mode::scratch)
-      visit(*foreign_data_of(*access.datum), access.mode);
-  }
+  return !task.is_local &&
+         std::ranges::any_of(task.accesses, [](const Access& one) { return one.datum->has_owner; });
 }
 
 }  // namespace
@@ -103,24 +95,28 @@ void TaskFlow::check_owner(const Datum& datum) const {
         fmt::format("{} was given its owner while the runtime had other ranks", datum.name.text())};
 }
 
-void TaskFlow::submit_batch(detail::Task task) {
+void TaskFlow::submit_batch(const detail::Task& given) {
+  detail::Task task = given;
   mpi::Rank runner = task.options.rank ? data_.checked_rank(*task.options.rank) : mpi::every_rank;
   bool expands = false;
-  bool has_owners = false;
+  std::size_t owned = 0;
+  std::vector<Access> foreign;
   bool reduces_across_ranks = false;
   for (const Access& access : task.accesses) {
     expands |= TaskExpander::concerns(access);
+    if (!task.is_local && access.datum->is_foreign && access.mode != Mode::scratch) foreign.push_back(access);
     if (task.is_local || !access.datum->has_owner) continue;
-    has_owners = true;
+    ++owned;
     check_owner(*access.datum);
     reduces_across_ranks |= access.mode == Mode::reduce;
     if (access.mode == Mode::reduce && access.datum->is_foreign)
       core::refuse(task, "cannot reduce into a distributed StarPU handle: use STARPU_REDUX");
   }
-  const bool spans_ranks = has_owners && distributor_ != nullptr;
-  if (spans_ranks) runner = mpi::choose_rank(task);
-  // The accumulators that stand in for the targets would give another rank.
-  if (reduces_across_ranks) task.options.rank = spans_ranks ? int{runner} : 0;
+  const bool spans_ranks = owned != 0 && distributor_ != nullptr;
+  if (spans_ranks) runner = mpi::choose_rank(given);
+  // The distributor need not choose again, and the accumulators that stand in for targets would give another
+  // rank.
+  if (reduces_across_ranks || (spans_ranks && !expands)) task.options.rank = spans_ranks ? int{runner} : 0;
   const bool runs_here = runner == data_.ranks.own || runner == mpi::every_rank;
 
   // The check may call the codelet's predicate, so it comes before the lock, and before anything is derived.
@@ -131,25 +127,27 @@ void TaskFlow::submit_batch(detail::Task task) {
     if (!spans_ranks) throw;
     step.refusal = std::current_exception();
   }
-  const detail::Task given = task;
-  for_foreign_operands(given,
-                       [&](ForeignData& data, Mode mode) { data.before_use(mode, runner, task.site); });
+  for (const Access& one : foreign) foreign_data_of(*one.datum)->before_use(one.mode, runner, task.site);
 
   if (spans_ranks || expands) {
     std::vector<Access> accesses;
     if (expands) task.accesses = accesses = {given.accesses.begin(), given.accesses.end()};
-    run([&] { expands ? expander_.expand(step, accesses, runs_here) : batch_.expanded.push_back(step); },
+    run(
+        [&] {
+          expands ? expander_.expand(step, accesses, runs_here) : distributor_->submit(batch_.steps, step);
+        },
         [&](core::Submission& /*submission*/, Ticket last) {
-          if (spans_ranks && !distributor_->is_skipping()) lone_writes_.review(given, runner);
+          if (spans_ranks && owned != given.accesses.size() && !distributor_->is_skipping())
+            lone_writes_.review(given, runner);
           return last;
         });
     if (spans_ranks && committer_.progress_engine->needs_caller()) committer_.progress_engine->step();
   } else if (step.places) {
     core::Submission{engine_}.add(task, *step.places);
   }
-  for_foreign_operands(given, [&](ForeignData& data, Mode mode) {
-    if (includes(mode, Mode::write)) data.after_write(true, task.site);
-  });
+  for (const Access& one : foreign) {
+    if (includes(one.mode, Mode::write)) foreign_data_of(*one.datum)->after_write(true, task.site);
+  }
 }
 
 Ticket TaskFlow::submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {

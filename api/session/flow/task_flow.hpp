@@ -96,9 +96,9 @@ class TaskFlow {
   void add_skipping_scopes(int scopes);
 
  private:
-  using Mutex = core::DeferringMutex<std::mutex>;
+  using Mutex = core::DeferringMutex<core::SpinLock>;
 
-  void submit_batch(detail::Task task);
+  void submit_batch(const detail::Task& given);
   Ticket distribute_erased(const std::function<void(mpi::Steps&)>& add, std::span<const Access> uses,
                            std::source_location site);
   Ticket expand_alone(std::span<const Access> uses, std::source_location site,
