@@ -158,7 +158,15 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
   if (progress_context.wait(done, ProgressContext::watchdog_period)) return true;
   const Waiters::Entry entry{waiters_, wait.call, wait.awaited};
   StallTimer stall_timer;
+  StallTimer kernels_timer;
   bool has_warned = false;
+  const auto report_stall = [&](double still, const auto& cause) {
+    const bool ends_job = abort_after_ && still >= *abort_after_;
+    if (!ends_job && (still < stall_patience || std::exchange(has_warned, true))) return;
+    const std::string report =
+        stall_report(still, fmt::format("the program is in {}, {}", wait.call, cause()), ends_job);
+    ends_job ? end_job(report) : warn(report);
+  };
   ProgressHook* progress_hook = progress_context.progress_hook();
   const std::unique_ptr<ProgressHook, decltype([](ProgressHook* watched) { watched->look_away(); })> watching{
       progress_hook};
@@ -170,18 +178,19 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
         stall_timer.observe(now.progress, now.is_active || is_moving, progress_context.driver().now());
     if (wait.may_be_circular) refuse_cycle(wait, done, still);
     if (wait.on_trouble == OnTrouble::give_up && still >= stall_patience + 2) return false;
-    const bool ends_job = abort_after_ && still >= *abort_after_;
+    // A kernel that waits for this thread keeps the engine active, so no other check would notice it.
+    if (ThreadDriver::is_descendant() && now.is_active) {
+      report_stall(kernels_timer.observe(now.progress, false, context_.now()), [] {
+        return "on a thread that a kernel has started; if that kernel waits for the thread, neither can end";
+      });
+    }
     if (progress_hook != nullptr) {
       progress_hook->watchdog_tick();
     } else if (program_has_ended_ && still >= stall_patience) {
       end_job(fmt::format("the program has exited, but {} cannot end: {}", wait.call,
                           progress_snapshot(true).oldest.cause));
-    } else if (ends_job || (still >= stall_patience && !std::exchange(has_warned, true))) {
-      const std::string report = stall_report(
-          still,
-          fmt::format("the program is in {}, where {}", wait.call, progress_snapshot(true).oldest.cause),
-          ends_job);
-      ends_job ? end_job(report) : warn(report);
+    } else {
+      report_stall(still, [this] { return "where " + progress_snapshot(true).oldest.cause; });
     }
   } while (!progress_context.wait(done, ProgressContext::watchdog_period));
 

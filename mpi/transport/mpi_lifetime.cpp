@@ -221,8 +221,10 @@ bool is_initialised() {
 }
 
 void initialise(int* argc, char*** argv, int thread_level) {
-  // With much less, Open MPI may crash as it starts.
-  if (!core::has_address_space(64 << 20))
+  // Open MPI crashes or exits if it runs out as it starts. Its threads must not take a heap each, and a
+  // thread of OpenBLAS's that is slow to start may yet take 128 MiB.
+  core::share_heaps_if_cramped(2);
+  if (!core::has_address_space((96 + 128) << 20))
     throw SettingError{
         "there is no address space to start MPI: raise ulimit -v, or lower OPENBLAS_NUM_THREADS"};
   int granted = 0;

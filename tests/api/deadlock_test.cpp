@@ -94,6 +94,17 @@ TEST(Stall, OnOneRankIsReportedAndEndsTheJobIfTheSettingAsks) {
               "orrery: ending the job, as ORRERY_STALL_ABORT asks: nothing has run for 12 s");
 }
 
+void wait_on_a_thread_of_a_kernel() {
+  Runtime runtime{{.cpus = 1, .cuda = 0, .opencl = 0, .stall_abort = 1}};
+  runtime.submit(task("joins", [&] { std::jthread{[&] { runtime.wait(); }}.join(); }));
+  runtime.wait();
+}
+
+TEST(Stall, IsReportedForAThreadThatAKernelStartsAndJoins) {
+  EXPECT_EXIT(wait_on_a_thread_of_a_kernel(), ::testing::ExitedWithCode(1),
+              "the program is in wait.., on a thread that a kernel has started");
+}
+
 struct Forgetful : Policy {
   void push(ReadyTask /*task*/, std::optional<int> /*from*/) noexcept override {}
   std::optional<ReadyTask> pop(int /*worker*/) noexcept override { return std::nullopt; }

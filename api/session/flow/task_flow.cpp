@@ -18,7 +18,8 @@ bool is_distributed(const detail::Task& task) {
 
 }  // namespace
 
-Ticket TaskFlow::run(const auto& fill, const auto& finish) {
+template <class Finish>
+Ticket TaskFlow::run(const auto& fill, const Finish& finish) {
   const std::scoped_lock lock{mutex_};
   ORRERY_ASSERT(batch_.expanded.empty() && batch_.steps.empty());
   const std::unique_ptr<Batch, decltype([](Batch* batch) { batch->clear(); })> clearing{&batch_};
@@ -31,14 +32,13 @@ Ticket TaskFlow::run(const auto& fill, const auto& finish) {
   }
   distribute_expanded();
   ORRERY_ASSERT(batch_.expanded.empty());
+  constexpr bool has_finish = !std::is_null_pointer_v<Finish>;
+  if (!has_finish && !refusal && batch_.steps.empty()) return {};
   core::Submission submission{engine_};
   const Ticket last = committer_.commit(submission, batch_.steps);
   if (refusal) std::rethrow_exception(refusal);
-  return finish(submission, last);
-}
-
-Ticket TaskFlow::run(const auto& fill) {
-  return run(fill, [](core::Submission& /*submission*/, Ticket last) { return last; });
+  if constexpr (has_finish) return finish(submission, last);
+  return last;
 }
 
 void TaskFlow::distribute_expanded() {

@@ -103,16 +103,16 @@ class TaskFlow {
                            std::source_location site);
   Ticket expand_alone(std::span<const Access> uses, std::source_location site,
                       const std::function<Ticket(core::Submission&)>& add);
-  /// Locks, lets `fill` add to the batch, and commits it, followed by `finish`.
-  Ticket run(const auto& fill, const auto& finish);
-  Ticket run(const auto& fill);
+  /// Locks, lets `fill` add to the batch, and commits it, followed by any `finish`.
+  template <class Finish = std::nullptr_t>
+  Ticket run(const auto& fill, const Finish& finish = nullptr);
   /// Empties `Batch::expanded` into `Batch::steps`.
   void distribute_expanded();
 
   core::Engine engine_;
   DataFactory data_{engine_};
-  /// Guards what follows, and the directory entries. No user code runs under it: the nodes that become ready
-  /// meanwhile start when it is released.
+  /// Guards what follows, and the directory entries. The nodes that become ready meanwhile start when it is
+  /// released, so all that the program's code does under it is to describe the shape of data.
   Mutex mutex_;
   Batch batch_;
   TaskExpander expander_{batch_, data_};

@@ -56,10 +56,13 @@ bool is_guest(starpu_data_handle_t handle);
 /// Does for a use through the C++ API what `prepare_access` does for a task, if it is a use on this rank.
 void prepare_shared_use(starpu_data_handle_t handle, detail::Mode mode, std::source_location site);
 /// What StarPU-MPI keeps with a handle is also this.
-class SharedRegistration : public api::ForeignData {
+class SharedRegistration {
  public:
   /// The C++ API uses the handle, and so must know its owner from now on. Throws UsageError.
   virtual void share() = 0;
+  /// The distributed side of `api::ForeignData`, for collective calls only.
+  virtual void before_use(core::Mode mode, mpi::Rank user, std::source_location site) = 0;
+  virtual void after_write() = 0;
 
  protected:
   ~SharedRegistration() = default;

@@ -1,14 +1,11 @@
 #include "data/internal_tasks.hpp"
 
 #include <array>
-#include <utility>
 
 namespace orrery::starpu {
 
 void call_back(void (*callback)(void*), void* argument) {
-  const bool was_inside = std::exchange(here().must_not_block, true);
-  if (callback != nullptr) callback(argument);
-  here().must_not_block = was_inside;
+  if (const MustNotBlock scope; callback != nullptr) callback(argument);
   session().task_count().end();
 }
 

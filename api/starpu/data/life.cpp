@@ -35,7 +35,7 @@ std::unique_ptr<orrery::detail::Layout> _starpu_data_state::clone_shape() const 
 
 void _starpu_data_state::before_use(Mode mode, std::optional<orrery::mpi::Rank> user, Site site) {
   if (user && datum()->has_owner) {
-    dynamic_cast<SharedRegistration&>(*datum()->extension).before_use(mode, user, site);
+    dynamic_cast<SharedRegistration&>(*datum()->extension).before_use(mode, *user, site);
   } else if (!user || user == orrery::mpi::every_rank || user == session().rank()) {
     prepare_shared_use(this, mode, site);
   }
@@ -43,7 +43,7 @@ void _starpu_data_state::before_use(Mode mode, std::optional<orrery::mpi::Rank> 
 
 void _starpu_data_state::after_write(bool is_collective, Site site) {
   if (is_collective && datum()->has_owner)
-    dynamic_cast<SharedRegistration&>(*datum()->extension).after_write(true, site);
+    dynamic_cast<SharedRegistration&>(*datum()->extension).after_write();
   orrery::starpu::after_write(this, site);
 }
 

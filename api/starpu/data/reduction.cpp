@@ -75,11 +75,10 @@ void submit_initialisation(Handle& handle, Site site) {
     task.cl_arg = handle.methods.initialise_argument;
     task.handles[0] = &handle;
     // The caller holds the registry's lock, and so must not wait for room.
-    const bool was_inside = std::exchange(here().must_not_block, true);
+    const MustNotBlock scope;
     if (starpu_task_submit_line(&task, site.line() != 0 ? site.file_name() : nullptr,
                                 static_cast<int>(site.line())) != 0)
       fail("no worker can run the initialisation codelet of a handle");
-    here().must_not_block = was_inside;
     return;
   }
   submit_on_host("initialisation", strictly(handle, Mode::update), site, [](const detail::Binding* operands) {

@@ -55,6 +55,7 @@ Registration* TaskExchange::distributed(const starpu_data_descr& operand) {
 
 std::vector<core::Access> TaskExchange::concerns() {
   std::vector<core::Access> accesses;
+  accesses.reserve(task_.operands.size());
   for (const starpu_data_descr& operand : task_.operands) {
     if (Registration* registration = reduces(operand) ? nullptr : distributed(operand)) {
       if (!travels(*registration) && !(writes(operand) && registration->has_travelled)) continue;
@@ -92,7 +93,7 @@ void TaskExchange::begin() {
       prepare_move(ranks_, within_, *registration, partner_for(*registration), !runs_here(), task_.site);
     // One at a time, so that ranks agree on what the cache evicts, whichever operands each of them knows.
     ranks_.flow.distribute([&](mpi::Steps& steps) {
-      ranks_.distributor.bring_inputs(steps, origin(), {&access, 1}, runner());
+      ranks_.distributor.bring_inputs(steps, origin_, {&access, 1}, runner());
       mpi::directory_entry_of(*access.datum)->awaits_task = runs_here();
     });
   }
@@ -106,7 +107,7 @@ void TaskExchange::end() {
       prepare_move(ranks_, within_, *registration, partner_for(*registration), runs_here(), task_.site);
   }
   const auto publish = [&](mpi::Steps& steps) {
-    ranks_.distributor.publish_results(steps, origin(), accesses, runner());
+    ranks_.distributor.publish_results(steps, origin_, accesses, runner());
     for (const core::Access& access : accesses) {
       mpi::DirectoryEntry& entry = *mpi::directory_entry_of(*access.datum);
       // The cache may have evicted the copy while the task still needed it.

@@ -42,9 +42,6 @@ class TaskExchange {
   int partner_for(const Registration& registration) const {
     return runs_here() ? registration.given_rank : rank_;
   }
-  mpi::Origin origin() const {
-    return ranks_.distributor.uncompared({task_.name, task_.site, task_.priority});
-  }
   mpi::Rank runner() const;
   std::string label() const;
   [[noreturn]] void refuse(std::string_view reason) const;
@@ -52,6 +49,7 @@ class TaskExchange {
   World& ranks_ = world();
   const Communicator& within_;
   Task task_;
+  mpi::Origin origin_ = ranks_.distributor.uncompared({task_.name, task_.site, task_.priority});
   int rank_;
 };
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include <thread>
-#include <utility>
 
 #include "data/handle.hpp"
 #include "mpi/forms.hpp"
@@ -17,9 +16,8 @@ constexpr double seconds_of_polling = 2e-3;
 
 api::Work work_for(Callback callback) {
   return [callback](auto /*operands*/) {
-    const bool was_barred = std::exchange(here().must_not_block, true);
+    const MustNotBlock scope;
     callback.function(callback.argument);
-    here().must_not_block = was_barred;
   };
 }
 

@@ -56,7 +56,7 @@ void Registration::share() {
   bind(world(), within);
 }
 
-void Registration::before_use(core::Mode mode, std::optional<mpi::Rank> user, std::source_location site) {
+void Registration::before_use(core::Mode mode, mpi::Rank user, std::source_location site) {
   end_reduction(world(), *this, 0);
   prepare_to_travel(world(), "a call of the C++ API");
   const bool is_used_here = user == rank || user == mpi::every_rank;
@@ -64,9 +64,7 @@ void Registration::before_use(core::Mode mode, std::optional<mpi::Rank> user, st
   if (is_used_here || rank == owner) prepare_shared_use(handle, mode, site);
 }
 
-void Registration::after_write(bool /*is_collective*/, std::source_location /*site*/) {
-  flush_overlapping(world());
-}
+void Registration::after_write() { flush_overlapping(world()); }
 
 void Registration::prepare_to_travel(World& ranks, std::string_view call) {
   if (tag == no_tag) {

@@ -48,8 +48,8 @@ struct Registration final : mpi::DirectoryEntry, SharedRegistration {
   void on_drop(mpi::Steps& steps, core::Datum& datum) override;
   bool give_up_contents() override { return starpu::give_up_contents(handle); }
   void share() override;
-  void before_use(core::Mode mode, std::optional<mpi::Rank> user, std::source_location site) override;
-  void after_write(bool is_collective, std::source_location site) override;
+  void before_use(core::Mode mode, mpi::Rank user, std::source_location site) override;
+  void after_write() override;
 
   starpu_data_handle_t handle;
   starpu_mpi_tag_t tag = no_tag;

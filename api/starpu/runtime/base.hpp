@@ -3,6 +3,7 @@
 #include <exception>
 #include <source_location>
 #include <string_view>
+#include <utility>
 
 struct starpu_task;
 
@@ -49,6 +50,18 @@ struct Here {
 };
 
 Here& here();
+/// While it lives, `Here::must_not_block` is set.
+class MustNotBlock {
+ public:
+  MustNotBlock() = default;
+  MustNotBlock(const MustNotBlock&) = delete;
+  MustNotBlock& operator=(const MustNotBlock&) = delete;
+  ~MustNotBlock() { here().must_not_block = before_; }
+
+ private:
+  bool before_ = std::exchange(here().must_not_block, true);
+};
+
 /// Null outside kernels and callbacks.
 starpu_task* current_task();
 

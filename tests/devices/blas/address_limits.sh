@@ -13,8 +13,7 @@ for ((mebibytes = 64; mebibytes < 8192; mebibytes += 48)); do
   echo "$mebibytes MiB: status $status: $said"
   case $status in
     0) exit $((refusals == 0)) ;;
-    # Open MPI may exit with this status too, when it runs out of addresses as it loads.
-    2) if [[ $said == *"orrery: "*"ulimit -v"* ]]; then ((++refusals)); elif [[ $said == *"orrery: "* ]]; then exit 1; fi ;;
+    2) if [[ $said == *"orrery: "*"ulimit -v"* ]]; then ((++refusals)); else exit 1; fi ;;
     124 | 137) exit 1 ;;
   esac
 done

@@ -9,7 +9,6 @@
 #include <string>
 #include <type_traits>
 #include <typeinfo>
-#include <utility>
 
 #include <orrery/dense.hpp>
 #include <orrery/sparse.hpp>
