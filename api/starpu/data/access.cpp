@@ -1,8 +1,5 @@
 #include "data/access.hpp"
 
-#include <array>
-
-#include "data/reduction.hpp"
 #include "flow/collective_calls.hpp"
 
 namespace orrery::starpu {
@@ -67,9 +64,8 @@ Ticket invalidate(Handle& handle, bool frees) {
   handle.ready = Rights::none;
   handle.is_initialised = handle.is_guest;  // The C++ API may write it without a word.
   if (handle.external_replica) handle.external_replica->newer = Newer::neither;
-  const std::array access{strictly(handle, frees ? Mode::discard : Mode::fence)};
-  return api::run_on_host(flow(), {"invalidation", access},
-                          [](auto operands) { operands[0].datum->written = false; });
+  return run_on_host("invalidation", strictly(handle, frees ? Mode::discard : Mode::fence), {},
+                     [](auto operands) { operands[0].datum->written = false; });
 }
 
 void update_external_replica(Handle& handle, Site site) {
@@ -127,6 +123,12 @@ Access prepare_access(starpu_data_handle_t handle, starpu_data_access_mode mode,
 void* interface_for(detail::Binding operand, unsigned node) {
   Handle& handle = *handle_of(operand);
   return node == STARPU_MAIN_RAM ? handle.interface_on(node) : handle.bind_on_device(node, operand.packed);
+}
+
+void adopt_changes_of_kernel(std::span<const core::Operand> operands, unsigned node) {
+  for (const core::Operand& operand : operands) {
+    if (operand.writes() && !operand.stays_on_host) handle_of(*operand.datum)->adopt_changes(node);
+  }
 }
 
 starpu_data_handle_t handle_of(detail::Binding operand) {

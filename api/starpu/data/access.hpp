@@ -1,4 +1,5 @@
-// What must be submitted before a handle can be used. Call these under the registry's mutex.
+// What must be submitted before a handle can be used. Call those that submit, or that change a handle,
+// under the registry's mutex.
 
 #pragma once
 
@@ -17,6 +18,15 @@ Ticket invalidate(Handle& handle, bool frees);
 void update_external_replica(Handle& handle, Site site);
 /// The external replica is about to hold the only true contents.
 void yield_to_external_replica(Handle& handle, Site site);
+
+/// If not, the handle's reduction methods are for accelerators alone, and the tasks of a reduction take turns
+/// on the data itself.
+bool reduces_on_host(const Handle& handle);
+/// It runs the handle's reduction methods. Ends the job if the handle has none.
+const detail::Reducer& reducer_for(const Handle& handle);
+
+/// Has the handle's initialisation codelet run, unless the data has been written by then.
+void submit_initialisation(Handle& handle, Site site);
 
 /// Raises the children's rights.
 void open_plan(Plan& plan, Rights wanted, Site site);

@@ -1,8 +1,6 @@
 // What the program has allocated itself on each memory node. The engine's own data gives way to that, since
 // it can be spilled or evicted.
 
-#include "data/accounts.hpp"
-
 #include <starpu.h>
 
 #include <algorithm>

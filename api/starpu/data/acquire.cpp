@@ -1,7 +1,5 @@
 // The program's own access to a handle.
 
-#include "data/acquire.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -13,8 +13,8 @@
 
 #include "data/arena.hpp"
 #include "data/nodes.hpp"
-#include "devices/hooks.hpp"
-#include "runtime/base.hpp"
+#include "devices/accelerator.hpp"
+#include "runtime/instance.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -33,11 +33,6 @@ struct Pinned {
   std::mutex mutex;
   std::unordered_set<void*> blocks;
 };
-
-Pinned& pinned() {
-  static auto& all = *new Pinned;  // A program's destructors may free memory at exit.
-  return all;
-}
 
 void* allocate_on_host(std::size_t bytes, int flags) {
   void* block = nullptr;
@@ -69,7 +64,7 @@ std::uintptr_t allocate(unsigned node, std::size_t bytes, int flags) {
   } else if (const Disk* disk = disk_of(node)) {
     block = reinterpret_cast<std::uintptr_t>(disk->ops->alloc(disk->base, bytes));
   } else {
-    block = allocate_on_device(node, std::max<std::size_t>(bytes, 1));
+    block = accelerator_at(node).allocate(std::max<std::size_t>(bytes, 1));
   }
   if (counts && block == 0) starpu_memory_deallocate(node, bytes);
   return block;
@@ -82,7 +77,7 @@ void deallocate(unsigned node, std::uintptr_t block, std::size_t bytes, int flag
   } else if (const Disk* disk = disk_of(node)) {
     disk->ops->free(disk->base, pointer(block), bytes);
   } else {
-    free_on_device(node, block);
+    accelerator_at(node).free(block);
   }
   if ((flags & STARPU_MALLOC_COUNT) != 0) starpu_memory_deallocate(node, bytes);
 }
@@ -133,17 +128,23 @@ void starpu_malloc_set_hooks(starpu_malloc_hook allocate, starpu_free_hook relea
 // Memory that cannot be pinned is staged through a pinned pool instead, so neither call fails.
 
 int starpu_memory_pin(void* block, size_t bytes) {
-  if (!guarded([&] { return pin(block, bytes); })) return 0;
-  const std::scoped_lock lock{pinned().mutex};
-  pinned().blocks.insert(block);
+  // This also serves the handles that lie within the block. It is declined where it is not worth it.
+  const auto pin = [&] {
+    return session().memories().host_memory.pin(static_cast<std::byte*>(block), bytes);
+  };
+  if (running() == nullptr || !guarded(pin)) return 0;
+  const std::scoped_lock lock{lasting<Pinned>().mutex};
+  lasting<Pinned>().blocks.insert(block);
   return 0;
 }
 
 int starpu_memory_unpin(void* block, size_t /*bytes*/) {
-  std::unique_lock lock{pinned().mutex};
-  if (pinned().blocks.erase(block) == 0) return 0;
+  std::unique_lock lock{lasting<Pinned>().mutex};
+  if (lasting<Pinned>().blocks.erase(block) == 0) return 0;
   lock.unlock();
-  guarded([&] { unpin(block); });
+  // Shutdown unpins all.
+  if (running() != nullptr)
+    guarded([&] { session().memories().host_memory.unpin(static_cast<std::byte*>(block)); });
   return 0;
 }
 

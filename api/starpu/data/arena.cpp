@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "devices/hooks.hpp"
+#include "devices/accelerator.hpp"
 
 namespace orrery::starpu {
 namespace {

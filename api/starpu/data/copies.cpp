@@ -11,7 +11,7 @@
 
 #include "data/arena.hpp"
 #include "data/nodes.hpp"
-#include "devices/hooks.hpp"
+#include "devices/accelerator.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::starpu {
@@ -23,8 +23,6 @@ struct Axis {
   std::size_t to_step;
 };
 
-Spot moved(Spot spot, std::size_t bytes) { return {spot.node, spot.buffer, spot.offset + bytes}; }
-
 void copy_run(Spot from, Spot to, std::size_t bytes);
 
 void copy_through_host(Spot from, Spot to, std::size_t bytes) {
@@ -32,8 +30,8 @@ void copy_through_host(Spot from, Spot to, std::size_t bytes) {
   const Spot between{STARPU_MAIN_RAM, reinterpret_cast<std::uintptr_t>(chunk.data())};
   for (std::size_t done = 0; done < bytes; done += chunk.size()) {
     const std::size_t now = std::min(chunk.size(), bytes - done);
-    copy_run(moved(from, done), between, now);
-    copy_run(between, moved(to, done), now);
+    copy_run(from.after(done), between, now);
+    copy_run(between, to.after(done), now);
   }
 }
 
@@ -47,7 +45,8 @@ void copy_run(Spot from, Spot to, std::size_t bytes) {
   const bool is_within_device = from.node == to.node && source == nullptr;
   if (from.node != STARPU_MAIN_RAM && to.node != STARPU_MAIN_RAM && !is_within_device)
     return copy_through_host(from, to, bytes);
-  if (source == nullptr && target == nullptr) return copy_between_nodes(from, to, bytes);
+  if (source == nullptr && target == nullptr)
+    return accelerator_at(std::max(from.node, to.node)).copy(from, to, bytes);
   // In a prediction the data means nothing, and the disk may hold the program's own files.
   if (target != nullptr && session().machine().is_predicted) return;
 
@@ -69,7 +68,7 @@ void copy_runs(Spot from, Spot to, std::size_t run, std::span<const Axis> axes) 
   if (axes.empty()) return copy_run(from, to, run);
   const Axis& outer = axes.back();
   for (std::size_t index = 0; index < outer.count; ++index) {
-    copy_runs(moved(from, index * outer.from_step), moved(to, index * outer.to_step), run,
+    copy_runs(from.after(index * outer.from_step), to.after(index * outer.to_step), run,
               axes.first(axes.size() - 1));
   }
 }

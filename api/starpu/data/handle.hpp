@@ -23,6 +23,9 @@ void after_write(starpu_data_handle_t handle, std::source_location site);
 
 /// The interface that describes an operand to a kernel on that memory node.
 void* interface_for(detail::Binding operand, unsigned node);
+/// Call it when a task's kernel has returned on that accelerator. What the kernel changed in the interfaces
+/// of the data that it writes then holds on every node.
+void adopt_changes_of_kernel(std::span<const core::Operand> operands, unsigned node);
 /// The handle behind an operand. Scratch data and the accumulators of a reduction have their own.
 starpu_data_handle_t handle_of(detail::Binding operand);
 starpu_data_handle_t handle_of(const core::Datum& datum);

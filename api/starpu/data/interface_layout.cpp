@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include <orrery/error.hpp>
@@ -14,8 +13,9 @@
 #include "data/arena.hpp"
 #include "data/datum.hpp"
 #include "data/nodes.hpp"
-#include "devices/hooks.hpp"
+#include "devices/accelerator.hpp"
 #include "interfaces/kinds.hpp"
+#include "runtime/instance.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -40,6 +40,28 @@ bool host_has_limit() { return starpu_memory_get_total(STARPU_MAIN_RAM) >= 0; }
 void allocate(const starpu_data_interface_ops& ops, void* description, unsigned node) {
   if (ops.allocate_data_on_node == nullptr) refuse(ops, "has no allocate_data_on_node");
   if (ops.allocate_data_on_node(description, node) < 0) refuse(ops, "could not allocate its data");
+}
+
+using Bytes = std::span<std::byte>;
+
+/// Writes into `other` the bytes that differ between `before` and `after`. An interface is opaque, so that is
+/// how a change of its fields passes from one node to another.
+void carry_changes(Bytes before, Bytes after, Bytes other) {
+  for (std::size_t at = 0; at < other.size(); ++at) {
+    if (before[at] != after[at]) other[at] = after[at];
+  }
+}
+
+/// Whether a field has changed that `other` did not share, such as a pointer.
+bool changes_own_field(Bytes before, Bytes after, Bytes other) {
+  constexpr std::size_t word = sizeof(std::uint32_t);
+  for (std::size_t at = 0; at < other.size(); at += word) {
+    const auto differs = [&](Bytes one) {
+      return std::memcmp(&before[at], &one[at], std::min(word, other.size() - at)) != 0;
+    };
+    if (differs(after) && differs(other)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -137,7 +159,7 @@ void InterfaceLayout::bind(void* description, unsigned node, std::byte* block) c
     fits = offset + bytes <= bytes_;
     if (!fits) return 0;
     return node == STARPU_MAIN_RAM ? reinterpret_cast<std::uintptr_t>(block + offset)
-                                   : piece_on_device(node, block, offset, bytes);
+                                   : accelerator_at(node).piece(block, offset, bytes);
   };
   const Arena arena{std::cref(piece)};
   if (ops_->allocate_data_on_node == nullptr) refuse(*ops_, "has no allocate_data_on_node");
@@ -196,25 +218,35 @@ std::byte* InterfaceLayout::packed_home_for_copy(bool writes_home) {
   return is_packed ? static_cast<std::byte*>(pointer(writes_home ? copies.to : copies.from)) : nullptr;
 }
 
-bool InterfaceLayout::take_bounce_buffer(BounceBuffer::Way way, std::byte* packed) const {
+bool InterfaceLayout::copy_through_device(std::byte* packed, bool writes_home) const {
   const starpu_data_copy_methods* methods = ops_->copy_methods;
   if (methods == nullptr || methods->ram_to_ram != nullptr || methods->any_to_any != nullptr) return false;
+  Accelerator* accelerator = accelerator_of(here().worker);
+  if (accelerator == nullptr) return false;
+  const unsigned node = starpu_worker_get_local_memory_node();
+  core::Device& device = session().memories().spaces[node - 1].device();
+  const auto give_back = [&](std::byte* block) { device.free(block); };
+  const std::unique_ptr<std::byte, decltype(give_back)> block{device.allocate(bytes_), give_back};
+  if (!block) throw Error{fmt::format("the device has no room to copy {} bytes", bytes_)};
+
+  void* host = slot(STARPU_MAIN_RAM);
   auto staged = description();
-  std::optional<unsigned> bound;
-  const auto bind_staged = [&](unsigned node, std::byte* block) -> void* {
-    bound = node;
-    bind(staged.data(), node, block);
-    kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);
-    return staged.data();
-  };
-  const bool is_done = BounceBuffer{*methods, slot(STARPU_MAIN_RAM), {packed, bytes_}, bind_staged}.take(way);
-  if (bound) unbind(staged.data(), *bound);
+  bind(staged.data(), node, block.get());
+  kept_fields_.restore(fields(host), fields(staged.data()), true);
+  const Spot on_host{STARPU_MAIN_RAM, reinterpret_cast<std::uintptr_t>(packed)};
+  const Spot on_device{node, accelerator->piece(block.get(), 0, bytes_)};
+  if (writes_home) accelerator->copy(on_host, on_device, bytes_);
+  const InterfaceCopy copy = writes_home ? InterfaceCopy{staged.data(), node, host, STARPU_MAIN_RAM}
+                                         : InterfaceCopy{host, STARPU_MAIN_RAM, staged.data(), node};
+  const bool is_done = accelerator->copy_by_method(*methods, copy);
+  if (is_done && !writes_home) accelerator->copy(on_device, on_host, bytes_);
+  unbind(staged.data(), node);
   return is_done;
 }
 
 void InterfaceLayout::pack_home(std::byte* packed) const {
   if (keeps_strides()) return static_cast<void>(std::copy_n(datum()->host.load(), bytes_, packed));
-  if (take_bounce_buffer(BounceBuffer::Way::pack, packed)) return;
+  if (copy_through_device(packed, false)) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, packed);
   copy_between(*ops_, slot(STARPU_MAIN_RAM), STARPU_MAIN_RAM, staged.data(), STARPU_MAIN_RAM);
@@ -223,7 +255,7 @@ void InterfaceLayout::pack_home(std::byte* packed) const {
 
 void InterfaceLayout::unpack_home(const std::byte* packed) const {
   if (keeps_strides()) return static_cast<void>(std::copy_n(packed, bytes_, datum()->host.load()));
-  if (take_bounce_buffer(BounceBuffer::Way::unpack, const_cast<std::byte*>(packed))) return;
+  if (copy_through_device(const_cast<std::byte*>(packed), true)) return;
   auto staged = description();
   bind(staged.data(), STARPU_MAIN_RAM, const_cast<std::byte*>(packed));
   kept_fields_.restore(fields(slot(STARPU_MAIN_RAM)), fields(staged.data()), true);
@@ -258,6 +290,77 @@ void InterfaceLayout::on_host_block(std::byte* block) {
   change_on_host(block != nullptr, [&](void* host) {
     block != nullptr ? point_at(host, STARPU_MAIN_RAM, block) : unbind(host, STARPU_MAIN_RAM);
   });
+}
+
+bool InterfaceLayout::keeps_strides() const {
+  return is_built_in_ && (home_ == Home::none || datum()->host != nullptr);
+}
+
+void InterfaceLayout::point_at(void* description, unsigned node, std::byte* block) const {
+  if (!keeps_strides()) return bind(description, node, block);
+  Description bound = registered_;
+  bind(bound.data(), node, block);
+  unbind(description, node);
+  carry_changes(fields(registered_.data()), fields(description), fields(bound.data()));
+  std::memcpy(description, bound.data(), ops_->interface_size);
+}
+
+void* InterfaceLayout::bind_on_device(unsigned node, std::byte* block) {
+  if (allocates_elsewhere_)
+    refuse(*ops_,
+           "cannot be used on an accelerator: its allocate_data_on_node must call starpu_malloc_on_node");
+  void* target = replica_interface(node);
+  Replica& replica = replicas_[node];
+  Description host = description();
+  if (is_built_in_) {
+    point_at(host.data(), node, block);
+    // The program may be reading the interface, if it has acquired the data there.
+    if (!is_same(target, host.data())) std::memcpy(target, host.data(), ops_->interface_size);
+  } else if (replica.block != block || !accelerator_at(node).buffers_are_addresses() ||
+             !is_same(host.data(), replica.of_host.data())) {
+    if (std::exchange(replica.block, nullptr) != nullptr) {
+      unbind(target, node);
+    } else if (node == reserved_node_) {
+      std::memcpy(target, slot(node), ops_->interface_size);
+    }
+    carry_changes(fields(replica.of_host.data()), fields(host.data()), fields(target));
+    replica.of_host = std::move(host);
+    bind(target, node, block);
+    kept_fields_.restore(fields(replica.of_host.data()), fields(target), true);
+    replica.block = block;
+  }
+  replica.as_bound.resize(stride_);
+  std::memcpy(replica.as_bound.data(), target, ops_->interface_size);
+  return target;
+}
+
+void InterfaceLayout::adopt_changes(unsigned node) {
+  Replica& replica = replicas_[node];
+  void* changed = replica_interface(node);
+  if (replica.as_bound.empty() || is_same(changed, replica.as_bound.data())) return;
+  const Bytes before = fields(replica.as_bound.data());
+  const Description former = description();
+  Description host = former;
+  if (changes_own_field(before, fields(changed), fields(host.data())))
+    refuse(*ops_, "had a pointer or a stride changed on an accelerator, which cannot be carried to the host");
+  carry_changes(before, fields(changed), fields(host.data()));
+
+  if (!keeps_strides()) {
+    // The block will be read as the allocator lays out the new shape.
+    const Measures now = measure(host);
+    bool is_in_place = now.bytes <= bytes_ && now.offsets == measure(former).offsets;
+    if (is_built_in_) {
+      std::memcpy(host.data(), changed, ops_->interface_size);
+      unbind(host.data(), STARPU_MAIN_RAM);
+      is_in_place = is_in_place && is_same(host.data(), now.unbound.data());
+    }
+    if (!is_in_place)
+      refuse(*ops_, "had its shape changed on an accelerator in a way that moves its elements");
+  }
+  if (!is_built_in_) carry_changes(before, fields(changed), fields(replica.of_host.data()));
+  const std::scoped_lock lock{mutex_};
+  carry_changes(before, fields(changed), fields(slot(STARPU_MAIN_RAM)));
+  replica.as_bound.clear();
 }
 
 }  // namespace orrery::starpu

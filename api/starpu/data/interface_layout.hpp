@@ -14,7 +14,6 @@
 #include <orrery/layout.hpp>
 
 #include "data/kept_fields.hpp"
-#include "devices/bounce_buffer.hpp"
 
 namespace orrery::starpu {
 
@@ -109,8 +108,10 @@ class InterfaceLayout : public detail::Layout {
   /// Under the mutex: allocates or frees through the host's interface, which keeps the fields that kernels
   /// have set.
   void change_on_host(bool allocates, const auto& change);
-  /// Returns false unless the interface needs one, and it was possible.
-  bool take_bounce_buffer(BounceBuffer::Way way, std::byte* packed) const;
+  /// For an interface that can copy only between the host and a device: its data goes between the home and
+  /// the packed form by way of a bounce buffer on the calling worker's accelerator. Returns false for any
+  /// other interface, or if the caller drives no accelerator, or the interface has no method for it.
+  bool copy_through_device(std::byte* packed, bool writes_home) const;
   std::span<std::byte> fields(const void* description) const {
     return {static_cast<std::byte*>(const_cast<void*>(description)), ops_->interface_size};
   }

@@ -1,7 +1,5 @@
 #include "data/internal_tasks.hpp"
 
-#include <array>
-
 namespace orrery::starpu {
 
 void call_back(void (*callback)(void*), void* argument) {
@@ -24,7 +22,7 @@ void wait_after(Ticket ticket, std::string_view call) {
 }
 
 void wait_for_users(Handle& handle, std::string_view call) {
-  wait_after(api::run_on_host(flow(), {"wait", std::array{strictly(handle, Mode::fence)}}), call);
+  wait_after(run_on_host("wait", strictly(handle, Mode::fence)), call);
 }
 
 }  // namespace orrery::starpu

@@ -19,6 +19,11 @@ inline Access strictly(const Handle& handle, Mode mode) {
   return {.datum = handle.datum(), .mode = mode, .order = detail::Ordering::after_all};
 }
 
+/// As `api::run_on_host`, on one handle.
+inline Ticket run_on_host(const char* name, const Access& access, Site site = {}, api::Work work = nullptr) {
+  return api::run_on_host(flow(), {name, {&access, 1}, site}, std::move(work));
+}
+
 /// Longer work than `api::run_on_host` is for, on one handle, for a CPU worker if there is one.
 template <class Work>
 void submit_on_host(const char* name, const Access& access, Site site, Work work) {

@@ -1,10 +1,6 @@
 // The life of a handle: registration, invalidation and the end.
 
-#include <array>
-
 #include "data/access.hpp"
-#include "data/accounts.hpp"
-#include "data/acquire.hpp"
 #include "data/nodes.hpp"
 #include "runtime/instance.hpp"
 
@@ -60,8 +56,8 @@ Ticket submit_end(starpu_data_handle_t handle, bool keeps_contents) {
   if (handle->part_of != nullptr && handle->part_of->is_partition)
     fail("a child cannot be unregistered: call starpu_data_unpartition on its parent");
   // The tasks of a reduction name the handle, and only its merge puts them before the handle's end.
-  if (const std::array access{strictly(*handle, Mode::watch)}; api::TaskExpander::concerns(access[0]))
-    api::run_on_host(flow(), {"merge", access});
+  if (const Access access = strictly(*handle, Mode::watch); api::TaskExpander::concerns(access))
+    run_on_host("merge", access);
   return retire(*handle, keeps_contents);
 }
 

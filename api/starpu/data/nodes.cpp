@@ -18,9 +18,6 @@ namespace {
 
 /// Disks are added and never removed, so only adding takes the lock.
 struct Disks {
-  Disks() = default;
-  Disks(const Disks&) = delete;
-  Disks& operator=(const Disks&) = delete;
   ~Disks() {
     for (const Disk& disk : std::span{all}.first(count)) disk.ops->unplug(disk.base);
     starpu_disk_swap_node = -1;
@@ -44,9 +41,8 @@ const Disk& checked_disk(unsigned node) {
 unsigned accelerator_count() {
   Instance* const orrery = running();
   if (orrery == nullptr) return 0;
-  const auto workers = orrery->session->cost_model().workers();
-  const auto is_cpu = [](const core::Hardware& hardware) { return hardware.worker.kind == DeviceKind::cpu; };
-  return static_cast<unsigned>(workers.end() - std::ranges::partition_point(workers, is_cpu));
+  const core::CostModel& cost_model = orrery->session->cost_model();
+  return static_cast<unsigned>(cost_model.workers().size() - cost_model.cpus());
 }
 
 unsigned node_count() { return 1 + accelerator_count() + part<Disks>().count; }

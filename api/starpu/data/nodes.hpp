@@ -37,4 +37,7 @@ const Disk* disk_of(unsigned node);
 /// Registers the disk that STARPU_DISK_SWAP names, if any.
 void register_swap_disk();
 
+/// Forgets what the program had counted against each memory node in an earlier run.
+void reset_accounts();
+
 }  // namespace orrery::starpu

@@ -4,7 +4,6 @@
 #include <starpu_data_filters.h>
 
 #include <algorithm>
-#include <array>
 
 #include "data/access.hpp"
 
@@ -62,16 +61,6 @@ void change_plan(starpu_data_handle_t parent, unsigned count, starpu_data_handle
   });
 }
 
-template <Rights Wanted>
-void open_to(Plan& plan) {
-  open_plan(plan, Wanted, {});
-}
-
-template <Rights Kept>
-void close_to(Plan& plan) {
-  close_plan(plan, Kept, {});
-}
-
 void map_filters(starpu_data_handle_t handle, std::span<starpu_data_filter* const> filters) {
   if (filters.empty()) return;
   starpu_data_partition(handle, filters.front());
@@ -92,8 +81,7 @@ void starpu_data_partition(starpu_data_handle_t parent, starpu_data_filter* filt
     // A filter may read the contents, so they must be on the host, and stay there.
     session().residency().anchor(*parent->datum());
     make_usable(*parent, Rights::read, true, {});
-    const std::array access{strictly(*parent, Mode::peek)};
-    const Ticket arrival = orrery::api::run_on_host(flow(), {.name = "partition", .accesses = access});
+    const Ticket arrival = run_on_host("partition", strictly(*parent, Mode::peek));
     lock.unlock();
     wait_after(arrival, "starpu_data_partition");
 
@@ -178,7 +166,7 @@ void starpu_data_partition_plan(starpu_data_handle_t parent, starpu_data_filter*
 
 void starpu_data_partition_submit(starpu_data_handle_t parent, unsigned count,
                                   starpu_data_handle_t* children) {
-  change_plan(parent, count, children, open_to<Rights::write>);
+  change_plan(parent, count, children, [](Plan& plan) { open_plan(plan, Rights::write, {}); });
 }
 
 void starpu_data_partition_submit_sequential_consistency(starpu_data_handle_t parent, unsigned count,
@@ -188,7 +176,7 @@ void starpu_data_partition_submit_sequential_consistency(starpu_data_handle_t pa
 
 void starpu_data_partition_readonly_submit(starpu_data_handle_t parent, unsigned count,
                                            starpu_data_handle_t* children) {
-  change_plan(parent, count, children, open_to<Rights::read>);
+  change_plan(parent, count, children, [](Plan& plan) { open_plan(plan, Rights::read, {}); });
 }
 
 void starpu_data_partition_readonly_submit_sequential_consistency(starpu_data_handle_t parent, unsigned count,
@@ -204,7 +192,7 @@ void starpu_data_partition_readwrite_upgrade_submit(starpu_data_handle_t parent,
 
 void starpu_data_partition_readonly_downgrade_submit(starpu_data_handle_t parent, unsigned count,
                                                      starpu_data_handle_t* children) {
-  change_plan(parent, count, children, close_to<Rights::read>);
+  change_plan(parent, count, children, [](Plan& plan) { close_plan(plan, Rights::read, {}); });
 }
 
 void starpu_data_unpartition_readonly_submit(starpu_data_handle_t parent, unsigned count,
@@ -214,7 +202,7 @@ void starpu_data_unpartition_readonly_submit(starpu_data_handle_t parent, unsign
 
 void starpu_data_unpartition_submit(starpu_data_handle_t parent, unsigned count,
                                     starpu_data_handle_t* children, int /*node*/) {
-  change_plan(parent, count, children, close_to<Rights::none>);
+  change_plan(parent, count, children, [](Plan& plan) { close_plan(plan, Rights::none, {}); });
 }
 
 void starpu_data_unpartition_submit_sequential_consistency(starpu_data_handle_t parent, unsigned count,
@@ -230,10 +218,9 @@ void starpu_data_unpartition_submit_sequential_consistency_cb(starpu_data_handle
   starpu_data_unpartition_submit(parent, count, children, node);
   if (callback == nullptr) return;
   guarded([&] {
-    const std::array access{Access{parent->datum(), Mode::watch}};
     session().task_count().begin();
-    orrery::api::run_on_host(flow(), {"unpartition", access},
-                             [=](auto /*operands*/) { call_back(callback, argument); });
+    run_on_host("unpartition", {parent->datum(), Mode::watch}, {},
+                [=](auto /*operands*/) { call_back(callback, argument); });
   });
 }
 

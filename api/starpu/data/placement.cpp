@@ -1,6 +1,5 @@
 // Where data lies: prefetches, evictions, and the questions about them.
 
-#include <array>
 #include <bit>
 #include <chrono>
 #include <thread>
@@ -19,15 +18,11 @@ bool has_external_replica_on(const Handle& handle, unsigned node) {
 Ticket submit_fetch(Handle& handle, unsigned node, Site site) {
   const std::scoped_lock lock{registry().mutex};
   if (has_external_replica_on(handle, node)) update_external_replica(handle, site);
-  if (disk_of(node) != nullptr) {
-    const std::array access{strictly(handle, Mode::fence)};
-    return api::run_on_host(flow(), {"fetch", access, site});
-  }
+  if (disk_of(node) != nullptr) return run_on_host("fetch", strictly(handle, Mode::fence), site);
   make_usable(handle, Rights::read, true, site);
   if (!handle.is_initialised) return {};
-  const std::array access{Access{handle.datum(), node == STARPU_MAIN_RAM ? Mode::peek : Mode::read}};
-  if (node == STARPU_MAIN_RAM) return api::run_on_host(flow(), {"fetch", access, site});
-  return api::visit(flow(), access[0], core::DeviceId{node - 1}, binder(node));
+  if (node == STARPU_MAIN_RAM) return run_on_host("fetch", {handle.datum(), Mode::peek}, site);
+  return api::visit(flow(), {handle.datum(), Mode::read}, core::DeviceId{node - 1}, binder(node));
 }
 
 core::Residency::Presence presence(Handle& handle, unsigned node) {
@@ -56,8 +51,7 @@ void unload(Handle& handle) {
   std::unique_lock lock{registry().mutex};
   update_external_replica(handle, {});
   if (handle.is_initialised) yield_to_external_replica(handle, {});
-  const std::array access{strictly(handle, Mode::discard)};
-  const Ticket last = api::run_on_host(flow(), {"eviction", access});
+  const Ticket last = run_on_host("eviction", strictly(handle, Mode::discard));
   lock.unlock();
   wait_after(last, "starpu_data_evict_from_node");
 }

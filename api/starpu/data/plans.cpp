@@ -31,9 +31,9 @@ void gather_contents(Operands operands) {
 /// The data stays, unless this was its last reference.
 Ticket retire_guest(Handle& handle, bool keeps_contents) {
   if (keeps_contents && handle.datum()->is_in_callers_memory())
-    api::run_on_host(flow(), {"unregistration", std::array{strictly(handle, Mode::peek)}});
-  return api::run_on_host(flow(), {"unregistration", std::array{strictly(handle, Mode::fence)}},
-                          [reference = std::move(handle.reference)](Operands /*operands*/) {});
+    run_on_host("unregistration", strictly(handle, Mode::peek));
+  return run_on_host("unregistration", strictly(handle, Mode::fence), {},
+                     [reference = std::move(handle.reference)](Operands /*operands*/) {});
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "data/reduction.hpp"
+// A handle's reduction methods, and how they are run.
 
 #include <starpu.h>
 

@@ -50,6 +50,8 @@ Registry& registry();
 
 /// Ends the job if the handle is null.
 Handle& checked(starpu_data_handle_t handle);
+/// Ends the accesses that the program has been granted and has not released.
+void release_all(Handle& handle);
 
 }  // namespace orrery::starpu
 

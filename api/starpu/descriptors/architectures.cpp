@@ -53,11 +53,6 @@ class Combinations {
   std::deque<Entry> all_;
 };
 
-Combinations& combinations() {
-  static Combinations all;
-  return all;
-}
-
 const std::vector<Worker>& workers() { return session().machine().workers; }
 
 }  // namespace
@@ -94,23 +89,23 @@ int width_of(const starpu_perfmodel_arch& arch) { return std::max(arch.devices[0
 
 using namespace orrery::starpu;
 
-int starpu_perfmodel_get_narch_combs() { return combinations().count(); }
+int starpu_perfmodel_get_narch_combs() { return lasting<Combinations>().count(); }
 
 int starpu_perfmodel_arch_comb_add(int count, starpu_perfmodel_device* devices) {
-  return guarded([&] { return combinations().add({count, devices}); });
+  return guarded([&] { return lasting<Combinations>().add({count, devices}); });
 }
 
 int starpu_perfmodel_arch_comb_get(int count, starpu_perfmodel_device* devices) {
-  return combinations().find({count, devices});
+  return lasting<Combinations>().find({count, devices});
 }
 
 starpu_perfmodel_arch* starpu_perfmodel_arch_comb_fetch(int combination) {
-  return combinations().at(combination);
+  return lasting<Combinations>().at(combination);
 }
 
 starpu_perfmodel_arch* starpu_worker_get_perf_archtype(int worker, unsigned /*context*/) {
   starpu_perfmodel_device device = device_of(worker);
-  return combinations().at(starpu_perfmodel_arch_comb_add(1, &device));
+  return lasting<Combinations>().at(starpu_perfmodel_arch_comb_add(1, &device));
 }
 
 const char* starpu_perfmodel_get_archtype_name(starpu_worker_archtype type) {

@@ -1,4 +1,4 @@
-target_sources(orrery_starpu PRIVATE accelerator.cpp bounce_buffer.cpp hooks.cpp)
+target_sources(orrery_starpu PRIVATE accelerator.cpp)
 
 if(CUDAToolkit_FOUND)
   target_sources(orrery_starpu PRIVATE cuda_accelerator.cpp cuda_helpers.cpp cuda_libraries.cpp)

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <vector>
 
 #include <orrery/error.hpp>
 
@@ -24,16 +23,11 @@ std::unique_ptr<Accelerator> make_accelerator([[maybe_unused]] core::Device& dev
 
 struct Accelerators {
   Accelerators() {
-    for (const core::Hardware& hardware : session().cost_model().workers()) {
-      if (hardware.worker.kind == DeviceKind::cpu) {
-        ++first_worker;
-      } else {
-        all.push_back(make_accelerator(session().memories().spaces[all.size()].device(), hardware.worker));
-      }
-    }
+    for (const core::Hardware& hardware : session().cost_model().workers().subspan(first_worker))
+      all.push_back(make_accelerator(session().memories().spaces[all.size()].device(), hardware.worker));
   }
 
-  int first_worker = 0;
+  int first_worker = static_cast<int>(session().cost_model().cpus());
   std::vector<std::unique_ptr<Accelerator>> all;
 };
 
@@ -63,18 +57,13 @@ Accelerator* accelerator_of(int worker) {
   return number >= 0 && number < std::ssize(all) ? all[number].get() : nullptr;
 }
 
-int device_id_of(int worker) {
-  const Accelerator* accelerator = accelerator_of(worker);
-  return accelerator != nullptr ? accelerator->id() : worker;
-}
-
-bool pin(void* block, std::size_t bytes) {
-  return running() != nullptr &&
-         running()->session->memories().host_memory.pin(static_cast<std::byte*>(block), bytes);
-}
-
-void unpin(void* block) {
-  if (running() != nullptr) running()->session->memories().host_memory.unpin(static_cast<std::byte*>(block));
+void run_on_device(const detail::KernelCall& call, bool is_asynchronous,
+                   const std::function<void()>& kernel) {
+  Here& thread = here();
+  thread.device_context = call.context;
+  accelerator_of(thread.worker)->prepare_kernel(is_asynchronous);
+  kernel();
+  thread.device_context = nullptr;
 }
 
 }  // namespace orrery::starpu

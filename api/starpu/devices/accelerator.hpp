@@ -1,20 +1,38 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "devices/hooks.hpp"
-
 struct starpu_data_copy_methods;
 
+namespace orrery::detail {
+struct KernelCall;
+}
 namespace orrery::core {
 class Device;
 }
 
+/// A *buffer* is what StarPU's allocations return: an address on the host and for CUDA, a `cl_mem` for
+/// OpenCL.
 namespace orrery::starpu {
+
+/// What any device allows as the offset of a piece.
+inline constexpr std::size_t piece_alignment = 512;
+
+struct Spot {
+  unsigned node;
+  std::uintptr_t buffer;
+  std::size_t offset = 0;
+
+  /// Where buffers are addresses.
+  std::byte* address() const { return std::bit_cast<std::byte*>(buffer + offset); }
+  Spot after(std::size_t bytes) const { return {node, buffer, offset + bytes}; }
+};
 
 /// Between the host and an accelerator, either way.
 struct InterfaceCopy {
@@ -36,12 +54,16 @@ class Accelerator {
  public:
   virtual ~Accelerator() = default;
 
+  /// CUDA's own number for a CUDA device; for any other, its position among those of its kind.
   virtual int id() const = 0;
   /// On its worker. `here().device_context` is set.
   virtual void prepare_kernel(bool is_asynchronous) = 0;
 
+  /// If not, a later block at the same address has other buffers, so pieces must be asked for at every use.
   virtual bool buffers_are_addresses() const = 0;
+  /// The buffer for part of one of the engine's blocks. It lives as long as the block, and needs no release.
   virtual std::uintptr_t piece(std::byte* block, std::size_t offset, std::size_t bytes) = 0;
+  /// Outside the engine's budget. 0 if the device is full. `bytes` must not be 0.
   virtual std::uintptr_t allocate(std::size_t bytes) = 0;
   virtual void free(std::uintptr_t buffer) = 0;
   /// Each end is on this device or on the host, and not both on the host. It has ended on return.
@@ -72,5 +94,9 @@ std::vector<Kind*> accelerators_of() {
   }
   return found;
 }
+
+/// On a device's worker: runs `kernel` with the device's stream or queue as the local one. Unless it is
+/// asynchronous, its inputs have arrived and earlier kernels have ended when it starts.
+void run_on_device(const detail::KernelCall& call, bool is_asynchronous, const std::function<void()>& kernel);
 
 }  // namespace orrery::starpu

@@ -16,8 +16,6 @@ CudaAccelerator::CudaAccelerator(devices::CudaDevice& device) : device_{device} 
   check(devices::cudaGetDeviceProperties(&properties_, device.ordinal()), "cudaGetDeviceProperties");
 }
 
-std::vector<CudaAccelerator*> CudaAccelerator::all() { return accelerators_of<CudaAccelerator>(); }
-
 CudaAccelerator* CudaAccelerator::local() {
   return dynamic_cast<CudaAccelerator*>(accelerator_of(here().worker));
 }

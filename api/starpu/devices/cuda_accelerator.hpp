@@ -15,7 +15,6 @@ class CudaAccelerator final : public Accelerator {
  public:
   explicit CudaAccelerator(devices::CudaDevice& device);
 
-  static std::vector<CudaAccelerator*> all();
   /// Null unless the calling thread is a CUDA worker.
   static CudaAccelerator* local();
 

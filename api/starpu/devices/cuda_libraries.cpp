@@ -60,9 +60,6 @@ constexpr Library cusolver_rf{"cusolver", CUSOLVER_VER_MAJOR, "cusolverRfCreate"
 /// One handle of each library for each stream.
 class Handles {
  public:
-  Handles() = default;
-  Handles(const Handles&) = delete;
-  Handles& operator=(const Handles&) = delete;
   ~Handles() {
     while (!made_.empty()) destroy(*made_.begin()->first);
   }
@@ -94,7 +91,7 @@ class Handles {
 /// So that no task pays for it.
 void make_handles(const Library& library) noexcept {
   guarded([&] {
-    for (const CudaAccelerator* device : CudaAccelerator::all()) {
+    for (const CudaAccelerator* device : accelerators_of<CudaAccelerator>()) {
       for (cudaStream_t stream : device->streams()) part<Handles>().get(library, device->id(), stream);
     }
   });
@@ -111,7 +108,7 @@ Handle local_handle(const Library& library) noexcept {
     if (device != nullptr)
       return static_cast<Handle>(part<Handles>().get(library, device->id(), device->stream()));
     // Programs ask on their own threads too, as for the size of a workspace.
-    const std::vector<CudaAccelerator*> all = CudaAccelerator::all();
+    const std::vector<CudaAccelerator*> all = accelerators_of<CudaAccelerator>();
     return static_cast<Handle>(all.empty() ? nullptr
                                            : part<Handles>().get(library, all.front()->id(), nullptr));
   });
@@ -139,7 +136,7 @@ class LegacyCublas {
   }
 
  private:
-  std::vector<CudaAccelerator*> devices_ = CudaAccelerator::all();
+  std::vector<CudaAccelerator*> devices_ = accelerators_of<CudaAccelerator>();
 };
 
 }  // namespace

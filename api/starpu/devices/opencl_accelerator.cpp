@@ -35,10 +35,8 @@ std::unique_ptr<Accelerator> make_opencl_accelerator(core::Device& device, int i
   return std::make_unique<OpenClAccelerator>(dynamic_cast<opencl::OpenClDevice&>(device), id);
 }
 
-std::vector<OpenClAccelerator*> OpenClAccelerator::all() { return accelerators_of<OpenClAccelerator>(); }
-
 OpenClAccelerator& OpenClAccelerator::with_id(int id) {
-  const auto found = all();
+  const auto found = accelerators_of<OpenClAccelerator>();
   if (id < 0 || id >= std::ssize(found))
     fail(fmt::format("there is no OpenCL device {}: this rank has {}", id, found.size()));
   return *found[id];

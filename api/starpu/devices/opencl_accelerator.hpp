@@ -2,8 +2,6 @@
 
 #include <starpu_opencl.h>
 
-#include <vector>
-
 #include "devices/accelerator.hpp"
 #include "opencl/opencl_device.hpp"
 
@@ -15,7 +13,6 @@ class OpenClAccelerator final : public Accelerator {
  public:
   OpenClAccelerator(opencl::OpenClDevice& device, int id) : device_{device}, id_{id} {}
 
-  static std::vector<OpenClAccelerator*> all();
   // These end the job if there is no such device.
   static OpenClAccelerator& with_id(int id);
   static OpenClAccelerator& at(unsigned node);

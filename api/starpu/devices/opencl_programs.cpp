@@ -71,7 +71,7 @@ OwnedProgram built(OwnedProgram program, cl_device_id device, const std::string&
 int for_each_opencl_device(const std::function<void(const OpenClAccelerator&)>& step) noexcept {
   return guarded([&] {
     try {
-      for (const OpenClAccelerator* device : OpenClAccelerator::all()) step(*device);
+      for (const OpenClAccelerator* device : accelerators_of<OpenClAccelerator>()) step(*device);
     } catch (const std::exception& error) {
       core::warn(error.what());
       return EXIT_FAILURE;

@@ -1,1 +1,1 @@
-target_sources(orrery_starpu PRIVATE hardware_lists.cpp start.cpp)
+target_sources(orrery_starpu PRIVATE start.cpp)

@@ -7,7 +7,6 @@
 
 #include "cpu/openmp_binding.hpp"
 #include "data/handle.hpp"
-#include "init/hardware_lists.hpp"
 #include "models/hooks.hpp"
 #include "runtime/conf.hpp"
 #include "runtime/instance.hpp"
@@ -26,11 +25,6 @@ struct Users {
   std::condition_variable_any changed;
   int count = 0;
 };
-
-Users& users() {
-  static Users& all = *new Users;
-  return all;
-}
 
 void add_policy(const starpu_conf& conf, core::Environment& environment) {
   if (conf.sched_policy_name == nullptr || *conf.sched_policy_name == '\0') return;
@@ -91,8 +85,8 @@ void stop(Instance& ending) {
 }  // namespace
 
 int start(const starpu_conf* conf, api::Platform platform) {
-  const std::scoped_lock lock{users().mutex};
-  if (users().count == 0) {
+  const std::scoped_lock lock{lasting<Users>().mutex};
+  if (lasting<Users>().count == 0) {
     const devices::WithoutOpenMpBinding unbound;
     const StartingOwnThreads starting;
     auto made = std::make_unique<Instance>();
@@ -109,8 +103,8 @@ int start(const starpu_conf* conf, api::Platform platform) {
     start_data();
     start_profiling();
   }
-  ++users().count;
-  users().changed.notify_all();
+  ++lasting<Users>().count;
+  lasting<Users>().changed.notify_all();
   return 0;
 }
 
@@ -127,8 +121,8 @@ int starpu_initialize(starpu_conf* conf, int* /*argc*/, char*** /*argv*/) { retu
 int starpu_is_initialized() { return running() != nullptr ? 1 : 0; }
 
 void starpu_wait_initialized() {
-  std::unique_lock lock{users().mutex};
-  users().changed.wait(lock, [] { return users().count != 0; });
+  std::unique_lock lock{lasting<Users>().mutex};
+  lasting<Users>().changed.wait(lock, [] { return lasting<Users>().count != 0; });
 }
 
 // Workers are ready when `starpu_init` returns.
@@ -141,7 +135,7 @@ void starpu_shutdown() {
   guarded([] {
     if (running() == nullptr || is_abandoned()) return;
     refuse_if_inside("starpu_shutdown");
-    const std::scoped_lock lock{users().mutex};
-    if (--users().count == 0) stop(instance());
+    const std::scoped_lock lock{lasting<Users>().mutex};
+    if (--lasting<Users>().count == 0) stop(instance());
   });
 }

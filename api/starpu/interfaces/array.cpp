@@ -3,6 +3,9 @@
 #include <starpu.h>
 
 #include <algorithm>
+#include <span>
+
+#include "devices/accelerator.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -14,34 +17,22 @@ struct Loop {
   std::size_t to_stride;
 };
 
-struct End {
-  std::uintptr_t buffer;
-  std::size_t offset;
-  unsigned node;
-
-  End after(std::size_t bytes) const { return {buffer, offset + bytes, node}; }
-};
-
 /// On the host, programs that fill an interface themselves often set `ptr` alone.
-End end_of(const Start& start, unsigned node) {
-  return node == STARPU_MAIN_RAM ? End{start.ptr, 0, node} : End{start.dev_handle, start.offset, node};
+Spot spot_of(const Start& start, unsigned node) {
+  return node == STARPU_MAIN_RAM ? Spot{node, start.ptr} : Spot{node, start.dev_handle, start.offset};
 }
 
-void copy_runs(End from, End to, std::size_t run, const Loop* loops, std::size_t depth, void* async_data) {
-  if (depth == 0) {
-    starpu_interface_copy(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
-                          async_data);
-    return;
-  }
-  const Loop& loop = loops[depth - 1];
-  if (depth == 1) {
+/// The innermost loop comes first.
+void copy_runs(Spot from, Spot to, std::size_t run, std::span<const Loop> loops) {
+  const Loop outer = loops.empty() ? Loop{1, run, run} : loops.back();
+  if (loops.size() <= 1) {
     starpu_interface_copy2d(from.buffer, from.offset, from.node, to.buffer, to.offset, to.node, run,
-                            loop.count, loop.from_stride, loop.to_stride, async_data);
+                            outer.count, outer.from_stride, outer.to_stride, nullptr);
     return;
   }
-  for (std::size_t i = 0; i < loop.count; ++i)
-    copy_runs(from.after(i * loop.from_stride), to.after(i * loop.to_stride), run, loops, depth - 1,
-              async_data);
+  for (std::size_t i = 0; i < outer.count; ++i)
+    copy_runs(from.after(i * outer.from_stride), to.after(i * outer.to_stride), run,
+              loops.first(loops.size() - 1));
 }
 
 }  // namespace
@@ -102,7 +93,7 @@ void Array::pick(std::size_t axis, std::size_t position) {
   axes.erase(axes.begin() + static_cast<std::ptrdiff_t>(axis));
 }
 
-void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data) {
+void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node) {
   if (from.bytes() == 0) return;
   std::size_t run = from.elemsize;
   std::vector<Loop> loops;
@@ -116,8 +107,7 @@ void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_no
       loops.push_back(loop);
     }
   }
-  copy_runs(end_of(from.start, from_node), end_of(to.start, to_node), run, loops.data(), loops.size(),
-            async_data);
+  copy_runs(spot_of(from.start, from_node), spot_of(to.start, to_node), run, loops);
 }
 
 }  // namespace orrery::starpu

@@ -50,6 +50,6 @@ struct Array {
 };
 
 /// Copies the elements in as few pieces as the strides allow.
-void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node, void* async_data);
+void copy(const Array& from, unsigned from_node, const Array& to, unsigned to_node);
 
 }  // namespace orrery::starpu

@@ -72,12 +72,12 @@ void release(std::span<Array> arrays, unsigned node) {
   }
 }
 
-int copy(List from, unsigned from_node, List to, unsigned to_node, void* async_data) {
+int copy(List from, unsigned from_node, List to, unsigned to_node) {
   for (std::size_t i = 0; i < from.size(); ++i) {
     if (from[i].axes.size() != to[i].axes.size() || from[i].bytes() > to[i].allocated_bytes()) {
       fail("data of shape " + shape_text(from) + " cannot be copied to data of shape " + shape_text(to));
     }
-    starpu::copy(from[i], from_node, to[i], to_node, async_data);
+    starpu::copy(from[i], from_node, to[i], to_node);
   }
   return 0;
 }
@@ -89,14 +89,14 @@ int pack(List arrays, unsigned node, void** buffer, starpu_ssize_t* count) {
   const Start place = Start::at(size == 0 ? 0 : starpu_malloc_on_node_flags(node, size, 0));
   *buffer = place.as();
   if (size != 0 && place.ptr == 0) return -ENOMEM;
-  return copy(arrays, node, packed_at(arrays, place), node, nullptr);
+  return copy(arrays, node, packed_at(arrays, place), node);
 }
 
 void peek(List arrays, unsigned node, const void* buffer, std::size_t count) {
   if (count != bytes(arrays)) {
     fail(std::to_string(count) + " bytes cannot be unpacked into data of " + std::to_string(bytes(arrays)));
   }
-  copy(packed_at(arrays, Start::at(buffer)), node, arrays, node, nullptr);
+  copy(packed_at(arrays, Start::at(buffer)), node, arrays, node);
 }
 
 }  // namespace orrery::starpu::array_list

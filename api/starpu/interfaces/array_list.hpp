@@ -25,7 +25,7 @@ std::string shape_text(List arrays);
 starpu_ssize_t allocate(std::span<Array> arrays, unsigned node);
 void release(std::span<Array> arrays, unsigned node);
 
-int copy(List from, unsigned from_node, List to, unsigned to_node, void* async_data);
+int copy(List from, unsigned from_node, List to, unsigned to_node);
 /// The packed form is the elements of each array in turn, with no gap. A null `buffer` asks for the size
 /// alone.
 int pack(List arrays, unsigned node, void** buffer, starpu_ssize_t* count);

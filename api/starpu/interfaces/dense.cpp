@@ -1,5 +1,6 @@
 // Registration and queries of the dense interfaces.
 
+#include <span>
 #include <string>
 
 #include "interfaces/arrays_of.hpp"
@@ -12,13 +13,13 @@ namespace {
 /// `strides` are those of the last axes.
 template <class Interface>
 void register_pointer(starpu_data_handle_t handle, unsigned node, Start start,
-                      const uint32_t* strides = nullptr, std::size_t count = 0) noexcept {
+                      std::span<const uint32_t> strides = {}) noexcept {
   guarded([&] {
     auto& interface = interface_on<Interface>(handle, node);
     Arrays<1> arrays = arrays_of(interface);
     arrays[0].start = start;
-    for (std::size_t i = 0; i < count; ++i)
-      arrays[0].axes[arrays[0].axes.size() - count + i].stride = strides[i];
+    auto axis = arrays[0].axes.end() - std::ssize(strides);
+    for (const uint32_t stride : strides) (axis++)->stride = stride;
     store(arrays, interface);
   });
   starpu_data_ptr_register(handle, node);
@@ -109,28 +110,25 @@ void starpu_vector_ptr_register(starpu_data_handle_t handle, unsigned node, uint
 
 void starpu_matrix_ptr_register(starpu_data_handle_t handle, unsigned node, uintptr_t ptr,
                                 uintptr_t dev_handle, size_t offset, uint32_t ld) {
-  register_pointer<starpu_matrix_interface>(handle, node, {ptr, dev_handle, offset}, &ld, 1);
+  register_pointer<starpu_matrix_interface>(handle, node, {ptr, dev_handle, offset}, std::array{ld});
 }
 
 void starpu_block_ptr_register(starpu_data_handle_t handle, unsigned node, uintptr_t ptr,
                                uintptr_t dev_handle, size_t offset, uint32_t ldy, uint32_t ldz) {
-  const std::array strides{ldy, ldz};
-  register_pointer<starpu_block_interface>(handle, node, {ptr, dev_handle, offset}, strides.data(),
-                                           strides.size());
+  register_pointer<starpu_block_interface>(handle, node, {ptr, dev_handle, offset}, std::array{ldy, ldz});
 }
 
 void starpu_tensor_ptr_register(starpu_data_handle_t handle, unsigned node, uintptr_t ptr,
                                 uintptr_t dev_handle, size_t offset, uint32_t ldy, uint32_t ldz,
                                 uint32_t ldt) {
-  const std::array strides{ldy, ldz, ldt};
-  register_pointer<starpu_tensor_interface>(handle, node, {ptr, dev_handle, offset}, strides.data(),
-                                            strides.size());
+  register_pointer<starpu_tensor_interface>(handle, node, {ptr, dev_handle, offset},
+                                            std::array{ldy, ldz, ldt});
 }
 
 void starpu_ndim_ptr_register(starpu_data_handle_t handle, unsigned node, uintptr_t ptr, uintptr_t dev_handle,
                               size_t offset, uint32_t* ldn) {
-  register_pointer<starpu_ndim_interface>(handle, node, {ptr, dev_handle, offset}, ldn,
-                                          starpu_ndim_get_ndim(handle));
+  register_pointer<starpu_ndim_interface>(handle, node, {ptr, dev_handle, offset},
+                                          {ldn, starpu_ndim_get_ndim(handle)});
 }
 
 uint32_t starpu_ndim_get_ni(starpu_data_handle_t handle, size_t i) {

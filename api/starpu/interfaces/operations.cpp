@@ -65,8 +65,8 @@ struct Kind {
     keep(parts, cast(interface), node);
   }
 
-  static int copy(void* from, unsigned from_node, void* to, unsigned to_node, void* async_data) {
-    return array_list::copy(arrays(from), from_node, arrays(to), to_node, async_data);
+  static int copy(void* from, unsigned from_node, void* to, unsigned to_node, void* /*async_data*/) {
+    return array_list::copy(arrays(from), from_node, arrays(to), to_node);
   }
 
   static void* pointer(void* interface, unsigned /*node*/) {

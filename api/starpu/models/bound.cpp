@@ -6,6 +6,7 @@
 
 #include "descriptors/codelet.hpp"
 #include "models/frozen_work.hpp"
+#include "models/hooks.hpp"
 #include "models/run_learner.hpp"
 #include "models/task_drawing.hpp"
 #include "ready_tasks.hpp"
@@ -81,13 +82,15 @@ void bound_readiness(starpu_task& task, core::TaskView view) {
   });
 }
 
-void bound_dependency(starpu_task& task, starpu_task& predecessor) {
+void note_dependency(starpu_task& task, starpu_task& predecessor) {
+  if (!is_recording_bound.load(std::memory_order_relaxed)) return;
   with_recording([&](Recording& recording) {
     if (recording.draws) recording.drawing.add_dependency(task, predecessor);
   });
 }
 
-void bound_tag_dependency(starpu_tag_t tag, starpu_tag_t predecessor) {
+void note_tag_dependency(std::uint64_t tag, std::uint64_t predecessor) {
+  if (!is_recording_bound.load(std::memory_order_relaxed)) return;
   with_recording([&](Recording& recording) {
     if (recording.draws) recording.drawing.add_tag_dependency(tag, predecessor);
   });

@@ -16,8 +16,6 @@ inline std::atomic<bool> bound_awaits_tasks{false};
 
 void bound_submission(starpu_task& task);
 void bound_readiness(starpu_task& task, core::TaskView view);
-void bound_dependency(starpu_task& task, starpu_task& predecessor);
-void bound_tag_dependency(starpu_tag_t tag, starpu_tag_t predecessor);
 
 /// The recorded tasks, with the milliseconds that the models now expect of them.
 std::vector<Demand> recorded_demands();

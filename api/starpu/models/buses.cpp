@@ -1,11 +1,11 @@
 // The links between memory nodes: what they have carried, and what a copy is expected to take.
-#include "models/buses.hpp"
 
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "descriptors/bundle.hpp"
+#include "models/profiling.hpp"
 #include "models/task_model.hpp"
 #include "runtime/instance.hpp"
 #include "support/clock.hpp"

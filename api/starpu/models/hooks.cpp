@@ -64,27 +64,7 @@ void note_ready(starpu_task& task, core::TaskView view) {
 void note_started(starpu_task& task, core::TaskView view) {
   if (TaskModel* model = model_in_engine(view)) model->describe_with_operands();
   if (task.cl != nullptr) count_run_of(*task.cl);
-  if (is_profiling.load(relaxed)) profile_start(task, Activity::kernel);
-}
-
-void note_ended(starpu_task& task) {
-  if (is_profiling.load(relaxed)) profile_end(task, Activity::kernel);
-}
-
-void note_callback_started(starpu_task& task) {
-  if (is_profiling.load(relaxed)) profile_start(task, Activity::callback);
-}
-
-void note_callback_ended(starpu_task& task) {
-  if (is_profiling.load(relaxed)) profile_end(task, Activity::callback);
-}
-
-void note_dependency(starpu_task& task, starpu_task& predecessor) {
-  if (is_recording_bound.load(relaxed)) bound_dependency(task, predecessor);
-}
-
-void note_tag_dependency(std::uint64_t tag, std::uint64_t predecessor) {
-  if (is_recording_bound.load(relaxed)) bound_tag_dependency(tag, predecessor);
+  if (is_profiling.load(relaxed)) profile_start(task);
 }
 
 }  // namespace orrery::starpu

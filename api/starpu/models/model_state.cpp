@@ -16,11 +16,6 @@ struct States {
   std::list<orrery_starpu_model_state> all;
 };
 
-States& states() {
-  static States one;
-  return one;
-}
-
 starpu_perfmodel_per_arch* entry_for(starpu_perfmodel* model, int implementation, std::va_list arguments) {
   return guarded([&] {
     std::vector<starpu_perfmodel_device> devices;
@@ -62,15 +57,16 @@ starpu_perfmodel starpu_perfmodel_nop{
 
 void starpu_perfmodel_init(starpu_perfmodel* model) {
   guarded([&] {
-    const std::scoped_lock lock{states().mutex};
-    if (model->state == nullptr) model->state = &states().all.emplace_back();
+    const std::scoped_lock lock{lasting<States>().mutex};
+    if (model->state == nullptr) model->state = &lasting<States>().all.emplace_back();
     model->is_init = 1;
   });
 }
 
 int starpu_perfmodel_deinit(starpu_perfmodel* model) {
-  const std::scoped_lock lock{states().mutex};
-  states().all.remove_if([&](const orrery_starpu_model_state& state) { return &state == model->state; });
+  const std::scoped_lock lock{lasting<States>().mutex};
+  lasting<States>().all.remove_if(
+      [&](const orrery_starpu_model_state& state) { return &state == model->state; });
   model->state = nullptr;
   model->is_init = 0;
   model->is_loaded = 0;

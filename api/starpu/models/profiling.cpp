@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "models/buses.hpp"
+#include "models/hooks.hpp"
 #include "runtime/instance.hpp"
 #include "support/clock.hpp"
 
@@ -10,6 +10,8 @@ namespace orrery::starpu {
 namespace {
 
 using std::chrono::nanoseconds;
+
+enum class Activity : std::uint8_t { kernel, callback };
 
 /// The time during which at least one of several things went on, as kernels do on an accelerator.
 class Stopwatch {
@@ -107,28 +109,32 @@ void profile_readiness(starpu_task& task) {
   if (auto* info = task.profiling_info) info->push_start_time = info->push_end_time = as_timespec(now());
 }
 
-void profile_start(starpu_task& task, Activity activity) {
-  const timespec time = mark(activity, &Stopwatch::start);
+void profile_start(starpu_task& task) {
+  const timespec time = mark(Activity::kernel, &Stopwatch::start);
   auto* info = task.profiling_info;
   if (info == nullptr) return;
-  if (activity == Activity::callback) {
-    info->callback_start_time = time;
-  } else {
-    info->workerid = here().worker;
-    info->pop_start_time = info->pop_end_time = time;
-    info->acquire_data_start_time = info->acquire_data_end_time = info->start_time = time;
-  }
+  info->workerid = here().worker;
+  info->pop_start_time = info->pop_end_time = time;
+  info->acquire_data_start_time = info->acquire_data_end_time = info->start_time = time;
 }
 
-void profile_end(starpu_task& task, Activity activity) {
-  const timespec time = mark(activity, &Stopwatch::stop);
-  auto* info = task.profiling_info;
-  if (info == nullptr) return;
-  if (activity == Activity::callback) {
-    info->callback_end_time = time;
-  } else {
+void note_ended(starpu_task& task) {
+  if (!is_profiling.load(std::memory_order_relaxed)) return;
+  const timespec time = mark(Activity::kernel, &Stopwatch::stop);
+  if (auto* info = task.profiling_info)
     info->end_time = info->release_data_start_time = info->release_data_end_time = time;
-  }
+}
+
+void note_callback_started(starpu_task& task) {
+  if (!is_profiling.load(std::memory_order_relaxed)) return;
+  const timespec time = mark(Activity::callback, &Stopwatch::start);
+  if (auto* info = task.profiling_info) info->callback_start_time = time;
+}
+
+void note_callback_ended(starpu_task& task) {
+  if (!is_profiling.load(std::memory_order_relaxed)) return;
+  const timespec time = mark(Activity::callback, &Stopwatch::stop);
+  if (auto* info = task.profiling_info) info->callback_end_time = time;
 }
 
 starpu_profiling_worker_info worker_profile(int worker) { return read_worker(worker, false); }

@@ -2,7 +2,6 @@
 #include <array>
 #include <string>
 
-#include "models/buses.hpp"
 #include "models/profiling.hpp"
 #include "runtime/instance.hpp"
 #include "support/classic_locale.hpp"

@@ -22,23 +22,18 @@ struct Makers {
   std::map<int, Maker> by_interface;
 };
 
-Makers& makers() {
-  static Makers& all = *new Makers;
-  return all;
-}
-
 Maker maker_for(starpu_data_interface_id id) {
-  const std::scoped_lock lock{makers().mutex};
-  const auto found = makers().by_interface.find(id);
-  return found != makers().by_interface.end() ? found->second : Maker{};
+  const std::scoped_lock lock{lasting<Makers>().mutex};
+  const auto found = lasting<Makers>().by_interface.find(id);
+  return found != lasting<Makers>().by_interface.end() ? found->second : Maker{};
 }
 
 int set_maker(starpu_data_interface_id id, const Maker& maker) {
   guarded([&] {
     if (id < STARPU_MAX_INTERFACE_ID)
       throw UsageError{"only the program's own interfaces can be given an MPI datatype"};
-    const std::scoped_lock lock{makers().mutex};
-    makers().by_interface[id] = maker;
+    const std::scoped_lock lock{lasting<Makers>().mutex};
+    lasting<Makers>().by_interface[id] = maker;
   });
   return 0;
 }
@@ -119,8 +114,8 @@ int starpu_mpi_interface_datatype_node_register(starpu_data_interface_id id,
 }
 
 int starpu_mpi_interface_datatype_unregister(starpu_data_interface_id id) {
-  const std::scoped_lock lock{makers().mutex};
-  makers().by_interface.erase(id);
+  const std::scoped_lock lock{lasting<Makers>().mutex};
+  lasting<Makers>().by_interface.erase(id);
   return 0;
 }
 

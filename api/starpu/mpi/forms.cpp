@@ -1,11 +1,12 @@
-#include "mpi/forms.hpp"
+// The form in which a handle travels between ranks.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "data/handle.hpp"
 #include "mpi/datatype.hpp"
+#include "mpi/registration.hpp"
+#include "transfer/wire_form.hpp"
 
 namespace orrery::starpu {
 namespace {

@@ -8,7 +8,6 @@
 
 #include "mpi/exchange.hpp"
 #include "tasks/job.hpp"
-#include "tasks/waits.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -81,7 +80,7 @@ int insert_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& li
   if (starpu_task* task = call.begin()) {
     const auto hook = pre_submit_hook.load();
     if (hook != nullptr) hook(task);
-    result = call.is_plain() && hook == nullptr ? submit_plain(*task, false) : submit(*task, {}, false);
+    result = submit(*task, {}, {.waits_for_room = false, .is_plain = call.is_plain() && hook == nullptr});
     if (result != 0) starpu_task_destroy(task);
   }
   // Also after a refusal, of which the other ranks know nothing.

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "data/handle.hpp"
-#include "mpi/forms.hpp"
 
 namespace orrery::starpu {
 namespace {

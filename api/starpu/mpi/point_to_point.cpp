@@ -74,12 +74,15 @@ Callback unlocking(starpu_tag_t tag) {
   return {unlock, guarded([&] { return new starpu_tag_t{tag}; })};
 }
 
-/// `describe` gives the message at a position.
-template <class Describe>
-int all_detached(unsigned count, starpu_tag_t unlocked, Describe describe) {
+/// `priorities` may be null.
+int all_detached(const char* name, Message::Kind kind, unsigned count, const starpu_data_handle_t* handles,
+                 const int* ranks, const starpu_mpi_tag_t* tags, const int* priorities, const MPI_Comm* comms,
+                 starpu_tag_t unlocked) {
   guarded([&] {
     std::vector<Message> messages(count);
-    for (unsigned position = 0; position < count; ++position) messages[position] = describe(position);
+    for (unsigned i = 0; i < count; ++i)
+      messages[i] = {
+          name, kind, handles[i], ranks[i], tags[i], comms[i], priorities != nullptr ? priorities[i] : 0};
     post(messages, unlocking(unlocked));
   });
   return 0;
@@ -216,21 +219,13 @@ int starpu_mpi_isend_array_detached_unlock_tag(unsigned count, starpu_data_handl
 int starpu_mpi_isend_array_detached_unlock_tag_prio(unsigned count, starpu_data_handle_t* handles, int* to,
                                                     starpu_mpi_tag_t* tags, int* priorities, MPI_Comm* comms,
                                                     starpu_tag_t unlocked) {
-  return all_detached(count, unlocked, [&](unsigned i) {
-    return Message{"starpu_mpi_isend_detached",
-                   sends,
-                   handles[i],
-                   to[i],
-                   tags[i],
-                   comms[i],
-                   priorities != nullptr ? priorities[i] : 0};
-  });
+  return all_detached("starpu_mpi_isend_detached", sends, count, handles, to, tags, priorities, comms,
+                      unlocked);
 }
 
 int starpu_mpi_irecv_array_detached_unlock_tag(unsigned count, starpu_data_handle_t* handles, int* from,
                                                starpu_mpi_tag_t* tags, MPI_Comm* comms,
                                                starpu_tag_t unlocked) {
-  return all_detached(count, unlocked, [&](unsigned i) {
-    return Message{"starpu_mpi_irecv_detached", receives, handles[i], from[i], tags[i], comms[i]};
-  });
+  return all_detached("starpu_mpi_irecv_detached", receives, count, handles, from, tags, nullptr, comms,
+                      unlocked);
 }

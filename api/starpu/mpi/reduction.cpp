@@ -35,7 +35,7 @@ class Merge {
     task.priority = priority_;
     task.handles[0] = target_.handle;
     task.handles[1] = arrived;
-    if (submit(task, {}, false) != 0)
+    if (submit(task, {}, {.waits_for_room = false}) != 0)
       throw UsageError{"no worker can run the codelet that combines a reduction"};
     starpu_data_unregister_submit(arrived);
   }

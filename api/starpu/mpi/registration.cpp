@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "mpi/forms.hpp"
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
 

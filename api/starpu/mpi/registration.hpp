@@ -71,4 +71,8 @@ Registration* registration_if_any(starpu_data_handle_t handle);
 /// Throws UsageError unless the handle has been given a rank.
 Registration& owned(starpu_data_handle_t handle, std::string_view call);
 
+/// Null for data that travels as the engine keeps it. Any other goes by its interface's MPI datatype, or else
+/// through its `pack_data`.
+const mpi::WireForm* form_for(starpu_data_handle_t handle);
+
 }  // namespace orrery::starpu

@@ -19,11 +19,6 @@ struct Allocated {
   std::map<std::int64_t, std::int64_t> end_by_first;
 };
 
-Allocated& allocated() {
-  static Allocated& all = *new Allocated;
-  return all;
-}
-
 /// The largest that every MPI allows.
 constinit std::atomic<int> communication_tag{32767};
 constinit std::atomic<int> uses_cooperative_sends{1};
@@ -41,21 +36,21 @@ int starpu_mpi_comm_get_attr(MPI_Comm /*comm*/, int key, void* value, int* is_se
 
 int64_t starpu_mpi_tags_allocate(int64_t count) {
   return guarded([&]() -> std::int64_t {
-    const std::scoped_lock lock{allocated().mutex};
+    const std::scoped_lock lock{lasting<Allocated>().mutex};
     std::int64_t first = 0;
-    for (const auto& [taken, end] : allocated().end_by_first) {
+    for (const auto& [taken, end] : lasting<Allocated>().end_by_first) {
       if (taken - first >= count) break;
       first = end;
     }
     if (count <= 0 || count > largest_tag - first) return -1;
-    allocated().end_by_first.emplace(first, first + count);
+    lasting<Allocated>().end_by_first.emplace(first, first + count);
     return first;
   });
 }
 
 void starpu_mpi_tags_free(int64_t first) {
-  const std::scoped_lock lock{allocated().mutex};
-  if (first != -1 && allocated().end_by_first.erase(first) == 0)
+  const std::scoped_lock lock{lasting<Allocated>().mutex};
+  if (first != -1 && lasting<Allocated>().end_by_first.erase(first) == 0)
     fail(fmt::format("starpu_mpi_tags_free: no allocated range begins at tag {}", first));
 }
 

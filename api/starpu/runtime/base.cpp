@@ -20,17 +20,11 @@ struct Place {
   unsigned column;
 };
 
-/// Never destroyed, since workers may outlive `main`.
 struct Kept {
   std::mutex mutex;
   std::set<std::string, std::less<>> names;
   std::map<std::pair<const char*, int>, Place> places;
 };
-
-Kept& kept() {
-  static Kept& all = *new Kept;
-  return all;
-}
 
 /// Each thread remembers what it has lately asked for, by address.
 constexpr std::size_t remembered = 31;
@@ -40,8 +34,8 @@ const char* keep_name(const char* name, std::size_t most) {
   static constinit thread_local std::array<const char*, remembered> recent{};
   const char*& slot = recent[std::bit_cast<std::uintptr_t>(name) % remembered];
   if (slot != nullptr && std::strcmp(slot, name) == 0) return slot;
-  const std::scoped_lock lock{kept().mutex};
-  auto& names = kept().names;
+  const std::scoped_lock lock{lasting<Kept>().mutex};
+  auto& names = lasting<Kept>().names;
   if (const auto found = names.find(name); found != names.end()) return slot = found->c_str();
   return names.size() < most ? slot = names.emplace(name).first->c_str() : nullptr;
 }
@@ -57,8 +51,8 @@ const char* lasting_name(const char* name) { return keep_name(name, SIZE_MAX); }
 
 const char* lasting_task_name(const char* name, const char* otherwise) {
   constexpr std::size_t most = 4096;
-  const char* lasting = name != nullptr ? keep_name(name, most) : nullptr;
-  return lasting != nullptr ? lasting : lasting_name(otherwise);
+  const char* kept = name != nullptr ? keep_name(name, most) : nullptr;
+  return kept != nullptr ? kept : lasting_name(otherwise);
 }
 
 Site site_at(const char* file, int line) {
@@ -68,8 +62,8 @@ Site site_at(const char* file, int line) {
   const auto number = static_cast<unsigned>(line);
   const Place*& slot = recent[number % remembered];
   if (slot == nullptr || slot->file != file || slot->line != number) {
-    const std::scoped_lock lock{kept().mutex};
-    slot = &kept().places.try_emplace({file, line}, Place{file, "", number, 0}).first->second;
+    const std::scoped_lock lock{lasting<Kept>().mutex};
+    slot = &lasting<Kept>().places.try_emplace({file, line}, Place{file, "", number, 0}).first->second;
   }
   return std::bit_cast<Site>(slot);
 }

@@ -24,6 +24,14 @@ decltype(auto) guarded(Body&& body) noexcept {
   }
 }
 
+/// A module's state that outlives the runtime. It is made on first use and never destroyed, since workers and
+/// the program's destructors may outlive `main`.
+template <class T>
+T& lasting() {
+  static T& state = *new T;
+  return state;
+}
+
 /// A place in a C program. With no file it is the empty one.
 Site site_at(const char* file, int line);
 /// A copy of the text with static lifetime, made once.

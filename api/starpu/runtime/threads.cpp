@@ -7,6 +7,8 @@
 #include <set>
 #include <string>
 
+#include "runtime/base.hpp"
+
 namespace orrery::starpu {
 namespace {
 
@@ -17,11 +19,6 @@ struct OwnThreads {
   std::mutex mutex;
   Threads ids;
 };
-
-OwnThreads& own_threads() {
-  static OwnThreads& all = *new OwnThreads;
-  return all;
-}
 
 /// Empty if the kernel does not say.
 Threads all_threads() {
@@ -41,17 +38,17 @@ StartingOwnThreads::~StartingOwnThreads() {
   if (!is_alone_) return;
   Threads others = all_threads();
   others.erase(std::to_string(gettid()));
-  const std::scoped_lock lock{own_threads().mutex};
-  own_threads().ids = std::move(others);
+  const std::scoped_lock lock{lasting<OwnThreads>().mutex};
+  lasting<OwnThreads>().ids = std::move(others);
 }
 
 std::size_t count_program_threads() {
-  const std::scoped_lock lock{own_threads().mutex};
+  const std::scoped_lock lock{lasting<OwnThreads>().mutex};
   const Threads living = all_threads();
   if (living.empty()) return SIZE_MAX;
   // The kernel uses an id again once its thread has ended.
-  std::erase_if(own_threads().ids, [&](const std::string& id) { return !living.contains(id); });
-  return living.size() - own_threads().ids.size();
+  std::erase_if(lasting<OwnThreads>().ids, [&](const std::string& id) { return !living.contains(id); });
+  return living.size() - lasting<OwnThreads>().ids.size();
 }
 
 }  // namespace orrery::starpu

@@ -8,7 +8,6 @@
 #include "catalogue.hpp"
 #include "runtime/instance.hpp"
 #include "scheduling/hooks.hpp"
-#include "scheduling/program_policy.hpp"
 #include "workers/roster.hpp"
 
 namespace orrery::starpu {
@@ -44,11 +43,10 @@ bool Context::contains(int worker) const {
   return has(members_.workers, worker);
 }
 
-std::vector<int> Context::team() const {
-  if (policy != nullptr) return {};
-  std::vector<int> cores = workers();
-  std::erase_if(cores, [cpus = cpu_count()](int worker) { return worker >= cpus; });
-  return cores;
+std::vector<int> Context::cores() const {
+  std::vector<int> ids = workers();
+  std::erase_if(ids, [cpus = cpu_count()](int worker) { return worker >= cpus; });
+  return ids;
 }
 
 void Context::set_workers(std::vector<int> ids) {

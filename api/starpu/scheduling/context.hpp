@@ -14,6 +14,8 @@
 
 #include <orrery/group.hpp>
 
+#include "scheduling/policy.hpp"
+
 namespace orrery::policies {
 struct BucketPlan;
 }
@@ -54,8 +56,10 @@ struct Context : ContextOptions {
   Members members() const;
   std::vector<int> workers() const { return members().workers; }
   bool contains(int worker) const;
-  /// Its CPU workers if it has no policy; the first leads.
-  std::vector<int> team() const;
+  /// Its CPU workers.
+  std::vector<int> cores() const;
+  /// Those, if it has no policy; the first leads.
+  std::vector<int> team() const { return policy == nullptr ? cores() : std::vector<int>{}; }
 
   /// Also tells the engine, and the context that it is nested in.
   void set_workers(std::vector<int> ids);
@@ -113,5 +117,10 @@ Context* context_led_by(int worker, std::optional<unsigned> parent = {});
 Context& create_context(std::vector<int> workers, ContextOptions options);
 /// If the program has finished submitting to it and its last task has ended, passes its workers on.
 void close_if_done(Context& context);
+
+/// For what `starpu_push_local_task` is given.
+std::shared_ptr<LocalQueues> make_local_queues();
+/// Runs the context's `starpu_sched_policy` as the policy of its group.
+core::MakePolicy program_policy_maker(Context& context);
 
 }  // namespace orrery::starpu

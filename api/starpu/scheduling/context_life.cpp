@@ -11,7 +11,6 @@
 #include "scheduling/context.hpp"
 #include "scheduling/hooks.hpp"
 #include "scheduling/predefined.hpp"
-#include "scheduling/program_policy.hpp"
 #include "workers/drivers.hpp"
 #include "workers/roster.hpp"
 
@@ -116,6 +115,16 @@ void pick(std::vector<int>& picked, starpu_worker_archtype type, int least, int 
   picked.insert(picked.end(), ids.begin(), ids.begin() + count);
 }
 
+unsigned create_as_listed(int* workerids, int nworkers, const char* name, ArgumentList&& arguments) {
+  return guarded([&] {
+    ContextOptions options = read_options(name, arguments);
+    std::vector<int> workers = nworkers < 0
+                                   ? workers_of(STARPU_ANY_WORKER)
+                                   : joined({}, std::span(workerids, workerids != nullptr ? nworkers : 0));
+    return create_context(std::move(workers), std::move(options)).id;
+  });
+}
+
 }  // namespace
 
 Context& create_context(std::vector<int> workers, ContextOptions options) {
@@ -189,20 +198,6 @@ void stop_scheduling() {
 }  // namespace orrery::starpu
 
 using namespace orrery::starpu;
-
-namespace {
-
-unsigned create_as_listed(int* workerids, int nworkers, const char* name, ArgumentList&& arguments) {
-  return guarded([&] {
-    ContextOptions options = read_options(name, arguments);
-    if (nworkers < 0) return create_context(workers_of(STARPU_ANY_WORKER), std::move(options)).id;
-    return create_context(joined({}, std::span(workerids, workerids != nullptr ? nworkers : 0)),
-                          std::move(options))
-        .id;
-  });
-}
-
-}  // namespace
 
 unsigned starpu_sched_ctx_create(int* workerids, int nworkers, const char* name, ...) {
   va_list list;

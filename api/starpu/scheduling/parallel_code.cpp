@@ -13,12 +13,6 @@
 namespace orrery::starpu {
 namespace {
 
-std::vector<int> cores_of(const Context& context) {
-  std::vector<int> cores = context.workers();
-  std::erase_if(cores, [cpus = cpu_count()](int worker) { return worker >= cpus; });
-  return cores;
-}
-
 /// While one exists, these CPU workers sleep in a parallel task.
 class Loan {
  public:
@@ -80,7 +74,7 @@ using namespace orrery::starpu;
 void* starpu_sched_ctx_exec_parallel_code(void* (*func)(void*), void* param, unsigned sched_ctx) {
   return guarded([&] {
     // A task may not wait for other workers, so it has the cores that it came with.
-    const std::vector<int> cores = cores_of(context_at(sched_ctx));
+    const std::vector<int> cores = context_at(sched_ctx).cores();
     if (cores.empty() || must_not_block()) return func(param);
     const Loan loan{cores};
     return func(param);
@@ -90,7 +84,7 @@ void* starpu_sched_ctx_exec_parallel_code(void* (*func)(void*), void* param, uns
 void starpu_sched_ctx_get_available_cpuids(unsigned sched_ctx, int** cpuids, int* ncpuids) {
   guarded([&] {
     const Context* led = context_led_by(here().worker, sched_ctx);
-    std::vector<int> ids = cores_of(led != nullptr ? *led : context_at(sched_ctx));
+    std::vector<int> ids = (led != nullptr ? *led : context_at(sched_ctx)).cores();
     std::ranges::transform(ids, ids.begin(), starpu_worker_get_bindid);
     *cpuids = malloc_copy(ids);
     *ncpuids = static_cast<int>(ids.size());

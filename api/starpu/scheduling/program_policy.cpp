@@ -1,4 +1,4 @@
-#include "scheduling/program_policy.hpp"
+// A program's own `starpu_sched_policy`, as the policy of a group.
 
 #include <algorithm>
 #include <cerrno>
@@ -6,6 +6,7 @@
 
 #include "ready_tasks.hpp"
 #include "runtime/instance.hpp"
+#include "scheduling/context.hpp"
 #include "scheduling/hooks.hpp"
 #include "workers/locks.hpp"
 #include "workers/roster.hpp"

@@ -14,8 +14,11 @@ namespace {
 
 using Text = std::array<char, 2048>;
 
-/// `message` starts with a blank. It aborts, so that a debugger or a core file shows the place.
-[[noreturn]] void give_up(const char* file, int line, const char* what, Text& message) {
+/// `format` starts with a blank. It aborts, so that a debugger or a core file shows the place.
+[[noreturn]] void give_up(const char* file, int line, const char* what, const char* format,
+                          std::va_list values) {
+  Text message{};
+  std::vsnprintf(message.data(), message.size(), format, values);
   std::size_t length = std::strlen(message.data());
   while (length > 0 && (message[length - 1] == '\n' || message[length - 1] == ' ')) message[--length] = '\0';
   std::fflush(stdout);
@@ -27,27 +30,20 @@ using Text = std::array<char, 2048>;
 }  // namespace
 
 void orrery_starpu_abort(const char* file, int line, const char* what, const char* format, ...) {
-  Text message{};
   std::va_list values;
   va_start(values, format);
-  std::vsnprintf(message.data(), message.size(), format, values);
-  va_end(values);
-  give_up(file, line, what, message);
+  give_up(file, line, what, format, values);
 }
 
 void orrery_starpu_wrong_result(const char* file, int line, long result, long expected, const char* format,
                                 ...) {
-  Text message{};
-  std::va_list values;
-  va_start(values, format);
-  std::vsnprintf(message.data(), message.size(), format, values);
-  va_end(values);
-
   Text meaning{};
   Text what{};
   std::snprintf(what.data(), what.size(), "a call returned %ld (%s) instead of %ld", result,
                 strerror_r(static_cast<int>(std::labs(result)), meaning.data(), meaning.size()), expected);
-  give_up(file, line, what.data(), message);
+  std::va_list values;
+  va_start(values, format);
+  give_up(file, line, what.data(), format, values);
 }
 
 void orrery_starpu_print_backtrace() {

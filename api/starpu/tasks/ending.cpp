@@ -30,7 +30,8 @@ void carry_out(Due& due) {
     ending.is_left_to_us = is_left_to_us(task) && !job->is_pending;
   }
   if (ending.regenerates) {
-    if (submit(task, job->site, false) != 0) fail("no worker can run a task that regenerates");
+    if (submit(task, job->site, {.waits_for_room = false}) != 0)
+      fail("no worker can run a task that regenerates");
   } else if (ending.is_left_to_us) {
     job->is_given_up = true;
   }

@@ -186,8 +186,8 @@ void set(starpu_task& task, starpu_codelet* codelet, std::va_list given) {
 
 int insert(starpu_codelet* codelet, ArgumentList&& list) {
   starpu_task& task = *starpu_task_create();
-  const int error = guarded(
-      [&] { return read_arguments(task, codelet, list).is_plain ? submit_plain(task, true) : submit(task); });
+  const int error =
+      guarded([&] { return submit(task, {}, {.is_plain = read_arguments(task, codelet, list).is_plain}); });
   if (error != 0) starpu_task_destroy(&task);
   return error;
 }

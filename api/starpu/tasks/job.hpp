@@ -59,12 +59,19 @@ void disown_arguments(starpu_task& task);
 /// Null for what is no task of this API.
 starpu_task* task_if_any(core::TaskView view);
 
+struct SubmitOptions {
+  bool waits_for_room = true;
+  bool has_dependencies = true;
+  /// It is an inserted task whose list `is_plain`. On success, it may be destroyed at once.
+  bool is_plain = false;
+};
+
 /// Returns 0, or `-ENODEV` if no worker can run the task. Throws UsageError. With no site given, it is the
 /// task's own file and line.
-int submit(starpu_task& task, Site site = {}, bool waits_for_room = true);
-/// The same for an inserted task whose list `is_plain`. On success, it may be destroyed at once.
-int submit_plain(starpu_task& task, bool waits_for_room);
+int submit(starpu_task& task, Site site = {}, SubmitOptions how = {});
 /// For a task that is not detached. Destroys it afterwards, if it asks for that.
 void wait_for_end(starpu_task& task);
+/// Blocks while more tasks are unfinished than the program's own limit, if it has set one.
+void respect_submission_limit();
 
 }  // namespace orrery::starpu

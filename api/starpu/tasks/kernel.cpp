@@ -4,9 +4,8 @@
 #include <orrery/team.hpp>
 
 #include "data/handle.hpp"
-#include "data/replicas.hpp"
 #include "descriptors/codelet.hpp"
-#include "devices/hooks.hpp"
+#include "devices/accelerator.hpp"
 #include "interfaces/multiformat.hpp"
 #include "models/hooks.hpp"
 #include "runtime/instance.hpp"

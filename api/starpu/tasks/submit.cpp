@@ -10,7 +10,6 @@
 #include "tasks/explicit_dependencies.hpp"
 #include "tasks/kernel.hpp"
 #include "tasks/light_task.hpp"
-#include "tasks/waits.hpp"
 
 namespace orrery::starpu {
 namespace {
@@ -169,13 +168,9 @@ void hand_over(starpu_task& task, detail::Task untyped, bool has_dependencies) {
   session().task_count().end();
 }
 
-struct How {
-  bool waits_for_room = true;
-  bool has_dependencies = true;
-  bool is_plain = false;
-};
+}  // namespace
 
-int submit(starpu_task& task, Site site, How how) {
+int submit(starpu_task& task, Site site, SubmitOptions how) {
   if (task.magic != 42) throw UsageError{"a task must be prepared by starpu_task_create or starpu_task_init"};
   if (site.line() == 0) site = site_at(task.file, task.line);
   detail::Task untyped = outline(task, site);
@@ -214,16 +209,6 @@ int submit(starpu_task& task, Site site, How how) {
   return 0;
 }
 
-}  // namespace
-
-int submit(starpu_task& task, Site site, bool waits_for_room) {
-  return submit(task, site, How{.waits_for_room = waits_for_room});
-}
-
-int submit_plain(starpu_task& task, bool waits_for_room) {
-  return submit(task, {}, How{.waits_for_room = waits_for_room, .is_plain = true});
-}
-
 void wait_for_end(starpu_task& task) {
   Job& job = job_of(task);
   starpu_do_schedule();
@@ -243,7 +228,7 @@ int starpu_task_submit_line(starpu_task* task, const char* file, int line) {
 int(starpu_task_submit)(starpu_task* task) { return starpu_task_submit_line(task, nullptr, 0); }
 
 int starpu_task_submit_nodeps(starpu_task* task) {
-  return guarded([&] { return submit(*task, {}, How{.has_dependencies = false}); });
+  return guarded([&] { return submit(*task, {}, {.has_dependencies = false}); });
 }
 
 int starpu_task_submit_to_ctx(starpu_task* task, unsigned sched_ctx_id) {

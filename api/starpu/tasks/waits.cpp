@@ -1,5 +1,4 @@
 // The waits for tasks.
-#include "tasks/waits.hpp"
 
 #include "runtime/instance.hpp"
 #include "tasks/job.hpp"

@@ -2,8 +2,6 @@
 
 #include "workers/drivers.hpp"
 
-#include <starpu.h>
-
 #include <cerrno>
 #include <map>
 

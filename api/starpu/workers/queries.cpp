@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "devices/hooks.hpp"
+#include "devices/accelerator.hpp"
 #include "workers/roster.hpp"
 
 using namespace orrery::starpu;
@@ -122,7 +122,8 @@ void starpu_worker_get_name(int id, char* dst, size_t maxlen) {
 
 int starpu_worker_get_devid(int id) {
   const orrery::Worker& worker = worker_at(id);
-  return worker.kind == orrery::DeviceKind::cpu ? worker.ordinal : guarded([&] { return device_id_of(id); });
+  return worker.kind == orrery::DeviceKind::cpu ? worker.ordinal
+                                                : guarded([&] { return accelerator_of(id)->id(); });
 }
 
 int starpu_worker_get_devnum(int id) { return worker_at(id).ordinal; }

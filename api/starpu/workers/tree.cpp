@@ -1,11 +1,11 @@
 #include <starpu_tree.h>
-#include <starpu_worker.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <span>
 
 #include "runtime/base.hpp"
+#include "workers/host_map.hpp"
 
 namespace {
 
@@ -13,11 +13,7 @@ std::span<starpu_tree> children(const starpu_tree& tree) {
   return {tree.nodes, tree.nodes != nullptr ? static_cast<std::size_t>(tree.arity) : 0};
 }
 
-std::span<int> workers_on(const starpu_tree& leaf) {
-  int* workers = nullptr;
-  const int count = starpu_bindid_get_workerids(leaf.id, &workers);
-  return {workers, static_cast<std::size_t>(count)};
-}
+std::span<int> workers_on(const starpu_tree& leaf) { return orrery::starpu::host_map().workers_on(leaf.id); }
 
 template <class Accept>
 starpu_tree* first_leaf(starpu_tree& tree, const Accept& accept) {
