@@ -5,11 +5,17 @@
 #include <cmath>
 #include <random>
 
+#include "support/hash.hpp"
+
 namespace orrery::models {
 namespace {
 
 /// Bounds what ranks exchange for each codelet.
 constexpr std::size_t most_curve_points = 64;
+
+std::uint64_t series_key(std::string_view codelet, std::string_view hardware, core::Way way) {
+  return core::Hash{}.add(core::curve_key(codelet, hardware)).add(way.variant).add(way.width).value();
+}
 
 Footprint footprint_of(const core::Work& work) {
   return {{work.operand_bytes.begin(), work.operand_bytes.end()}, work.flops, work.size(), work.terms()};
@@ -59,15 +65,14 @@ Learner::Learner(const std::vector<Record>& stored, core::Calibration calibratio
 }
 
 Series* Learner::find(std::string_view codelet, std::string_view hardware, core::Way way) {
-  const auto found = series_.find(series_key(codelet, hardware, way.variant, way.width));
+  const auto found = series_.find(series_key(codelet, hardware, way));
   return found != series_.end() ? &found->second : nullptr;
 }
 
 Series& Learner::series_for(std::string_view codelet, std::string_view hardware, core::Way way) {
   if (Series* known = find(codelet, hardware, way)) return *known;
   Subject subject{std::string{codelet}, std::string{hardware}, way.variant, way.width};
-  return series_.emplace(series_key(codelet, hardware, way.variant, way.width), std::move(subject))
-      .first->second;
+  return series_.emplace(series_key(codelet, hardware, way), std::move(subject)).first->second;
 }
 
 core::Estimate Learner::predict(const core::Work& work, const core::Hardware& hardware, core::Way way) {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <map>
 
-#include "scheduling/work.hpp"
 #include "support/hash.hpp"
 
 namespace orrery::models {
@@ -32,10 +31,6 @@ std::uint64_t Footprint::key() const {
   for (const std::uint64_t bytes : operand_bytes) hash.add(bytes);
   for (const Term& term : terms) hash.add(term.name).add(std::bit_cast<std::uint64_t>(term.value));
   return hash.value();
-}
-
-std::uint64_t series_key(std::string_view codelet, std::string_view hardware, int variant, int width) {
-  return core::Hash{}.add(core::curve_key(codelet, hardware)).add(variant).add(width).value();
 }
 
 std::vector<Record> merged(std::vector<Record> records) {

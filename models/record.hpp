@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <orrery/model.hpp>
@@ -59,8 +58,6 @@ struct Record {
   Footprint footprint() const { return {operand_bytes, flops, size, terms}; }
   bool operator==(const Record&) const = default;
 };
-
-std::uint64_t series_key(std::string_view codelet, std::string_view hardware, int variant, int width);
 
 /// Joins the records of like tasks, and drops the oldest of what is past the limits. The result is in the
 /// order of subjects and then of sizes.

@@ -22,11 +22,6 @@ void keep_latest(std::vector<double>& samples, double seconds) {
 
 }  // namespace
 
-void Series::Point::note(double seconds) {
-  keep_latest(latest, seconds);
-  median = median_of(latest);
-}
-
 /// The batch spans the whole run, since tasks at its end have the machine to themselves, and are not typical.
 void Series::Point::add_to_batch(double seconds) {
   Batch& batch = record.batches[0];
@@ -88,7 +83,8 @@ void Series::supply(const Footprint& task, Fit fit, double seconds) {
   set_fit(fit);
   seconds = std::max(clock_tick, std::round(seconds * 1e9) / 1e9);
   Point& point = point_for(task);
-  point.note(seconds);
+  keep_latest(point.latest, seconds);
+  point.median = median_of(point.latest);
   point.add_to_batch(seconds);
   newest_ = &point;
   ++samples_;

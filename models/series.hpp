@@ -45,7 +45,6 @@ class Series {
     /// The batch gets one time for this many samples.
     std::uint64_t stride = 1;
 
-    void note(double seconds);
     void add_to_batch(double seconds);
     bool is_settled(double prior) const;
   };

@@ -9,7 +9,6 @@ orrery_layer(checkpoint
   reader.cpp
   resumable.cpp
   save.cpp
-  stop_signal.cpp
   writer.cpp)
 target_link_libraries(orrery_checkpoint
   PUBLIC Orrery::orrery

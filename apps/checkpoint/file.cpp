@@ -42,12 +42,6 @@ void File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
-std::string File::read(std::uint64_t offset, std::size_t count) const {
-  std::string text(count, '\0');
-  read(offset, std::as_writable_bytes(std::span{text}));
-  return text;
-}
-
 std::uint64_t File::append(std::span<const std::byte> bytes) {
   // A copy into the page cache costs about ten times the processor time of a direct write, and the tasks need
   // that time. A direct write must be of whole pages, both in memory and in the file.

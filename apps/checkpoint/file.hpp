@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <span>
 #include <stdexcept>
-#include <string>
 
 namespace orrery::checkpoint {
 
@@ -30,7 +29,6 @@ class File {
   const Path& path() const { return path_; }
   std::uint64_t size() const;
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
-  std::string read(std::uint64_t offset, std::size_t count) const;
 
   /// Returns their offset. There may be a gap before a large block, which lets it go straight to the disk.
   std::uint64_t append(std::span<const std::byte> bytes);

@@ -88,7 +88,9 @@ std::string Folder::read_manifest(Number number) const {
   try {
     require_listed(committed(number) / manifest_name);
     const File file{committed(number) / manifest_name, File::For::reading};
-    return file.read(0, file.size());
+    std::string manifest(file.size(), '\0');
+    file.read(0, std::as_writable_bytes(std::span{manifest}));
+    return manifest;
   } catch (const Damage&) {
     return {};
   }

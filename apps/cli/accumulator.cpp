@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "io/input_error.hpp"
-#include "no_site.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "fingerprint.hpp"
 #include "io/input_error.hpp"
 #include "load.hpp"
-#include "no_site.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -40,15 +40,17 @@ class Restorable {
 
 /// The factorisation, and then the solve unless `B` is null.
 template <class T>
-Stepwise<T> in_steps(TiledMatrix<T>& A, TiledMatrix<T>* B) {
+Stepwise in_steps(TiledMatrix<T>& A, TiledMatrix<T>* B) {
   const std::int64_t tiles = A.tiles().rows;
   const auto submit = [&A, B, tiles](std::int64_t step) {
     step < tiles ? linalg::cholesky(A, step, no_site) : linalg::cholesky_solve(A, *B, step - tiles, no_site);
   };
-  const std::uint64_t of_a = fingerprint(A, Tiles::lower);
-  if (B == nullptr) return {tiles, submit, {{"A", &A, Tiles::lower}}, of_a};
-  return {
-      3 * tiles, submit, {{"A", &A, Tiles::lower}, {"B", B, Tiles::all}}, fingerprint(*B, Tiles::all, of_a)};
+  Stepwise work{B != nullptr ? 3 * tiles : tiles, submit, fingerprint(A, Tiles::lower)};
+  work.add_output("A", A, Tiles::lower);
+  if (B == nullptr) return work;
+  work.inputs = fingerprint(*B, Tiles::all, work.inputs);
+  work.add_output("B", *B, Tiles::all);
+  return work;
 }
 
 template <class T>
@@ -96,7 +98,7 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   if (constexpr T epsilon = std::numeric_limits<T>::epsilon(); rcond < epsilon) {
     const std::string cause =
         fmt::format("the matrix is singular to {} precision: rcond is {:.2g}, below {:.2g}",
-                    job.options().single_precision ? "single" : "double", rcond, epsilon);
+                    job.options().precision(), rcond, epsilon);
     if (b) throw linalg::NumericalError{cause};
     job.warn(cause + ", so logdet is not reliable");
   }

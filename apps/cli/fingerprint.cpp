@@ -6,8 +6,7 @@
 #include <atomic>
 #include <bit>
 
-#include "no_site.hpp"
-#include "together.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 

@@ -7,7 +7,7 @@
 #include "fingerprint.hpp"
 #include "io/input_error.hpp"
 #include "load.hpp"
-#include "no_site.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -60,10 +60,11 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
     linalg::gemm<T>(1, A, a.op, B, b.op, 0, C, step, no_site);
   };
   if (job.options().checkpoint) {
-    job.measure_in_steps<T>(flops, {.steps = a.op == Op::none ? A.tiles().cols : A.tiles().rows,
-                                    .submit = submit,
-                                    .outputs = {{"C", &C, Tiles::all}},
-                                    .inputs = fingerprint(B, Tiles::all, fingerprint(A, Tiles::all))});
+    Stepwise work{.steps = a.op == Op::none ? A.tiles().cols : A.tiles().rows,
+                  .submit = submit,
+                  .inputs = fingerprint(B, Tiles::all, fingerprint(A, Tiles::all))};
+    work.add_output("C", C, Tiles::all);
+    job.measure_in_steps(flops, work);
   } else {
     job.measure(flops, submit, [&] {
       for (TiledMatrix<T>* matrix : {&A, &B, &C}) matrix->update_local(Tiles::all, [](auto...) {}, no_site);

@@ -63,7 +63,7 @@ Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
   require_one_plan(runtime, options);
   require_fitting(options.distribution, runtime.ranks());
   report_.ranks = runtime.ranks();
-  report_.single_precision = options.single_precision;
+  report_.precision = options.precision();
   report_.policy = runtime.machine().policy;
 }
 
@@ -103,11 +103,11 @@ void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vecto
   Need need{.bookkeeping = bytes_for_a_row * static_cast<double>(order)};
   for (const Stored& stored : matrices) {
     const Footprint mine = footprint(stored, report_.tile, report_.distribution, runtime_.rank());
-    need.tiles += mine.entries * (options_.single_precision ? 4 : 8);
+    need.tiles += mine.entries * options_.entry_bytes();
     need.bookkeeping += mine.tiles * bytes_for_a_handle;
   }
-  need.reserve = reserve_for(runtime_.machine(), std::min(report_.tile, order),
-                             options_.single_precision ? 4 : 8, need.bookkeeping);
+  need.reserve = reserve_for(runtime_.machine(), std::min(report_.tile, order), options_.entry_bytes(),
+                             need.bookkeeping);
   require_room(runtime_, need);
   runtime_.reserve_host_memory(static_cast<std::size_t>(need.reserve));
 
@@ -147,9 +147,8 @@ void Job::measure(double flops, const std::function<void()>& submit, const std::
   }
 }
 
-template <class T>
-void Job::measure_in_steps(double flops, const Stepwise<T>& work) {
-  report_.resumed_after = resumable_->resume(work);
+void Job::measure_in_steps(double flops, const Stepwise& work) {
+  report_.resumed_after = resumable_->resume(work, report_.tile);
   measure(flops, [&] { resumable_->run(work); }, {});
   if (!report_.resumed_after) return;
   report_.flops = 0;
@@ -169,8 +168,6 @@ void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
   if (runtime_.rank() == 0) fmt::print("{}", options_.json ? report_.to_json() : report_.to_text());
 }
 
-template void Job::measure_in_steps(double, const Stepwise<float>&);
-template void Job::measure_in_steps(double, const Stepwise<double>&);
 template void Job::conclude(double, const TiledMatrix<float>&, Tiles);
 template void Job::conclude(double, const TiledMatrix<double>&, Tiles);
 

@@ -11,12 +11,11 @@
 #include "footprint.hpp"
 #include "io/matrix_reader.hpp"
 #include "io/matrix_writer.hpp"
-#include "no_site.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "resumable.hpp"
+#include "runtime_calls.hpp"
 #include "stopwatch.hpp"
-#include "together.hpp"
 
 namespace orrery::cli {
 
@@ -60,8 +59,7 @@ class Job {
   /// `restore` puts the inputs back in host memory alone.
   void measure(double flops, const std::function<void()>& submit, const std::function<void()>& restore);
   /// In place of `measure`, with `--checkpoint`. Throws Stopped after the signal.
-  template <class T>
-  void measure_in_steps(double flops, const Stepwise<T>& work);
+  void measure_in_steps(double flops, const Stepwise& work);
 
   /// Rank 0 alone prints it.
   void warn(std::string_view message) const;

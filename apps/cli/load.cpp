@@ -12,7 +12,7 @@
 #include "accumulator.hpp"
 #include "fingerprint.hpp"
 #include "io/input_error.hpp"
-#include "no_site.hpp"
+#include "runtime_calls.hpp"
 #include "underflows.hpp"
 
 namespace orrery::cli {

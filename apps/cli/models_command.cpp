@@ -14,12 +14,6 @@ namespace {
 
 using Models = std::vector<StoredModel>;
 
-Models read_and_warn(const ModelStore& store) {
-  ModelStore::Contents contents = store.read();
-  if (!contents.trouble.empty()) fmt::print(stderr, "orrery: {}\n", contents.trouble);
-  return std::move(contents.models);
-}
-
 /// By its name, or else by the way that `list` prints it. Null if there is none.
 const StoredModel* find_model(const Models& models, const std::string& name) {
   auto found = std::ranges::find(models, name, &StoredModel::name);
@@ -63,7 +57,8 @@ void run_models(const Options& options) {
                printable(store.folder().native()));
     return;
   }
-  const Models models = read_and_warn(store);
+  const auto [models, trouble] = store.read();
+  if (!trouble.empty()) fmt::print(stderr, "orrery: {}\n", trouble);
   if (options.models_action == ModelsAction::list)
     return fmt::print("{}", (options.json ? list_as_json : list_as_text)(store.folder(), models));
 

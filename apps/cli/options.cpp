@@ -5,6 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "io/input_error.hpp"
 
@@ -27,10 +29,17 @@ std::int64_t parse_count(std::string_view option, std::string_view text) {
   return value;
 }
 
+/// An option that sets `target` to what `parse` makes of its text.
+template <class Target>
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& target, auto parse,
+                        const std::string& help) {
+  const auto read = [&target, parse = std::move(parse)](const std::string& text) { target = parse(text); };
+  return command.add_option_function<std::string>(name, read, help);
+}
+
 template <class Target>
 CLI::Option* add_count(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
-  const auto read = [name, &target](const std::string& text) { target = parse_count(name, text); };
-  return command.add_option_function<std::string>(name, read, help);
+  return add_parsed(command, name, target, std::bind_front(parse_count, name), help);
 }
 
 CLI::Option* add_counts(CLI::App& command, const std::string& name, std::vector<std::int64_t>& target,
@@ -83,21 +92,13 @@ double parse_interval(std::string_view text) {
 
 /// For runs and their predictions.
 void add_plan(CLI::App& command, Options& options) {
-  command
-      .add_option_function<std::string>(
-          "--grid", [&](const std::string& text) { options.distribution.grid = parse_grid(text); },
-          "Grid of ranks (default: chosen)")
+  add_parsed(command, "--grid", options.distribution.grid, parse_grid, "Grid of ranks (default: chosen)")
       ->type_name("PxQ");
-  command
-      .add_option_function<std::string>(
-          "--distribution",
-          [&](const std::string& text) { options.distribution.kind = parse_distribution(text); },
-          "How tiles are dealt to ranks (default: chosen, or cyclic with --grid)")
+  add_parsed(command, "--distribution", options.distribution.kind, parse_distribution,
+             "How tiles are dealt to ranks (default: chosen, or cyclic with --grid)")
       ->type_name("cyclic|symmetric|balanced");
-  command
-      .add_option_function<std::string>(
-          "--precision", [&](const std::string& text) { options.single_precision = text == "single"; },
-          "Precision (default: double)")
+  const auto is_single = [](const std::string& text) { return text == "single"; };
+  add_parsed(command, "--precision", options.single_precision, is_single, "Precision (default: double)")
       ->check(CLI::IsMember({"single", "double"}));
   command.add_flag("--json", options.json, "Print one JSON object");
 }
@@ -109,11 +110,8 @@ void add_common(CLI::App& command, Options& options) {
   auto* folder = add_file(command, "--checkpoint", options.checkpoint,
                           "Save the work in this folder, and continue from what is there")
                      ->type_name("DIR");
-  command
-      .add_option_function<std::string>(
-          "--checkpoint-every",
-          [&](const std::string& text) { options.checkpoint_every = parse_interval(text); },
-          fmt::format("Time between checkpoints (default: {})", options.checkpoint_every))
+  add_parsed(command, "--checkpoint-every", options.checkpoint_every, parse_interval,
+             fmt::format("Time between checkpoints (default: {})", options.checkpoint_every))
       ->type_name("SECONDS")
       ->needs(folder);
 }
@@ -127,8 +125,7 @@ const CLI::App& add_models(CLI::App& app, Options& options) {
     });
   };
   const auto add_name = [&](CLI::App* action) {
-    return action->add_option_function<std::string>(
-        "NAME", [&options](const std::string& name) { options.model = name; }, "A model, as list names it");
+    return add_parsed(*action, "NAME", options.model, std::identity{}, "A model, as list names it");
   };
   CLI::App* list = add_action(ModelsAction::list, "list", "Name the models and their hardware");
   CLI::App* show = add_action(ModelsAction::show, "show", "Print a model's samples, its fit and its error");
@@ -143,10 +140,10 @@ const CLI::App& add_models(CLI::App& app, Options& options) {
 
 const CLI::App& add_predict(CLI::App& app, Options& options) {
   CLI::App& predict = *app.add_subcommand("predict", "Simulate a run on the stored performance models");
-  const auto read = [&options](const std::string& name) {
-    options.algorithm = name == "gemm" ? linalg::Algorithm::gemm : linalg::Algorithm::cholesky;
+  const auto parse = [](const std::string& name) {
+    return name == "gemm" ? linalg::Algorithm::gemm : linalg::Algorithm::cholesky;
   };
-  predict.add_option_function<std::string>("COMMAND", read, "What to predict")
+  add_parsed(predict, "COMMAND", options.algorithm, parse, "What to predict")
       ->check(CLI::IsMember({"cholesky", "gemm"}))
       ->required();
   add_count(predict, "--n", options.n, "The order of the matrices")->type_name("N")->required();
@@ -163,10 +160,8 @@ const CLI::App& add_report(CLI::App& app, Options& options) {
   add_file(report, "TRACE", options.trace, "What ORRERY_TRACE has written")->required();
   add_file(report, "-o,--output", options.output, "Write a page with the verdict, a timeline and charts");
   add_file(report, "--dot", options.dot, "Write the task graph for Graphviz");
-  report
-      .add_option_function<std::string>(
-          "--span", [&options](const std::string& name) { options.span = name; },
-          "Judge the last span of this name (default: \"run\", or else all tasks)")
+  add_parsed(report, "--span", options.span, std::identity{},
+             "Judge the last span of this name (default: \"run\", or else all tasks)")
       ->type_name("NAME");
   report.add_flag("--json", options.json, "Print one JSON object");
   return report;

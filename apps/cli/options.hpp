@@ -45,6 +45,9 @@ struct Options {
   std::optional<std::string> trace;
   std::optional<std::string> dot;
   std::optional<std::string> span;
+
+  const char* precision() const { return single_precision ? "single" : "double"; }
+  double entry_bytes() const { return single_precision ? sizeof(float) : sizeof(double); }
 };
 
 /// Throws InputError.

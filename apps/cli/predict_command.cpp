@@ -17,7 +17,6 @@ using Runs = std::vector<PredictedRun>;
 const char* command_of(const Options& options) {
   return options.algorithm == linalg::Algorithm::gemm ? "gemm" : "cholesky";
 }
-const char* precision_of(const Options& options) { return options.single_precision ? "single" : "double"; }
 
 std::string size_in_words(std::uint64_t bytes) {
   const double mib = static_cast<double>(bytes) / 0x1p20;
@@ -60,7 +59,7 @@ std::string as_json(const Options& options, const Runs& runs) {
   Json json{{"command", command_of(options)},
             {"simulated", true},
             {"n", options.n.value()},
-            {"precision", precision_of(options)}};
+            {"precision", options.precision()}};
   const PredictedRun& best = best_of(runs);
   json.update(as_json(best));
   for (const PredictedRun& run : runs) json["choices"].emplace_back(as_json(run))["best"] = &run == &best;
@@ -135,7 +134,7 @@ void run_predict(const Options& options) {
   }
   if (options.json) return fmt::print("{}", as_json(options, runs));
   fmt::print("{}: n = {}, {} precision; all figures are simulated\n{}", command_of(options),
-             options.n.value(), precision_of(options),
+             options.n.value(), options.precision(),
              runs.size() == 1 ? as_lines(runs.front()) : as_table(runs));
 }
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "io/input_error.hpp"
-#include "no_site.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -49,7 +49,7 @@ void require_predictable(const Options& options, std::int64_t tile) {
         "tiles of {} make {:.2g} tasks, and a prediction takes at most {:.0g}: give a larger --tile", tile,
         tasks, most_tasks)};
   }
-  if (n * n * (options.single_precision ? 4 : 8) * (is_gemm(options) ? 3 : 0.5) > most_bytes)
+  if (n * n * options.entry_bytes() * (is_gemm(options) ? 3 : 0.5) > most_bytes)
     throw io::InputError{"a prediction takes matrices of at most 16 TiB together"};
 }
 

@@ -44,9 +44,7 @@ void Report::gather_peak_memory(Runtime& runtime) {
 std::string Report::to_json() const {
   Json json{{"command", command}, {"n", n}};
   if (m && k) json.update({{"m", *m}, {"k", *k}});
-  json.update({{"precision", single_precision ? "single" : "double"},
-               {"ranks", ranks},
-               {"distribution", to_string(distribution.kind())}});
+  json.update({{"precision", precision}, {"ranks", ranks}, {"distribution", to_string(distribution.kind())}});
   if (const auto grid = distribution.grid()) json["grid"] = fmt::format("{}x{}", grid->p, grid->q);
   json.update({{"tile", tile},
                {"policy", policy},
@@ -77,9 +75,9 @@ std::string Report::to_text() const {
       "{}{:<9} {:.15g}\n"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
-      command, sizes, single_precision ? "single" : "double", tile, describe(distribution), policy, seconds,
-      setup_seconds, flops / seconds / 1e9, residual, rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "",
-      figure_name, figure, messages);
+      command, sizes, precision, tile, describe(distribution), policy, seconds, setup_seconds,
+      flops / seconds / 1e9, residual, rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "", figure_name,
+      figure, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

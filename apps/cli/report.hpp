@@ -23,7 +23,7 @@ struct Report {
   int ranks = 1;
   std::int64_t tile = 0;
   Distribution distribution;
-  bool single_precision = false;
+  std::string precision;
   std::string policy;
 
   /// The steps that a checkpoint had done.

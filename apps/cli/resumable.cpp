@@ -5,40 +5,15 @@
 #include <sstream>
 
 #include "io/input_error.hpp"
-#include "no_site.hpp"
-#include "together.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
-namespace {
-
-template <class T>
-DataSet all_tiles(const Stepwise<T>& work) {
-  DataSet data;
-  for (const auto& [name, matrix, which] : work.outputs) data.add(name, *matrix, which);
-  return data;
-}
-
-/// This rank's first and last tile of each output. As long as it has work, a step writes one of them.
-template <class T>
-DataSet outermost_tiles(const Stepwise<T>& work) {
-  DataSet data;
-  for (const auto& [name, matrix, which] : work.outputs) {
-    const std::vector<TileIndex> owned = matrix->owned_tiles(which);
-    if (owned.empty()) continue;
-    data.add("first of " + name, (*matrix)(owned.front().row, owned.front().col));
-    data.add("last of " + name, (*matrix)(owned.back().row, owned.back().col));
-  }
-  return data;
-}
-
-}  // namespace
 
 Resumable::Resumable(Runtime& runtime, const Options& options, const std::string& problem)
     : runtime_{runtime},
       options_{options},
-      checkpoints_{
-          runtime, *options.checkpoint,
-          fmt::format("{} in {} precision", problem, options.single_precision ? "single" : "double")} {
+      checkpoints_{runtime, *options.checkpoint,
+                   fmt::format("{} in {} precision", problem, options.precision())} {
   if (!checkpoints_.newest_state()) return;
   newest_ = parse(*checkpoints_.newest_state());
   if (options.tile.value_or(newest_->tile) != newest_->tile) {
@@ -60,31 +35,28 @@ void Resumable::require_same_run(const State& saved) const {
     throw io::InputError{*options_.checkpoint, "its checkpoint is from another problem: the entries differ"};
 }
 
-template <class T>
-std::optional<std::int64_t> Resumable::resume(const Stepwise<T>& work) {
-  state_ = {work.outputs.front().matrix->tile_size().rows, work.inputs, 0};
+std::optional<std::int64_t> Resumable::resume(const Stepwise& work, std::int64_t tile) {
+  state_ = {tile, work.inputs, 0};
   if (newest_) require_same_run(*newest_);
-  const auto restored = checkpoints_.restore(all_tiles(work), no_site);
+  const auto restored = checkpoints_.restore(work.outputs, no_site);
   if (!restored) return std::nullopt;
   const State saved = parse(restored->state);
   require_same_run(saved);
-  state_ = saved;
   restored_ = saved.done;
   if (runtime_.rank() == 0) {
-    fmt::print(stderr, "orrery: resumed after step {} of {}, from {}\n", state_.done, work.steps,
+    fmt::print(stderr, "orrery: resumed after step {} of {}, from {}\n", saved.done, work.steps,
                restored->path.native());
   }
-  return state_.done;
+  return restored_;
 }
 
-template <class T>
-void Resumable::run(const Stepwise<T>& work) {
+void Resumable::run(const Stepwise& work) {
   const auto state = [this](std::int64_t done) {
     return fmt::format("{} {} {}", state_.tile, state_.inputs, done);
   };
   const LoopEnd end = run_resumable(runtime_, checkpoints_,
-                                    {work.steps, work.submit, all_tiles(work), restored_,
-                                     options_.checkpoint_every, state, outermost_tiles(work)},
+                                    {work.steps, work.submit, work.outputs, restored_,
+                                     options_.checkpoint_every, state, work.outermost_tiles},
                                     no_site);
   if (!end.was_stopped) return;
   if (!end.is_saved)
@@ -92,10 +64,5 @@ void Resumable::run(const Stepwise<T>& work) {
   throw Stopped{fmt::format("stopped by SIGUSR1 after step {} of {}: the same command continues from {}",
                             end.done, work.steps, *options_.checkpoint)};
 }
-
-template std::optional<std::int64_t> Resumable::resume(const Stepwise<float>&);
-template std::optional<std::int64_t> Resumable::resume(const Stepwise<double>&);
-template void Resumable::run(const Stepwise<float>&);
-template void Resumable::run(const Stepwise<double>&);
 
 }  // namespace orrery::cli

@@ -21,19 +21,23 @@ class Stopped : public std::runtime_error {
 };
 
 /// A computation in steps, between which some matrices hold all its state.
-template <class T>
 struct Stepwise {
-  struct Output {
-    std::string name;
-    const TiledMatrix<T>* matrix;
-    Tiles which;
-  };
-
   std::int64_t steps;
   std::function<void(std::int64_t step)> submit;
-  std::vector<Output> outputs;
   /// A fingerprint of the inputs.
   std::uint64_t inputs;
+  DataSet outputs;
+  /// This rank's first and last tile of each output. As long as it has work, a step writes one of them.
+  DataSet outermost_tiles;
+
+  template <class T>
+  void add_output(const std::string& name, const TiledMatrix<T>& matrix, Tiles which) {
+    outputs.add(name, matrix, which);
+    const std::vector<TileIndex> owned = matrix.owned_tiles(which);
+    if (owned.empty()) return;
+    outermost_tiles.add("first of " + name, matrix(owned.front().row, owned.front().col));
+    outermost_tiles.add("last of " + name, matrix(owned.back().row, owned.back().col));
+  }
 };
 
 /// Runs a computation with `--checkpoint`. Every call is collective.
@@ -46,11 +50,9 @@ class Resumable {
   std::optional<std::int64_t> tile() const { return newest_ ? std::optional{newest_->tile} : std::nullopt; }
 
   /// Loads the outputs from a checkpoint, if there is one, and returns the steps that it has done.
-  template <class T>
-  std::optional<std::int64_t> resume(const Stepwise<T>& work);
+  std::optional<std::int64_t> resume(const Stepwise& work, std::int64_t tile);
   /// Runs the other steps, and waits for them. Throws Stopped after the signal.
-  template <class T>
-  void run(const Stepwise<T>& work);
+  void run(const Stepwise& work);
 
  private:
   /// What a checkpoint has besides the tiles.

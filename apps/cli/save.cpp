@@ -1,7 +1,6 @@
 #include "save.hpp"
 
-#include "no_site.hpp"
-#include "together.hpp"
+#include "runtime_calls.hpp"
 
 namespace orrery::cli {
 namespace {

@@ -13,7 +13,6 @@ add_library(orrery_io STATIC
   npy_reader.cpp
   numbers.cpp
   output_file.cpp
-  shape.cpp
   triangle_clashes.cpp)
 orrery_warnings(orrery_io)
 target_compile_features(orrery_io PUBLIC cxx_std_20)

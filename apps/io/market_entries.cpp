@@ -1,4 +1,4 @@
-#include "io/market_entries.hpp"
+#include "io/market.hpp"
 
 #include <fmt/core.h>
 

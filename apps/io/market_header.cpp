@@ -1,4 +1,4 @@
-#include "io/market_header.hpp"
+#include "io/market.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 
 #include "io/input_error.hpp"
 #include "io/numbers.hpp"
-#include "io/shape.hpp"
 
 namespace orrery::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/market_reader.hpp"
+#include "io/market.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,6 @@
 
 #include "io/entry_batcher.hpp"
 #include "io/input_error.hpp"
-#include "io/market_entries.hpp"
-#include "io/market_header.hpp"
 #include "io/triangle_clashes.hpp"
 
 namespace orrery::io {
@@ -18,21 +16,8 @@ class MarketReader final : public MatrixReader {
   MarketReader(InputFile file, const MatrixHeader& header) : MatrixReader(header), file_(std::move(file)) {}
 
   void read(const EntrySink& sink) override {
-    if (header().symmetric)
-      read_into_lower_triangle(sink);
-    else
-      read_as_written(sink);
-  }
-
- private:
-  void read_as_written(const EntrySink& sink) {
-    LineReader lines{file_};
-    const MarketHeader market = read_market_header(file_, lines);
-    if (market.matrix != header()) lines.refuse("the file changed while it was being read");
-    set_warning(read_market_entries(market, lines, sink));
-  }
-
-  void read_into_lower_triangle(const EntrySink& sink) {
+    if (!header().symmetric) return read_as_written(sink);
+    // Entries above the diagonal go to the lower triangle.
     bool any_below = false;
     bool any_above = false;
     EntryBatcher batcher{sink};
@@ -46,6 +31,14 @@ class MarketReader final : public MatrixReader {
     });
     if (any_below && any_above) refuse_clashes();
     batcher.flush();
+  }
+
+ private:
+  void read_as_written(const EntrySink& sink) {
+    LineReader lines{file_};
+    const MarketHeader market = read_market_header(file_, lines);
+    if (market.matrix != header()) lines.refuse("the file changed while it was being read");
+    set_warning(read_market_entries(market, lines, sink));
   }
 
   // A position given from both triangles may be one value written twice, or two parts to add.

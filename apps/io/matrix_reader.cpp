@@ -1,15 +1,17 @@
 #include "io/matrix_reader.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "io/input_error.hpp"
 #include "io/input_file.hpp"
-#include "io/market_reader.hpp"
-#include "io/npy_header.hpp"
-#include "io/npy_reader.hpp"
+#include "io/market.hpp"
+#include "io/npy.hpp"
 
 namespace orrery::io {
 namespace {
@@ -34,7 +36,15 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>({
 
 }  // namespace
 
-MatrixReader::~MatrixReader() = default;
+void check_shape(const MatrixHeader& header, const std::filesystem::path& file, std::int64_t line) {
+  constexpr std::int64_t most_values = std::numeric_limits<std::int64_t>::max() / sizeof(double);
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(file, line, fmt::format("the matrix is {} x {}, {}", header.rows, header.cols, cause));
+  };
+  if (header.rows < 1 || header.cols < 1) refuse("but both sizes must be at least 1");
+  if (header.rows > most_values / header.cols) refuse("which is too large for any memory");
+  if (header.symmetric && header.rows != header.cols) refuse("not square, but is declared symmetric");
+}
 
 std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path) {
   InputFile file{path};

@@ -20,6 +20,9 @@ struct MatrixHeader {
   bool operator==(const MatrixHeader&) const = default;
 };
 
+/// Throws an InputError, at the line if there is one, unless the header keeps MatrixHeader's promises.
+void check_shape(const MatrixHeader& header, const std::filesystem::path& file, std::int64_t line = 0);
+
 struct MatrixEntry {
   std::int64_t row = 0;   ///< From 0.
   std::int64_t col = 0;   ///< From 0.
@@ -34,7 +37,7 @@ class MatrixReader {
  public:
   MatrixReader(const MatrixReader&) = delete;
   MatrixReader& operator=(const MatrixReader&) = delete;
-  virtual ~MatrixReader();
+  virtual ~MatrixReader() = default;
 
   const MatrixHeader& header() const { return header_; }
 

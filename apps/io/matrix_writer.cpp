@@ -8,7 +8,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "io/npy_header.hpp"
+#include "io/npy.hpp"
 
 namespace orrery::io {
 namespace {
@@ -35,10 +35,12 @@ void MatrixWriter::append(std::span<const double> values) {
   if (std::ssize(values) > missing_values_) throw std::logic_error("more values than the matrix holds");
   missing_values_ -= std::ssize(values);
   for (const double value : values) {
-    if (npy_)
-      append_binary(value);
-    else
+    if (!npy_)
       append_text(value);
+    else if (single_precision_)
+      append_bytes(pending_, static_cast<float>(value));
+    else
+      append_bytes(pending_, value);
     if (pending_.size() >= bytes_per_write) flush();
   }
 }
@@ -47,13 +49,6 @@ void MatrixWriter::commit() {
   if (missing_values_ > 0) throw std::logic_error("fewer values than the matrix holds");
   flush();
   file_.commit();
-}
-
-void MatrixWriter::append_binary(double value) {
-  if (single_precision_)
-    append_bytes(pending_, static_cast<float>(value));
-  else
-    append_bytes(pending_, value);
 }
 
 void MatrixWriter::append_text(double value) {

@@ -25,7 +25,6 @@ class MatrixWriter {
   void commit();
 
  private:
-  void append_binary(double value);
   void append_text(double value);
   void flush();
 

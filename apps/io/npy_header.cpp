@@ -1,4 +1,4 @@
-#include "io/npy_header.hpp"
+#include "io/npy.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "io/input_error.hpp"
-#include "io/shape.hpp"
 
 namespace orrery::io {
 namespace {

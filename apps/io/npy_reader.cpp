@@ -1,4 +1,4 @@
-#include "io/npy_reader.hpp"
+#include "io/npy.hpp"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,6 @@
 
 #include "io/entry_batcher.hpp"
 #include "io/input_error.hpp"
-#include "io/npy_header.hpp"
 
 namespace orrery::io {
 namespace {

@@ -1,5 +1,4 @@
 orrery_layer(linalg
-  algorithms.cpp
   balanced.cpp
   blocks.cpp
   checks/condition.cpp

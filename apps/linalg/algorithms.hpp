@@ -7,15 +7,6 @@
 
 namespace orrery::linalg {
 
-/// The steps from `first` up to `end`.
-struct Steps {
-  /// Throws UsageError if there is no such step among `count`.
-  Steps(Step only, std::int64_t count);
-
-  std::int64_t first;
-  std::int64_t end;
-};
-
 template <class T>
 Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site = {});
 template <class T>

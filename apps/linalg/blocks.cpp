@@ -1,8 +1,17 @@
 #include "blocks.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace orrery::linalg {
+
+Range steps_of(Step only, std::int64_t count) {
+  const std::int64_t first = only.value_or(0);
+  if (first < 0 || first >= count)
+    throw UsageError{fmt::format("there is no step {} among {}", first, count)};
+  return {first, only ? first + 1 : count};
+}
 
 std::vector<Block> blocks_of(Size tiles, Tiles which, std::int64_t side) {
   std::vector<Block> blocks;

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <vector>
 
-#include <orrery/tiled_matrix.hpp>
+#include <orrery/linalg.hpp>
 
 namespace orrery::linalg {
 
-/// Rows or columns of tiles.
+/// Rows or columns of tiles, or the steps of an algorithm.
 struct Range {
   std::int64_t first;
   std::int64_t end;
@@ -18,6 +18,9 @@ struct Range {
   bool has(std::int64_t index) const { return first <= index && index < end; }
   std::int64_t first_after(std::int64_t index) const { return std::max(first, index + 1); }
 };
+
+/// That step, or else all `count` steps. Throws UsageError if there is no such step among them.
+Range steps_of(Step only, std::int64_t count);
 
 struct Block {
   Range rows;

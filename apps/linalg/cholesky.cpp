@@ -32,10 +32,12 @@ int priority_of_turn(std::int64_t turn) {
 /// The tasks that write this block of tiles. Those above it and to its left have been submitted.
 /// `turn(i, j, k)` is that of step k on tile (i, j).
 template <class T>
-void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, const Block& block, Steps steps,
+void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, const Block& block, Range steps,
                   const auto& turn) {
   using Do = Codelets<T>;
-  const auto priority = [&](auto... task) { return priority_of_turn(turn(task...)); };
+  const auto priority = [&](auto... task) {
+    return TaskOptions{.priority = priority_of_turn(turn(task...))};
+  };
   const auto& [rows, cols] = block;
   for (std::int64_t k = steps.first; k < std::min(steps.end, cols.end); ++k) {
     if (cols.has(k)) {
@@ -78,7 +80,7 @@ template <class T>
 Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   require_square(A);
   const std::int64_t tiles = A.tiles().rows;
-  const Steps steps{only, tiles};
+  const Range steps = steps_of(only, tiles);
   TileTasks tasks{A.runtime(), site};
   const Lines columns{A.tiles_here(Tiles::lower), Lines::Along::columns};
   const auto submit = [&](const Block& block, const auto& turn) {
@@ -118,13 +120,11 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runti
   using Do = Codelets<T>;
   const std::int64_t tiles = L.tiles().rows;
   const std::int64_t cols = B.tiles().cols;
-  const Steps steps{only, 2 * tiles};
+  const Range steps = steps_of(only, 2 * tiles);
   TileTasks tasks{L.runtime(), site};
   const Lines rows{B.tiles_here(Tiles::all), Lines::Along::rows};
   // With few right-hand sides it is cheaper to take them to the factor, and back, than the reverse.
   const bool factor_stays = 2 * B.size().cols < L.tile_size().cols;
-  // The solve comes after any factorisation that it overlaps with.
-  constexpr int last = least_priority;
 
   // B = L^-1 B from the top, and then B = L^-T B from the bottom.
   for (std::int64_t step = steps.first; step < steps.end; ++step) {
@@ -136,10 +136,11 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runti
       const std::int64_t i = in_turn(later);
       const TileRef<T> l = at(L, std::max(i, k), std::min(i, k));
       const std::optional<int> rank = factor_stays ? std::optional{l.owner()} : std::nullopt;
+      // The solve comes after any factorisation that it overlaps with.
+      const TaskOptions last{.priority = least_priority, .rank = rank};
       const auto update = [&](std::int64_t c) {
-        if (i == k) return tasks.submit({last, rank}, Do::trsm_left, l, op, at(B, k, c));
-        tasks.submit({last, rank}, Do::template gemm<InOut>, T{-1}, l, op, at(B, k, c), Op::none, T{1},
-                     at(B, i, c));
+        if (i == k) return tasks.submit(last, Do::trsm_left, l, op, at(B, k, c));
+        tasks.submit(last, Do::template gemm<InOut>, T{-1}, l, op, at(B, k, c), Op::none, T{1}, at(B, i, c));
       };
       if (factor_stays) {
         for (std::int64_t c = 0; c < cols; ++c) update(c);

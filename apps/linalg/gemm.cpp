@@ -37,13 +37,14 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
   require_conforming("tiles", oriented(A.tile_size(), op_a), oriented(B.tile_size(), op_b), C.tile_size());
 
   const auto [rows, cols] = C.tiles();
-  const Steps steps{only, oriented(A.tiles(), op_a).cols};
+  const Range steps = steps_of(only, oriented(A.tiles(), op_a).cols);
   TileTasks tasks{C.runtime(), site};
   // C(i,j) = alpha op(A)(i,k) op(B)(k,j) + (beta or 1) C(i,j)
   const auto update = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
     const auto submit = [&](const auto& codelet) {
-      tasks.submit(static_cast<int>(-only.value_or(0)), codelet, alpha, oriented_at(A, op_a, i, k), op_a,
-                   oriented_at(B, op_b, k, j), op_b, k == 0 ? beta : T{1}, at(C, i, j));
+      tasks.submit({.priority = static_cast<int>(-only.value_or(0))}, codelet, alpha,
+                   oriented_at(A, op_a, i, k), op_a, oriented_at(B, op_b, k, j), op_b, k == 0 ? beta : T{1},
+                   at(C, i, j));
     };
     k == 0 && beta == 0 ? submit(Codelets<T>::template gemm<Out>) : submit(Codelets<T>::template gemm<InOut>);
   };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <type_traits>
-
 #include <orrery/tiled_matrix.hpp>
 
 namespace orrery::linalg {
@@ -33,25 +31,20 @@ struct Effort {
 /// Submits an algorithm's tasks, leaving out those that use no tile of this rank's, and write no copy of its.
 class TileTasks {
  public:
-  struct Options {
-    Options(int priority, std::optional<int> rank = {}) : task{.priority = priority, .rank = rank} {}
-    TaskOptions task;
-  };
-
   /// `site` is the program's call of the algorithm.
   TileTasks(Runtime& runtime, Runtime::Site site)
       : runtime_{runtime}, site_{site}, skipping_{runtime.allow_skipping()} {}
 
   /// The last argument that is a tile is the one written. A named rank must own one of the tiles.
   template <class Codelet, class... Arguments>
-  void submit(const Options& options, const Codelet& codelet, const Arguments&... arguments) {
+  void submit(const TaskOptions& options, const Codelet& codelet, const Arguments&... arguments) {
     ++effort_.visited;
-    Target target;
-    (note_target(arguments, target), ...);
-    if (!target.is_here && !(is_owned(arguments) || ...)) return;
+    Operands operands;
+    (note(arguments, operands), ...);
+    if (!operands.target_is_here && !operands.any_is_owned) return;
     ++effort_.submitted;
-    const bool runs_here = options.task.rank.value_or(target.owner) == runtime_.rank();
-    runtime_.submit(codelet(resolve(arguments, runs_here)...), options.task, site_);
+    const bool runs_here = options.rank.value_or(operands.target_owner) == runtime_.rank();
+    runtime_.submit(codelet(resolve(arguments, runs_here)...), options, site_);
   }
 
   /// After the tile's last reader: frees its copies on other ranks.
@@ -63,25 +56,19 @@ class TileTasks {
   Effort effort() const { return effort_; }
 
  private:
-  struct Target {
-    int owner = 0;
-    bool is_here = false;
+  /// What a task's tiles are to this rank. The target is the one written.
+  struct Operands {
+    int target_owner = 0;
+    bool target_is_here = false;
+    bool any_is_owned = false;
   };
 
   template <class Value>
-  static bool is_owned(const Value& /*value*/) {
-    return false;
-  }
+  void note(const Value& /*value*/, Operands& /*operands*/) const {}
   template <class T>
-  static bool is_owned(const TileRef<T>& tile) {
-    return tile.is_owned();
-  }
-
-  template <class Value>
-  static void note_target(const Value& /*value*/, Target& /*target*/) {}
-  template <class T>
-  static void note_target(const TileRef<T>& tile, Target& target) {
-    target = {tile.owner(), tile.is_here()};
+  void note(const TileRef<T>& tile, Operands& operands) const {
+    const int owner = tile.owner();
+    operands = {owner, tile.is_here(), operands.any_is_owned || owner == runtime_.rank()};
   }
 
   template <class Value>

@@ -6,6 +6,8 @@
 
 #include <orrery/tiled_matrix.hpp>
 
+#include "blocks.hpp"
+
 namespace orrery {
 namespace {
 
@@ -150,9 +152,7 @@ void TiledMatrix<T>::drop_copies(Runtime::Site site) {
 template <std::floating_point T>
 template <class Entry, class Acquire>
 void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const {
-  const std::size_t most_held = tiles_held_at_once(
-      runtime_->machine(),
-      Matrix<T>::bytes({std::min(tile_.rows, size_.rows), std::min(tile_.cols, size_.cols)}));
+  const std::size_t most_held = tiles_held_at_once(runtime_->machine(), linalg::tile_bytes(*this));
   const std::vector<TileIndex> owned = owned_tiles(which);
   for (std::size_t first = 0; first < owned.size(); first += most_held) {
     const auto batch = std::span{owned}.subspan(first, std::min(most_held, owned.size() - first));

@@ -9,10 +9,18 @@
 #include <cfenv>
 
 #include "agreement.hpp"
-#include "blacs.hpp"
 #include "loader.hpp"
 #include "meeting.hpp"
 #include "setting.hpp"
+
+// ScaLAPACK ships no header.
+extern "C" {
+// NOLINTBEGIN(readability-identifier-naming)
+void Cblacs_get(int context, int what, int* value);
+void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
+MPI_Comm Cblacs2sys_handle(int system_context);
+// NOLINTEND(readability-identifier-naming)
+}
 
 namespace orrery::scalapack {
 namespace {
@@ -68,6 +76,14 @@ class WithoutTraps {
  private:
   std::fenv_t programs_{};
 };
+
+/// BLACS's own communicator, of all the grid.
+MPI_Comm communicator_of(int context) {
+  constexpr int of_the_grid = 10;
+  int system_context = 0;
+  Cblacs_get(context, of_the_grid, &system_context);
+  return Cblacs2sys_handle(system_context);
+}
 
 bool serve_if_large(const Call& call) {
   Seat seat{.context = call.c.descriptor[1]};

@@ -41,11 +41,11 @@ std::vector<std::vector<Run>> runs_along(const linalg::Descriptor::Axis& axis, s
 template <class T>
 class Redistribution {
  public:
-  Redistribution(Grid& grid, const Submatrix& submatrix, T* local, Entries entries, Direction direction,
+  Redistribution(Grid& grid, const Submatrix& submatrix, Entries entries, Direction direction,
                  TiledMatrix<T>& tiles)
       : grid_{grid},
         me_{grid.runtime().rank()},
-        local_{local},
+        local_{static_cast<T*>(submatrix.local)},
         col_step_{submatrix.whole.leading_dimension},
         entries_{entries},
         direction_{direction},
@@ -162,12 +162,12 @@ class Redistribution {
 }  // namespace
 
 template <class T>
-bool redistribute(Grid& grid, const Submatrix& submatrix, T* local, Entries entries, Direction direction,
+bool redistribute(Grid& grid, const Submatrix& submatrix, Entries entries, Direction direction,
                   TiledMatrix<T>& tiles) {
-  return Redistribution<T>{grid, submatrix, local, entries, direction, tiles}.run();
+  return Redistribution<T>{grid, submatrix, entries, direction, tiles}.run();
 }
 
-template bool redistribute(Grid&, const Submatrix&, float*, Entries, Direction, TiledMatrix<float>&);
-template bool redistribute(Grid&, const Submatrix&, double*, Entries, Direction, TiledMatrix<double>&);
+template bool redistribute(Grid&, const Submatrix&, Entries, Direction, TiledMatrix<float>&);
+template bool redistribute(Grid&, const Submatrix&, Entries, Direction, TiledMatrix<double>&);
 
 }  // namespace orrery::scalapack

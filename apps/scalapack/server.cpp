@@ -65,20 +65,19 @@ class Work {
   }
 
   /// All ranks get the same answer.
-  bool copies_in(const Submatrix& matrix, void* local, Entries entries, TiledMatrix<T>& tiles) {
-    if (redistribute(grid, matrix, static_cast<T*>(local), entries, Direction::into_tiles, tiles))
-      return true;
+  bool copies_in(const Submatrix& matrix, Entries entries, TiledMatrix<T>& tiles) {
+    if (redistribute(grid, matrix, entries, Direction::into_tiles, tiles)) return true;
     wait();
     return false;
   }
 
   /// Waits for the tasks, and copies their result out if they have succeeded. All ranks get the same answer.
-  bool delivers(const Submatrix& matrix, void* local, Entries entries, TiledMatrix<T>& tiles) {
+  bool delivers(const Submatrix& matrix, Entries entries, TiledMatrix<T>& tiles) {
     if (const std::optional<TaskError> error = wait()) {
       if (!linalg::failed_minor(*error) && grid.runtime().rank() == 0) explain_passing_on(error->what());
       return false;
     }
-    return redistribute(grid, matrix, static_cast<T*>(local), entries, Direction::out_of_tiles, tiles);
+    return redistribute(grid, matrix, entries, Direction::out_of_tiles, tiles);
   }
 
   Grid grid;
@@ -109,9 +108,9 @@ bool serve_potrf(const Call& call, const Seat& seat) {
   if (!work.has_enough_workers()) return false;
   TiledMatrix<T> A = work.tiles_for(a);
   const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
-  if (!work.has_room_for(Tiles::lower, {&A}) || !work.copies_in(a, call.c.local, entries, A)) return false;
+  if (!work.has_room_for(Tiles::lower, {&A}) || !work.copies_in(a, entries, A)) return false;
   linalg::cholesky(A, {}, no_site);
-  return work.delivers(a, call.c.local, entries, A);
+  return work.delivers(a, entries, A);
 }
 
 /// A factor of a product, which is `used` large once its letter has been applied.
@@ -142,13 +141,11 @@ bool serve_gemm(const Call& call, const Seat& seat) {
   TiledMatrix<T> A = work.tiles_for(a.matrix);
   TiledMatrix<T> B = work.tiles_for(b.matrix);
   TiledMatrix<T> C = work.tiles_for(c);
-  if (!work.has_room_for(Tiles::all, {&A, &B, &C}) ||
-      !work.copies_in(a.matrix, call.a.local, Entries::all, A) ||
-      !work.copies_in(b.matrix, call.b.local, Entries::all, B) ||
-      (call.beta != 0 && !work.copies_in(c, call.c.local, Entries::all, C)))
+  if (!work.has_room_for(Tiles::all, {&A, &B, &C}) || !work.copies_in(a.matrix, Entries::all, A) ||
+      !work.copies_in(b.matrix, Entries::all, B) || (call.beta != 0 && !work.copies_in(c, Entries::all, C)))
     return false;
   linalg::gemm<T>(static_cast<T>(call.alpha), A, a.op, B, b.op, static_cast<T>(call.beta), C, {}, no_site);
-  return work.delivers(c, call.c.local, Entries::all, C);
+  return work.delivers(c, Entries::all, C);
 }
 
 bool serve_routine(const Call& call, const Seat& seat) {

@@ -5,7 +5,8 @@
 namespace orrery::scalapack {
 
 Submatrix::Submatrix(const Call::Operand& operand, const Seat& seat, Size extent)
-    : is_on_grid{operand.descriptor[1] == seat.context},
+    : local{operand.local},
+      is_on_grid{operand.descriptor[1] == seat.context},
       whole{operand.descriptor, {seat.rows, seat.cols, seat.row, seat.col}},
       first_row{std::int64_t{operand.row} - 1},
       first_col{std::int64_t{operand.col} - 1},

@@ -18,6 +18,7 @@ struct Submatrix {
   /// Those that all processes must give alike.
   void list_global_arguments(std::vector<std::int64_t>& arguments) const;
 
+  void* local;  ///< This process's array.
   bool is_on_grid;
   linalg::Descriptor whole;
   std::int64_t first_row;

@@ -1,4 +1,4 @@
-#include "checks/condition.hpp"
+#include "checks/sums.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -9,7 +9,6 @@
 
 #include <orrery/test_matrices.hpp>
 
-#include "checks/condition.hpp"
 #include "checks/sums.hpp"
 
 namespace orrery::linalg {

@@ -58,14 +58,6 @@ const auto own_dtrsm = of_openblas("cblas_dtrsm", cblas_dtrsm);
 
 CBLAS_TRANSPOSE to_blas(Op op) { return op == Op::none ? CblasNoTrans : CblasTrans; }
 
-template <class T>
-void multiply(T alpha, MatrixView<const T> a, Op op_a, MatrixView<const T> b, Op op_b, T beta,
-              MatrixView<T> c) {
-  routine<T>(own_sgemm, own_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
-                                   op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
-                                   beta, c.data, c.ld);
-}
-
 }  // namespace
 
 template <class T>
@@ -85,9 +77,8 @@ void CpuKernels<T>::trsm_right(ConstView l, View b) {
     routine<T>(own_strsm, own_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
                                      strip.rows, strip.cols, 1, corner.data, corner.ld, strip.data, strip.ld);
   };
-  solve_by_halves(l, b, 32, solve, [](ConstView x, ConstView y, View z) {
-    multiply<T>(-1, x, Op::none, y, Op::transpose, 1, z);
-  });
+  solve_by_halves(l, b, 32, solve,
+                  [](ConstView x, ConstView y, View z) { gemm(-1, x, Op::none, y, Op::transpose, 1, z); });
 }
 
 template <class T>
@@ -104,7 +95,9 @@ void CpuKernels<T>::syrk(ConstView a, View c) {
 
 template <class T>
 void CpuKernels<T>::gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c) {
-  multiply(alpha, a, op_a, b, op_b, beta, c);
+  routine<T>(own_sgemm, own_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
+                                   op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
+                                   beta, c.data, c.ld);
 }
 
 template struct CpuKernels<float>;

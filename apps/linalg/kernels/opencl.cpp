@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "kernels/kernels.hpp"
+#include "kernels/solve.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -133,13 +134,12 @@ void OpenClKernels<T>::potrf(OpenClContext& context, View a, std::int64_t rows_a
 
 template <class T>
 void OpenClKernels<T>::trsm_right(OpenClContext& context, ConstView l, View b) {
-  if (l.rows <= narrow) return substitute(context, l, Op::none, b.data, b.ld, 1, b.rows);
-  const auto [left, right] = halve(l.rows);
-  const View b1 = b.block(0, 0, b.rows, left);
-  const View b2 = b.block(0, left, b.rows, right);
-  trsm_right(context, l.block(0, 0, left, left), b1);
-  gemm(context, -1, b1, Op::none, l.block(left, 0, right, left), Op::transpose, 1, b2);
-  trsm_right(context, l.block(left, left, right, right), b2);
+  const auto solve = [&](ConstView corner, View strip) {
+    substitute(context, corner, Op::none, strip.data, strip.ld, 1, strip.rows);
+  };
+  solve_by_halves(l, b, narrow, solve, [&](ConstView x, ConstView y, View z) {
+    gemm(context, -1, x, Op::none, y, Op::transpose, 1, z);
+  });
 }
 
 template <class T>

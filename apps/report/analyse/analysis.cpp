@@ -1,7 +1,6 @@
 #include "report/analyse/analysis.hpp"
 
 #include "report/analyse/idle_time.hpp"
-#include "report/analyse/weights.hpp"
 
 namespace orrery::report {
 

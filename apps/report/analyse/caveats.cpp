@@ -1,4 +1,4 @@
-#include "report/analyse/caveats.hpp"
+#include "report/analyse/verdict.hpp"
 
 #include <fmt/format.h>
 

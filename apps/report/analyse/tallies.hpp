@@ -1,4 +1,4 @@
-// Sums over the judged period.
+// Sums and shares over the judged period.
 #pragma once
 
 #include "report/analyse/period.hpp"
@@ -52,5 +52,9 @@ struct KernelTally {
 };
 /// By falling time.
 std::vector<KernelTally> tally_kernels(const Recording& recording, const Period& period);
+
+/// Each worker's share of the machine, by the speed that its model showed: an idle core beside a busy GPU is
+/// a small loss. A kind of worker that ran no task has none. They add up to 1, or all are 0.
+std::vector<double> worker_weights(const Recording& recording, const Period& period);
 
 }  // namespace orrery::report

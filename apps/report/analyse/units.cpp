@@ -27,10 +27,8 @@ std::string as_bytes(double bytes) { return scaled(bytes, 1024, {"B", "KiB", "Mi
 std::string as_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 std::string counted(std::size_t count, std::string_view noun, std::string_view plural) {
-  const std::string word = count == 1       ? std::string{noun}
-                           : plural.empty() ? fmt::format("{}s", noun)
-                                            : std::string{plural};
-  return fmt::format("{} {}", fmt::group_digits(count), word);
+  if (count == 1) return fmt::format("1 {}", noun);
+  return fmt::format("{} {}", fmt::group_digits(count), plural.empty() ? fmt::format("{}s", noun) : plural);
 }
 
 }  // namespace orrery::report

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "report/analyse/caveats.hpp"
 #include "report/analyse/units.hpp"
 
 namespace orrery::report {

@@ -19,4 +19,7 @@ struct Verdict {
 
 Verdict judge(const Recording& recording, const Analysis& analysis);
 
+/// Sentences on a simulation, missing or unfinished ranks, failed tasks and unused workers.
+std::vector<std::string> list_caveats(const Recording& recording, const Analysis& analysis);
+
 }  // namespace orrery::report

@@ -1,4 +1,4 @@
-#include "report/analyse/weights.hpp"
+#include "report/analyse/tallies.hpp"
 
 #include <map>
 #include <numeric>

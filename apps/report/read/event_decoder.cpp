@@ -1,4 +1,4 @@
-#include "report/read/event_decoder.hpp"
+#include "report/read/events.hpp"
 
 #include <algorithm>
 

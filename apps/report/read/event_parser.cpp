@@ -1,4 +1,4 @@
-#include "report/read/event_parser.hpp"
+#include "report/read/events.hpp"
 
 #include <fmt/core.h>
 

@@ -7,8 +7,7 @@
 #include <system_error>
 
 #include "io/input_error.hpp"
-#include "report/read/event_decoder.hpp"
-#include "report/read/event_parser.hpp"
+#include "report/read/events.hpp"
 
 namespace orrery::report {
 namespace {

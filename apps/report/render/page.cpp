@@ -4,7 +4,6 @@
 
 #include "report/render/packed_column.hpp"
 #include "report/render/summary.hpp"
-#include "report/render/timeline_data.hpp"
 
 namespace orrery::report {
 namespace {

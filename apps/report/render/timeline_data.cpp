@@ -1,4 +1,4 @@
-#include "report/render/timeline_data.hpp"
+#include "report/render/page.hpp"
 
 #include <cmath>
 #include <nlohmann/json.hpp>

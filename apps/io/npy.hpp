@@ -1,7 +1,9 @@
+// NumPy's .npy format.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -25,5 +27,8 @@ NpyHeader read_npy_header(const InputFile& file);
 
 /// The bytes that precede a column-major matrix in this machine's byte order.
 std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision);
+
+/// Reads the header of a NumPy file, and checks the file's size against it.
+std::unique_ptr<MatrixReader> open_npy(InputFile file);
 
 }  // namespace orrery::io

@@ -1,6 +1,8 @@
+// The Matrix Market format.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "io/input_file.hpp"
 #include "io/line_reader.hpp"
@@ -17,5 +19,12 @@ struct MarketHeader {
 
 /// Reads from the start of `file`, and leaves `lines` on the size line.
 MarketHeader read_market_header(const InputFile& file, LineReader& lines);
+
+/// Reads from the size line to the end of the file. Entries stay in the triangle where the file has them.
+/// Returns a warning, or an empty text.
+std::string read_market_entries(const MarketHeader& header, LineReader& lines, const EntrySink& sink);
+
+/// Reads the header of a Matrix Market file.
+std::unique_ptr<MatrixReader> open_market(InputFile file);
 
 }  // namespace orrery::io

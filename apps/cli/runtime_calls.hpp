@@ -1,3 +1,4 @@
+// How the command calls the runtime, so that errors reach its users in their own terms.
 #pragma once
 
 #include <stdexcept>
@@ -7,6 +8,10 @@
 #include "io/input_error.hpp"
 
 namespace orrery::cli {
+
+/// The command gives this for the place of each call, so that messages and traces show no line of its source,
+/// which would mean nothing to its users.
+inline constexpr Runtime::Site no_site{};
 
 /// A failure, other than bad input or a task's, that every rank has been told of.
 class SharedError : public std::runtime_error {
