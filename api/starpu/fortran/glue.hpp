@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
 #include "runtime/base.hpp"
 
@@ -16,15 +14,6 @@ namespace orrery::starpu {
 
 /// A constant of the API, which Fortran holds in a C pointer so that it fits in an argument list.
 using Constant = std::intptr_t;
-
-/// For `fstarpu_free`.
-template <class T>
-T* allocate_zeroed(std::size_t count = 1) {
-  void* block =
-      std::calloc(std::max<std::size_t>(count, 1), sizeof(T));  // NOLINT(bugprone-sizeof-expression)
-  if (block == nullptr) fail("out of memory");
-  return static_cast<T*>(block);
-}
 
 /// Fortran may pass a string in a temporary.
 inline const char* kept_name(const char* name) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdlib>
 #include <exception>
 #include <source_location>
 #include <string_view>
@@ -41,6 +43,15 @@ const char* lasting_name(const char* name);
 const char* lasting_task_name(const char* name, const char* otherwise);
 
 struct LightTask;
+
+/// For the program, or its task, to `free`. The result is never null.
+template <class T>
+T* allocate_zeroed(std::size_t count = 1) {
+  void* block =
+      std::calloc(std::max<std::size_t>(count, 1), sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  if (block == nullptr) fail("out of memory");
+  return static_cast<T*>(block);
+}
 
 /// What the calling thread is doing.
 struct Here {

@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 void grow(T*& dynamic, const T* fixed, int used, int capacity) {
-  auto* larger = static_cast<T*>(std::calloc(capacity, sizeof(T)));  // NOLINT(bugprone-sizeof-expression)
+  auto* larger = allocate_zeroed<T>(capacity);
   std::copy_n(dynamic != nullptr ? dynamic : fixed, used, larger);
   std::free(static_cast<void*>(std::exchange(dynamic, larger)));
 }

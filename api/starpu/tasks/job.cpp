@@ -28,7 +28,7 @@ void free_and_clear(T*& block) {
 template <class T>
 T* copy_of(const T* array, std::size_t count) {
   if (array == nullptr) return nullptr;
-  auto* copy = static_cast<T*>(std::malloc(std::span{array, count}.size_bytes()));
+  auto* copy = allocate_zeroed<T>(count);
   std::copy_n(array, count, copy);
   return copy;
 }

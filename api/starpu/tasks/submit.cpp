@@ -62,7 +62,7 @@ void check(starpu_task& task, const detail::Task& untyped) {
   }
   if (count <= STARPU_NMAXBUFS) return;
   std::free(static_cast<void*>(task.dyn_interfaces));
-  task.dyn_interfaces = static_cast<void**>(std::malloc((count + 1) * sizeof(void*)));
+  task.dyn_interfaces = allocate_zeroed<void*>(count + 1);
 }
 
 bool has_a_worker(starpu_task& task, const detail::Task& untyped) {

@@ -104,7 +104,7 @@ void starpu_codelet_pick_arg(State* state, void** ptr, size_t* size) {
 
 void starpu_codelet_dup_arg(State* state, void** ptr, size_t* size) {
   const std::span<char> value = next_value(*state);
-  *ptr = std::malloc(*size = value.size());
+  *ptr = orrery::starpu::allocate_zeroed<char>(*size = value.size());
   std::ranges::copy(value, static_cast<char*>(*ptr));
 }
 

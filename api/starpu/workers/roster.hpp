@@ -40,8 +40,7 @@ std::string worker_name(int id);
 /// A copy for the program to `free`.
 template <class T>
 T* malloc_copy(const std::vector<T>& values) {
-  auto* copy = static_cast<T*>(std::calloc(values.size() + 1, sizeof(T)));
-  if (copy == nullptr) fail("out of memory");
+  auto* copy = allocate_zeroed<T>(values.size() + 1);
   std::ranges::copy(values, copy);
   return copy;
 }

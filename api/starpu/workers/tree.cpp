@@ -32,8 +32,7 @@ void starpu_tree_insert(starpu_tree* tree, int id, int level, int is_pu, int ari
 
 void starpu_tree_prepare_children(unsigned arity, starpu_tree* father) {
   father->arity = static_cast<int>(arity);
-  father->nodes = arity != 0 ? static_cast<starpu_tree*>(std::calloc(arity, sizeof(starpu_tree))) : nullptr;
-  if (arity != 0 && father->nodes == nullptr) orrery::starpu::fail("out of memory");
+  father->nodes = arity != 0 ? orrery::starpu::allocate_zeroed<starpu_tree>(arity) : nullptr;
 }
 
 void starpu_tree_free(starpu_tree* tree) {
