@@ -48,8 +48,10 @@ void explain_passing_on(const std::string& reason) {
 
 void end_job(std::string_view reason) {
   fmt::print(stderr, "orrery: {}\n", reason);
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  std::abort();
+  // Open MPI's mpirun ends the job when any rank fails, but may hang on MPI_Abort if another is finalising.
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace orrery::scalapack

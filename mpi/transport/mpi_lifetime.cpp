@@ -24,6 +24,7 @@
 #include "settings/table.hpp"
 #include "support/messages.hpp"
 #include "transport/first_at_exit.hpp"
+#include "transport/launcher.hpp"
 #include "transport/mpi_transport.hpp"
 
 namespace orrery::mpi {
@@ -293,7 +294,10 @@ void abort_job(std::string_view reason) {
   core::warn(reason);
   if (!is_child_of_rank()) {
     std::fflush(stdout);
-    if (!is_finalised()) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    // Open MPI's mpirun ends the job when any rank fails. It may hang or crash if a rank calls MPI_Abort
+    // while another is in MPI_Finalize.
+    if (!is_finalised() && launcher_count({"OMPI_COMM_WORLD_SIZE"}) == 0)
+      MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
   std::_Exit(EXIT_FAILURE);
 }
