@@ -1,4 +1,5 @@
 orrery_layer(core
+  data/box_task.cpp
   data/data_name.cpp
   data/failures.cpp
   data/flaws.cpp
@@ -9,6 +10,7 @@ orrery_layer(core
   engine/submission.cpp
   graph/commute_arbiter.cpp
   graph/graph.cpp
+  memory/box_placement.cpp
   memory/device_stager.cpp
   memory/host_budget.cpp
   memory/host_memory.cpp
@@ -45,9 +47,12 @@ orrery_layer(core
   waiting/chains.cpp
   waiting/waiters.cpp
   waiting/waits.cpp
+  workers/box_batch.cpp
   workers/copier.cpp
   workers/cpu_worker.cpp
   workers/pipeline.cpp
+  workers/pipeline_issue.cpp
+  workers/sequence.cpp
   workers/spiller.cpp)
 target_link_libraries(orrery_core
   PUBLIC Threads::Threads

@@ -1,6 +1,7 @@
 #include "earliest_finish.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <utility>
 
@@ -53,6 +54,9 @@ EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group) {
   if (width == 0 && options_.widens) width = group.workers / (1 + group.unfinished);
   width = std::clamp<std::size_t>(width, 1, group.workers);
   const core::Estimate run = cost_model().run(task, group.first, static_cast<int>(width));
+  // A task that can run nowhere else needs no time of its end.
+  if (std::has_single_bit(task.places))
+    return {&group, run.seconds * static_cast<double>(width), 0, run.measured};
   const double copying = options_.counts_transfers ? cost_model().transfer_seconds(task, group.first) : 0;
   return {&group, run.seconds * static_cast<double>(width),
           queueing_seconds(group, queues().urgency(task)) + copying + run.seconds, run.measured};

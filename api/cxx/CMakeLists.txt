@@ -4,7 +4,8 @@ orrery_layer(runtime
   runtime.cpp
   runtime_data.cpp
   runtime_events.cpp
-  runtime_groups.cpp)
+  runtime_groups.cpp
+  runtime_replay.cpp)
 orrery_builds_on(orrery_runtime session core devices models policies cluster)
 target_link_libraries(orrery_runtime PRIVATE fmt::fmt)
 

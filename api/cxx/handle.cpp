@@ -37,11 +37,30 @@ void detail::require(bool condition, const char* complaint) {
   if (!condition) throw UsageError{complaint};
 }
 
-std::vector<std::pair<AnyHandle, Cut>> AnyHandle::split_untyped(const Split& how) const {
-  std::vector<std::pair<AnyHandle, Cut>> parts;
-  for (auto& [part, cut] : api::split(datum_, how))
-    parts.emplace_back(AnyHandle{}, cut).first.datum_ = std::move(part);
-  return parts;
+std::vector<AnyPart> AnyHandle::as_handles(api::Parts parts) {
+  std::vector<AnyPart> handles;
+  handles.reserve(parts.size());
+  for (auto& [part, cuts] : parts)
+    handles.emplace_back(AnyPart{{}, std::move(cuts)}).handle.datum_ = std::move(part);
+  return handles;
+}
+
+std::vector<AnyPart> AnyHandle::split_untyped(const Split& how) const {
+  return as_handles(api::split(datum_, how));
+}
+
+std::vector<AnyPart> AnyHandle::latest_parts() const { return as_handles(api::split_as_lately(datum_)); }
+
+bool AnyHandle::is_part() const {
+  const api::Member* member = api::member_if_any(api::referent(datum_));
+  return member != nullptr && member->partition != nullptr;
+}
+
+bool AnyHandle::is_split_across_ranks() const { return api::is_split_across_ranks(datum_); }
+
+std::vector<std::int64_t> AnyHandle::dense_extents() const {
+  const detail::Extents extents = layout().is_dense() ? layout().extents() : detail::Extents{};
+  return {extents.begin(), extents.end()};
 }
 
 std::optional<int> AnyHandle::owner() const { return api::owner_of(datum_); }

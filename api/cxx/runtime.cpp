@@ -49,7 +49,10 @@ std::vector<double> Runtime::speeds_untyped(const detail::Task& task) { return s
 
 void Runtime::reserve_host_memory(std::size_t bytes) { session_->residency().set_outside_bytes(bytes); }
 
-void Runtime::wait() { session_->wait(); }
+void Runtime::wait() {
+  refuse_while_recording("wait()");
+  session_->wait();
+}
 
 SkippingScope::SkippingScope(api::Session& session) : session_{session} {
   if (!session_.progress_context().is_abandoned()) session_.flow()->add_skipping_scopes(1);
@@ -58,10 +61,14 @@ SkippingScope::~SkippingScope() {
   if (!session_.progress_context().is_abandoned()) session_.flow()->add_skipping_scopes(-1);
 }
 
-SkippingScope Runtime::allow_skipping() { return SkippingScope{*session_}; }
+SkippingScope Runtime::allow_skipping() {
+  refuse_while_recording("allow_skipping(), which the linear algebra calls,");
+  return SkippingScope{*session_};
+}
 
 std::vector<std::string> Runtime::all_gather(std::string_view text) {
   session_->waits().refuse_inside_task("all_gather()");
+  refuse_while_recording("all_gather()");
   mpi::ProgressEngine* progress_engine = session_->progress_engine();
   if (progress_engine == nullptr) return {std::string{text}};
   return progress_engine->gather_texts(mpi::Purpose::all_gather, text);
@@ -91,6 +98,7 @@ void Runtime::together_untyped(const std::function<void()>& step, std::span<cons
 void Runtime::all_reduce_bytes(std::span<std::byte> values,
                                const std::function<void(std::byte*, const std::byte*)>& combine) {
   session_->waits().refuse_inside_task("all_reduce()");
+  refuse_while_recording("all_reduce()");
   mpi::ProgressEngine* progress_engine = session_->progress_engine();
   if (progress_engine == nullptr) return;
   const auto fold = [&](mpi::Bytes& lower, std::span<const std::byte> higher) {

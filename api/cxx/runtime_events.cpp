@@ -11,14 +11,19 @@ bool Event::has_happened() const { return counting_event_->count() != 0; }
 
 Event Runtime::event() { return Event{std::make_shared<core::CountingEvent>("event", ++events_)}; }
 
-void Runtime::notify(const Event& event) { session_->reach(*event.counting_event_); }
+void Runtime::notify(const Event& event) {
+  refuse_while_recording("notify()");
+  session_->reach(*event.counting_event_);
+}
 
 void Runtime::wait_for(const Event& event) {
   session_->waits().refuse_inside_task("wait_for()");
+  refuse_while_recording("wait_for()");
   session_->wait_for(*event.counting_event_, 1, "a wait", core::Waits::OnTrouble::throw_error);
 }
 
 void Runtime::submit_untyped(detail::Task task, const Dependencies& dependencies) {
+  refuse_while_recording("submit_with()");
   std::vector<core::Access> accesses{task.accesses.begin(), task.accesses.end()};
   for (core::Access& access : accesses) {
     if (session_->flow()->checked(access.datum).has_owner)

@@ -4,13 +4,18 @@ orrery_layer(session
   assembly.cpp
   expand/box_tasks.cpp
   expand/data_factory.cpp
+  expand/geometry.cpp
+  expand/halos.cpp
   expand/partition_tree.cpp
   expand/partition_tree_split.cpp
   expand/reduction.cpp
   expand/task_expander.cpp
   flow/collective_calls.cpp
   flow/committer.cpp
+  flow/fused_plan.cpp
+  flow/fusion.cpp
   flow/local_calls.cpp
+  flow/recorded_task.cpp
   flow/references.cpp
   flow/task_flow.cpp
   machine_file.cpp
@@ -19,6 +24,7 @@ orrery_layer(session
   peers.cpp
   predicted_platform.cpp
   ready_tasks.cpp
+  recording.cpp
   resource_set.cpp
   run_models.cpp
   run_trace.cpp

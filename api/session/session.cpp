@@ -143,7 +143,7 @@ bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trou
     flow_->prepare_wait();
     if (!engine_->waits().for_all(call, on_trouble)) return false;
   } while (flow_->has_unsettled());
-  return true;
+  return !flow_->return_to_devices() || engine_->waits().for_all(call, on_trouble);
 }
 
 void Session::finish_tasks() {

@@ -20,6 +20,11 @@ orrery_benchmark(bench_growth growth.cpp Orrery::orrery)
 orrery_benchmark(bench_placement placement.cpp Orrery::mpi)
 if(MPI_FOUND)
   orrery_benchmark(bench_overhead_ranks overhead_orrery_mpi.cpp Orrery::mpi MPI::MPI_CXX)
+  orrery_benchmark(bench_loops_mpi loops_mpi.cpp Orrery::mpi MPI::MPI_CXX fmt::fmt-header-only)
+endif()
+if(orrery_compiles_cuda)
+  orrery_cuda_kernels(bench_loop_kernels CUDA::cudart loop_kernels.cu)
+  orrery_benchmark(bench_loops_cuda loops_cuda.cpp Orrery::orrery bench_loop_kernels CUDA::cudart fmt::fmt-header-only)
 endif()
 
 # The peers, each built only where it is installed.

@@ -2,7 +2,7 @@ orrery_layer(checkpoint
   agreement.cpp
   checkpoint.cpp
   data_set.cpp
-  file.cpp
+  field.cpp file.cpp
   folder.cpp
   format.cpp
   lease.cpp

@@ -51,6 +51,10 @@ std::string encode(const std::vector<Record>& index) {
   for (const Record& record : index) {
     json.push_back(Json::array(
         {to_binary(record.name), to_binary(record.shape), from_extent(record.data), to_binary(record.type)}));
+    if (!record.place) continue;
+    Json& axes = json.back().emplace_back(Json::array());
+    for (const auto& [whole, offset, size, before, after] : *record.place)
+      axes.push_back({whole, offset, size, before, after});
   }
   return pack(json);
 }
@@ -60,6 +64,10 @@ std::vector<Record> decode_index(std::string_view bytes) {
   for (const Json& json : Json::from_msgpack(bytes)) {
     index.push_back({from_binary(json.at(0)), from_binary(json.at(1)), to_extent(json.at(2)),
                      json.size() > 3 ? from_binary(json.at(3)) : ""});
+    if (json.size() <= 4) continue;
+    Place& place = index.back().place.emplace();
+    for (const Json& axis : json.at(4))
+      place.push_back({axis.at(0), axis.at(1), axis.at(2), axis.at(3), axis.at(4)});
   }
   return index;
 }

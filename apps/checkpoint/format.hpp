@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,12 +25,23 @@ struct Extent {
   std::uint64_t checksum = 0;
 };
 
-/// One handle.
+/// Where a part lies along one axis of its whole. The last four are as in `Cut`, but count from the whole.
+struct AxisPlace {
+  std::int64_t whole;
+  std::int64_t offset;
+  std::int64_t size;
+  std::int64_t before;
+  std::int64_t after;
+};
+using Place = std::vector<AxisPlace>;
+
+/// One handle, or one part of a field.
 struct Record {
   std::string name;
   std::string shape;
   Extent data;
   std::string type;  ///< Empty in version 1.
+  std::optional<Place> place;
 };
 
 struct Manifest {

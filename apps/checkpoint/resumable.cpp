@@ -63,8 +63,8 @@ LoopEnd run_resumable(Runtime& runtime, Checkpoints& checkpoints, const Resumabl
   while (done < loop.steps) {
     loop.submit(done++);
     const DataSet& watched = loop.watched ? *loop.watched : loop.data;
-    checkpoint::rejoin(runtime, watched, site);
-    const Milestone this_step{runtime, watched, site};
+    const Milestone this_step =
+        checkpoint::milestone_of(runtime, checkpoint::bring_home(runtime, watched.expanded(), site), site);
     if (const auto before = std::exchange(step_before, this_step)) before->wait(site);
     const Status status = checkpoints.poll();
     has_checkpoint |= status == Status::committed;

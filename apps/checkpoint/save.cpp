@@ -19,11 +19,20 @@ bool await(Runtime& runtime, const AnyHandle& handle, Runtime::Site site) {
 
 }  // namespace
 
-void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site) {
+std::vector<Piece> bring_home(Runtime& runtime, const DataSet& data, Runtime::Site site) {
   const auto skipping = runtime.allow_skipping();
-  for (const DataSet::Entry& entry : data.entries()) {
+  std::vector<Piece> pieces = pieces_of(data);
+  for (const auto& [entry, whole, place] : pieces) {
     if (const auto owner = entry.handle.owner()) runtime.fetch(entry.handle, *owner, site);
   }
+  return pieces;
+}
+
+Milestone milestone_of(Runtime& runtime, const std::vector<Piece>& pieces, Runtime::Site site) {
+  std::vector<AnyHandle> handles;
+  handles.reserve(pieces.size());
+  for (const Piece& piece : pieces) handles.push_back(piece.entry.handle);
+  return {runtime, handles, site};
 }
 
 Save::Save(Runtime& runtime, Folder& folder, const DataSet& data, Manifest manifest, Runtime::Site site)
@@ -33,24 +42,25 @@ Save::Save(Runtime& runtime, Folder& folder, const DataSet& data, Manifest manif
       site_{site},
       number_{numbers_in(on_rank_0(runtime, [&] { return std::to_string(folder.begin()); })).at(0)},
       writer_{folder.partial(number_) / part_name(runtime.rank())} {
-  rejoin(runtime, data, site);
+  const std::vector<Piece> pieces = bring_home(runtime, data, site);
   try {
-    lend(data);
+    lend(pieces);
   } catch (const UsageError&) {
     refusal_ = std::current_exception();  // The other ranks learn of it at the commit.
   }
   writer_.seal();
 }
 
-void Save::lend(const DataSet& data) {
+void Save::lend(const std::vector<Piece>& pieces) {
   // Data that is lent cannot be spilled, so under a limit only a little is lent at a time.
   const bool is_limited = runtime_.machine().memory_limit != 0;
-  for (const DataSet::Entry& entry : data.entries()) {
+  for (const auto& [entry, whole, place] : pieces) {
     if (!entry.belongs_to(runtime_)) continue;
     if (is_limited && await(runtime_, entry.handle, site_)) writer_.wait_for_backlog(1);
-    runtime_.read_packed(entry.handle, writer_.expect(entry.name, entry.type), site_);
+    runtime_.read_packed(entry.handle,
+                         writer_.expect({.name = entry.name, .type = entry.type, .place = place}), site_);
   }
-  if (!is_limited) cut_.emplace(runtime_, data, site_);
+  if (!is_limited) cut_ = milestone_of(runtime_, pieces, site_);
 }
 
 bool Save::is_written() {

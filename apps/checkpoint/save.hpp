@@ -5,13 +5,15 @@
 
 #include <orrery/data_set.hpp>
 
+#include "field.hpp"
 #include "folder.hpp"
 #include "writer.hpp"
 
 namespace orrery::checkpoint {
 
-/// Collective. Brings the parts and the reductions of distributed data home to its owner.
-void rejoin(Runtime& runtime, const DataSet& data, Runtime::Site site);
+/// Collective. Brings each piece of the data up to date on its owner.
+std::vector<Piece> bring_home(Runtime& runtime, const DataSet& data, Runtime::Site site);
+Milestone milestone_of(Runtime& runtime, const std::vector<Piece>& pieces, Runtime::Site site);
 
 /// One checkpoint on its way to the disk. Every call is collective, and throws the same on all ranks.
 class Save {
@@ -25,7 +27,7 @@ class Save {
   std::optional<Number> commit();
 
  private:
-  void lend(const DataSet& data);
+  void lend(const std::vector<Piece>& pieces);
 
   Runtime& runtime_;
   Folder& folder_;

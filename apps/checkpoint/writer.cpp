@@ -15,8 +15,8 @@ class Writer::Queue {
  public:
   /// Expected data. It counts as backlog until it is destroyed.
   struct Piece {
-    Piece(std::shared_ptr<Queue> owner, std::string piece_name, std::string piece_type)
-        : queue{std::move(owner)}, name{std::move(piece_name)}, type{std::move(piece_type)} {
+    Piece(std::shared_ptr<Queue> owner, Record described)
+        : queue{std::move(owner)}, record{std::move(described)} {
       queue->change([&] { ++queue->backlog_; });
     }
     Piece(const Piece&) = delete;
@@ -28,8 +28,7 @@ class Writer::Queue {
     }
 
     std::shared_ptr<Queue> queue;
-    std::string name;
-    std::string type;
+    Record record;
     std::optional<Acquired<PackedView>> loan;
   };
 
@@ -113,8 +112,11 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   };
   std::vector<Record> index;
   std::vector<std::byte> room;
-  while (const auto piece = queue.pop())
-    index.push_back({piece->name, (*piece->loan)->shape(), append((*piece->loan)->bytes(room)), piece->type});
+  while (const auto piece = queue.pop()) {
+    Record& record = index.emplace_back(piece->record);
+    record.shape = (*piece->loan)->shape();
+    record.data = append((*piece->loan)->bytes(room));
+  }
   if (queue.is_incomplete) return std::nullopt;
 
   const std::string encoded = encode(index);
@@ -123,9 +125,8 @@ std::optional<Extent> Writer::write(Queue& queue, const Path& path) {
   return extent;
 }
 
-std::function<void(Acquired<PackedView>)> Writer::expect(std::string name, std::string type) {
-  return [piece = std::make_shared<Queue::Piece>(queue_, std::move(name), std::move(type))](
-             Acquired<PackedView> loan) {
+std::function<void(Acquired<PackedView>)> Writer::expect(Record record) {
+  return [piece = std::make_shared<Queue::Piece>(queue_, std::move(record))](Acquired<PackedView> loan) {
     piece->loan = std::move(loan);
     piece->queue->push(piece);
   };

@@ -23,8 +23,8 @@ class Writer {
   /// Gives up what is not yet written.
   ~Writer();
 
-  /// The file is to have this data, which the result takes.
-  std::function<void(Acquired<PackedView>)> expect(std::string name, std::string type);
+  /// The file is to have this data, which the result takes. The record lacks its shape and its extent.
+  std::function<void(Acquired<PackedView>)> expect(Record record);
   /// Waits until at most so many of the expected are not yet written.
   void wait_for_backlog(std::size_t most);
   /// Nothing more will be expected.

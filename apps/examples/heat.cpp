@@ -1,4 +1,4 @@
-// Heat spreads over a plate, which is cut into strips for all ranks. Orrery keeps their halos up to date.
+// Heat spreads over a plate, which is cut into blocks for all ranks. Orrery keeps their halos up to date.
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ constexpr std::int64_t cols = 101;
 constexpr int steps = 50;
 
 /// The edge of a view is either the plate's, which keeps its temperature, or a halo, to which writes are
-/// lost. So the same code serves a strip and the whole.
+/// lost. So the same code serves a block and the whole.
 void diffuse(Plate::ConstView now, Plate::View next) {
   Plate::copy(now, next);
   for (std::int64_t j = 1; j + 1 < now.cols; ++j) {
@@ -53,22 +53,23 @@ int main() {
   const std::array plates{rt.borrow(as_plate(values), {.owner = 0}),
                           rt.create<Plate>({rows, cols}, {.owner = 0})};
 
-  Split how{.parts = 8, .axis = 1, .halo = 1};
-  for (int strip = 0; strip < how.parts; ++strip) how.owners.push_back(strip * rt.ranks() / how.parts);
-  auto now = plates[0].split(how);
-  auto next = plates[1].split(how);
-  for (int time = 0; time < steps; ++time) {
-    for (int strip = 0; strip < how.parts; ++strip) rt.submit(step(now[strip], next[strip]));
-    std::swap(now, next);
-  }
+  // A 5-point stencil reads no corners.
+  const Split how{.axes = {{.parts = 2, .halo = 1}, {.parts = 4, .halo = 1}}, .corners = false};
+  const auto even = rt.scatter(plates[0], how);
+  const auto odd = rt.scatter(plates[1], how);
+  const Recording two_steps = rt.record([&] {
+    for (std::size_t block = 0; block < even.size(); ++block) rt.submit(step(even[block], odd[block]));
+    for (std::size_t block = 0; block < even.size(); ++block) rt.submit(step(odd[block], even[block]));
+  });
+  for (int time = 2; time < steps; time += 2) rt.replay(two_steps);
 
-  const auto& result = plates[steps % 2];
-  rt.broadcast(result);  // Using the whole rejoins its strips.
+  const auto& result = plates[0];
+  rt.broadcast(result);  // Using the whole rejoins its blocks.
   rt.wait();
   const auto is_close = [](double a, double b) { return std::abs(a - b) < 1e-10; };
   const auto plate = rt.read(result);
   if (!std::ranges::equal(std::span{plate->data, rows * cols}, sweep_sequentially(), is_close)) {
-    fmt::print(stderr, "the strips differ from a sequential sweep\n");
+    fmt::print(stderr, "the blocks differ from a sequential sweep\n");
     return 1;
   }
   if (rt.rank() == 0) fmt::print("{} steps on {} ranks match a sequential sweep\n", steps, rt.ranks());

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <vector>
 
-#include <orrery/layout.hpp>
+#include <orrery/extents.hpp>
 
 namespace orrery::core {
 
@@ -21,6 +22,10 @@ struct Box {
 
   bool is_empty() const { return !std::ranges::equal(low, high, std::less{}); }
   Extents extents() const { return difference(high, low); }
+  std::int64_t volume() const {
+    const Extents sizes = extents();
+    return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies{});
+  }
   /// The same box, in indexes that count from the low corner of `outer`.
   Box within(const Box& outer) const { return {difference(low, outer.low), difference(high, outer.low)}; }
   /// The inverse of `within`.
@@ -37,6 +42,13 @@ struct Box {
            std::ranges::equal(high, other.high, std::greater_equal{});
   }
 
+  /// The boxes must meet.
+  Box intersection(const Box& other) const {
+    Box both = *this;
+    std::ranges::transform(low, other.low, both.low.begin(), std::ranges::max);
+    std::ranges::transform(high, other.high, both.high.begin(), std::ranges::min);
+    return both;
+  }
   /// Returns the part of this box that is in `other`, which it must meet, and appends boxes for the rest.
   Box carve(const Box& other, std::vector<Box>& rest) const {
     Box inside = *this;

@@ -66,6 +66,9 @@ struct Copies {
   bool kept_for_copy = false;
   /// While there are any, the data's place on the host outlasts discards and is not spilled.
   int anchors = 0;
+  /// The accelerator whose replica is the program's own memory. That one keeps its block when it is outdated,
+  /// and is not among the residents. It never changes, so it may be read with no lock.
+  std::optional<DeviceId> home;
   /// Nodes that wait for a download or a disk job.
   std::vector<Node*> parked;
   /// Serials of the unfinished tasks that may use the data in a bounded memory, in order.
@@ -112,6 +115,9 @@ struct Datum {
   Turn turn;
   /// Empty unless only some of the entries are poisoned or unwritten. The graph orders access to it too.
   Flaws flaws;
+  /// It counts as written and holds zeros, which its first user has yet to store. No other may run beside
+  /// that one.
+  bool is_blank = false;
 
   /// Workers write the lines above, and the submitter those below. Intel's cores fetch lines in pairs.
   alignas(2 * cache_line) Order order;
@@ -123,6 +129,8 @@ struct Datum {
   bool has_owner = false;
   /// It is borrowed memory on its first owner, though not on this rank.
   bool is_lent_elsewhere = false;
+  /// It is borrowed from an accelerator, on whichever rank owns it.
+  bool is_lent_by_device = false;
   /// Another front end than the C++ one has made it.
   bool is_foreign = false;
   /// Its deletion has been submitted.
@@ -130,6 +138,9 @@ struct Datum {
 
   Copies copies;
   DataName name;
+  /// Boxes whose entries mean nothing, and so are never flawed: the corners of a part that has asked for
+  /// none.
+  std::vector<Box> unused_boxes;
   /// What a layer above remembers of data that has no extension. It belongs to the submitter.
   std::any remark;
   /// The layout of a second front end, if the data has been shared with one.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "data/datum.hpp"
+#include "data/box_task.hpp"
 
 namespace orrery::core {
 namespace {
@@ -56,7 +56,11 @@ FailurePtr Failures::breakdown_for(const Node& node) const {
 }
 
 void Failures::settle(const Node& node, const FailurePtr& failure) {
-  if (node.role == detail::Role::hint || (node.role == detail::Role::copy && !failure)) return;
+  if (node.role == detail::Role::hint) return;
+  if (node.role == detail::Role::copy && !failure) {
+    if (is_box_task(node)) record_flaws(node);
+    return;
+  }
   bool inherited = failure && failure->rank != rank_;
   for (const Operand& operand : node.operands) {
     Datum& datum = *operand.datum;

@@ -19,8 +19,12 @@ struct Flaw {
 /// No two of them meet.
 using Flaws = std::vector<Flaw>;
 
+/// What is left of the flaws outside the box.
+Flaws outside(const Flaws& flaws, const Box& box);
+
 // The caller runs a node that reads the datum, or for `set_flaws` one in the role of a copy that writes it.
 
+bool is_flawless(const Datum& datum);
 Flaws flaws_of(const Datum& datum);
 /// Also sets what a reader of the whole datum finds: poison if any box has some, or else that it is
 /// unwritten.

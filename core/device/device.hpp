@@ -3,10 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
+#include <memory>
 #include <span>
 
 #include <orrery/task.hpp>
 
+#include "device/strided_copy.hpp"
 #include "support/id.hpp"
 
 namespace orrery::core {
@@ -15,6 +18,9 @@ struct Node;
 
 /// A position among the rank's accelerators.
 using DeviceId = Id<struct DeviceTag, std::size_t>;
+
+/// Its bit in a set of `Places`.
+constexpr std::uint32_t place_of(DeviceId device) { return std::uint32_t{2} << device; }
 
 /// A worker's hardware, with the rates that predict a task never seen before.
 struct Hardware {
@@ -50,6 +56,12 @@ struct Launch {
   bool was_synchronous = false;
 };
 
+/// Operations that a device has captured, and can enqueue again with one call.
+class DeviceGraph {
+ public:
+  virtual ~DeviceGraph() = default;
+};
+
 /// An accelerator with its own memory. Operations only enqueue, and report failure through `fault`.
 /// One thread at a time calls it, except for `pin`, `unpin` and `reaches`; `allocate` and `free` may run
 /// beside the rest. No block or copy is empty.
@@ -62,6 +74,10 @@ class Device {
 
   /// Makes it the calling thread's device, for a library that is given its memory. Any thread may call it.
   virtual void enter() {}
+
+  /// Whether the program's own block at this address is in the device's memory. If so, it first waits for all
+  /// that the program has enqueued on the device. Any thread may call it.
+  virtual bool takes_over(const std::byte* /*block*/) { return false; }
 
   /// Null when the device is full.
   virtual std::byte* allocate(std::size_t bytes) = 0;
@@ -80,7 +96,28 @@ class Device {
   /// Runs the task's kernel after the given events. The task stays alive until its own event.
   virtual Launch launch(int stream, std::span<const Event> after, const Node& task, const Worker& worker,
                         std::span<const detail::Binding> operands) = 0;
+  /// Whether `copy_strided` does more than store zeros. Any thread may ask.
+  virtual bool copies_strided() const { return true; }
+  /// Makes one operation of the copies, after the given events. They run in any order, or all at once.
+  virtual Event copy_strided(int stream, std::span<const Event> after,
+                             std::span<const StridedCopy> copies) = 0;
 
+  /// Whether the next two work. Any thread may ask.
+  virtual bool has_graphs() const { return false; }
+  /// Keeps the launches and the strided copies that `enqueue_all` makes on the stream, in place of running
+  /// them. Their events mean nothing. Returns null if repeating them might not do what enqueuing them again
+  /// would.
+  virtual std::shared_ptr<DeviceGraph> capture(int /*stream*/, const std::function<void()>& /*enqueue_all*/) {
+    return nullptr;
+  }
+  virtual Event launch_graph(int /*stream*/, std::span<const Event> /*after*/,
+                             const std::shared_ptr<DeviceGraph>& /*graph*/) {
+    return {};
+  }
+
+  /// Lets the end of the stream's work so far be seen as soon as it happens. That has a price, so otherwise
+  /// the event of a launch may happen only together with that of some later operation.
+  virtual void mark(int /*stream*/) {}
   virtual bool happened(Event event) = 0;
   /// Why the operation failed, or null. Call it once, after `happened`.
   virtual std::exception_ptr fault(Event event) = 0;

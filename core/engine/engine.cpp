@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/box_task.hpp"
 #include "engine/submission.hpp"
+#include "memory/box_placement.hpp"
 #include "node/task_view.hpp"
 #include "scheduling/eligibility.hpp"
 #include "support/assert.hpp"
 #include "trace/recorder.hpp"
 #include "workers/cpu_worker.hpp"
 #include "workers/pipeline.hpp"
+#include "workers/sequence.hpp"
 
 namespace orrery::core {
 namespace {
@@ -215,7 +218,10 @@ void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node
     if (node->turns != Node::Turns::none && !commute_arbiter_.enter(*node)) continue;
     if (recorder_) recorder_->ready(*node);
     note_ready(*node);
-    if (node->places == 0) {
+    if (is_box_task(*node) && divert_box_task(*node, ready, finished)) continue;
+    if (is_sequence(*node) && !can_run_as_one(*node)) {
+      sequence_of(*node).unfold(*node);
+    } else if (node->places == 0) {
       start_without_worker(*node, ready, finished);
     } else if (kept != nullptr && *kept == nullptr && scheduler_.adopt(*node, worker)) {
       *kept = node;
@@ -223,6 +229,28 @@ void Engine::dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node
       scheduler_.push(*node, worker);
     }
   }
+}
+
+bool Engine::divert_box_task(Node& task, NodeList& ready, NodeList& finished) {
+  if (!changes_entries(task)) {
+    finish(task, nullptr, ready, finished);
+    return true;
+  }
+  const std::optional<DeviceId> device = place_box_task(memories_, task);
+  if (!device) return false;
+  task.pinned = static_cast<WorkerId>(cpus_ + *device);
+  scheduler_.push(task, WorkerId::none);
+  return true;
+}
+
+bool Engine::take_turns(Node& task) { return commute_arbiter_.enter_if_free(task); }
+
+void Engine::give_back_turns(Node& task) {
+  NodeList ready;
+  NodeList finished;
+  commute_arbiter_.leave(task, ready);
+  task.turns = Node::Turns::awaited;
+  start(ready, finished);
 }
 
 void Engine::start_without_worker(Node& node, NodeList& ready, NodeList& finished) {

@@ -103,6 +103,8 @@ class Engine final : public Dispatcher {
 
   void start(NodeList& ready, NodeList& finished) override;
   void note_ready(Node& task) override;
+  bool take_turns(Node& task) override;
+  void give_back_turns(Node& task) override;
   FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                          ThreadTeam* thread_team) const override;
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
@@ -119,6 +121,8 @@ class Engine final : public Dispatcher {
   void clear(Node& node);
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
+  /// Returns false if the task is left to the host.
+  bool divert_box_task(Node& task, NodeList& ready, NodeList& finished);
   void start_without_worker(Node& node, NodeList& ready, NodeList& finished);
   void advance(Node& node, NodeList& ready, NodeList& finished);
 

@@ -61,7 +61,7 @@ Submission::~Submission() {
   engine_.start(ready_, finished);
 }
 
-NodeRef Submission::add(const detail::Task& task, Places places) {
+[[gnu::always_inline]] inline Node& Submission::take(const detail::Task& task, Places places) {
   Node& node = engine_.graph_.take(task.accesses.size(), task.kernel->argument_bytes);
   // First, since the atomic addition would wait for the stores below.
   if (engine_.counts(task.kernel, task.role)) engine_.task_count_->begin();
@@ -93,7 +93,16 @@ NodeRef Submission::add(const detail::Task& task, Places places) {
     node.width =
         static_cast<std::uint16_t>(std::min<std::size_t>(task.options.width.value_or(0), engine_.cpus_));
   if (task.model != nullptr) node.model = std::move(*task.model);
+  return node;
+}
+
+NodeRef Submission::add(const detail::Task& task, Places places) {
+  Node& node = take(task, places);
   return task.links != nullptr ? link_after_gates(node, task) : link(node, task.accesses, {});
+}
+
+NodeRef Submission::add_after(const detail::Task& task, Places places, NodeRef predecessor) {
+  return link(take(task, places), task.accesses, {&predecessor, 1});
 }
 
 NodeRef Submission::link_after_gates(Node& node, const detail::Task& task) {
@@ -176,7 +185,8 @@ void Submission::loosen(Datum& datum) {
   if (!order.writer.unfinished() && std::ranges::none_of(order.readers, &NodeRef::unfinished)) return;
   for (Node* user : engine_.graph_.unfinished()) {
     for (Operand& operand : user->operands) {
-      if (operand.datum == &datum && operand.mode != Mode::none && !operand.takes_turn)
+      if (operand.datum == &datum && operand.mode != Mode::none && !operand.takes_turn &&
+          operand.order != Ordering::covered)
         make_take_turns(*user, operand);
     }
   }

@@ -33,6 +33,8 @@ class Submission {
 
   /// `places` comes from `Engine::check`.
   NodeRef add(const detail::Task& task, Places places);
+  /// Likewise, for a task that has no links, and that also follows this node.
+  NodeRef add_after(const detail::Task& task, Places places, NodeRef predecessor);
   /// Adds a node that has the task's place in the order, and fails for this cause.
   NodeRef add_failed(const detail::Task& task, const std::exception_ptr& cause);
 
@@ -53,6 +55,7 @@ class Submission {
  private:
   NodeRef add(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+  Node& take(const detail::Task& task, Places places);
   Node& take(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link_after_gates(Node& node, const detail::Task& task);
   void loosen(Datum& datum);

@@ -30,6 +30,14 @@ bool CommuteArbiter::enter(Node& task) {
   return try_enter(task, nullptr);
 }
 
+bool CommuteArbiter::enter_if_free(Node& task) {
+  const std::scoped_lock lock{mutex_};
+  const auto is_contested = [](const Operand& operand) {
+    return operand.takes_turn && (is_taken(operand) || operand.datum->turn.waiting.size != 0);
+  };
+  return std::ranges::none_of(task.operands, is_contested) && try_enter(task, nullptr);
+}
+
 bool CommuteArbiter::try_enter(Node& task, const Turn* called) {
   for (const Operand& operand : task.operands) {
     if (!operand.takes_turn) continue;

@@ -13,6 +13,8 @@ class CommuteArbiter {
  public:
   /// Returns false if the task must wait; `leave` then gives it back.
   bool enter(Node& task);
+  /// Likewise, but the task does not wait.
+  bool enter_if_free(Node& task);
   /// Appends the tasks that have entered in its place.
   void leave(const Node& task, NodeList& ready);
   /// Gives a turn at once, whoever else has it.

@@ -52,7 +52,7 @@ bool Graph::needs_fence(const Access& access) {
   const Order& order = access.datum->order;
   const Mode mode = access.mode == Mode::watch || access.mode == Mode::peek ? Mode::read : access.mode;
   return mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty() &&
-         access.order != Ordering::none;
+         access.order != Ordering::none && access.order != Ordering::covered;
 }
 
 void Graph::number(Node& node, std::span<const Access> accesses) {
@@ -88,7 +88,7 @@ bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
 
   for (const NodeRef predecessor : also_after) follow(node, predecessor);
   for (Operand& operand : node.operands) {
-    if (operand.mode == Mode::none) continue;
+    if (operand.mode == Mode::none || operand.order == Ordering::covered) continue;
     Order& order = operand.datum->order;
     if (operand.commutes() || order.is_loose) {
       operand.takes_turn = true;

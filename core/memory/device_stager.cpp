@@ -10,6 +10,9 @@
 namespace orrery::core {
 namespace {
 
+/// A task that follows its predecessors may have operands uploaded that are at most this large.
+constexpr std::size_t most_bytes_fetched_ahead = 64 << 10;
+
 /// Data that is passed for both the host and the device has its mode in each place.
 Operand in_its_place(const Node& task, const Operand& operand) {
   if (operand.mode != Mode::none) return operand;
@@ -23,12 +26,19 @@ Operand in_its_place(const Node& task, const Operand& operand) {
 }
 
 auto operands_of(const Node& task, bool stay_on_host) {
-  return task.operands |
-         std::views::filter([=](const Operand& operand) { return operand.stays_on_host == stay_on_host; }) |
+  return task.operands | std::views::filter([=](const Operand& operand) {
+           return stay_on_host ? operand.stays_on_host : operand.moves_with_task();
+         }) |
          std::views::transform([&task](const Operand& operand) { return in_its_place(task, operand); });
 }
 
 auto on_device(const Node& task) { return operands_of(task, false); }
+
+/// A merge into data that was never written has nothing to read there.
+bool needs_contents(const Operand& operand) {
+  const Datum& datum = *operand.datum;
+  return operand.reads() && !datum.is_blank && (datum.written || !includes(operand.mode, Mode::peek));
+}
 
 std::vector<Operand> on_host(const Node& task) {
   std::vector<Operand> staying;
@@ -38,15 +48,16 @@ std::vector<Operand> on_host(const Node& task) {
 
 }  // namespace
 
-std::size_t footprint(const Node& task) {
+std::size_t footprint(const Node& task, DeviceId device) {
   std::size_t bytes = 0;
-  for (const Operand& operand : on_device(task)) bytes += operand.used() ? operand.datum->bytes : 0;
+  for (const Operand& operand : on_device(task))
+    bytes += operand.used() && operand.datum->copies.home != device ? operand.datum->bytes : 0;
   return bytes;
 }
 
 bool DeviceStager::gather_on_host(Node& task) {
+  if (std::ranges::none_of(task.operands, &Operand::stays_on_host)) return true;
   const std::vector<Operand> staying = on_host(task);
-  if (staying.empty()) return true;
   for (const Operand& operand : staying) {
     if (operand.writes() && std::ranges::count(on_device(task), operand.datum, &Operand::datum) != 0)
       throw UsageError{"it writes a handle that it wants both on the host and on the device"};
@@ -81,9 +92,6 @@ void DeviceStager::leave_host(Node& task) {
 DeviceStager::Room DeviceStager::reserve(const Node& task) {
   const std::scoped_lock reserving{space().reservation_mutex()};
   auto lock = directory_.lock();
-  const auto add_pins = [&](int pins) {
-    for (const Operand& operand : on_device(task)) here_.replica(*operand.datum).pins += pins;
-  };
   const auto is_absent = [&](const Operand& operand) {
     return operand.used() && here_.replica(*operand.datum).block == nullptr;
   };
@@ -91,20 +99,41 @@ DeviceStager::Room DeviceStager::reserve(const Node& task) {
     return !is_absent(operand) || allocate(*operand.datum, lock);
   };
 
-  add_pins(1);
+  pin_on_peers(task);
+  for (const Operand& operand : on_device(task)) here_.replica(*operand.datum).pin();
   // A refusal by the device shrinks the budget, so this ends.
-  while (footprint(task) <= here_.budget()) {
+  while (footprint(task, id_) <= here_.budget()) {
     std::size_t needed = 0;
     for (const Operand& operand : on_device(task)) needed += is_absent(operand) ? operand.datum->bytes : 0;
     if (here_.excess(needed) != 0) evict(here_.excess(needed));
     if (here_.excess(needed) != 0) {
-      add_pins(-1);
+      unpin_operands(task);
       return Room::later;
     }
     if (std::ranges::all_of(on_device(task), provide)) return Room::reserved;
   }
-  add_pins(-1);
+  unpin_operands(task);
   return Room::never;
+}
+
+void DeviceStager::pin_on_peers(const Node& task) {
+  for (Operand& operand : task.operands) {
+    if (operand.peer < 0) continue;
+    const DeviceReplicas& peer = directory_.devices()[operand.peer];
+    // If it has been evicted since the task was placed, it comes here like any other operand.
+    if (peer.is_source(*operand.datum)) {
+      peer.replica(*operand.datum).pin();
+    } else {
+      operand.peer = -1;
+    }
+  }
+}
+
+void DeviceStager::unpin_operands(const Node& task) {
+  for (const Operand& operand : task.operands) {
+    if (!operand.stays_on_host)
+      operand.datum->copies.replicas[operand.peer < 0 ? std::size_t{id_} : operand.peer].unpin();
+  }
 }
 
 bool DeviceStager::allocate(Datum& datum, ReplicaDirectory::Lock& lock) {
@@ -136,12 +165,20 @@ void DeviceStager::evict(std::size_t bytes) {
 
 bool DeviceStager::gather(const Node& task, std::vector<Upload>& uploads) {
   const auto lock = directory_.lock();
+  return add_uploads(task, uploads, true);
+}
+
+bool DeviceStager::add_uploads(const Node& task, std::vector<Upload>& uploads, bool may_use_peers) {
   bool complete = true;
   for (const Operand& operand : on_device(task)) {
     Datum& datum = *operand.datum;
     Replica& replica = here_.replica(datum);
     if (!operand.reads() || datum.copies.is_current(replica)) continue;
-    const auto source = directory_.direct_source(datum, id_);
+    if (!needs_contents(operand)) {
+      replica.version = datum.copies.version;
+      continue;
+    }
+    const auto source = may_use_peers ? directory_.direct_source(datum, id_) : std::nullopt;
     if (!source && !(datum.copies.host_is_current() && lease_for_copy(operand))) {
       directory_.request_download(datum);
       complete = false;
@@ -208,38 +245,55 @@ bool DeviceStager::begin(const Node& task) {
   return true;
 }
 
-bool DeviceStager::could_begin(const Node& task) const {
-  const auto lock = directory_.lock();
-  return is_in_place(task);
-}
-
-bool DeviceStager::is_in_place(const Node& task) const {
-  return std::ranges::all_of(task.operands, [&](const Operand& operand) {
+std::optional<std::size_t> DeviceStager::room_to_begin(const Node& task) const {
+  std::size_t absent = 0;
+  for (const Operand& operand : task.operands) {
+    const Datum& datum = *operand.datum;
     const Replica& replica = here_.replica(*operand.datum);
-    return !operand.stays_on_host &&
-           (operand.reads() ? operand.datum->copies.is_current(replica) : replica.block != nullptr) &&
-           !is_held_up(operand);
-  });
+    if (operand.stays_on_host || is_held_up(operand)) return std::nullopt;
+    const bool is_quick =
+        datum.copies.host_is_current() && spill_ == nullptr && datum.bytes <= most_bytes_fetched_ahead;
+    if (!datum.copies.is_current(replica) && needs_contents(operand) &&
+        !(is_quick && (datum.written || datum.layout->starts_written())))
+      return std::nullopt;
+    // Empty data needs a block too.
+    if (replica.block == nullptr) absent += std::max<std::size_t>(datum.bytes, 1);
+  }
+  return absent == 0 || here_.excess(absent + here_.headroom()) == 0 ? std::optional{absent} : std::nullopt;
 }
 
-bool DeviceStager::try_begin(const Node& task) {
-  const auto lock = directory_.lock();
-  if (!is_in_place(task)) return false;
-  for (const Operand& operand : task.operands) here_.replica(*operand.datum).pin();
+bool DeviceStager::try_begin(const Node& task, std::vector<Upload>& uploads) {
+  auto lock = directory_.lock();
+  const std::optional<std::size_t> absent = room_to_begin(task);
+  if (!absent) return false;
+  if (*absent == 0) {
+    for (const Operand& operand : task.operands) here_.replica(*operand.datum).pin();
+  } else {
+    lock.unlock();
+    if (reserve(task) != Room::reserved) return false;
+    lock.lock();
+    if (!room_to_begin(task)) {
+      unpin_operands(task);
+      directory_.advance_epoch();
+      return false;
+    }
+  }
+  // A write frees the replicas on other accelerators at once, so the uploads come from the host.
+  add_uploads(task, uploads, false);
   begin_writes(task);
   return true;
 }
 
 void DeviceStager::abandon(const Node& task) {
   const auto lock = directory_.lock();
-  for (const Operand& operand : on_device(task)) here_.replica(*operand.datum).unpin();
+  unpin_operands(task);
   directory_.advance_epoch();
 }
 
 void DeviceStager::begin_writes(const Node& task) {
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
-    if (operand.stays_on_host) {
+    if (!operand.moves_with_task()) {
       if (operand.writes()) host_.begin_write(datum, false);
       continue;
     }
@@ -260,9 +314,9 @@ void DeviceStager::begin_writes(const Node& task) {
 
 void DeviceStager::finish(const Node& task) {
   const auto lock = directory_.lock();
+  unpin_operands(task);
   for (const Operand& operand : on_device(task)) {
     Replica& replica = here_.replica(*operand.datum);
-    replica.unpin();
     ORRERY_ASSERT(!operand.writes() || (replica.writers > 0 && operand.datum->copies.is_current(replica)));
     if (operand.writes()) --replica.writers;
     // A successor that was issued behind this task may already be writing.

@@ -34,10 +34,9 @@ class DeviceStager {
   void finish(const Node& task);
   void leave_host(Node& task);
 
-  /// Whether the operands are all in place, so that the task needs no room and no copy.
-  bool could_begin(const Node& task) const;
-  /// Reserves and begins in one step if `could_begin`, and otherwise changes nothing.
-  [[nodiscard]] bool try_begin(const Node& task);
+  /// Reserves, gathers and begins in one step, if the task needs no eviction, no download and at most small
+  /// uploads. Otherwise it holds nothing.
+  [[nodiscard]] bool try_begin(const Node& task, std::vector<Upload>& uploads);
   /// In place of `begin` and `finish`, for a reserved task that will not run.
   void abandon(const Node& task);
 
@@ -61,7 +60,11 @@ class DeviceStager {
   /// budget shrinks until the next wait.
   bool allocate(Datum& datum, ReplicaDirectory::Lock& lock);
   void evict(std::size_t bytes);
-  bool is_in_place(const Node& task) const;
+  void pin_on_peers(const Node& task);
+  void unpin_operands(const Node& task);
+  bool add_uploads(const Node& task, std::vector<Upload>& uploads, bool may_use_peers);
+  /// The bytes to allocate, unless `try_begin` must fail.
+  std::optional<std::size_t> room_to_begin(const Node& task) const;
   bool is_held_up(const Operand& operand) const;
   void begin_writes(const Node& task);
   bool lease_for_copy(const Operand& operand);
@@ -74,7 +77,7 @@ class DeviceStager {
   Spill* spill_;
 };
 
-/// The bytes that the task's operands take on an accelerator.
-std::size_t footprint(const Node& task);
+/// The bytes that the task's operands take of an accelerator's budget.
+std::size_t footprint(const Node& task, DeviceId device);
 
 }  // namespace orrery::core

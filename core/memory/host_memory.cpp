@@ -60,7 +60,7 @@ HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is
              .free =
                  [this](std::byte* block, std::size_t bytes) {
                    unpin(block);
-                   is_mapped(bytes) ? unmap(block, whole_pages(bytes)) : std::free(block);
+                   is_mapped(bytes) ? unmap_fresh(block, bytes) : std::free(block);
                  }},
             budget} {}
 
@@ -88,10 +88,27 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
   }
   if (is_predicted_) return map_unreserved(whole_pages(bytes));
   // The unused rest of a slab's huge page is resident too, and a limit has no room for it.
-  std::byte* block =
-      bytes < huge_page && !is_limited_ ? cut_from_slab(whole_pages(bytes)) : map(whole_pages(bytes));
+  const std::size_t lead =
+      is_staggered(bytes) && bytes >= huge_page ? whole_pages(1) * (large_blocks_++ % 16) : 0;
+  std::byte* block = bytes < huge_page && !is_limited_ ? cut_from_slab(mapped_bytes(bytes))
+                                                       : map(lead + mapped_bytes(bytes));
+  if (block != nullptr) block += lead;
   if (block != nullptr) pin(block, whole_pages(bytes));
   return block;
+}
+
+bool HostMemory::is_staggered(std::size_t bytes) const {
+  return !is_predicted_ && !is_limited_ && (bytes >= huge_page || whole_pages(bytes) % (huge_page / 16) == 0);
+}
+
+std::size_t HostMemory::mapped_bytes(std::size_t bytes) const {
+  return whole_pages(bytes) + (is_staggered(bytes) && bytes < huge_page ? whole_pages(1) : 0);
+}
+
+void HostMemory::unmap_fresh(std::byte* block, std::size_t bytes) const {
+  const std::size_t lead =
+      is_staggered(bytes) && bytes >= huge_page ? reinterpret_cast<std::uintptr_t>(block) % huge_page : 0;
+  unmap(block - lead, lead + mapped_bytes(bytes));
 }
 
 std::byte* HostMemory::cut_from_slab(std::size_t bytes) {

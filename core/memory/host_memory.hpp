@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <mutex>
@@ -47,6 +48,13 @@ class HostMemory {
   using Pins = std::map<std::byte*, Pin>;
 
   std::byte* allocate_fresh(std::size_t bytes);
+  /// In huge pages, blocks that lie a multiple of 1 MiB apart do so in physical memory too. Intel's cores
+  /// then take a load from one to depend on a store to the other, and a stencil runs up to 7 times slower. So
+  /// a large block starts some pages into its mapping, and a block of a round size in a slab has a page after
+  /// it.
+  bool is_staggered(std::size_t bytes) const;
+  std::size_t mapped_bytes(std::size_t bytes) const;
+  void unmap_fresh(std::byte* block, std::size_t bytes) const;
   /// Blocks that are smaller than a huge page lie side by side, so that they get such pages too.
   std::byte* cut_from_slab(std::size_t bytes);
   bool is_mapped(std::size_t bytes) const;
@@ -55,6 +63,7 @@ class HostMemory {
   std::vector<Device*> devices_;
   bool is_predicted_;
   bool is_limited_;
+  std::atomic<std::size_t> large_blocks_{0};
   std::mutex mutex_;
   Pins pins_;
   /// Mapped, and not yet given out.

@@ -8,7 +8,7 @@ bool HostStager::fetch(Node& node) {
   for (const Operand& operand : node.operands) {
     if (operand.used() && !operand.discards()) provide_block(*operand.datum);
   }
-  const auto lock = directory_.lock();
+  auto lock = directory_.lock();
   const auto park_if = [&](bool Copies::* is_busy) {
     const auto* busy = std::ranges::find_if(node.operands, [&](const Operand& operand) {
       return operand.used() && operand.datum->copies.*is_busy;
@@ -25,6 +25,13 @@ bool HostStager::fetch(Node& node) {
 
   for (const Operand& operand : node.operands) {
     if (operand.writes()) begin_write(*operand.datum, operand.discards());
+  }
+  lock.unlock();
+  for (const Operand& operand : node.operands) {
+    Datum& datum = *operand.datum;
+    if (!operand.used() || !datum.is_blank) continue;
+    datum.is_blank = false;
+    if (!operand.discards()) std::fill_n(datum.host.load(), datum.bytes, std::byte{});
   }
   return true;
 }

@@ -38,6 +38,13 @@ void Memories::enrol(Datum& datum) {
   datum.copies.version = datum.copies.host_version = 1;
 }
 
+void Memories::settle_on(Datum& datum, DeviceId device, std::byte* block) {
+  datum.copies.home = device;
+  datum.copies.version = 1;
+  datum.copies.replicas[device] = {.block = block, .version = 1, .complete = true};
+  datum.written = true;
+}
+
 void Memories::withdraw(Node& node) {
   if (node.leases_host) {
     const auto lock = directory.lock();

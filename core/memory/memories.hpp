@@ -15,6 +15,8 @@ struct Memories {
 
   /// Sets up a new datum's copies from its layout.
   void enrol(Datum& datum);
+  /// For a new datum: its contents are in this block of the program's, on that accelerator.
+  static void settle_on(Datum& datum, DeviceId device, std::byte* block);
   /// Call it when an `announced` node finishes.
   void withdraw(Node& node);
   /// The engine's own blocks on an accelerator, or else on the host.

@@ -7,6 +7,10 @@ namespace orrery::core {
 
 void DeviceReplicas::free(Datum& datum) {
   if (replica(datum).block == nullptr) return;
+  if (datum.copies.home && &replica(datum) == &datum.copies.replicas[*datum.copies.home]) {
+    replica(datum).version = 0;
+    return;
+  }
   space.pool().free(replica(datum).block, datum.bytes);
   remove(datum);
 }
@@ -113,7 +117,9 @@ ReplicaDirectory::Missing ReplicaDirectory::missing(const Node& task, std::optio
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;
     const bool moves = device && !operand.stays_on_host;
-    if (!operand.reads() || (moves && datum.copies.is_current(datum.copies.replicas[*device]))) continue;
+    if (!operand.reads() || operand.peer >= 0 || datum.copies.version == 0 ||
+        (moves && datum.copies.is_current(datum.copies.replicas[*device])))
+      continue;
     if (moves) bytes.to_upload += datum.bytes;
     if (datum.copies.host_is_current() || (moves && direct_source(datum, *device))) continue;
     bytes.to_download += datum.bytes;

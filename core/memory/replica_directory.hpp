@@ -46,7 +46,7 @@ class DeviceReplicas : public Residents {
 /// It starts no copy: it asks the accelerators' pipelines to. Any thread may call it.
 class ReplicaDirectory {
  public:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<AdaptiveMutex>;
 
   ReplicaDirectory(std::deque<MemorySpace>& spaces, bool host_has_limit);
 
@@ -102,7 +102,7 @@ class ReplicaDirectory {
 
   bool host_has_limit_;
   bool is_bounded_;
-  mutable std::mutex mutex_;
+  mutable AdaptiveMutex mutex_;
   std::deque<DeviceReplicas> devices_;
   int writing_back_ = 0;
   std::atomic<int> downloads_{0};

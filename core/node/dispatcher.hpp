@@ -18,6 +18,9 @@ class Dispatcher {
   virtual void start(NodeList& ready, NodeList& finished) = 0;
   /// For a task that becomes ready without being dispatched, because its worker has claimed it.
   virtual void note_ready(Node& task) = 0;
+  /// For such a task, if it needs turns on its data: takes them all, or returns false.
+  virtual bool take_turns(Node& task) = 0;
+  virtual void give_back_turns(Node& task) = 0;
   /// Runs a task whose operands are on the host. `bindings` is room to work in.
   virtual FailurePtr run_on_host(const Node& task, const Worker& worker,
                                  std::vector<detail::Binding>& bindings, ThreadTeam* thread_team) const = 0;

@@ -48,7 +48,11 @@ struct Operand {
   Ordering order = Ordering::implicit;
   bool stays_on_host = false;
   bool takes_turn = false;  ///< See `CommuteArbiter`.
+  /// If not negative, a box task reads it where it lies, on that other accelerator.
+  std::int8_t peer = -1;
 
+  /// For a task on an accelerator: whether the operand is in that accelerator's memory.
+  bool moves_with_task() const { return !stays_on_host && peer < 0; }
   bool used() const { return reads() || writes(); }
   bool reads() const { return includes(mode, Mode::read); }
   bool writes() const { return includes(mode, Mode::write); }
@@ -68,10 +72,12 @@ struct Awaited {
 /// Anything that waits its turn: a task, which has a kernel, or a step that an `Action` carries out.
 /// Nodes are recycled but never freed while the graph lives, so a `NodeRef` can always be checked.
 struct alignas(cache_line) Node {
+  static constexpr std::int32_t claimed = INT32_MIN / 2;
+
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
-  /// Unfinished predecessors, and one more until the node is fully linked. Negative once a pipeline has
-  /// claimed it from the last of them, and in the pool.
+  /// Unfinished predecessors, and one more until the node is fully linked. A pipeline that claims it
+  /// from its predecessors adds `claimed`. It is also negative in the pool.
   std::atomic<std::int32_t> pending{0};
   int priority = 0;
   /// The position in the submission order, from 1.

@@ -17,7 +17,9 @@ std::string shortage(const detail::Task& task, const Worker& worker) {
   for (auto access = task.accesses.begin(); access != task.accesses.end(); ++access) {
     const Datum& datum = *access->datum;
     const bool is_repeat = std::ranges::find(task.accesses.begin(), access, &datum, &Access::datum) != access;
-    if (is_repeat || (worker.kind == DeviceKind::cpu ? datum.borrowed : access->stays_on_host)) continue;
+    if (is_repeat ||
+        (worker.kind == DeviceKind::cpu ? datum.borrowed : access->stays_on_host || datum.copies.home))
+      continue;
     const std::size_t own = datum.layout->declared_bytes();
     if (worker.largest_operand != 0 && own > worker.largest_operand) {
       return fmt::format("has an operand of {} bytes, and the device takes at most {}", own,

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <mutex>
 #include <thread>
 
 #include "support/assert.hpp"
@@ -20,6 +21,23 @@ inline void relax(unsigned turn) {
   __builtin_ia32_pause();
 #endif
 }
+
+/// A lock for sections that are nearly always short. Sleeping costs both threads a system call, so it first
+/// spins for about as long as those take.
+class AdaptiveMutex {
+ public:
+  void lock() {
+    for (unsigned turn = 0; turn < 31; ++turn) {
+      if (mutex_.try_lock()) return;
+      relax(turn);
+    }
+    mutex_.lock();
+  }
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  std::mutex mutex_;
+};
 
 /// A lock for sections that are short and never block.
 class SpinLock {

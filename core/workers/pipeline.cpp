@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/box_task.hpp"
 #include "trace/recorder.hpp"
+#include "workers/sequence.hpp"
 
 namespace orrery::core {
 namespace {
 
-// What is queued on the device can no longer be overtaken, so both depths are just enough to leave no gap.
-constexpr std::size_t stream_depth = 2;
+/// Just enough to leave no gap, since what is queued can no longer be overtaken.
 constexpr std::size_t upload_depth = 4;
-constexpr std::size_t most_successors_seen = 8;
 /// A held task cannot go elsewhere, so few are taken on a prediction that nothing has borne out.
 constexpr std::ptrdiff_t most_guesses_held = 4;
 
@@ -31,7 +31,8 @@ Pipeline::Pipeline(const WorkerContext& context, WorkerId id, DeviceId number)
       device_{stager_.space().device()},
       number_{number},
       copier_{context, number},
-      streams_(device_.compute_streams()) {}
+      streams_(device_.compute_streams()),
+      boxes_{context.memories, number} {}
 
 bool Pipeline::has_room() const {
   return held_.size() < context_.scheduler.traits().lookahead &&
@@ -44,6 +45,7 @@ bool Pipeline::has_work() const {
 
 Step Pipeline::step() {
   share_elapsed_time();
+  may_have_new_edges_ = true;
   bool progressed = copier_.step();
   progressed |= retire_finished();
   progressed |= admit();
@@ -68,7 +70,7 @@ void Pipeline::share_elapsed_time() {
   const auto running = streams_.size() - std::ranges::count_if(streams_, &Stream::empty);
   for (Stream& stream : streams_) {
     if (stream.empty()) continue;
-    Issued& first = stream.front();
+    Issued& first = stream.tasks.front();
     first.seconds += elapsed / static_cast<double>(running);
     if (!first.awaits_inputs) continue;
     first.start = now;
@@ -79,25 +81,69 @@ void Pipeline::share_elapsed_time() {
 bool Pipeline::retire_finished() {
   bool progressed = false;
   for (Stream& stream : streams_) {
-    for (; !stream.empty() && device_.happened(stream.front().launch.event); stream.pop_front()) {
-      Node* const task = stream.front().task;
-      const std::exception_ptr fault = device_.fault(stream.front().launch.event);
-      // A task issued behind its predecessor, or behind an upload, learns only now whether that one failed.
-      copier_.finish_uploads();
-      FailurePtr failure = context_.failures.check_inputs(*task);
-      if (!failure) count(*task);
-      if (!failure && fault) failure = context_.failures.make(*task, fault);
-      stager_.finish(*task);
-      record(stream, !failure);
-      retire(*task, failure);
-      progressed = true;
-    }
+    const auto is_running = [this](const Issued& issued) { return !device_.happened(issued.launch.event); };
+    if (stream.empty() || Successors::has_predecessors(*stream.tasks.front().task)) continue;
+    std::size_t ended = std::ranges::find_if(stream.tasks, is_running) - stream.tasks.begin();
+    if (ended == 0) continue;
+    note_durations(stream, ended);
+    // A predecessor on another stream has ended too, but must be retired first.
+    for (; ended != 0 && !Successors::has_predecessors(*stream.tasks.front().task); --ended)
+      retire_first(stream);
+    successors_.forget(&stream - streams_.data(), stream.retired);
+    progressed = true;
   }
   return progressed;
 }
 
+void Pipeline::note_durations(Stream& stream, std::size_t ended) {
+  const std::ranges::subrange group{stream.tasks.begin(),
+                                    stream.tasks.begin() + static_cast<std::ptrdiff_t>(ended)};
+  const double seconds = group.front().seconds;
+  if (seconds <= 0) return;
+  double expected = 0;
+  std::size_t kernels = 0;
+  for (const Issued& issued : group) {
+    expected += issued.expected_seconds;
+    kernels += is_box_task(*issued.task) ? 0 : 1;
+  }
+  // The models get only the time of a kernel that is known to have had it alone.
+  const bool is_first_timed = group.front().is_marked;
+  for (Issued& issued : group) {
+    if (is_box_task(*issued.task)) continue;
+    if (!is_first_timed) issued.seconds = kernels == 1 ? seconds : 0;
+    durations_.note(issued.key, seconds * issued.expected_seconds / expected);
+  }
+}
+
+void Pipeline::retire_first(Stream& stream) {
+  const Issued& done = stream.tasks.front();
+  Node& task = *done.task;
+  std::exception_ptr fault = device_.fault(done.launch.event);
+  if (done.zeroing.ticket != 0) {
+    if (const std::exception_ptr earlier = device_.fault(done.zeroing)) fault = earlier;
+  }
+  // Several box tasks share one fault, so it must stop them all.
+  if (fault && is_box_task(task)) context_.failures.break_down(task.name, *box_source(task).datum, fault);
+  // A task issued behind its predecessor, or behind an upload, learns only now whether that one failed.
+  copier_.finish_uploads();
+  FailurePtr failure = context_.failures.check_inputs(task);
+  const bool unfolds = done.is_unlaunched;
+  if (!failure && !is_sequence(task)) count(task);
+  if (!failure && !unfolds && is_sequence(task))
+    sequence_of(task).for_each([this](const Node& one) { count(one); });
+  if (!failure && fault) failure = context_.failures.make(task, fault);
+  stager_.finish(task);
+  record(stream, !failure);
+  stream.kernels -= is_box_task(task) ? 0 : 1;
+  stream.seconds -= done.expected_seconds;
+  stream.tasks.pop_front();
+  ++stream.retired;
+  if (stream.empty()) stream.seconds = stream.unmarked_seconds = 0;
+  unfolds ? sequence_of(task).unfold(task) : retire(task, failure);
+}
+
 void Pipeline::record(Stream& stream, bool has_succeeded) {
-  const Issued& done = stream.front();
+  const Issued& done = stream.tasks.front();
   const bool is_modelled = has_succeeded && context_.scheduler.is_modelled(*done.task);
   if (Recorder* recorder = context_.recorder) {
     const double now = recorder->now();
@@ -105,7 +151,7 @@ void Pipeline::record(Stream& stream, bool has_succeeded) {
                   {id_, static_cast<int>(&stream - streams_.data()), done.start, now,
                    std::min(done.seconds, now - done.start)},
                   is_modelled);
-    if (stream.size() > 1) stream[1].start = now;
+    if (stream.size() > 1) stream.tasks[1].start = now;
   }
   // A kernel that began and ended between two steps was not timed.
   if (is_modelled && done.seconds > 0) context_.scheduler.record(*done.task, id_, done.seconds);
@@ -162,9 +208,15 @@ bool Pipeline::prepare() {
         may_take_memory = false;
         continue;
       }
+      if (room == DeviceStager::Room::never && (is_box_task(*held.task) || is_sequence(*held.task))) {
+        Node& task = *std::exchange(held.task, nullptr);
+        is_box_task(task) ? leave_to_host(task) : sequence_of(task).unfold(task);
+        progressed = true;
+        continue;
+      }
       if (room == DeviceStager::Room::never) {
         give_up(held, fmt::format("it needs {} bytes, and the device cannot give that much of its {}",
-                                  footprint(*held.task), device_.hardware().worker.memory));
+                                  footprint(*held.task, number_), device_.hardware().worker.memory));
         continue;
       }
       held.reserved = progressed = true;
@@ -178,106 +230,13 @@ bool Pipeline::prepare() {
   return progressed;
 }
 
-bool Pipeline::inputs_have_arrived(const Node& task) {
-  return std::ranges::all_of(task.operands, [this](const Operand& operand) {
-    return operand.stays_on_host || device_.happened(operand.datum->copies.replicas[number_].ready);
-  });
-}
-
-FailurePtr Pipeline::check_uploads(const Node& task) {
-  copier_.finish_uploads();
-  return context_.failures.check_copies(task);
-}
-
-bool Pipeline::has_synchronous_task() const {
-  return std::ranges::any_of(
-      streams_, [](const Stream& stream) { return !stream.empty() && stream.back().launch.was_synchronous; });
-}
-
-bool Pipeline::issue_held() {
-  Stream& stream = *std::ranges::min_element(streams_, {}, &Stream::size);
-  if (stream.size() >= stream_depth) return false;
-  const auto issue_first = [&](auto accept) {
-    FailurePtr failure;
-    const auto found = std::ranges::find_if(held_, [&](const Held& held) {
-      if (!held.gathered || !accept(*held.task)) return false;
-      failure = check_uploads(*held.task);
-      return failure ? copier_.uploads_in_flight() == 0 : stager_.begin(*held.task);
-    });
-    if (found == held_.end()) return false;
-    Node& task = *found->task;
-    held_.erase(found);
-    if (failure) {
-      stager_.abandon(task);
-      retire(task, failure);
-    } else {
-      issue(task, stream);
-    }
-    return true;
-  };
-  // A task that waits for its upload on the device blocks its stream, so only an idle device takes one.
-  return issue_first([this](const Node& task) { return inputs_have_arrived(task); }) ||
-         (std::ranges::all_of(streams_, &Stream::empty) && issue_first([](const Node&) { return true; }));
-}
-
-/// With nothing else to do, follows an issued task with a successor that waits for nothing else.
-bool Pipeline::issue_successor() {
-  if (!held_.empty()) return false;
-  const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
-  for (Stream& stream : streams_) {
-    if (stream.empty() || stream.size() >= stream_depth || stream.back().launch.has_status ||
-        stream.back().task->has_callbacks)
-      continue;
-    // Only this thread can finish the predecessor, so its edges stay in place.
-    const Edge* edge = stream.back().task->successors.load(std::memory_order_acquire);
-    for (std::size_t seen = 0; edge != nullptr && seen < most_successors_seen; edge = edge->next, ++seen) {
-      Node& task = *edge->successor;
-      // Claimed, so that its predecessor does not release it too, and no submitter changes it.
-      if (std::int32_t last = 1; !task.pending.compare_exchange_strong(last, -1)) continue;
-      if (task.turns != Node::Turns::none || task.places == 0 || task.has_callbacks ||
-          std::ranges::any_of(task.operands, is_poisoned) || context_.failures.check_copies(task) ||
-          !stager_.could_begin(task) || !context_.scheduler.adopt(task, id_)) {
-        task.pending = 1;
-        continue;
-      }
-      // Another accelerator may have begun to evict an operand since.
-      if (!stager_.try_begin(task)) {
-        context_.scheduler.disown(task, id_);
-        task.pending = 1;
-        continue;
-      }
-      context_.dispatcher.note_ready(task);
-      issue(task, stream);
-      return true;
-    }
+void Pipeline::leave_to_host(Node& box_task) {
+  for (Operand& operand : box_task.operands) {
+    operand.stays_on_host = false;
+    operand.peer = -1;
   }
-  return false;
-}
-
-void Pipeline::issue(Node& task, Stream& stream) {
-  set_busy(true);  // A first launch may take long to compile its kernel.
-  task.width = 1;
-  if (context_.scheduler.is_modelled(task)) context_.scheduler.choose_variant(task, id_);
-  events_.clear();
-  bindings_.clear();
-  for (const Operand& operand : task.operands) {
-    if (operand.stays_on_host) {
-      bindings_.push_back(operand.datum->on_host());
-      continue;
-    }
-    const Replica& replica = operand.datum->copies.replicas[number_];
-    events_.push_back(replica.ready);
-    bindings_.push_back({operand.datum->layout.get(), replica.block});
-  }
-  const int stream_number = first_compute_stream + static_cast<int>(&stream - streams_.data());
-  Issued issued{&task};
-  if (const Recorder* recorder = context_.recorder) {
-    issued.start = recorder->now();
-    issued.awaits_inputs = !inputs_have_arrived(task);
-  }
-  issued.launch = device_.launch(stream_number, events_, task, context_.worker(id_), bindings_);
-  if (issued.launch.was_synchronous) issued.awaits_inputs = false;
-  stream.push_back(issued);
+  box_task.places = 0;
+  context_.dispatcher.resume(box_task);
 }
 
 }  // namespace orrery::core

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cuda/graph.hpp"
 #include "node/node.hpp"
 #include "timing.hpp"
 
@@ -31,6 +32,7 @@ CudaDevice::CudaDevice(int ordinal, int compute_streams, core::Hardware hardware
 CudaDevice::~CudaDevice() {
   with_device(ordinal_, [this] {
     per_stream_.clear();
+    boxes_.reset();
     streams_.clear();
     words_.reset();
   });
@@ -65,6 +67,20 @@ bool CudaDevice::succeeds(const std::function<cudaError_t()>& call) const {
   return has_succeeded;
 }
 
+bool CudaDevice::takes_over(const std::byte* block) {
+  cudaPointerAttributes found{};
+  const bool is_here = succeeds([&] { return cudaPointerGetAttributes(&found, block); }) &&
+                       found.device == ordinal_ &&
+                       (found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged);
+  const auto wait_for_all = [] {
+    cudaError_t result = cudaSuccess;
+    // The pipeline may be capturing a graph just now.
+    while ((result = cudaDeviceSynchronize()) == cudaErrorStreamCaptureUnsupported) cudaGetLastError();
+    return result;
+  };
+  return is_here && succeeds(wait_for_all);
+}
+
 std::byte* CudaDevice::allocate(std::size_t bytes) {
   void* block = nullptr;
   return succeeds([&] { return cudaMalloc(&block, bytes); }) ? static_cast<std::byte*>(block) : nullptr;
@@ -97,49 +113,101 @@ bool CudaDevice::reaches(const core::Device& source) const {
   return reachable != 0;
 }
 
+/// Without this a copy still works, through the host. It fails harmlessly from the second time on.
+void CudaDevice::enable_access(const core::Device& peer) {
+  cudaDeviceEnablePeerAccess(static_cast<const CudaDevice&>(peer).ordinal_, 0);
+  cudaGetLastError();
+}
+
 Event CudaDevice::copy_from(std::byte* device, const core::Device& source, const std::byte* from,
                             std::size_t bytes) {
   const OnDevice on{ordinal_};
-  // Without this the copy still works, through the host. It fails harmlessly from the second time on.
-  cudaDeviceEnablePeerAccess(static_cast<const CudaDevice&>(source).ordinal_, 0);
-  cudaGetLastError();
+  enable_access(source);
   return copy(core::upload_stream, device, from, bytes, cudaMemcpyDefault);
 }
 
 Event CudaDevice::copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) {
   const OnDevice on{ordinal_};
   CudaStream& own = streams_[stream];
+  const std::uint64_t ticket =
+      own.enqueue([&] { check(cudaMemcpyAsync(to, from, bytes, direction, own.get()), "cudaMemcpyAsync"); });
+  own.mark();
+  return {stream, ticket};
+}
+
+Event CudaDevice::enqueue(int stream, std::span<const Event> after, const auto& work) {
+  if (is_capturing_) {
+    work();
+    return {};
+  }
+  CudaStream& own = streams_[stream];
   return {stream, own.enqueue([&] {
-            check(cudaMemcpyAsync(to, from, bytes, direction, own.get()), "cudaMemcpyAsync");
+            for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
+            work();
           })};
+}
+
+Event CudaDevice::copy_strided(int stream, std::span<const Event> after,
+                               std::span<const core::StridedCopy> copies) {
+  const OnDevice on{ordinal_};
+  enter();  // The driver's calls need the context, which the runtime would bind only when it needs it.
+  for (const core::StridedCopy& one : copies) {
+    if (one.peer != nullptr) enable_access(*one.peer);
+  }
+  return enqueue(stream, after, [&] { boxes_->enqueue(streams_[stream].get(), copies); });
 }
 
 core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
                                 const Worker& worker, std::span<const detail::Binding> operands) {
   const OnDevice on{ordinal_};
-  CudaStream& own = streams_[stream];
   launching_ = stream;
   is_synchronous_ = false;
-  const std::uint64_t ticket = own.enqueue([&] {
-    for (const Event event : after) own.wait_for(streams_[event.stream], event.ticket);
+  const Event event = enqueue(stream, after, [&] {
     task.kernel->run(task.call(worker, static_cast<CudaContext*>(this), operands.data()));
     check(cudaGetLastError(), "a kernel launch");
   });
-  return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket), is_synchronous_};
+  return {event, statuses_.close(event) || streams_[stream].has_fault(event.ticket), is_synchronous_};
+}
+
+std::shared_ptr<core::DeviceGraph> CudaDevice::capture(int stream, const std::function<void()>& enqueue_all) {
+  const OnDevice on{ordinal_};
+  is_capturing_ = true;
+  auto graph = CudaGraph::capture(streams_[stream].get(), enqueue_all);
+  is_capturing_ = false;
+  return graph;
+}
+
+Event CudaDevice::launch_graph(int stream, std::span<const Event> after,
+                               const std::shared_ptr<core::DeviceGraph>& graph) {
+  const OnDevice on{ordinal_};
+  return enqueue(stream, after,
+                 [&] { static_cast<const CudaGraph&>(*graph).launch(streams_[stream].get()); });
 }
 
 void CudaDevice::synchronize() {
+  if (is_capturing_) throw Error{"a graph cannot wait on the host"};
   is_synchronous_ = true;
   check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
 }
 
-bool CudaDevice::happened(Event event) { return streams_[event.stream].happened(event.ticket); }
+void CudaDevice::mark(int stream) {
+  const OnDevice on{ordinal_};
+  streams_[stream].mark();
+}
+
+bool CudaDevice::happened(Event event) {
+  if (!streams_[event.stream].is_marked(event.ticket)) mark(event.stream);
+  return streams_[event.stream].happened(event.ticket);
+}
 
 std::exception_ptr CudaDevice::fault(Event event) {
   return statuses_.settle(event, streams_[event.stream].take_fault(event.ticket));
 }
 
-int* CudaDevice::status_word(std::function<void(int)> explain) { return statuses_.lend(std::move(explain)); }
+int* CudaDevice::status_word(std::function<void(int)> explain) {
+  if (is_capturing_) throw Error{"a graph cannot fail one of its tasks"};
+  return statuses_.lend(std::move(explain));
+}
 
 void* CudaDevice::find_or_make(std::type_index type, Maker make) {
   auto& objects = per_stream_[type];

@@ -8,6 +8,7 @@
 
 #include <orrery/cuda_context.hpp>
 
+#include "cuda/box_copier.hpp"
 #include "cuda/stream.hpp"
 #include "device/device.hpp"
 #include "status_words.hpp"
@@ -32,6 +33,7 @@ class CudaDevice final : public core::Device, CudaContext {
   }
 
   void enter() override;
+  bool takes_over(const std::byte* block) override;
   std::byte* allocate(std::size_t bytes) override;
   void free(std::byte* block) override;
   bool pin(std::byte* block, std::size_t bytes) override;
@@ -44,7 +46,17 @@ class CudaDevice final : public core::Device, CudaContext {
                         std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
                       const Worker& worker, std::span<const detail::Binding> operands) override;
+  core::Event copy_strided(int stream, std::span<const core::Event> after,
+                           std::span<const core::StridedCopy> copies) override;
 
+  bool copies_strided() const override { return BoxCopier::has_kernel(); }
+
+  bool has_graphs() const override { return copies_strided(); }
+  std::shared_ptr<core::DeviceGraph> capture(int stream, const std::function<void()>& enqueue_all) override;
+  core::Event launch_graph(int stream, std::span<const core::Event> after,
+                           const std::shared_ptr<core::DeviceGraph>& graph) override;
+
+  void mark(int stream) override;
   bool happened(core::Event event) override;
   std::exception_ptr fault(core::Event event) override;
 
@@ -55,6 +67,9 @@ class CudaDevice final : public core::Device, CudaContext {
   void* find_or_make(std::type_index type, Maker make) override;
 
   core::Event copy(int stream, void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction);
+  /// Makes an operation of `work`, which starts after the events. During a capture it only calls `work`.
+  core::Event enqueue(int stream, std::span<const core::Event> after, const auto& work);
+  void enable_access(const core::Device& peer);
   void probe_link();
   /// Makes the call on this device, for any thread, and leaves no error behind.
   bool succeeds(const std::function<cudaError_t()>& call) const;
@@ -63,9 +78,11 @@ class CudaDevice final : public core::Device, CudaContext {
   core::Hardware hardware_;
   std::deque<CudaStream> streams_;
   std::map<std::type_index, std::vector<std::shared_ptr<void>>> per_stream_;
+  std::unique_ptr<BoxCopier> boxes_ = std::make_unique<BoxCopier>();
 
   int launching_ = 0;
   bool is_synchronous_ = false;
+  bool is_capturing_ = false;
   /// The words are host memory that the GPU writes directly: a copy would queue behind whole tiles.
   std::unique_ptr<int, cudaError_t (*)(void*)> words_{nullptr, cudaFreeHost};
   StatusWords statuses_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <future>
 
 #include <orrery/error.hpp>
@@ -46,25 +47,18 @@ CudaStream::CudaStream() {
 }
 
 CudaStream::~CudaStream() {
-  spare_.insert(spare_.end(), pending_.begin(), pending_.end());
+  for (const Mark& mark : marks_) spare_.push_back(mark.event);
   for (cudaEvent_t event : spare_) {
     if (event != nullptr) cudaEventDestroy(event);
   }
   cudaStreamDestroy(stream_);
 }
 
-std::uint64_t CudaStream::enqueue(const std::function<void()>& work) {
-  const std::uint64_t ticket = happened_ + pending_.size() + 1;
-  const auto attempt = [&](const auto& step) {
-    try {
-      step();
-    } catch (...) {
-      faults_.emplace(ticket, std::current_exception());
-    }
-  };
-  attempt(work);
-  cudaEvent_t& event = pending_.emplace_back(nullptr);
-  attempt([&] {
+void CudaStream::mark() {
+  if (is_marked(newest_)) return;
+  const std::uint64_t marked = marks_.empty() ? happened_ : marks_.back().ticket;
+  cudaEvent_t& event = marks_.emplace_back(Mark{newest_, nullptr}).event;
+  try {
     if (spare_.empty()) {
       check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
     } else {
@@ -72,26 +66,34 @@ std::uint64_t CudaStream::enqueue(const std::function<void()>& work) {
       spare_.pop_back();
     }
     check(cudaEventRecord(event, stream_), "cudaEventRecord");
-  });
-  return ticket;
+  } catch (...) {
+    fail(marked, newest_, std::current_exception());
+  }
 }
 
-void CudaStream::wait_for(const CudaStream& other, std::uint64_t ticket) {
+void CudaStream::fail(std::uint64_t first, std::uint64_t last, const std::exception_ptr& fault) {
+  while (first++ != last) faults_.emplace(first, fault);
+}
+
+void CudaStream::wait_for(CudaStream& other, std::uint64_t ticket) {
   if (&other == this || ticket <= other.happened_) return;
-  check(cudaStreamWaitEvent(stream_, other.pending_[ticket - other.happened_ - 1], 0), "cudaStreamWaitEvent");
+  if (!other.is_marked(ticket)) other.mark();
+  cudaEvent_t event = std::ranges::lower_bound(other.marks_, ticket, {}, &Mark::ticket)->event;
+  check(cudaStreamWaitEvent(stream_, event, 0), "cudaStreamWaitEvent");
 }
 
 bool CudaStream::happened(std::uint64_t ticket) {
-  for (; happened_ < ticket; ++happened_, pending_.pop_front()) {
-    cudaEvent_t event = pending_.front();
-    if (event == nullptr) continue;
-    const cudaError_t result = cudaEventQuery(event);
+  for (; happened_ < ticket; marks_.pop_front()) {
+    auto [last, event] = marks_.front();
+    const cudaError_t result = event != nullptr ? cudaEventQuery(event) : cudaSuccess;
     if (result == cudaErrorNotReady) return false;
-    spare_.push_back(event);
-    if (result == cudaSuccess) continue;
-    const Error error{
-        fmt::format("the GPU reported: {}; the cause may be any work in flight", cudaGetErrorString(result))};
-    faults_.emplace(happened_ + 1, std::make_exception_ptr(error));
+    if (event != nullptr) spare_.push_back(event);
+    if (result != cudaSuccess) {
+      const Error error{fmt::format("the GPU reported: {}; the cause may be any work in flight",
+                                    cudaGetErrorString(result))};
+      fail(happened_, last, std::make_exception_ptr(error));
+    }
+    happened_ = last;
   }
   return true;
 }

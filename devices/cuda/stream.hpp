@@ -42,19 +42,43 @@ class CudaStream {
   cudaStream_t get() const { return stream_; }
 
   /// Makes one operation of all that `work` enqueues. If `work` throws, that is the operation's fault.
-  std::uint64_t enqueue(const std::function<void()>& work);
+  std::uint64_t enqueue(const auto& work) {
+    ++newest_;
+    try {
+      work();
+    } catch (...) {
+      faults_.emplace(newest_, std::current_exception());
+    }
+    return newest_;
+  }
+  /// Records an event for the operations that have none.
+  void mark();
+  bool is_marked(std::uint64_t ticket) const {
+    return ticket <= (marks_.empty() ? happened_ : marks_.back().ticket);
+  }
   /// Makes later work on this stream wait for an operation of another.
-  void wait_for(const CudaStream& other, std::uint64_t ticket);
+  void wait_for(CudaStream& other, std::uint64_t ticket);
 
+  /// The operation must be marked.
   bool happened(std::uint64_t ticket);
   bool has_fault(std::uint64_t ticket) const { return faults_.contains(ticket); }
   std::exception_ptr take_fault(std::uint64_t ticket);
 
  private:
+  /// The event after the operations up to a ticket. It is null if it could not be made.
+  struct Mark {
+    std::uint64_t ticket;
+    cudaEvent_t event;
+  };
+
+  /// Gives the fault to the operations after `first`, up to `last`.
+  void fail(std::uint64_t first, std::uint64_t last, const std::exception_ptr& fault);
+
   cudaStream_t stream_ = nullptr;
+  std::uint64_t newest_ = 0;
   std::uint64_t happened_ = 0;
-  /// The events of the operations after `happened_`. One that could not be recorded is null.
-  std::deque<cudaEvent_t> pending_;
+  /// Those after `happened_`.
+  std::deque<Mark> marks_;
   std::vector<cudaEvent_t> spare_;
   std::map<std::uint64_t, std::exception_ptr> faults_;
 };

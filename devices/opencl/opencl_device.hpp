@@ -48,6 +48,8 @@ class OpenClDevice final : public core::Device, OpenClContext {
                         std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
                       const Worker& worker, std::span<const detail::Binding> operands) override;
+  core::Event copy_strided(int stream, std::span<const core::Event> after,
+                           std::span<const core::StridedCopy> copies) override;
 
   bool happened(core::Event event) override { return queues_[event.stream].happened(event.ticket); }
   std::exception_ptr fault(core::Event event) override;
@@ -66,6 +68,8 @@ class OpenClDevice final : public core::Device, OpenClContext {
   /// Another device's thread may call this one.
   OpenClLocation location_of(const void* address) const;
   void write(Queue& queue, void* device, const void* host, std::size_t bytes);
+  void copy_within(const core::StridedCopy& copy);
+  void copy_across(const core::StridedCopy& copy);
   void read(Queue& queue, void* host, const void* device, std::size_t bytes);
 
   std::shared_ptr<_cl_context> context_;

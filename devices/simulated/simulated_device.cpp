@@ -5,6 +5,36 @@
 #include "node/node.hpp"
 
 namespace orrery::devices {
+namespace {
+
+template <class T>
+void add_row(std::byte* to, const std::byte* from, std::size_t bytes) {
+  const std::span sums{reinterpret_cast<T*>(to), bytes / sizeof(T)};
+  std::transform(sums.begin(), sums.end(), reinterpret_cast<const T*>(from), sums.begin(), std::plus{});
+}
+
+void apply_row(const core::StridedCopy& copy, std::byte* to, const std::byte* from) {
+  switch (copy.summed) {
+    using enum detail::Number;
+    case float32: return add_row<float>(to, from, copy.row_bytes);
+    case float64: return add_row<double>(to, from, copy.row_bytes);
+    case integer32: return add_row<std::uint32_t>(to, from, copy.row_bytes);
+    case integer64: return add_row<std::uint64_t>(to, from, copy.row_bytes);
+    case none:
+      from != nullptr ? std::copy_n(from, copy.row_bytes, to) : std::fill_n(to, copy.row_bytes, std::byte{});
+  }
+}
+
+void apply_rows(const core::StridedCopy& copy) {
+  for (std::size_t plane = 0; plane < copy.planes; ++plane) {
+    for (std::size_t row = 0; row < copy.rows; ++row) {
+      apply_row(copy, copy.to + plane * copy.to_pitch.plane + row * copy.to_pitch.row,
+                copy.from + plane * copy.from_pitch.plane + row * copy.from_pitch.row);
+    }
+  }
+}
+
+}  // namespace
 
 using core::Event;
 
@@ -62,8 +92,47 @@ core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, c
                   })};
 }
 
+Event SimulatedDevice::copy_strided(int stream, std::span<const Event> after,
+                                    std::span<const core::StridedCopy> copies) {
+  using enum core::StridedCopy::Route;
+  const core::Hardware& rates = spec_.hardware;
+  double seconds = rates.task_latency;
+  bool is_broken = false;
+  for (const core::StridedCopy& copy : copies) {
+    seconds += static_cast<double>(copy.bytes()) /
+               (copy.route == within ? rates.memory_bytes_per_second / 2 : rates.link_bytes_per_second);
+    is_broken |= copy.route != within &&
+                 spec_.broken_stream == (copy.route == to_host ? core::download_stream : core::upload_stream);
+  }
+  return enqueue(stream, after, seconds, [is_broken, reversed = std::vector(copies.rbegin(), copies.rend())] {
+    if (is_broken) throw Error{"the link is broken"};
+    std::ranges::for_each(reversed, apply_rows);
+  });
+}
+
+std::shared_ptr<core::DeviceGraph> SimulatedDevice::capture(int /*stream*/,
+                                                            const std::function<void()>& enqueue_all) {
+  if (spec_.refuses_captures) return nullptr;
+  capturing_ = std::make_shared<Graph>();
+  enqueue_all();
+  return std::move(capturing_);
+}
+
+Event SimulatedDevice::launch_graph(int stream, std::span<const Event> after,
+                                    const std::shared_ptr<core::DeviceGraph>& graph) {
+  const auto own = std::static_pointer_cast<const Graph>(graph);
+  return enqueue(stream, after, own->seconds, [own] {
+    for (const auto& effect : own->effects) effect();
+  });
+}
+
 Event SimulatedDevice::enqueue(int stream, std::span<const Event> after, double seconds,
                                std::function<void()> effect) {
+  if (capturing_) {
+    capturing_->seconds += seconds;
+    capturing_->effects.push_back(std::move(effect));
+    return {};
+  }
   Stream& own = streams_[stream];
   double start = std::max(clock_->now(), own.free_at);
   for (const Event event : after) {

@@ -31,6 +31,8 @@ struct SimulatedSpec {
   bool is_hollow = false;
   /// Every copy on this stream ends in a fault.
   std::optional<int> broken_stream;
+  /// As a GPU does for kernels that ask for a status word.
+  bool refuses_captures = false;
 };
 
 /// An accelerator with memory of its own, which runs the codelets' CPU kernels. An operation takes effect at
@@ -43,6 +45,8 @@ class SimulatedDevice : public core::Device {
   const core::Hardware& hardware() const override { return spec_.hardware; }
   int compute_streams() const override { return spec_.compute_streams; }
 
+  /// Its memory is the host's, so any block will do.
+  bool takes_over(const std::byte* /*block*/) override { return !spec_.is_hollow; }
   std::byte* allocate(std::size_t bytes) override;
   void free(std::byte* block) override;
   bool pin(std::byte* /*block*/, std::size_t /*bytes*/) override { return true; }
@@ -55,6 +59,14 @@ class SimulatedDevice : public core::Device {
                         std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
                       const Worker& worker, std::span<const detail::Binding> operands) override;
+  /// The copies take effect from the last to the first.
+  core::Event copy_strided(int stream, std::span<const core::Event> after,
+                           std::span<const core::StridedCopy> copies) override;
+
+  bool has_graphs() const override { return !spec_.is_hollow; }
+  std::shared_ptr<core::DeviceGraph> capture(int stream, const std::function<void()>& enqueue_all) override;
+  core::Event launch_graph(int stream, std::span<const core::Event> after,
+                           const std::shared_ptr<core::DeviceGraph>& graph) override;
 
   bool happened(core::Event event) override;
   std::exception_ptr fault(core::Event event) override;
@@ -71,6 +83,10 @@ class SimulatedDevice : public core::Device {
     std::function<void()> effect;
   };
 
+  struct Graph final : core::DeviceGraph {
+    double seconds = 0;
+    std::vector<std::function<void()>> effects;
+  };
   struct Block {
     std::vector<std::byte> storage;
     std::size_t bytes;
@@ -87,6 +103,7 @@ class SimulatedDevice : public core::Device {
   std::multimap<double, Operation> by_end_;
   std::map<std::byte*, Block> blocks_;
   std::size_t allocated_ = 0;
+  std::shared_ptr<Graph> capturing_;
 };
 
 }  // namespace orrery::devices

@@ -77,7 +77,9 @@ Distributor::Period Distributor::end_period() {
 void Distributor::submit(Steps& steps, const TaskStep& step) {
   const detail::Task& task = *step.task;
   const Rank runner = choose_rank(task);
-  const Origin origin = compared({task.name, task.site, task.options.priority}, runner, task.accesses);
+  // Copies follow from calls that are compared, and the ranks that they do not concern leave them out.
+  const Origin call{task.name, task.site, task.options.priority};
+  const Origin origin = task.role == detail::Role::copy ? call : compared(call, runner, task.accesses);
   bring_inputs(steps, origin, task.accesses, runner);
   if (runner == rank_ || runner == every_rank) steps.emplace_back(step);
   publish_results(steps, origin, task.accesses, runner);

@@ -9,7 +9,8 @@ orrery_test(split_tests LABEL concurrency
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals)
 
-orrery_test(random_tests LABEL concurrency SOURCES random_graph_test.cpp LINK orrery_test_support)
+orrery_test(random_tests LABEL concurrency SOURCES field_test.cpp random_graph_test.cpp replay_test.cpp
+  LINK orrery_test_support)
 
 orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_test.cpp
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals

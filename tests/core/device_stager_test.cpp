@@ -41,19 +41,19 @@ struct TwoLinkedDevices : ::testing::Test {
   Memories memories{{&one, &other}, std::nullopt, {.device = [](DeviceId) {}}};
   Node writer;
   Node reader;
+  std::vector<DeviceStager::Upload> begun;
 };
 
 TEST_F(TwoLinkedDevices, AWriterBehindTheReaderMakesANewVersion) {
-  ASSERT_TRUE(memories.devices[first].try_begin(writer));
+  ASSERT_TRUE(memories.devices[first].try_begin(writer, begun));
   EXPECT_EQ(datum.copies.version, 2);
   EXPECT_EQ(datum.copies.replicas[first].pins, 2);
   EXPECT_EQ(datum.copies.replicas[second].block, nullptr);
 }
 
 TEST_F(TwoLinkedDevices, AnEvictionThatBeginsMeanwhileHoldsTheWriterBack) {
-  ASSERT_TRUE(memories.devices[first].could_begin(writer));
   ASSERT_EQ(Residency{memories}.give_up_copy(datum, second), Residency::Eviction::later);
-  EXPECT_FALSE(memories.devices[first].try_begin(writer));
+  EXPECT_FALSE(memories.devices[first].try_begin(writer, begun));
   EXPECT_EQ(datum.copies.version, 1);
   EXPECT_EQ(datum.copies.replicas[first].pins, 1);
   EXPECT_EQ(datum.copies.replicas[first].writers, 0);

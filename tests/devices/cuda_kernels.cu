@@ -28,6 +28,7 @@ Codelets random_codelets() {
   codelets.exchange.cuda = launch<Exchange>;
   codelets.commute.cuda = launch<Accumulate>;
   codelets.reduce.cuda = launch<Accumulate>;
+  codelets.reduce_in_order.cuda = launch<Accumulate>;
   codelets.lower.cuda = launch<Lower>;
   return codelets;
 }
@@ -42,8 +43,17 @@ void check_and_step(CudaContext& context, int* values, std::int64_t count, int f
   step_all<<<1, 256, 0, context.stream()>>>(values, count, first, context.status_word());
 }
 
+void with_copy_on_gpu(std::span<int> values, const std::function<void(int*)>& use) {
+  int* on_gpu = nullptr;
+  cudaMalloc(&on_gpu, values.size_bytes());
+  cudaMemcpy(on_gpu, values.data(), values.size_bytes(), cudaMemcpyDefault);
+  use(on_gpu);
+  cudaMemcpy(values.data(), on_gpu, values.size_bytes(), cudaMemcpyDefault);
+  cudaFree(on_gpu);
+}
+
 }  // namespace
 
-CudaKernels cuda_kernels() { return {random_codelets, check_and_step}; }
+CudaKernels cuda_kernels() { return {random_codelets, check_and_step, with_copy_on_gpu}; }
 
 }  // namespace orrery::testing

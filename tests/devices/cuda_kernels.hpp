@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 
 #include "support/random_codelets.hpp"
 
@@ -12,6 +14,8 @@ struct CudaKernels {
   random::Codelets (*random_codelets)() = nullptr;
   /// Expects `values[i]` to be `first + i`, and adds 1 to each. Sets the status word to 7 if one is not.
   void (*check_and_step)(CudaContext& context, int* values, std::int64_t count, int first) = nullptr;
+  /// Calls `use` with a copy of the values in the GPU's memory, and then copies them back.
+  void (*with_copy_on_gpu)(std::span<int> values, const std::function<void(int*)>& use) = nullptr;
 };
 
 CudaKernels cuda_kernels();

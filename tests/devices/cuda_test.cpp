@@ -4,7 +4,9 @@
 
 #include "devices/cuda_kernels.hpp"
 #include "support/codelets.hpp"
+#include "support/random_field.hpp"
 #include "support/random_program.hpp"
+#include "support/random_replay.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/world.hpp"
 
@@ -38,6 +40,55 @@ TEST_F(Cuda, RandomGraphsEqualASequentialRun) {
     check_random_program(runtime, seed, cuda_kernels().random_codelets());
     EXPECT_GT(runtime.statistics().workers.back().tasks, 0U);
   });
+}
+
+TEST_F(Cuda, RandomFieldsEqualASequentialRun) {
+  for_each_seed(24, [&](std::uint64_t seed) {
+    Settings settings = gpu_alone;
+    settings.cpus = 1;
+    Runtime runtime{settings};
+    check_random_field(runtime, seed);
+  });
+}
+
+TEST_F(Cuda, ReplaysEqualSubmittingAgain) {
+  Runtime runtime{gpu_alone};
+  const random::Codelets codelets = cuda_kernels().random_codelets();
+  for_each_seed(48, [&](std::uint64_t seed) { check_random_replay(runtime, seed, codelets); });
+  EXPECT_GT(runtime.statistics().graph_launches, 0U);
+}
+
+TEST_F(Cuda, AReplayOfTasksWithStatusWordsFailsAsTheyWould) {
+  Runtime runtime{gpu_alone};
+  const auto x = runtime.create<Numbers>({1});
+  (*runtime.overwrite(x))[0] = 5;
+  const Recording check_five = runtime.record([&] { runtime.submit(step(x, 5)); });
+  for (int replays = 0; replays < 5; ++replays) {
+    (*runtime.overwrite(x))[0] = 5;
+    runtime.replay(check_five);
+  }
+  runtime.wait();
+  runtime.replay(check_five);
+  EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }), HasSubstr("'step'"));
+  EXPECT_EQ(runtime.statistics().graph_launches, 0U);
+}
+
+TEST_F(Cuda, MemoryOnTheGpuIsBorrowedInPlace) {
+  Settings settings = gpu_alone;
+  settings.cpus = 1;
+  Runtime runtime{settings};
+  std::vector<int> values(1000);
+  std::iota(values.begin(), values.end(), 0);
+  EXPECT_THROW(runtime.borrow_from_device(VectorView<int>{values.data(), 1000}), UsageError);
+  cuda_kernels().with_copy_on_gpu(values, [&](int* on_gpu) {
+    const auto x = runtime.borrow_from_device(VectorView<int>{on_gpu, 1000});
+    for (const auto& part : x.split(4)) runtime.submit(step(part, static_cast<int>(part.cut.offset)));
+    runtime.wait();
+    EXPECT_EQ(runtime.statistics().bytes_to_devices + runtime.statistics().bytes_from_devices, 0U);
+    runtime.submit(task("negate", [](auto all) { all[999] = -all[999]; }, InOut{x}));
+  });
+  EXPECT_EQ(values.front(), 1);
+  EXPECT_EQ(values.back(), -1000);
 }
 
 TEST_F(Cuda, LargeBorrowedMemoryGoesThereAndBackAlsoWhenItSharesPages) {

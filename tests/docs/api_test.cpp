@@ -25,8 +25,12 @@ TEST_F(Listings, TasksCodeletsReductionsAndAccess) {
   EXPECT_EQ(contents(rt, y)[1], 0);
   const auto from = y;
   const auto to = rt.create<Vector<double>>(y.shape());
+  {
 #include "api/8.inc"
+  }
   EXPECT_EQ(contents(rt, to), contents(rt, y));
+#include "api/replay.inc"
+  EXPECT_EQ(contents(rt, y)[1], 50 * contents(rt, x)[1]);
 }
 
 TEST_F(Listings, Events) {

@@ -15,6 +15,14 @@ TEST_F(Listings, CreatingBorrowingAndSplitting) {
   EXPECT_EQ(storage[128], 7);
 }
 
+TEST_F(Listings, AField) {
+  Runtime rt;
+#include "data/field.inc"
+  EXPECT_EQ(blocks.at(7).shape(), (Block<double>::Shape{34, 33, 33}));
+  rt.fetch(field, 0);
+  EXPECT_EQ((*rt.read(field))(63, 63, 63), 0);
+}
+
 #include "data/2.inc"
 
 TEST_F(Listings, AKindOfOnesOwn) {

@@ -170,13 +170,18 @@ void Calls::make_task() {
 void Calls::reduce() {
   const std::array targets{any_item(), any_item()};
   const Item source = input();
+  const bool is_in_order = one_in(4);
   for (auto count = below(9); count-- > 0;) {
     const Item& target = targets[one_in(3) ? 1 : 0];
     const Item from = one_in(3) ? input() : source;
     if (!features_.fails && !from.is_readable()) continue;
     const Word salt = any_salt();
-    one_in(6) ? run<Lower, Least>(codelets_.lower, salt, "ra", from, target)
-              : run<Accumulate>(codelets_.reduce, salt, "ra", from, target);
+    if (one_in(6)) {
+      run<Lower, Least>(codelets_.lower, salt, "ra", from, target);
+    } else {
+      is_in_order ? run<Accumulate>(codelets_.reduce_in_order, salt, "ra", from, target)
+                  : run<Accumulate>(codelets_.reduce, salt, "ra", from, target);
+    }
   }
 }
 

@@ -114,6 +114,8 @@ struct Codelets {
   Codelet<Word, In<Data>, Reduce<Data, Sum>> reduce =
       codelet<Accumulate, In<Data>, Reduce<Data, Sum>>("reduce");
   Codelet<Word, In<Data>, Reduce<Data, Least>> lower = codelet<Lower, In<Data>, Reduce<Data, Least>>("lower");
+  Codelet<Word, In<Data>, Reduce<Data, Reproducible<Sum>>> reduce_in_order =
+      codelet<Accumulate, In<Data>, Reduce<Data, Reproducible<Sum>>>("reduce in order");
 };
 
 }  // namespace orrery::testing::random

@@ -13,22 +13,29 @@ using core::Access;
 using core::Datum;
 using core::Mode;
 
-/// A task of the runtime's own, on the host. `work` is called with the bindings of the operands.
+/// It calls its arguments with the bindings of the operands.
 template <class Work>
-detail::Task housekeeping(const char* name, Work& work, std::span<const Access> accesses,
-                          std::source_location site) {
-  static constexpr detail::Kernel kernel{
-      .run = [](const detail::KernelCall& call) { (*static_cast<Work*>(call.arguments))(call.operands); },
-      .move_arguments = [](void* from, void* to) { new (to) Work{std::move(*static_cast<Work*>(from))}; },
-      .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Work*>(kept)); },
-      .argument_bytes = sizeof(Work)};
+inline constexpr detail::Kernel kernel_of{
+    .run = [](const detail::KernelCall& call) { (*static_cast<Work*>(call.arguments))(call.operands); },
+    .move_arguments = [](void* from, void* to) { new (to) Work{std::move(*static_cast<Work*>(from))}; },
+    .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Work*>(kept)); },
+    .argument_bytes = sizeof(Work)};
+
+/// A task of the runtime's own, on the host.
+inline detail::Task housekeeping(const char* name, const detail::Kernel& kernel, void* arguments,
+                                 std::span<const Access> accesses, std::source_location site) {
   return {.name = name,
           .kernel = &kernel,
-          .arguments = &work,
+          .arguments = arguments,
           .kinds = detail::bit(DeviceKind::cpu),
           .role = detail::Role::housekeeping,
           .accesses = accesses,
           .site = site};
+}
+template <class Work>
+detail::Task housekeeping(const char* name, Work& work, std::span<const Access> accesses,
+                          std::source_location site) {
+  return housekeeping(name, kernel_of<Work>, &work, accesses, site);
 }
 
 /// What one call of the program's comes to. Expansion fills `expanded`, distribution turns that into `steps`,
@@ -44,16 +51,28 @@ class Batch {
   template <class Work, std::size_t Operands>
   detail::Task& add_task(const char* name, Work work, const std::array<Access, Operands>& accesses,
                          std::source_location site) {
+    return add_task(name, kernel_of<Work>, std::move(work), accesses, site);
+  }
+  template <class Work, std::size_t Operands>
+  detail::Task& add_task(const char* name, const detail::Kernel& kernel, Work work,
+                         const std::array<Access, Operands>& accesses, std::source_location site) {
     struct Kept {
       Work work;
       std::array<Access, Operands> accesses;
       detail::Task task{};
     };
-    const auto kept = std::make_shared<Kept>(Kept{std::move(work), accesses});
-    kept->task = housekeeping(name, kept->work, kept->accesses, site);
-    kept_.push_back(kept);
-    expanded.emplace_back(mpi::TaskStep{&kept->task});
-    return kept->task;
+    Kept& kept = keep(Kept{std::move(work), accesses});
+    kept.task = housekeeping(name, kernel, &kept.work, kept.accesses, site);
+    expanded.emplace_back(mpi::TaskStep{&kept.task});
+    return kept.task;
+  }
+  /// For what a step refers to. The result stays in place until `clear`.
+  template <class T>
+  T& keep(T value) {
+    auto kept = std::make_shared<T>(std::move(value));
+    T& place = *kept;
+    kept_.push_back(std::move(kept));
+    return place;
   }
   void add_discard(Datum& datum, std::source_location site) {
     expanded.emplace_back(mpi::DiscardStep{&datum, site});

@@ -19,9 +19,11 @@ struct Cause {
   DataFactory& data;
   std::source_location site;
   int priority = 0;
+  /// Where the call wants its data.
+  core::Places users = core::on_cpus;
 };
 
-/// Some data, and the box of the whole handle that it shows. All boxes here are in the whole's indexes.
+/// A box of some data. All boxes here are in the indexes of their own data.
 struct Region {
   Datum& datum;
   const Box& box;
@@ -33,11 +35,13 @@ enum class Rest : bool {
   kept,
 };
 
-/// Between ranks, only the box itself travels.
-void copy_box(const Cause& cause, Region from, Region to, const Box& box, Rest rest);
-void mark_unwritten(const Cause& cause, Region to, std::vector<Box> boxes);
+/// It runs on the owner of `to`, which receives all of `from`.
+void copy_box(const Cause& cause, Region from, Region to, Rest rest);
+void mark_unwritten(const Cause& cause, Datum& to, std::vector<Box> boxes);
 /// Before a reduction is merged into the data: puts the identity where entries are flawed. If there is poison
 /// within `own`, it stays, and the merge fails.
-void fill_with_identity(const Cause& cause, Region to, const Box& own, const detail::Reducer& reducer);
+void fill_with_identity(const Cause& cause, Datum& to, const Box& own, const detail::Reducer& reducer);
+/// Data that was never written counts as the identity.
+void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer);
 
 }  // namespace orrery::api

@@ -16,23 +16,49 @@ namespace orrery::api {
 class PartitionTree;
 struct Partition;
 
+struct Member;
+
+/// A box that a member shows. Past the ends of a periodic axis, the member's own indexes are not the whole's.
+struct Window {
+  Box box;
+  /// Where the member's storage lies, if `box` is to be in its place there.
+  Box frame;
+};
+
+/// Carries halos from a part on another rank, in one message. It is kept from step to step.
+struct Parcel {
+  Member* from;
+  /// They have equal extents, and lie one after another along the parcel's last axis.
+  std::vector<Box> boxes;
+  Datum* datum;
+  /// The `written_at` of `from` when it was last filled, and whether those contents have been used.
+  std::uint64_t packed_at = 0;
+  bool is_taken = false;
+};
+
 /// A handle, or a part of one at any depth. Its boxes are in the indexes of the whole handle.
 struct Member : core::PartitionEntry {
   PartitionTree* tree;
   Datum* datum;
   /// Null for the root.
   Partition* partition;
-  Cut cut;
+  /// For each axis.
+  std::vector<Cut> cuts;
   /// What it shows, and what it writes: the former without the halos.
   Box box;
   Box own;
+  bool has_corners = true;
+  /// The entries of `box` that are kept up to date. None is empty.
+  std::vector<Window> windows;
+  /// Only while the partition tree keeps both this member and their senders.
+  std::vector<Parcel> parcels;
   /// On the partition tree's clock; 0 is never.
   std::uint64_t written_at = 0;
   std::uint64_t updated_at = 0;
   bool has_contents = false;
   /// Its last write was a discard, so there is nothing to copy from it.
   bool is_discarded = false;
-  /// The members whose boxes meet this one's.
+  /// The members whose windows meet this one's.
   std::vector<Member*> neighbours;
   std::optional<Reduction> reduction;
   std::list<Partition> splits;
@@ -49,9 +75,9 @@ inline Member* member_if_any(const Datum& datum) { return static_cast<Member*>(d
 struct Partition {
   /// Equal keys give equal parts.
   struct Key {
-    std::vector<std::int64_t> sizes;
-    int axis;
-    std::int64_t halo;
+    /// One for each axis. Those that are cut have their `sizes` worked out.
+    std::vector<std::optional<AxisSplit>> axes;
+    bool corners;
     std::vector<int> owners;
 
     bool operator==(const Key&) const = default;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "data/datum.hpp"
@@ -15,78 +16,110 @@ bool PartitionTree::is_distributed() const {
   return has_distributed_parts_ || (!root_.datum->is_foreign && root_.datum->has_owner);
 }
 
-bool PartitionTree::has_host_home() const { return root_.datum->host_home || root_.datum->is_lent_elsewhere; }
+bool PartitionTree::has_home() const {
+  return root_.datum->host_home || root_.datum->is_lent_elsewhere || root_.datum->is_lent_by_device;
+}
 
-PartitionTree::Plan PartitionTree::plan_copies(const Member& member, const Box& box, std::uint64_t since) {
-  std::vector<const Member*> writers{&member};
-  writers.insert(writers.end(), member.neighbours.begin(), member.neighbours.end());
-  std::erase_if(writers, [&](const Member* writer) { return writer->written_at <= since; });
+PartitionTree::Plan PartitionTree::plan_copies(const Member& member, std::span<const Window> windows,
+                                               std::uint64_t since) {
+  std::vector<Member*> writers;
+  writers.reserve(member.neighbours.size() + 1);
+  const auto is_newer = [&](const Member* writer) { return writer->written_at > since; };
+  std::ranges::copy_if(member.neighbours, std::back_inserter(writers), is_newer);
+  if (is_newer(&member)) writers.push_back(member_if_any(*member.datum));
   std::ranges::sort(writers, std::greater{}, &Member::written_at);
 
-  Plan plan;
-  std::vector<Box> open{box};
-  for (const Member* writer : writers) {
-    std::vector<Box> rest;
-    for (Box& piece : open) {
-      if (!piece.meets(writer->own)) {
-        rest.push_back(std::move(piece));
-      } else if (Box inside = piece.carve(writer->own, rest); writer == &member) {
-        plan.replaces_all = false;
-      } else if (writer->is_discarded) {
-        plan.holes.push_back(std::move(inside));
-      } else {
-        plan.copies.push_back({writer, std::move(inside)});
+  Plan plan{.replaces_all = !windows.empty()};
+  std::vector<Box> open;
+  std::vector<Box> rest;
+  std::vector<Box> taken;
+  for (const Window& window : windows) {
+    open.assign(1, window.box);
+    for (Member* writer : writers) {
+      if (!window.box.meets(writer->own)) continue;
+      std::int64_t entries = 0;
+      for (Box& piece : open) {
+        if (!piece.meets(writer->own)) {
+          rest.push_back(std::move(piece));
+        } else {
+          entries += taken.emplace_back(piece.carve(writer->own, rest)).volume();
+        }
       }
+      // Newer writers may have cut the window into pieces without touching this one's share.
+      if (const Box share = window.box.intersection(writer->own); entries == share.volume())
+        taken.assign(1, share);
+      for (const Box& box : taken) {
+        if (writer == &member && window.frame == member.box) {
+          plan.replaces_all = false;
+        } else if (writer->is_discarded) {
+          plan.holes.push_back(box.within(window.frame));
+        } else {
+          plan.copies.push_back({writer, box.within(writer->box), box.within(window.frame)});
+        }
+      }
+      open.swap(rest);
+      rest.clear();
+      taken.clear();
     }
-    open = std::move(rest);
+    plan.replaces_all &= open.empty();
   }
-  plan.replaces_all &= open.empty();
   return plan;
 }
 
 bool PartitionTree::is_outdated(const Member& member) {
-  return !member.has_contents || !plan_copies(member, member.box, member.updated_at).is_empty();
+  return !member.has_contents || !plan_copies(member, member.windows, member.updated_at).is_empty();
 }
 
 bool PartitionTree::holds_values(const Member& member) {
   return member.written_at != 0 && !member.own.is_empty() &&
-         !plan_copies(member, member.own, member.written_at).replaces_all;
+         !plan_copies(member, std::array{Window{member.own, member.box}}, member.written_at).replaces_all;
 }
 
 bool PartitionTree::is_up_to_date(const Member& member) const {
   return reducing_.empty() && !is_outdated(member);
 }
 
-void PartitionTree::copy_in(const Cause& cause, Member& member) const {
+void PartitionTree::copy_in(const Cause& cause, Member& member) {
   // Whatever is older than the last update is here already.
-  Plan plan = plan_copies(member, member.box, member.updated_at);
-  const Region to{*member.datum, member.box};
-  Rest rest = plan.replaces_all ? Rest::replaced : Rest::kept;
-  for (const auto& [from, box] : plan.copies) {
-    ORRERY_ASSERT(from->has_contents && (from == &root_ || from->partition->kept_at != 0));
-    copy_box(cause, {*from->datum, from->box}, to, box, std::exchange(rest, Rest::kept));
-  }
-  if (rest == Rest::replaced) {
+  Plan plan = plan_copies(member, member.windows, member.updated_at);
+  ORRERY_ASSERT(std::ranges::all_of(plan.copies, [this](const BoxCopy& copy) {
+    return copy.from->has_contents && (copy.from == &root_ || copy.from->partition->kept_at != 0);
+  }));
+  if (!plan.copies.empty())
+    copy_into(cause, member, plan.copies, plan.replaces_all ? Rest::replaced : Rest::kept);
+  if (plan.copies.empty() && plan.replaces_all) {
     cause.batch.add_discard(*member.datum, cause.site);
   } else if (!plan.holes.empty()) {
-    mark_unwritten(cause, to, std::move(plan.holes));
+    mark_unwritten(cause, *member.datum, std::move(plan.holes));
   }
-  if (!std::exchange(member.has_contents, true) && member.box.is_empty()) {
+  if (!std::exchange(member.has_contents, true) && member.windows.empty()) {
     auto nothing = [](const detail::Binding*) {};
     cause.batch.add_task("empty part", nothing, std::array{Access{member.datum, Mode::write}}, cause.site);
   }
+  note_update(member);
+}
+
+void PartitionTree::note_update(Member& member) {
   member.updated_at = clock_;
+  ++changes_;
 }
 
 void PartitionTree::update(const Cause& cause, Member& member) {
   end_reductions(cause);
-  if (is_split() && member.updated_at != clock_) copy_in(cause, member);
+  if (!is_split() || member.updated_at == clock_) return;
+  const auto is_newer = [&](const Member* writer) { return writer->written_at > member.updated_at; };
+  if (member.has_contents && !is_newer(&member) && std::ranges::none_of(member.neighbours, is_newer))
+    return note_update(member);
+  Cause homeward = cause;
+  if (const auto home = member.datum->copies.home) homeward.users |= core::place_of(*home);
+  copy_in(homeward, member);
 }
 
 void PartitionTree::note_write(Member& member, bool is_discard) {
   // Until the first split, the owner may write the data by itself and ranks may skip tasks on it, so a note
   // would not be the same on all ranks.
   if (!is_split()) return;
+  ++changes_;
   keep(member.partition);
   member.is_discarded = is_discard;
   member.written_at = ++clock_;
@@ -102,9 +135,11 @@ void PartitionTree::free_contents(const Cause& cause, Member& part) {
 }
 
 void PartitionTree::free_obsolete(const Cause& cause, const Member& member) {
+  const auto is_covered = [&](const Window& window) { return member.own.contains(window.box); };
   for (Member* other : member.neighbours) {
     const bool is_obsolete = other->has_contents && other->partition != nullptr &&
-                             other->written_at < member.written_at && member.own.contains(other->box);
+                             other->written_at < member.written_at &&
+                             std::ranges::all_of(other->windows, is_covered);
     if (is_obsolete) free_contents(cause, *other);
   }
 }
@@ -113,7 +148,8 @@ void PartitionTree::end_reductions(const Cause& cause) {
   for (Member* member : std::exchange(reducing_, {})) {
     if (is_split()) {
       copy_in(cause, *member);
-      fill_with_identity(cause, {*member->datum, member->box}, member->own, member->reduction->reducer());
+      fill_with_identity(cause, *member->datum, member->own.within(member->box),
+                         member->reduction->reducer());
     }
     member->reduction->merge_into(cause, *member->datum);
     member->reduction->delete_accumulators(cause.batch);
@@ -122,8 +158,9 @@ void PartitionTree::end_reductions(const Cause& cause) {
   }
 }
 
-void PartitionTree::make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer) {
-  if (member.reduction && &member.reduction->reducer() == &reducer) return;
+void PartitionTree::make_way(const Cause& cause, Member& member, const detail::Reducer& reducer) {
+  if (member.reduction && &member.reduction->reducer() == &reducer)
+    return member.reduction->merge_pairs(cause);
   const auto interferes = [&](const Member* other) { return other->overlaps(member); };
   if (std::ranges::any_of(reducing_, interferes)) end_reductions(cause);
 }
@@ -133,17 +170,16 @@ Datum& PartitionTree::reduce(const Cause& cause, Member& member, const detail::R
   if (!member.reduction) {
     member.reduction.emplace(reducer, cause.site);
     reducing_.push_back(&member);
+    ++changes_;
     keep(member.partition);
   }
   return member.reduction->next_accumulator(cause, *member.datum, rank);
 }
 
-void PartitionTree::settle(const Cause& cause) {
-  has_host_home() ? update(cause, root_) : end_reductions(cause);
-}
+void PartitionTree::settle(const Cause& cause) { has_home() ? update(cause, root_) : end_reductions(cause); }
 
 bool PartitionTree::is_settled() const {
-  return reducing_.empty() && (root_.updated_at == clock_ || !has_host_home());
+  return reducing_.empty() && (root_.updated_at == clock_ || !has_home());
 }
 
 }  // namespace orrery::api

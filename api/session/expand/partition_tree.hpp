@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include <orrery/split.hpp>
 
-#include "expand/box_tasks.hpp"
-#include "expand/member.hpp"
+#include "expand/halos.hpp"
 
 namespace orrery::api {
 
@@ -31,9 +31,13 @@ class PartitionTree {
   /// Whether it has ever had parts.
   bool is_split() const { return splits_used_ != 0; }
   bool is_distributed() const;
+  /// It rises with every call that may change which tasks later calls derive.
+  std::uint64_t changes() const { return changes_ + splits_used_; }
 
   /// Counts a reference to the result, which `release` ends. Throws UsageError.
   Partition& split(const Cause& cause, Member& parent, const Split& how);
+  /// Likewise, for the split that was last asked for or written. Null if there is none.
+  Partition* split_as_lately(const Cause& cause, Member& parent);
   static void release(Batch& batch, Partition& partition);
 
   /// Whether the member can be read with no `update`.
@@ -47,11 +51,11 @@ class PartitionTree {
   static void free_obsolete(const Cause& cause, const Member& member);
   /// Ends the reductions whose order with one into this member would matter. Call it for all of a task's
   /// reductions before `reduce` for any.
-  void make_way(const Cause& cause, const Member& member, const detail::Reducer& reducer);
+  void make_way(const Cause& cause, Member& member, const detail::Reducer& reducer);
   /// The accumulator that stands in for the member in a task that reduces into it.
   Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
 
-  /// Does what a wait needs: ends the reductions, and rejoins data that has a host home.
+  /// Does what a wait needs: ends the reductions, and rejoins data that has a home.
   void settle(const Cause& cause);
   bool is_settled() const;
 
@@ -59,30 +63,27 @@ class PartitionTree {
   std::uint64_t unsettled_since = 0;
 
  private:
-  struct Copy {
-    const Member* from;
-    Box box;
-  };
   struct Plan {
-    std::vector<Copy> copies;
-    /// Boxes whose last writer was discarded.
+    std::vector<BoxCopy> copies;
+    /// Boxes whose last writer was discarded, in the indexes of the member's storage.
     std::vector<Box> holes;
     bool replaces_all = true;
 
     bool is_empty() const { return copies.empty() && holes.empty(); }
   };
 
-  /// What other members have written to this box of the member since that time.
-  static Plan plan_copies(const Member& member, const Box& box, std::uint64_t since);
+  /// What other members have written to these windows of the member since that time.
+  static Plan plan_copies(const Member& member, std::span<const Window> windows, std::uint64_t since);
   static bool is_outdated(const Member& member);
   /// Whether it is the last writer of any index.
   static bool holds_values(const Member& member);
   static void free_contents(const Cause& cause, Member& part);
-  void copy_in(const Cause& cause, Member& member) const;
-  bool has_host_home() const;
+  void copy_in(const Cause& cause, Member& member);
+  void note_update(Member& member);
+  bool has_home() const;
 
+  Partition& split(const Cause& cause, Member& parent, Partition::Key key);
   Partition& add_split(DataFactory& data, Member& parent, Partition::Key key);
-  void link_neighbours(Partition& partition);
   /// Also keeps the splits above it.
   void keep(Partition* partition);
   void make_room_for_split(const Cause& cause, Member& parent);
@@ -93,6 +94,7 @@ class PartitionTree {
   Member root_;
   std::vector<Member*> reducing_;
   std::uint64_t clock_ = 1;
+  std::uint64_t changes_ = 0;
   std::uint64_t splits_used_ = 0;
   bool has_distributed_parts_ = false;
 };

@@ -1,45 +1,19 @@
 // How a partition tree gains and loses parts.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
-#include <orrery/error.hpp>
-
 #include "data/datum.hpp"
+#include "expand/geometry.hpp"
+#include "expand/halos.hpp"
 #include "expand/partition_tree.hpp"
 #include "support/assert.hpp"
 
 namespace orrery::api {
 namespace {
 
-constexpr std::int64_t most_parts = 1 << 20;
 /// Of each member. A loop may go round so many, asking for each anew, and still reuse their parts.
 constexpr std::size_t most_kept_splits = 4;
-
-std::vector<std::int64_t> sizes_of(const Split& how, std::int64_t extent) {
-  const int ways = (how.parts != 0 ? 1 : 0) + (how.block != 0 ? 1 : 0) + (how.sizes.empty() ? 0 : 1);
-  if (ways != 1 || how.parts < 0 || how.block < 0 || how.halo < 0) {
-    throw UsageError{"a split needs exactly one of parts, block and sizes, and no negative number"};
-  }
-  const std::int64_t count =
-      how.block != 0 ? (extent + std::min(how.block, extent + 1) - 1) / std::min(how.block, extent + 1)
-                     : std::max(how.parts, std::ssize(how.sizes));
-  if (count > most_parts)
-    throw UsageError{fmt::format("a split may have at most {} parts, not {}", most_parts, count)};
-
-  std::vector<std::int64_t> sizes = how.sizes;
-  std::int64_t left = extent;
-  for (std::int64_t part = 0; part < count; ++part) {
-    if (how.parts != 0) sizes.push_back(extent / count + (part < extent % count ? 1 : 0));
-    if (how.block != 0) sizes.push_back(std::min(how.block, left));
-    left = sizes[part] >= 0 && sizes[part] <= left ? left - sizes[part] : -1;
-  }
-  if (left != 0)
-    throw UsageError{fmt::format("the sizes {} do not add up to {}", fmt::join(sizes, ", "), extent)};
-  return sizes;
-}
 
 }  // namespace
 
@@ -52,22 +26,26 @@ PartitionTree::PartitionTree(Datum& root)
             .updated_at = 1,
             .has_contents = true} {
   root.member = &root_;
+  if (!root_.box.is_empty()) root_.windows.push_back({root_.box, root_.box});
 }
 
 void PartitionTree::dissolve(Batch& batch) {
   for (const Member* member : reducing_) member->reduction->delete_accumulators(batch);
   root_.datum->member = nullptr;
-  for (Partition& partition : root_.splits)
-    for_each_part(partition, [&](const Member& part) { batch.add_deletion(*part.datum); });
+  for (Partition& partition : root_.splits) {
+    for_each_part(partition, [&](const Member& part) {
+      for (const Parcel& parcel : part.parcels) batch.add_deletion(*parcel.datum);
+      batch.add_deletion(*part.datum);
+    });
+  }
 }
 
 Partition& PartitionTree::split(const Cause& cause, Member& parent, const Split& how) {
-  if (how.axis < 0 || how.axis >= std::ssize(parent.own.low)) {
-    throw UsageError{
-        fmt::format("data with {} axes cannot be split along axis {}", parent.own.low.size(), how.axis)};
-  }
-  Partition::Key key{sizes_of(how, parent.own.extents()[how.axis]), how.axis, how.halo, how.owners};
-  for (const int owner : how.owners) cause.data.checked_rank(owner);
+  return split(cause, parent, key_of(how, parent.own.extents(), root_.box.high));
+}
+
+Partition& PartitionTree::split(const Cause& cause, Member& parent, Partition::Key key) {
+  for (const int owner : key.owners) cause.data.checked_rank(owner);
   const auto known = std::ranges::find_if(
       parent.splits, [&](const Partition& other) { return other.kept_at != 0 && other.key == key; });
   const bool is_new = known == parent.splits.end();
@@ -80,48 +58,35 @@ Partition& PartitionTree::split(const Cause& cause, Member& parent, const Split&
 
 Partition& PartitionTree::add_split(DataFactory& data, Member& parent, Partition::Key key) {
   Partition& partition = parent.splits.emplace_back(Partition{&parent, std::move(key)});
-  const auto& [sizes, axis, halo, owners] = partition.key;
+  const std::vector<int>& owners = partition.key.owners;
   has_distributed_parts_ |= !owners.empty();
-  partition.parts.reserve(sizes.size());
-  const std::int64_t end = root_.box.high[axis];
-  std::int64_t offset = 0;
-  for (const std::int64_t size : sizes) {
-    Member part{.tree = this, .partition = &partition, .box = parent.box, .own = parent.own};
-    const std::int64_t low = part.own.low[axis] += offset;
-    const std::int64_t high = part.own.high[axis] = low + size;
-    part.cut = {offset, size, std::min(halo, low), std::min(halo, end - high)};
-    part.box.low[axis] = low - part.cut.before;
-    part.box.high[axis] = high + part.cut.after;
-    const auto owner =
-        owners.empty() ? DataFactory::owner(*parent.datum) : owners[partition.parts.size() % owners.size()];
+  partition.parts = lay_out_parts(partition.key, parent, root_.box.high);
+  for (std::size_t number = 0; Member & part : partition.parts) {
+    const auto owner = owners.empty() ? DataFactory::owner(*parent.datum) : owners[number++ % owners.size()];
     const detail::Extents extents = part.box.extents();
+    part.tree = this;
+    part.partition = &partition;
     part.datum = &data.create_like(*parent.datum, owner, &extents);
     part.datum->name.made_at = root_.datum->name.made_at;
-    Member& added = partition.parts.emplace_back(std::move(part));
-    added.datum->member = &added;
-    offset += size;
+    part.datum->unused_boxes = unused_boxes(part);
+    part.datum->member = &part;
   }
-  link_neighbours(partition);
-  return partition;
-}
 
-void PartitionTree::link_neighbours(Partition& partition) {
-  Member* const first = partition.parts.data();
-  Member* const end = first + partition.parts.size();
-  const int axis = partition.key.axis;
-  // The new parts are in order along the axis, so those that a member may meet are found by bisection.
   const auto link = [&](Member& member) {
-    const auto ends_before = [&](const Member& part) { return part.box.high[axis] <= member.box.low[axis]; };
-    Member* part =
-        std::partition_point(member.partition == &partition ? &member + 1 : first, end, ends_before);
-    for (; part != end && part->box.low[axis] < member.box.high[axis]; ++part) {
-      if (!member.box.meets(part->box)) continue;
+    for (Member* part : parts_meeting(partition, member, root_.box.high)) {
+      if (member.partition == &partition && part <= &member) continue;
       member.neighbours.push_back(part);
       part->neighbours.push_back(&member);
     }
   };
   link(root_);
   for (Partition& any : root_.splits) for_each_part(any, link);
+  return partition;
+}
+
+Partition* PartitionTree::split_as_lately(const Cause& cause, Member& parent) {
+  const auto latest = std::ranges::max_element(parent.splits, {}, &Partition::kept_at);
+  return latest != parent.splits.end() && latest->kept_at != 0 ? &split(cause, parent, latest->key) : nullptr;
 }
 
 void PartitionTree::keep(Partition* partition) {
@@ -144,7 +109,7 @@ void PartitionTree::make_room_for_split(const Cause& cause, Member& parent) {
   };
   for (Partition& partition : parent.splits) {
     for_each_part(partition, [&](Member& part) {
-      if (part.has_contents && !part.box.is_empty() && is_useless(part) && !holds_values(part))
+      if (part.has_contents && !part.windows.empty() && is_useless(part) && !holds_values(part))
         free_contents(cause, part);
     });
   }
@@ -158,7 +123,10 @@ void PartitionTree::stop_keeping(const Cause& cause, Partition& partition) {
     for (Partition& child : part.splits) below.push_back(&child);
   });
   if (last_write != 0) move_values_to_root(cause, last_write);
-  for_each_part(partition, [](Member& part) { part.written_at = 0; });
+  for_each_part(partition, [&](Member& part) {
+    part.written_at = 0;
+    delete_parcels(cause, part);
+  });
   below.insert(below.begin(), &partition);
   // The deepest go first, since a split contains those below it.
   for (; !below.empty(); below.pop_back()) {

@@ -74,7 +74,7 @@ void TaskExpander::check(const detail::Task& task) {
 void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses, bool runs_here) {
   const detail::Task& task = *step.task;
   check(task);
-  const Cause call = cause(task.site, task.options.priority);
+  const Cause call{batch_, data_, task.site, task.options.priority, step.places.value_or(core::on_cpus)};
   std::vector<PartitionTree*> trees;
   for (const Access& access : accesses) {
     Member* member = member_for(access, task.is_local);
@@ -105,6 +105,18 @@ void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses,
   after_writes(call, written, false);
   for (Datum* datum : scratch) batch_.add_deletion(*datum);
   for (PartitionTree* tree : trees) review(*tree);
+}
+
+Partition* TaskExpander::split_as_lately(Datum& parent) {
+  Member* member = member_if_any(parent);
+  if (member == nullptr || is_closed_) return nullptr;
+  if (member->tree->is_distributed()) data_.check_collective("splitting distributed data");
+  return member->tree->split_as_lately(cause(parent.name.made_at), *member);
+}
+
+bool TaskExpander::is_split_across_ranks(const Datum& datum) {
+  const Member* member = member_if_any(datum);
+  return member != nullptr && member->tree->is_split() && member->tree->is_distributed();
 }
 
 Partition& TaskExpander::split(Datum& parent, const Split& how) {

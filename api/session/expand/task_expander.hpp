@@ -28,6 +28,9 @@ class TaskExpander {
   void expand(const mpi::TaskStep& step, std::span<Access> accesses, bool runs_here);
   /// The parts live at least until `release`, and the caller keeps the parent that long. Throws UsageError.
   Partition& split(Datum& parent, const Split& how);
+  /// See `PartitionTree::split_as_lately`.
+  Partition* split_as_lately(Datum& parent);
+  static bool is_split_across_ranks(const Datum& datum);
 
   /// Call it before any other use of the datum than a task. The call must be collective if the datum's
   /// partition tree is distributed.
@@ -61,7 +64,7 @@ class TaskExpander {
     std::size_t bytes = 0;
   };
 
-  Cause cause(std::source_location site, int priority = 0) { return {batch_, data_, site, priority}; }
+  Cause cause(std::source_location site) { return {batch_, data_, site}; }
   Member& member_of(Datum& datum);
   void check(const detail::Task& task);
   /// Call it after any change to the partition tree.

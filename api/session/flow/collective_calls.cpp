@@ -67,6 +67,7 @@ void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site) {
 
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site) {
   if (flow.checked(datum).is_foreign) throw UsageError{"a StarPU handle migrates by starpu_mpi_data_migrate"};
+  if (datum->is_lent_by_device) throw UsageError{"data that is borrowed from a device cannot migrate"};
   call(flow, {"migrate", site}, {datum, Mode::none}, owner, [&](auto& steps, auto origin, auto* distributor) {
     if (distributor != nullptr) distributor->migrate(steps, origin, *datum, owner);
   });
@@ -77,6 +78,13 @@ void discard(TaskFlow& flow, Datum* datum, std::source_location site) {
        [&](auto& steps, auto, auto* distributor) {
          distributor != nullptr ? distributor->discard(steps, *datum, site)
                                 : steps.push_back(mpi::DiscardStep{datum, site});
+       });
+}
+
+void announce_overwrite(TaskFlow& flow, Datum* datum, std::source_location site) {
+  call(flow, {"overwrite", site}, {datum, Mode::write}, mpi::every_rank,
+       [&](auto& steps, auto, auto* distributor) {
+         if (distributor != nullptr) mpi::Distributor::drop_copies(steps, *datum, site);
        });
 }
 

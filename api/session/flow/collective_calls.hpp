@@ -12,6 +12,8 @@ void fetch(TaskFlow& flow, Datum* datum, mpi::Rank rank, std::source_location si
 void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site);
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site);
 void discard(TaskFlow& flow, Datum* datum, std::source_location site);
+/// The ranks that have the data are about to overwrite it by themselves.
+void announce_overwrite(TaskFlow& flow, Datum* datum, std::source_location site);
 
 /// Throws UsageError unless this rank may make the access without the others.
 void check_alone(TaskFlow& flow, Access access, std::source_location site);

@@ -1,5 +1,7 @@
 #include "flow/references.hpp"
 
+#include "expand/geometry.hpp"
+
 namespace orrery::api {
 namespace {
 
@@ -9,7 +11,7 @@ struct Dropper {
     core::Engine& engine = flow->engine();
     if (engine.progress_context().is_abandoned()) return;
     const bool keeps_contents = datum->is_in_callers_memory();
-    const bool waits = keeps_contents && !engine.must_not_block();
+    const bool waits = (keeps_contents || datum->copies.home) && !engine.must_not_block();
     std::atomic<bool> done = false;
     const Ticket last = flow->submit_deletion(*datum, keeps_contents, waits ? &done : nullptr);
     if (!waits) return;
@@ -24,6 +26,19 @@ struct Dropper {
   /// Of a split.
   Reference parent;
 };
+
+/// The data must not be foreign.
+const std::shared_ptr<TaskFlow>& flow_of(const Reference& reference) {
+  return std::get_deleter<Dropper>(reference)->flow;
+}
+
+Parts refer_to_parts(const Reference& parent, Partition& counted) {
+  const std::shared_ptr<Partition> partition{&counted, Dropper{flow_of(parent), parent}};
+  Parts parts;
+  parts.reserve(partition->parts.size());
+  for (const Member& part : partition->parts) parts.emplace_back(Reference{partition, part.datum}, part.cuts);
+  return parts;
+}
 
 }  // namespace
 
@@ -48,15 +63,30 @@ Datum& referent(const Reference& reference) {
   return *reference;
 }
 
-std::vector<std::pair<Reference, Cut>> split(const Reference& parent, const Split& how) {
+Parts split(const Reference& parent, const Split& how) {
   if (referent(parent).is_foreign)
     throw UsageError{"a StarPU handle cannot be split: partition it with a filter, and share the children"};
-  const std::shared_ptr<TaskFlow>& flow = std::get_deleter<Dropper>(parent)->flow;
-  const std::shared_ptr<Partition> partition{&flow->split(*parent, how), Dropper{flow, parent}};
-  std::vector<std::pair<Reference, Cut>> parts;
-  parts.reserve(partition->parts.size());
-  for (const Member& part : partition->parts) parts.emplace_back(Reference{partition, part.datum}, part.cut);
+  return refer_to_parts(parent, flow_of(parent)->split(*parent, how));
+}
+
+Parts split_as_lately(const Reference& parent) {
+  Partition* partition = referent(parent).is_foreign ? nullptr : flow_of(parent)->split_as_lately(*parent);
+  return partition != nullptr ? refer_to_parts(parent, *partition) : Parts{};
+}
+
+std::int64_t count_parts(const Reference& parent, const Split& how) {
+  const Datum& datum = referent(parent);
+  // A member's boxes never change.
+  const Member* member = member_if_any(datum);
+  const detail::Extents own = member != nullptr ? member->own.extents() : datum.layout->extents();
+  std::int64_t parts = 1;
+  for (const auto& axis : key_of(how, own, member != nullptr ? member->tree->root().box.high : own).axes)
+    parts *= axis ? std::ssize(axis->sizes) : 1;
   return parts;
+}
+
+bool is_split_across_ranks(const Reference& reference) {
+  return !referent(reference).is_foreign && flow_of(reference)->is_split_across_ranks(*reference);
 }
 
 std::optional<int> owner_of(const Reference& reference) {

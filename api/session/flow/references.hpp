@@ -23,8 +23,14 @@ void add_guest_layout(TaskFlow& flow, Datum& datum, std::unique_ptr<detail::Layo
 
 /// Throws UsageError if the reference is empty, or its data is gone.
 Datum& referent(const Reference& reference);
+using Parts = std::vector<std::pair<Reference, std::vector<Cut>>>;
 /// The split lives while one of its parts does, and keeps the parent. Throws UsageError.
-std::vector<std::pair<Reference, Cut>> split(const Reference& parent, const Split& how);
+Parts split(const Reference& parent, const Split& how);
+/// The parts of the split that was last asked for or written, if there is one.
+Parts split_as_lately(const Reference& parent);
+/// How many parts `split` would give. Throws UsageError.
+std::int64_t count_parts(const Reference& parent, const Split& how);
+bool is_split_across_ranks(const Reference& reference);
 /// As `AnyHandle::owner`.
 std::optional<int> owner_of(const Reference& reference);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/handles.hpp"
 #include "scheduling/eligibility.hpp"
@@ -78,6 +79,7 @@ void TaskFlow::set_cluster(DataFactory::Ranks ranks, mpi::Distributor* distribut
 void TaskFlow::close() {
   run([this] {
     expander_.close();
+    lent_by_devices_.clear();
     distributor_ = nullptr;
   });
 }
@@ -152,20 +154,74 @@ void TaskFlow::submit_batch(const detail::Task& given) {
 
 Ticket TaskFlow::submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   datum.is_dropped = true;
-  if (datum.member == nullptr && !datum.extension) {
+  if (datum.member == nullptr && !datum.extension && !datum.is_lent_by_device) {
     core::Submission submission{engine_};
     return core::add_deletion(submission, datum, keeps_contents, done);
   }
   return run([&] {
-    if (datum.member == nullptr || expander_.forget(datum, keeps_contents))
-      batch_.expanded.emplace_back(mpi::DeletionStep{&datum, keeps_contents, done});
+    if (datum.member != nullptr && !expander_.forget(datum, keeps_contents || datum.is_lent_by_device))
+      return;
+    if (lent_by_devices_.erase(&datum) != 0) add_return_to_device(datum);
+    batch_.expanded.emplace_back(mpi::DeletionStep{&datum, keeps_contents, done});
   });
+}
+
+void TaskFlow::borrow_from_device(Datum& datum, std::byte* block) {
+  std::deque<core::MemorySpace>& spaces = engine_.memories().spaces;
+  const auto space =
+      std::ranges::find_if(spaces, [&](const auto& one) { return one.device().takes_over(block); });
+  if (space == spaces.end())
+    throw UsageError{"the memory to borrow is not on a CUDA device that this rank drives"};
+  core::Memories::settle_on(datum, core::DeviceId{static_cast<std::size_t>(space - spaces.begin())}, block);
+  const std::scoped_lock lock{mutex_};
+  lent_by_devices_.insert(&datum);
+}
+
+void TaskFlow::add_return_to_device(Datum& datum) {
+  auto nothing = [](const detail::Binding*) {};
+  detail::Task& task = batch_.add_task("return of borrowed data", nothing,
+                                       std::array{Access{&datum, Mode::read}}, datum.name.made_at);
+  task.role = detail::Role::hint;
+  task.kinds = std::numeric_limits<detail::Kinds>::max();
+  task.options.worker =
+      static_cast<int>(engine_.cost_model().cpus() + datum.copies.home.value_or(core::DeviceId{}));
+  task.is_local = true;
+}
+
+bool TaskFlow::return_to_devices() {
+  bool returns = false;
+  run([&] {
+    for (Datum* datum : lent_by_devices_) {
+      auto lock = engine_.memories().directory.lock();
+      if (datum->copies.is_current(datum->copies.replicas[datum->copies.home.value_or(core::DeviceId{})]))
+        continue;
+      lock.unlock();
+      add_return_to_device(*datum);
+      returns = true;
+    }
+  });
+  return returns;
+}
+
+void TaskFlow::expand_together(const std::function<void(TaskExpander&, Batch&)>& fill) {
+  run([&] { fill(expander_, batch_); });
 }
 
 Partition& TaskFlow::split(Datum& parent, const Split& how) {
   Partition* partition = nullptr;
   run([&] { partition = &expander_.split(parent, how); });
   return *partition;
+}
+
+Partition* TaskFlow::split_as_lately(Datum& parent) {
+  Partition* partition = nullptr;
+  run([&] { partition = expander_.split_as_lately(parent); });
+  return partition;
+}
+
+bool TaskFlow::is_split_across_ranks(const Datum& datum) {
+  const std::scoped_lock lock{mutex_};
+  return TaskExpander::is_split_across_ranks(datum);
 }
 
 void TaskFlow::release(Partition& partition) {

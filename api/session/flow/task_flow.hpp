@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <mutex>
+#include <set>
 
 #include "expand/task_expander.hpp"
 #include "flow/committer.hpp"
@@ -72,8 +73,18 @@ class TaskFlow {
   }
   /// See `core::add_deletion`. The result is empty if the deletion of distributed data has to wait.
   Ticket submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done = nullptr);
+  /// For a new datum, with the block that the program has on one of this rank's accelerators. Throws
+  /// UsageError.
+  void borrow_from_device(Datum& datum, std::byte* block);
+  /// Once all tasks have finished: starts to bring such data back there. Returns false if it all is.
+  bool return_to_devices();
+  /// On a single rank: `fill` has the expander and the batch to itself, and what it leaves there is
+  /// committed.
+  void expand_together(const std::function<void(TaskExpander&, Batch&)>& fill);
   /// See `TaskExpander::split`.
   Partition& split(Datum& parent, const Split& how);
+  Partition* split_as_lately(Datum& parent);
+  bool is_split_across_ranks(const Datum& datum);
   void release(Partition& partition);
 
   /// A call that moves data between ranks. It first brings `uses` up to date with their parts and reductions.
@@ -106,6 +117,7 @@ class TaskFlow {
   /// Locks, lets `fill` add to the batch, and commits it, followed by any `finish`.
   template <class Finish = std::nullptr_t>
   Ticket run(const auto& fill, const Finish& finish = nullptr);
+  void add_return_to_device(Datum& datum);
   /// Empties `Batch::expanded` into `Batch::steps`.
   void distribute_expanded();
 
@@ -118,6 +130,7 @@ class TaskFlow {
   TaskExpander expander_{batch_, data_};
   mpi::Distributor* distributor_ = nullptr;
   mpi::LoneWrites lone_writes_{0, 1, true};
+  std::set<Datum*> lent_by_devices_;
   Committer committer_{engine_};
 };
 

@@ -4,10 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
-#include <vector>
 
 #include <orrery/export.hpp>
+#include <orrery/extents.hpp>
 
 namespace orrery {
 
@@ -28,8 +29,16 @@ struct Binding {
 /// Each front end describes data by a kind of layout of its own.
 enum class FrontEnd : std::uint8_t { cxx, starpu };
 
-/// One number for each axis.
-using Extents = std::vector<std::int64_t>;
+/// Where the entries of a dense array lie. Those along the first axis are adjacent.
+struct Strided {
+  std::byte* first;
+  Extents extents;
+  /// In bytes.
+  Extents strides;
+};
+
+/// The types of entry that accelerators can add. Integers wrap, so their sign does not matter.
+enum class Number : std::uint8_t { none, float32, float64, integer32, integer64 };
 
 /// All that the engine knows about a handle's contents. Between memories and ranks it moves only the
 /// *packed* form: one block of `bytes()` bytes. Borrowed data also has a *home*, the caller's own memory.
@@ -77,6 +86,9 @@ class ORRERY_API Layout {
   /// On the host, between two layouts of this kind.
   virtual void copy_box(Binding from, const Extents& from_corner, Binding to, const Extents& to_corner,
                         const Extents& extents) const = 0;
+  /// Nothing unless the data is a dense array with rising strides. Only such data has its boxes copied and
+  /// summed on accelerators. It does not touch the entries, so the binding may be in any memory.
+  virtual std::optional<Strided> strided(Binding /*operand*/) const { return std::nullopt; }
 
   /// Null until the engine has the layout.
   core::Datum* datum() const { return datum_; }
@@ -95,6 +107,10 @@ class ORRERY_API Layout {
 struct Reducer {
   void (*set_identity)(Binding value);
   void (*combine)(Binding from, Binding into);
+  /// If set, the operator is the sum of such entries, which accelerators can also form.
+  Number summed = Number::none;
+  /// The order of the merges must follow from the order of submission alone.
+  bool is_reproducible = false;
 };
 
 }  // namespace detail

@@ -104,6 +104,8 @@ struct Statistics {
   std::uint64_t bytes_received_on_devices = 0;
   /// One entry for each direction between two memories that has been used.
   std::vector<LinkStatistics> links;
+  /// The replays that have each run as one graph on an accelerator.
+  std::uint64_t graph_launches = 0;
 };
 
 }  // namespace orrery

@@ -59,6 +59,7 @@ enum class Ordering : std::uint8_t {
   none,       ///< It has no place in the order, but never overlaps with a writer.
   implicit,   ///< Those that the modes call for.
   after_all,  ///< Those too that have no place in the order.
+  covered,    ///< None: an unfinished node holds the data on its behalf.
 };
 
 struct Access {
@@ -137,6 +138,8 @@ struct Kernel {
   void (*destroy_arguments)(void*);              ///< Null if there is nothing to do.
   std::size_t argument_bytes;
   const Hooks* hooks = nullptr;
+  /// Whether running it leaves its arguments as they were, so that several tasks may share them.
+  bool is_repeatable = false;
 };
 
 struct Task {

@@ -61,6 +61,22 @@ TEST_F(CheckpointFolder, FallsBackWithOneWarningWhicheverByteIsWrongOrMissing) {
   });
 }
 
+TEST_F(CheckpointFolder, FindsDamageBehindAnEmptyRecord) {
+  run({}, [&](Runtime& runtime, Checkpoints& checkpoints) {
+    std::string letters = "some letters";
+    const auto empty = runtime.create<Vector<char>>({0});
+    const auto text = runtime.borrow(VectorView<char>{letters.data(), std::ssize(letters)});
+    runtime.submit(task("fill", [](auto) {}, Out{empty}));
+    const DataSet data = DataSet{}.add("empty", empty).add("text", text);
+    commit(checkpoints, data, "first");
+    commit(checkpoints, data, "second");
+    const fs::path path = folder / "checkpoint-000002" / "rank-0";
+    std::string bytes = text_of(path);
+    write(path, bytes.replace(bytes.find("some letters"), 1, "S"));
+    EXPECT_EQ(restore(checkpoints, data), "first");
+  });
+}
+
 TEST_F(CheckpointFolder, KeepsTheGoodOneAndNotTheDamagedOneBesideTheNext) {
   save_turns(2);
   fs::resize_file(folder / "checkpoint-000002/rank-1", 1);

@@ -6,8 +6,8 @@ if(NOT OpenCL_FOUND)
 endif()
 
 orrery_test(opencl_tests
-  SOURCES command_test.cpp device_test.cpp drivers_test.cpp fixture.cpp kernel_test.cpp linalg_test.cpp
-    queue_test.cpp
+  SOURCES boxes_test.cpp command_test.cpp device_test.cpp drivers_test.cpp fixture.cpp kernel_test.cpp
+    linalg_test.cpp queue_test.cpp
   LINK orrery_test_support Orrery::linalg orrery_devices_internals orrery_core_internals OpenCL::OpenCL
     fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(opencl_tests orrery)

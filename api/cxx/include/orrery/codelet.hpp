@@ -54,6 +54,8 @@ struct LambdaBody {
   Lambda lambda;
 
   template <class... Views>
+  static constexpr bool is_repeatable = std::is_invocable_v<const Lambda&, Views...>;
+  template <class... Views>
   void run(const KernelCall& /*call*/, Views&&... views) {
     lambda(std::forward<Views>(views)...);
   }
@@ -160,6 +162,8 @@ struct Codelet {
     std::uint8_t opencl_count;
     detail::Parallelism style;
 
+    template <class...>
+    static constexpr bool is_repeatable = true;
     bool has_predicate() const { return predicate.pointer != nullptr; }
     detail::Parallelism parallelism() const { return style; }
     int count_for(DeviceKind kind) const {

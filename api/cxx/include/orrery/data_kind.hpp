@@ -15,6 +15,7 @@
 
 #include <orrery/export.hpp>
 #include <orrery/layout.hpp>
+#include <orrery/views.hpp>
 
 namespace orrery {
 
@@ -104,6 +105,11 @@ ORRERY_API std::int64_t product(std::span<const std::int64_t> extents);
 template <class T>
 concept Element = std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64;
 
+/// A built-in dense kind, whose view names it.
+template <class Data>
+concept Dense =
+    std::same_as<typename Data::View::Data, Data> && requires(typename Data::View view) { as_array(view); };
+
 /// The layouts of the C++ API, with what `PackedView` needs of any kind.
 class TypedLayout : public Layout {
  public:
@@ -112,6 +118,8 @@ class TypedLayout : public Layout {
     return static_cast<TypedLayout&>(*layout.as(FrontEnd::cxx));
   }
 
+  /// See `Dense`.
+  virtual bool is_dense() const = 0;
   /// Null unless the kind says that the operand lies in its packed form.
   virtual std::byte* address_if_packed(Binding operand) const = 0;
   virtual void copy(Binding from, Binding to) const = 0;
@@ -184,7 +192,20 @@ class LayoutOf final : public TypedLayout {
            Data::slice(view(to), fixed(to_corner), fixed(sizes)));
     }
   }
+  std::optional<Strided> strided([[maybe_unused]] Binding operand) const override {
+    if constexpr (Dense<Data>) {
+      const auto array = as_array(view(operand));
+      Strided found{reinterpret_cast<std::byte*>(array.data),
+                    Extents(std::begin(array.extents), std::end(array.extents)),
+                    Extents(std::begin(array.strides), std::end(array.strides))};
+      if (array.strides[0] != 1 || !std::ranges::is_sorted(found.strides)) return std::nullopt;
+      for (std::int64_t& stride : found.strides) stride *= sizeof *array.data;
+      return found;
+    }
+    return std::nullopt;
+  }
 
+  bool is_dense() const override { return Dense<Data>; }
   std::byte* address_if_packed(Binding operand) const override { return as_packed(view(operand)); }
   void copy(Binding from, Binding to) const override { copy(view(from), view(to)); }
   std::string encoded_shape() const override { return encode(shape_); }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <orrery/data_kind.hpp>
 #include <orrery/views.hpp>
@@ -138,7 +139,11 @@ struct Array {
     return view;
   }
   static void copy(ConstView from, View to) {
-    detail::for_each_pair(from, to, [](const T& source, T& target) { target = source; });
+    if (from.strides[0] != 1 || to.strides[0] != 1 || from.extents[0] < 8)
+      return detail::for_each_pair(from, to, [](const T& source, T& target) { target = source; });
+    const std::int64_t length = std::exchange(from.extents[0], 1);
+    detail::for_each_pair(from, to,
+                          [=](const T& source, T& target) { std::copy_n(&source, length, &target); });
   }
   static Shape shape_of(View view) { return std::to_array(view.extents); }
   static T* as_packed(View view) {

@@ -21,6 +21,8 @@ namespace starpu {
 struct Sharing;
 }
 
+struct AnyPart;
+
 /// A counted reference to data of any kind. The data lives until the last reference and the last task are
 /// gone. Dropping the last reference to borrowed memory waits until the data is back there, except inside a
 /// task; no other drop blocks.
@@ -35,10 +37,20 @@ class ORRERY_API AnyHandle {
   bool is_here() const;
   /// Whether the data could take a packed form with this `PackedView::shape` and that many bytes.
   bool accepts(std::string_view shape, std::size_t bytes) const;
+  /// The size along each axis, for a built-in dense kind that can be split; otherwise empty.
+  std::vector<std::int64_t> dense_extents() const;
+  /// Whether `split` has made it.
+  bool is_part() const;
+  /// Whether the data has parts or is one, and it or any of its relatives is distributed. Only calls that all
+  /// ranks make can then write it.
+  bool is_split_across_ranks() const;
+  /// The parts of the split that was last asked for or written, or none. It is collective if `split` would
+  /// be.
+  std::vector<AnyPart> latest_parts() const;
 
  protected:
   detail::TypedLayout& layout() const;
-  std::vector<std::pair<AnyHandle, Cut>> split_untyped(const Split& how) const;
+  std::vector<AnyPart> split_untyped(const Split& how) const;
 
  private:
   friend class Runtime;
@@ -46,7 +58,17 @@ class ORRERY_API AnyHandle {
   template <class, class...>
   friend class TypedTask;
 
+  static std::vector<AnyPart> as_handles(
+      std::vector<std::pair<std::shared_ptr<core::Datum>, std::vector<Cut>>> parts);
+
   std::shared_ptr<core::Datum> datum_;
+};
+
+/// A part of data of any kind.
+struct AnyPart {
+  AnyHandle handle;
+  /// For each axis.
+  std::vector<Cut> cuts;
 };
 
 template <class Data>
@@ -69,9 +91,10 @@ class Handle : public AnyHandle {
     requires Splittable<Data>
   {
     std::vector<Part<Data>> parts;
-    for (auto& [handle, cut] : split_untyped(how)) {
+    for (auto& [handle, cuts] : split_untyped(how)) {
       static_cast<AnyHandle&>(parts.emplace_back()) = std::move(handle);
-      parts.back().cut = cut;
+      parts.back().cut = cuts[how.axis];
+      parts.back().cuts = std::move(cuts);
     }
     return parts;
   }
@@ -87,8 +110,10 @@ class Handle : public AnyHandle {
 template <class Data>
 class Part : public Handle<Data> {
  public:
-  /// Where the part lies in its whole.
+  /// Where the part lies in its whole, along `Split::axis`.
   Cut cut;
+  /// The same for each axis.
+  std::vector<Cut> cuts;
 };
 
 namespace detail {

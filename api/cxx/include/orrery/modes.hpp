@@ -92,6 +92,12 @@ struct Sum {
   }
 };
 
+/// Makes a reduction give the same bits on any workers and any number of ranks, if its kernels do, as in
+/// `Reduce<Scalar<double>, Reproducible<Sum>>`. Each task gets an accumulator of its own, and those are
+/// merged pairwise in the order of submission.
+template <class Operator>
+struct Reproducible : Operator {};
+
 /// What a kernel receives for a `Resize` operand. It is valid only until the kernel returns.
 template <class Data>
 class Resizable {
@@ -160,6 +166,24 @@ struct Parameter<Commute<Data>> : OperandParameter<Data, typename Data::View, Mo
 template <class Data>
 struct Parameter<Scratch<Data>> : OperandParameter<Data, typename Data::View, Mode::scratch> {};
 
+template <class Operator>
+inline constexpr bool is_reproducible = false;
+template <class Operator>
+inline constexpr bool is_reproducible<Reproducible<Operator>> = true;
+
+template <class Data, class Operator>
+constexpr Number summed_number() {
+  if constexpr ((std::is_same_v<Operator, Sum> || std::is_same_v<Operator, Reproducible<Sum>>) &&
+                Dense<Data>) {
+    using T = std::remove_pointer_t<decltype(Data::View::data)>;
+    if (std::is_same_v<T, float>) return Number::float32;
+    if (std::is_same_v<T, double>) return Number::float64;
+    if (std::is_integral_v<T> && sizeof(T) == 4) return Number::integer32;
+    if (std::is_integral_v<T> && sizeof(T) == 8) return Number::integer64;
+  }
+  return Number::none;
+}
+
 template <class Data, class Operator>
 struct Parameter<Reduce<Data, Operator>> : OperandParameter<Data, typename Data::View, Mode::reduce> {
   static_assert(!VariableSized<Data>, "all contributions to a reduction have one shape");
@@ -170,7 +194,9 @@ struct Parameter<Reduce<Data, Operator>> : OperandParameter<Data, typename Data:
           [](Binding from, Binding into) {
             Operator::combine(typename Data::ConstView(LayoutOf<Data>::view(from)),
                               LayoutOf<Data>::view(into));
-          }};
+          },
+      .summed = summed_number<Data, Operator>(),
+      .is_reproducible = is_reproducible<Operator>};
   static constexpr const Reducer* reducer = &functions;
 };
 

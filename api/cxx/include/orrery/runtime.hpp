@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include <orrery/cluster.hpp>
@@ -26,8 +27,9 @@
 namespace orrery {
 
 namespace api {
+class Recording;
 class Session;
-}
+}  // namespace api
 
 /// See `Runtime::allow_skipping`. It must not outlive its runtime.
 class ORRERY_API [[nodiscard]] SkippingScope {
@@ -71,6 +73,13 @@ class ORRERY_API [[nodiscard]] TraceSpan {
   api::Session& session_;
   std::string name_;
   double start_;
+};
+
+/// See `Runtime::record`. It keeps the data of its tasks alive. Copies refer to the same recording.
+class Recording {
+ private:
+  friend class Runtime;
+  std::shared_ptr<api::Recording> calls_;
 };
 
 /// Runs tasks as if one after another, in the order of submission.
@@ -144,6 +153,17 @@ class ORRERY_API Runtime {
                            Site site = Site::current()) {
     return borrow<Vector<T>>({values.data(), std::ssize(values)}, placement, site);
   }
+  /// Data in the caller's memory on a CUDA device, which tasks there use in place. The call first waits for
+  /// the work that the program has enqueued on that device. After `wait`, or the drop of the last handle, the
+  /// memory has the current contents. If the data is distributed, only its owner's view needs an address.
+  /// @throws UsageError If the view has gaps, or is not on a device that this rank drives.
+  template <class View, class Data = typename View::Data>
+  Handle<Data> borrow_from_device(const View& home, Placement placement = {}, Site site = Site::current()) {
+    placement.only_owner_lends = true;
+    Handle<Data> handle = create<Data>(Data::shape_of(home), placement, site);
+    settle_on_device(handle, reinterpret_cast<std::byte*>(Data::as_packed(home)));
+    return handle;
+  }
 
   /// Collective, though no rank waits. Makes a new range of identifiers for distributed data.
   Collection new_collection();
@@ -160,8 +180,20 @@ class ORRERY_API Runtime {
   template <class Body, class... Parameters>
   void submit(TypedTask<Body, Parameters...> task, const TaskOptions& options = {},
               Site site = Site::current()) {
-    submit_untyped(task.untyped(options, site));
+    recording_.load(std::memory_order_relaxed) == nullptr
+        ? submit_untyped(task.untyped(options, site))
+        : submit_and_record(task.untyped(options, site), task.handles_);
   }
+
+  /// Calls `body` once, and keeps the tasks that it submits on this thread, with their handles and values.
+  /// The tasks run as usual. The body may also create and discard data, give hints, and move data between
+  /// ranks.
+  /// @throws UsageError If the body waits, accesses data, borrows, uses events or skipping, or submits a task
+  ///   with a mutable lambda or with a value that is not trivially copyable.
+  Recording record(const std::function<void()>& body);
+  /// Has the effect of making the recorded calls again. Data that the body has created starts unwritten
+  /// again. It is collective if any of those calls is.
+  void replay(const Recording& recording);
 
   /// Collective. How many such tasks each rank would finish in a second, by the models; 0 for a rank that
   /// cannot run them. The task is not submitted, and all ranks get the same answer.
@@ -246,10 +278,16 @@ class ORRERY_API Runtime {
   /// Like `read` with a callback.
   void read_packed(const AnyHandle& handle, std::function<void(Acquired<PackedView>)> callback,
                    Site site = Site::current());
-  /// Overwrites the data with the bytes that `fill` writes. Data of variable size takes the shape first.
+  /// Overwrites the data with the bytes that `fill` writes. Data of variable size takes the shape first. For
+  /// other data the shape may be empty.
   /// @pre The handle `accepts` the shape, with as many bytes as `fill` has to give.
   void overwrite_packed(const AnyHandle& handle, std::string_view shape,
                         const std::function<void(std::span<std::byte>)>& fill, Site site = Site::current());
+  /// Collective. Likewise for data that `is_split_across_ranks`. Only the ranks that have the data, its owner
+  /// or else all, wait and call `fill`.
+  void overwrite_packed_together(const AnyHandle& handle,
+                                 const std::function<void(std::span<std::byte>)>& fill,
+                                 Site site = Site::current());
 
   // Hints. Each takes effect after the tasks submitted so far, and waits only for room in the window.
 
@@ -269,12 +307,11 @@ class ORRERY_API Runtime {
   /// Gives every rank a copy of the current version.
   void broadcast(const AnyHandle& handle, Site site = Site::current());
   /// Splits the data, and starts sending each part to its owner. With no owners given, the parts go to all
-  /// ranks in turn. Using the whole again gathers them.
+  /// ranks in turn; or if the split has `axes`, each rank gets an equal run of consecutive parts. Using the
+  /// whole again gathers them.
   template <Splittable Data>
   std::vector<Part<Data>> scatter(const Handle<Data>& whole, Split how, Site site = Site::current()) {
-    if (how.owners.empty()) {
-      for (int rank = 0; rank < ranks(); ++rank) how.owners.push_back(rank);
-    }
+    if (how.owners.empty()) how.owners = dealt_owners(whole, how);
     std::vector<Part<Data>> parts = whole.split(how);
     for (const AnyHandle& part : parts) fetch(part, part.owner().value_or(0), site);
     return parts;
@@ -360,6 +397,14 @@ class ORRERY_API Runtime {
 
   std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement,
                                           Site site);
+  std::vector<int> dealt_owners(const AnyHandle& whole, const Split& how) const;
+  void settle_on_device(const AnyHandle& handle, std::byte* block);
+  /// Null unless the calling thread is in the body of `record`.
+  api::Recording* recording() const;
+  void refuse_while_recording(const char* call) const;
+  void submit_and_record(const detail::Task& task, std::span<const AnyHandle> handles);
+  /// Makes a call on the handle now, and in every replay if it is being recorded.
+  void call_and_record(const AnyHandle& handle, std::function<void(api::Session&, core::Datum*)> call);
   void submit_untyped(const detail::Task& task);
   void submit_untyped(detail::Task task, const Dependencies& dependencies);
   std::vector<double> speeds_untyped(const detail::Task& task);
@@ -373,6 +418,8 @@ class ORRERY_API Runtime {
   std::unique_ptr<api::Session> owned_session_;
   api::Session* session_;
   std::atomic<std::uint64_t> events_{0};
+  std::atomic<api::Recording*> recording_{nullptr};
+  std::atomic<std::thread::id> recording_thread_;
 };
 
 }  // namespace orrery

@@ -14,7 +14,7 @@
 namespace orrery {
 
 /// A task with its arguments, ready for `Runtime::submit`. Codelets and `task` make these; programs need not
-/// name the type. `Body` has `run`, `next_variant`, `has_predicate` and `parallelism`.
+/// name the type. `Body` has `run`, `next_variant`, `has_predicate`, `parallelism` and `is_repeatable`.
 template <class Body, class... Parameters>
 class [[nodiscard]] TypedTask {
  public:
@@ -174,7 +174,9 @@ class [[nodiscard]] TypedTask {
       .next_variant = [](const detail::KernelCall& call) { return next_variant(call, Indexes{}); },
       .move_arguments = [](void* from, void* to) { new (to) Stored{std::move(*static_cast<Stored*>(from))}; },
       .destroy_arguments = std::is_trivially_destructible_v<Stored> ? nullptr : destroy,
-      .argument_bytes = sizeof(Stored)};
+      .argument_bytes = sizeof(Stored),
+      .is_repeatable = Body::template is_repeatable<detail::ViewOf<Parameters>...> &&
+                       (std::is_trivially_copyable_v<typename Of<Parameters>::Kept> && ...)};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
     if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);

@@ -62,6 +62,9 @@ class ORRERY_API Milestone {
  public:
   /// Is reached once the tasks so far have written those of the data that belong to this rank, or failed to.
   Milestone(Runtime& runtime, const DataSet& data, Runtime::Site site = Runtime::Site::current());
+  /// Likewise, for handles that need no names.
+  Milestone(Runtime& runtime, const std::vector<AnyHandle>& handles,
+            Runtime::Site site = Runtime::Site::current());
 
   void wait(Runtime::Site site = Runtime::Site::current()) const { runtime_->read(token_, site); }
 
