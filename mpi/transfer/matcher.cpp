@@ -42,7 +42,9 @@ std::vector<Matcher::Match> Matcher::retry_unknown_spaces() {
 }
 
 std::optional<std::uint64_t> Matcher::translate(const Origin& origin) const {
-  return translator_ ? translator_(origin.first, origin.second) : origin.second;
+  if (translator_) return translator_(origin.first, origin.second);
+  // A peer that has started first may send before the translator is set. Only 0 means the same everywhere.
+  return origin.second == 0 ? std::optional{origin.second} : std::nullopt;
 }
 
 void Matcher::deliver(Rts rts, std::uint64_t communicator, std::vector<Match>& matches) {

@@ -174,6 +174,18 @@ TEST_F(OutboxAlone, AMessageWhoseCtsIsLateIsBuffered) {
   EXPECT_FALSE(outbox.has_detached());
 }
 
+TEST_F(OutboxAlone, AMessageThatArrivesBeforeTheTranslatorIsSetWaitsForIt) {
+  constexpr std::uint64_t space = HandleId::tagged | HandleId::message;
+  End same_number{Mode::write, 8, {space | 2, 0}, 0};
+  End same_communicator{Mode::write, 8, {space | 3, 0}, 0};
+  Matcher matcher;
+  EXPECT_TRUE(matcher.on_rts(start(make(Mode::read, 8, space | 2))).empty());
+  matcher.set_translator([](Rank, std::uint64_t) { return 3; });
+  EXPECT_TRUE(matcher.retry_unknown_spaces().empty());
+  EXPECT_FALSE(matcher.on_receive(same_number.node));
+  EXPECT_TRUE(matcher.on_receive(same_communicator.node));
+}
+
 struct InboxAlone : Half {
   void offer(const End& receive, Form form, std::size_t bytes, std::uint64_t signature = 7) {
     Writer message;
