@@ -16,6 +16,8 @@ option(ORRERY_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(ORRERY_ASSERTIONS "Check Orrery's own invariants as it runs" OFF)
 set(ORRERY_WITH_MPI AUTO CACHE STRING "Use MPI: ON, OFF or AUTO")
 set(ORRERY_WITH_CUDA AUTO CACHE STRING "Use CUDA: ON, OFF or AUTO")
+# Machine code for every generation, since a driver that is older than nvcc cannot compile any.
+set(ORRERY_CUDA_ARCHITECTURE all-major CACHE STRING "GPUs to compile for, as for nvcc -arch")
 set(ORRERY_WITH_OPENCL AUTO CACHE STRING "Use OpenCL: ON, OFF or AUTO")
 set(ORRERY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 

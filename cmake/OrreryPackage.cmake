@@ -18,7 +18,7 @@ install(DIRECTORY ${orrery_package}/ DESTINATION ${orrery_package_destination})
 install(EXPORT OrreryTargets NAMESPACE Orrery:: DESTINATION ${orrery_package_destination})
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)
-install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery/apps PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery/apps)
 install(PROGRAMS scripts/slurm-job scripts/pbs-job DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -40,12 +40,11 @@ function(orrery_builds_on target)
   endforeach()
 endfunction()
 
-# orrery_cuda_kernels(NAME RUNTIME sources...) makes a static library of .cu files. It has machine code for every GPU
-# generation, since a driver that is older than nvcc cannot compile any.
+# orrery_cuda_kernels(NAME RUNTIME sources...) makes a static library of .cu files.
 function(orrery_cuda_kernels name runtime)
   add_library(${name} STATIC ${ARGN})
   # This also drops the options of an enclosing project, which are not meant for nvcc.
-  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF COMPILE_OPTIONS -arch=all-major)
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF COMPILE_OPTIONS -arch=${ORRERY_CUDA_ARCHITECTURE})
   target_link_libraries(${name} PRIVATE ${runtime})
 endfunction()
 

@@ -21,6 +21,8 @@ orrery_layer(core
   memory/replica_directory.cpp
   memory/residency.cpp
   memory/residents.cpp
+  memory/shared_file.cpp
+  memory/shared_heap.cpp
   memory/spill.cpp
   memory/spill_file.cpp
   node/gate.cpp

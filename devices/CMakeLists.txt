@@ -27,7 +27,7 @@ if(orrery_compiles_cuda)
     set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
   endif()
   add_custom_command(OUTPUT box_kernel.c
-    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -std=c++17 -fatbin -arch=all-major ${kernel}.cu -o box_kernel.fatbin
+    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -std=c++17 -fatbin -arch=${ORRERY_CUDA_ARCHITECTURE} ${kernel}.cu -o box_kernel.fatbin
     COMMAND ${CMAKE_COMMAND} -DNAME=orrery_box_kernel -DINPUT=box_kernel.fatbin -DOUTPUT=box_kernel.c
       -P ${PROJECT_SOURCE_DIR}/cmake/embed_binary.cmake
     DEPENDS ${kernel}.cu ${kernel}.hpp)

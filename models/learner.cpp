@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t most_curve_points = 64;
 
 std::uint64_t series_key(std::string_view codelet, std::string_view hardware, core::Way way) {
-  return core::Hash{}.add(core::curve_key(codelet, hardware)).add(way.variant).add(way.width).value();
+  constexpr std::hash<std::string_view> hash;
+  return core::Hash{}.add(hash(codelet)).add(hash(hardware)).add(way.variant).add(way.width).value();
 }
 
 Footprint footprint_of(const core::Work& work) {

@@ -19,11 +19,13 @@ orrery_layer(cluster
   transfer/broadcast_tree.cpp
   transfer/inbox.cpp
   transfer/matcher.cpp
+  transfer/origins.cpp
   transfer/outbox.cpp
   transfer/rts.cpp
   transfer/transfer.cpp
   transfer/transfer_state.cpp
   transport/cluster.cpp
+  transport/host_rings.cpp
   transport/simulated_network.cpp)
 orrery_builds_on(orrery_cluster core)
 target_link_libraries(orrery_cluster PRIVATE fmt::fmt)

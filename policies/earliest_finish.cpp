@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <ranges>
 #include <utility>
 
 namespace orrery::policies {
@@ -13,6 +14,8 @@ constexpr int most_urgencies_summed = 256;
 constexpr std::size_t accelerator_capacity = 4;
 /// A thief takes the most urgent task of a queue, so it may be only this much slower.
 constexpr double about_as_fast = 1.25;
+/// Cores help an accelerator that is at most so many times faster than they are together.
+constexpr double most_speedup_relieved = 8;
 constexpr std::int64_t credit_for_a_task = 16;
 
 }  // namespace
@@ -49,27 +52,41 @@ double EarliestFinish::queueing_seconds(const Group& group, int urgency) {
   return ahead.tasks < group.workers ? 0 : ahead.seconds / static_cast<double>(group.workers);
 }
 
-EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group) {
+EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group, const Choice& rival) {
   std::size_t width = task.width;
   if (width == 0 && options_.widens) width = group.workers / (1 + group.unfinished);
   width = std::clamp<std::size_t>(width, 1, group.workers);
   const core::Estimate run = cost_model().run(task, group.first, static_cast<int>(width));
+  Choice choice{&group, run.seconds * static_cast<double>(width), 0, run.measured};
   // A task that can run nowhere else needs no time of its end.
-  if (std::has_single_bit(task.places))
-    return {&group, run.seconds * static_cast<double>(width), 0, run.measured};
+  if (std::has_single_bit(task.places)) return choice;
+  choice.end = HUGE_VAL;
+  if (run.seconds > rival.end) return choice;
+  // Cores that together add little to an accelerator only hold up the tasks that follow.
+  const bool relieves_rival = rival.group != nullptr && index(group.first) < cost_model().cpus();
+  if (relieves_rival && choice.seconds / static_cast<double>(group.workers) >
+                            most_speedup_relieved * rival.seconds + rival.copying)
+    return choice;
   const double copying = options_.counts_transfers ? cost_model().transfer_seconds(task, group.first) : 0;
-  return {&group, run.seconds * static_cast<double>(width),
-          queueing_seconds(group, queues().urgency(task)) + copying + run.seconds, run.measured};
+  // To hand the cores a task's data would keep the accelerator busy for longer than the task itself.
+  if (relieves_rival && copying > rival.seconds + rival.copying) return choice;
+  choice.copying = copying;
+  choice.end = queueing_seconds(group, queues().urgency(task)) + copying + run.seconds;
+  return choice;
 }
 
 EarliestFinish::Choice EarliestFinish::choose(const Node& task) {
-  const bool is_forced = cost_model().estimator().calibration() == core::Calibration::forced;
+  if (cost_model().estimator().calibration() == core::Calibration::forced) {
+    for (Group& group : groups_) {
+      if (!queues().can_run(task, group.first) || group.unfinished >= group.capacity) continue;
+      if (const Choice choice = foresee(task, group, {}); !choice.measured) return choice;
+    }
+  }
   Choice best;
-  for (Group& group : groups_) {
+  // The cores come last, since they seldom need more than a glance then.
+  for (Group& group : std::views::reverse(groups_)) {
     if (!queues().can_run(task, group.first)) continue;
-    const Choice choice = foresee(task, group);
-    if (is_forced && !choice.measured && group.unfinished < group.capacity) return choice;
-    if (best.group == nullptr || choice.end < best.end) best = choice;
+    if (const Choice choice = foresee(task, group, best); choice.end <= best.end) best = choice;
   }
   return best;
 }
@@ -109,7 +126,7 @@ Node* EarliestFinish::offer(WorkerId worker) {
     if (&victim == &thief || victim.unfinished <= victim.capacity) continue;
     Choice choice;
     Node* task = queues().of(victim.first).pop_cheapest(queues().place(worker), 1, [&](const Node& first) {
-      choice = foresee(first, thief);
+      choice = foresee(first, thief, {});
       const bool gains = choice.seconds <= about_as_fast * cost_model().run(first, victim.first).seconds &&
                          choice.end < queueing_seconds(victim, INT_MIN);
       return gains ? 0 : HUGE_VAL;

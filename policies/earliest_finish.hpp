@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <map>
@@ -46,14 +47,16 @@ class EarliestFinish final : public PlacementRule {
   };
   struct Choice {
     Group* group = nullptr;
-    double seconds = 0;  ///< Of the kernel, summed over its workers.
-    double end = 0;      ///< From now.
+    double seconds = 0;     ///< Of the kernel, summed over its workers.
+    double end = HUGE_VAL;  ///< From now.
     bool measured = false;
+    double copying = 0;
   };
 
   Group& group_of(core::WorkerId worker);
   double queueing_seconds(const Group& group, int urgency);
-  Choice foresee(const core::Node& task, Group& group);
+  /// The end is infinite if the group is plainly worse than the rival.
+  Choice foresee(const core::Node& task, Group& group, const Choice& rival);
   Choice choose(const core::Node& task);
   void commit(core::Node& task, const Choice& choice);
   void withdraw(const core::Node& task, Group& group);

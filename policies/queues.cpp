@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 
 namespace orrery::policies {
 namespace {
 
 constexpr std::size_t tasks_compared_for_data = 16;
+/// Each is a cache line that another core writes. An urgent task in a further queue is left to the workers
+/// near it, and to those that have nothing to do.
+constexpr std::size_t most_queues_compared = 16;
 
 }  // namespace
 
@@ -23,15 +27,23 @@ Queues::Queues(const core::CostModel& cost_model, Order order, Stealing stealing
   for (std::size_t worker = 0; worker < sources_.size(); ++worker) {
     everywhere_ |= place(static_cast<WorkerId>(worker));
     auto& sources = sources_[worker];
+    std::size_t near = 1;
     if (stealing == Stealing::none) {
       sources.push_back(&queues_[worker < cpus_ ? 0 : worker]);
     } else {
       // Workers are numbered in the order of the topology, so close numbers share caches.
       for (std::size_t other = 0; other < sources_.size(); ++other) sources.push_back(&queues_[other]);
-      std::ranges::stable_sort(sources, {},
-                               [&](TaskQueue* queue) { return std::abs(queue - &queues_[worker]); });
+      const auto is_far = [&](const TaskQueue* queue) {
+        return cost_model.workers()[queue - queues_.data()].domain != cost_model.workers()[worker].domain;
+      };
+      std::ranges::stable_sort(sources, {}, [&](TaskQueue* queue) {
+        return std::pair{is_far(queue), std::abs(queue - &queues_[worker])};
+      });
+      near = std::min<std::size_t>(std::ranges::find_if(sources, is_far) - sources.begin(),
+                                   most_queues_compared);
     }
-    sources.push_back(&queues_.back());
+    sources.insert(sources.begin() + static_cast<std::ptrdiff_t>(near), &queues_.back());
+    compared_.push_back(near + 1);
   }
 }
 
@@ -73,14 +85,13 @@ Node* Queues::pop(WorkerId worker) {
   if (is_prioritised()) {
     TaskQueue* best = nullptr;
     std::int64_t best_urgency = TaskQueue::nothing;
-    for (TaskQueue* queue : sources) {
+    for (TaskQueue* queue : std::span{sources}.first(compared_[index(worker)])) {
       const std::int64_t first = queue->first_urgency(place(worker));
       if (first <= best_urgency) continue;
       best = queue;
       best_urgency = first;
     }
-    if (best == nullptr) return nullptr;
-    if (Node* task = take(*best, worker)) return task;
+    if (Node* task = best != nullptr ? take(*best, worker) : nullptr) return task;
   }
   for (TaskQueue* queue : sources) {
     if (Node* task = take(*queue, worker)) return task;

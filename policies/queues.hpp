@@ -70,6 +70,9 @@ class Queues {
   std::vector<TaskQueue> queues_;
   /// For each worker, those that it takes from, its own first.
   std::vector<std::vector<TaskQueue*>> sources_;
+  /// For each worker, how many of those it looks through for the most urgent task: the nearest in its NUMA
+  /// domain, and the shared one.
+  std::vector<std::size_t> compared_;
   std::atomic<bool> prioritised_{false};
 };
 

@@ -17,6 +17,7 @@ orrery_layer(session
   flow/local_calls.cpp
   flow/recorded_task.cpp
   flow/references.cpp
+  flow/replay_plan.cpp
   flow/task_flow.cpp
   machine_file.cpp
   open_sessions.cpp

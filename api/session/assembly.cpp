@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <climits>
+#include <map>
 
 #include "address_space.hpp"
 #include "blas/openblas.hpp"
@@ -107,6 +108,25 @@ int note_counts(Settings& chosen, const auto& accelerators, const auto& kind_of)
   return sum;
 }
 
+/// Tells the engine of the workers' NUMA domains, if there are several and each worker stays in one.
+void note_domains(core::EngineParts& parts, const CpuAffinity& cpu_affinity,
+                  const devices::Topology& topology) {
+  std::vector<Items> seats = cpu_affinity.cpu_workers;
+  seats.insert(seats.end(), cpu_affinity.accelerators.begin(), cpu_affinity.accelerators.end());
+  std::vector<unsigned> domains;
+  core::Domains found;
+  for (const Items& cores : seats) {
+    const unsigned domain = topology.domain_of(cores.front());
+    if (topology.domain_of(cores.back()) != domain) return;
+    found.of_workers.push_back(std::ranges::find(domains, domain) - domains.begin());
+    if (found.of_workers.back() != domains.size()) continue;
+    domains.push_back(domain);
+    found.binders.push_back(topology.memory_binder(domain));
+  }
+  found.cpus = cpu_affinity.cpu_workers.size();
+  if (domains.size() > 1) parts.domains = std::move(found);
+}
+
 void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& platform) {
   Settings& chosen = assembly.chosen;
   std::optional<devices::Topology> topology;
@@ -134,6 +154,7 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
       accelerators->warning().empty() ? "" : fmt::format("on {}, {}", host_name(), accelerators->warning()));
   advise_on_cores(peers, host, *topology, chosen.quiet != 0);
 
+  assembly.gpu_identity = resource_set.gpu_identity;
   Machine& machine = assembly.machine;
   const auto ranks_here = static_cast<int>(host.size());
   machine.host = host_name();
@@ -149,9 +170,13 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
   prepare_blas(assembly, peers);
   core::share_heaps_if_cramped(*chosen.cpus + device_count);
   if (platform.counts_hardware_threads) topology = topology->by_hardware_thread();
+  Locality locality{std::bind_front(&devices::Topology::domain_of, &*topology)};
+  for (const auto& accelerator : assembly.parts.accelerators)
+    locality.of_accelerators.push_back(
+        devices::Topology::domain_at(accelerator.device->hardware().bus_address));
   const CpuAffinity cpu_affinity =
       platform.listed_cores.empty()
-          ? seat(resource_set, topology->cores(), *chosen.cpus, device_count)
+          ? seat(resource_set, topology->cores(), *chosen.cpus, device_count, locality)
           : seat_as_listed(platform.listed_cores, topology->cores(), *chosen.cpus, device_count);
   core::Hardware core = devices::probe_core();
   for (const Items& cores : cpu_affinity.cpu_workers) {
@@ -172,6 +197,8 @@ void add_real_workers(Assembly& assembly, const Peers& peers, const Platform& pl
     assembly.parts.confine = nullptr;
     for (auto& cpu : assembly.parts.cpus) cpu.place = nullptr;
     for (auto& accelerator : assembly.parts.accelerators) accelerator.place = nullptr;
+  } else {
+    note_domains(assembly.parts, cpu_affinity, *topology);
   }
   prepare_threads(assembly.parts);
 }
@@ -196,6 +223,23 @@ void add_virtual_workers(Assembly& assembly, const Platform& platform) {
   assembly.parts.cpus.resize(*chosen.cpus, {core, nullptr});
 }
 
+/// Collective. See `Machine::gpu_drivers`.
+std::vector<int> find_gpu_drivers(const Peers& peers, std::uint64_t gpu_identity, bool has_limit) {
+  const auto all =
+      peers.all_gather(mpi::Writer{}.put(has_limit).put(peers.position.host).put(gpu_identity).take());
+  std::map<std::pair<int, std::uint64_t>, int> first_users;
+  std::vector<int> drivers;
+  bool is_any_shared = false;
+  for (int rank = 0; rank < peers.position.ranks; ++rank) {
+    mpi::Reader reader{all[rank]};
+    if (reader.get<bool>()) return {};
+    const std::pair gpus{reader.get<int>(), reader.get<std::uint64_t>()};
+    drivers.push_back(gpus.second != 0 ? first_users.try_emplace(gpus, rank).first->second : rank);
+    is_any_shared |= drivers.back() != rank;
+  }
+  return is_any_shared ? drivers : std::vector<int>{};
+}
+
 }  // namespace
 
 void advise_on_cores(const Peers& peers, bool is_quiet) {
@@ -215,6 +259,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
 
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
   if (!chosen.share_gpus) chosen.share_gpus = 1;
+  if (!chosen.shared_memory) chosen.shared_memory = 1;
   if (!chosen.bind) chosen.bind = 1;
   if (!chosen.quiet) chosen.quiet = 0;
   if (!chosen.stats) chosen.stats = 0;
@@ -238,6 +283,8 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   });
   parts.host_limit = chosen.host_memory;
   parts.host_memory = assembly.machine.memory;
+  assembly.machine.gpu_drivers =
+      find_gpu_drivers(peers, assembly.gpu_identity + platform.gpu_identity, chosen.host_memory.has_value());
   assembly.machine.memory_limit = chosen.host_memory.value_or(0);
   for (auto& cpu : parts.cpus) cpu.hardware.worker.memory = assembly.machine.memory_limit;
 

@@ -41,6 +41,8 @@ struct Platform {
   std::unique_ptr<mpi::Transport> transport;
   std::shared_ptr<core::Driver> driver;
   std::vector<devices::SimulatedSpec> simulated_devices;
+  /// Of those: see `ResourceSet::gpu_identity`.
+  std::uint64_t gpu_identity = 0;
   /// For virtual time: how long a CPU task takes. With it, the real host is not looked at.
   std::function<double(const core::Node&)> cpu_pace;
   double virtual_flops_per_second = 50e9;
@@ -67,6 +69,7 @@ struct Assembly {
   /// With Orrery's choice in every field that was left open.
   Settings chosen;
   Machine machine;
+  std::uint64_t gpu_identity = 0;
 };
 
 /// Collective, for ranks that have started apart: warns if they outnumber their cores, or leave some idle.

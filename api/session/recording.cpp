@@ -32,27 +32,42 @@ void Recording::add_all(const Recording& other) {
   references_.insert(references_.end(), other.references_.begin(), other.references_.end());
 }
 
-void Recording::repeat(const Fusion::Call& call) {
-  if (!call.task) return discard(*flow_, call.discarded, call.site);
+void Recording::repeat(const Fusion::Call& call, const TaskFlow::Observer& observer) {
+  if (!call.task) return discard(*flow_, call.discarded, call.site, observer);
   RecordedTask::Repeat again;
   call.task->fill(again);
-  session_.submit(again.task);
+  observer ? flow_->submit_observed(again.task, observer) : session_.submit(again.task);
+}
+
+void Recording::examine() {
+  std::vector<Fusion::Call> plain;
+  bool may_have_plan = true;
+  for (const Call& call : calls_) {
+    const auto* one = std::get_if<Fusion::Call>(&call);
+    if (one == nullptr) return;
+    plain.push_back(*one);
+    // The models may choose another rank each time, and a group may be gone.
+    const TaskOptions options = one->task ? one->task->outline().options : TaskOptions{};
+    may_have_plan &= options.rank != any_rank && !options.group;
+  }
+  std::vector<Datum*> data = Fusion::data_of(plain);
+  if (may_have_plan && std::ranges::none_of(data, &Datum::is_foreign)) plan_.emplace(*flow_, std::move(data));
+  fusion_ = Fusion::of(*flow_, std::move(plain));
 }
 
 void Recording::replay() {
   session_.progress_context().refuse_if_abandoned();
-  std::call_once(is_examined_, [this] {
-    std::vector<Fusion::Call> fusable;
-    for (const Call& call : calls_) {
-      if (const auto* plain = std::get_if<Fusion::Call>(&call)) fusable.push_back(*plain);
-    }
-    if (fusable.size() == calls_.size()) fusion_ = Fusion::of(*flow_, std::move(fusable));
-  });
+  std::call_once(is_examined_, &Recording::examine, this);
   if (fusion_ && fusion_->replay()) return;
-  for (const Call& call : calls_) {
-    const auto* other = std::get_if<OtherCall>(&call);
-    other != nullptr ? other->call(session_, other->datum) : repeat(std::get<Fusion::Call>(call));
-  }
+  const auto pass = [this](const TaskFlow::Observer& observer) {
+    for (const Call& call : calls_) {
+      const auto* other = std::get_if<OtherCall>(&call);
+      other != nullptr ? other->call(session_, other->datum) : repeat(std::get<Fusion::Call>(call), observer);
+    }
+  };
+  // A pass may wait for room, so a second thread does without the plan instead of waiting for the first.
+  const std::unique_lock lock{plan_mutex_, std::try_to_lock};
+  plan_&& lock ? plan_->replay(pass) : pass({});
 }
 
 }  // namespace orrery::api

@@ -7,12 +7,13 @@
 
 #include "flow/fusion.hpp"
 #include "flow/references.hpp"
+#include "flow/replay_plan.hpp"
 #include "session.hpp"
 
 namespace orrery::api {
 
-/// The calls of a loop's body. A replay makes them again, or has a `Fusion` do the same with less work. It
-/// may outlive its session, but not be replayed then.
+/// The calls of a loop's body. A replay makes them again, or has a `Fusion` or a `ReplayPlan` do the same
+/// with less work. It may outlive its session, but not be replayed then.
 class Recording {
  public:
   explicit Recording(Session& session) : session_{session}, flow_{session.flow()} {}
@@ -36,7 +37,8 @@ class Recording {
   };
   using Call = std::variant<Fusion::Call, OtherCall>;
 
-  void repeat(const Fusion::Call& call);
+  void repeat(const Fusion::Call& call, const TaskFlow::Observer& observer = {});
+  void examine();
 
   Session& session_;
   std::shared_ptr<TaskFlow> flow_;
@@ -45,6 +47,9 @@ class Recording {
   std::once_flag is_examined_;
   /// Null if the calls could never be fused.
   std::unique_ptr<Fusion> fusion_;
+  std::mutex plan_mutex_;
+  /// Empty if they could never have one.
+  std::optional<ReplayPlan> plan_;
 };
 
 }  // namespace orrery::api

@@ -6,6 +6,8 @@
 #include <climits>
 #include <set>
 
+#include "support/hash.hpp"
+
 namespace orrery::api {
 namespace {
 
@@ -52,9 +54,11 @@ ResourceSet allot(const std::vector<HostView>& host, std::size_t me) {
   for (const Items& share : my_shares) {
     const Items& visible = host[me].gpus[mine.gpus.size()].visible;
     auto& gpus = mine.gpus.emplace_back();
-    for (const std::uint64_t gpu : share)
+    for (const std::uint64_t gpu : share) {
       gpus.push_back({static_cast<int>(std::ranges::find(visible, gpu) - visible.begin()),
                       devices::sharers(all_shares, gpu)});
+      mine.gpu_identity += core::Hash{}.add(mine.gpus.size()).add(gpu).value();
+    }
   }
   return mine;
 }
@@ -85,19 +89,33 @@ std::optional<std::string> crowding_advice(const std::vector<HostView>& host, st
       host.size(), cores, cores == 1 ? "" : "s", cores);
 }
 
-CpuAffinity seat(const ResourceSet& resource_set, const Items& mask, int cpus, int accelerators) {
+CpuAffinity seat(const ResourceSet& resource_set, const Items& mask, int cpus, int accelerators,
+                 const Locality& locality) {
   const Items& cores = resource_set.cores;
   const int threads = cpus + accelerators;
-  const bool is_crowded = resource_set.shares_cores || threads > std::ssize(cores);
-  CpuAffinity cpu_affinity;
-  for (int thread = 0; thread < threads; ++thread) {
-    auto& seats = thread < cpus ? cpu_affinity.cpu_workers : cpu_affinity.accelerators;
-    if (is_crowded) {
-      seats.push_back(mask);
-    } else {
-      seats.push_back(threads == std::ssize(cores) ? Items{cores[thread]} : cores);
-    }
+  if (resource_set.shares_cores || threads > std::ssize(cores))
+    return {std::vector(cpus, mask), std::vector(accelerators, mask)};
+  const auto seat_at = [&](std::uint64_t core) {
+    Items near;
+    std::ranges::copy_if(cores, std::back_inserter(near), [&](std::uint64_t other) {
+      return other == core ||
+             (threads < std::ssize(cores) && locality.of_core(other) == locality.of_core(core));
+    });
+    return near;
+  };
+  CpuAffinity cpu_affinity{.accelerators = std::vector<Items>(accelerators)};
+  Items vacant = cores;
+  for (int number = accelerators - 1; number >= 0; --number) {
+    const auto near = std::find_if(vacant.rbegin(), vacant.rend(), [&](std::uint64_t core) {
+      return number < std::ssize(locality.of_accelerators) &&
+             locality.of_accelerators[number] == locality.of_core(core);
+    });
+    const auto core = std::prev(near != vacant.rend() ? near.base() : vacant.end());
+    cpu_affinity.accelerators[number] = seat_at(*core);
+    vacant.erase(core);
   }
+  for (int number = 0; number < cpus; ++number)
+    cpu_affinity.cpu_workers.push_back(seat_at(vacant[number * vacant.size() / cpus]));
   return cpu_affinity;
 }
 

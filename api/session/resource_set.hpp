@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ struct ResourceSet {
   };
   /// For each back end.
   std::vector<std::vector<Gpu>> gpus;
+  /// The same for ranks of the host that have the same GPUs; 0 with none.
+  std::uint64_t gpu_identity = 0;
 };
 
 /// Every rank of the host computes the same division from the same views. A rank that asks for more GPUs than
@@ -55,9 +58,17 @@ struct CpuAffinity {
   std::vector<devices::Items> accelerators;
 };
 
-/// Threads get a core each when they fill the resource set exactly. Otherwise they float within it, or within
-/// `mask` if they outnumber it.
-CpuAffinity seat(const ResourceSet& resource_set, const devices::Items& mask, int cpus, int accelerators);
+/// Where a rank's cores and accelerators lie, by the numbers of NUMA domains.
+struct Locality {
+  std::function<unsigned(std::uint64_t core)> of_core = [](std::uint64_t /*core*/) { return 0U; };
+  /// For each accelerator, as far as they are known.
+  std::vector<std::optional<unsigned>> of_accelerators;
+};
+
+/// Threads get a core each when they fill the resource set exactly. Otherwise each floats within one domain
+/// of it, or within `mask` if they outnumber it. An accelerator's thread goes to the accelerator's domain.
+CpuAffinity seat(const ResourceSet& resource_set, const devices::Items& mask, int cpus, int accelerators,
+                 const Locality& locality = {});
 
 /// Each thread gets the core at the next of these positions, the accelerators' first. Both lists wrap around.
 CpuAffinity seat_as_listed(const std::vector<unsigned>& positions, const devices::Items& cores, int cpus,

@@ -53,7 +53,6 @@ Session::Session(Platform platform, const Settings& settings)
   for (const core::Hardware& hardware : engine_->workers()) machine_.workers.push_back(hardware.worker);
   chosen_ = assembly.chosen;
   has_own_policies_ = !settings.policies.empty();
-  flow_->data().ranks.widest = machine_.workers.size();
   if (progress_engine_) join_cluster(peers);
   trace_->start(engine_->recorder(), machine_);
   peers.warn_once(models_->load_trouble());
@@ -124,6 +123,7 @@ const mpi::ProgressEngine* Session::latest_progress_engine() const {
 
 Statistics Session::statistics() const {
   Statistics statistics = engine_->statistics();
+  statistics.planned_replays = flow_->planned_replays();
   if (const mpi::ProgressEngine* progress_engine = latest_progress_engine())
     progress_engine->count(statistics);
   return statistics;
@@ -189,6 +189,9 @@ void Session::wait() {
   waits.refuse_inside_task("wait()");
   waits.refuse_while_holding("wait()");
   complete_all("wait()", core::Waits::OnTrouble::throw_error);
+  // The search takes milliseconds once tasks have loaded large libraries, and would delay the next
+  // submission.
+  devices::BlasThreads::find_libraries();
   const core::Failures::Report report = engine_->failures().take();
   core::FailurePtr failure = report.failure;
   try {

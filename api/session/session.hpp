@@ -110,6 +110,8 @@ class Session {
   detail::Task placed(detail::Task task);
   /// Collective.
   void join_cluster(const Peers& peers);
+  /// Collective.
+  void share_memory(std::span<const mpi::Rank> neighbours);
   /// Collective, once this rank's nodes have finished: see `agree_on_outcome`.
   core::FailurePtr end_period(const core::Failures::Report& report);
   /// Collective: the last exchange with the other ranks, after `ProgressEngine::leave`. It ends the job if

@@ -33,22 +33,41 @@ void Session::join_cluster(const Peers& peers) {
           "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
           "staged"};
   });
-  placer_.emplace(mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()});
+  std::vector<mpi::Rank> neighbours =
+      placer_.emplace(mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()})
+          .snapshot()
+          .ranks_on(position_.host);
+  share_memory(neighbours);
   distributor_ =
       std::make_unique<mpi::Distributor>(rank(), ranks(), mpi::RemoteCache::Limit{cache, set == SIZE_MAX});
-  flow_->set_cluster({rank(), ranks(), placer_->snapshot().widest_rank(), distributor_->bounds()},
-                     distributor_.get(), progress_engine_.get(), chosen_.quiet != 0);
+  flow_->set_cluster({rank(), ranks(), distributor_->bounds()}, distributor_.get(), progress_engine_.get(),
+                     chosen_.quiet != 0);
 
   const std::size_t all_credit = std::min<std::size_t>(cache / 8, 16 << 20);
   progress_engine_->attach(
       *engine_, {.credit = std::min<std::size_t>(all_credit / std::max(ranks() - 1, 1), 1 << 20),
                  .detach_budget = std::min<std::size_t>(cache, 64 << 20),
+                 .neighbours = std::move(neighbours),
                  .direct_device = device,
                  .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
                  .deadlock_ends_job = deadlock_ends_job_,
                  .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
   transport_->before_shutdown([this] { leave_early(); });
   has_peers_ = ranks() > 1;
+}
+
+void Session::share_memory(std::span<const mpi::Rank> neighbours) {
+  const auto holds_everywhere = [this](bool holds) {
+    return progress_engine_->least(mpi::Purpose::start, holds ? 1 : 0) != 0;
+  };
+  if (!holds_everywhere(chosen_.shared_memory != 0)) return;
+  bool is_possible = true;
+  if (neighbours.size() > 1) {
+    progress_engine_->exclusively([&] { is_possible = transport_->share_memory(); });
+    if (is_possible) memories().host_memory.start_sharing();
+    is_possible = memories().host_memory.shared() != nullptr;
+  }
+  machine_.shares_memory = holds_everywhere(is_possible);
 }
 
 void Session::join(std::unique_ptr<mpi::Transport> transport) {
@@ -103,7 +122,7 @@ void Session::leave() {
   part_from_peers(false);
   transport_->close();
   position_ = {};
-  flow_->set_cluster({.widest = machine_.workers.size()}, nullptr, nullptr);
+  flow_->set_cluster({}, nullptr, nullptr);
   progress_context_->set_progress_hook(nullptr);
   former_clusters_.push_back({std::move(transport_), std::move(progress_engine_), std::move(distributor_)});
 }

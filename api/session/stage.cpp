@@ -140,6 +140,7 @@ void Stage::seat(int rank, Platform& platform) {
     spec.hardware.link_bytes_per_second /= sharing_ranks;
     platform.simulated_devices.push_back(std::move(spec));
   }
+  platform.gpu_identity = resource_set.gpu_identity;
   platform.predicted = {.core = hardware_[0],
                         .machine = {.host = fmt::format("simulated node {}", node),
                                     .cores = static_cast<int>(resource_set.cores.size()),

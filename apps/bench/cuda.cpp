@@ -1,9 +1,9 @@
-// bench_cuda resident|copied|gemm N BLOCK REPEAT: NVIDIA's libraries on the matrices that `orrery` generates,
-// in the default math mode, after one run to warm up.
+// bench_cuda resident|copied|gemm|resident_gemm N BLOCK REPEAT: NVIDIA's libraries on the matrices that
+// `orrery` generates, in the default math mode, after one run to warm up.
 //
 // `resident` is cuSOLVER's Cholesky with the matrix already on the device. `copied` adds the lower triangle's
 // way from pinned host memory and back, in panels of BLOCK columns. `gemm` is cuBLASXt from pinned host
-// memory, in tiles of BLOCK.
+// memory, in tiles of BLOCK. `resident_gemm` is cuBLAS with all three matrices on the device.
 
 #include <cublasXt.h>
 #include <cuda_runtime_api.h>
@@ -95,14 +95,44 @@ std::string gemm(std::int64_t n, int block, int repeat) {
   return gemm_report(n, seconds, frobenius_norm(c, n));
 }
 
+std::string resident_gemm(int n, int repeat) {
+  const std::size_t entries = static_cast<std::size_t>(n) * n;
+  auto* staged = allocate<double>(cudaMallocHost, entries);
+  const auto uploaded = [&](orrery::linalg::Stream stream) {
+    auto* matrix = allocate<double>(cudaMalloc, entries);
+    generate(staged, n, stream);
+    check(cudaMemcpy(matrix, staged, entries * sizeof(double), cudaMemcpyHostToDevice));
+    return matrix;
+  };
+  const double* a = uploaded(orrery::linalg::Stream::a);
+  const double* b = uploaded(orrery::linalg::Stream::b);
+  auto* c = allocate<double>(cudaMalloc, entries);
+
+  cublasHandle_t blas = nullptr;
+  check(cublasCreate(&blas));
+  const double one = 1;
+  const double zero = 0;
+  const double seconds = least_of(1 + repeat, [&] {
+    return seconds_of([&] {
+      check(cublasDgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n));
+      check(cudaDeviceSynchronize());
+    });
+  });
+  check(cudaMemcpy(staged, c, entries * sizeof(double), cudaMemcpyDeviceToHost));
+  return gemm_report(n, seconds, frobenius_norm(staged, n));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 5) return std::fputs("usage: bench_cuda resident|copied|gemm N BLOCK REPEAT\n", stderr), 2;
+  if (argc != 5)
+    return std::fputs("usage: bench_cuda resident|copied|gemm|resident_gemm N BLOCK REPEAT\n", stderr), 2;
   const std::string what = argv[1];
   const std::int64_t n = std::stoll(argv[2]);
   const int block = std::stoi(argv[3]);
   const int repeat = std::stoi(argv[4]);
-  std::puts(
-      (what == "gemm" ? gemm(n, block, repeat) : cholesky(n, block, repeat, what == "resident")).c_str());
+  const std::string report = what == "gemm"            ? gemm(n, block, repeat)
+                             : what == "resident_gemm" ? resident_gemm(static_cast<int>(n), repeat)
+                                                       : cholesky(n, block, repeat, what == "resident");
+  std::puts(report.c_str());
 }

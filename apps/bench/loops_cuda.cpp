@@ -11,7 +11,7 @@
 #include <orrery/orrery.hpp>
 
 #include "loop_kernels.hpp"
-#include "timing.hpp"
+#include "orrery_runner.hpp"
 
 namespace {
 
@@ -23,11 +23,8 @@ using Total = Scalar<double>;
 
 constexpr int parts = 8;
 constexpr int tiny_kernels = 64;
-/// Each run has so many rounds of two steps.
+/// Each run has so many rounds of two steps, so that a stencil ends in the array where it began.
 constexpr int rounds = 200;
-
-/// Two steps, so that a stencil ends in the array where it began.
-using Round = std::function<void()>;
 
 struct Result {
   double step_seconds;
@@ -38,18 +35,6 @@ std::vector<double> initial_values(std::int64_t count) {
   std::vector<double> values(count);
   for (std::int64_t i = 0; i < count; ++i) values[i] = static_cast<double>(i * i % 13);
   return values;
-}
-
-/// The first of the runs warms up.
-double step_seconds(const Round& round, const std::function<void()>& wait) {
-  return median_of(5,
-                   [&] {
-                     return seconds_of([&] {
-                       for (int count = 0; count < rounds; ++count) round();
-                       wait();
-                     });
-                   }) /
-         (2 * rounds);
 }
 
 void check(cudaError_t status) {
@@ -72,7 +57,7 @@ Result by_hand(const std::string& work, std::int64_t size, std::vector<double> v
   double* y = on_device(values);
   double* sum = on_device({0});
   const std::int64_t share = size / parts;
-  Round step = [&] {
+  std::function<void()> step = [&] {
     for (int kernel = 0; kernel < tiny_kernels; ++kernel) launch_increment(stream, y + kernel * size, size);
   };
   if (work == "stencil") {
@@ -90,7 +75,8 @@ Result by_hand(const std::string& work, std::int64_t size, std::vector<double> v
         launch_update(stream, sum, x + part * share, y + part * share, share);
     };
   }
-  const double seconds = step_seconds([&] { step(), step(); }, [&] { check(cudaStreamSynchronize(stream)); });
+  const double seconds =
+      step_seconds(rounds, [&] { step(), step(); }, [&] { check(cudaStreamSynchronize(stream)); });
   check(cudaMemcpy(values.data(), y, values.size() * sizeof(double), cudaMemcpyDefault));
   return {seconds, std::move(values)};
 }
@@ -121,13 +107,8 @@ Result through_orrery(Runtime& rt, typename Data::Shape shape, const Split& how,
   for (const auto& whole : wholes) Data::copy(host, *rt.overwrite(whole));
   auto x = wholes[0].split(how);
   auto y = wholes[1].split(how);
-  std::optional<Recording> recording;
-  const Round submit = [&] { step(x, y), step(x, y); };
-  const Round replay = [&] {
-    if (recording) return rt.replay(*recording);
-    recording = rt.record(submit);
-  };
-  const double seconds = step_seconds(replays ? replay : submit, [&] { rt.wait(); });
+  const double seconds =
+      step_seconds(rounds, loop_body(rt, replays, [&] { step(x, y), step(x, y); }), [&] { rt.wait(); });
   Data::copy(*rt.read(wholes[1]), host);
   return {seconds, std::move(values)};
 }

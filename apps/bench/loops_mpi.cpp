@@ -4,34 +4,37 @@
 
 #include <fmt/core.h>
 
-#include <functional>
 #include <string>
 
 #include <orrery/mpi.hpp>
 #include <orrery/orrery.hpp>
 
-#include "timing.hpp"
+#include "orrery_runner.hpp"
 
 namespace {
 
 using namespace orrery;
 using namespace orrery::bench;
 using Cube = Block<double>;
-/// Two steps, so that the values end in the array where they began.
-using Round = std::function<void()>;
 
-/// The outer entries are either the cube's, which keep their values, or halos.
-[[gnu::noinline]] void sweep(Cube::ConstView now, Cube::View next) {
+/// The outer entries of the cube keep their values. Outer planes that are halos are left out.
+[[gnu::noinline]] void sweep(Cube::ConstView now, Cube::View next, Cut cut) {
   const auto [rows, cols, planes] = std::to_array(now.extents);
   const std::int64_t plane = rows * cols;
-  for (std::int64_t k = 1; k + 1 < planes; ++k) {
-    for (std::int64_t j = 1; j + 1 < cols; ++j) {
+  for (std::int64_t k = cut.before; k < cut.before + cut.size; ++k) {
+    for (std::int64_t j = 0; j < cols; ++j) {
       const double* __restrict at = &now(0, j, k);
       double* __restrict out = &next(0, j, k);
+      if (k == 0 || k + 1 == planes || j == 0 || j + 1 == cols) {
+        std::copy_n(at, rows, out);
+        continue;
+      }
+      out[0] = at[0];
       for (std::int64_t i = 1; i + 1 < rows; ++i)
         out[i] =
             (at[i] + at[i - 1] + at[i + 1] + at[i - rows] + at[i + rows] + at[i - plane] + at[i + plane]) *
             (1.0 / 7);
+      out[rows - 1] = at[rows - 1];
     }
   }
 }
@@ -51,18 +54,8 @@ double checksum_of(Cube::ConstView slab, Cut cut) {
   return sum;
 }
 
-/// The first of the runs warms up.
-double step_seconds(std::int64_t size, const Round& round, const std::function<void()>& wait) {
-  const std::int64_t rounds = 10 + 50'000'000 / (size * size * size);
-  return median_of(5,
-                   [&] {
-                     return seconds_of([&] {
-                       for (std::int64_t count = 0; count < rounds; ++count) round();
-                       wait();
-                     });
-                   }) /
-         static_cast<double>(2 * rounds);
-}
+/// Each has two steps, so that the values end in the array where they began.
+std::int64_t rounds_for(std::int64_t size) { return 10 + 50'000'000 / (size * size * size); }
 
 struct Result {
   double step_seconds;
@@ -78,7 +71,6 @@ Result by_hand(std::int64_t size, int rank, int ranks) {
   Cube::View now = Cube::bind(shape, first.data());
   Cube::View next = Cube::bind(shape, second.data());
   initialise(now, cut);
-  initialise(next, cut);
   const int below = cut.before != 0 ? rank - 1 : MPI_PROC_NULL;
   const int above = cut.after != 0 ? rank + 1 : MPI_PROC_NULL;
   const auto shift = [&](std::int64_t sent, int to, std::int64_t received, int from) {
@@ -89,15 +81,16 @@ Result by_hand(std::int64_t size, int rank, int ranks) {
   const auto step = [&] {
     shift(cut.before, below, shape[2] - 1, above);
     shift(shape[2] - 1 - cut.after, above, 0, below);
-    sweep(now, next);
+    sweep(now, next, cut);
     std::swap(now, next);
   };
-  const double seconds = step_seconds(size, [&] { step(), step(); }, [] { MPI_Barrier(MPI_COMM_WORLD); });
+  const double seconds =
+      step_seconds(rounds_for(size), [&] { step(), step(); }, [] { MPI_Barrier(MPI_COMM_WORLD); });
   return {seconds, checksum_of(now, cut)};
 }
 
 constexpr Codelet<Out<Cube>, Cut> initialise_slab{.name = "initialise", .cpu = initialise};
-constexpr Codelet<In<Cube>, InOut<Cube>> sweep_slab{.name = "sweep", .cpu = sweep};
+constexpr Codelet<In<Cube>, Out<Cube>, Cut> sweep_slab{.name = "sweep", .cpu = sweep};
 
 Result through_orrery(std::int64_t size, bool replays) {
   Runtime rt{mpi::world(), {.cpus = 1, .cuda = 0, .opencl = 0}};
@@ -105,18 +98,12 @@ Result through_orrery(std::int64_t size, bool replays) {
   auto now = rt.scatter(rt.create<Cube>({size, size, size}, {.owner = 0}), slabs);
   auto next = rt.scatter(rt.create<Cube>({size, size, size}, {.owner = 0}), slabs);
   for (const auto& part : now) rt.submit(initialise_slab(part, part.cut));
-  for (const auto& part : next) rt.submit(initialise_slab(part, part.cut));
   const auto step = [&] {
-    for (int part = 0; part < rt.ranks(); ++part) rt.submit(sweep_slab(now[part], next[part]));
+    for (int part = 0; part < rt.ranks(); ++part) rt.submit(sweep_slab(now[part], next[part], now[part].cut));
     std::swap(now, next);
   };
-  std::optional<Recording> recording;
-  const Round submit = [&] { step(), step(); };
-  const Round replay = [&] {
-    if (recording) return rt.replay(*recording);
-    recording = rt.record(submit);
-  };
-  const double seconds = step_seconds(size, replays ? replay : submit, [&] { rt.wait(); });
+  const double seconds =
+      step_seconds(rounds_for(size), loop_body(rt, replays, [&] { step(), step(); }), [&] { rt.wait(); });
   for (int part = 0; part < rt.ranks(); ++part) rt.fetch(now[part], part);
   rt.wait();
   return {seconds, checksum_of(*rt.read(now[rt.rank()]), now[rt.rank()].cut)};

@@ -15,9 +15,20 @@ inline constexpr Codelet<In<Word>, In<Word>, In<Word>, Out<Word>, int> stencil_t
 
 inline constexpr Codelet<InOut<Word>> increment{.name = "increment", .cpu = [](auto counter) { ++*counter; }};
 
+/// A function that does what `submit` does: either by calling it, or by recording it and then replaying it.
+template <class Submit>
+auto loop_body(Runtime& runtime, bool replays, Submit submit) {
+  return [&runtime, replays, submit, recording = std::optional<Recording>{}]() mutable {
+    if (!replays) return submit();
+    if (recording) return runtime.replay(*recording);
+    recording = runtime.record(submit);
+  };
+}
+
 /// The graphs of the overhead benchmarks, through the C++ API. Ranks own the columns in turn.
 struct OrreryRunner {
   Runtime& runtime;
+  bool replays = false;
 
   std::vector<Handle<Word>> borrow(std::vector<Cell>& cells) const {
     std::vector<Handle<Word>> handles;
@@ -32,10 +43,14 @@ struct OrreryRunner {
 
   double stencil(std::vector<Cell>& cells, int width, int work) const {
     const std::vector<Handle<Word>> handles = borrow(cells);
-    return seconds_of([&] {
-      for_each_point(width, [&](int left, int middle, int right, int out) {
+    auto round = loop_body(runtime, replays, [&] {
+      const auto submit = [&](int left, int middle, int right, int out) {
         runtime.submit(stencil_task(handles[left], handles[middle], handles[right], handles[out], work));
-      });
+      };
+      for_each_point(width, submit, stencil_rows);
+    });
+    return seconds_of([&] {
+      for (int step = 0; step < stencil_steps; step += stencil_rows) round();
       runtime.wait();
     });
   }

@@ -30,8 +30,8 @@ struct alignas(128) Cell {
 
 /// Calls `point(left, middle, right, out)` with the cells of each task of the stencil, in order.
 template <class Point>
-void for_each_point(int width, Point point) {
-  for (int step = 0; step < stencil_steps; ++step) {
+void for_each_point(int width, Point point, int steps = stencil_steps) {
+  for (int step = 0; step < steps; ++step) {
     const int from = step % stencil_rows * width;
     const int to = (step + 1) % stencil_rows * width;
     for (int x = 0; x < width; ++x)

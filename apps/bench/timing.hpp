@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <vector>
 
 namespace orrery::bench {
@@ -30,6 +31,16 @@ double median_of(int count, Sample sample) {
 template <class Sample>
 double least_of(int count, Sample sample) {
   return sorted_samples(count, sample).at(0);
+}
+
+/// The time of one step of a loop whose `round` makes two. The first of the runs warms up.
+template <class Round, class Wait>
+double step_seconds(std::int64_t rounds, Round round, Wait wait) {
+  const auto run = [&] {
+    for (std::int64_t count = 0; count < rounds; ++count) round();
+    wait();
+  };
+  return median_of(5, [&] { return seconds_of(run); }) / static_cast<double>(2 * rounds);
 }
 
 }  // namespace orrery::bench

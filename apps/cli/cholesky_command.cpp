@@ -66,15 +66,28 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   source.reader ? load_symmetric(job, source, A) : together(job.runtime(), generate);
   if (source.reader && repeats) together(job.runtime(), [&] { a.save(); });
   std::optional<Restorable<T>> b;
-  if (rhs) load(job, *rhs, b.emplace(job, rhs->size, Tiles::all).matrix);
+  if (rhs) b.emplace(job, rhs->size, Tiles::all);
+  if (rhs && rhs->reader) load(job, *rhs, b->matrix);
+  if (rhs && !rhs->reader) {
+    const auto entry = [](std::int64_t i, std::int64_t j) {
+      return linalg::random_entry(linalg::Stream::b, i, j);
+    };
+    together(job.runtime(), [&] { b->matrix.generate(entry, Tiles::all, no_site); });
+  }
   if (b && repeats) together(job.runtime(), [&] { b->save(); });
-  linalg::warm_up<T>(job.runtime(), std::min(n, A.tile_size().rows), no_site);
+  const auto warm_up = job.options().is_mixed() ? linalg::warm_up_mixed : linalg::warm_up<T>;
+  warm_up(job.runtime(), std::min(n, A.tile_size().rows), no_site);
 
   const linalg::CholeskyCheck<T> check{A, b ? &b->matrix : nullptr};
 
   const auto order = static_cast<double>(n);
   const double flops = order * order * (order / 3 + (rhs ? 2.0 * static_cast<double>(rhs->size.cols) : 0));
+  std::optional<linalg::MixedSolution>& mixed = job.report().mixed;
   const auto submit = [&] {
+    if constexpr (std::is_same_v<T, double>) {
+      if (job.options().is_mixed()) mixed = linalg::mixed_solve(A, b->matrix, no_site);
+    }
+    if (mixed) return;
     linalg::cholesky(A, {}, no_site);
     if (b) linalg::cholesky_solve(A, b->matrix, {}, no_site);
   };
@@ -87,8 +100,13 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
     });
   }
 
+  if (mixed && mixed->fallback.empty())
+    return job.conclude(check.refined_residual(A, b->matrix), b->matrix, Tiles::all);
+  if (mixed) job.warn("solved in double precision, since " + mixed->fallback);
+
   linalg::Wide logdet = 0;
   for (const double pivot : linalg::diagonal(A)) logdet += 2 * std::log(linalg::Wide{pivot});
+  job.report().figure_name = "logdet";
   job.report().figure = static_cast<double>(logdet);
 
   const double of_factor = check.factor_residual(A);
@@ -98,7 +116,7 @@ void factor_and_solve(Job& job, const Source& source, const std::optional<Source
   if (constexpr T epsilon = std::numeric_limits<T>::epsilon(); rcond < epsilon) {
     const std::string cause =
         fmt::format("the matrix is singular to {} precision: rcond is {:.2g}, below {:.2g}",
-                    job.options().precision(), rcond, epsilon);
+                    job.options().is_single() ? "single" : "double", rcond, epsilon);
     if (b) throw linalg::NumericalError{cause};
     job.warn(cause + ", so logdet is not reliable");
   }
@@ -114,7 +132,12 @@ void run_cholesky(Job& job) {
   const auto [n, cols] = source.size;
   if (n != cols)
     throw io::InputError{source.path, fmt::format("the matrix is not square: it is {} x {}", n, cols)};
-  const std::optional<Source> rhs = options.rhs ? std::optional{job.open(*options.rhs)} : std::nullopt;
+  std::optional<Source> rhs = options.rhs ? std::optional{job.open(*options.rhs)} : std::nullopt;
+  if (options.nrhs) rhs = Source{"--nrhs", {n, *options.nrhs}, nullptr};
+  if (options.is_mixed() && !rhs)
+    throw io::InputError{"--precision mixed is for a solve: give --rhs or --nrhs"};
+  if (options.is_mixed() && options.checkpoint)
+    throw io::InputError{"--precision mixed cannot take checkpoints"};
   if (rhs && rhs->size.rows != n) {
     throw io::InputError{
         rhs->path, fmt::format("the shapes do not match: the right-hand side has {} rows, and the matrix {}",
@@ -123,18 +146,19 @@ void run_cholesky(Job& job) {
 
   // A file with both triangles needs room for both while it is checked, and so does the copy for `--repeat`.
   const bool is_held_twice = source.reader && (!source.reader->header().symmetric || options.repeat > 1);
-  std::vector<Stored> stored{{source.size, Tiles::lower, is_held_twice ? 2 : 1}};
-  if (rhs) stored.push_back({rhs->size, Tiles::all, options.repeat > 1 ? 2 : 1});
+  std::vector<Stored> stored{{source.size, Tiles::lower, is_held_twice ? 2.0 : 1.0}};
+  if (rhs) stored.push_back({rhs->size, Tiles::all, options.repeat > 1 ? 2.0 : 1.0});
+  // The factor takes half of what the matrix does.
+  if (options.is_mixed()) stored.push_back({source.size, Tiles::lower, 0.5});
   job.plan(linalg::Algorithm::cholesky, n, stored,
            fmt::format("cholesky of order {} with {} right-hand sides", n, rhs ? rhs->size.cols : 0));
   job.open_output(rhs ? rhs->size : source.size);
 
   Report& report = job.report();
   report.command = "cholesky";
-  report.figure_name = "logdet";
   report.n = n;
-  options.single_precision ? factor_and_solve<float>(job, source, rhs)
-                           : factor_and_solve<double>(job, source, rhs);
+  options.is_single() ? factor_and_solve<float>(job, source, rhs)
+                      : factor_and_solve<double>(job, source, rhs);
 }
 
 }  // namespace orrery::cli

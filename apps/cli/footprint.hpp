@@ -10,7 +10,7 @@ namespace orrery::cli {
 struct Stored {
   Size size;
   Tiles which = Tiles::all;
-  int count = 1;
+  double count = 1;
 };
 
 /// What one rank owns of them. Doubles, since a size that is about to be refused can overflow any integer.

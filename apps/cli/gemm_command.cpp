@@ -98,7 +98,7 @@ void run_gemm(Job& job) {
   report.m = a.rows();
   report.k = a.cols();
   report.n = b.cols();
-  options.single_precision ? multiply_and_check<float>(job, a, b) : multiply_and_check<double>(job, a, b);
+  options.is_single() ? multiply_and_check<float>(job, a, b) : multiply_and_check<double>(job, a, b);
 }
 
 }  // namespace orrery::cli

@@ -35,11 +35,12 @@ double reserve_for(const Machine& machine, std::int64_t tile, double entry_bytes
 /// other.
 void require_one_plan(Runtime& runtime, const Options& options) {
   const auto [kind, grid] = options.distribution;
-  const std::vector<std::string> plans = runtime.all_gather(fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command), options.n.value_or(0),
-      options.tile.value_or(0), kind ? static_cast<int>(*kind) : -1, grid ? grid->p : 0, grid ? grid->q : 0,
-      options.single_precision, options.repeat, options.transpose_a, options.transpose_b,
-      options.rhs.has_value(), options.output.has_value(), options.checkpoint.value_or("")));
+  const std::vector<std::string> plans = runtime.all_gather(
+      fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command),
+                  options.n.value_or(0), options.tile.value_or(0), kind ? static_cast<int>(*kind) : -1,
+                  grid ? grid->p : 0, grid ? grid->q : 0, options.precision_name(), options.repeat,
+                  options.transpose_a, options.transpose_b, options.rhs ? -1 : options.nrhs.value_or(0),
+                  options.output.has_value(), options.checkpoint.value_or("")));
   if (const auto odd = std::ranges::adjacent_find(plans, std::not_equal_to{}); odd != plans.end())
     throw io::InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
 }
@@ -63,7 +64,7 @@ Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
   require_one_plan(runtime, options);
   require_fitting(options.distribution, runtime.ranks());
   report_.ranks = runtime.ranks();
-  report_.precision = options.precision();
+  report_.precision = options.precision_name();
   report_.policy = runtime.machine().policy;
 }
 
@@ -97,7 +98,7 @@ void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vecto
   if (options_.checkpoint)
     report_.tile = resumable_.emplace(runtime_, options_, problem).tile().value_or(report_.tile);
   const auto choose =
-      options_.single_precision ? linalg::choose_distribution<float> : linalg::choose_distribution<double>;
+      options_.is_single() ? linalg::choose_distribution<float> : linalg::choose_distribution<double>;
   report_.distribution = choose(runtime_, algorithm, order, report_.tile, options_.distribution);
 
   Need need{.bookkeeping = bytes_for_a_row * static_cast<double>(order)};
@@ -119,7 +120,7 @@ void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vecto
 void Job::open_output(Size size) {
   together(runtime_, [&] {
     if (options_.output && runtime_.rank() == 0) {
-      output_.emplace(*options_.output, size.rows, size.cols, options_.single_precision);
+      output_.emplace(*options_.output, size.rows, size.cols, options_.is_single());
     }
   });
 }

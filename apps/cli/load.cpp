@@ -77,7 +77,7 @@ void read_entries(const Job& job, const Source& source, const io::EntrySink& sin
   std::optional<Underflows> underflows;
   std::uint64_t hash = 0;
   together(runtime, [&] {
-    if (job.options().single_precision) underflows.emplace(source.path, reader.header());
+    if (job.options().is_single()) underflows.emplace(source.path, reader.header());
     reader.read([&](std::span<const io::MatrixEntry> entries) {
       if (runtime.ranks() > 1) hash += fingerprint(entries);
       if (underflows) underflows->note(entries);

@@ -97,9 +97,13 @@ void add_plan(CLI::App& command, Options& options) {
   add_parsed(command, "--distribution", options.distribution.kind, parse_distribution,
              "How tiles are dealt to ranks (default: chosen, or cyclic with --grid)")
       ->type_name("cyclic|symmetric|balanced");
-  const auto is_single = [](const std::string& text) { return text == "single"; };
-  add_parsed(command, "--precision", options.single_precision, is_single, "Precision (default: double)")
-      ->check(CLI::IsMember({"single", "double"}));
+  const auto parse_precision = [](const std::string& text) {
+    return text == "single" ? Precision::single : text == "mixed" ? Precision::mixed : Precision::full;
+  };
+  std::vector<std::string> precisions{"single", "double"};
+  if (command.get_name() == "cholesky") precisions.emplace_back("mixed");
+  add_parsed(command, "--precision", options.precision, parse_precision, "Precision (default: double)")
+      ->check(CLI::IsMember(precisions));
   command.add_flag("--json", options.json, "Print one JSON object");
 }
 
@@ -183,8 +187,12 @@ Options parse_options(int argc, const char* const* argv) {
       add_count(cholesky, "--n", options.n, "Generate a matrix of this order")->type_name("N");
   add_file(cholesky, "--input", options.a, "Read the matrix (Matrix Market or .npy)")
       ->excludes(cholesky_order);
-  add_file(cholesky, "--rhs", options.rhs, "Solve for these right-hand sides");
-  add_file(cholesky, "--output", options.output, "Write the factor, or the solution if there is a --rhs");
+  auto* rhs = add_file(cholesky, "--rhs", options.rhs, "Solve for these right-hand sides");
+  add_count(cholesky, "--nrhs", options.nrhs, "Solve for K generated right-hand sides")
+      ->type_name("K")
+      ->excludes(rhs);
+  add_file(cholesky, "--output", options.output,
+           "Write the factor, or the solution if there are right-hand sides");
   add_common(cholesky, options);
 
   CLI::App& gemm = *app.add_subcommand("gemm", "Multiply two matrices");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 namespace orrery::cli {
 
 enum class Command : std::uint8_t { cholesky, gemm, info, models, predict, report, help };
+enum class Precision : std::uint8_t { single, full, mixed };
 enum class ModelsAction : std::uint8_t { list, show, plot, reset };
 
 struct Options {
@@ -21,13 +23,15 @@ struct Options {
   std::string a;  ///< Also Cholesky's `--input`.
   std::string b;
   std::optional<std::string> rhs;
+  /// The number of right-hand sides to generate.
+  std::optional<std::int64_t> nrhs;
   std::optional<std::string> output;
   bool transpose_a = false;
   bool transpose_b = false;
 
   std::optional<std::int64_t> tile;
   linalg::DistributionWish distribution;
-  bool single_precision = false;
+  Precision precision = Precision::full;
   std::int64_t repeat = 1;
   bool json = false;
   std::optional<std::string> checkpoint;
@@ -46,8 +50,12 @@ struct Options {
   std::optional<std::string> dot;
   std::optional<std::string> span;
 
-  const char* precision() const { return single_precision ? "single" : "double"; }
-  double entry_bytes() const { return single_precision ? sizeof(float) : sizeof(double); }
+  bool is_single() const { return precision == Precision::single; }
+  bool is_mixed() const { return precision == Precision::mixed; }
+  const char* precision_name() const {
+    return std::array{"single", "double", "mixed"}[static_cast<std::size_t>(precision)];
+  }
+  double entry_bytes() const { return is_single() ? sizeof(float) : sizeof(double); }
 };
 
 /// Throws InputError.

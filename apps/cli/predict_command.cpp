@@ -59,7 +59,7 @@ std::string as_json(const Options& options, const Runs& runs) {
   Json json{{"command", command_of(options)},
             {"simulated", true},
             {"n", options.n.value()},
-            {"precision", options.precision()}};
+            {"precision", options.precision_name()}};
   const PredictedRun& best = best_of(runs);
   json.update(as_json(best));
   for (const PredictedRun& run : runs) json["choices"].emplace_back(as_json(run))["best"] = &run == &best;
@@ -134,7 +134,7 @@ void run_predict(const Options& options) {
   }
   if (options.json) return fmt::print("{}", as_json(options, runs));
   fmt::print("{}: n = {}, {} precision; all figures are simulated\n{}", command_of(options),
-             options.n.value(), options.precision(),
+             options.n.value(), options.precision_name(),
              runs.size() == 1 ? as_lines(runs.front()) : as_table(runs));
 }
 

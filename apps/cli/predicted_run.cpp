@@ -65,7 +65,7 @@ PredictedRun predict_run(const Options& options, const MachineDescription& machi
     run.tile = tile ? *tile : choose();
     require_predictable(options, run.tile);
     if (runtime.rank() == 0) run.policy = runtime.machine().policy;
-    const double own = (options.single_precision ? rehearse<float> : rehearse<double>)(runtime, options, run);
+    const double own = (options.is_single() ? rehearse<float> : rehearse<double>)(runtime, options, run);
     seconds = std::max(seconds, own);
   };
   // ORRERY_TRACE is likely to name the trace of a real run.

@@ -51,9 +51,10 @@ std::string Report::to_json() const {
                {"seconds", seconds},
                {"setup_seconds", setup_seconds},
                {"gflops", flops / seconds / 1e9},
-               {"residual", residual},
-               {figure_name, figure},
-               {"messages", messages}});
+               {"residual", residual}});
+  if (!figure_name.empty()) json[figure_name] = figure;
+  json["messages"] = messages;
+  if (mixed) json.update({{"iterations", mixed->iterations}, {"refined", mixed->fallback.empty()}});
   if (rcond) json["rcond"] = *rcond;
   if (resumed_after) json["resumed_after_step"] = *resumed_after;
   if (peak_resident_bytes != 0) json["peak_resident_bytes"] = peak_resident_bytes;
@@ -67,17 +68,20 @@ std::string Report::to_json() const {
 std::string Report::to_text() const {
   const std::string sizes =
       m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n) : fmt::format("n = {}", n);
+  std::string figures = rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "";
+  if (!figure_name.empty()) figures += fmt::format("{:<9} {:.15g}\n", figure_name, figure);
+  if (mixed && mixed->fallback.empty())
+    figures += fmt::format("refined   in {} iterations\n", mixed->iterations);
   std::string text = fmt::format(
       "{}: {}, {} precision, tile {}, distribution {}, policy {}\n"
       "time      {:.4g} s (set-up {:.3g} s)\n"
       "rate      {:.1f} GFlop/s\n"
       "residual  {:.3g} (passed)\n"
-      "{}{:<9} {:.15g}\n"
+      "{}"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
       command, sizes, precision, tile, describe(distribution), policy, seconds, setup_seconds,
-      flops / seconds / 1e9, residual, rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "", figure_name,
-      figure, messages);
+      flops / seconds / 1e9, residual, figures, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

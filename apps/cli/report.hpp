@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <orrery/tiled_matrix.hpp>
+#include <orrery/linalg.hpp>
 
 namespace orrery::cli {
 
@@ -34,7 +34,9 @@ struct Report {
   double residual = 0;
   /// Of a factorisation.
   std::optional<double> rcond;
-  /// "logdet" or "norm".
+  /// Of a solve in mixed precision.
+  std::optional<linalg::MixedSolution> mixed;
+  /// "logdet" or "norm"; empty if there is none.
   std::string figure_name;
   double figure = 0;
 

@@ -13,7 +13,7 @@ Resumable::Resumable(Runtime& runtime, const Options& options, const std::string
     : runtime_{runtime},
       options_{options},
       checkpoints_{runtime, *options.checkpoint,
-                   fmt::format("{} in {} precision", problem, options.precision())} {
+                   fmt::format("{} in {} precision", problem, options.precision_name())} {
   if (!checkpoints_.newest_state()) return;
   newest_ = parse(*checkpoints_.newest_state());
   if (options.tile.value_or(newest_->tile) != newest_->tile) {

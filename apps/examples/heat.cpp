@@ -1,10 +1,13 @@
-// Heat spreads over a plate, which is cut into blocks for all ranks. Orrery keeps their halos up to date.
+// Heat spreads over a plate, which is cut into blocks for all ranks. Orrery keeps their halos up to date, on
+// CPUs or GPUs. With ORRERY_CPUS=0 on one GPU, each replay is one CUDA graph.
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include <orrery/orrery.hpp>
+
+#include "heat_cuda.hpp"
 
 namespace {
 
@@ -15,17 +18,13 @@ constexpr std::int64_t rows = 120;
 constexpr std::int64_t cols = 101;
 constexpr int steps = 50;
 
-/// The edge of a view is either the plate's, which keeps its temperature, or a halo, to which writes are
-/// lost. So the same code serves a block and the whole.
 void diffuse(Plate::ConstView now, Plate::View next) {
-  Plate::copy(now, next);
-  for (std::int64_t j = 1; j + 1 < now.cols; ++j) {
-    for (std::int64_t i = 1; i + 1 < now.rows; ++i)
-      next(i, j) += 0.2 * (now(i - 1, j) + now(i + 1, j) + now(i, j - 1) + now(i, j + 1) - 4 * now(i, j));
+  for (std::int64_t j = 0; j < now.cols; ++j) {
+    for (std::int64_t i = 0; i < now.rows; ++i) next(i, j) = diffused(now, i, j);
   }
 }
 
-constexpr Codelet<In<Plate>, Out<Plate>> step{.name = "diffuse", .cpu = diffuse};
+constexpr Codelet<In<Plate>, Out<Plate>> step{.name = "diffuse", .cpu = diffuse, .cuda = diffuse_cuda};
 
 std::vector<double> initial_temperatures() {
   std::vector<double> values(rows * cols);

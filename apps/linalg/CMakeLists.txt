@@ -10,6 +10,9 @@ orrery_layer(linalg
   distribution.cpp
   gemm.cpp
   kernels/cpu.cpp
+  loans.cpp
+  mixed_solve.cpp
+  refinement.cpp
   speeds.cpp
   tiled_matrix.cpp
   tuning.cpp
@@ -24,7 +27,7 @@ else()
   target_sources(orrery_linalg PRIVATE kernels/no_cuda.cpp)
 endif()
 if(orrery_compiles_cuda)
-  orrery_cuda_kernels(liborrery_linalg_kernels CUDA::cudart_static kernels/cuda_solve.cu)
+  orrery_cuda_kernels(liborrery_linalg_kernels CUDA::cudart_static kernels/cuda_own.cu)
   target_include_directories(liborrery_linalg_kernels PRIVATE .)
   target_link_libraries(orrery_linalg PRIVATE liborrery_linalg_kernels)
   target_compile_definitions(orrery_linalg PRIVATE ORRERY_LINALG_NVCC)

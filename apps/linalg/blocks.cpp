@@ -22,6 +22,20 @@ std::vector<Block> blocks_of(Size tiles, Tiles which, std::int64_t side) {
   return blocks;
 }
 
+std::vector<TileIndex> lower_tiles_from_corner(std::int64_t tiles) {
+  std::vector<TileIndex> ordered;
+  for (std::int64_t sum = 0; sum < 2 * tiles - 1; ++sum) {
+    for (std::int64_t i = (sum + 1) / 2; i <= std::min(sum, tiles - 1); ++i) ordered.push_back({i, sum - i});
+  }
+  return ordered;
+}
+
+std::optional<int> only_cuda_worker(const Machine& machine) {
+  const std::vector<Worker>& workers = machine.workers;
+  if (std::ranges::count(workers, DeviceKind::cuda, &Worker::kind) != 1) return std::nullopt;
+  return std::ranges::find(workers, DeviceKind::cuda, &Worker::kind) - workers.begin();
+}
+
 double room_in_tiles(const Machine& machine, std::size_t tile_bytes) {
   double bytes = HUGE_VAL;
   for (const Worker& worker : machine.workers) {

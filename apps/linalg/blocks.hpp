@@ -30,6 +30,13 @@ struct Block {
 /// Column by column.
 std::vector<Block> blocks_of(Size tiles, Tiles which, std::int64_t side);
 
+/// The tiles on and below the diagonal, by their distance from the top left corner. A factorisation needs
+/// them in about that order.
+std::vector<TileIndex> lower_tiles_from_corner(std::int64_t tiles);
+
+/// Its index, if the rank has just one.
+std::optional<int> only_cuda_worker(const Machine& machine);
+
 /// How many tiles fit the smallest of the workers' memories; infinite if none has a bound.
 double room_in_tiles(const Machine& machine, std::size_t tile_bytes);
 

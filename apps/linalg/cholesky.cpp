@@ -7,6 +7,7 @@
 #include "algorithms.hpp"
 #include "blocks.hpp"
 #include "codelets.hpp"
+#include "loans.hpp"
 #include "sweep.hpp"
 
 namespace orrery::linalg {
@@ -31,10 +32,9 @@ int priority_of_turn(std::int64_t turn) {
 
 /// The tasks that write this block of tiles. Those above it and to its left have been submitted.
 /// `turn(i, j, k)` is that of step k on tile (i, j).
-template <class T>
+template <class Do, class T>
 void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, const Block& block, Range steps,
                   const auto& turn) {
-  using Do = Codelets<T>;
   const auto priority = [&](auto... task) {
     return TaskOptions{.priority = priority_of_turn(turn(task...))};
   };
@@ -63,6 +63,18 @@ void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, con
   }
 }
 
+/// A tile is otherwise uploaded only when its first task is ready. With few tiles, that leaves the link idle
+/// while the first ones are factored.
+template <class T>
+void prefetch_to_gpu(const TiledMatrix<T>& A, Runtime::Site site) {
+  constexpr std::int64_t smallest_order = 2048;
+  constexpr std::int64_t most_tiles_a_side = 12;
+  const std::int64_t tiles = A.tiles().rows;
+  const std::optional<int> gpu = only_cuda_worker(A.runtime().machine());
+  if (!gpu || A.size().rows < smallest_order || tiles > most_tiles_a_side || !at(A, 0, 0).is_owned()) return;
+  for (const auto [i, j] : lower_tiles_from_corner(tiles)) A.runtime().prefetch(A(i, j), gpu, site);
+}
+
 }  // namespace
 
 void throw_not_positive_definite(std::int64_t minor) {
@@ -77,6 +89,17 @@ std::optional<std::int64_t> failed_minor(const TaskError& error) {
 }
 
 template <class T>
+void require_solvable(const TiledMatrix<T>& L, const TiledMatrix<T>& B) {
+  require_square(L);
+  if (&L == &B || &L.runtime() != &B.runtime() || B.size().rows != L.size().rows ||
+      B.tile_size().rows != L.tile_size().rows) {
+    throw UsageError{
+        "the right-hand sides must be another matrix of the same runtime, with the factor's rows and tile "
+        "height"};
+  }
+}
+
+template <class T, class Do>
 Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   require_square(A);
   const std::int64_t tiles = A.tiles().rows;
@@ -84,12 +107,12 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   TileTasks tasks{A.runtime(), site};
   const Lines columns{A.tiles_here(Tiles::lower), Lines::Along::columns};
   const auto submit = [&](const Block& block, const auto& turn) {
-    submit_block(tasks, A, columns, block, steps, turn);
+    submit_block<Do>(tasks, A, columns, block, steps, turn);
   };
   const Block whole{{0, tiles}, {0, tiles}};
   const double room = room_in_tiles(A.runtime().machine(), tile_bytes(A));
 
-  if (only || A.runtime().ranks() > 1) {
+  if (only || !sole_owner(A, Tiles::lower)) {
     // A rank keeps the panels of only a few steps, and a caller waits for each step while the next runs. So
     // only the nearest columns overtake the rest of a step.
     const std::int64_t ahead = only ? 2 : 3;
@@ -99,6 +122,7 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   } else if (2 * room >= static_cast<double>(tiles) * static_cast<double>(tiles + 1)) {
     // The longest chain first. This also starts a GPU on the top left corner, where few tiles give much work,
     // while the rest are copied.
+    prefetch_to_gpu(A, site);
     submit(whole, [](auto i, auto j, auto k) { return i + j + k; });
   } else {
     std::int64_t number = 0;
@@ -108,16 +132,9 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   return tasks.effort();
 }
 
-template <class T>
+template <class T, class Do>
 Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runtime::Site site) {
-  require_square(L);
-  if (&L == &B || &L.runtime() != &B.runtime() || B.size().rows != L.size().rows ||
-      B.tile_size().rows != L.tile_size().rows) {
-    throw UsageError{
-        "the right-hand sides must be another matrix of the same runtime, with the factor's rows and tile "
-        "height"};
-  }
-  using Do = Codelets<T>;
+  require_solvable(L, B);
   const std::int64_t tiles = L.tiles().rows;
   const std::int64_t cols = B.tiles().cols;
   const Range steps = steps_of(only, 2 * tiles);
@@ -156,16 +173,26 @@ Effort submit_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step only, Runti
 
 template <class T>
 void cholesky(TiledMatrix<T>& A, Step step, Runtime::Site site) {
-  submit_cholesky(A, step, site);
+  // Between steps, the tiles would leave the GPU and return.
+  Loans loans{A.runtime(), site};
+  if (!step) loans.to_drivers(A, Tiles::lower);
+  loans.during([&] { submit_cholesky(A, step, site); });
 }
 
 template <class T>
 void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step, Runtime::Site site) {
-  submit_solve(L, B, step, site);
+  require_solvable(L, B);
+  Loans loans{L.runtime(), site};
+  if (!step) loans.to_drivers(L, Tiles::lower).to_drivers(B, Tiles::all);
+  loans.during([&] { submit_solve(L, B, step, site); });
 }
 
 template Effort submit_cholesky(TiledMatrix<double>&, Step, Runtime::Site);
 template Effort submit_solve(const TiledMatrix<double>&, TiledMatrix<double>&, Step, Runtime::Site);
+template Effort submit_cholesky<float, Codelets<TensorFloat>>(TiledMatrix<float>&, Step, Runtime::Site);
+template Effort submit_solve<float, ThinCodelets<float>>(const TiledMatrix<float>&, TiledMatrix<float>&, Step,
+                                                         Runtime::Site);
+template void require_solvable(const TiledMatrix<double>&, const TiledMatrix<double>&);
 template void cholesky(TiledMatrix<float>&, Step, Runtime::Site);
 template void cholesky(TiledMatrix<double>&, Step, Runtime::Site);
 template void cholesky_solve(const TiledMatrix<float>&, TiledMatrix<float>&, Step, Runtime::Site);

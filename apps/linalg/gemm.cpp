@@ -5,6 +5,7 @@
 #include "algorithms.hpp"
 #include "blocks.hpp"
 #include "codelets.hpp"
+#include "loans.hpp"
 #include "sweep.hpp"
 
 namespace orrery::linalg {
@@ -19,6 +20,13 @@ void require_conforming(const char* what, Size a, Size b, Size c) {
   }
 }
 
+template <class T>
+void require_one_runtime(const TiledMatrix<T>& A, const TiledMatrix<T>& B, const TiledMatrix<T>& C) {
+  if (&C == &A || &C == &B || &C.runtime() != &A.runtime() || &C.runtime() != &B.runtime()) {
+    throw UsageError{"the product must go to another matrix of the same runtime"};
+  }
+}
+
 /// A tile of op(M).
 template <class T>
 TileRef<T> oriented_at(const TiledMatrix<T>& M, Op op, std::int64_t row, std::int64_t col) {
@@ -30,9 +38,6 @@ TileRef<T> oriented_at(const TiledMatrix<T>& M, Op op, std::int64_t row, std::in
 template <class T>
 Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b, T beta,
                    TiledMatrix<T>& C, Step only, Runtime::Site site) {
-  if (&C == &A || &C == &B || &C.runtime() != &A.runtime() || &C.runtime() != &B.runtime()) {
-    throw UsageError{"the product must go to another matrix of the same runtime"};
-  }
   require_conforming("sizes", oriented(A.size(), op_a), oriented(B.size(), op_b), C.size());
   require_conforming("tiles", oriented(A.tile_size(), op_a), oriented(B.tile_size(), op_b), C.tile_size());
 
@@ -51,7 +56,9 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
 
   // Alone, each block of C is finished in turn, so that it can leave a GPU while the next is computed. A few
   // tiles a side keep it busy while the factors arrive.
-  if (C.runtime().ranks() == 1) {
+  if (const auto owner = sole_owner(C, Tiles::all);
+      owner && owner == sole_owner(A, Tiles::all) && owner == sole_owner(B, Tiles::all)) {
+    if (owner != C.runtime().rank() && C.tiles_here(Tiles::all).empty()) return tasks.effort();
     constexpr double usual_side = 4;
     const std::size_t bytes = std::max({tile_bytes(A), tile_bytes(B), tile_bytes(C)});
     const double side = std::min(block_side(room_in_tiles(C.runtime().machine(), bytes)), usual_side);
@@ -81,7 +88,10 @@ Effort submit_gemm(T alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<
 template <class T>
 void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
           std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step, Runtime::Site site) {
-  submit_gemm(alpha, A, op_a, B, op_b, beta, C, step, site);
+  require_one_runtime(A, B, C);
+  Loans loans{C.runtime(), site};
+  if (!step) loans.to_drivers(A, Tiles::all).to_drivers(B, Tiles::all).to_drivers(C, Tiles::all);
+  loans.during([&] { submit_gemm(alpha, A, op_a, B, op_b, beta, C, step, site); });
 }
 
 template Effort submit_gemm(double, const TiledMatrix<double>&, Op, const TiledMatrix<double>&, Op, double,

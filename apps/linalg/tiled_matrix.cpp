@@ -7,6 +7,7 @@
 #include <orrery/tiled_matrix.hpp>
 
 #include "blocks.hpp"
+#include "loans.hpp"
 
 namespace orrery {
 namespace {
@@ -181,6 +182,9 @@ template <std::floating_point T>
 void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   drop_copies(site);
   visit_owned(which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); });
+  // Memory is pinned when it is allocated, so the rank that will copy these tiles to its GPU pins them now
+  // too.
+  linalg::Loans{*runtime_, site}.to_drivers(*this, which).during([] {});
 }
 
 template class TiledMatrix<float>;

@@ -66,6 +66,17 @@ bool needs_warming(const Worker& worker, std::int64_t tile) {
          (worker.double_precision || std::is_same_v<T, float>);
 }
 
+template <class Arithmetic>
+void submit_warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site) {
+  using T = EntryOf<Arithmetic>;
+  const auto& workers = runtime.machine().workers;
+  for (int worker = 0; worker < std::ssize(workers); ++worker) {
+    if (!needs_warming<T>(workers[worker], tile)) continue;
+    const auto scratch = [&] { return runtime.create<Matrix<T>>({tile, tile}, {}, site); };
+    runtime.submit(Codelets<Arithmetic>::warm_up(scratch(), scratch()), {.worker = worker}, site);
+  }
+}
+
 /// Collective. `for_cores(count)` gives the tile where there is no GPU.
 std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores) {
   const auto& workers = runtime.machine().workers;
@@ -82,6 +93,9 @@ std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores) {
   }
   if (const std::size_t limit = runtime.machine().memory_limit; limit != 0)
     largest = std::min(largest, tile_for_memory({.memory = limit / workers.size()}));
+  if (const auto& drivers = runtime.machine().gpu_drivers;
+      !drivers.empty() && drivers[runtime.rank()] != runtime.rank())
+    gpus = 0;
   std::array counts{cores, gpus};
   runtime.all_reduce(std::span{counts});
   runtime.all_reduce(std::span{&largest, 1}, [](auto a, auto b) { return std::min(a, b); });
@@ -115,13 +129,13 @@ std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {
 
 template <class T>
 void warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site) {
-  const auto& workers = runtime.machine().workers;
-  for (int worker = 0; worker < std::ssize(workers); ++worker) {
-    if (!needs_warming<T>(workers[worker], tile)) continue;
-    const auto scratch = [&] { return runtime.create<Matrix<T>>({tile, tile}, {}, site); };
-    runtime.submit(Codelets<T>::warm_up(scratch(), scratch()), {.worker = worker}, site);
-  }
+  submit_warm_up<T>(runtime, tile, site);
   runtime.wait();
+}
+
+void warm_up_mixed(Runtime& runtime, std::int64_t tile, Runtime::Site site) {
+  submit_warm_up<TensorFloat>(runtime, tile, site);
+  warm_up<double>(runtime, tile, site);
 }
 
 template void warm_up<float>(Runtime&, std::int64_t, Runtime::Site);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <new>
 
 namespace orrery::core {
 namespace {
@@ -85,11 +84,7 @@ bool absorb(StridedCopy& copy, const Axis& axis) {
 
 }  // namespace
 
-constinit const detail::Kernel box_kernel{
-    .run = run_on_host,
-    .move_arguments = [](void* from, void* to) { new (to) BoxTask{std::move(*static_cast<BoxTask*>(from))}; },
-    .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<BoxTask*>(kept)); },
-    .argument_bytes = sizeof(BoxTask)};
+constinit const detail::Kernel box_kernel = detail::kernel_keeping<BoxTask>(run_on_host);
 
 bool changes_entries(const Node& task) {
   const auto& box = task.arguments_as<BoxTask>();

@@ -99,6 +99,12 @@ struct Datum {
   std::atomic<std::byte*> host{nullptr};
   /// The host has the only copy, so a CPU task needs no lock and no transfer.
   std::atomic<bool> only_on_host{false};
+  /// Other ranks may hold its block on the host too, so a writer must first make sure that they do not.
+  std::atomic<bool> is_lent{false};
+  /// Other ranks of the host may come to read it, so its blocks are to be shared ones.
+  bool is_for_neighbours = false;
+  /// The NUMA domain of its block on the host.
+  std::uint16_t domain = 0;
   /// On the host it lies in a home, and not in a block of the engine's.
   bool borrowed = false;
   /// Whether the borrowed memory can be the end of an asynchronous copy.

@@ -34,6 +34,10 @@ struct Hardware {
   /// The rate of the CPU core for which a codelet's common cost holds.
   double reference_flops_per_second = 1;
   int sharing_ranks = 1;
+  /// Among the NUMA domains of the rank's workers.
+  std::size_t domain = 0;
+  /// Of an accelerator on the PCI bus, as "0000:3b:00.0".
+  std::string bus_address;
 };
 
 /// The `ticket`-th operation (from 1) on one of a device's streams, each of which works in order.
@@ -55,6 +59,8 @@ struct Launch {
   /// The kernel held the launching thread until its work had ended, so the task is to be retired at once.
   bool was_synchronous = false;
 };
+
+using Tasks = std::span<const Node* const>;
 
 /// Operations that a device has captured, and can enqueue again with one call.
 class DeviceGraph {
@@ -93,8 +99,9 @@ class Device {
   /// Copies from another device, on the upload stream. The source's contents are complete, and stay in place.
   virtual Event copy_from(std::byte* device, const Device& source, const std::byte* from,
                           std::size_t bytes) = 0;
-  /// Runs the task's kernel after the given events. The task stays alive until its own event.
-  virtual Launch launch(int stream, std::span<const Event> after, const Node& task, const Worker& worker,
+  /// Runs the kernel of one task, or of a batch, after the given events. `operands` has those of each task in
+  /// turn. The tasks stay alive until the launch's event.
+  virtual Launch launch(int stream, std::span<const Event> after, Tasks tasks, const Worker& worker,
                         std::span<const detail::Binding> operands) = 0;
   /// Whether `copy_strided` does more than store zeros. Any thread may ask.
   virtual bool copies_strided() const { return true; }

@@ -38,6 +38,7 @@ std::vector<Hardware> hardware_of(const EngineParts& parts,
   for (auto entry = hardware.begin(); entry != hardware.end(); ++entry) {
     const auto is_alike = [&](const Hardware& other) { return other.worker.kind == entry->worker.kind; };
     entry->worker.ordinal = static_cast<int>(std::count_if(hardware.begin(), entry, is_alike));
+    if (!parts.domains.of_workers.empty()) entry->domain = parts.domains.of_workers[entry - hardware.begin()];
     entry->reference_flops_per_second = parts.core_flops_per_second;
   }
   return hardware;
@@ -59,7 +60,8 @@ Engine::Engine(EngineParts parts)
                        scheduler_.event_count(static_cast<WorkerId>(cpus_ + device)).notify_one();
                      },
                  .spiller = [this] { spiller_->event_count().notify_one(); }},
-                parts.is_predicted},
+                parts.is_predicted,
+                parts.domains},
       cost_model_{hardware_, cpus_, memories_.directory, std::move(parts.estimator)},
       recorder_{parts.has_recorder
                     ? std::make_unique<Recorder>(cost_model_, memories_, progress_context_->driver())

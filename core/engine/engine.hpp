@@ -42,6 +42,7 @@ struct EngineParts {
     int sharing_ranks = 1;
   };
   std::vector<Accelerator> accelerators;
+  Domains domains;
   std::shared_ptr<Estimator> estimator;
   MakePolicy make_policy;
   std::size_t window = 1;

@@ -55,13 +55,23 @@ std::size_t footprint(const Node& task, DeviceId device) {
   return bytes;
 }
 
+bool DeviceStager::pin_if_resident(const Node& task) {
+  const auto lock = directory_.lock();
+  const auto is_resident = [this](const Operand& operand) {
+    return operand.moves_with_task() && operand.datum->copies.is_current(here_.replica(*operand.datum));
+  };
+  if (!std::ranges::all_of(task.operands, is_resident)) return false;
+  for (const Operand& operand : task.operands) here_.replica(*operand.datum).pin();
+  return true;
+}
+
 bool DeviceStager::gather_on_host(Node& task) {
   if (std::ranges::none_of(task.operands, &Operand::stays_on_host)) return true;
   const std::vector<Operand> staying = on_host(task);
   for (const Operand& operand : staying) {
     if (operand.writes() && std::ranges::count(on_device(task), operand.datum, &Operand::datum) != 0)
       throw UsageError{"it writes a handle that it wants both on the host and on the device"};
-    host_.provide_block(*operand.datum);
+    host_.provide_block(*operand.datum, operand.mode);
   }
 
   const auto lock = directory_.lock();
@@ -203,7 +213,7 @@ void DeviceStager::finish_upload(const Upload& upload) {
 }
 
 bool DeviceStager::begin_download(Datum& datum) {
-  host_.provide_block(datum);
+  host_.provide_block(datum, Mode::write);
   const auto lock = directory_.lock();
   return lease_for_copy({&datum, Mode::write});
 }

@@ -21,6 +21,8 @@ class DeviceStager {
     /// The accelerator to copy from directly; without one, the host.
     std::optional<DeviceId> source;
   };
+  /// In place of the next three, if all the operands are on the accelerator already.
+  [[nodiscard]] bool pin_if_resident(const Node& task);
   /// Brings the operands that stay on the host there, and holds them until `leave_host`. Returns false while
   /// some are on their way. Throws if the host is out of memory.
   [[nodiscard]] bool gather_on_host(Node& task);

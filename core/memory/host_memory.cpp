@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::size_t huge_page = 2 << 20;
 constexpr std::size_t slab_bytes = 32 * huge_page;
+/// A page and a good half: see `is_staggered`.
+constexpr std::size_t stagger = 4096 + 2304;
 /// Large blocks bypass the heap: so pinned ones share no page, and freed ones really leave the process.
 constexpr std::size_t smallest_mapped = HostMemory::smallest_pinned;
 
@@ -52,34 +54,60 @@ std::byte* map_unreserved(std::size_t bytes) {
 
 }  // namespace
 
-HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is_predicted)
-    : devices_{std::move(devices)},
-      is_predicted_{is_predicted},
-      is_limited_{budget != SIZE_MAX},
-      pool_{{.allocate = [this](std::size_t bytes) { return allocate_fresh(bytes); },
-             .free =
-                 [this](std::byte* block, std::size_t bytes) {
-                   unpin(block);
-                   is_mapped(bytes) ? unmap_fresh(block, bytes) : std::free(block);
-                 }},
-            budget} {}
+HostMemory::HostMemory(std::vector<Device*> devices, std::size_t budget, bool is_predicted,
+                       std::vector<Domains::Binder> domains)
+    : devices_{std::move(devices)}, is_predicted_{is_predicted}, is_limited_{budget != SIZE_MAX} {
+  if (!is_limited_) domains_ = std::move(domains);
+  slabs_.resize(std::max<std::size_t>(domains_.size(), 1));
+  const auto free_fresh = [this](std::byte* block, std::size_t bytes) {
+    unpin(block);
+    is_mapped(bytes) ? unmap_fresh(block, bytes) : std::free(block);
+  };
+  for (std::size_t domain = 0; domain < slabs_.size(); ++domain) {
+    pools_.emplace_back(
+        Pool::Source{[this, domain](std::size_t bytes) { return allocate_fresh(bytes, domain); }, free_fresh},
+        budget);
+  }
+}
 
 HostMemory::~HostMemory() {
   for (const auto& [start, pin] : std::exchange(pins_, {})) pin.device->unpin(start);
-  unmap(slab_.data(), slab_.size());
+  for (const std::span<std::byte> slab : slabs_) unmap(slab.data(), slab.size());
 }
 
-std::byte* HostMemory::allocate(std::size_t bytes) {
-  std::byte* block = pool_.allocate(bytes);
+std::size_t HostMemory::in_use() const {
+  std::size_t bytes = shared_ ? shared_->in_use() : 0;
+  for (const Pool& pool : pools_) bytes += pool.in_use();
+  return bytes;
+}
+
+void HostMemory::start_sharing() {
+  if (shared_ || is_predicted_ || is_limited_) return;
+  shared_ = std::make_unique<SharedHeap>(SharedHeap::Pinning{std::bind_front(&HostMemory::pin, this),
+                                                             std::bind_front(&HostMemory::unpin, this)});
+}
+
+std::byte* HostMemory::allocate(std::size_t bytes, std::size_t domain, bool is_for_neighbours) {
+  const bool may_share = shared_ && is_for_neighbours && bytes >= smallest_shared;
+  std::byte* block = may_share ? shared_->allocate(bytes) : nullptr;
+  if (block == nullptr) block = pools_[domain].allocate(bytes);
   if (block == nullptr) throw Error{fmt::format("the host has no memory for {} more bytes", bytes)};
+  if (pools_.size() == 1 && (!shared_ || shared_->in_use() == 0)) return block;
+  const std::size_t used = in_use();
+  for (std::size_t peak = peak_of_all_; peak < used && !peak_of_all_.compare_exchange_weak(peak, used);) {
+  }
   return block;
+}
+
+void HostMemory::free(std::byte* block, std::size_t bytes, std::size_t domain) {
+  if (!shared_ || bytes < smallest_shared || !shared_->release(block)) pools_[domain].free(block, bytes);
 }
 
 bool HostMemory::is_mapped(std::size_t bytes) const {
   return bytes >= (is_predicted_ ? whole_pages(1) : smallest_mapped);
 }
 
-std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
+std::byte* HostMemory::allocate_fresh(std::size_t bytes, std::size_t domain) {
   if (!is_mapped(bytes)) {
     auto* block =
         static_cast<std::byte*>(std::aligned_alloc(cache_line, (bytes / cache_line + 1) * cache_line));
@@ -88,13 +116,13 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes) {
   }
   if (is_predicted_) return map_unreserved(whole_pages(bytes));
   // The unused rest of a slab's huge page is resident too, and a limit has no room for it.
-  const std::size_t lead =
-      is_staggered(bytes) && bytes >= huge_page ? whole_pages(1) * (large_blocks_++ % 16) : 0;
-  std::byte* block = bytes < huge_page && !is_limited_ ? cut_from_slab(mapped_bytes(bytes))
-                                                       : map(lead + mapped_bytes(bytes));
-  if (block != nullptr) block += lead;
-  if (block != nullptr) pin(block, whole_pages(bytes));
-  return block;
+  const std::size_t lead = is_staggered(bytes) && bytes >= huge_page ? stagger * (large_blocks_++ % 16) : 0;
+  const std::size_t range = whole_pages(lead) + mapped_bytes(bytes);
+  std::byte* block = bytes < huge_page && !is_limited_ ? cut_from_slab(range, slabs_[domain]) : map(range);
+  if (block == nullptr) return nullptr;
+  if (!domains_.empty()) domains_[domain](block, range);
+  pin(block + lead, whole_pages(bytes));
+  return block + lead;
 }
 
 bool HostMemory::is_staggered(std::size_t bytes) const {
@@ -108,18 +136,18 @@ std::size_t HostMemory::mapped_bytes(std::size_t bytes) const {
 void HostMemory::unmap_fresh(std::byte* block, std::size_t bytes) const {
   const std::size_t lead =
       is_staggered(bytes) && bytes >= huge_page ? reinterpret_cast<std::uintptr_t>(block) % huge_page : 0;
-  unmap(block - lead, lead + mapped_bytes(bytes));
+  unmap(block - lead, whole_pages(lead) + mapped_bytes(bytes));
 }
 
-std::byte* HostMemory::cut_from_slab(std::size_t bytes) {
+std::byte* HostMemory::cut_from_slab(std::size_t bytes, std::span<std::byte>& slab) {
   const std::scoped_lock lock{mutex_};
-  if (slab_.size() < bytes) {
-    unmap(slab_.data(), slab_.size());
+  if (slab.size() < bytes) {
+    unmap(slab.data(), slab.size());
     std::byte* fresh = map(slab_bytes);
-    slab_ = {fresh, fresh != nullptr ? slab_bytes : 0};
+    slab = {fresh, fresh != nullptr ? slab_bytes : 0};
     if (fresh == nullptr) return map(bytes);
   }
-  return std::exchange(slab_, slab_.subspan(bytes)).data();
+  return std::exchange(slab, slab.subspan(bytes)).data();
 }
 
 HostMemory::Pins::iterator HostMemory::pin_around(std::byte* address) {

@@ -4,9 +4,9 @@
 
 namespace orrery::core {
 
-bool HostStager::fetch(Node& node) {
+bool HostStager::fetch(Node& node, WorkerId worker) {
   for (const Operand& operand : node.operands) {
-    if (operand.used() && !operand.discards()) provide_block(*operand.datum);
+    if (operand.used() && !operand.discards()) provide_block(*operand.datum, operand.mode, worker);
   }
   auto lock = directory_.lock();
   const auto park_if = [&](bool Copies::* is_busy) {
@@ -50,30 +50,74 @@ void HostStager::begin_write(Datum& datum, bool discards) {
     spill_->forget(datum);
     spill_->on_change();
   } else if (std::byte* block = datum.move_on_host(nullptr)) {
-    memory_.free(block, datum.bytes);
+    datum.is_lent.store(false, std::memory_order_relaxed);
+    memory_.free(block, datum.bytes, datum.domain);
   }
 }
 
-void HostStager::provide_block(Datum& datum) {
+/// Data that no worker has used is dealt to the CPU workers in turn. It is noted as that worker's, since the
+/// default policy sends a task to the worker that last wrote its output.
+std::size_t HostStager::choose_domain(Datum& datum, WorkerId worker) {
+  if (domains_.binders.empty()) return 0;
+  if (worker == WorkerId::none) worker = datum.last_writer.load(std::memory_order_relaxed);
+  if (worker == WorkerId::none && domains_.cpus != 0) {
+    worker = static_cast<WorkerId>(blocks_dealt_++ % domains_.cpus);
+    datum.last_writer.store(worker, std::memory_order_relaxed);
+  }
+  return worker != WorkerId::none ? domains_.of_workers[index(worker)] : 0;
+}
+
+void HostStager::provide_block(Datum& datum, Mode mode, WorkerId worker) {
   if (datum.borrowed) return datum.layout->provide_home();
+  if (includes(mode, Mode::write) && datum.is_lent) return copy_on_write(datum, includes(mode, Mode::read));
   if (spill_ != nullptr || datum.host.load(std::memory_order_acquire) != nullptr) return;
-  std::byte* block = memory_.allocate(datum.bytes);
+  const std::size_t domain = choose_domain(datum, worker);
+  std::byte* block = memory_.allocate(datum.bytes, domain, datum.is_for_neighbours);
   const auto lock = directory_.lock();
-  if (datum.host != nullptr) return memory_.free(block, datum.bytes);
+  if (datum.host != nullptr) return memory_.free(block, datum.bytes, domain);
+  datum.domain = static_cast<std::uint16_t>(domain);
   datum.move_on_host(block);
+}
+
+/// A writer never waits for the other holders, since their programs may be waiting for it.
+void HostStager::copy_on_write(Datum& datum, bool keeps_contents) {
+  auto lock = directory_.lock();
+  if (!datum.is_lent || memory_.shared()->has_one_holder(datum.host)) {
+    datum.is_lent = false;
+    return;
+  }
+  // Only an outdated block can be replaced meanwhile, by a download.
+  const bool copies = keeps_contents && datum.copies.host_is_current();
+  lock.unlock();
+  std::byte* block = memory_.allocate(datum.bytes, datum.domain, datum.is_for_neighbours);
+  if (copies) std::copy_n(datum.host.load(), datum.bytes, block);
+  lock.lock();
+  if (!datum.is_lent) return memory_.free(block, datum.bytes, datum.domain);
+  memory_.free(datum.move_on_host(block), datum.bytes, datum.domain);
+  datum.is_lent = false;
+}
+
+bool HostStager::adopt(Datum& datum, std::byte* block) {
+  if (!directory_.devices().empty()) memory_.shared()->pin(block);
+  const auto lock = directory_.lock();
+  if (datum.host != nullptr) return false;
+  datum.move_on_host(block);
+  datum.is_lent = true;
+  datum.only_on_host.store(true, std::memory_order_release);
+  return true;
 }
 
 std::byte* HostStager::reallocate(Datum& datum) {
   const std::size_t bytes = datum.layout->bytes();
   usual_resize_.store(std::max(bytes, usual_resize() / 2), std::memory_order_relaxed);
   if (bytes == datum.bytes) return datum.host;
-  std::byte* block = memory_.allocate(bytes);
+  std::byte* block = memory_.allocate(bytes, datum.domain);
   std::copy_n(datum.host.load(), std::min(bytes, datum.bytes), block);
   const auto lock = directory_.lock();
   if (spill_ != nullptr) {
     spill_->replace(datum, block, bytes);
   } else {
-    memory_.free(datum.move_on_host(block), std::exchange(datum.bytes, bytes));
+    memory_.free(datum.move_on_host(block), std::exchange(datum.bytes, bytes), datum.domain);
   }
   return block;
 }

@@ -11,19 +11,31 @@ namespace orrery::core {
 class HostStager {
  public:
   /// `spill` is null unless the host's memory has a limit.
-  HostStager(ReplicaDirectory& directory, HostMemory& memory, Spill* spill)
-      : directory_{directory}, memory_{memory}, spill_{spill} {}
+  HostStager(ReplicaDirectory& directory, HostMemory& memory, Spill* spill, Domains domains = {})
+      : directory_{directory},
+        memory_{memory},
+        spill_{spill},
+        domains_{spill == nullptr ? std::move(domains) : Domains{}} {}
 
   /// Returns true if the node can use its operands on the host now. Otherwise the node is parked, and the end
   /// of a download or a disk job gives it back for another try. Throws if the host is out of memory.
-  [[nodiscard]] bool stage(Node& node) {
-    const auto is_in_place = [](const Operand& operand) {
-      return operand.datum->only_on_host.load(std::memory_order_acquire) && !operand.discards();
-    };
-    return std::ranges::all_of(node.operands, is_in_place) || fetch(node);
+  [[nodiscard]] bool stage(Node& node, WorkerId worker = WorkerId::none) {
+    return is_in_place(node) || fetch(node, worker);
   }
-  /// Call it without the directory's lock, since pinning a block is slow. Under a limit, a lease does this.
-  void provide_block(Datum& datum);
+  /// Whether `stage` would have nothing to do.
+  static bool is_in_place(const Node& node) {
+    return std::ranges::all_of(node.operands, [](const Operand& operand) {
+      const Datum& datum = *operand.datum;
+      return datum.only_on_host.load(std::memory_order_acquire) && !operand.discards() &&
+             !(operand.writes() && datum.is_lent.load(std::memory_order_relaxed));
+    });
+  }
+  /// Gives the datum a block on the host, and for a write, one that no other rank holds. Call it without the
+  /// directory's lock, since pinning a block is slow. Under a limit, a lease does this.
+  void provide_block(Datum& datum, Mode mode, WorkerId worker = WorkerId::none);
+  /// For a node that has been staged to discard the datum: makes this shared block the contents. Returns
+  /// false if the data has to keep its place.
+  bool adopt(Datum& datum, std::byte* block);
   /// Under the directory's lock: makes a new version on the host, and frees the other replicas.
   void begin_write(Datum& datum, bool discards);
 
@@ -33,11 +45,15 @@ class HostStager {
   std::size_t usual_resize() const { return usual_resize_.load(std::memory_order_relaxed); }
 
  private:
-  bool fetch(Node& node);
+  bool fetch(Node& node, WorkerId worker);
+  std::size_t choose_domain(Datum& datum, WorkerId worker);
+  void copy_on_write(Datum& datum, bool keeps_contents);
 
   ReplicaDirectory& directory_;
   HostMemory& memory_;
   Spill* spill_;
+  Domains domains_;
+  std::atomic<std::size_t> blocks_dealt_{0};
   std::atomic<std::size_t> usual_resize_{1 << 20};
 };
 

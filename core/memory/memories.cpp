@@ -13,13 +13,13 @@ std::deque<MemorySpace> spaces_of(const std::vector<Device*>& devices,
 }  // namespace
 
 Memories::Memories(const std::vector<Device*>& accelerators, std::optional<std::size_t> host_limit,
-                   const Wakers& wake, bool is_predicted)
-    : host_memory{accelerators, host_limit.value_or(SIZE_MAX), is_predicted},
+                   const Wakers& wake, bool is_predicted, const Domains& domains)
+    : host_memory{accelerators, host_limit.value_or(SIZE_MAX), is_predicted, domains.binders},
       spaces{spaces_of(accelerators, wake.device)},
       directory{spaces, host_limit.has_value()},
       spill{host_limit ? std::make_unique<Spill>(directory, host_memory, *host_limit, wake.spiller)
                        : nullptr},
-      host{directory, host_memory, spill.get()} {
+      host{directory, host_memory, spill.get(), domains} {
   while (devices.size() < spaces.size())
     devices.emplace_back(DeviceId{devices.size()}, directory, host, spill.get());
 }

@@ -11,7 +11,7 @@ struct Memories {
     std::function<void()> spiller;
   };
   Memories(const std::vector<Device*>& accelerators, std::optional<std::size_t> host_limit,
-           const Wakers& wake, bool is_predicted = false);
+           const Wakers& wake, bool is_predicted = false, const Domains& domains = {});
 
   /// Sets up a new datum's copies from its layout.
   void enrol(Datum& datum);

@@ -12,7 +12,7 @@ void Residency::anchor(Datum& datum) {
       spill_->on_change();
     }
   }
-  memories_.host.provide_block(datum);
+  memories_.host.provide_block(datum, Mode::read);
 }
 
 void Residency::unanchor(Datum& datum) {

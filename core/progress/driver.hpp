@@ -25,6 +25,8 @@ class Pollable {
   virtual bool has_work() const = 0;
   /// For an idle pollable whose last task had no successor yet: how many nodes have been submitted by now.
   virtual std::optional<std::uint64_t> caught_up_with() const { return std::nullopt; }
+  /// For a helper: whether a worker has done its job since the last call.
+  virtual bool was_relieved() { return false; }
 };
 
 struct Job {

@@ -16,6 +16,9 @@ class ProgressHook : public Pollable {
  public:
   /// Whether only the user's own thread may make it progress.
   virtual bool needs_caller() const = 0;
+  /// Whether it has been given work that no step has seen. An idle worker that is still awake then takes a
+  /// step.
+  virtual bool has_new_work() const = 0;
   /// Whether data is moving.
   virtual bool moving() const = 0;
   /// Whether some node waits for a message that only a call of the program's, here or elsewhere, can match.

@@ -144,7 +144,10 @@ void ThreadDriver::run_helper(const Job& job) {
   double nap = shortest_helper_nap;
   while (!stopping_.load(std::memory_order_relaxed)) {
     const Step step = job.pollable->step();
-    if (step == Step::progressed) {
+    if (job.pollable->was_relieved()) {
+      // While workers poll between short tasks, it would only take their cores.
+      std::this_thread::sleep_for(std::chrono::duration<double>{longest_helper_nap});
+    } else if (step == Step::progressed) {
       nap = shortest_helper_nap;
     } else if (job.pollable->has_work()) {
       std::this_thread::sleep_for(std::chrono::duration<double>{nap});

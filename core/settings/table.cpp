@@ -96,6 +96,8 @@ constexpr std::array table{
     Row{"ORRERY_REMOTE_CACHE", Size{&Settings::remote_cache}, "most copies of other ranks' data on a rank"},
     Row{"ORRERY_DEVICE_BUFFERS", Choice{&Settings::device_buffers, {"auto", "direct", "staged"}},
         "whether MPI is given GPU memory"},
+    Row{"ORRERY_SHARED_MEMORY", Count{&Settings::shared_memory, 0, 1},
+        "whether ranks of one host share memory"},
     Row{"ORRERY_STALL_ABORT", Count{&Settings::stall_abort, 1, 1 << 30},
         "seconds of a stall that end the job"},
     Row{"ORRERY_BIND", Count{&Settings::bind, 0, 1}, "whether workers are bound to cores"},

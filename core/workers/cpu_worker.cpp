@@ -7,7 +7,10 @@
 
 namespace orrery::core {
 
-bool CpuWorker::has_work() const { return context_.scheduler.has_work(id_); }
+bool CpuWorker::has_work() const {
+  const ProgressHook* progress_hook = pace_ ? nullptr : context_.progress_context.progress_hook();
+  return context_.scheduler.has_work(id_) || (progress_hook != nullptr && progress_hook->has_new_work());
+}
 
 std::optional<std::uint64_t> CpuWorker::caught_up_with() const {
   return has_caught_up_ ? std::optional{context_.dispatcher.submitted()} : std::nullopt;
@@ -70,7 +73,7 @@ Step CpuWorker::start_when_complete() {
 void CpuWorker::stage(Node& task) {
   FailurePtr failure = context_.failures.check_inputs(task);
   try {
-    if (!failure && !context_.memories.host.stage(task)) return;
+    if (!failure && !context_.memories.host.stage(task, id_)) return;
     if (!failure) failure = context_.failures.check_copies(task);
   } catch (...) {
     failure = context_.failures.make(task, std::current_exception());

@@ -86,6 +86,8 @@ bool Pipeline::retire_finished() {
     std::size_t ended = std::ranges::find_if(stream.tasks, is_running) - stream.tasks.begin();
     if (ended == 0) continue;
     note_durations(stream, ended);
+    // A task issued behind an upload learns only now whether that has failed.
+    copier_.finish_uploads();
     // A predecessor on another stream has ended too, but must be retired first.
     for (; ended != 0 && !Successors::has_predecessors(*stream.tasks.front().task); --ended)
       retire_first(stream);
@@ -104,28 +106,31 @@ void Pipeline::note_durations(Stream& stream, std::size_t ended) {
   std::size_t kernels = 0;
   for (const Issued& issued : group) {
     expected += issued.expected_seconds;
-    kernels += is_box_task(*issued.task) ? 0 : 1;
+    kernels += is_box_task(*issued.task) || issued.continues_batch ? 0 : 1;
   }
-  // The models get only the time of a kernel that is known to have had it alone.
+  // The models get only the time of a launch that is known to have had it alone. Of a batch they get one
+  // task's share.
   const bool is_first_timed = group.front().is_marked;
   for (Issued& issued : group) {
     if (is_box_task(*issued.task)) continue;
-    if (!is_first_timed) issued.seconds = kernels == 1 ? seconds : 0;
-    durations_.note(issued.key, seconds * issued.expected_seconds / expected);
+    const double share = seconds * issued.expected_seconds / expected;
+    if (!is_first_timed) issued.seconds = kernels == 1 && !issued.continues_batch ? seconds : 0;
+    if (issued.seconds != 0 && kernels == 1 && group.back().continues_batch) issued.seconds = share;
+    if (!issued.continues_batch) durations_.note(issued.key, share);
   }
 }
 
 void Pipeline::retire_first(Stream& stream) {
   const Issued& done = stream.tasks.front();
   Node& task = *done.task;
-  std::exception_ptr fault = device_.fault(done.launch.event);
+  if (!done.continues_batch) stream.fault = device_.fault(done.launch.event);
+  std::exception_ptr fault = stream.fault;
   if (done.zeroing.ticket != 0) {
     if (const std::exception_ptr earlier = device_.fault(done.zeroing)) fault = earlier;
   }
   // Several box tasks share one fault, so it must stop them all.
   if (fault && is_box_task(task)) context_.failures.break_down(task.name, *box_source(task).datum, fault);
-  // A task issued behind its predecessor, or behind an upload, learns only now whether that one failed.
-  copier_.finish_uploads();
+  // A task issued behind its predecessor learns only now whether that one has failed.
   FailurePtr failure = context_.failures.check_inputs(task);
   const bool unfolds = done.is_unlaunched;
   if (!failure && !is_sequence(task)) count(task);
@@ -134,7 +139,7 @@ void Pipeline::retire_first(Stream& stream) {
   if (!failure && fault) failure = context_.failures.make(task, fault);
   stager_.finish(task);
   record(stream, !failure);
-  stream.kernels -= is_box_task(task) ? 0 : 1;
+  stream.kernels -= is_box_task(task) || done.continues_batch ? 0 : 1;
   stream.seconds -= done.expected_seconds;
   stream.tasks.pop_front();
   ++stream.retired;
@@ -194,6 +199,10 @@ bool Pipeline::prepare() {
     if (!held.reserved) {
       // Once a task is short of memory, those behind it pin nothing, or it might never get any.
       if (!may_take_memory) continue;
+      if (std::exchange(held.is_new, false) && stager_.pin_if_resident(*held.task)) {
+        held.reserved = held.gathered = progressed = true;
+        continue;
+      }
       if (copier_.uploads_in_flight() >= upload_depth &&
           context_.memories.directory.missing(*held.task, number_).to_upload != 0)
         continue;

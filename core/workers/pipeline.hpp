@@ -14,7 +14,8 @@ namespace orrery::core {
 
 /// Drives one accelerator, of any kind. A task is *held* while its memory is reserved and its inputs arrive,
 /// then *issued* to a stream, and *retired* when its event has happened. A task that waits only for issued
-/// tasks is not held: it is issued behind them.
+/// tasks is not held: it is issued behind them. Short held tasks whose codelet has a batch kernel are issued
+/// together.
 class Pipeline final : public EngineWorker {
  public:
   Pipeline(const WorkerContext& context, WorkerId id, DeviceId number);
@@ -26,6 +27,7 @@ class Pipeline final : public EngineWorker {
   struct Held {
     Node* task;
     bool is_guess;
+    bool is_new = true;
     bool reserved = false;
     bool gathered = false;  ///< Every input is here or on its way.
   };
@@ -43,6 +45,8 @@ class Pipeline final : public EngineWorker {
     const Edge* seen = nullptr;
     /// Its event happens as soon as it ends.
     bool is_marked = false;
+    /// It has shared its launch with the task before it.
+    bool continues_batch = false;
     /// It is a sequence that the device has refused.
     bool is_unlaunched = false;
     /// The device's time, shared equally among the kernels that ran together.
@@ -55,8 +59,10 @@ class Pipeline final : public EngineWorker {
     std::deque<Issued> tasks;
     /// The number of the first of them.
     std::uint64_t retired = 0;
-    /// Those that are not box tasks.
+    /// The launches of those that are not box tasks.
     std::size_t kernels = 0;
+    /// Of the launch whose tasks are being retired.
+    std::exception_ptr fault;
     /// Expected, of all of them and of those since the last mark.
     double seconds = 0;
     double unmarked_seconds = 0;
@@ -89,10 +95,12 @@ class Pipeline final : public EngineWorker {
   Node* begin_successor(Stream*& stream);
   bool begin_claimed(Node& task);
   void issue(Node& task, Stream& stream);
-  void issue_kernel(Node& task, Stream& stream);
+  void issue_kernel(Node& first, Stream& stream);
+  /// Begins the held tasks that can share a launch with the first of `batch_`, and adds them to it.
+  void gather_batch();
   /// With all the box tasks that can go with it.
   void issue_boxes(Node& first, Stream& stream);
-  /// Fills `bindings_`, and stores the zeros of blank operands.
+  /// Adds to `bindings_`, and stores the zeros of blank operands.
   Event bind_operands(const Node& task, int stream);
   void note_successors(Stream& stream, std::size_t position);
   void launch_boxes(Stream& stream);
@@ -128,6 +136,7 @@ class Pipeline final : public EngineWorker {
   std::vector<DeviceStager::Upload> uploads_;
   /// What the next launch must wait for.
   std::vector<Event> events_;
+  std::vector<Node*> batch_;
   std::vector<detail::Binding> bindings_;
 };
 

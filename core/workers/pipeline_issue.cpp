@@ -19,6 +19,8 @@ constexpr double brief = 100e-6;
 constexpr std::size_t most_on_a_stream = 96;
 /// A mark costs the host about as much as a launch, so shorter kernels share one.
 constexpr double seconds_between_marks = 30e-6;
+/// A batch holds back the successors of all its tasks until it ends.
+constexpr double longest_batch = 400e-6;
 
 }  // namespace
 
@@ -27,7 +29,7 @@ bool Pipeline::Stream::has_room() const {
 }
 
 void Pipeline::Stream::expect(double more_seconds) {
-  tasks.back().expected_seconds = more_seconds;
+  tasks.back().expected_seconds += more_seconds;
   seconds += more_seconds;
   unmarked_seconds += more_seconds;
 }
@@ -181,29 +183,67 @@ void Pipeline::issue(Node& task, Stream& stream) {
   device_.mark(number_of(stream));
 }
 
-void Pipeline::issue_kernel(Node& task, Stream& stream) {
-  Issued& issued = append(task, stream);
-  issued.key = Durations::key_of(task);
-  task.width = 1;
-  if (is_sequence(task)) {
-    const std::optional<Event> event = sequence_of(task).launch(
+void Pipeline::gather_batch() {
+  const Node& first = *batch_.front();
+  const auto function_of = [kind = context_.worker(id_).kind](const Node& task) {
+    return task.kernel->batch_function(task.arguments(), kind);
+  };
+  // A guess runs alone, so that it is timed.
+  if (held_.empty() || first.is_guess || first.kernel->batch_function == nullptr) return;
+  const std::uintptr_t function = function_of(first);
+  double seconds = durations_.seconds(Durations::key_of(first));
+  for (auto held = held_.begin(); function != 0 && held != held_.end() && seconds < longest_batch; ++held) {
+    Node& task = *held->task;
+    if (!held->gathered || task.kernel != first.kernel || function_of(task) != function) continue;
+    const double own = durations_.seconds(Durations::key_of(task));
+    if (seconds + own > longest_batch || !inputs_have_arrived(task) || context_.failures.check_copies(task) ||
+        !stager_.begin(task))
+      continue;
+    seconds += own;
+    batch_.push_back(std::exchange(held->task, nullptr));
+  }
+  if (batch_.size() == 1) return;
+  std::erase_if(held_, [](const Held& held) { return held.task == nullptr; });
+  const auto lock = context_.memories.directory.lock();
+  ++context_.memories.directory.traffic().batch_launches;
+}
+
+void Pipeline::issue_kernel(Node& first, Stream& stream) {
+  batch_.assign(1, &first);
+  gather_batch();
+  bindings_.clear();
+  for (Node* task : batch_) {
+    Issued& issued = append(*task, stream);
+    issued.key = Durations::key_of(*task);
+    issued.continues_batch = task != &first;
+    task->width = 1;
+    if (context_.scheduler.is_modelled(*task)) context_.scheduler.choose_variant(*task, id_);
+    if (!is_sequence(*task)) issued.zeroing = bind_operands(*task, number_of(stream));
+    stream.expect(durations_.seconds(issued.key));
+  }
+  Launch launch;
+  if (is_sequence(first)) {
+    const std::optional<Event> event = sequence_of(first).launch(
         context_.memories, number_, context_.worker(id_), number_of(stream), events_);
     // Unfolded tasks may download what is still being uploaded, so a refused sequence waits for its inputs
     // too.
-    issued.launch = {event ? *event : device_.copy_strided(number_of(stream), events_, {}), !event};
-    issued.is_unlaunched = !event;
+    launch = {event ? *event : device_.copy_strided(number_of(stream), events_, {}), !event};
+    stream.tasks.back().is_unlaunched = !event;
   } else {
-    if (context_.scheduler.is_modelled(task)) context_.scheduler.choose_variant(task, id_);
-    issued.zeroing = bind_operands(task, number_of(stream));
-    issued.launch = device_.launch(number_of(stream), events_, task, context_.worker(id_), bindings_);
+    launch = device_.launch(number_of(stream), events_, batch_, context_.worker(id_), bindings_);
   }
   events_.clear();
-  if (issued.launch.has_status) issued.may_be_followed = false;
-  if (issued.launch.was_synchronous) issued.awaits_inputs = false;
   ++stream.kernels;
   // Status words are few, so a task that has one never counts as brief.
-  stream.expect(std::max(durations_.seconds(issued.key), issued.launch.has_status ? brief : 0));
-  note_successors(stream, stream.size() - 1);
+  if (launch.has_status) stream.expect(std::max(0.0, brief - stream.tasks.back().expected_seconds));
+  for (std::size_t position = stream.size() - batch_.size(); position < stream.size(); ++position) {
+    Issued& issued = stream.tasks[position];
+    issued.launch = launch;
+    // The successors of a batch are released together, so that they can form batches too.
+    if (launch.has_status || batch_.size() > 1) issued.may_be_followed = false;
+    if (launch.was_synchronous) issued.awaits_inputs = false;
+    note_successors(stream, position);
+  }
 }
 
 void Pipeline::issue_boxes(Node& first, Stream& stream) {
@@ -240,7 +280,6 @@ void Pipeline::launch_boxes(Stream& stream) {
 }
 
 Event Pipeline::bind_operands(const Node& task, int stream) {
-  bindings_.clear();
   std::vector<StridedCopy> zeros;
   for (const Operand& operand : task.operands) {
     Datum& datum = *operand.datum;

@@ -1,7 +1,7 @@
 #include "workers/sequence.hpp"
 
 #include <algorithm>
-#include <new>
+#include <array>
 
 #include "data/box_task.hpp"
 #include "scheduling/eligibility.hpp"
@@ -9,13 +9,7 @@
 
 namespace orrery::core {
 
-constinit const detail::Kernel sequence_kernel{
-    .move_arguments =
-        [](void* from, void* to) {
-          new (to) std::shared_ptr{std::move(*static_cast<std::shared_ptr<Sequence>*>(from))};
-        },
-    .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<std::shared_ptr<Sequence>*>(kept)); },
-    .argument_bytes = sizeof(std::shared_ptr<Sequence>)};
+constinit const detail::Kernel sequence_kernel = detail::kernel_keeping<std::shared_ptr<Sequence>>(nullptr);
 
 Sequence::~Sequence() {
   for (const Step& step : steps_) step.task.kernel->destroy_arguments(step.task.arguments());
@@ -86,7 +80,7 @@ void Sequence::enqueue(Memories& memories, DeviceId device, const Worker& worker
     for (const Operand& operand : task.operands)
       bindings.push_back({operand.datum->layout.get(), operand.datum->copies.replicas[device].block});
     task.variant = next_variant(task, worker, 0).value_or(0);
-    accelerator.launch(stream, {}, task, worker, bindings);
+    accelerator.launch(stream, {}, std::array<const Node*, 1>{&task}, worker, bindings);
   }
   launch_boxes();
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 
 #include <orrery/error.hpp>
 
@@ -77,6 +78,27 @@ std::size_t Topology::memory() const {
 std::optional<int> Topology::cpu_quota() {
   const auto quota = core::read_group_limits().cores;
   return quota ? std::optional{static_cast<int>(std::ceil(*quota))} : std::nullopt;
+}
+
+unsigned Topology::domain_of(std::uint64_t core) const {
+  hwloc_obj_t thread = hwloc_get_pu_obj_by_os_index(topology_.get(), static_cast<unsigned>(core));
+  return static_cast<unsigned>(std::max(hwloc_bitmap_first(thread->nodeset), 0));
+}
+
+std::optional<unsigned> Topology::domain_at(const std::string& bus_address) {
+  int domain = -1;
+  std::ifstream{"/sys/bus/pci/devices/" + bus_address + "/numa_node"} >> domain;
+  return domain >= 0 ? std::optional<unsigned>{domain} : std::nullopt;
+}
+
+std::function<void(std::byte*, std::size_t)> Topology::memory_binder(unsigned domain) const {
+  const Bitmap nodes = make_bitmap();
+  hwloc_bitmap_only(nodes.get(), domain);
+  // Without the strict flag, the domain is only preferred.
+  return [topology = topology_, nodes](std::byte* block, std::size_t bytes) {
+    hwloc_set_area_membind(topology.get(), block, bytes, nodes.get(), HWLOC_MEMBIND_BIND,
+                           HWLOC_MEMBIND_BYNODESET);
+  };
 }
 
 std::string Topology::describe(const Items& cores) const {

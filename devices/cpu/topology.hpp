@@ -32,6 +32,13 @@ class Topology {
   /// How many cores' worth of time the control group may use.
   static std::optional<int> cpu_quota();
 
+  /// The operating system's number of the NUMA domain that the core is in.
+  unsigned domain_of(std::uint64_t core) const;
+  /// Likewise for a device at that PCI address, if the host tells.
+  static std::optional<unsigned> domain_at(const std::string& bus_address);
+  /// A function that asks for the pages of a block to be in that domain, as far as it has room.
+  std::function<void(std::byte* block, std::size_t bytes)> memory_binder(unsigned domain) const;
+
   /// The hardware threads of these cores, such as "0-3,8-11".
   std::string describe(const Items& cores) const;
   /// A function that confines its caller's thread to these cores.

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cuda/graph.hpp"
-#include "node/node.hpp"
+#include "kernel_calls.hpp"
 #include "timing.hpp"
 
 namespace orrery::devices {
@@ -157,13 +157,13 @@ Event CudaDevice::copy_strided(int stream, std::span<const Event> after,
   return enqueue(stream, after, [&] { boxes_->enqueue(streams_[stream].get(), copies); });
 }
 
-core::Launch CudaDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
+core::Launch CudaDevice::launch(int stream, std::span<const Event> after, core::Tasks tasks,
                                 const Worker& worker, std::span<const detail::Binding> operands) {
   const OnDevice on{ordinal_};
   launching_ = stream;
   is_synchronous_ = false;
   const Event event = enqueue(stream, after, [&] {
-    task.kernel->run(task.call(worker, static_cast<CudaContext*>(this), operands.data()));
+    call_kernel(tasks, worker, static_cast<CudaContext*>(this), operands.data());
     check(cudaGetLastError(), "a kernel launch");
   });
   return {event, statuses_.close(event) || streams_[stream].has_fault(event.ticket), is_synchronous_};

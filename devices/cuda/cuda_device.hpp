@@ -44,8 +44,8 @@ class CudaDevice final : public core::Device, CudaContext {
   bool reaches(const core::Device& source) const override;
   core::Event copy_from(std::byte* device, const core::Device& source, const std::byte* from,
                         std::size_t bytes) override;
-  core::Launch launch(int stream, std::span<const core::Event> after, const core::Node& task,
-                      const Worker& worker, std::span<const detail::Binding> operands) override;
+  core::Launch launch(int stream, std::span<const core::Event> after, core::Tasks tasks, const Worker& worker,
+                      std::span<const detail::Binding> operands) override;
   core::Event copy_strided(int stream, std::span<const core::Event> after,
                            std::span<const core::StridedCopy> copies) override;
 

@@ -42,7 +42,9 @@ std::unique_ptr<core::Device> open_current_device(const DeviceShare& share, cons
           .flops_per_second = properties.multiProcessorCount * flops_per_cycle * cycles_per_second /
                               attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
           .memory_bytes_per_second =
-              2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8});
+              2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) * properties.memoryBusWidth / 8,
+          .bus_address = fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID,
+                                     properties.pciDeviceID)});
 }
 
 }  // namespace

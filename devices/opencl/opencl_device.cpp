@@ -5,7 +5,7 @@
 
 #include <orrery/error.hpp>
 
-#include "node/node.hpp"
+#include "kernel_calls.hpp"
 #include "opencl/launch.hpp"
 
 namespace orrery::devices::opencl {
@@ -75,7 +75,7 @@ Event OpenClDevice::copy_from(std::byte* device, const core::Device& source, con
   return {core::upload_stream, uploads.enqueue(copy)};
 }
 
-core::Launch OpenClDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
+core::Launch OpenClDevice::launch(int stream, std::span<const Event> after, core::Tasks tasks,
                                   const Worker& worker, std::span<const detail::Binding> operands) {
   Queue& own = queues_[stream];
   launching_ = stream;
@@ -83,7 +83,7 @@ core::Launch OpenClDevice::launch(int stream, std::span<const Event> after, cons
   operands_ = operands;
   const std::uint64_t ticket = own.enqueue([&] {
     for (const Event event : after) own.wait_for(queues_[event.stream], event.ticket);
-    task.kernel->run(task.call(worker, static_cast<OpenClContext*>(this), operands.data()));
+    call_kernel(tasks, worker, static_cast<OpenClContext*>(this), operands.data());
     if (int* word = statuses_.lent()) read(own, word, device_words_[word], sizeof *word);
   });
   return {{stream, ticket}, statuses_.close({stream, ticket}) || own.has_fault(ticket), is_synchronous_};

@@ -1,6 +1,7 @@
 #include "simulated/simulated_device.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "node/node.hpp"
 
@@ -81,14 +82,20 @@ Event SimulatedDevice::copy(int stream, std::byte* to, const std::byte* from, st
   return enqueue(stream, {}, seconds, [=] { std::copy_n(from, bytes, to); });
 }
 
-core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, const core::Node& task,
+core::Launch SimulatedDevice::launch(int stream, std::span<const Event> after, core::Tasks tasks,
                                      const Worker& worker, std::span<const detail::Binding> operands) {
   // The streams split the device's rate between them.
-  const double alone = spec_.pace ? spec_.pace(task) : task.flops / spec_.hardware.flops_per_second;
+  double alone = 0;
+  for (const core::Node* task : tasks)
+    alone += spec_.pace ? spec_.pace(*task) : task->flops / spec_.hardware.flops_per_second;
   const double seconds = spec_.hardware.task_latency + alone * spec_.compute_streams;
+  // The tasks of a batch run last to first, so that one that depends on another gives a wrong answer.
   return {enqueue(stream, after, seconds,
-                  [&task, &worker, bindings = std::vector(operands.begin(), operands.end())] {
-                    task.kernel->run(task.call(worker, nullptr, bindings.data()));
+                  [all = std::vector(tasks.begin(), tasks.end()), &worker,
+                   bindings = std::vector(operands.begin(), operands.end())] {
+                    const detail::Binding* own = bindings.data() + bindings.size();
+                    for (const core::Node* task : std::views::reverse(all))
+                      task->kernel->run(task->call(worker, nullptr, own -= task->operands.size()));
                   })};
 }
 

@@ -19,13 +19,29 @@ std::string_view verb(core::Mode mode) {
 
 }  // namespace
 
-void CallLog::add(const char* name, std::source_location site, int rank,
-                  std::span<const core::Access> accesses, std::uint64_t signature) {
+CallLog::Call& CallLog::next_slot() {
   const std::size_t slot = count_++ % most_calls;
   // A long period gets the whole ring at once, which spares copies. Unused pages cost nothing.
   if (count_ == 64) ring_.reserve(most_calls);
   static const Call blank{};  // Copying it is faster than clearing a new one.
-  Call& call = slot == ring_.size() ? ring_.emplace_back(blank) : ring_[slot];
+  return slot == ring_.size() ? ring_.emplace_back(blank) : ring_[slot];
+}
+
+std::optional<std::vector<CallLog::Call>> CallLog::since(std::uint64_t number) const {
+  if (number > count_ || number < count_ - ring_.size()) return std::nullopt;
+  std::vector<Call> calls;
+  for (; number < count_; ++number) calls.push_back(ring_[number % most_calls]);
+  return calls;
+}
+
+void CallLog::repeat(std::span<const Call> calls) {
+  for (const Call& call : calls) (next_slot() = call).digest = digest_.add(call.signature).value();
+}
+
+void CallLog::add(const char* name, std::source_location site, int rank,
+                  std::span<const core::Access> accesses, std::uint64_t signature) {
+  Call& call = next_slot();
+  call.signature = signature;
   call.name = name;
   call.site = site;
   call.digest = digest_.add(signature).value();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <source_location>
 #include <span>
 #include <string>
@@ -16,9 +17,28 @@ namespace orrery::mpi {
 /// latest in full, so that a disagreement can be traced to its first call.
 class CallLog {
  public:
+  struct Operand {
+    core::DataName name;
+    int owner;
+    core::Mode mode;
+  };
+  struct Call {
+    const char* name;
+    std::source_location site;
+    std::uint64_t signature;
+    std::uint64_t digest;
+    int rank;
+    std::uint32_t operand_count;
+    std::array<Operand, 3> operands;
+  };
+
   /// `signature` stands for the name, the rank and the accesses.
   void add(const char* name, std::source_location site, int rank, std::span<const core::Access> accesses,
            std::uint64_t signature);
+
+  /// Those from that number on; nothing unless they are all still kept.
+  std::optional<std::vector<Call>> since(std::uint64_t number) const;
+  void repeat(std::span<const Call> calls);
 
   std::uint64_t digest() const { return digest_.value(); }
   std::uint64_t count() const { return count_; }
@@ -28,19 +48,7 @@ class CallLog {
   std::string describe(std::uint64_t number) const;
 
  private:
-  struct Operand {
-    core::DataName name;
-    int owner;
-    core::Mode mode;
-  };
-  struct Call {
-    const char* name;
-    std::source_location site;
-    std::uint64_t digest;
-    int rank;
-    std::uint32_t operand_count;
-    std::array<Operand, 3> operands;
-  };
+  Call& next_slot();
 
   core::Hash digest_;
   std::uint64_t count_ = 0;

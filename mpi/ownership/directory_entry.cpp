@@ -14,6 +14,8 @@ void DirectoryEntry::drop_copy(Steps& steps, core::Datum& datum, std::source_loc
   keeps_copy = false;
   if (!std::exchange(has_copy, false)) return;
   bounds->budget.forget(bytes);
+  // The next version will overwrite it, which is cheaper than a node that frees it.
+  if (!datum.is_foreign && bounds->cache.cost(bytes, has_one_size) == 0) return;
   if (give_up_contents()) steps.emplace_back(DiscardStep{&datum, site, bytes});
 }
 
@@ -21,6 +23,17 @@ void DirectoryEntry::forget_copies() {
   for (auto& [number, peer] : peers) peer.holds = peer.keeps = false;
   keeps_copy = false;
   if (std::exchange(has_copy, false)) bounds->budget.forget(bytes);
+}
+
+std::uint64_t DirectoryEntry::fingerprint() const {
+  const auto word = [](int number, bool holds, bool keeps) {
+    return number * 4 + (holds ? 2 : 0) + (keeps ? 1 : 0);
+  };
+  core::Hash hash = core::Hash{}.add(word(owner, has_copy, keeps_copy));
+  for (const auto& [number, peer] : peers) {
+    if (peer.holds || peer.keeps) hash.add(word(number, peer.holds, peer.keeps));
+  }
+  return hash.value();
 }
 
 }  // namespace orrery::mpi

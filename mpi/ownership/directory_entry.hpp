@@ -41,7 +41,7 @@ struct DirectoryEntry : core::Extension {
   /// The last handle has gone, and the step that deletes the data comes next.
   virtual void on_drop(Steps& steps, core::Datum& datum);
   bool is_copy() const override { return owner >= 0 && rank != owner; }
-  /// Off the owner: frees the copy, if there is one, after its readers.
+  /// Off the owner: gives up the copy, if there is one. Unless it is tiny, it is freed after its readers.
   void drop_copy(Steps& steps, core::Datum& datum, std::source_location site);
   /// The contents here are outdated. Returns whether they may be freed.
   virtual bool give_up_contents() { return true; }
@@ -53,6 +53,9 @@ struct DirectoryEntry : core::Extension {
   bool is_only_here() const {
     return rank == owner && std::ranges::none_of(peers, [](const auto& peer) { return peer.second.holds; });
   }
+
+  /// It stands for the owner, and for all that this rank knows of the copies.
+  std::uint64_t fingerprint() const;
 
   HandleId id;
   Rank rank;

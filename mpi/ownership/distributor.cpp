@@ -197,12 +197,14 @@ void Distributor::bring(Steps& steps, const Origin& origin, Datum& datum, Rank r
     for (const Rank peer : each(rank)) {
       if (peer == rank_) continue;
       entry.peers[peer].keeps |= is_asked_for;
-      if (!std::exchange(entry.peers[peer].holds, true)) add_transfer(steps, origin, datum, Mode::read, peer);
+      if (!std::exchange(entry.peers[peer].holds, true))
+        add_transfer(steps, origin, datum, {&datum, Mode::read}, peer);
     }
   } else if (rank == rank_ || rank == every_rank) {
     entry.keeps_copy |= is_asked_for;
     if (!std::exchange(entry.has_copy, true))
-      add_transfer(steps, origin, datum, Mode::write, entry.owner, bounds_->budget.admit(entry.bytes));
+      add_transfer(steps, origin, datum, {&datum, Mode::write}, entry.owner,
+                   bounds_->budget.admit(entry.bytes));
   }
 }
 
@@ -210,31 +212,73 @@ void Distributor::publish(Steps& steps, const Origin& origin, Datum& datum, Rank
   DirectoryEntry& entry = *directory_entry_of(datum);
   if (rank_ == writer && rank_ != entry.owner) {
     entry.keeps_copy = false;
-    return add_transfer(steps, origin, datum, Mode::read, entry.owner);
+    return add_transfer(steps, origin, datum, {&datum, Mode::read}, entry.owner);
   }
   drop_copies(steps, datum, origin.site);
   if (rank_ == entry.owner && rank_ != writer) {
     entry.peers[writer].holds = true;
-    add_transfer(steps, origin, datum, Mode::write, writer);
+    add_transfer(steps, origin, datum, {&datum, Mode::write}, writer);
   }
 }
 
-void Distributor::add_transfer(Steps& steps, const Origin& origin, Datum& datum, Mode mode, Rank peer,
+void Distributor::add_transfer(Steps& steps, const Origin& origin, Datum& datum, Access access, Rank peer,
                                std::optional<std::size_t> allowance) {
   DirectoryEntry& entry = *directory_entry_of(datum);
-  std::uint32_t number = 0;
+  std::uint32_t* count = nullptr;
   if (!entry.id.is_tagged()) {
-    const bool sends = mode == Mode::read;
     TransferCounts& counts = entry.peers[peer].counts;
-    number = sends ? counts.sent++ : counts.received++;
-    period_.sends_less_receives += sends ? 1 : -1;
+    count = access.mode == Mode::read ? &counts.sent : &counts.received;
   }
   // In place, since copying what has just been stored stalls.
   auto& step = std::get<TransferStep>(steps.emplace_back(std::in_place_type<TransferStep>));
-  step = {{&datum, mode},
-          {{entry.id, number, peer}, origin.signature, datum.name.made_at, entry.form},
+  step = {access,
+          {{entry.id, 0, peer}, origin.signature, datum.name.made_at, entry.form},
           origin,
-          allowance};
+          allowance,
+          count};
+  number(step);
+}
+
+void Distributor::number(TransferStep& step) {
+  if (step.count == nullptr) return;
+  step.transfer.key.number = (*step.count)++;
+  period_.sends_less_receives += step.access.mode == Mode::read ? 1 : -1;
+}
+
+void Distributor::exchange(Steps& steps, const PartialResultStep& step) {
+  add_transfer(steps, {"merge of a reduction", step.site}, *step.target, step.access, step.peer);
+}
+
+void Distributor::note_replicated(Datum& datum) {
+  DirectoryEntry& entry = *directory_entry_of(datum);
+  if (rank_ != entry.owner) {
+    entry.has_copy = true;
+    bounds_->budget.admit(entry.bytes);
+    return;
+  }
+  for (const Rank peer : each(every_rank)) entry.peers[peer].holds = peer != rank_;
+}
+
+void Distributor::begin_trail() {
+  trail_start_ = period_.calls.count();
+  bounds_->cache.begin_trail();
+}
+
+std::optional<Distributor::Trail> Distributor::end_trail() {
+  auto calls = period_.calls.since(trail_start_);
+  auto uses = bounds_->cache.end_trail();
+  if (!calls || !uses) return std::nullopt;
+  return Trail{std::move(*calls), std::move(*uses), is_skipping()};
+}
+
+bool Distributor::can_repeat(const Trail& trail) const {
+  return trail.is_skipping == is_skipping() && bounds_->cache.has_all(trail.uses);
+}
+
+void Distributor::repeat(const Trail& trail) {
+  period_.calls.repeat(trail.calls);
+  bounds_->cache.repeat(trail.uses);
+  if (!trail.calls.empty()) uncompared({trail.calls.back().name, trail.calls.back().site});
 }
 
 }  // namespace orrery::mpi

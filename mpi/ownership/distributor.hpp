@@ -49,6 +49,26 @@ class Distributor {
   /// Likewise, for one datum that is about to be deleted.
   void return_for_good(Steps& steps, core::Datum& datum);
 
+  void exchange(Steps& steps, const PartialResultStep& step);
+  /// See `ReplicatedStep`. No rank may have had a copy before.
+  void note_replicated(core::Datum& datum);
+
+  /// What a stretch of calls has done here, apart from its steps and its changes to directory entries. If it
+  /// has left those entries as it found them, then `repeat`, and `number` for each of its transfers, do all
+  /// that making the calls again would.
+  struct Trail {
+    std::vector<CallLog::Call> calls;
+    std::vector<RemoteCache::Use> uses;
+    bool is_skipping;
+  };
+  void begin_trail();
+  /// Nothing if the stretch cannot be repeated so.
+  std::optional<Trail> end_trail();
+  bool can_repeat(const Trail& trail) const;
+  void repeat(const Trail& trail);
+  /// Gives the transfer the next number of its handle, peer and direction.
+  void number(TransferStep& step);
+
   /// What the ranks compare at a wait.
   struct Period {
     CallLog calls;
@@ -71,7 +91,8 @@ class Distributor {
   void bring(Steps& steps, const Origin& origin, core::Datum& datum, Rank rank, bool is_asked_for);
   void publish(Steps& steps, const Origin& origin, core::Datum& datum, Rank writer);
   void return_to_lender(Steps& steps, core::Datum& datum);
-  void add_transfer(Steps& steps, const Origin& origin, core::Datum& datum, core::Mode mode, Rank peer,
+  /// The transfer has the datum's name, and sends or receives what `access` reads or writes.
+  void add_transfer(Steps& steps, const Origin& origin, core::Datum& datum, core::Access access, Rank peer,
                     std::optional<std::size_t> allowance = {});
 
   Rank rank_;
@@ -81,6 +102,7 @@ class Distributor {
   std::map<HandleId, core::Datum*> away_from_lender_;
   int skipping_ = 0;
   Period period_;
+  std::uint64_t trail_start_ = 0;
   /// For the report of a stall, which comes long after they last changed.
   std::atomic<const char*> last_name_{nullptr};
   std::atomic<std::source_location> last_site_;

@@ -45,7 +45,9 @@ void RemoteCache::touch(Pair pair, HandleId id, std::size_t cost, core::Datum& d
     position->second = list.by_age.insert(list.by_age.end(), {position->first, cost, nullptr, 0});
     list.bytes += position->second->bytes;
     touched_.push_back(pair);
+    trail_.reset();
   }
+  if (trail_) trail_->push_back({pair, id});
   Entry& entry = *position->second;
   list.by_age.splice(list.by_age.end(), list.by_age, position->second);
   entry.task = task_;
@@ -68,6 +70,18 @@ void RemoteCache::trim(const std::function<void(Pair, core::Datum&)>& evict) {
   }
   touched_.clear();
   ++task_;
+}
+
+bool RemoteCache::has_all(std::span<const Use> uses) const {
+  return std::ranges::all_of(uses,
+                             [this](const Use& use) { return lists_.at(use.pair).by_id.contains(use.id); });
+}
+
+void RemoteCache::repeat(std::span<const Use> uses) {
+  for (const auto& [pair, id] : uses) {
+    List& list = lists_.at(pair);
+    list.by_age.splice(list.by_age.end(), list.by_age, list.by_id.at(id));
+  }
 }
 
 void RemoteCache::unlink(Entry& entry) {

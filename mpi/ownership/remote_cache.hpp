@@ -3,6 +3,9 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "data/datum.hpp"
@@ -43,6 +46,17 @@ class RemoteCache {
   /// This rank has dropped its handle.
   void forget(const core::Datum& datum);
 
+  struct Use {
+    Pair pair;
+    HandleId id;
+  };
+  void begin_trail() { trail_.emplace(); }
+  /// The touches since `begin_trail`; nothing if one of them has added an entry.
+  std::optional<std::vector<Use>> end_trail() { return std::exchange(trail_, std::nullopt); }
+  bool has_all(std::span<const Use> uses) const;
+  /// Makes the entries, which must all be there, the most recently used.
+  void repeat(std::span<const Use> uses);
+
  private:
   struct Entry {
     HandleId id;
@@ -65,6 +79,7 @@ class RemoteCache {
   std::uint64_t task_ = 0;
   std::map<Pair, List> lists_;
   std::vector<Pair> touched_;
+  std::optional<std::vector<Use>> trail_;
   std::unordered_multimap<const core::Datum*, Entry*> entries_;
 };
 

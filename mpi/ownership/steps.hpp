@@ -35,6 +35,8 @@ struct TransferStep {
   Origin origin;
   /// For a new copy: it waits until the dropped copies in memory take at most that many bytes.
   std::optional<std::size_t> allowance;
+  /// The count that has given the transfer its number; null if it is tagged.
+  std::uint32_t* count;
 };
 
 struct DiscardStep {
@@ -52,6 +54,20 @@ struct DropCopiesStep {
   std::source_location site;
 };
 
+/// Only before distribution, and only on the two ranks that it concerns: a partial result of a reduction,
+/// which is rank-local data, travels under the name of the reduction's target.
+struct PartialResultStep {
+  core::Access access;
+  core::Datum* target;
+  Rank peer;
+  std::source_location site;
+};
+
+/// Only before distribution: every rank has just written the same contents to its own copy.
+struct ReplicatedStep {
+  core::Datum* datum;
+};
+
 /// See `core::add_deletion`.
 struct DeletionStep {
   core::Datum* datum;
@@ -60,6 +76,7 @@ struct DeletionStep {
 };
 
 /// What a call does, in order, as plain values. Nothing happens until they are committed to the graph.
-using Steps = std::vector<std::variant<TaskStep, TransferStep, DiscardStep, DropCopiesStep, DeletionStep>>;
+using Steps = std::vector<std::variant<TaskStep, TransferStep, DiscardStep, DropCopiesStep, PartialResultStep,
+                                       ReplicatedStep, DeletionStep>>;
 
 }  // namespace orrery::mpi

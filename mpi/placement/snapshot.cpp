@@ -115,14 +115,12 @@ const Snapshot::Link& Snapshot::link(int from, int to) const {
   return ranks_[from].host == ranks_[to].host ? ranks_[to].within_host : ranks_[to].between_hosts;
 }
 
-std::size_t Snapshot::widest_rank() const {
-  std::size_t widest = 0;
-  for (const Rank& rank : ranks_) {
-    std::size_t workers = 0;
-    for (const Group& group : rank.groups) workers += group.workers;
-    widest = std::max(widest, workers);
+std::vector<Rank> Snapshot::ranks_on(int host) const {
+  std::vector<mpi::Rank> found;
+  for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
+    if (ranks_[rank].host == host) found.emplace_back(rank);
   }
-  return widest;
+  return found;
 }
 
 Snapshot::Nanoseconds Snapshot::predict(const core::Work& work, const Hardware& hardware, int variant) const {

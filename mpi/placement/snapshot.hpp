@@ -42,7 +42,7 @@ class Snapshot {
   const std::vector<Rank>& ranks() const { return ranks_; }
   const Link& link(int from, int to) const;
   /// The most workers that any rank has.
-  std::size_t widest_rank() const;
+  std::vector<mpi::Rank> ranks_on(int host) const;
 
   /// The task's time on each kind of hardware that can run it.
   std::vector<std::optional<Nanoseconds>> times(const detail::Task& task) const;

@@ -60,10 +60,16 @@ void ProgressEngine::attach(core::Engine& engine, Options options) {
           [&engine](bool on_one_host, std::size_t bytes, double seconds) {
             engine.cost_model().estimator().record(rank_link(on_one_host), bytes, seconds);
           },
+      .adopt = [&memories](core::Datum& datum,
+                           std::byte* block) { return memories.host.adopt(datum, block); },
+      .provide_block =
+          [&memories](core::Datum& datum) { memories.host.provide_block(datum, core::Mode::write); },
       .failures = &engine.failures(),
+      .heap = memories.host_memory.shared(),
       .device = options.direct_device ? &memories.devices[*options.direct_device] : nullptr,
       .recorder = engine.recorder(),
       .is_predicted = engine.is_predicted()};
+  shared_.neighbours = std::move(options.neighbours);
   shared_.credits.set_allowance(options.credit);
   outbox_.set_detach_budget(options.detach_budget);
   deadlock_detector_.set_abort(options.stall_abort, options.deadlock_ends_job);
@@ -158,12 +164,20 @@ Step ProgressEngine::Helper::step() {
   return step;
 }
 
+/// A worker that runs long kernels also steps between them, but only a few times.
+bool ProgressEngine::Helper::was_relieved() {
+  constexpr std::uint64_t many = 8;
+  const std::uint64_t steps = all_steps.load(std::memory_order_relaxed);
+  return steps - std::exchange(all_steps_seen, steps) >= many;
+}
+
 Step ProgressEngine::step() {
   if (!has_work() || !transport_.is_usable_here()) return Step::idle;
   std::unique_lock lock{step_lock_, std::try_to_lock};
   // One idle worker polls, and the others may sleep. The helper naps, so it does not count as that one.
   if (!lock) return helper_.steps_under_way.load(std::memory_order_relaxed) != 0 ? Step::waiting : Step::idle;
   if (!has_work()) return Step::idle;
+  helper_.all_steps.store(helper_.all_steps.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   const bool progressed = try_progress() || shared_.ended_nodes != 0;
   end_step(lock);
   if (progressed) return Step::progressed;

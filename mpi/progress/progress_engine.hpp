@@ -30,6 +30,8 @@ class ProgressEngine final : public core::ProgressHook {
     std::uint64_t credit;
     /// Of bytes in messages whose sends have ended ahead of their receives: see `Outbox`.
     std::size_t detach_budget;
+    /// The ranks of this host, in rising order.
+    std::vector<Rank> neighbours;
     std::optional<core::DeviceId> direct_device;
     std::optional<double> stall_abort;
     /// Otherwise it fails the transfers.
@@ -42,6 +44,7 @@ class ProgressEngine final : public core::ProgressHook {
 
   core::Step step() override;
   bool has_work() const override { return has_commands_.load() || is_open_.load(); }
+  bool has_new_work() const override { return has_commands_.load() && !needs_caller_; }
   bool needs_caller() const override { return needs_caller_; }
   bool moving() const override { return is_moving_.load(std::memory_order_relaxed); }
   bool awaits_program() const override { return shared_.open_messages != 0; }
@@ -120,7 +123,12 @@ class ProgressEngine final : public core::ProgressHook {
     core::Step step() override;
     bool has_work() const override { return progress_engine_.has_work(); }
 
+    bool was_relieved() override;
+
     std::atomic<int> steps_under_way{0};
+    /// The steps that any thread has taken, counted under the step lock, and that count at the last look.
+    std::atomic<std::uint64_t> all_steps{0};
+    std::uint64_t all_steps_seen = 0;
 
    private:
     ProgressEngine& progress_engine_;

@@ -17,22 +17,7 @@ constexpr int fewest_ranks_for_trees = 4;
 /// A lane lets payloads through until it holds this much: about a millisecond of copying.
 constexpr std::size_t lane_bytes = 4 << 20;
 
-std::string different_sizes(const Rts& rts, std::size_t here) {
-  return fmt::format("it has {} bytes there, for {}, and {} here", rts.header.bytes, rts.origin(), here);
-}
-
-/// Empty if both ranks mean the same transfer.
-std::string difference(const Node& node, const Rts& rts) {
-  const Datum& datum = datum_of(node);
-  const std::size_t shape_bytes = datum.layout->variable_shape().size();
-  const bool has_contents = rts.header.form == Form::eager || rts.header.form == Form::rendezvous;
-  // A wire form is measured later, and tagged data may have one on the other rank.
-  const bool is_measured = form_of(node) == nullptr && (has_contents || !rts.header.key.handle.is_tagged());
-  if (rts.shape.size() != shape_bytes || (shape_bytes == 0 && is_measured && rts.header.bytes != datum.bytes))
-    return different_sizes(rts, datum.bytes);
-  if (rts.header.signature == node.arguments_as<Transfer>().signature) return {};
-  return fmt::format("it was sent for a different task, {}", rts.origin());
-}
+bool has_contents(Form form) { return form != Form::poison && form != Form::unwritten; }
 
 }  // namespace
 
@@ -41,7 +26,29 @@ Inbox::Inbox(TransferState& shared, BroadcastTree& broadcast_tree)
   std::iota(free_channels_.begin(), free_channels_.end(), 0);
 }
 
+std::string Inbox::origin_of(const Rts& rts) const {
+  return shared_.origins.text(rts.header.key.peer, rts.header.origin);
+}
+
+std::string Inbox::different_sizes(const Rts& rts, std::size_t here) const {
+  return fmt::format("it has {} bytes there, for {}, and {} here", rts.header.bytes, origin_of(rts), here);
+}
+
+std::string Inbox::difference(const Node& node, const Rts& rts) const {
+  const Datum& datum = datum_of(node);
+  const std::size_t shape_bytes = datum.layout->variable_shape().size();
+  // A wire form is measured later, and tagged data may have one on the other rank.
+  const bool is_measured =
+      form_of(node) == nullptr && (has_contents(rts.header.form) || !rts.header.key.handle.is_tagged());
+  if (rts.shape.size() != shape_bytes || (shape_bytes == 0 && is_measured && rts.header.bytes != datum.bytes))
+    return different_sizes(rts, datum.bytes);
+  if (rts.header.signature == node.arguments_as<Transfer>().signature) return {};
+  return fmt::format("it was sent for a different task, {}", origin_of(rts));
+}
+
 void Inbox::on_rts(Rts rts) {
+  if (!rts.origin_text.empty())
+    shared_.origins.learn(rts.header.key.peer, rts.header.origin, std::string{rts.origin_text});
   shared_.credits.on_return(rts.header.key.peer, rts.header.consumed);
   if (shared_.deadlock) return;
   if (rts.header.key.handle.is_tagged()) {
@@ -87,24 +94,69 @@ FailurePtr Inbox::disagreement(const Node& node, const std::string& difference) 
 
 void Inbox::match(Node& node, const Rts& rts) {
   const RtsHeader& header = rts.header;
-  shared_.record(node, false,
-                 header.form == Form::poison || header.form == Form::unwritten ? 0 : header.bytes);
+  shared_.record(node, false, has_contents(header.form) ? header.bytes : 0);
   if (header.awaits_cts == 0)
     shared_.credits.consume(header.key.peer, Credits::cost(header.form, header.bytes));
   const std::string differs = difference(node, rts);
-  if (header.awaits_cts != 0 && (header.form != Form::rendezvous || !differs.empty()))
+  const bool may_need_channel = header.form == Form::rendezvous || header.form == Form::lease;
+  if (header.awaits_cts != 0 && (!may_need_channel || !differs.empty()))
     answer(header.key, no_channel, false);
   if (!differs.empty()) return end(node, disagreement(node, differs));
 
   switch (header.form) {
-    case Form::poison: return end(node, std::make_shared<Failure>(Reader{rts.attachment}.get_failure()));
+    case Form::poison:
+      return take_poison(node, std::make_shared<Failure>(Reader{rts.attachment}.get_failure()));
+    case Form::lease:
+      if (take_lease(node, rts)) return;
+      [[fallthrough]];
     case Form::rendezvous:
-      if (header.host != shared_.transport.position().host) return awaiting_channel_.push(&node);
+      if (!shared_.is_neighbour(header.key.peer)) return awaiting_channel_.push(&node);
       lanes_[header.key.peer].waiting.push(&node);
       return let_through(lanes_[header.key.peer]);
     case Form::unwritten: node.operands[0].mode = core::Mode::discard; [[fallthrough]];
-    case Form::eager: return shared_.local.stage(node);
+    case Form::eager: return shared_.is_staged(node) ? on_staged(node, nullptr) : shared_.local.stage(node);
   }
+}
+
+void Inbox::take_poison(Node& node, const FailurePtr& poison) {
+  if (node.name != migration) return end(node, poison);
+  // To move data is not to use it, so the data stays poisoned, but nothing new has failed.
+  Datum& datum = datum_of(node);
+  datum.flaws.clear();
+  datum.poison = poison;
+  datum.written = true;
+  node.role = detail::Role::hint;
+  end(node, nullptr);
+}
+
+bool Inbox::take_lease(Node& node, const Rts& rts) {
+  core::SharedHeap* heap = shared_.local.heap;
+  std::byte* block =
+      heap != nullptr ? heap->take(Reader{rts.attachment}.get<core::SharedHeap::Lease>()) : nullptr;
+  if (block == nullptr && rts.header.awaits_cts == 0) throw Error{"shared memory that it had mapped is gone"};
+  if (block == nullptr) return false;
+  if (rts.header.awaits_cts != 0) answer(rts.header.key, lease_taken, false);
+  incoming_.at(rts.header.key).leased = block;
+  // The block takes the place of the datum's own, unless that is the program's memory.
+  if (!datum_of(node).borrowed) node.operands[0].mode = core::Mode::discard;
+  shared_.local.stage(node);
+  return true;
+}
+
+void Inbox::use_lease(Incoming& incoming, const FailurePtr& failure) {
+  Node& node = *incoming.node;
+  Datum& datum = datum_of(node);
+  node.operands[0].mode = core::Mode::write;
+  if (failure || datum.borrowed || !shared_.local.adopt(datum, incoming.leased)) {
+    if (!failure) {
+      shared_.local.provide_block(datum);
+      std::copy_n(incoming.leased, datum.bytes, buffer_for(incoming).begin());
+    }
+    shared_.local.heap->release(incoming.leased);
+  }
+  if (failure) return end(node, failure);
+  bytes_shared_ += datum.bytes;
+  unpack_and_end(node);
 }
 
 void Inbox::let_through(Lane& lane) {
@@ -142,6 +194,7 @@ void Inbox::on_device_block(Node& node, std::byte* block) {
 
 void Inbox::on_staged(Node& node, const FailurePtr& failure) {
   Incoming& incoming = incoming_.at(key_of(node));
+  if (incoming.leased != nullptr) return use_lease(incoming, failure);
   const bool is_granted = incoming.channel != no_channel;
   const auto end_unreceived = [&](const FailurePtr& outcome) {
     if (is_granted) answer(key_of(node), no_channel, false);
@@ -174,7 +227,7 @@ std::span<std::byte> Inbox::buffer_for(Incoming& incoming) {
 
 void Inbox::receive(Landing landing, int channel, const RtsHeader& rts) {
   const Transport::Position position = shared_.transport.position();
-  const bool on_one_host = rts.host == position.host;
+  const bool on_one_host = shared_.is_neighbour(rts.key.peer);
   // Within a host the receiver does the copying, so a tree gains nothing. A rank that makes progress only
   // inside the program's calls would hold up those behind it.
   const bool relays = !on_one_host && !landing.is_on_device && rts.bytes > eager_limit &&
@@ -273,7 +326,7 @@ std::string Inbox::unclaimed_rts() const {
   if (rts == nullptr) return {};
   const TransferKey& key = rts->header.key;
   return fmt::format("rank {} has sent {} for {}, and rank {} has not taken it", key.peer, key.handle.text(),
-                     rts->origin(), shared_.transport.position().rank);
+                     origin_of(*rts), shared_.transport.position().rank);
 }
 
 void Inbox::forget_rts_messages() {
@@ -281,6 +334,7 @@ void Inbox::forget_rts_messages() {
 }
 
 void Inbox::count(Statistics& statistics) const {
+  statistics.bytes_shared = bytes_shared_;
   statistics.bytes_relayed = bytes_relayed_;
   statistics.bytes_received_on_devices = bytes_to_device_;
 }

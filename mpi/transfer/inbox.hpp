@@ -51,6 +51,8 @@ class Inbox {
     std::optional<Rts> rts;
     int channel = no_channel;
     bool is_in_lane = false;
+    /// The shared block that has the contents.
+    std::byte* leased = nullptr;
     std::optional<Bytes> packed;  ///< Unless it lands in place.
   };
   /// A payload on its way. Its route, if it has one, may come before or after it.
@@ -78,6 +80,14 @@ class Inbox {
   void let_through(Lane& lane);
   void match_tagged(core::Node& node, Rts rts);
   void match(core::Node& node, const Rts& rts);
+  void take_poison(core::Node& node, const core::FailurePtr& poison);
+  /// Returns false if the block cannot be mapped.
+  bool take_lease(core::Node& node, const Rts& rts);
+  void use_lease(Incoming& incoming, const core::FailurePtr& failure);
+  std::string origin_of(const Rts& rts) const;
+  std::string different_sizes(const Rts& rts, std::size_t here) const;
+  /// Empty if both ranks mean the same transfer.
+  std::string difference(const core::Node& node, const Rts& rts) const;
   core::FailurePtr disagreement(const core::Node& node, const std::string& difference) const;
   static std::span<std::byte> buffer_for(Incoming& incoming);
   void receive(Landing landing, int channel, const RtsHeader& rts);
@@ -95,6 +105,7 @@ class Inbox {
   Queue awaiting_channel_;
   std::vector<int> free_channels_;
   std::array<Landing, Transport::channels> landings_;
+  std::atomic<std::uint64_t> bytes_shared_{0};
   std::atomic<std::uint64_t> bytes_relayed_{0};
   std::atomic<std::uint64_t> bytes_to_device_{0};
 };

@@ -31,14 +31,13 @@ std::span<const std::byte> pack_as_offered(const Node& node, std::size_t bytes, 
                           bytes, packed.size())};
 }
 
-/// Keeps the header short.
-std::string_view end_of(std::string_view text) {
-  constexpr std::size_t most = 48;
-  return text.substr(text.size() - std::min(most, text.size()));
-}
-
 bool is_synchronous(const Node& node) {
   return key_of(node).handle.is_message() && node.arguments_as<MessageTransfer>().is_synchronous;
+}
+
+/// For a counter that only the calling thread writes, which spares an atomic addition.
+void add_alone(std::atomic<std::uint64_t>& counter, std::uint64_t amount) {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 }
 
 std::size_t cost_of_detaching(std::size_t bytes) { return Credits::cost(Form::eager, bytes); }
@@ -54,7 +53,8 @@ void Outbox::on_ready(Node& node) {
   if (const FailurePtr failure = shared_.local.failures->check_inputs(node))
     return rts_failure(node, failure);
   // A wire form can be measured only on the host.
-  if (form_of(node) != nullptr || can_attach(node, datum.bytes)) return shared_.local.stage(node);
+  if (form_of(node) != nullptr || can_attach(node, datum.bytes) || may_lend(node))
+    return shared_.is_staged(node) ? on_staged(node, nullptr) : shared_.local.stage(node);
   if (shared_.local.device == nullptr) shared_.local.prefetch(datum);
   rts(node, Form::rendezvous, datum.bytes, true);
 }
@@ -64,37 +64,56 @@ bool Outbox::can_attach(const Node& node, std::size_t bytes) {
          shared_.credits.spend(key_of(node).peer, Credits::cost(Form::eager, bytes));
 }
 
+bool Outbox::may_lend(const Node& node) const {
+  const Datum& datum = datum_of(node);
+  return shared_.local.heap != nullptr && datum.is_for_neighbours && datum.bytes > eager_limit &&
+         !key_of(node).handle.is_tagged() && shared_.is_neighbour(key_of(node).peer) &&
+         (shared_.local.device == nullptr || datum.only_on_host);
+}
+
+void Outbox::lend(Node& node) {
+  Datum& datum = datum_of(node);
+  const Rank peer = key_of(node).peer;
+  const auto offer = shared_.local.heap->lend(datum.host, peer);
+  if (!offer) return rts(node, Form::rendezvous, datum.bytes, true);
+  datum.is_lent = true;
+  const bool is_settled =
+      offer->is_mapped_there && shared_.credits.spend(peer, Credits::cost(Form::lease, datum.bytes));
+  rts(node, Form::lease, datum.bytes, !is_settled, Writer{}.put(offer->lease).take());
+}
+
 void Outbox::rts_failure(Node& node, const FailurePtr& failure) {
   const Datum& datum = datum_of(node);
   const Form form = datum.written || !datum.flaws.empty() ? Form::poison : Form::unwritten;
   const bool on_credit =
       !is_synchronous(node) && shared_.credits.spend(key_of(node).peer, Credits::cost(form, 0));
-  rts(node, form, datum.bytes, !on_credit, failure);
+  rts(node, form, datum.bytes, !on_credit, form == Form::poison ? Writer{}.put(*failure).take() : Bytes{});
 }
 
-void Outbox::rts(Node& node, Form form, std::size_t bytes, bool awaits_cts, const FailurePtr& failure) {
+void Outbox::rts(Node& node, Form form, std::size_t bytes, bool awaits_cts,
+                 std::span<const std::byte> attachment) {
   Transfer& transfer = node.arguments_as<Transfer>();
   if (transfer.key.handle.is_tagged()) transfer.key.number = ++tagged_rts_messages_to_[transfer.key.peer];
   const TransferKey key = transfer.key;
-  const bool has_flaws = !failure && !datum_of(node).flaws.empty();
+  const bool has_contents = form != Form::poison && form != Form::unwritten;
+  const bool has_flaws = has_contents && !datum_of(node).flaws.empty();
+  const Origins::Mention origin = shared_.origins.mention(node, key.peer);
   Writer message;
   message.put(MessageKind::rts)
-      .put(RtsHeader{key, bytes, transfer.signature, shared_.credits.consumed(key.peer),
-                     shared_.transport.position().host, static_cast<std::int32_t>(node.site.line()), form,
-                     awaits_cts, has_flaws});
-  const std::string_view file = node.site.file_name();
-  message.put_list(end_of(node.name)).put_list(end_of(file.substr(file.rfind('/') + 1)));
+      .put(RtsHeader{key, bytes, transfer.signature, shared_.credits.consumed(key.peer), origin.number, form,
+                     !origin.text.empty(), awaits_cts, has_flaws});
+  if (!origin.text.empty()) message.put_list(origin.text);
   message.put_list(datum_of(node).layout->variable_shape());
   if (has_flaws) put_flaws(message, datum_of(node).flaws);
-  if (Bytes scratch; form == Form::eager) message.append(pack_as_offered(node, bytes, scratch));
-  if (form == Form::poison) message.put(*failure);
+  Bytes scratch;
+  message.append(form == Form::eager ? pack_as_offered(node, bytes, scratch) : attachment);
   shared_.transport.post(key.peer, message.take());
 
-  ++messages_sent_;
-  bytes_sent_to_[key.peer] += failure ? 0 : bytes;
-  shared_.record(node, true, failure ? 0 : bytes);
+  add_alone(messages_sent_, 1);
+  add_alone(bytes_sent_to_[key.peer], has_contents ? bytes : 0);
+  shared_.record(node, true, has_contents ? bytes : 0);
   if (!awaits_cts) return shared_.end(node, nullptr);
-  outgoing_.emplace(key, Outgoing{&node, bytes});
+  outgoing_.emplace(key, Outgoing{&node, bytes, form == Form::lease});
   if (!key.handle.is_message() || form != Form::rendezvous || is_synchronous(node)) return;
   lingering_.push_back({key, shared_.clock.now()});
   shared_.clock.set_alarm(lingering_.back().since + seconds_before_detaching);
@@ -105,6 +124,9 @@ void Outbox::on_cts(Rank peer, Cts cts) {
   shared_.credits.on_return(peer, cts.consumed);
   if (shared_.deadlock) return;
   Outgoing& outgoing = outgoing_.at(cts.key);
+  if (outgoing.is_lent)
+    shared_.local.heap->settle_offer(datum_of(*outgoing.node).host, peer, cts.channel == lease_taken);
+  if (cts.channel == lease_taken) return end(cts.key);
   outgoing.cts = cts;
   if (cts.channel != no_channel) shared_.begin_move();
   if (outgoing.is_detaching) return;
@@ -122,7 +144,8 @@ void Outbox::on_staged(Node& node, const FailurePtr& failure) {
   const auto offered = outgoing_.find(key);
   if (offered == outgoing_.end()) {
     if (failure) return rts_failure(node, failure);
-    if (form_of(node) == nullptr) return rts(node, Form::eager, datum_of(node).bytes, false);
+    if (const std::size_t bytes = datum_of(node).bytes; form_of(node) == nullptr)
+      return bytes <= eager_limit ? rts(node, Form::eager, bytes, false) : lend(node);
     const std::size_t bytes = form_of(node)->bytes_to_send(datum_of(node));
     const bool attaches = can_attach(node, bytes);
     return rts(node, attaches ? Form::eager : Form::rendezvous, bytes, !attaches);

@@ -13,7 +13,8 @@ namespace orrery::mpi {
 ///
 /// It posts an *RTS* (request to send), which carries small data, or poison, with it. Large data waits for
 /// the receiver's *CTS* (clear to send). So nothing large ever waits in MPI's queues, and a sender holds no
-/// memory for a receiver that is not ready.
+/// memory for a receiver that is not ready. For a rank of the same host, the RTS carries a lease on the
+/// data's block instead, if that lies in shared memory.
 ///
 /// Programs count on a message's send to end before its receive is posted. So if the CTS is late, a message
 /// is *detached*: it is copied, within a budget, and its node ends.
@@ -42,6 +43,7 @@ class Outbox {
   struct Outgoing {
     core::Node* node;  ///< Null once it is detached.
     std::size_t bytes;
+    bool is_lent;
     std::optional<Cts> cts;
     bool is_detaching = false;
     Bytes packed;  ///< Unless it is sent from where it lies.
@@ -52,9 +54,12 @@ class Outbox {
   };
 
   bool can_attach(const core::Node& node, std::size_t bytes);
+  bool may_lend(const core::Node& node) const;
+  /// The data is on the host. If its block is not a shared one, it goes by a rendezvous.
+  void lend(core::Node& node);
   void rts_failure(core::Node& node, const core::FailurePtr& failure);
   void rts(core::Node& node, Form form, std::size_t bytes, bool awaits_cts,
-           const core::FailurePtr& failure = {});
+           std::span<const std::byte> attachment = {});
   void detach(Outgoing& outgoing);
   void send(const TransferKey& key, std::span<const std::byte> payload, bool from_device);
   void end(const TransferKey& key);

@@ -12,19 +12,28 @@ namespace orrery::mpi {
 inline constexpr std::size_t eager_limit = 3840;
 /// As a CTS's channel: no payload is to come.
 inline constexpr int no_channel = -1;
+/// Likewise, since the receiver has taken the lease that was offered.
+inline constexpr int lease_taken = -2;
 
-enum class Form : std::uint16_t { eager, rendezvous, poison, unwritten };
+enum class Form : std::uint8_t {
+  eager,
+  rendezvous,
+  /// The attachment is a lease on a shared block. A receiver that cannot map it answers as to a rendezvous.
+  lease,
+  poison,
+  unwritten,
+};
 
-/// It is followed by the task's name and file, the shape of data whose size may vary, any flaws, and any
+/// It is followed by any text of its origin, the shape of data whose size may vary, any flaws, and any
 /// attachment.
 struct RtsHeader {
   TransferKey key;
   std::uint64_t bytes;
   std::uint64_t signature;
   std::uint64_t consumed;  ///< See `Credits`.
-  std::int64_t host;
-  std::int32_t line;
+  std::uint32_t origin;    ///< See `Origins`.
   Form form;
+  std::uint8_t has_origin_text;
   std::uint8_t awaits_cts;
   std::uint8_t has_flaws;
 };
@@ -42,7 +51,9 @@ struct Cts {
 /// sender's window holds it back. That needs no message of its own, and so no polling while idle.
 class Credits {
  public:
-  static std::uint64_t cost(Form form, std::size_t bytes) { return 256 + (form == Form::eager ? bytes : 0); }
+  static std::uint64_t cost(Form form, std::size_t bytes) {
+    return 256 + (form == Form::eager || form == Form::lease ? bytes : 0);
+  }
 
   void set_allowance(std::uint64_t bytes) { allowance_ = bytes; }
 

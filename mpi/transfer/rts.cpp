@@ -1,7 +1,5 @@
 #include "transfer/rts.hpp"
 
-#include <fmt/format.h>
-
 namespace orrery::mpi {
 namespace {
 
@@ -28,18 +26,13 @@ Rts::Rts(Rank peer, Reader message)
     : header{message.get<RtsHeader>()}, rest_{message.rest().begin(), message.rest().end()} {
   header.key.peer = peer;
   Reader reader{rest_};
-  reader.get_bytes();
-  reader.get_bytes();
+  if (header.has_origin_text != 0) {
+    const auto text = reader.get_bytes();
+    origin_text = {reinterpret_cast<const char*>(text.data()), text.size()};
+  }
   shape = reader.get_bytes();
   if (header.has_flaws != 0) flaws = get_flaws(reader);
   attachment = reader.rest();
-}
-
-std::string Rts::origin() const {
-  Reader reader{rest_};
-  const auto task = reader.get_list<std::string>();
-  if (header.line == 0) return fmt::format("'{}'", task);
-  return fmt::format("'{}' ({}:{})", task, reader.get_list<std::string>(), header.line);
 }
 
 }  // namespace orrery::mpi

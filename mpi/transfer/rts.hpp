@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include "data/flaws.hpp"
 #include "transfer/protocol.hpp"
@@ -17,10 +17,9 @@ class Rts {
   Rts(Rts&&) = default;
   Rts& operator=(Rts&&) = default;
 
-  /// The sender's task and source line.
-  std::string origin() const;
-
   RtsHeader header;  ///< Its key has the sender as the peer.
+  /// Usually empty; see `Origins`.
+  std::string_view origin_text;
   std::span<const std::byte> shape;
   core::Flaws flaws;
   std::span<const std::byte> attachment;

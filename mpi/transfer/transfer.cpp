@@ -17,6 +17,8 @@ core::Awaited awaited_by(const core::Node& node, std::string_view verb) {
 
 }  // namespace
 
+const char* const migration = "migrate";
+
 std::string HandleId::text(std::source_location made_at) const {
   if (!is_tagged()) return core::DataName{made_at, collection, index}.text();
   if (index == any_tag) return "a message with any tag";

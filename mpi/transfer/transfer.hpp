@@ -42,6 +42,9 @@ struct HandleId {
   auto operator<=>(const HandleId&) const = default;
 };
 
+/// The name of the nodes that move data to its new owner.
+extern const char* const migration;
+
 /// For the receive of a message.
 inline constexpr Rank any_sender{-1};
 inline constexpr std::int64_t any_tag = INT64_MIN;

@@ -5,6 +5,7 @@
 #include "data/failures.hpp"
 #include "memory/device_stager.hpp"
 #include "progress/clock.hpp"
+#include "transfer/origins.hpp"
 #include "transfer/protocol.hpp"
 #include "transfer/wire_form.hpp"
 #include "transport/transport.hpp"
@@ -30,7 +31,13 @@ struct LocalRank {
   std::function<void(core::Datum&)> prefetch;
   /// A payload has had the network to itself, and has taken that many seconds.
   std::function<void(bool on_one_host, std::size_t bytes, double seconds)> record_time;
+  /// See `core::HostStager::adopt`.
+  std::function<bool(core::Datum&, std::byte* block)> adopt;
+  /// Gives data that could not adopt a block one that it may write.
+  std::function<void(core::Datum&)> provide_block;
   const core::Failures* failures = nullptr;
+  /// Null unless this rank shares memory with its neighbours.
+  core::SharedHeap* heap = nullptr;
   /// The accelerator whose memory the transport is given directly; may be null.
   core::DeviceStager* device = nullptr;
   /// May be null.
@@ -44,6 +51,9 @@ struct TransferState {
   core::Clock& clock;
   LocalRank local;
   Credits credits;
+  Origins origins;
+  /// The ranks of this host, in rising order.
+  std::vector<Rank> neighbours;
   /// Once set, every transfer fails with it.
   core::FailurePtr deadlock;
 
@@ -59,6 +69,11 @@ struct TransferState {
   std::size_t moving = 0;
   std::uint64_t moves_begun = 0;
 
+  bool is_neighbour(Rank rank) const { return std::ranges::binary_search(neighbours, rank); }
+  /// Whether the node can use its operand on the host with no call of `LocalRank::stage`.
+  bool is_staged(const core::Node& node) const {
+    return core::HostStager::is_in_place(node) && !local.failures->check_copies(node);
+  }
   void begin_move() {
     ++moving;
     ++moves_begun;

@@ -23,6 +23,7 @@ constexpr int message_tag = Transport::channels;
 constexpr int probe_tag = message_tag + 1;
 constexpr int most_messages_a_poll = 64;
 constexpr int most_messages_leaving = 32;
+constexpr int most_polls_without_probe = 16;
 /// Where the sender must copy, MPI moves about this much of one message at each poll, and a busy rank polls
 /// rarely. So a payload goes as many messages.
 constexpr std::size_t smallest_chunk = 128 << 10;
@@ -55,17 +56,37 @@ void MpiTransport::connect(MPI_Comm ranks) {
   MPI_Comm_rank(ranks_, &rank);
   position_.rank = Rank{rank};
   MPI_Comm_size(ranks_, &position_.ranks);
-  MPI_Comm host = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host), "MPI_Comm_split_type");
-  check(MPI_Allreduce(&position_.rank, &position_.host, 1, MPI_INT, MPI_MIN, host), "MPI_Allreduce");
-  MPI_Comm_free(&host);
+  check(MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host_), "MPI_Comm_split_type");
+  int ranks_here = 0;
+  MPI_Comm_size(host_, &ranks_here);
+  neighbours_.resize(ranks_here);
+  check(MPI_Allgather(&rank, 1, MPI_INT, neighbours_.data(), 1, MPI_INT, host_), "MPI_Allgather");
+  position_.host = neighbours_.front();
   position_.launched_on_host = launcher_count({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
 }
 
 MpiTransport::~MpiTransport() {
   if (is_child_of_rank()) return;
-  if (!is_finalised()) MPI_Comm_free(&ranks_);
+  if (!is_finalised()) {
+    MPI_Comm_free(&host_);
+    MPI_Comm_free(&ranks_);
+  }
   withdraw(*this);
+}
+
+bool MpiTransport::share_memory() {
+  using Address = core::SharedFile::Address;
+  int own = 0;
+  MPI_Comm_rank(host_, &own);
+  auto rings = std::make_unique<HostRings>(own, neighbours_.size());
+  const Address mine = rings->address();
+  std::vector<Address> all(neighbours_.size());
+  check(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, host_),
+        "MPI_Allgather");
+  int works = rings->connect(all) ? 1 : 0;
+  check(MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_MIN, host_), "MPI_Allreduce");
+  if (works != 0) rings_ = std::move(rings);
+  return works != 0;
 }
 
 void MpiTransport::open() {
@@ -142,9 +163,14 @@ bool MpiTransport::has_ended(MPI_Request& request) {
 void MpiTransport::start_message(Rank peer, Bytes message) {
   if (!may_call_mpi()) return;
   if (message.size() > INT_MAX) abort("a collective call carries more than 2 GiB");
+  const auto near = std::ranges::lower_bound(neighbours_, peer);
+  const bool has_ring = rings_ && near != neighbours_.end() && *near == peer;
+  const auto on_host = static_cast<int>(near - neighbours_.begin());
+  if (has_ring && rings_->post(on_host, message)) return;
   Queue& queue = queues_[peer];
   queue.leaving < most_messages_leaving ? send_message(peer, queue, std::move(message))
                                         : queue.waiting.push_back(std::move(message));
+  if (has_ring) rings_->note_detour(on_host);
 }
 
 void MpiTransport::send_message(Rank peer, Queue& queue, Bytes message) {
@@ -219,9 +245,24 @@ bool MpiTransport::accept_messages(const OnMessage& on_message) {
   return true;
 }
 
+/// MPI is never left out for long: a detour may be noted before its message can be seen, and the program's
+/// own messages advance only while somebody calls MPI.
+bool MpiTransport::is_probe_due() {
+  if (!rings_ || std::ssize(neighbours_) < position_.ranks) return true;
+  if (!rings_->take_detours() && polls_before_probe_-- > 0) return false;
+  polls_before_probe_ = most_polls_without_probe;
+  return true;
+}
+
 bool MpiTransport::poll(const OnMessage& on_message) {
   if (!may_call_mpi()) return false;
-  const bool accepted = accept_messages(on_message);
+  bool accepted = rings_ && rings_->poll([&](int sender, std::span<const std::byte> message) {
+    on_message(Rank{neighbours_[sender]}, message);
+  });
+  if (is_probe_due() && accept_messages(on_message)) {
+    accepted = true;
+    polls_before_probe_ = 0;
+  }
   if (requests_.empty()) return accepted;
 
   int count = 0;

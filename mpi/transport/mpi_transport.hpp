@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "transport/transport.hpp"
+#include "transport/host_rings.hpp"
 
 namespace orrery::mpi {
 
@@ -41,6 +41,7 @@ class MpiTransport final : public Transport {
   /// Lets the runtime leave the other ranks first.
   void close_for_finalise();
 
+  bool share_memory() override;
   bool reaches(DeviceKind kind) const override;
   void send(Rank peer, int channel, std::span<const std::byte> payload, OnDone done) override;
   void receive(Rank peer, int channel, std::span<std::byte> payload, OnDone done) override;
@@ -78,8 +79,16 @@ class MpiTransport final : public Transport {
   template <class Byte, class Start>
   void start_chunks(std::span<Byte> payload, OnDone done, Start start);
   bool accept_messages(const OnMessage& on_message);
+  bool is_probe_due();
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
+  /// Those of this host, as a communicator and in rising order.
+  MPI_Comm host_ = MPI_COMM_NULL;
+  std::vector<int> neighbours_;
+  /// Null unless they all reach each other so.
+  std::unique_ptr<HostRings> rings_;
+  /// While all ranks use the rings, how many more polls may leave out MPI.
+  int polls_before_probe_ = 0;
   bool spans_job_;
   std::atomic<bool> is_closed_{false};
   std::atomic<bool> is_detached_{false};

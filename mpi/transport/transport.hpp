@@ -55,6 +55,10 @@ class Transport {
   /// waits for the destruction.
   virtual bool detach() { return false; }
 
+  /// Collective among the ranks of a host, and it waits: lets their messages go through shared memory.
+  /// Returns false, on all of them, if they cannot map each other's.
+  virtual bool share_memory() { return true; }
+
   /// Whether a payload may lie in the memory of such an accelerator.
   virtual bool reaches(DeviceKind kind) const = 0;
 

@@ -58,7 +58,7 @@ starpu() {
 
 # One core a rank.
 ranks() {
-  local count round name launch run peer_run workers=1
+  local count round name launch theirs way run peer_run workers=1
   # STARPU_MPI_DRIVER_CALL_FREQUENCY would save StarPU a thread, but with it 1.3.10 hangs on this graph.
   local policies=(lws)
   for count in 2 4; do
@@ -69,10 +69,13 @@ ranks() {
     fi
     launch=(mpirun -np "$count" --bind-to core)
     for ((round = 0; round < rounds; ++round)); do
-      record "$name" metg_us "$(checked orrery_fresh "${launch[@]}" "$bin/bench_overhead_ranks")" \
-        "$(checked "${launch[@]}" "$bin/bench_overhead_plain_mpi")"
+      theirs=$(checked "${launch[@]}" "$bin/bench_overhead_plain_mpi")
+      for way in submitted replayed; do
+        record "$name, $way" metg_us "$(checked orrery_fresh "${launch[@]}" "$bin/bench_overhead_ranks" "$way")" "$theirs"
+      done
     done
-    summarise "$name" at_most 3
+    summarise "$name, submitted" at_most 4
+    summarise "$name, replayed" at_most 2
     ((count == 2)) || continue
     # Where there are enough, a second core goes to StarPU's polling thread.
     launch=(mpirun -np 2 --map-by "slot:PE=$((cores < 4 ? 1 : 2))" --bind-to core env STARPU_WORKERS_GETBIND=1)

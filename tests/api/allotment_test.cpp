@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "cpu/topology.hpp"
+
 namespace orrery::api {
 namespace {
 
@@ -69,6 +73,25 @@ TEST(ResourceSet, RanksThatOutnumberTheirCoresAreToldSo) {
   EXPECT_THAT(crowding_advice(std::vector(3, unbound), 2), Optional(HasSubstr("share 2 cores")));
   EXPECT_THAT(crowding_advice(std::vector(2, HostView{{3}, {}, {}}), std::nullopt),
               Optional(HasSubstr("share 1 core,")));
+}
+
+TEST(ResourceSet, OnTwoSocketsEachThreadStaysInADomainAndAGpusThreadInItsOwn) {
+  const devices::Topology topology{"pack:2 [numa] core:96 pu:2"};
+  const Locality locality{std::bind_front(&devices::Topology::domain_of, &topology), {0U, std::nullopt}};
+  const auto domains_of = [&](const Items& cores) {
+    std::set<unsigned> domains;
+    for (const std::uint64_t core : cores) domains.insert(topology.domain_of(core));
+    return domains;
+  };
+  for (const int cpus : {190, 10}) {
+    const CpuAffinity seats = seat({topology.cores()}, topology.cores(), cpus, 2, locality);
+    EXPECT_THAT(domains_of(seats.accelerators[0]), ElementsAre(0));
+    EXPECT_THAT(domains_of(seats.accelerators[1]), ElementsAre(1));
+    for (int worker = 0; worker < cpus; ++worker) {
+      EXPECT_THAT(domains_of(seats.cpu_workers[worker]), ElementsAre(2 * worker / cpus));
+      EXPECT_EQ(seats.cpu_workers[worker].size(), cpus == 190 ? 1U : 96U);
+    }
+  }
 }
 
 }  // namespace

@@ -23,7 +23,9 @@ void check_seed(World world, std::uint64_t seed) {
   world.mixed_devices = random() % 2 == 0;
   world.settings.remote_cache = any_of(Limits{{}, 1, 20'000 * world.ranks});
   world.network_device_rate = any_of(std::array{0.0, 1e11});
-  run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed); });
+  world.ranks_per_host = std::max(world.ranks_per_host, any_of(std::array{1, 2, world.ranks}));
+  const random::Codelets codelets = random() % 2 == 0 ? random::batched_codelets() : random::Codelets{};
+  run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed, codelets); });
 }
 
 void check_seeds(const World& world, int count) {
@@ -36,7 +38,6 @@ TEST(RandomGraphs, EqualASequentialRunOnAnyMachine) {
     std::mt19937_64 random{seed << 32};
     World world;
     world.ranks = std::array{1, 1, 1, 2, 2, 2, 3, 5}[random() % 8];
-    world.ranks_per_host = 1 + static_cast<int>(random() % 2);
     world.devices = std::array{0, 0, 1, 2, 2}[random() % 5];
     world.cpus = static_cast<int>(random() % 3) + (world.devices == 0 ? 1 : 0);
     world.threads = random() % 16 == 0 && world.ranks <= 2;

@@ -38,6 +38,47 @@ TEST(Replay, EqualsSubmittingAgainOnAnyMachine) {
   EXPECT_GT(graph_launches, 0U);
 }
 
+TEST(Replay, ByAPlanEqualsSubmittingAgainAcrossRanks) {
+  std::uint64_t planned = 0;
+  for_each_seed(40, [&](std::uint64_t seed) {
+    const Settings settings{
+        .policy = policy_for(seed),
+        .remote_cache = std::array<std::optional<std::size_t>, 3>{{{}, 2000, 1 << 20}}[seed % 3]};
+    run_world({.ranks = 2 + static_cast<int>(seed % 4), .cpus = 1, .seed = seed, .settings = settings},
+              [&](Runtime& runtime) {
+                check_random_replay(runtime, seed);
+                if (runtime.rank() == 0) planned += runtime.statistics().planned_replays;
+              });
+  });
+  EXPECT_GT(planned, 0U);
+}
+
+TEST(Replay, KeepsItsPlanWhileOtherDataIsUsedAndAgreesWithARankThatSubmits) {
+  constexpr Codelet<In<Numbers>, Out<Numbers>> move_on{.name = "shift", .cpu = [](auto now, auto next) {
+                                                         for (std::int64_t i = 1; i < now.size; ++i)
+                                                           next[i] = now[i - 1] + 1;
+                                                       }};
+  run_world({.ranks = 3, .ranks_per_host = 3, .cpus = 1}, [&](Runtime& runtime) {
+    const Split how{.axes = {{.parts = 3, .halo = 1000, .periodic = true}}};
+    const auto field = runtime.create<Numbers>({6000}, {.owner = 0});
+    const auto even = runtime.scatter(field, how);
+    const auto odd = runtime.scatter(runtime.create<Numbers>({6000}, {.owner = 0}), how);
+    for (const auto& part : even) runtime.submit(fill(part, 0));
+    const auto two_steps = [&] {
+      for (int part = 0; part < 3; ++part) runtime.submit(move_on(even[part], odd[part]));
+      for (int part = 0; part < 3; ++part) runtime.submit(move_on(odd[part], even[part]));
+    };
+    const Recording recording = runtime.record(two_steps);
+    for (int round = 1; round < 20; ++round) {
+      runtime.rank() == 1 ? two_steps() : runtime.replay(recording);
+      EXPECT_EQ(runtime.get(number(runtime, round, {.owner = 2})), round);
+    }
+    runtime.wait();
+    EXPECT_EQ(runtime.statistics().planned_replays, runtime.rank() == 1 ? 0U : 15U);
+    EXPECT_THAT(contents(runtime, field), ::testing::Each(40));
+  });
+}
+
 TEST(Replay, BecomesOneGraphWhoseTasksAreCounted) {
   run_world({.cpus = 0, .devices = 1}, [](Runtime& runtime) {
     const auto one = number(runtime, 1);

@@ -24,13 +24,15 @@ int upload_and_increment(std::uint64_t seed, bool declares_the_upload) {
   SimulatedDevice device{{.jitter = 4, .seed = seed}, clock};
   core::Node task;
   task.kernel = &increment;
+  task.operands.reset(1);
 
   std::byte value{7};
   std::byte* block = device.allocate(1);
   const std::array uploaded{device.upload(block, &value, 1)};
   const auto launch =
-      device.launch(core::first_compute_stream, std::span{uploaded}.first(declares_the_upload ? 1 : 0), task,
-                    device.hardware().worker, std::array{detail::Binding{nullptr, block}});
+      device.launch(core::first_compute_stream, std::span{uploaded}.first(declares_the_upload ? 1 : 0),
+                    std::array<const core::Node*, 1>{&task}, device.hardware().worker,
+                    std::array{detail::Binding{nullptr, block}});
   EXPECT_FALSE(device.happened(launch.event));
   clock->time = 1;
   const core::Event downloaded = device.download(&value, block, 1);

@@ -5,6 +5,8 @@ namespace orrery::testing {
 
 #include "api/6.inc"
 void launch_invert(CUstream_st* /*stream*/, VectorView<double> /*v*/, int* /*status*/) {}
+#include "api/batch.inc"
+void launch_scale(CUstream_st* /*stream*/, std::span<const VectorView<double>> /*vectors*/) {}
 
 namespace {
 
@@ -48,6 +50,7 @@ TEST_F(Listings, Events) {
 TEST_F(Listings, ACudaKernelNeedsAGpu) {
   Runtime rt{{.cuda = 0}};
   EXPECT_THROW(rt.submit(invert(filled(rt, 2))), UsageError);
+  EXPECT_THROW(rt.submit(scale_in_batches(filled(rt, 2))), UsageError);
 }
 
 #include "opencl/1.inc"

@@ -64,6 +64,17 @@ TEST_F(ListingsOnRanks, TiledMatrices) {
   EXPECT_THROW(linalg::cholesky(A); rt.wait(), TaskError);
 }
 
+TEST_F(ListingsOnRanks, ASolveInMixedPrecision) {
+  Runtime rt{mpi::world()};
+  TiledMatrix<double> A{rt, {40, 40}, {10, 10}, BlockCyclic{rt.ranks(), 1}};
+  TiledMatrix<double> B{rt, {40, 1}, {10, 1}, A.distribution()};
+  A.generate([](auto i, auto j) { return i == j ? 3 : 0; });
+  B.generate([](auto /*i*/, auto /*j*/) { return 1; });
+#include "linalg/mixed.inc"
+  EXPECT_EQ(outcome.fallback, "");
+  B.read_local(Tiles::all, [](auto x, auto /*row*/, auto /*col*/) { EXPECT_DOUBLE_EQ(x(0, 0), 1.0 / 3); });
+}
+
 TEST_F(ListingsOnRanks, AMatrixOfAnyShape) {
   Runtime rt{mpi::world()};
   const auto [rows, cols, tile_rows, tile_cols] = std::array{10, 7, 4, 7};

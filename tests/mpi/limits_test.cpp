@@ -75,6 +75,8 @@ TEST(Limits, ARankReads2GiBOfRemoteTilesUnderACacheOf128MiB) {
   const int tiles = is_full_size() ? 256 : 64;
   Settings settings = one_core;
   settings.remote_cache = 128 << 20;
+  // A tile that is read in place takes no memory, yet its pages count as resident in the reader too.
+  settings.shared_memory = 0;
   Runtime runtime{mpi::world(), settings};
   std::vector<Handle<Numbers>> all;
   for (int i = 0; i < tiles; ++i)

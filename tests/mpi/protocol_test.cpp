@@ -186,12 +186,23 @@ TEST_F(OutboxAlone, AMessageThatArrivesBeforeTheTranslatorIsSetWaitsForIt) {
   EXPECT_TRUE(matcher.on_receive(same_communicator.node));
 }
 
+TEST_F(OutboxAlone, OnlyTheFirstRtsOfACallHasItsName) {
+  End& first = make(Mode::read, 8);
+  End& second = make(Mode::read, 8);
+  first.node.name = second.node.name = "my_task";
+  const Rts named = start(first);
+  const Rts unnamed = start(second);
+  EXPECT_EQ(named.origin_text, "'my_task'");
+  EXPECT_EQ(unnamed.origin_text, "");
+  EXPECT_EQ(unnamed.header.origin, named.header.origin);
+}
+
 struct InboxAlone : Half {
   void offer(const End& receive, Form form, std::size_t bytes, std::uint64_t signature = 7) {
     Writer message;
     message.put(
-        RtsHeader{key_of(receive.node), bytes, signature, 0, 1, 0, form, form == Form::rendezvous, 0});
-    message.put_list(std::string{"their_task"}).put_list(std::string{}).put_list(std::string{});
+        RtsHeader{key_of(receive.node), bytes, signature, 0, 0, form, 1, form == Form::rendezvous, 0});
+    message.put_list(std::string{"'their_task'"}).put_list(std::string{});
     if (form == Form::eager) message.append(Bytes(bytes, std::byte{9}));
     inbox.on_rts({peer, Reader{message.take()}});
   }
@@ -246,7 +257,7 @@ struct RankAlone {
   explicit RankAlone(int rank) : distributor{Rank{rank}, 3, {1 << 20, true}} {
     datum.has_owner = true;
     datum.extension =
-        std::make_unique<DirectoryEntry>(HandleId{1, 0}, Rank{rank}, me, 8, distributor.bounds());
+        std::make_unique<DirectoryEntry>(HandleId{1, 0}, Rank{rank}, me, 1 << 16, distributor.bounds());
   }
 
   std::string submit(Mode mode, int runner) {

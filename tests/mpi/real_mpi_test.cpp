@@ -19,6 +19,7 @@ namespace orrery::testing {
 namespace {
 
 const Settings two_cores{.cpus = 2, .cuda = 0, .opencl = 0};
+const Settings by_messages{.cpus = 2, .cuda = 0, .opencl = 0, .shared_memory = 0};
 
 TEST(Mpi, RandomGraphsEqualASequentialRun) {
   for (const std::uint64_t seed : seeds(12)) {
@@ -26,6 +27,7 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
     Settings settings = two_cores;
     settings.window = seed % 4 == 0 ? 5 : 1000;
     settings.policy = policy_for(seed);
+    if (seed % 3 == 2) settings.shared_memory = 0;
     if (seed % 5 < 2) settings.remote_cache = 1;
     if (seed % 7 < 2) settings.host_memory = 2 * largest_random_task;
     Runtime runtime{mpi::world(), settings};
@@ -34,18 +36,26 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
 }
 
 TEST(Mpi, LargeDataTravelsInChunks) {
-  Runtime runtime{Cluster{std::make_unique<mpi::MpiTransport>(MPI_COMM_WORLD, 1000)}, two_cores};
+  Runtime runtime{Cluster{std::make_unique<mpi::MpiTransport>(MPI_COMM_WORLD, 1000)}, by_messages};
   check_random_program(runtime, 5);
 }
 
 TEST(Mpi, PayloadsOfOneChunkOrManyArriveWhole) {
-  Runtime runtime{mpi::world(), two_cores};
+  Runtime runtime{mpi::world(), by_messages};
   for (const std::int64_t size : {1 << 15, (1 << 15) + 1, (9 << 18) + 7}) {
     const auto numbers = runtime.create<Numbers>({size}, {.owner = 0});
     runtime.submit(task("count", [](auto x) { std::iota(x.begin(), x.end(), 0); }, Out{numbers}));
     runtime.broadcast(numbers);
     EXPECT_TRUE(std::ranges::equal(*runtime.read(numbers), std::views::iota(0, static_cast<int>(size))));
   }
+}
+
+TEST(Mpi, RanksOfOneHostReadDataInPlace) {
+  Runtime runtime{mpi::world(), two_cores};
+  const auto numbers = runtime.create<Numbers>({1 << 16}, {.owner = 0});
+  runtime.submit(fill(numbers, 3));
+  EXPECT_EQ(contents(runtime, numbers).back(), 3);
+  EXPECT_EQ(runtime.statistics().bytes_shared, runtime.rank() == 0 ? 0 : sizeof(int) << 16);
 }
 
 TEST(Mpi, TheCallbackOfAReceiveMaySubmitWhileTheWindowIsFull) {

@@ -42,6 +42,11 @@ rm -rf source
 try_prefix moved
 try_prefix deb/usr
 
+announce "The installed examples"
+cmake -S moved/share/doc/orrery/apps/examples -B examples -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved"
+cmake --build examples --target example_conjugate_gradient example_heat
+for name in conjugate_gradient heat; do timeout 120 mpirun -np 2 --bind-to none --oversubscribe "examples/example_$name"; done
+
 announce "Through FetchContent"
 make_consumer fetching
 mkdir listings

@@ -118,4 +118,13 @@ struct Codelets {
       codelet<Accumulate, In<Data>, Reduce<Data, Reproducible<Sum>>>("reduce in order");
 };
 
+/// For simulated devices, which gather the tasks of a codelet that has a batch kernel, and run its CPU
+/// kernel.
+inline Codelets batched_codelets() {
+  Codelets codelets;
+  const auto add_batch_kernel = [](auto&... each) { ((each.cuda_batch = [](CudaContext&, auto) {}), ...); };
+  add_batch_kernel(codelets.fill, codelets.combine, codelets.update, codelets.commute, codelets.reduce);
+  return codelets;
+}
+
 }  // namespace orrery::testing::random

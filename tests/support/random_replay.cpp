@@ -31,10 +31,12 @@ class Loop {
     std::mt19937_64 random{body_seed_};
     const auto part = [&] { return parts_[random() % parts_.size()]; };
     const Matrix& sum = wholes_.back();
+    // Only loops with no temporary data have plans.
+    const bool is_plain = body_seed_ % 2 == 0;
     for (auto calls = 2 + random() % 10; calls-- > 0;) {
       const random::Word salt = 3 + 3 * (random() % 100) + 1;
       const std::array operands{part(), part(), part()};
-      switch (random() % 12) {
+      switch (is_plain ? std::array{0, 2, 5, 7, 7, 7, 7, 7}[random() % 8] : random() % 12) {
         case 0: runtime_.submit(codelets_.fill(salt, operands[0])); break;
         case 1: runtime_.submit(codelets_.update(salt, operands[0], operands[1], operands[2])); break;
         case 2: runtime_.submit(codelets_.commute(salt, wholes_[random() % 2], operands[0])); break;
@@ -116,7 +118,7 @@ void check_random_replay(Runtime& runtime, std::uint64_t seed, const random::Cod
   const Recording body = runtime.record([&] { replayed.body(); });
   std::mt19937_64 random{~seed};
   for (int stretch = 0; stretch < 8; ++stretch) {
-    for (auto steps = random() % 7; steps-- > 0;) {
+    for (auto steps = random() % 9; steps-- > 0;) {
       submitted.body();
       runtime.replay(body);
     }

@@ -29,6 +29,7 @@ mpi::NetworkSpec network_of(const World& world) {
 void run_rank(const World& world, int rank, api::Platform platform,
               const std::function<void(Runtime&)>& program) {
   platform.environment = {};
+  platform.gpu_identity = world.shares_devices ? 1 : 0;
   for (int device = 0; device < world.devices; ++device) {
     devices::SimulatedSpec spec{.jitter = jitter, .seed = world.seed * 1000 + rank * 10 + device};
     const int scale = world.mixed_devices ? 1 << device : 1;

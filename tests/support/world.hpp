@@ -22,6 +22,8 @@ struct World {
   int linked_devices = 0;
   /// Each has twice the memory and half the speed of the one before.
   bool mixed_devices = false;
+  /// The ranks of a host count as having the same ones.
+  bool shares_devices = false;
   /// They run no replay as a graph.
   bool refuses_captures = false;
   /// If not 0, the network reaches their memory, and this is the rate that it reports for that.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <memory>
-#include <new>
 #include <vector>
 
 #include "ownership/steps.hpp"
@@ -15,11 +14,8 @@ using core::Mode;
 
 /// It calls its arguments with the bindings of the operands.
 template <class Work>
-inline constexpr detail::Kernel kernel_of{
-    .run = [](const detail::KernelCall& call) { (*static_cast<Work*>(call.arguments))(call.operands); },
-    .move_arguments = [](void* from, void* to) { new (to) Work{std::move(*static_cast<Work*>(from))}; },
-    .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Work*>(kept)); },
-    .argument_bytes = sizeof(Work)};
+inline constexpr detail::Kernel kernel_of = detail::kernel_keeping<Work>(
+    [](const detail::KernelCall& call) { (*static_cast<Work*>(call.arguments))(call.operands); });
 
 /// A task of the runtime's own, on the host.
 inline detail::Task housekeeping(const char* name, const detail::Kernel& kernel, void* arguments,

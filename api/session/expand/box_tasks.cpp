@@ -1,5 +1,6 @@
 #include "expand/box_tasks.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -56,11 +57,26 @@ void fill_with_identity(const Cause& cause, Datum& to, const Box& own, const det
 
 void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer) {
   // A program's own operator may take any time, so it goes to a worker.
-  const std::size_t bytes = reducer.summed != detail::Number::none ? from.layout->declared_bytes() : SIZE_MAX;
+  const std::size_t bytes = reducer.summed != detail::Number::none ? into.layout->declared_bytes() : SIZE_MAX;
   detail::Task& task = add(cause, "merge of a reduction", {.kind = BoxTask::Kind::merge, .reducer = &reducer},
                            bytes, std::array{Access{&from, Mode::read}, Access{&into, Mode::update}});
   // A reduction into foreign data is this rank's own affair, whoever owns that data.
   task.is_local = into.is_foreign;
+}
+
+void copy_whole_here(const Cause& cause, Datum& from, Datum& to) {
+  auto copy = [](const detail::Binding* operands) {
+    const auto [source, destination] = std::pair{operands[0], operands[1]};
+    if (destination.layout->datum()->is_write_protected) return;
+    if (source.packed == nullptr) return source.layout->pack_home(destination.packed);
+    if (destination.packed == nullptr) return destination.layout->unpack_home(source.packed);
+    std::copy_n(source.packed, source.layout->bytes(), destination.packed);
+  };
+  detail::Task& task =
+      cause.batch.add_task("merge of a reduction", copy,
+                           std::array{Access{&from, Mode::read}, Access{&to, Mode::write}}, cause.site);
+  task.kinds = 0;
+  task.is_local = true;
 }
 
 }  // namespace orrery::api

@@ -21,6 +21,7 @@ struct Cause {
   int priority = 0;
   /// Where the call wants its data.
   core::Places users = core::on_cpus;
+  bool is_for_every_rank = false;
 };
 
 /// A box of some data. All boxes here are in the indexes of their own data.
@@ -43,5 +44,7 @@ void mark_unwritten(const Cause& cause, Datum& to, std::vector<Box> boxes);
 void fill_with_identity(const Cause& cause, Datum& to, const Box& own, const detail::Reducer& reducer);
 /// Data that was never written counts as the identity.
 void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer);
+/// On this rank alone, whoever owns the two. One of them is the runtime's own.
+void copy_whole_here(const Cause& cause, Datum& from, Datum& to);
 
 }  // namespace orrery::api

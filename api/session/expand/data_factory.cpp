@@ -20,10 +20,12 @@ core::Datum& DataFactory::create(std::unique_ptr<detail::Layout> layout, const P
     if (placement.only_owner_lends) entry->lender = owner;
     entry->has_one_size = layout->variable_shape().empty();
   }
+  const bool is_for_neighbours = entry && entry->has_one_size && !layout->borrowed();
   const core::DataName name{site, entry ? entry->id.collection : 0, placement.index};
   core::Datum& datum =
       core::new_datum(engine_, std::move(layout), placement.host_home, name, std::move(entry));
   datum.has_owner = owner.has_value();
+  datum.is_for_neighbours = is_for_neighbours && !datum.is_foreign;
   datum.is_lent_elsewhere = datum.has_owner && placement.only_owner_lends && !datum.borrowed;
   return datum;
 }

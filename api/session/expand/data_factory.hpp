@@ -17,14 +17,17 @@ class DataFactory {
   struct Ranks {
     mpi::Rank own{0};
     int count = 1;
-    /// The most workers that any of them has.
-    std::size_t widest = 1;
     /// Null on a single rank, where data has no directory entries.
     std::shared_ptr<mpi::CopyBounds> bounds;
   };
   /// It changes only while nothing is submitted.
   Ranks ranks;
 
+  /// In a task that runs on another rank, it stands for data that only that rank has. No node ever uses it.
+  core::Datum elsewhere;
+
+  core::Engine& engine() const { return engine_; }
+  std::uint64_t collections() const { return collections_; }
   std::uint64_t new_collection() { return ++collections_; }
   /// The result lives until a `DeletionStep` for it. Throws UsageError.
   core::Datum& create(std::unique_ptr<detail::Layout> layout, const Placement& placement,

@@ -17,6 +17,13 @@ bool concerns_this_rank(const Datum& destination, const Datum& other) {
   return entry == nullptr || entry->is_here() || DataFactory::owner(other) == entry->rank;
 }
 
+bool have_equal_extents(const Box& a, const Box& b) {
+  for (std::size_t axis = 0; axis < a.low.size(); ++axis) {
+    if (a.high[axis] - a.low[axis] != b.high[axis] - b.low[axis]) return false;
+  }
+  return true;
+}
+
 /// Where a parcel has its box of that number.
 Box slot(const Parcel& parcel, std::size_t number) {
   Box box = Box::of(parcel.boxes.front().extents());
@@ -35,8 +42,8 @@ Parcel make_parcel(const Cause& cause, Member& from, std::vector<Box> boxes) {
 
 void pack(Cause cause, Parcel& parcel, const Member& to) {
   cause.users = core::on_cpus;
-  for (std::size_t number = 0; number < parcel.boxes.size() && concerns_this_rank(*parcel.datum, *to.datum);
-       ++number) {
+  const std::size_t packed = concerns_this_rank(*parcel.datum, *to.datum) ? parcel.boxes.size() : 0;
+  for (std::size_t number = 0; number < packed; ++number) {
     copy_box(cause, {*parcel.from->datum, parcel.boxes[number]}, {*parcel.datum, slot(parcel, number)},
              number == 0 ? Rest::replaced : Rest::kept);
   }
@@ -64,36 +71,43 @@ void pack_ahead(const Cause& cause, const Member& part) {
   }
 }
 
-/// The one that `to` keeps for these boxes. It has one for each sender and each shape of box.
-Parcel& kept_parcel(const Cause& cause, Member& to, Member& from, std::vector<Box> boxes) {
-  const auto known = std::ranges::find_if(to.parcels, [&](const Parcel& parcel) {
-    return parcel.from == &from && parcel.boxes.front().extents() == boxes.front().extents();
-  });
-  if (known == to.parcels.end()) return to.parcels.emplace_back(make_parcel(cause, from, std::move(boxes)));
-  if (known->boxes == boxes && DataFactory::owner(*known->datum) == DataFactory::owner(*from.datum))
-    return *known;
-  delete_parcel(cause, *known);
-  return *known = make_parcel(cause, from, std::move(boxes));
-}
+using Copies = std::span<const BoxCopy* const>;
 
-/// The copies have one sender and one shape.
-void send(const Cause& cause, Member& to, const std::vector<const BoxCopy*>& copies, Rest& rest) {
-  Member& from = *copies.front()->from;
+std::vector<Box> sources_of(Copies copies) {
   std::vector<Box> boxes;
   boxes.reserve(copies.size());
   for (const BoxCopy* copy : copies) boxes.push_back(copy->source);
+  return boxes;
+}
+
+/// The one that `to` keeps for these copies. It has one for each sender and each shape of box.
+Parcel& kept_parcel(const Cause& cause, Member& to, Member& from, Copies copies) {
+  const auto known = std::ranges::find_if(to.parcels, [&](const Parcel& parcel) {
+    return parcel.from == &from && have_equal_extents(parcel.boxes.front(), copies.front()->source);
+  });
+  if (known == to.parcels.end()) return to.parcels.emplace_back(make_parcel(cause, from, sources_of(copies)));
+  if (std::ranges::equal(known->boxes, copies, {}, {}, &BoxCopy::source) &&
+      DataFactory::owner(*known->datum) == DataFactory::owner(*from.datum))
+    return *known;
+  delete_parcel(cause, *known);
+  return *known = make_parcel(cause, from, sources_of(copies));
+}
+
+/// The copies have one sender and one shape. `own` is the box that `to` writes, in the indexes of its
+/// storage.
+void send(const Cause& cause, Member& to, const Box& own, Copies copies, Rest& rest) {
+  Member& from = *copies.front()->from;
   // Only the calls of all ranks decide which parts are kept, so all ranks keep the same parcels.
-  const Box own = to.own.within(to.box);
   const bool is_kept =
       from.partition != nullptr && to.partition != nullptr && to.partition->kept_at != 0 &&
       std::ranges::none_of(copies, [&](const BoxCopy* copy) { return copy->target.meets(own); });
   std::optional<Parcel> once;
-  Parcel& parcel = is_kept ? kept_parcel(cause, to, from, std::move(boxes))
-                           : once.emplace(make_parcel(cause, from, std::move(boxes)));
+  Parcel& parcel = is_kept ? kept_parcel(cause, to, from, copies)
+                           : once.emplace(make_parcel(cause, from, sources_of(copies)));
   if (parcel.packed_at != from.written_at) pack(cause, parcel, to);
   parcel.is_taken = true;
-  for (std::size_t number = 0; number < copies.size() && concerns_this_rank(*to.datum, *parcel.datum);
-       ++number) {
+  const std::size_t unpacked = concerns_this_rank(*to.datum, *parcel.datum) ? copies.size() : 0;
+  for (std::size_t number = 0; number < unpacked; ++number) {
     copy_box(cause, {*parcel.datum, slot(parcel, number)}, {*to.datum, copies[number]->target},
              std::exchange(rest, Rest::kept));
   }
@@ -105,6 +119,7 @@ void send(const Cause& cause, Member& to, const std::vector<const BoxCopy*>& cop
 void copy_into(const Cause& cause, Member& to, std::span<const BoxCopy> copies, Rest rest) {
   if (to.partition != nullptr) pack_ahead(cause, to);
   std::vector<const BoxCopy*> travelling;
+  travelling.reserve(copies.size());
   for (const BoxCopy& copy : copies) {
     if (must_travel(*copy.from, to)) {
       travelling.push_back(&copy);
@@ -113,14 +128,19 @@ void copy_into(const Cause& cause, Member& to, std::span<const BoxCopy> copies, 
                std::exchange(rest, Rest::kept));
     }
   }
-  std::ranges::stable_sort(travelling, {}, [](const BoxCopy* copy) { return copy->from->written_at; });
+  if (travelling.empty()) return;
+  // The copies lie in one array, so their addresses keep their order among equals.
+  std::ranges::sort(travelling, {},
+                    [](const BoxCopy* copy) { return std::pair{copy->from->written_at, copy}; });
+  const Box own = to.own.within(to.box);
   for (auto first = travelling.begin(); first != travelling.end();) {
     const BoxCopy& model = **first;
     const auto others =
         std::find_if(first, travelling.end(), [&](const BoxCopy* copy) { return copy->from != model.from; });
-    const auto end = std::stable_partition(
-        first, others, [&](const BoxCopy* copy) { return copy->source.extents() == model.source.extents(); });
-    send(cause, to, {std::exchange(first, end), end}, rest);
+    const auto end = std::stable_partition(first + 1, others, [&](const BoxCopy* copy) {
+      return have_equal_extents(copy->source, model.source);
+    });
+    send(cause, to, own, {std::exchange(first, end), end}, rest);
   }
 }
 

@@ -8,13 +8,6 @@
 /// those of one shape from one member.
 namespace orrery::api {
 
-struct BoxCopy {
-  Member* from;
-  /// Each is in the indexes of its own member's storage.
-  Box source;
-  Box target;
-};
-
 /// `rest` holds for the first copy.
 void copy_into(const Cause& cause, Member& to, std::span<const BoxCopy> copies, Rest rest);
 /// Call it when the partition tree stops keeping the part: deletes the parcels to it and from it.

@@ -36,6 +36,26 @@ struct Parcel {
   bool is_taken = false;
 };
 
+struct BoxCopy {
+  Member* from;
+  /// Each is in the indexes of its own member's storage.
+  Box source;
+  Box target;
+};
+
+/// What brings a member up to date.
+struct UpdatePlan {
+  std::vector<BoxCopy> copies;
+  /// Boxes whose last writer was discarded, in the indexes of the member's storage.
+  std::vector<Box> holes;
+  bool replaces_all = true;
+  /// All that it follows from: the members that have written since, the newest first, and whether they have
+  /// discarded.
+  std::vector<std::pair<Member*, bool>> writers;
+
+  bool is_empty() const { return copies.empty() && holes.empty(); }
+};
+
 /// A handle, or a part of one at any depth. Its boxes are in the indexes of the whole handle.
 struct Member : core::PartitionEntry {
   PartitionTree* tree;
@@ -60,6 +80,8 @@ struct Member : core::PartitionEntry {
   bool is_discarded = false;
   /// The members whose windows meet this one's.
   std::vector<Member*> neighbours;
+  /// Each step of a time loop needs the same. It is forgotten when the member gains a neighbour.
+  std::optional<UpdatePlan> last_update;
   std::optional<Reduction> reduction;
   std::list<Partition> splits;
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "data/datum.hpp"
@@ -20,22 +20,26 @@ bool PartitionTree::has_home() const {
   return root_.datum->host_home || root_.datum->is_lent_elsewhere || root_.datum->is_lent_by_device;
 }
 
-PartitionTree::Plan PartitionTree::plan_copies(const Member& member, std::span<const Window> windows,
-                                               std::uint64_t since) {
-  std::vector<Member*> writers;
-  writers.reserve(member.neighbours.size() + 1);
-  const auto is_newer = [&](const Member* writer) { return writer->written_at > since; };
-  std::ranges::copy_if(member.neighbours, std::back_inserter(writers), is_newer);
-  if (is_newer(&member)) writers.push_back(member_if_any(*member.datum));
-  std::ranges::sort(writers, std::greater{}, &Member::written_at);
+void PartitionTree::find_writers(const Member& member, std::uint64_t since, Writers& writers) {
+  writers.clear();
+  const auto add_if_newer = [&](Member* writer) {
+    if (writer->written_at > since) writers.emplace_back(writer, writer->is_discarded);
+  };
+  std::ranges::for_each(member.neighbours, add_if_newer);
+  add_if_newer(member_if_any(*member.datum));
+  std::ranges::sort(writers, std::greater{}, [](const auto& writer) { return writer.first->written_at; });
+}
 
-  Plan plan{.replaces_all = !windows.empty()};
+UpdatePlan PartitionTree::plan_copies(const Member& member, std::span<const Window> windows,
+                                      std::uint64_t since) {
+  UpdatePlan plan{.replaces_all = !windows.empty()};
+  find_writers(member, since, plan.writers);
   std::vector<Box> open;
   std::vector<Box> rest;
   std::vector<Box> taken;
   for (const Window& window : windows) {
     open.assign(1, window.box);
-    for (Member* writer : writers) {
+    for (Member* writer : std::views::keys(plan.writers)) {
       if (!window.box.meets(writer->own)) continue;
       std::int64_t entries = 0;
       for (Box& piece : open) {
@@ -81,7 +85,10 @@ bool PartitionTree::is_up_to_date(const Member& member) const {
 
 void PartitionTree::copy_in(const Cause& cause, Member& member) {
   // Whatever is older than the last update is here already.
-  Plan plan = plan_copies(member, member.windows, member.updated_at);
+  find_writers(member, member.updated_at, writers_);
+  if (!member.last_update || member.last_update->writers != writers_)
+    member.last_update = plan_copies(member, member.windows, member.updated_at);
+  const UpdatePlan& plan = *member.last_update;
   ORRERY_ASSERT(std::ranges::all_of(plan.copies, [this](const BoxCopy& copy) {
     return copy.from->has_contents && (copy.from == &root_ || copy.from->partition->kept_at != 0);
   }));
@@ -90,7 +97,7 @@ void PartitionTree::copy_in(const Cause& cause, Member& member) {
   if (plan.copies.empty() && plan.replaces_all) {
     cause.batch.add_discard(*member.datum, cause.site);
   } else if (!plan.holes.empty()) {
-    mark_unwritten(cause, *member.datum, std::move(plan.holes));
+    mark_unwritten(cause, *member.datum, plan.holes);
   }
   if (!std::exchange(member.has_contents, true) && member.windows.empty()) {
     auto nothing = [](const detail::Binding*) {};
@@ -144,7 +151,9 @@ void PartitionTree::free_obsolete(const Cause& cause, const Member& member) {
   }
 }
 
-void PartitionTree::end_reductions(const Cause& cause) {
+void PartitionTree::end_reductions(Cause cause) {
+  // The call may be about to read another member than the one that is reduced into.
+  cause.is_for_every_rank &= !is_split();
   for (Member* member : std::exchange(reducing_, {})) {
     if (is_split()) {
       copy_in(cause, *member);
@@ -165,15 +174,15 @@ void PartitionTree::make_way(const Cause& cause, Member& member, const detail::R
   if (std::ranges::any_of(reducing_, interferes)) end_reductions(cause);
 }
 
-Datum& PartitionTree::reduce(const Cause& cause, Member& member, const detail::Reducer& reducer,
-                             std::optional<int> rank) {
+Access PartitionTree::reduce(const Cause& cause, Member& member, const detail::Reducer& reducer,
+                             std::optional<int> rank, std::span<const Access> accesses) {
   if (!member.reduction) {
     member.reduction.emplace(reducer, cause.site);
     reducing_.push_back(&member);
     ++changes_;
     keep(member.partition);
   }
-  return member.reduction->next_accumulator(cause, *member.datum, rank);
+  return member.reduction->next_accumulator(cause, *member.datum, rank, accesses);
 }
 
 void PartitionTree::settle(const Cause& cause) { has_home() ? update(cause, root_) : end_reductions(cause); }

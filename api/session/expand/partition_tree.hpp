@@ -44,7 +44,7 @@ class PartitionTree {
   bool is_up_to_date(const Member& member) const;
   void update(const Cause& cause, Member& member);
   /// Call it before a task that writes the member but does not read it.
-  void end_reductions(const Cause& cause);
+  void end_reductions(Cause cause);
   void note_write(Member& member, bool is_discard = false);
   /// Frees the parts that the member's write has wholly outdated. Call it once all of a task's writes are
   /// noted.
@@ -52,28 +52,25 @@ class PartitionTree {
   /// Ends the reductions whose order with one into this member would matter. Call it for all of a task's
   /// reductions before `reduce` for any.
   void make_way(const Cause& cause, Member& member, const detail::Reducer& reducer);
-  /// The accumulator that stands in for the member in a task that reduces into it.
-  Datum& reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank);
+  /// The accumulator that stands in for the member in a task with those accesses.
+  Access reduce(const Cause& cause, Member& member, const detail::Reducer& reducer, std::optional<int> rank,
+                std::span<const Access> accesses);
 
   /// Does what a wait needs: ends the reductions, and rejoins data that has a home.
   void settle(const Cause& cause);
   bool is_settled() const;
+  bool is_reducing() const { return !reducing_.empty(); }
 
   /// For the task expander: the partition tree's place among the unsettled ones, or 0.
   std::uint64_t unsettled_since = 0;
 
  private:
-  struct Plan {
-    std::vector<BoxCopy> copies;
-    /// Boxes whose last writer was discarded, in the indexes of the member's storage.
-    std::vector<Box> holes;
-    bool replaces_all = true;
+  using Writers = decltype(UpdatePlan::writers);
 
-    bool is_empty() const { return copies.empty() && holes.empty(); }
-  };
-
+  /// Replaces `writers` with those that matter to the member, and that have written since that time.
+  static void find_writers(const Member& member, std::uint64_t since, Writers& writers);
   /// What other members have written to these windows of the member since that time.
-  static Plan plan_copies(const Member& member, std::span<const Window> windows, std::uint64_t since);
+  static UpdatePlan plan_copies(const Member& member, std::span<const Window> windows, std::uint64_t since);
   static bool is_outdated(const Member& member);
   /// Whether it is the last writer of any index.
   static bool holds_values(const Member& member);
@@ -93,6 +90,8 @@ class PartitionTree {
 
   Member root_;
   std::vector<Member*> reducing_;
+  /// Room for `copy_in` to work in.
+  Writers writers_;
   std::uint64_t clock_ = 1;
   std::uint64_t changes_ = 0;
   std::uint64_t splits_used_ = 0;

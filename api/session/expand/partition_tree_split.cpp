@@ -69,12 +69,15 @@ Partition& PartitionTree::add_split(DataFactory& data, Member& parent, Partition
     part.datum = &data.create_like(*parent.datum, owner, &extents);
     part.datum->name.made_at = root_.datum->name.made_at;
     part.datum->unused_boxes = unused_boxes(part);
+    // Of a part with halos, only parcels travel. Private memory has larger pages.
+    part.datum->is_for_neighbours &= part.box == part.own;
     part.datum->member = &part;
   }
 
   const auto link = [&](Member& member) {
     for (Member* part : parts_meeting(partition, member, root_.box.high)) {
       if (member.partition == &partition && part <= &member) continue;
+      member.last_update.reset();
       member.neighbours.push_back(part);
       part->neighbours.push_back(&member);
     }

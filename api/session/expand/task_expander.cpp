@@ -71,17 +71,20 @@ void TaskExpander::check(const detail::Task& task) {
   }
 }
 
-void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses, bool runs_here) {
+void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses, mpi::Rank runner) {
   const detail::Task& task = *step.task;
   check(task);
   const Cause call{batch_, data_, task.site, task.options.priority, step.places.value_or(core::on_cpus)};
+  const bool runs_here = runner == data_.ranks.own || runner == mpi::every_rank;
+  Cause use = call;
+  use.is_for_every_rank = runner == mpi::every_rank;
   std::vector<PartitionTree*> trees;
   for (const Access& access : accesses) {
     Member* member = member_for(access, task.is_local);
     if (member == nullptr || access.mode == Mode::scratch) continue;
     trees.push_back(member->tree);
     access.mode == Mode::reduce ? member->tree->make_way(call, *member, *access.reducer)
-                                : before_use(call, *member, access.mode);
+                                : before_use(use, *member, access.mode);
   }
   std::vector<Datum*> scratch;
   std::vector<Member*> written;
@@ -91,9 +94,8 @@ void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses,
     } else if (access.mode == Mode::reduce) {
       Member& target = member_of(*access.datum);
       const bool has_owner = !task.is_local && access.datum->has_owner;
-      access = {
-          &target.tree->reduce(call, target, *access.reducer, has_owner ? task.options.rank : std::nullopt),
-          Mode::commute};
+      access = target.tree->reduce(call, target, *access.reducer,
+                                   has_owner ? task.options.rank : std::nullopt, accesses);
       review(*target.tree);
     } else if (Member* member = member_for(access, task.is_local);
                member != nullptr && includes(access.mode, Mode::write)) {
@@ -132,11 +134,12 @@ Partition& TaskExpander::split(Datum& parent, const Split& how) {
   return partition;
 }
 
-void TaskExpander::prepare(Access access, std::source_location site) {
+void TaskExpander::prepare(Access access, std::source_location site, bool is_for_every_rank) {
   Member* member = member_if_any(*access.datum);
   if (member == nullptr) return;
   if (member->tree->is_distributed()) data_.check_collective("moving distributed data");
-  before_use(cause(site), *member, access.mode);
+  before_use({batch_, data_, site, 0, core::on_cpus, is_for_every_rank && access.mode == Mode::read}, *member,
+             access.mode);
   if (includes(access.mode, Mode::write))
     after_writes(cause(site), {&member, 1}, includes(access.mode, Mode::discard));
   review(*member->tree);
@@ -171,6 +174,19 @@ void TaskExpander::add_skipping_scopes(int scopes) {
     tree.end_reductions(cause(tree.root().datum->name.made_at));
     review(tree);
   }
+}
+
+std::uint64_t TaskExpander::changes_to(std::span<Datum* const> data) {
+  std::uint64_t sum = 0;
+  for (const Datum* datum : data) {
+    if (const Member* member = member_if_any(*datum)) sum += 1 + member->tree->changes();
+  }
+  return sum;
+}
+
+bool TaskExpander::is_reduced_into(const Datum* datum) {
+  const Member* member = member_if_any(*datum);
+  return member != nullptr && member->tree->is_reducing();
 }
 
 bool TaskExpander::forget(Datum& root, bool keeps_contents) {

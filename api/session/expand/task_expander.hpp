@@ -25,7 +25,7 @@ class TaskExpander {
 
   /// Adds the step, with what must come before and after it. The step's task has these `accesses`, in which
   /// scratch data and the targets of reductions are replaced. Throws UsageError.
-  void expand(const mpi::TaskStep& step, std::span<Access> accesses, bool runs_here);
+  void expand(const mpi::TaskStep& step, std::span<Access> accesses, mpi::Rank runner);
   /// The parts live at least until `release`, and the caller keeps the parent that long. Throws UsageError.
   Partition& split(Datum& parent, const Split& how);
   /// See `PartitionTree::split_as_lately`.
@@ -34,7 +34,7 @@ class TaskExpander {
 
   /// Call it before any other use of the datum than a task. The call must be collective if the datum's
   /// partition tree is distributed.
-  void prepare(Access access, std::source_location site);
+  void prepare(Access access, std::source_location site, bool is_for_every_rank = false);
   /// Whether this rank could make the access without the others.
   static bool is_possible_alone(Access access);
   /// As `prepare`, for such an access.
@@ -44,6 +44,13 @@ class TaskExpander {
   void prepare_wait();
   /// Whether `prepare_wait` has anything to do.
   bool has_unsettled() const { return !unsettled_.empty(); }
+
+  /// It rises with every call that may change which tasks later calls on this data derive.
+  static std::uint64_t changes_to(std::span<Datum* const> data);
+  /// Whether a reduction into the datum, or into any other member of its partition tree, is open.
+  static bool is_reduced_into(const Datum* datum);
+  /// It rises whenever a partition tree joins the unsettled ones.
+  std::uint64_t unsettlings() const { return unsettlings_; }
 
   /// Every rank must see every use of split or reduced data. So before ranks may skip calls, the reductions
   /// into distributed data end, and while they may, `expand` refuses such uses.

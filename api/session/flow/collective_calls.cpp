@@ -45,7 +45,7 @@ void call(TaskFlow& flow, const mpi::Origin& origin, Access access, mpi::Rank ra
         add(steps, distributor != nullptr ? distributor->compared(origin, rank, {&access, 1}) : origin,
             distributor);
       },
-      {&access, is_use ? 1U : 0U}, origin.site);
+      {&access, is_use ? 1U : 0U}, origin.site, rank == mpi::every_rank);
 }
 
 }  // namespace
@@ -68,16 +68,18 @@ void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site) {
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site) {
   if (flow.checked(datum).is_foreign) throw UsageError{"a StarPU handle migrates by starpu_mpi_data_migrate"};
   if (datum->is_lent_by_device) throw UsageError{"data that is borrowed from a device cannot migrate"};
-  call(flow, {"migrate", site}, {datum, Mode::none}, owner, [&](auto& steps, auto origin, auto* distributor) {
-    if (distributor != nullptr) distributor->migrate(steps, origin, *datum, owner);
-  });
+  call(flow, {mpi::migration, site}, {datum, Mode::none}, owner,
+       [&](auto& steps, auto origin, auto* distributor) {
+         if (distributor != nullptr) distributor->migrate(steps, origin, *datum, owner);
+       });
 }
 
-void discard(TaskFlow& flow, Datum* datum, std::source_location site) {
+void discard(TaskFlow& flow, Datum* datum, std::source_location site, const TaskFlow::Observer& observer) {
   call(flow, {"discard", site}, {datum, Mode::discard}, mpi::every_rank,
        [&](auto& steps, auto, auto* distributor) {
          distributor != nullptr ? distributor->discard(steps, *datum, site)
                                 : steps.push_back(mpi::DiscardStep{datum, site});
+         if (observer) observer(steps);
        });
 }
 

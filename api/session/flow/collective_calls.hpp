@@ -11,7 +11,8 @@ namespace orrery::api {
 void fetch(TaskFlow& flow, Datum* datum, mpi::Rank rank, std::source_location site);
 void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site);
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site);
-void discard(TaskFlow& flow, Datum* datum, std::source_location site);
+void discard(TaskFlow& flow, Datum* datum, std::source_location site,
+             const TaskFlow::Observer& observer = {});
 /// The ranks that have the data are about to overwrite it by themselves.
 void announce_overwrite(TaskFlow& flow, Datum* datum, std::source_location site);
 

@@ -20,6 +20,9 @@ class Committer {
 
   /// Returns the last node that it has added, if any.
   core::NodeRef commit(core::Submission& submission, const mpi::Steps& steps);
+  core::NodeRef add(core::Submission& submission, const mpi::TaskStep& step);
+  core::NodeRef add(core::Submission& submission, const mpi::TransferStep& step);
+  core::NodeRef add(core::Submission& submission, const mpi::DiscardStep& step);
 
  private:
   struct DroppedCopy {
@@ -27,9 +30,6 @@ class Committer {
     core::NodeRef discard;
   };
 
-  core::NodeRef add(core::Submission& submission, const mpi::TaskStep& step);
-  core::NodeRef add(core::Submission& submission, const mpi::TransferStep& step);
-  core::NodeRef add(core::Submission& submission, const mpi::DiscardStep& step);
   /// The oldest discards, after which at most `allowance` bytes of dropped copies remain.
   std::vector<core::NodeRef> take_discards(std::size_t allowance);
 

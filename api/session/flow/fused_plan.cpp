@@ -16,19 +16,6 @@ using Step = Expansion::Step;
 
 bool is_merge(const Step& step) { return step.box && step.box->kind == core::BoxTask::Kind::merge; }
 
-/// Calls `use` with the step as a task that has its own copy of the arguments.
-void with_task(const Step& step, std::span<const Access> accesses, const auto& use) {
-  RecordedTask::Repeat repeat{.task = step.outline};
-  std::optional<core::BoxTask> box = step.box;
-  if (box) {
-    repeat.task.arguments = &*box;
-  } else {
-    step.recorded->fill(repeat);
-  }
-  repeat.task.accesses = accesses;
-  use(repeat.task);
-}
-
 /// Ends the node that the tasks before it have stood in for.
 class EndOfUnfolding final : public core::Action {
  public:
@@ -65,8 +52,8 @@ void unfold(core::Engine& engine, const Expansion& expansion, std::span<Datum* c
     std::vector<Access> accesses = step.accesses;
     for (Access& access : accesses) access.order = core::Ordering::covered;
     if (step.recorded || step.box) {
-      with_task(step, accesses,
-                [&](const detail::Task& task) { last = submission.add_after(task, step.places, last); });
+      step.with_task(accesses,
+                     [&](const detail::Task& task) { last = submission.add_after(task, step.places, last); });
     } else {
       last = submission.add({.action = &stage_only,
                              .name = "discard",
@@ -89,20 +76,12 @@ std::optional<Expansion> Expansion::of(const mpi::Steps& expanded) {
       made.temporaries.push_back(deletion->datum);
     if (const auto* discard = std::get_if<mpi::DiscardStep>(&one))
       made.steps.push_back(
-          {.outline = {.site = discard->site}, .accesses = {{discard->datum, Mode::discard}}});
+          {{.outline = {.site = discard->site}, .accesses = {{discard->datum, Mode::discard}}}});
     const auto* run = std::get_if<mpi::TaskStep>(&one);
     if (run == nullptr) continue;
-    const detail::Task& task = *run->task;
-    Step& step = made.steps.emplace_back(Step{RecordedTask::behind(task),
-                                              {},
-                                              task,
-                                              {task.accesses.begin(), task.accesses.end()},
-                                              run->places.value_or(0)});
-    if (task.kernel == &core::box_kernel) step.box = *static_cast<const core::BoxTask*>(task.arguments);
-    if (!step.recorded && !step.box) return std::nullopt;
-    step.outline.arguments = nullptr;
-    step.outline.accesses = {};
-    step.outline.model = nullptr;
+    std::optional<KeptTask> task = KeptTask::of(*run);
+    if (!task) return std::nullopt;
+    made.steps.push_back({std::move(*task)});
   }
   std::unordered_set<const Datum*> used_later;
   for (Step& step : std::views::reverse(made.steps)) {
@@ -167,7 +146,7 @@ std::optional<FusedPlan> FusedPlan::of(core::Engine& engine, const Expansion& ex
       if (includes(access.mode, Mode::write)) uses[access.datum] = {uses[access.datum].mode | Mode::write};
     }
     bool is_possible = true;
-    with_task(step, step.accesses, [&](const detail::Task& task) {
+    step.with_task(step.accesses, [&](const detail::Task& task) {
       const core::Node& node = plan.sequence_->append(task, !merges_into_nothing);
       is_possible = !step.box || core::is_strided(node);
       plan.outline_.options.priority = std::max(plan.outline_.options.priority, task.options.priority);

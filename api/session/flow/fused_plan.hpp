@@ -4,24 +4,16 @@
 #include <optional>
 #include <vector>
 
-#include "data/box_task.hpp"
 #include "expand/batch.hpp"
-#include "flow/recorded_task.hpp"
+#include "flow/kept_task.hpp"
 #include "workers/sequence.hpp"
 
 namespace orrery::api {
 
 /// What the calls of a recording have once expanded to, kept as a value.
 struct Expansion {
-  /// A repeat of a recorded task, a box task, or else a discard of its one operand.
-  struct Step {
-    std::shared_ptr<const RecordedTask> recorded;
-    std::optional<core::BoxTask> box;
-    /// With no arguments, accesses or model.
-    detail::Task outline;
-    std::vector<Access> accesses;
-    /// None for a box task, which then needs no worker on the host.
-    core::Places places = 0;
+  /// If it has no task, it is a discard of its one operand.
+  struct Step : KeptTask {
     /// No later step uses its operand. It follows the plan's node, which may not hold that data for writing.
     bool is_last_discard = false;
   };

@@ -10,8 +10,8 @@ std::unique_ptr<Fusion> Fusion::of(TaskFlow& flow, std::vector<Call> calls) {
   core::Engine& engine = flow.engine();
   const core::Memories& memories = engine.memories();
   // A trace shows every task, and a limit on the host's memory counts on their coming one by one.
-  if (memories.spaces.size() != 1 || !memories.spaces.front().device().has_graphs() || memories.spill ||
-      engine.recorder() != nullptr ||
+  if (flow.distributor() != nullptr || memories.spaces.size() != 1 ||
+      !memories.spaces.front().device().has_graphs() || memories.spill || engine.recorder() != nullptr ||
       std::ranges::none_of(calls, [](const Call& call) { return call.task != nullptr; }))
     return nullptr;
   std::vector<core::Places> places;
@@ -35,16 +35,20 @@ std::unique_ptr<Fusion> Fusion::of(TaskFlow& flow, std::vector<Call> calls) {
   return std::make_unique<Fusion>(flow, std::move(calls), std::move(places));
 }
 
-Fusion::Fusion(TaskFlow& flow, std::vector<Call> calls, std::vector<core::Places> places)
-    : flow_{flow}, calls_{std::move(calls)}, places_{std::move(places)} {
-  for (const Call& call : calls_) {
-    if (!call.task) data_.push_back(call.discarded);
+std::vector<Datum*> Fusion::data_of(const std::vector<Call>& calls) {
+  std::vector<Datum*> data;
+  for (const Call& call : calls) {
+    if (!call.task) data.push_back(call.discarded);
     if (!call.task) continue;
-    for (const Access& access : call.task->outline().accesses) data_.push_back(access.datum);
+    for (const Access& access : call.task->outline().accesses) data.push_back(access.datum);
   }
-  std::ranges::sort(data_);
-  data_.erase(std::ranges::unique(data_).begin(), data_.end());
+  std::ranges::sort(data);
+  data.erase(std::ranges::unique(data).begin(), data.end());
+  return data;
 }
+
+Fusion::Fusion(TaskFlow& flow, std::vector<Call> calls, std::vector<core::Places> places)
+    : flow_{flow}, calls_{std::move(calls)}, places_{std::move(places)}, data_{data_of(calls_)} {}
 
 Fusion::~Fusion() {
   if (flow_.engine().progress_context().is_abandoned()) return;
@@ -72,14 +76,6 @@ bool Fusion::is_worthwhile() const {
   return least_speedup * on_device <= std::max(longest, on_one_core / static_cast<double>(model.cpus()));
 }
 
-std::uint64_t Fusion::changes() const {
-  std::uint64_t sum = 0;
-  for (const Datum* datum : data_) {
-    if (const Member* member = member_if_any(*datum)) sum += 1 + member->tree->changes();
-  }
-  return sum;
-}
-
 void Fusion::end_reductions(TaskExpander& expander) const {
   for (Datum* datum : data_) expander.prepare({datum, Mode::watch}, datum->name.made_at);
 }
@@ -101,7 +97,7 @@ void Fusion::expand(TaskExpander& expander, Batch& batch) const {
     accesses.assign(repeat.task.accesses.begin(), repeat.task.accesses.end());
     repeat.task.accesses = accesses;
     repeat.task.options.rank = 0;
-    expander.expand({&repeat.task, places_[at]}, accesses, true);
+    expander.expand({&repeat.task, places_[at]}, accesses, mpi::Rank{0});
   }
   end_reductions(expander);
 }
@@ -141,7 +137,7 @@ bool Fusion::replay() {
   flow_.expand_together([&](TaskExpander& expander, Batch& batch) {
     has_failed_ |= plan_ && plan_->is_refused();
     if (has_failed_) return drop_plan(batch);
-    if (changes() != changes_seen_) {
+    if (TaskExpander::changes_to(data_) != changes_seen_) {
       last_.reset();
       is_steady_ = false;
     }
@@ -155,7 +151,7 @@ bool Fusion::replay() {
   flow_.expand_together([&](TaskExpander& expander, Batch& batch) {
     expand(expander, batch);
     substitute(batch);
-    changes_seen_ = changes();
+    changes_seen_ = TaskExpander::changes_to(data_);
   });
   return true;
 }

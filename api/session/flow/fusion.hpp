@@ -23,6 +23,8 @@ class Fusion {
     std::source_location site;
   };
 
+  /// Sorted, and each once.
+  static std::vector<Datum*> data_of(const std::vector<Call>& calls);
   /// Null if these calls can never be fused. The flow and the calls' data must outlive the result.
   static std::unique_ptr<Fusion> of(TaskFlow& flow, std::vector<Call> calls);
   Fusion(TaskFlow& flow, std::vector<Call> calls, std::vector<core::Places> places);
@@ -38,7 +40,6 @@ class Fusion {
   bool is_worthwhile() const;
 
   // Under the flow's lock.
-  std::uint64_t changes() const;
   void end_reductions(TaskExpander& expander) const;
   void expand(TaskExpander& expander, Batch& batch) const;
   /// Puts the plan in the place of the batch's steps, if there is one for them.
@@ -49,7 +50,6 @@ class Fusion {
   std::vector<Call> calls_;
   /// For each call.
   std::vector<core::Places> places_;
-  /// Each once.
   std::vector<Datum*> data_;
   /// The last one, while the partition trees are as it has left them.
   std::optional<Expansion> last_;

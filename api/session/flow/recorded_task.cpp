@@ -1,6 +1,6 @@
 #include "flow/recorded_task.hpp"
 
-#include <new>
+#include <algorithm>
 
 namespace orrery::api {
 namespace {
@@ -23,20 +23,24 @@ class SharedModel final : public detail::Model {
 
 }  // namespace
 
-constinit const detail::Kernel RecordedTask::repeat_kernel{
-    .run =
-        [](const detail::KernelCall& call) {
-          const RecordedTask& recorded = *shared_in(call.arguments);
-          recorded.outline_.kernel->run(recorded.redirect(call));
-        },
-    .next_variant =
-        [](const detail::KernelCall& call) {
-          const RecordedTask& recorded = *shared_in(call.arguments);
-          return recorded.outline_.kernel->next_variant(recorded.redirect(call));
-        },
-    .move_arguments = [](void* from, void* to) { new (to) Shared{std::move(shared_in(from))}; },
-    .destroy_arguments = [](void* kept) { std::destroy_at(&shared_in(kept)); },
-    .argument_bytes = sizeof(Shared)};
+constinit const detail::Kernel RecordedTask::repeat_kernel = [] {
+  detail::Kernel kernel = detail::kernel_keeping<Shared>([](const detail::KernelCall& first) {
+    const detail::Kernel& own = *shared_in(first.arguments)->outline_.kernel;
+    if (first.count == 1) return own.run(redirect(first));
+    std::vector<detail::KernelCall> batch(first.count);
+    std::transform(&first, &first + first.count, batch.begin(), redirect);
+    own.run(batch.front());
+  });
+  kernel.next_variant = [](const detail::KernelCall& call) {
+    return shared_in(call.arguments)->outline_.kernel->next_variant(redirect(call));
+  };
+  kernel.batch_function = [](const void* arguments, DeviceKind kind) -> std::uintptr_t {
+    const RecordedTask& recorded = **static_cast<const Shared*>(arguments);
+    const auto own = recorded.outline_.kernel->batch_function;
+    return own != nullptr ? own(recorded.arguments_.data(), kind) : 0;
+  };
+  return kernel;
+}();
 
 RecordedTask::RecordedTask(const detail::Task& task)
     : outline_{task},
@@ -53,8 +57,8 @@ RecordedTask::~RecordedTask() {
   if (outline_.kernel->destroy_arguments != nullptr) outline_.kernel->destroy_arguments(arguments_.data());
 }
 
-detail::KernelCall RecordedTask::redirect(detail::KernelCall call) const {
-  call.arguments = arguments_.data();
+detail::KernelCall RecordedTask::redirect(detail::KernelCall call) {
+  call.arguments = shared_in(call.arguments)->arguments_.data();
   return call;
 }
 

@@ -32,8 +32,8 @@ class RecordedTask : public std::enable_shared_from_this<RecordedTask> {
 
  private:
   static const detail::Kernel repeat_kernel;
-  /// The call with this task's own arguments.
-  detail::KernelCall redirect(detail::KernelCall call) const;
+  /// A repeat's call, with the recorded task's own arguments.
+  static detail::KernelCall redirect(detail::KernelCall call);
 
   detail::Task outline_;
   std::vector<core::Access> accesses_;

@@ -23,6 +23,7 @@ template <class Finish>
 Ticket TaskFlow::run(const auto& fill, const Finish& finish) {
   const std::scoped_lock lock{mutex_};
   ORRERY_ASSERT(batch_.expanded.empty() && batch_.steps.empty());
+  ++batches_;
   const std::unique_ptr<Batch, decltype([](Batch* batch) { batch->clear(); })> clearing{&batch_};
   std::exception_ptr refusal;
   try {
@@ -57,6 +58,10 @@ void TaskFlow::distribute_expanded() {
                                 : steps.push_back(step);
     } else if (const auto* drop = std::get_if<mpi::DropCopiesStep>(&step)) {
       if (is_shared(drop->datum)) mpi::Distributor::drop_copies(steps, *drop->datum, drop->site);
+    } else if (const auto* partial = std::get_if<mpi::PartialResultStep>(&step)) {
+      distributor_->exchange(steps, *partial);
+    } else if (const auto* replicated = std::get_if<mpi::ReplicatedStep>(&step)) {
+      distributor_->note_replicated(*replicated->datum);
     } else {
       Datum& datum = *std::get<mpi::DeletionStep>(step).datum;
       if (is_shared(&datum)) distributor_->return_for_good(steps, datum);
@@ -97,7 +102,7 @@ void TaskFlow::check_owner(const Datum& datum) const {
         fmt::format("{} was given its owner while the runtime had other ranks", datum.name.text())};
 }
 
-void TaskFlow::submit_batch(const detail::Task& given) {
+void TaskFlow::submit_batch(const detail::Task& given, const Observer& observer) {
   detail::Task task = given;
   mpi::Rank runner = task.options.rank ? data_.checked_rank(*task.options.rank) : mpi::every_rank;
   bool expands = false;
@@ -131,12 +136,24 @@ void TaskFlow::submit_batch(const detail::Task& given) {
   }
   for (const Access& one : foreign) foreign_data_of(*one.datum)->before_use(one.mode, runner, task.site);
 
-  if (spans_ranks || expands) {
+  if (spans_ranks || expands || observer) {
     std::vector<Access> accesses;
     if (expands) task.accesses = accesses = {given.accesses.begin(), given.accesses.end()};
     run(
         [&] {
-          expands ? expander_.expand(step, accesses, runs_here) : distributor_->submit(batch_.steps, step);
+          // Accumulators are rank-local, so the distributor would not compare their targets.
+          if (reduces_across_ranks && spans_ranks)
+            distributor_->compared({task.name, task.site}, runner, given.accesses);
+          if (expands) {
+            expander_.expand(step, accesses, runner);
+          } else if (spans_ranks) {
+            distributor_->submit(batch_.steps, step);
+          } else if (runs_here) {
+            batch_.steps.emplace_back(step);
+          }
+          if (!observer) return;
+          distribute_expanded();
+          observer(batch_.steps);
         },
         [&](core::Submission& /*submission*/, Ticket last) {
           if (spans_ranks && owned != given.accesses.size() && !distributor_->is_skipping())
@@ -229,12 +246,33 @@ void TaskFlow::release(Partition& partition) {
 }
 
 Ticket TaskFlow::distribute_erased(const std::function<void(mpi::Steps&)>& add, std::span<const Access> uses,
-                                   std::source_location site) {
+                                   std::source_location site, bool is_for_every_rank) {
   return run([&] {
-    for (const Access& access : uses) expander_.prepare(access, site);
+    for (const Access& access : uses) expander_.prepare(access, site, is_for_every_rank);
     distribute_expanded();
     add(batch_.steps);
   });
+}
+
+TaskFlow::Counts TaskFlow::inspect(const std::function<void(Counts)>& look) {
+  const std::scoped_lock lock{mutex_};
+  const Counts counts{batches_, data_.collections(), expander_.unsettlings()};
+  look(counts);
+  return counts;
+}
+
+bool TaskFlow::commit_planned(const std::function<bool(std::uint64_t batches)>& holds,
+                              const std::function<void(Committer&, core::Submission&)>& commit) {
+  {
+    const std::scoped_lock lock{mutex_};
+    if (!holds(++batches_)) return false;
+    ++planned_replays_;
+    core::Submission submission{engine_};
+    commit(committer_, submission);
+  }
+  if (distributor_ != nullptr && committer_.progress_engine->needs_caller())
+    committer_.progress_engine->step();
+  return true;
 }
 
 Ticket TaskFlow::expand_alone(std::span<const Access> uses, std::source_location site,

@@ -71,6 +71,26 @@ class TaskFlow {
     if (waits_for_room) engine_.waits().for_room();
     is_plain ? engine_.submit(task) : submit_batch(task);
   }
+  /// It is shown this rank's steps for a call, under the flow's lock, just before they are committed.
+  using Observer = std::function<void(const mpi::Steps&)>;
+  /// As `submit`, for a task that has been submitted before.
+  void submit_observed(const detail::Task& task, const Observer& observer) {
+    engine_.waits().for_room();
+    submit_batch(task, observer);
+  }
+  /// Each rises with some kind of change to the flow.
+  struct Counts {
+    std::uint64_t batches;
+    std::uint64_t collections;
+    std::uint64_t unsettlings;
+  };
+  /// Calls `look` under the flow's lock.
+  Counts inspect(const std::function<void(Counts)>& look);
+  /// In one batch, whose number `holds` is told: calls `commit` if `holds` returns true.
+  bool commit_planned(const std::function<bool(std::uint64_t batches)>& holds,
+                      const std::function<void(Committer&, core::Submission&)>& commit);
+  std::uint64_t planned_replays() const { return planned_replays_; }
+
   /// See `core::add_deletion`. The result is empty if the deletion of distributed data has to wait.
   Ticket submit_deletion(Datum& datum, bool keeps_contents, std::atomic<bool>* done = nullptr);
   /// For a new datum, with the block that the program has on one of this rank's accelerators. Throws
@@ -89,8 +109,9 @@ class TaskFlow {
 
   /// A call that moves data between ranks. It first brings `uses` up to date with their parts and reductions.
   /// `add` may then change directory entries, and append steps. Returns the last node, if there is one.
-  Ticket distribute(const auto& add, std::span<const Access> uses = {}, std::source_location site = {}) {
-    return distribute_erased(std::cref(add), uses, site);
+  Ticket distribute(const auto& add, std::span<const Access> uses = {}, std::source_location site = {},
+                    bool is_for_every_rank = false) {
+    return distribute_erased(std::cref(add), uses, site, is_for_every_rank);
   }
   /// Likewise for a call of this rank alone, whose nodes `add` makes.
   Ticket commit_alone(std::span<const Access> uses, std::source_location site, const auto& add) {
@@ -109,9 +130,9 @@ class TaskFlow {
  private:
   using Mutex = core::DeferringMutex<core::SpinLock>;
 
-  void submit_batch(const detail::Task& given);
+  void submit_batch(const detail::Task& given, const Observer& observer = {});
   Ticket distribute_erased(const std::function<void(mpi::Steps&)>& add, std::span<const Access> uses,
-                           std::source_location site);
+                           std::source_location site, bool is_for_every_rank);
   Ticket expand_alone(std::span<const Access> uses, std::source_location site,
                       const std::function<Ticket(core::Submission&)>& add);
   /// Locks, lets `fill` add to the batch, and commits it, followed by any `finish`.
@@ -127,6 +148,8 @@ class TaskFlow {
   /// released, so all that the program's code does under it is to describe the shape of data.
   Mutex mutex_;
   Batch batch_;
+  std::uint64_t batches_ = 0;
+  std::atomic<std::uint64_t> planned_replays_{0};
   TaskExpander expander_{batch_, data_};
   mpi::Distributor* distributor_ = nullptr;
   mpi::LoneWrites lone_writes_{0, 1, true};

@@ -195,6 +195,22 @@ double CholeskyCheck<T>::solution_residual(const TiledMatrix<T>& L, const TiledM
 }
 
 template <class T>
+double CholeskyCheck<T>::refined_residual(const TiledMatrix<T>& A, const TiledMatrix<T>& X) const {
+  const Column axz = multiply(A, symmetric, Op::none, multiply(X, general, Op::none, z_));
+  detail::require(axz.size() == bz_.size(), sizes_differ);
+  Wide errors = 0;
+  Wide terms = std::numeric_limits<Wide>::min();
+  for (std::size_t i = 0; i < axz.size(); ++i) {
+    const Wide weight = Wide{scale_[i]} * scale_[i];
+    errors += weight * (axz[i].sum - bz_[i].sum) * (axz[i].sum - bz_[i].sum);
+    terms += weight * (axz[i].squares + bz_[i].squares);
+  }
+  const Summation summation{A.size().rows, A.tile_size().rows};
+  return static_cast<double>(std::sqrt(errors / terms / (summation.within_tile + summation.tiles)) /
+                             std::numeric_limits<T>::epsilon());
+}
+
+template <class T>
 double CholeskyCheck<T>::rcond(const TiledMatrix<T>& L) const {
   detail::require(L.size() == Size{std::ssize(x_), std::ssize(x_)}, sizes_differ);
   return 1 / (scaled_norm_ * scaled_inverse_norm(L, scale_));

@@ -51,6 +51,7 @@ const auto own_spotrf = of_openblas("spotrf_", spotrf_);
 const auto own_dpotrf = of_openblas("dpotrf_", dpotrf_);
 const auto own_sgemm = of_openblas("cblas_sgemm", cblas_sgemm);
 const auto own_dgemm = of_openblas("cblas_dgemm", cblas_dgemm);
+const auto own_dsymm = of_openblas("cblas_dsymm", cblas_dsymm);
 const auto own_ssyrk = of_openblas("cblas_ssyrk", cblas_ssyrk);
 const auto own_dsyrk = of_openblas("cblas_dsyrk", cblas_dsyrk);
 const auto own_strsm = of_openblas("cblas_strsm", cblas_strsm);
@@ -98,6 +99,21 @@ void CpuKernels<T>::gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T 
   routine<T>(own_sgemm, own_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
                                    op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
                                    beta, c.data, c.ld);
+}
+
+void demote_on_cpu(const Demotion& demotion) {
+  const auto [from, of_rows, of_cols, is_diagonal, to] = demotion;
+  for (std::int64_t j = 0; j < to.cols; ++j) {
+    const std::int64_t first = is_diagonal ? j : 0;
+    std::fill_n(&to(0, j), first, 0);
+    for (std::int64_t i = first; i < to.rows; ++i)
+      to(i, j) = static_cast<float>(of_rows[i] * from(i, j) * of_cols[j]);
+  }
+}
+
+void subtract_symmetric_on_cpu(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c) {
+  own_dsymm(CblasColMajor, CblasLeft, CblasLower, c.rows, c.cols, -1, a.data, a.ld, b.data, b.ld, 1, c.data,
+            c.ld);
 }
 
 template struct CpuKernels<float>;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 #include <orrery/linalg.hpp>
 
@@ -13,12 +14,52 @@ namespace orrery::linalg {
 /// The one of two library routines that is for `T`.
 template <class T, class Single, class Double>
 constexpr auto routine(Single single, Double twice) {
-  if constexpr (std::is_same_v<T, float>) {
-    return single;
-  } else {
+  if constexpr (std::is_same_v<T, double>) {
     return twice;
+  } else {
+    return single;
   }
 }
+
+/// As an arithmetic: entries are `float`, and a GPU multiplies them on its tensor cores, to 11 bits.
+struct TensorFloat {};
+template <class Arithmetic>
+using EntryOf = std::conditional_t<std::is_same_v<Arithmetic, TensorFloat>, float, Arithmetic>;
+
+/// c = alpha op(a) op(b) + beta c
+template <class T>
+struct Product {
+  T alpha;
+  MatrixView<const T> a;
+  Op op_a;
+  MatrixView<const T> b;
+  Op op_b;
+  T beta;
+  MatrixView<T> c;
+};
+
+/// b = b l^-T
+template <class T>
+struct RightSolve {
+  MatrixView<const T> l;
+  MatrixView<T> b;
+};
+
+/// to = diag(of_rows) from diag(of_cols), in single precision. Only the lower triangle of a diagonal tile is
+/// read.
+struct Demotion {
+  MatrixView<const double> from;
+  const double* of_rows;
+  const double* of_cols;
+  bool is_diagonal;
+  MatrixView<float> to;
+};
+void demote_on_cpu(const Demotion& demotion);
+void demote_on_cuda(CudaContext& context, const Demotion& demotion);
+/// c -= a b, for the symmetric matrix whose lower triangle is in `a`
+void subtract_symmetric_on_cpu(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c);
+void subtract_symmetric_on_cuda(CudaContext& context, MatrixView<const double> a, MatrixView<const double> b,
+                                MatrixView<double> c);
 
 // The tile operations, once for each kind of device. `l` is the lower triangle of its tile.
 
@@ -39,16 +80,17 @@ struct CpuKernels {
   static void gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c);
 };
 
-template <class T>
+template <class Arithmetic>
 struct CudaKernels {
+  using T = EntryOf<Arithmetic>;
   using View = MatrixView<T>;
   using ConstView = MatrixView<const T>;
 
   static void potrf(CudaContext& context, View a, std::int64_t rows_above);
-  static void trsm_right(CudaContext& context, ConstView l, View b);
+  static void trsm_right(CudaContext& context, std::vector<RightSolve<T>> batch);
   static void trsm_left(CudaContext& context, ConstView l, Op op, View b);
   static void syrk(CudaContext& context, ConstView a, View c);
-  static void gemm(CudaContext& context, T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c);
+  static void gemm(CudaContext& context, std::vector<Product<T>> batch);
   /// Runs each of the others on two square scratch tiles.
   static void warm_up(CudaContext& context, View a, View b);
 };

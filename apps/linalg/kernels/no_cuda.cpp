@@ -9,36 +9,44 @@ namespace {
 
 }  // namespace
 
-template <class T>
-void CudaKernels<T>::potrf(CudaContext&, View, std::int64_t) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::potrf(CudaContext&, View, std::int64_t) {
   refuse();
 }
 
-template <class T>
-void CudaKernels<T>::trsm_right(CudaContext&, ConstView, View) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::trsm_right(CudaContext&, std::vector<RightSolve<T>>) {
   refuse();
 }
 
-template <class T>
-void CudaKernels<T>::trsm_left(CudaContext&, ConstView, Op, View) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::trsm_left(CudaContext&, ConstView, Op, View) {
   refuse();
 }
 
-template <class T>
-void CudaKernels<T>::syrk(CudaContext&, ConstView, View) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::syrk(CudaContext&, ConstView, View) {
   refuse();
 }
 
-template <class T>
-void CudaKernels<T>::gemm(CudaContext&, T, ConstView, Op, ConstView, Op, T, View) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::gemm(CudaContext&, std::vector<Product<T>>) {
   refuse();
 }
 
-template <class T>
-void CudaKernels<T>::warm_up(CudaContext&, View, View) {
+template <class Arithmetic>
+void CudaKernels<Arithmetic>::warm_up(CudaContext&, View, View) {
   refuse();
 }
 
+void demote_on_cuda(CudaContext&, const Demotion&) { refuse(); }
+
+void subtract_symmetric_on_cuda(CudaContext&, MatrixView<const double>, MatrixView<const double>,
+                                MatrixView<double>) {
+  refuse();
+}
+
+template struct CudaKernels<TensorFloat>;
 template struct CudaKernels<float>;
 template struct CudaKernels<double>;
 

@@ -49,6 +49,12 @@ struct Machine {
   std::vector<Worker> workers;
   /// Whether the run is a prediction, in which time is virtual, no kernel runs, and data is meaningless.
   bool is_predicted = false;
+  /// Processes take turns on a GPU, so work that could go to any of the ranks that share one is best given to
+  /// one of them. For each rank, this has the lowest rank with the same GPUs. It is the same on all ranks. It
+  /// is empty if no ranks share their GPUs, or if any rank has a memory limit.
+  std::vector<int> gpu_drivers;
+  /// Whether the ranks of each host read each other's data in place. It is the same on all ranks.
+  bool shares_memory = false;
 };
 
 /// Counts the work of one worker.
@@ -106,6 +112,12 @@ struct Statistics {
   std::vector<LinkStatistics> links;
   /// The replays that have each run as one graph on an accelerator.
   std::uint64_t graph_launches = 0;
+  /// The replays that have repeated a kept plan, with no expansion or distribution of their calls.
+  std::uint64_t planned_replays = 0;
+  /// Bytes of data that this rank has received through the memory that it shares with others of its host.
+  std::uint64_t bytes_shared = 0;
+  /// The launches on accelerators that have each run several tasks.
+  std::uint64_t batch_launches = 0;
 };
 
 }  // namespace orrery

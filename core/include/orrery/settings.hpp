@@ -68,6 +68,9 @@ struct Settings {
   /// Whether several ranks may use one GPU when a host has too few. With 0, a GPU is used only by the first
   /// rank that has it in its share. The default is 1.
   std::optional<int> share_gpus;
+  /// Whether the ranks of one host read each other's data in shared memory. With 0 on any rank, all data
+  /// travels through MPI. The default is 1.
+  std::optional<int> shared_memory;
 };
 
 /// The value of one setting in a running runtime, as `Runtime::settings` returns it.

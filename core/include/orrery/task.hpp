@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <optional>
 #include <source_location>
 #include <span>
@@ -102,6 +103,8 @@ struct KernelCall {
   const Binding* operands;
   void* arguments;
   int variant = 0;  ///< The first to consider.
+  /// For a batch: how many calls lie in one array from this one on.
+  std::size_t count = 1;
 };
 
 /// Calls at the turning points of a task, on whichever thread brings them about. They may submit, but must
@@ -140,7 +143,20 @@ struct Kernel {
   const Hooks* hooks = nullptr;
   /// Whether running it leaves its arguments as they were, so that several tasks may share them.
   bool is_repeatable = false;
+  /// The address of the function that runs a batch of such tasks on that kind of device, or 0 if they run one
+  /// by one. It may be null.
+  std::uintptr_t (*batch_function)(const void* arguments, DeviceKind) = nullptr;
 };
+
+/// A `Kernel` that keeps a `Kept` as its arguments.
+template <class Kept>
+constexpr Kernel kernel_keeping(void (*run)(const KernelCall&)) {
+  return {.run = run,
+          .next_variant = nullptr,
+          .move_arguments = [](void* from, void* to) { new (to) Kept{std::move(*static_cast<Kept*>(from))}; },
+          .destroy_arguments = [](void* kept) { std::destroy_at(static_cast<Kept*>(kept)); },
+          .argument_bytes = sizeof(Kept)};
+}
 
 struct Task {
   const char* name;  ///< Static lifetime.

@@ -116,5 +116,25 @@ TEST_P(Accuracy, OfCudasSolveHoldsForAnyWidthInBothPrecisions) {
 
 INSTANTIATE_TEST_SUITE_P(Command, Accuracy, testing::Values(0, 2), RanksTest::name_of);
 
+using MixedCommand = RanksTest;
+
+TEST_P(MixedCommand, RefinesOrSaysThatItHasSolvedInDouble) {
+  const Json refined = report("cholesky --n 300 --tile 64 --nrhs 2 --precision mixed --repeat 2", launch());
+  EXPECT_EQ(refined["precision"], "mixed");
+  EXPECT_EQ(refined["refined"], true);
+
+  write_matrix("A.mtx", {{1, 1}, {1, 1 + 0x1p-40}});
+  write_matrix("b.mtx", {{2}, {2 + 0x1p-40}});
+  const Outcome outcome =
+      run("cholesky --input A.mtx --rhs b.mtx --output x.mtx --precision mixed", launch());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_NE(outcome.err.find("solved in double precision, since"), std::string::npos) << outcome.err;
+  EXPECT_TRUE(are_close(read_matrix("x.mtx"), {{1}, {1}}, 1e-3));
+
+  expect_failure("cholesky --n 8 --precision mixed", 2, "give --rhs or --nrhs", launch());
+}
+
+INSTANTIATE_TEST_SUITE_P(, MixedCommand, testing::Values(0, 3), RanksTest::name_of);
+
 }  // namespace
 }  // namespace orrery::cli

@@ -5,11 +5,11 @@ target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/
 target_link_libraries(orrery_linalg_reference PUBLIC Orrery::linalg GTest::gmock)
 
 orrery_test(linalg_tests LABEL concurrency
-  SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp effort_test.cpp gemm_test.cpp
+  SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp drivers_test.cpp effort_test.cpp gemm_test.cpp
     patterns_test.cpp shapes_test.cpp speeds_test.cpp wrap_test.cpp
   LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
 
-orrery_test(residual_tests SOURCES residuals_test.cpp LINK Orrery::linalg orrery_test_support)
+orrery_test(residual_tests SOURCES mixed_test.cpp residuals_test.cpp LINK orrery_linalg_reference orrery_test_support)
 
 orrery_test(schedule_tests SOURCES schedule_test.cpp
   LINK Orrery::linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)

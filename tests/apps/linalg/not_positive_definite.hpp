@@ -32,7 +32,10 @@ void expect_failure_and_recovery(Runtime& runtime, const Distribution& distribut
     message = error.what();
     EXPECT_THAT(error.failure().file, ::testing::EndsWith("not_positive_definite.hpp"));
     EXPECT_EQ(linalg::failed_minor(error), minor);
-    EXPECT_EQ(error.failure().rank, A.owner({(minor - 1) / tile, (minor - 1) / tile}));
+    const int owner = A.owner({(minor - 1) / tile, (minor - 1) / tile});
+    const Machine& machine = runtime.machine();
+    const bool is_lent = machine.shares_memory && !machine.gpu_drivers.empty();
+    EXPECT_EQ(error.failure().rank, is_lent ? machine.gpu_drivers[owner] : owner);
   }
   EXPECT_THAT(message,
               ::testing::EndsWith("leading minor " + std::to_string(minor) + " is not positive definite"));

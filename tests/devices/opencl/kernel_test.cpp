@@ -167,5 +167,33 @@ TEST_F(OpenClKernels, ChainsOfTasksCrossBetweenAllTheDevices) {
   EXPECT_THAT(values, Each(Each(30 * 31 / 2)));
 }
 
+TEST_F(OpenClKernels, ABatchKernelGetsEachTasksOperandsAndValuesAndFailsThemAll) {
+  static std::size_t largest = 0;
+  static constexpr Codelet<InOut<Vector<int>>, int> add_all{
+      .name = "add_all", .opencl_batch = [](OpenClContext& context, auto batch) {
+        largest = std::max(largest, batch.size());
+        for (std::size_t task = 0; task < batch.size(); ++task) {
+          const auto [x, amount] = batch[task];
+          if (amount < 0) throw std::runtime_error{"no subtraction"};
+          context.kernel(source, "add").launch({x.size}, x.data, amount);
+        }
+      }};
+  Runtime own{only_opencl()};
+  std::vector<int> values(64);
+  const auto parts = own.borrow(std::span{values}).split(64);
+  // Tasks are gathered once they have been seen to be short, and the first launches may be slow.
+  int rounds = 0;
+  for (; rounds < 2000 && (largest < 2 || rounds % 20 != 0); ++rounds) {
+    for (int part = 0; part < 64; ++part) own.submit(add_all(parts[part], part));
+    if (rounds % 20 == 19) own.wait();
+  }
+  EXPECT_GT(largest, 1U);
+  for (int part = 0; part < 64; ++part) EXPECT_EQ(values[part], rounds * part);
+
+  for (const auto& part : parts) own.submit(add_all(part, -1));
+  EXPECT_THAT(testing::message_of<TaskError>([&] { own.wait(); }), HasSubstr("no subtraction"));
+  for (const auto& part : parts) EXPECT_THROW(own.read(part), TaskError);
+}
+
 }  // namespace
 }  // namespace orrery

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -59,6 +60,7 @@ struct LambdaBody {
   void run(const KernelCall& /*call*/, Views&&... views) {
     lambda(std::forward<Views>(views)...);
   }
+  static constexpr bool may_batch = false;
   static bool has_predicate() { return false; }
   static Parallelism parallelism() { return Parallelism::none; }
   static std::optional<int> next_variant(const KernelCall& call, const auto&... /*views*/) {
@@ -90,6 +92,24 @@ decltype(auto) unwrap(P& argument) {
 ///   is copied into the task.
 template <class... Parameters>
 struct Codelet {
+  /// Ready tasks of one codelet that do not depend on each other, as a batch kernel receives them. There is
+  /// at least one, and their sizes may differ. A batch is valid only during the call.
+  class Batch {
+   public:
+    explicit Batch(const detail::KernelCall& first) : first_{&first} {}
+
+    /// Returns the number of tasks.
+    std::size_t size() const { return first_->count; }
+    /// Returns what a kernel for that task alone would receive: a view for each operand, and a copy of each
+    /// value.
+    std::tuple<detail::ViewOf<Parameters>...> operator[](std::size_t task) const {
+      return Body::views(first_[task]);
+    }
+
+   private:
+    const detail::KernelCall* first_;
+  };
+
   /// Identifies the codelet in messages and performance models. The string must outlive the runtime, as a
   /// literal does.
   const char* name = "task";
@@ -107,6 +127,11 @@ struct Codelet {
   /// The kernel for OpenCL devices. It runs on the host, receives an `OpenClContext&` before the parameters,
   /// and only enqueues work on the context's queue.
   detail::Kernels<OpenClContext&, detail::ViewOf<Parameters>...> opencl = {};
+  /// In place of `cuda`: a kernel that enqueues the work of several tasks at once, so that small tasks share
+  /// their launches. If it throws, all those tasks fail.
+  detail::Function<void, CudaContext&, Batch> cuda_batch = {};
+  /// Likewise, in place of `opencl`.
+  detail::Function<void, OpenClContext&, Batch> opencl_batch = {};
   /// Returns a task's operation count, for scheduling and statistics. It is called when the task is made,
   /// with views that have the sizes that the handles were created with, but no data.
   detail::Function<double, detail::OutlineOf<Parameters>...> flops = {};
@@ -131,14 +156,15 @@ struct Codelet {
   /// @param arguments A handle for each operand, a range of handles for each `Many`, and a value for each
   ///   other parameter.
   /// @return The task, to be passed to `Runtime::submit`.
-  /// @throws UsageError If the codelet has more than one of `cpu`, `fork_join` and `spmd`.
+  /// @throws UsageError If the codelet has more than one of `cpu`, `fork_join` and `spmd`, or both a kernel
+  /// and a batch kernel for one kind of device.
   auto operator()(detail::ArgumentOf<Parameters>... arguments) const {
     using detail::bit;
     detail::Kinds kinds = 0;
     if (cpu.count + fork_join.count + spmd.count != 0)
       kinds |= bit(DeviceKind::cpu) | bit(DeviceKind::simulated);
-    if (cuda.count != 0) kinds |= bit(DeviceKind::cuda);
-    if (opencl.count != 0) kinds |= bit(DeviceKind::opencl);
+    if (cuda.count != 0 || cuda_batch.pointer != nullptr) kinds |= bit(DeviceKind::cuda);
+    if (opencl.count != 0 || opencl_batch.pointer != nullptr) kinds |= bit(DeviceKind::opencl);
     const double work =
         flops.pointer != nullptr ? flops.pointer(detail::outline<Parameters>(arguments)...) : 0;
     std::unique_ptr<const detail::Model> modelled;
@@ -154,13 +180,40 @@ struct Codelet {
       typename decltype(Codelet::cpu)::Table cpu;
       typename decltype(Codelet::spmd)::Table team;
     };
-    typename decltype(Codelet::cuda)::Table cuda;
-    typename decltype(Codelet::opencl)::Table opencl;
+    union {
+      typename decltype(Codelet::cuda)::Table cuda;
+      void (*cuda_batch)(CudaContext&, Batch);
+    };
+    union {
+      typename decltype(Codelet::opencl)::Table opencl;
+      void (*opencl_batch)(OpenClContext&, Batch);
+    };
     decltype(Codelet::can_run) predicate;
     std::uint8_t cpu_count;
     std::uint8_t cuda_count;
     std::uint8_t opencl_count;
     detail::Parallelism style;
+    detail::Kinds batched;
+
+    static constexpr bool may_batch = true;
+    static auto views(const detail::KernelCall& call) {
+      return TypedTask<Body, Parameters...>::views(call, std::index_sequence_for<Parameters...>{});
+    }
+    /// A simulated device imitates a CUDA device.
+    std::uintptr_t batch_function(DeviceKind kind) const {
+      if (kind == DeviceKind::simulated) kind = DeviceKind::cuda;
+      if ((batched & detail::bit(kind)) == 0) return 0;
+      return kind == DeviceKind::cuda ? reinterpret_cast<std::uintptr_t>(cuda_batch)
+                                      : reinterpret_cast<std::uintptr_t>(opencl_batch);
+    }
+    /// Returns false if the worker has no batch kernel.
+    bool run_batch(const detail::KernelCall& call) const {
+      if ((batched & detail::bit(call.worker->kind)) == 0) return false;
+      call.worker->kind == DeviceKind::cuda
+          ? cuda_batch(*static_cast<CudaContext*>(call.context), Batch{call})
+          : opencl_batch(*static_cast<OpenClContext*>(call.context), Batch{call});
+      return true;
+    }
 
     template <class...>
     static constexpr bool is_repeatable = true;
@@ -199,15 +252,31 @@ struct Codelet {
   };
 
   Body make_body() const {
-    if (fork_join.count == 0 && spmd.count == 0)
-      return {{.cpu = cpu.table}, cuda.table, opencl.table, can_run,
-              cpu.count,          cuda.count, opencl.count, detail::Parallelism::none};
-    if (cpu.count != 0 || (fork_join.count != 0 && spmd.count != 0))
-      throw UsageError{"a codelet can have only one of cpu, fork_join and spmd"};
-    const auto& kernels = spmd.count != 0 ? spmd : fork_join;
-    const auto style = spmd.count != 0 ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
-    return {{.team = kernels.table}, cuda.table, opencl.table, can_run,
-            kernels.count,           cuda.count, opencl.count, style};
+    Body body{{.cpu = cpu.table}, {.cuda = cuda.table}, {.opencl = opencl.table},  can_run, cpu.count,
+              cuda.count,         opencl.count,         detail::Parallelism::none, 0};
+    if (fork_join.count != 0 || spmd.count != 0) {
+      if (cpu.count != 0 || (fork_join.count != 0 && spmd.count != 0))
+        throw UsageError{"a codelet can have only one of cpu, fork_join and spmd"};
+      const auto& kernels = spmd.count != 0 ? spmd : fork_join;
+      body.team = kernels.table;
+      body.cpu_count = kernels.count;
+      body.style = spmd.count != 0 ? detail::Parallelism::spmd : detail::Parallelism::fork_join;
+    }
+    const auto note_batched = [&body](DeviceKind kind, std::uint8_t& count) {
+      if (std::exchange(count, 1) != 0)
+        throw UsageError{
+            "a codelet can have either a kernel or a batch kernel for a kind of device, not both"};
+      body.batched |= detail::bit(kind);
+    };
+    if (cuda_batch.pointer != nullptr) {
+      note_batched(DeviceKind::cuda, body.cuda_count);
+      body.cuda_batch = cuda_batch.pointer;
+    }
+    if (opencl_batch.pointer != nullptr) {
+      note_batched(DeviceKind::opencl, body.opencl_count);
+      body.opencl_batch = opencl_batch.pointer;
+    }
+    return body;
   }
 };
 

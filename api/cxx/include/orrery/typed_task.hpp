@@ -14,7 +14,8 @@
 namespace orrery {
 
 /// A task with its arguments, ready for `Runtime::submit`. Codelets and `task` make these; programs need not
-/// name the type. `Body` has `run`, `next_variant`, `has_predicate`, `parallelism` and `is_repeatable`.
+/// name the type. `Body` has `run`, `next_variant`, `has_predicate`, `parallelism`, `is_repeatable` and
+/// `may_batch`.
 template <class Body, class... Parameters>
 class [[nodiscard]] TypedTask {
  public:
@@ -27,6 +28,7 @@ class [[nodiscard]] TypedTask {
 
  private:
   friend class Runtime;
+  friend Body;
 
   template <class P>
   using Of = detail::Parameter<P>;
@@ -139,7 +141,23 @@ class [[nodiscard]] TypedTask {
   template <std::size_t... I>
   static void run(const detail::KernelCall& call, std::index_sequence<I...> /*indexes*/) {
     Kept& kept = kept_in(call.arguments);
+    if constexpr (Body::may_batch) {
+      if (kept.body.run_batch(call)) return;
+    }
     kept.body.run(call, view<Parameters, I>(call, kept)...);
+  }
+
+  /// For a batch, which may ask for them more than once.
+  template <std::size_t... I>
+  static std::tuple<detail::ViewOf<Parameters>...> views(const detail::KernelCall& call,
+                                                         std::index_sequence<I...> /*indexes*/) {
+    [[maybe_unused]] Kept& kept = kept_in(call.arguments);
+    [[maybe_unused]] const auto copy = [](const auto& viewed) { return viewed; };
+    return {copy(view<Parameters, I>(call, kept))...};
+  }
+  static std::uintptr_t batch_function(const void* stored, DeviceKind kind) {
+    if constexpr (Body::may_batch) return kept_in(const_cast<void*>(stored)).body.batch_function(kind);
+    return 0;
   }
 
   template <class P>
@@ -176,7 +194,8 @@ class [[nodiscard]] TypedTask {
       .destroy_arguments = std::is_trivially_destructible_v<Stored> ? nullptr : destroy,
       .argument_bytes = sizeof(Stored),
       .is_repeatable = Body::template is_repeatable<detail::ViewOf<Parameters>...> &&
-                       (std::is_trivially_copyable_v<typename Of<Parameters>::Kept> && ...)};
+                       (std::is_trivially_copyable_v<typename Of<Parameters>::Kept> && ...),
+      .batch_function = batch_function};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
     if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);

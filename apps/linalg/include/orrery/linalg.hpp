@@ -52,6 +52,32 @@ template <class T>
 ORRERY_API void cholesky_solve(const TiledMatrix<T>& L, TiledMatrix<T>& B, Step step = {},
                                Runtime::Site site = Runtime::Site::current());
 
+/// Tells how `mixed_solve` has found its solution.
+struct MixedSolution {
+  /// Why it has solved in double precision after all; empty if the refinement has converged.
+  std::string fallback;
+  /// The number of solves with the factor of lower precision.
+  int iterations = 0;
+};
+
+/// Solves A X = B to the accuracy of `cholesky` and `cholesky_solve` in double precision, but factors A in a
+/// lower one: on a CUDA device's tensor cores, and in single precision elsewhere. It then refines the
+/// solution. If that does not converge, it solves in double precision by itself. It is collective, and begins
+/// and ends with `Runtime::wait`. It needs half as much memory again as A's lower triangle takes.
+/// @param A A symmetric positive definite matrix, of which only the lower triangle is read. It is unchanged
+/// if
+///   the refinement converges, and is otherwise overwritten as by `cholesky`.
+/// @param B The right-hand sides, which are overwritten with X.
+/// @param site The caller's source location.
+/// @return The same on all ranks.
+/// @pre As for `cholesky_solve`. No tile of B is split.
+/// @throws UsageError If the precondition does not hold.
+/// @throws TaskError If A is not positive definite, which `failed_minor` recognises, or if an earlier task
+/// has
+///   failed.
+ORRERY_API MixedSolution mixed_solve(TiledMatrix<double>& A, TiledMatrix<double>& B,
+                                     Runtime::Site site = Runtime::Site::current());
+
 /// Submits the matrix product C = alpha op(A) op(B) + beta C. It is collective.
 /// @param alpha The factor of the product.
 /// @param A,op_a The left matrix, and whether to transpose it.
@@ -97,6 +123,9 @@ struct DistributionWish {
 ///
 /// If `wish` is empty, the first of these rules that applies decides:
 /// - With one rank, the distribution is cyclic.
+/// - Some ranks may get no tiles: those over 20 times slower than the fastest, if together they have under a
+///   twentieth of the speed, and those that share another's GPU but not its memory. The rules below then
+///   apply to the other ranks, and the result may be a custom distribution.
 /// - If the fastest rank is more than 1.2 times as fast as the slowest, it is balanced.
 /// - For `Algorithm::gemm`, it is cyclic.
 /// - With 3 or more ranks, it is symmetric if `Distribution::has_symmetric` allows that.
@@ -121,6 +150,10 @@ ORRERY_API Distribution choose_distribution(Runtime& runtime, Algorithm algorith
 /// @throws TaskError If any task has failed since the last wait.
 template <class T>
 ORRERY_API void warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site = Runtime::Site::current());
+
+/// Does what `warm_up` does, for the kernels of `mixed_solve`.
+ORRERY_API void warm_up_mixed(Runtime& runtime, std::int64_t tile,
+                              Runtime::Site site = Runtime::Site::current());
 
 /// Returns the name, version and kernels of the BLAS library that CPU workers use. It is not collective.
 ORRERY_API std::string describe_blas();

@@ -61,6 +61,8 @@ class ORRERY_API CholeskyCheck {
   /// B z against L (L^T (X z)). Throws NumericalError if a column of X is lost to underflow in single
   /// precision.
   double solution_residual(const TiledMatrix<T>& L, const TiledMatrix<T>& X) const;
+  /// B z against A (X z), for a solve that has left A as it was. It is judged over all rows at once.
+  double refined_residual(const TiledMatrix<T>& A, const TiledMatrix<T>& X) const;
   /// An estimate of the reciprocal condition number in the 1-norm, of A scaled to a unit diagonal.
   double rcond(const TiledMatrix<T>& L) const;
 

@@ -75,6 +75,8 @@ class ORRERY_API TiledMatrix {
   /// Returns the numbers of rows and columns of tiles.
   Size tiles() const { return {(size_.rows - 1) / tile_.rows + 1, (size_.cols - 1) / tile_.cols + 1}; }
   const Distribution& distribution() const { return distribution_; }
+  /// Returns whether the tiles lie in the caller's memory.
+  bool is_borrowed() const { return static_cast<bool>(homes_); }
 
   /// Returns the handle of the tile in row `i` and column `j` of tiles, for use in the program's own tasks.
   /// The first call for a tile creates its handle on this rank. The call is not collective.
