@@ -92,9 +92,10 @@ Source Job::open_or_generate(const std::string& path) const {
 
 void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices,
                const std::string& problem) {
+  const auto choose_tile = options_.is_mixed() ? linalg::choose_mixed_tile : linalg::choose_tile;
   report_.tile = options_.tile.value_or(algorithm == linalg::Algorithm::gemm
                                             ? linalg::choose_gemm_tile(runtime_, matrices.back().size)
-                                            : linalg::choose_tile(runtime_, order));
+                                            : choose_tile(runtime_, order));
   if (options_.checkpoint)
     report_.tile = resumable_.emplace(runtime_, options_, problem).tile().value_or(report_.tile);
   const auto choose =

@@ -182,8 +182,7 @@ template <std::floating_point T>
 void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   drop_copies(site);
   visit_owned(which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); });
-  // Memory is pinned when it is allocated, so the rank that will copy these tiles to its GPU pins them now
-  // too.
+  // Memory is pinned when it is allocated, so the rank that will copy these tiles to a GPU pins them too.
   linalg::Loans{*runtime_, site}.to_drivers(*this, which).during([] {});
 }
 

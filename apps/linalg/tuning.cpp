@@ -20,6 +20,11 @@ std::int64_t tile_for_gpus(double order, double gpus) {
   return most >= 512 ? 1024 : 512;
 }
 
+/// Tensor cores outrun the host's launches unless the tiles are larger still.
+std::int64_t tile_for_tensor_cores(double order, double gpus) {
+  return order >= 10 * 4096 * std::sqrt(gpus) ? 4096 : tile_for_gpus(order, gpus);
+}
+
 /// Cores need many tiles a side, since the last steps of a factorisation have few tasks.
 std::int64_t tile_for_cores(double order, double cores) {
   constexpr std::int64_t unit = 96;  // A whole number of every OpenBLAS kernel's register blocks.
@@ -78,7 +83,8 @@ void submit_warm_up(Runtime& runtime, std::int64_t tile, Runtime::Site site) {
 }
 
 /// Collective. `for_cores(count)` gives the tile where there is no GPU.
-std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores) {
+std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores,
+                      decltype(&tile_for_gpus) for_gpus = tile_for_gpus) {
   const auto& workers = runtime.machine().workers;
   const auto cores = std::ranges::count(workers, DeviceKind::cpu, &Worker::kind);
   std::int64_t gpus = 0;
@@ -101,7 +107,7 @@ std::int64_t tile_for(Runtime& runtime, double order, const auto& for_cores) {
   runtime.all_reduce(std::span{&largest, 1}, [](auto a, auto b) { return std::min(a, b); });
   const auto [all_cores, all_gpus] = counts;
   return std::min(largest, all_gpus > 0
-                               ? tile_for_gpus(order, static_cast<double>(all_gpus))
+                               ? for_gpus(order, static_cast<double>(all_gpus))
                                : for_cores(static_cast<double>(std::max<std::int64_t>(all_cores, 1))));
 }
 
@@ -117,6 +123,11 @@ BlockCyclic choose_grid(int ranks) {
 std::int64_t choose_tile(Runtime& runtime, std::int64_t order) {
   const auto n = static_cast<double>(order);
   return tile_for(runtime, n, [n](double cores) { return tile_for_cores(n, cores); });
+}
+
+std::int64_t choose_mixed_tile(Runtime& runtime, std::int64_t order) {
+  const auto n = static_cast<double>(order);
+  return tile_for(runtime, n, [n](double cores) { return tile_for_cores(n, cores); }, tile_for_tensor_cores);
 }
 
 std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {

@@ -23,7 +23,8 @@ constexpr int message_tag = Transport::channels;
 constexpr int probe_tag = message_tag + 1;
 constexpr int most_messages_a_poll = 64;
 constexpr int most_messages_leaving = 32;
-constexpr int most_polls_without_probe = 16;
+/// While all ranks use the rings, a caller that spins asks MPI only this often.
+constexpr double seconds_between_probes = 4e-6;
 /// Where the sender must copy, MPI moves about this much of one message at each poll, and a busy rank polls
 /// rarely. So a payload goes as many messages.
 constexpr std::size_t smallest_chunk = 128 << 10;
@@ -249,9 +250,7 @@ bool MpiTransport::accept_messages(const OnMessage& on_message) {
 /// own messages advance only while somebody calls MPI.
 bool MpiTransport::is_probe_due() {
   if (!rings_ || std::ssize(neighbours_) < position_.ranks) return true;
-  if (!rings_->take_detours() && polls_before_probe_-- > 0) return false;
-  polls_before_probe_ = most_polls_without_probe;
-  return true;
+  return rings_->take_detours() || MPI_Wtime() - last_empty_probe_ >= seconds_between_probes;
 }
 
 bool MpiTransport::poll(const OnMessage& on_message) {
@@ -259,10 +258,7 @@ bool MpiTransport::poll(const OnMessage& on_message) {
   bool accepted = rings_ && rings_->poll([&](int sender, std::span<const std::byte> message) {
     on_message(Rank{neighbours_[sender]}, message);
   });
-  if (is_probe_due() && accept_messages(on_message)) {
-    accepted = true;
-    polls_before_probe_ = 0;
-  }
+  if (is_probe_due() && accept_messages(on_message)) accepted = true;
   if (requests_.empty()) return accepted;
 
   int count = 0;

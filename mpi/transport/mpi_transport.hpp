@@ -87,8 +87,6 @@ class MpiTransport final : public Transport {
   std::vector<int> neighbours_;
   /// Null unless they all reach each other so.
   std::unique_ptr<HostRings> rings_;
-  /// While all ranks use the rings, how many more polls may leave out MPI.
-  int polls_before_probe_ = 0;
   bool spans_job_;
   std::atomic<bool> is_closed_{false};
   std::atomic<bool> is_detached_{false};

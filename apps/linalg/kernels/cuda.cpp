@@ -283,6 +283,10 @@ void CudaKernels<Arithmetic>::trsm_left(CudaContext& context, ConstView l, Op op
 
 template <class Arithmetic>
 void CudaKernels<Arithmetic>::syrk(CudaContext& context, ConstView a, View c) {
+  // Tensor cores do the whole product sooner than cuBLAS does half, and this factor has no upper triangle to
+  // keep.
+  if (std::is_same_v<Arithmetic, TensorFloat>)
+    return gemm(context, {{-1, a, Op::none, a, Op::transpose, 1, c}});
   const T alpha = -1;
   const T beta = 1;
   check(routine<T>(cublasSsyrk, cublasDsyrk)(libraries_for<Arithmetic>(context).blas(),

@@ -64,17 +64,15 @@ struct MixedSolution {
 /// lower one: on a CUDA device's tensor cores, and in single precision elsewhere. It then refines the
 /// solution. If that does not converge, it solves in double precision by itself. It is collective, and begins
 /// and ends with `Runtime::wait`. It needs half as much memory again as A's lower triangle takes.
-/// @param A A symmetric positive definite matrix, of which only the lower triangle is read. It is unchanged
-/// if
-///   the refinement converges, and is otherwise overwritten as by `cholesky`.
+/// @param A A symmetric positive definite matrix, of which only the lower triangle is read. It is
+///   unchanged if the refinement converges, and is otherwise overwritten as by `cholesky`.
 /// @param B The right-hand sides, which are overwritten with X.
 /// @param site The caller's source location.
 /// @return The same on all ranks.
 /// @pre As for `cholesky_solve`. No tile of B is split.
 /// @throws UsageError If the precondition does not hold.
 /// @throws TaskError If A is not positive definite, which `failed_minor` recognises, or if an earlier task
-/// has
-///   failed.
+///   has failed.
 ORRERY_API MixedSolution mixed_solve(TiledMatrix<double>& A, TiledMatrix<double>& B,
                                      Runtime::Site site = Runtime::Site::current());
 
@@ -102,6 +100,8 @@ ORRERY_API BlockCyclic choose_grid(int ranks);
 /// workers and the memory limits of all ranks. It is collective, and all ranks get the same result if they
 /// give the same order.
 ORRERY_API std::int64_t choose_tile(Runtime& runtime, std::int64_t order);
+/// Likewise for `mixed_solve`.
+ORRERY_API std::int64_t choose_mixed_tile(Runtime& runtime, std::int64_t order);
 /// Returns a good side for the square tiles of all three matrices of a `gemm` whose result has the size
 /// `product`. It is collective, like `choose_tile`.
 ORRERY_API std::int64_t choose_gemm_tile(Runtime& runtime, Size product);
