@@ -14,7 +14,8 @@ namespace orrery::linalg {
 namespace {
 
 template <class T>
-void require_square(const TiledMatrix<T>& A) {
+void require_factorable(const TiledMatrix<T>& A) {
+  A.require_unsplit(Tiles::lower);
   if (A.size().rows != A.size().cols || A.tile_size().rows != A.tile_size().cols) {
     throw UsageError{
         fmt::format("Cholesky needs a square matrix in square tiles, not {} x {} in tiles of {} x {}",
@@ -63,18 +64,6 @@ void submit_block(TileTasks& tasks, TiledMatrix<T>& A, const Lines& columns, con
   }
 }
 
-/// A tile is otherwise uploaded only when its first task is ready. With few tiles, that leaves the link idle
-/// while the first ones are factored.
-template <class T>
-void prefetch_to_gpu(const TiledMatrix<T>& A, Runtime::Site site) {
-  constexpr std::int64_t smallest_order = 2048;
-  constexpr std::int64_t most_tiles_a_side = 12;
-  const std::int64_t tiles = A.tiles().rows;
-  const std::optional<int> gpu = only_cuda_worker(A.runtime().machine());
-  if (!gpu || A.size().rows < smallest_order || tiles > most_tiles_a_side || !at(A, 0, 0).is_owned()) return;
-  for (const auto [i, j] : lower_tiles_from_corner(tiles)) A.runtime().prefetch(A(i, j), gpu, site);
-}
-
 }  // namespace
 
 void throw_not_positive_definite(std::int64_t minor) {
@@ -90,7 +79,8 @@ std::optional<std::int64_t> failed_minor(const TaskError& error) {
 
 template <class T>
 void require_solvable(const TiledMatrix<T>& L, const TiledMatrix<T>& B) {
-  require_square(L);
+  require_factorable(L);
+  B.require_unsplit(Tiles::all);
   if (&L == &B || &L.runtime() != &B.runtime() || B.size().rows != L.size().rows ||
       B.tile_size().rows != L.tile_size().rows) {
     throw UsageError{
@@ -101,7 +91,7 @@ void require_solvable(const TiledMatrix<T>& L, const TiledMatrix<T>& B) {
 
 template <class T, class Do>
 Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
-  require_square(A);
+  require_factorable(A);
   const std::int64_t tiles = A.tiles().rows;
   const Range steps = steps_of(only, tiles);
   TileTasks tasks{A.runtime(), site};
@@ -122,7 +112,6 @@ Effort submit_cholesky(TiledMatrix<T>& A, Step only, Runtime::Site site) {
   } else if (2 * room >= static_cast<double>(tiles) * static_cast<double>(tiles + 1)) {
     // The longest chain first. This also starts a GPU on the top left corner, where few tiles give much work,
     // while the rest are copied.
-    prefetch_to_gpu(A, site);
     submit(whole, [](auto i, auto j, auto k) { return i + j + k; });
   } else {
     std::int64_t number = 0;

@@ -89,6 +89,7 @@ template <class T>
 void gemm(std::type_identity_t<T> alpha, const TiledMatrix<T>& A, Op op_a, const TiledMatrix<T>& B, Op op_b,
           std::type_identity_t<T> beta, TiledMatrix<T>& C, Step step, Runtime::Site site) {
   require_one_runtime(A, B, C);
+  for (const auto* matrix : {&A, &B, &std::as_const(C)}) matrix->require_unsplit(Tiles::all);
   Loans loans{C.runtime(), site};
   if (!step) loans.to_drivers(A, Tiles::all).to_drivers(B, Tiles::all).to_drivers(C, Tiles::all);
   loans.during([&] { submit_gemm(alpha, A, op_a, B, op_b, beta, C, step, site); });

@@ -145,6 +145,21 @@ std::vector<TileIndex> TiledMatrix<T>::tiles_here(Tiles which) const {
 }
 
 template <std::floating_point T>
+void TiledMatrix<T>::require_unsplit(Tiles which) const {
+  std::optional<TileIndex> first;
+  for (const auto& [index, handle] : handles_) {
+    const TileIndex tile{index % tiles().rows, index / tiles().rows};
+    const bool counts = (which == Tiles::all || tile.row >= tile.col) && (!first || index < number(*first));
+    if (counts && handle.is_split_across_ranks()) first = tile;
+  }
+  if (!first) return;
+  throw UsageError{
+      fmt::format("tile ({}, {}) has been split, so only the program's own tasks can use it: split a copy of "
+                  "the tile instead",
+                  first->row, first->col)};
+}
+
+template <std::floating_point T>
 void TiledMatrix<T>::drop_copies(Runtime::Site site) {
   const auto skipping = runtime_->allow_skipping();
   for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle, site);
@@ -174,12 +189,14 @@ void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit, Runt
 
 template <std::floating_point T>
 void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
+  require_unsplit(which);
   drop_copies(site);
   visit_owned(which, visit, [&](const Tile& tile) { return runtime_->write(tile, site); });
 }
 
 template <std::floating_point T>
 void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
+  require_unsplit(which);
   drop_copies(site);
   visit_owned(which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); });
   // Memory is pinned when it is allocated, so the rank that will copy these tiles to a GPU pins them too.

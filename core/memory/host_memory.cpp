@@ -92,11 +92,30 @@ std::byte* HostMemory::allocate(std::size_t bytes, std::size_t domain, bool is_f
   std::byte* block = may_share ? shared_->allocate(bytes) : nullptr;
   if (block == nullptr) block = pools_[domain].allocate(bytes);
   if (block == nullptr) throw Error{fmt::format("the host has no memory for {} more bytes", bytes)};
-  if (pools_.size() == 1 && (!shared_ || shared_->in_use() == 0)) return block;
+  if (pools_.size() > 1 || (shared_ && shared_->committed() != 0)) balance();
+  return block;
+}
+
+void HostMemory::balance() {
+  constexpr std::size_t slack = 16 << 20;
+  if (shared_) shared_->reclaim();
   const std::size_t used = in_use();
   for (std::size_t peak = peak_of_all_; peak < used && !peak_of_all_.compare_exchange_weak(peak, used);) {
   }
-  return block;
+  const auto held = [this] {
+    std::size_t bytes = shared_ ? shared_->committed() : 0;
+    for (const Pool& pool : pools_) bytes += pool.in_use() + pool.kept();
+    return bytes;
+  };
+  const std::size_t limit = peak_in_use() + peak_in_use() / 4 + slack;
+  // One live block keeps a whole slab, so the last trim may have stopped above the limit.
+  if (held() <= std::max(limit, held_after_trim_.load())) return;
+  if (shared_) shared_->trim();
+  for (Pool& pool : pools_) {
+    const std::size_t excess = std::max(held(), limit) - limit;
+    pool.trim(std::max(pool.kept(), excess) - excess);
+  }
+  held_after_trim_ = held();
 }
 
 void HostMemory::free(std::byte* block, std::size_t bytes, std::size_t domain) {

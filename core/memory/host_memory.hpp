@@ -62,6 +62,9 @@ class HostMemory {
   };
   using Pins = std::map<std::byte*, Pin>;
 
+  /// Applies a pool's rule to all the pools and the shared heap together: free blocks may add a quarter to
+  /// the peak, and no more.
+  void balance();
   std::byte* allocate_fresh(std::size_t bytes, std::size_t domain);
   /// In huge pages, blocks that lie a multiple of 1 MiB apart do so in physical memory too. Intel's cores
   /// then take a load from one to depend on a store to the other, and a stencil runs up to 7 times slower. On
@@ -85,6 +88,7 @@ class HostMemory {
   /// For each pool: mapped, and not yet given out.
   std::vector<std::span<std::byte>> slabs_;
   std::atomic<std::size_t> peak_of_all_{0};
+  std::atomic<std::size_t> held_after_trim_{0};
   // Last, since they call `unpin` when they are destroyed.
   std::deque<Pool> pools_;
   std::unique_ptr<SharedHeap> shared_;

@@ -30,6 +30,7 @@ bool HostStager::fetch(Node& node, WorkerId worker) {
   for (const Operand& operand : node.operands) {
     Datum& datum = *operand.datum;
     if (!operand.used() || !datum.is_blank) continue;
+    ORRERY_ASSERT(operand.writes());
     datum.is_blank = false;
     if (!operand.discards()) std::fill_n(datum.host.load(), datum.bytes, std::byte{});
   }

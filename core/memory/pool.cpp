@@ -73,6 +73,11 @@ std::uint64_t Pool::allocations() const {
   return allocations_;
 }
 
+std::size_t Pool::kept() const {
+  const std::scoped_lock lock{mutex_};
+  return kept_bytes_;
+}
+
 std::size_t Pool::in_use() const {
   const std::scoped_lock lock{mutex_};
   return in_use_;

@@ -37,10 +37,11 @@ class Pool {
   /// How many blocks have come from the source.
   std::uint64_t allocations() const;
 
- private:
+  std::size_t kept() const;
   /// Returns kept blocks to the source until at most `limit` bytes of them remain.
   void trim(std::size_t limit);
 
+ private:
   Source source_;
   std::size_t budget_;
   mutable std::mutex mutex_;

@@ -38,6 +38,8 @@ std::byte* map_file(int descriptor, std::size_t bytes) {
     munmap(room, bytes + huge_page);
     return nullptr;
   }
+  // A forked child would take the pages for its own copy, while the ranks go on changing them.
+  madvise(start, bytes, MADV_DONTFORK);
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   if (lead != 0) munmap(room, lead);
   munmap(start + (bytes + page - 1) / page * page, huge_page - lead);

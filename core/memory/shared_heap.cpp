@@ -82,13 +82,13 @@ std::byte* SharedHeap::allocate(std::size_t bytes) {
   slab->free.pop_back();
   slab->holders(place.number).store(1, std::memory_order_relaxed);
   place.block().holds = 1;
-  peak_ = std::max(peak_, in_use_ += stride);
+  in_use_ += stride;
   std::byte* block = slab->block(place.number);
   if (place.block().is_committed) return block;
 
-  Retired surplus = remove_surplus();
+  const Retired surplus = own_.size() > most_idle_sizes ? remove_empty() : Retired{};
   lock.unlock();
-  dispose_of(std::move(surplus));
+  dispose_of(surplus);
   if (stride >= smallest_in_huge_pages) slab->file->use_huge_pages({block, stride});
   if (!slab->file->commit({block, stride})) return release(block), nullptr;
   pin(block);
@@ -180,13 +180,23 @@ std::byte* SharedHeap::take(const Lease& lease) {
   }
   ++slab->blocks.at(lease.number).holds;
   lock.unlock();
-  dispose_of(std::move(withdrawn));
+  dispose_of(withdrawn);
   return slab->block(lease.number);
 }
 
-/// As in a `Pool`, blocks of sizes that nobody asks for any more may add a quarter to the peak.
-SharedHeap::Retired SharedHeap::remove_surplus() {
-  if (committed_ <= peak_ + peak_ / 4 + smallest_slab && own_.size() <= most_idle_sizes) return {};
+void SharedHeap::reclaim() {
+  const std::scoped_lock lock{mutex_};
+  reclaim_some();
+}
+
+void SharedHeap::trim() {
+  std::unique_lock lock{mutex_};
+  const Retired empty = remove_empty();
+  lock.unlock();
+  dispose_of(empty);
+}
+
+SharedHeap::Retired SharedHeap::remove_empty() {
   return remove_if([](const Slab& slab) { return slab.is_own && slab.free.size() == slab.blocks.size(); });
 }
 
@@ -209,7 +219,7 @@ SharedHeap::Retired SharedHeap::remove_if(const std::function<bool(const Slab&)>
   return removed;
 }
 
-void SharedHeap::dispose_of(Retired slabs) const {
+void SharedHeap::dispose_of(const Retired& slabs) const {
   for (const auto& slab : slabs) {
     for (std::size_t number = 0; number < slab->blocks.size(); ++number) {
       if (slab->blocks[number].pin == Block::Pin::held) pinning_.unpin(slab->block(number));

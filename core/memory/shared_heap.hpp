@@ -60,6 +60,12 @@ class SharedHeap {
 
   /// In the blocks that this rank has allocated, and that have not returned.
   std::size_t in_use() const { return in_use_; }
+  /// Those and the free ones that have memory.
+  std::size_t committed() const { return committed_; }
+  /// Notices some of the blocks that other ranks have given up. Each allocation does that too.
+  void reclaim();
+  /// Frees the slabs that have no block in use.
+  void trim();
 
  private:
   struct Block {
@@ -100,10 +106,10 @@ class SharedHeap {
   void make_free(Place place);
   void reclaim_some();
   Retired remove_if(const std::function<bool(const Slab&)>& is_unwanted);
-  Retired remove_surplus();
+  Retired remove_empty();
 
   /// Not under the mutex, since it may be slow.
-  void dispose_of(Retired slabs) const;
+  void dispose_of(const Retired& slabs) const;
 
   Pinning pinning_;
   std::mutex mutex_;
@@ -113,8 +119,7 @@ class SharedHeap {
   std::map<std::size_t, std::vector<Slab*>> own_;
   std::deque<Place> away_;
   std::atomic<std::size_t> in_use_{0};
-  std::size_t peak_ = 0;
-  std::size_t committed_ = 0;
+  std::atomic<std::size_t> committed_{0};
   /// Of the other ranks' slabs, and the sum at which those that have been withdrawn are next looked for.
   std::size_t mapped_ = 0;
   std::size_t next_sweep_ = 0;

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "memory/host_memory.hpp"
 #include "support/codelets.hpp"
 #include "support/world.hpp"
 
@@ -131,6 +132,22 @@ TEST(SharedMemory, BlocksOfSizesThatAreNoLongerUsedAreGivenUp) {
     EXPECT_LT(open_files(), before + 50);
   });
   EXPECT_EQ(open_files(), before);
+}
+
+TEST(SharedMemory, FreeSharedAndPrivateBlocksMakeRoomForEachOther) {
+  constexpr std::size_t each_bytes = 4 << 20;
+  core::HostMemory memory{{}, SIZE_MAX};
+  memory.start_sharing();
+  const auto use_and_free = [&](bool is_shared) {
+    std::vector<std::byte*> blocks(32);
+    for (std::byte*& block : blocks) block = memory.allocate(each_bytes, 0, is_shared);
+    for (std::byte* block : blocks) memory.free(block, each_bytes);
+  };
+  use_and_free(true);
+  EXPECT_EQ(memory.shared()->committed(), 32 * each_bytes);
+  use_and_free(false);
+  EXPECT_LE(memory.shared()->committed(), 12 * each_bytes);
+  EXPECT_EQ(memory.peak_in_use(), 32 * each_bytes);
 }
 
 }  // namespace

@@ -44,6 +44,10 @@ void Reduction::set_identity(const Cause& cause, Datum& fresh) const {
         DataFactory::owner(fresh).value_or(cause.data.ranks.own) == cause.data.ranks.own;
     return;
   }
+  write_identity(cause, fresh);
+}
+
+void Reduction::write_identity(const Cause& cause, Datum& fresh) const {
   auto clear = [reducer = reducer_](const detail::Binding* operands) { reducer->set_identity(operands[0]); };
   cause.batch.add_task("start of a reduction", clear, std::array{Access{&fresh, Mode::write}}, site_);
 }
@@ -92,8 +96,11 @@ void Reduction::merge_into(const Cause& cause, Datum& target) {
   for (const Partial& partial : partials_) accumulators.push_back(partial.datum);
   Datum* total = merge_all(anywhere, accumulators);
   if (const auto owner = DataFactory::owner(target); owner && !contributors_.empty()) {
-    if (suits_all_reduce(cause, target))
-      return all_reduce(anywhere, total != nullptr ? *total : new_accumulator(cause, target), target, *owner);
+    if (suits_all_reduce(cause, target)) {
+      // It cannot start blank, since two readers would race to store the zeros.
+      if (total == nullptr) write_identity(cause, *(total = &new_temporary(cause, target)));
+      return all_reduce(anywhere, *total, target, *owner);
+    }
     total = &reduce_to_owner(anywhere, total, target, *owner);
   }
   merge({cause.batch, cause.data, site_, 0, cause.users}, *total, target, *reducer_);

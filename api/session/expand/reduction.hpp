@@ -43,7 +43,9 @@ class Reduction {
 
   /// It is unwritten.
   Datum& new_temporary(const Cause& cause, const Datum& target);
+  /// For data whose first user writes it.
   void set_identity(const Cause& cause, Datum& fresh) const;
+  void write_identity(const Cause& cause, Datum& fresh) const;
   Datum& new_accumulator(const Cause& cause, const Datum& target);
   /// Returns the one that has the result, or null if there are none.
   Datum* merge_all(const Cause& cause, const Accumulators& accumulators) const;

@@ -22,9 +22,6 @@ namespace {
 ORRERY_CUBLAS(cublasCreate);
 ORRERY_CUBLAS(cublasDestroy);
 ORRERY_CUBLAS(cublasSetStream);
-ORRERY_CUBLAS(cublasSetMathMode);
-ORRERY_CUBLAS(cublasSgemmBatched);
-ORRERY_CUBLAS(cublasDgemmBatched);
 ORRERY_CUBLAS(cublasDsymm);
 ORRERY_CUBLAS(cublasStrsv);
 ORRERY_CUBLAS(cublasDtrsv);
@@ -34,7 +31,10 @@ ORRERY_CUBLAS(cublasSsyrk);
 ORRERY_CUBLAS(cublasDsyrk);
 ORRERY_CUBLAS(cublasStrsm);
 ORRERY_CUBLAS(cublasDtrsm);
-// NOLINTBEGIN(readability-identifier-naming): the names are cuSOLVER's.
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
+ORRERY_CUBLAS(cublasSetMathMode);
+ORRERY_CUBLAS(cublasSgemmBatched);
+ORRERY_CUBLAS(cublasDgemmBatched);
 ORRERY_CUSOLVER(cusolverDnCreate);
 ORRERY_CUSOLVER(cusolverDnDestroy);
 ORRERY_CUSOLVER(cusolverDnSetStream);

@@ -4,6 +4,7 @@
 
 #include "apps/linalg/machines.hpp"
 #include "apps/linalg/reference.hpp"
+#include "support/codelets.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace orrery::testing {
@@ -136,6 +137,23 @@ TEST_P(MixedSolve, RefinesOrFallsBack) {
               "");
     EXPECT_NE(solve_mixed(runtime, with_condition(2 * nb + 3, 1e12), sides, GetParam().distribution).fallback,
               "");
+  });
+}
+
+TEST(SplitTiles, AreRefusedOnEveryRank) {
+  run_world({.ranks = 4}, [](Runtime& runtime) {
+    const Dense matrix = positive_definite_matrix(3 * nb);
+    auto A = tiled<double>(runtime, matrix, {nb, nb}, BlockCyclic{2, 2});
+    auto B = tiled<double>(runtime, matrix, {nb, nb}, BlockCyclic{2, 2});
+    const auto expect_refusal = [](const std::function<void()>& call) {
+      EXPECT_THAT(message_of<UsageError>(call), HasSubstr("tile (1, 0) has been split"));
+    };
+    std::ignore = B(1, 0).split(2);
+    expect_refusal([&] { linalg::cholesky(B); });
+    expect_refusal([&] { linalg::mixed_solve(A, B); });
+    expect_refusal([&] { linalg::gemm(1.0, A, linalg::Op::none, A, linalg::Op::none, 0.0, B); });
+    expect_refusal([&] { B.generate(matrix); });
+    runtime.wait();
   });
 }
 

@@ -69,7 +69,7 @@ struct MixedSolution {
 /// @param B The right-hand sides, which are overwritten with X.
 /// @param site The caller's source location.
 /// @return The same on all ranks.
-/// @pre As for `cholesky_solve`. No tile of B is split.
+/// @pre As for `cholesky_solve`.
 /// @throws UsageError If the precondition does not hold.
 /// @throws TaskError If A is not positive definite, which `failed_minor` recognises, or if an earlier task
 ///   has failed.

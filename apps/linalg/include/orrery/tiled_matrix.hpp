@@ -96,6 +96,9 @@ class ORRERY_API TiledMatrix {
   std::vector<TileIndex> tiles_here(Tiles which) const;
   /// Returns the number of tiles that have a handle on this rank. Each handle takes some memory.
   std::size_t handle_count() const { return handles_.size(); }
+  /// For algorithms that let ranks skip tasks. It is not collective, yet all ranks find the same.
+  /// @throws UsageError If one of the selected tiles has ever been split.
+  void require_unsplit(Tiles which) const;
 
   /// Calls `visit` with a read-only view of each selected tile that this rank owns. It is not collective.
   ///
