@@ -16,6 +16,8 @@ constexpr std::size_t accelerator_capacity = 4;
 constexpr double about_as_fast = 1.25;
 /// Cores help an accelerator that is at most so many times faster than they are together.
 constexpr double most_speedup_relieved = 8;
+/// Data that is written on another accelerator draws its later writers there, and their inputs with them.
+constexpr std::size_t displaced_weight = 5;
 constexpr std::int64_t credit_for_a_task = 16;
 
 }  // namespace
@@ -67,7 +69,8 @@ EarliestFinish::Choice EarliestFinish::foresee(const Node& task, Group& group, c
   if (relieves_rival && choice.seconds / static_cast<double>(group.workers) >
                             most_speedup_relieved * rival.seconds + rival.copying)
     return choice;
-  const double copying = options_.counts_transfers ? cost_model().transfer_seconds(task, group.first) : 0;
+  const double copying =
+      options_.counts_transfers ? cost_model().transfer_seconds(task, group.first, displaced_weight) : 0;
   // To hand the cores a task's data would keep the accelerator busy for longer than the task itself.
   if (relieves_rival && copying > rival.seconds + rival.copying) return choice;
   choice.copying = copying;

@@ -27,11 +27,10 @@ Devices listed(const Devices& found, const std::vector<unsigned>& positions, std
 
 }  // namespace
 
-Accelerators::Accelerators(Settings settings, DeviceChoice choice,
-                           const std::vector<devices::Backend>& backends)
+Accelerators::Accelerators(Settings settings, DeviceChoice choice)
     : settings_{std::move(settings)}, choice_{std::move(choice)} {
   devices::Identities taken;
-  for (const devices::Backend& backend : backends) find(usable_.emplace_back(Usable{backend}), taken);
+  for (const devices::Backend& backend : choice_.backends) find(usable_.emplace_back(Usable{backend}), taken);
 }
 
 void Accelerators::find(Usable& usable, devices::Identities& taken) {

@@ -17,14 +17,14 @@ struct DeviceChoice {
   /// For a kind with a list that is not empty: the positions of the devices to use, in that order, whatever
   /// other ranks use.
   std::map<DeviceKind, std::vector<unsigned>> listed;
+  std::vector<devices::Backend> backends = devices::backends();
 };
 
 /// The accelerators that the settings let a rank use. No GPU is among them twice.
 class Accelerators {
  public:
   /// Throws SettingError if the settings ask for more than there are, unless their counts are limits.
-  Accelerators(Settings settings, DeviceChoice choice,
-               const std::vector<devices::Backend>& backends = devices::backends());
+  Accelerators(Settings settings, DeviceChoice choice);
 
   /// What the other ranks of the host need to know, for each back end.
   std::vector<GpuView> views() const;

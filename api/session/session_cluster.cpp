@@ -26,11 +26,11 @@ void Session::join_cluster(const Peers& peers) {
   const std::size_t abort =
       progress_engine_->least(mpi::Purpose::start, chosen_.stall_abort.value_or(INT_MAX));
   const std::string wish = chosen_.device_buffers.value_or("auto");
-  const auto device = mpi::choose_direct_device(*engine_, *transport_, *progress_engine_, wish);
+  auto devices = mpi::choose_direct_devices(*engine_, *transport_, *progress_engine_, wish);
   peers.together([&] {
-    if (wish == "direct" && !device && chosen_.cuda != 0)
+    if (wish == "direct" && devices.empty() && chosen_.cuda != 0)
       throw SettingError{
-          "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and one GPU for each rank: use auto or "
+          "ORRERY_DEVICE_BUFFERS=direct needs a CUDA-aware MPI, and a GPU for each rank: use auto or "
           "staged"};
   });
   std::vector<mpi::Rank> neighbours =
@@ -48,7 +48,7 @@ void Session::join_cluster(const Peers& peers) {
       *engine_, {.credit = std::min<std::size_t>(all_credit / std::max(ranks() - 1, 1), 1 << 20),
                  .detach_budget = std::min<std::size_t>(cache, 64 << 20),
                  .neighbours = std::move(neighbours),
-                 .direct_device = device,
+                 .direct_devices = std::move(devices),
                  .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
                  .deadlock_ends_job = deadlock_ends_job_,
                  .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});

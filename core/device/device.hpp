@@ -96,6 +96,8 @@ class Device {
   virtual Event download(std::byte* host, const std::byte* device, std::size_t bytes) = 0;
   /// Whether `copy_from` works with that source. Any thread may ask.
   virtual bool reaches(const Device& source) const = 0;
+  /// Among the sources that it reaches, a smaller number stands for a faster link.
+  virtual int distance_to(const Device& /*source*/) const { return 0; }
   /// Copies from another device, on the upload stream. The source's contents are complete, and stay in place.
   virtual Event copy_from(std::byte* device, const Device& source, const std::byte* from,
                           std::size_t bytes) = 0;

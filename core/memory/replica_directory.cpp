@@ -19,8 +19,14 @@ ReplicaDirectory::ReplicaDirectory(std::deque<MemorySpace>& spaces, bool host_ha
     : host_has_limit_{host_has_limit}, is_bounded_{host_has_limit || !spaces.empty()} {
   for (MemorySpace& space : spaces) {
     DeviceReplicas& added = devices_.emplace_back(space, DeviceId{devices_.size()});
-    for (const MemorySpace& source : spaces)
-      added.reaches.push_back(&source != &space && space.device().reaches(source.device()));
+    // Each starts with the one after itself, so that equally near sources share the load.
+    for (std::size_t step = 1; step < spaces.size(); ++step) {
+      const DeviceId source{(devices_.size() - 1 + step) % spaces.size()};
+      if (space.device().reaches(spaces[source].device())) added.peers.push_back(source);
+    }
+    std::ranges::stable_sort(added.peers, {}, [&](DeviceId source) {
+      return space.device().distance_to(spaces[source].device());
+    });
   }
 }
 
@@ -105,8 +111,8 @@ void ReplicaDirectory::write_back_if_final(Datum& datum) {
 
 std::optional<DeviceId> ReplicaDirectory::direct_source(Datum& datum, DeviceId device) const {
   if (datum.copies.kept_for_copy) return std::nullopt;
-  for (std::size_t source = 0; source < devices_.size(); ++source) {
-    if (devices_[device].reaches[source] && devices_[source].is_source(datum)) return DeviceId{source};
+  for (const DeviceId source : devices_[device].peers) {
+    if (devices_[source].is_source(datum)) return source;
   }
   return std::nullopt;
 }
@@ -121,6 +127,7 @@ ReplicaDirectory::Missing ReplicaDirectory::missing(const Node& task, std::optio
         (moves && datum.copies.is_current(datum.copies.replicas[*device])))
       continue;
     if (moves) bytes.to_upload += datum.bytes;
+    if (moves && operand.writes() && !datum.copies.host_is_current()) bytes.displaced += datum.bytes;
     if (datum.copies.host_is_current() || (moves && direct_source(datum, *device))) continue;
     bytes.to_download += datum.bytes;
     for (std::size_t source = 0; source < devices_.size(); ++source) {

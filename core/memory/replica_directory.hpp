@@ -35,8 +35,8 @@ class DeviceReplicas : public Residents {
   }
 
   MemorySpace& space;
-  /// For each accelerator, whether this one can copy from it directly.
-  std::vector<bool> reaches;
+  /// The accelerators that this one can copy from directly, the nearest first.
+  std::vector<DeviceId> peers;
 };
 
 /// Knows which version of each datum lies in which memory, and when each is used next. Its lock guards
@@ -73,6 +73,8 @@ class ReplicaDirectory {
   struct Missing {
     std::size_t to_download = 0;
     std::size_t to_upload = 0;
+    /// The part of `to_upload` that the task writes, and that only other accelerators hold.
+    std::size_t displaced = 0;
     DeviceId source{};  ///< An accelerator to download from.
   };
   /// The bytes that must move for the task to run on an accelerator, or else on the host.

@@ -54,7 +54,7 @@ int CostModel::choose_variant(const Node& task, WorkerId worker) const {
   return best.variant;
 }
 
-double CostModel::transfer_seconds(const Node& task, WorkerId worker) const {
+double CostModel::transfer_seconds(const Node& task, WorkerId worker, std::size_t displaced_weight) const {
   if (uploads_.empty()) return 0;
   const auto device = index(worker) < cpus_ ? std::nullopt : std::optional{DeviceId{index(worker) - cpus_}};
   const auto cross = [&](const Link& link, std::size_t bytes) {
@@ -62,7 +62,8 @@ double CostModel::transfer_seconds(const Node& task, WorkerId worker) const {
   };
   const auto missing = directory_.missing(task, device);
   return cross(download(missing.source), missing.to_download) +
-         cross(upload(device.value_or(DeviceId{0})), missing.to_upload);
+         cross(upload(device.value_or(DeviceId{0})),
+               missing.to_upload + (displaced_weight - 1) * missing.displaced);
 }
 
 }  // namespace orrery::core

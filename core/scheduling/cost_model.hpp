@@ -25,7 +25,8 @@ class CostModel {
   Estimate run(const Node& task, WorkerId worker, int width = 1) const;
   /// The variant to run now: one that is worth a measurement, or else the best.
   int choose_variant(const Node& task, WorkerId worker) const;
-  double transfer_seconds(const Node& task, WorkerId worker) const;
+  /// Data that the task would take from another accelerator to write it counts `displaced_weight` times.
+  double transfer_seconds(const Node& task, WorkerId worker, std::size_t displaced_weight = 1) const;
 
   const Link& upload(DeviceId device) const { return uploads_[device]; }
   const Link& download(DeviceId device) const { return downloads_[device]; }

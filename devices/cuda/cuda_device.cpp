@@ -108,14 +108,24 @@ Event CudaDevice::download(std::byte* host, const std::byte* device, std::size_t
 
 bool CudaDevice::reaches(const core::Device& source) const {
   const auto* other = dynamic_cast<const CudaDevice*>(&source);
-  int reachable = 0;
-  if (other != nullptr) cudaDeviceCanAccessPeer(&reachable, ordinal_, other->ordinal_);
+  if (other == nullptr) return false;
+  int reachable = other->ordinal_ == ordinal_ ? 1 : 0;
+  if (reachable == 0) cudaDeviceCanAccessPeer(&reachable, ordinal_, other->ordinal_);
   return reachable != 0;
 }
 
-/// Without this a copy still works, through the host. It fails harmlessly from the second time on.
+int CudaDevice::distance_to(const core::Device& source) const {
+  int rank = 0;
+  if (const int other = static_cast<const CudaDevice&>(source).ordinal_; other != ordinal_)
+    cudaDeviceGetP2PAttribute(&rank, cudaDevP2PAttrPerformanceRank, other, ordinal_);
+  return rank;
+}
+
+/// Without this a copy still works, through the host. It fails harmlessly if the program has done it.
 void CudaDevice::enable_access(const core::Device& peer) {
-  cudaDeviceEnablePeerAccess(static_cast<const CudaDevice&>(peer).ordinal_, 0);
+  const int other = static_cast<const CudaDevice&>(peer).ordinal_;
+  if (!accessible_.insert(other).second) return;
+  cudaDeviceEnablePeerAccess(other, 0);
   cudaGetLastError();
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <typeindex>
 #include <vector>
 
@@ -42,6 +43,7 @@ class CudaDevice final : public core::Device, CudaContext {
   core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
   core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
   bool reaches(const core::Device& source) const override;
+  int distance_to(const core::Device& source) const override;
   core::Event copy_from(std::byte* device, const core::Device& source, const std::byte* from,
                         std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, core::Tasks tasks, const Worker& worker,
@@ -75,6 +77,8 @@ class CudaDevice final : public core::Device, CudaContext {
   bool succeeds(const std::function<cudaError_t()>& call) const;
 
   int ordinal_;
+  /// The ordinals of those whose memory it may use, its own among them.
+  std::set<int> accessible_{ordinal_};
   core::Hardware hardware_;
   std::deque<CudaStream> streams_;
   std::map<std::type_index, std::vector<std::shared_ptr<void>>> per_stream_;

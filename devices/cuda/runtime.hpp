@@ -13,6 +13,7 @@ namespace orrery::devices {
 #define ORRERY_CUDART(function) ORRERY_CUDA_FUNCTION("cudart", CUDART_VERSION / 1000, function)
 ORRERY_CUDART(cudaDeviceCanAccessPeer);
 ORRERY_CUDART(cudaDeviceEnablePeerAccess);
+ORRERY_CUDART(cudaDeviceGetP2PAttribute);
 ORRERY_CUDART(cudaDeviceGetAttribute);
 ORRERY_CUDART(cudaDeviceSynchronize);
 ORRERY_CUDART(cudaDriverGetVersion);

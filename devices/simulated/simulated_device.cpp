@@ -69,6 +69,10 @@ bool SimulatedDevice::reaches(const core::Device& source) const {
   return other != nullptr && spec_.fabric != 0 && other->spec_.fabric == spec_.fabric;
 }
 
+int SimulatedDevice::distance_to(const core::Device& source) const {
+  return std::abs(static_cast<const SimulatedDevice&>(source).spec_.slot - spec_.slot);
+}
+
 Event SimulatedDevice::copy_from(std::byte* device, const core::Device& /*source*/, const std::byte* from,
                                  std::size_t bytes) {
   return copy(core::upload_stream, device, from, bytes);

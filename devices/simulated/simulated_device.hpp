@@ -22,6 +22,8 @@ struct SimulatedSpec {
   int compute_streams = 3;
   /// Devices with the same number, if it is not 0, copy to each other directly.
   int fabric = 0;
+  /// The distance between two of them is the difference of their slots.
+  int slot = 0;
   /// Each operation takes its nominal time, stretched by a random factor from 1 to 1 + `jitter`.
   double jitter = 0;
   std::uint64_t seed = 0;
@@ -55,6 +57,7 @@ class SimulatedDevice : public core::Device {
   core::Event upload(std::byte* device, const std::byte* host, std::size_t bytes) override;
   core::Event download(std::byte* host, const std::byte* device, std::size_t bytes) override;
   bool reaches(const core::Device& source) const override;
+  int distance_to(const core::Device& source) const override;
   core::Event copy_from(std::byte* device, const core::Device& source, const std::byte* from,
                         std::size_t bytes) override;
   core::Launch launch(int stream, std::span<const core::Event> after, core::Tasks tasks, const Worker& worker,

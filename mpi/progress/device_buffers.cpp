@@ -8,13 +8,13 @@ namespace {
 
 constexpr std::size_t probe_bytes = 4 << 20;
 
-std::optional<core::DeviceId> only_reachable_device(const core::Engine& engine, const Transport& transport) {
+std::vector<core::DeviceId> reachable_devices(const core::Engine& engine, const Transport& transport) {
   const auto devices = engine.workers().subspan(engine.cost_model().cpus());
-  const auto is_reachable = [&](const core::Hardware& device) {
-    return transport.reaches(device.worker.kind);
-  };
-  if (std::ranges::count_if(devices, is_reachable) != 1) return std::nullopt;
-  return core::DeviceId(std::ranges::find_if(devices, is_reachable) - devices.begin());
+  std::vector<core::DeviceId> reachable;
+  for (std::size_t number = 0; number < devices.size(); ++number) {
+    if (transport.reaches(devices[number].worker.kind)) reachable.emplace_back(number);
+  }
+  return reachable;
 }
 
 /// The first try also connects the ranks, and registers the memory.
@@ -46,15 +46,16 @@ bool is_direct_faster(core::Engine& engine, Transport& transport, std::optional<
 
 }  // namespace
 
-std::optional<core::DeviceId> choose_direct_device(core::Engine& engine, Transport& transport,
-                                                   ProgressEngine& progress_engine, std::string_view wish) {
-  std::optional<core::DeviceId> device =
-      wish != "staged" ? only_reachable_device(engine, transport) : std::nullopt;
-  const std::optional<core::DeviceId> on_trial = wish == "auto" ? device : std::nullopt;
-  if (progress_engine.sum(Purpose::start, on_trial ? 1 : 0) == 0) return device;
+std::vector<core::DeviceId> choose_direct_devices(core::Engine& engine, Transport& transport,
+                                                  ProgressEngine& progress_engine, std::string_view wish) {
+  std::vector<core::DeviceId> devices;
+  if (wish != "staged") devices = reachable_devices(engine, transport);
+  const auto on_trial = wish == "auto" && !devices.empty() ? std::optional{devices.front()} : std::nullopt;
+  if (progress_engine.sum(Purpose::start, on_trial ? 1 : 0) == 0) return devices;
   bool is_faster = false;
   progress_engine.exclusively([&] { is_faster = is_direct_faster(engine, transport, on_trial); });
-  return on_trial && !is_faster ? std::nullopt : device;
+  if (on_trial && !is_faster) devices.clear();
+  return devices;
 }
 
 }  // namespace orrery::mpi

@@ -66,9 +66,10 @@ void ProgressEngine::attach(core::Engine& engine, Options options) {
           [&memories](core::Datum& datum) { memories.host.provide_block(datum, core::Mode::write); },
       .failures = &engine.failures(),
       .heap = memories.host_memory.shared(),
-      .device = options.direct_device ? &memories.devices[*options.direct_device] : nullptr,
       .recorder = engine.recorder(),
       .is_predicted = engine.is_predicted()};
+  for (const core::DeviceId device : options.direct_devices)
+    shared_.local.devices.push_back(&memories.devices[device]);
   shared_.neighbours = std::move(options.neighbours);
   shared_.credits.set_allowance(options.credit);
   outbox_.set_detach_budget(options.detach_budget);
@@ -121,7 +122,7 @@ void ProgressEngine::end_step(std::unique_lock<StepLock>& lock) {
   lock.unlock();
   // An allocation on a device may take milliseconds, in which other threads can make progress.
   for (core::Node* node : receives)
-    order([this, node, block = shared_.local.device->begin_outside_write(*node)] {
+    order([this, node, block = shared_.local.devices.front()->begin_outside_write(*node)] {
       inbox_.on_device_block(*node, block);
     });
   const bool were_the_last = ended != 0 && shared_.unfinished_nodes.fetch_sub(ended) == ended;
@@ -196,7 +197,7 @@ bool ProgressEngine::try_progress() {
 }
 
 bool ProgressEngine::progress() {
-  if (shared_.local.device != nullptr) shared_.local.device->space().device().enter();
+  if (!shared_.local.devices.empty()) shared_.local.devices.front()->space().device().enter();
   bool progressed = run_commands();
   progressed |= transport_.poll(
       [this](Rank peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
@@ -246,7 +247,7 @@ void ProgressEngine::begin_meeting(Purpose purpose, Bytes value, Collectives::Co
 std::optional<Collectives::Outcome> ProgressEngine::await_meeting(double seconds) {
   const auto has_met = [this] { return has_outcome_.load(); };
   // With a device, a step would change the current one of the program's thread.
-  if (shared_.local.device == nullptr) progress_context_.driver().stand_in(helper_, has_met);
+  if (shared_.local.devices.empty()) progress_context_.driver().stand_in(helper_, has_met);
   double waited = 0;
   for (; !progress_context_.wait(has_met, core::ProgressContext::watchdog_period); watchdog_tick()) {
     waited += core::ProgressContext::watchdog_period;

@@ -32,7 +32,7 @@ class ProgressEngine final : public core::ProgressHook {
     std::size_t detach_budget;
     /// The ranks of this host, in rising order.
     std::vector<Rank> neighbours;
-    std::optional<core::DeviceId> direct_device;
+    std::vector<core::DeviceId> direct_devices;
     std::optional<double> stall_abort;
     /// Otherwise it fails the transfers.
     bool deadlock_ends_job;

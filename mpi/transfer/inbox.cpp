@@ -177,7 +177,7 @@ void Inbox::clear_to_send() {
     incoming.channel = free_channels_.back();
     free_channels_.pop_back();
     const Rts& rts = incoming.rts.value();
-    const bool suits_device = shared_.local.device != nullptr && rts.shape.empty() && rts.flaws.empty() &&
+    const bool suits_device = shared_.local.devices.size() == 1 && rts.shape.empty() && rts.flaws.empty() &&
                               form_of(node) == nullptr && rts.header.bytes > eager_limit;
     if (suits_device) ++shared_.moving;  // So that a slow allocation is not taken for a deadlock.
     suits_device ? shared_.local.stage_on_device(node) : shared_.local.stage(node);
@@ -260,7 +260,7 @@ void Inbox::on_arrival(int channel) {
   --shared_.moving;
   if (!landing.route.empty()) pass_on(landing.buffer, landing.route);
   if (landing.is_on_device) {
-    shared_.local.device->finish(*landing.node);
+    shared_.local.devices.front()->finish(*landing.node);
     bytes_to_device_ += landing.buffer.size();
   }
   unpack_and_end(*landing.node);

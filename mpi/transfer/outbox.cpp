@@ -55,7 +55,7 @@ void Outbox::on_ready(Node& node) {
   // A wire form can be measured only on the host.
   if (form_of(node) != nullptr || can_attach(node, datum.bytes) || may_lend(node))
     return shared_.is_staged(node) ? on_staged(node, nullptr) : shared_.local.stage(node);
-  if (shared_.local.device == nullptr) shared_.local.prefetch(datum);
+  if (shared_.local.devices.empty()) shared_.local.prefetch(datum);
   rts(node, Form::rendezvous, datum.bytes, true);
 }
 
@@ -68,7 +68,7 @@ bool Outbox::may_lend(const Node& node) const {
   const Datum& datum = datum_of(node);
   return shared_.local.heap != nullptr && datum.is_for_neighbours && datum.bytes > eager_limit &&
          !key_of(node).handle.is_tagged() && shared_.is_neighbour(key_of(node).peer) &&
-         (shared_.local.device == nullptr || datum.only_on_host);
+         (shared_.local.devices.empty() || datum.only_on_host);
 }
 
 void Outbox::lend(Node& node) {
@@ -131,12 +131,17 @@ void Outbox::on_cts(Rank peer, Cts cts) {
   if (cts.channel != no_channel) shared_.begin_move();
   if (outgoing.is_detaching) return;
   if (cts.channel == no_channel) return end(cts.key);
-  if (outgoing.node == nullptr) return send(cts.key, outgoing.packed, false);
+  if (outgoing.node == nullptr) return send(cts.key, outgoing.packed);
 
   Datum& datum = datum_of(*outgoing.node);
-  const bool suits_device = shared_.local.device != nullptr && form_of(*outgoing.node) == nullptr;
-  const std::byte* block = suits_device ? shared_.local.device->pin_if_dirty(datum) : nullptr;
-  block != nullptr ? send(cts.key, {block, datum.bytes}, true) : shared_.local.stage(*outgoing.node);
+  for (core::DeviceStager* device : shared_.local.devices) {
+    const std::byte* block = form_of(*outgoing.node) == nullptr ? device->pin_if_dirty(datum) : nullptr;
+    if (block == nullptr) continue;
+    device->space().device().enter();
+    send(cts.key, {block, datum.bytes}, device);
+    return shared_.local.devices.front()->space().device().enter();
+  }
+  shared_.local.stage(*outgoing.node);
 }
 
 void Outbox::on_staged(Node& node, const FailurePtr& failure) {
@@ -155,7 +160,7 @@ void Outbox::on_staged(Node& node, const FailurePtr& failure) {
   Outgoing& outgoing = offered->second;
   if (!outgoing.cts) return detach(outgoing);
   if (outgoing.cts->channel == no_channel) return end(key);
-  send(key, pack_as_offered(node, outgoing.bytes, outgoing.packed), false);
+  send(key, pack_as_offered(node, outgoing.bytes, outgoing.packed));
 }
 
 void Outbox::detach_late_messages() {
@@ -179,12 +184,12 @@ void Outbox::detach(Outgoing& outgoing) {
   shared_.end(*std::exchange(outgoing.node, nullptr), nullptr);
 }
 
-void Outbox::send(const TransferKey& key, std::span<const std::byte> payload, bool from_device) {
+void Outbox::send(const TransferKey& key, std::span<const std::byte> payload, core::DeviceStager* pinned_on) {
   const Outgoing& outgoing = outgoing_.at(key);
   Datum* datum = outgoing.node != nullptr ? &datum_of(*outgoing.node) : nullptr;
-  if (from_device) bytes_from_device_ += payload.size();
-  const auto done = [this, key, datum, from_device] {
-    if (from_device) shared_.local.device->unpin(*datum);
+  if (pinned_on != nullptr) bytes_from_device_ += payload.size();
+  const auto done = [this, key, datum, pinned_on] {
+    if (pinned_on != nullptr) pinned_on->unpin(*datum);
     --shared_.moving;
     end(key);
   };

@@ -61,7 +61,8 @@ class Outbox {
   void rts(core::Node& node, Form form, std::size_t bytes, bool awaits_cts,
            std::span<const std::byte> attachment = {});
   void detach(Outgoing& outgoing);
-  void send(const TransferKey& key, std::span<const std::byte> payload, bool from_device);
+  void send(const TransferKey& key, std::span<const std::byte> payload,
+            core::DeviceStager* pinned_on = nullptr);
   void end(const TransferKey& key);
 
   TransferState& shared_;

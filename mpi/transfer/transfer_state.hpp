@@ -24,7 +24,8 @@ inline const WireForm* form_of(const core::Node& node) { return node.arguments_a
 struct LocalRank {
   /// Brings the node's operand to the host. The half that asked is then told through `on_staged`.
   std::function<void(core::Node&)> stage;
-  /// Looks for room on `device` for a receive. The inbox is then told through `on_device_block`.
+  /// Looks for room on the only one of `devices` for a receive. The inbox is then told through
+  /// `on_device_block`.
   std::function<void(core::Node&)> stage_on_device;
   std::function<void(core::Node&, const core::FailurePtr&)> complete;
   /// A hint that `stage` will follow.
@@ -38,8 +39,9 @@ struct LocalRank {
   const core::Failures* failures = nullptr;
   /// Null unless this rank shares memory with its neighbours.
   core::SharedHeap* heap = nullptr;
-  /// The accelerator whose memory the transport is given directly; may be null.
-  core::DeviceStager* device = nullptr;
+  /// The accelerators whose memory the transport is given directly. It receives there only if there is one,
+  /// since nothing tells yet which of several will use the data.
+  std::vector<core::DeviceStager*> devices;
   /// May be null.
   core::Recorder* recorder = nullptr;
   bool is_predicted = false;

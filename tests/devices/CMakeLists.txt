@@ -15,6 +15,7 @@ else()
 endif()
 
 orrery_test(cuda_tests SOURCES cuda_test.cpp LINK cuda_test_kernels orrery_test_support)
+orrery_builds_on(cuda_tests core devices models policies cluster session)
 
 orrery_test(route_tests SOURCES route_test.cpp opencl/fixture.cpp
   LINK cuda_test_kernels orrery_test_support orrery_devices_internals orrery_core_internals)

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "devices/cuda_kernels.hpp"
+#include "session.hpp"
 #include "support/codelets.hpp"
 #include "support/random_field.hpp"
 #include "support/random_program.hpp"
@@ -49,6 +50,33 @@ TEST_F(Cuda, RandomFieldsEqualASequentialRun) {
     Runtime runtime{settings};
     check_random_field(runtime, seed);
   });
+}
+
+/// A runtime that drives the first GPU as two devices, each with memory and streams of its own.
+Runtime with_gpu_twice(Settings settings) {
+  api::Platform platform;
+  devices::Backend& cuda = platform.devices.backends.front();
+  cuda.find = [find = cuda.find](const Settings& given, const devices::Identities& taken) {
+    std::vector found(2, find(given, taken).front());
+    ++found.back().identity;
+    return found;
+  };
+  settings.cuda = 2;
+  return Runtime{std::make_unique<api::Session>(std::move(platform), settings)};
+}
+
+TEST_F(Cuda, RandomGraphsOnTwoDevicesEqualASequentialRun) {
+  std::uint64_t between_devices = 0;
+  for_each_seed(24, [&](std::uint64_t seed) {
+    Settings settings = gpu_alone;
+    settings.cpus = static_cast<int>(seed % 2);
+    settings.policy = policy_for(seed);
+    settings.device_memory = (seed % 3 == 0 ? 100 : seed % 3) * largest_random_task;
+    Runtime runtime = with_gpu_twice(settings);
+    check_random_program(runtime, seed, cuda_kernels().random_codelets());
+    between_devices += runtime.statistics().bytes_between_devices;
+  });
+  EXPECT_GT(between_devices, 0U);
 }
 
 TEST_F(Cuda, ReplaysEqualSubmittingAgain) {

@@ -220,5 +220,20 @@ TEST(DeviceBuffers, GoStraightToTheNetworkIfThatIsFasterOrForced) {
   }
 }
 
+TEST(DeviceBuffers, LeaveFromAnyOfSeveralDevices) {
+  run_world({.ranks = 2, .cpus = 0, .devices = 3, .network_device_rate = 2e10}, [](Runtime& runtime) {
+    for (int device = 0; device < 3; ++device) {
+      const auto numbers = runtime.create<Numbers>({1 << 16}, {.owner = 0});
+      runtime.submit(fill(numbers, device), {.worker = device});
+      runtime.fetch(numbers, 1);
+      if (runtime.rank() == 1) {
+        EXPECT_EQ((*runtime.read(numbers))[7], device);
+      }
+    }
+    EXPECT_EQ(over_all_ranks(runtime, &Statistics::bytes_sent_from_devices), (3 << 16) * sizeof(int));
+    EXPECT_EQ(over_all_ranks(runtime, &Statistics::bytes_from_devices), 0U);
+  });
+}
+
 }  // namespace
 }  // namespace orrery::testing

@@ -37,6 +37,7 @@ void run_rank(const World& world, int rank, api::Platform platform,
     spec.hardware.flops_per_second /= scale;
     spec.hardware.worker.model += std::to_string(scale);
     spec.fabric = device < world.linked_devices ? 1 : 0;
+    spec.slot = device;
     spec.refuses_captures = world.refuses_captures;
     platform.simulated_devices.push_back(spec);
   }

@@ -11,7 +11,7 @@ orrery_test(linalg_tests LABEL concurrency
 
 orrery_test(residual_tests SOURCES mixed_test.cpp residuals_test.cpp LINK orrery_linalg_reference orrery_test_support)
 
-orrery_test(schedule_tests SOURCES schedule_test.cpp
+orrery_test(schedule_tests SOURCES schedule_test.cpp several_devices_test.cpp
   LINK Orrery::linalg orrery_test_support orrery_core_internals orrery_devices_internals orrery_policies_internals)
 
 if(TARGET orrery_scalapack_peer)

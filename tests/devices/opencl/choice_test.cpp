@@ -34,16 +34,18 @@ std::vector<devices::Backend> host(const Items& seen_by_cuda = {nvidia}) {
   return backends;
 }
 
-GpuView cuda(const Settings& settings, const Items& seen_by_cuda, const DeviceChoice& choice = {}) {
-  return Accelerators{settings, choice, host(seen_by_cuda)}.views()[0];
+GpuView cuda(const Settings& settings, const Items& seen_by_cuda, DeviceChoice choice = {}) {
+  choice.backends = host(seen_by_cuda);
+  return Accelerators{settings, choice}.views()[0];
 }
-GpuView opencl(const Settings& settings, const Items& seen_by_cuda, const DeviceChoice& choice = {}) {
-  return Accelerators{settings, choice, host(seen_by_cuda)}.views()[1];
+GpuView opencl(const Settings& settings, const Items& seen_by_cuda, DeviceChoice choice = {}) {
+  choice.backends = host(seen_by_cuda);
+  return Accelerators{settings, choice}.views()[1];
 }
 
 /// For each OpenCL device of the last of `ranks` alike ranks, how many share its memory.
 std::vector<int> sharers(const Settings& settings, int ranks) {
-  const Accelerators found{settings, {}, host()};
+  const Accelerators found{settings, {.backends = host()}};
   const std::vector<HostView> views(ranks, {{0}, found.views()});
   std::vector<int> counts;
   for (const auto& share : found.shares(1, allot(views, ranks - 1), ranks))
@@ -80,7 +82,7 @@ TEST(OpenClChoice, ListedDevicesAreUsedInTheirOrderByEveryRank) {
 TEST(OpenClChoice, ACountOfZeroAsksNoDriver) {
   std::vector<devices::Backend> backends = host();
   for (devices::Backend& backend : backends) backend.find = nullptr;
-  EXPECT_NO_THROW(Accelerators({.cuda = 0, .opencl = 0}, {}, backends));
+  EXPECT_NO_THROW(Accelerators({.cuda = 0, .opencl = 0}, {.backends = backends}));
 }
 
 TEST(OpenClChoice, CpuDevicesComeAfterGpusAndServeEveryRank) {
@@ -93,7 +95,8 @@ TEST(OpenClChoice, CpuDevicesComeAfterGpusAndServeEveryRank) {
 
 TEST(OpenClChoice, AskingForTooManySaysHowManyThereAre) {
   const auto refusal = [](const Settings& settings) {
-    return testing::message_of<SettingError>([&] { const Accelerators found{settings, {}, host()}; });
+    return testing::message_of<SettingError>(
+        [&] { const Accelerators found{settings, {.backends = host()}}; });
   };
   EXPECT_THAT(refusal({.opencl = 2}), HasSubstr("ORRERY_OPENCL=2 is not allowed: use at most 1,"));
   EXPECT_THAT(refusal({.opencl = 2}), HasSubstr("ORRERY_OPENCL_CPU=1"));
