@@ -11,16 +11,24 @@
 
 extern "C" void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* lda, blasint* info,
                         std::size_t);
+extern "C" void dposv_(const char* triangle, const blasint* n, const blasint* sides, double* a,
+                       const blasint* lda, double* b, const blasint* ldb, blasint* info, std::size_t);
 
 namespace orrery::cli {
 namespace {
 
+std::vector<double> lower_by_columns(const Rows& matrix) {
+  const std::size_t n = matrix.size();
+  std::vector<double> entries(n * n);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j <= i; ++j) entries[i + j * n] = matrix[i][j];
+  }
+  return entries;
+}
+
 Rows lapack_factor(Rows matrix) {
   const auto n = static_cast<blasint>(matrix.size());
-  std::vector<double> by_columns(matrix.size() * n);
-  for (blasint i = 0; i < n; ++i) {
-    for (blasint j = 0; j <= i; ++j) by_columns[i + j * n] = matrix[i][j];
-  }
+  std::vector<double> by_columns = lower_by_columns(matrix);
   blasint info = 0;
   dpotrf_("L", &n, by_columns.data(), &n, &info, 1);
   EXPECT_EQ(info, 0);
@@ -28,6 +36,32 @@ Rows lapack_factor(Rows matrix) {
     for (blasint j = 0; j <= i; ++j) matrix[i][j] = by_columns[i + j * n];
   }
   return matrix;
+}
+
+/// `b` has one column.
+Rows lapack_solve(const Rows& A, Rows b) {
+  const auto n = static_cast<blasint>(A.size());
+  const blasint one = 1;
+  std::vector<double> factor = lower_by_columns(A);
+  std::vector<double> x;
+  for (const auto& row : b) x.push_back(row[0]);
+  blasint info = 0;
+  dposv_("L", &n, &one, factor.data(), &n, x.data(), &n, &info, 1);
+  EXPECT_EQ(info, 0);
+  for (blasint i = 0; i < n; ++i) b[i][0] = x[i];
+  return b;
+}
+
+/// The norm of b - A x, for one column.
+double residual(const Rows& A, const Rows& x, const Rows& b) {
+  long double squares = 0;
+  for (std::size_t i = 0; i < A.size(); ++i) {
+    long double rest = b[i][0];
+    for (std::size_t j = 0; j < A.size(); ++j)
+      rest -= static_cast<long double>(A[std::max(i, j)][std::min(i, j)]) * x[j][0];
+    squares += rest * rest;
+  }
+  return std::sqrt(static_cast<double>(squares));
 }
 
 /// Estimates the Frobenius norm of A - L L^T from random vectors. It reads only the lower triangles.
@@ -86,6 +120,17 @@ class Accuracy : public RanksTest {
       EXPECT_LT(ratio, 10) << name << tile;
       std::printf("%s%s: %.2f times LAPACK's residual\n", name.c_str(), tile, ratio);
     }
+
+    Rows b;
+    for (std::size_t i = 0; i < A.size(); ++i) b.push_back({std::cos(static_cast<double>(i * i))});
+    write_matrix("b.mtx", b);
+    const Outcome solve =
+        run("cholesky --precision mixed --rhs b.mtx --output x.npy --input " + name, launch(workers));
+    ASSERT_EQ(solve.status, 0) << solve.err;
+    const double ratio = residual(A, read_matrix("x.npy"), b) / residual(A, lapack_solve(A, b), b);
+    EXPECT_LT(ratio, 10) << name;
+    std::printf("%s, a mixed solve: %.2f times LAPACK's residual\n%s", name.c_str(), ratio,
+                solve.err.c_str());
   }
 };
 
