@@ -126,6 +126,13 @@ std::optional<GangScheduler::Seat> Scheduler::join_thread_team(WorkerId worker) 
   return seat;
 }
 
+bool Scheduler::needs_every_time(const Node& task) const {
+  if (!times_all_) return false;
+  const bool has_choice = task.places != on_cpus || task.variant != 0 ||
+                          next_variant(task, cost_model_.workers().front().worker, 1);
+  return has_choice || task.is_guess || cost_model_.estimator().calibration() == Calibration::forced;
+}
+
 void Scheduler::choose_variant(Node& task, WorkerId worker) const {
   task.variant = times_all_ ? cost_model_.choose_variant(task, worker)
                             : next_variant(task, cost_model_.workers()[index(worker)].worker, 0).value_or(0);

@@ -50,13 +50,14 @@ class Scheduler {
   Groups& groups() { return groups_; }
   const Groups& groups() const { return groups_; }
 
-  /// Whether the task is to be timed. A task that says nothing of its work is, only if `times_all` or if the
+  /// Whether the task is to be timed. A task that says nothing of its work is, only if `times_all_` or if the
   /// models have placed it.
   bool is_modelled(const Node& task) const {
     return (times_all_ || task.flops != 0 || task.model || task.length != 0 || task.is_guess) &&
            task.role == detail::Role::user;
   }
-  bool times_all() const { return times_all_; }
+  /// Otherwise a sample of its like will do, if they are brief.
+  bool needs_every_time(const Node& task) const;
   /// These two are for modelled tasks: just before the kernel, and after it has succeeded.
   void choose_variant(Node& task, WorkerId worker) const;
   void record(const Node& task, WorkerId worker, double seconds) const;

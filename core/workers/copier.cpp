@@ -1,5 +1,7 @@
 #include "workers/copier.hpp"
 
+#include <algorithm>
+
 #include "trace/recorder.hpp"
 
 namespace orrery::core {
@@ -7,6 +9,10 @@ namespace {
 
 /// Enough to keep the link busy, and few enough to bound the staging blocks.
 constexpr std::size_t most_downloads = 8;
+/// The queue of uploads must outlast the launch of a batch, which keeps the pipeline's thread busy.
+constexpr std::size_t fewest_uploads = 4;
+constexpr std::size_t most_uploads = 24;
+constexpr std::size_t enough_upload_bytes = 32 << 20;
 
 }  // namespace
 
@@ -19,6 +25,13 @@ Copier::HostEnd Copier::host_end(const Datum& datum, bool is_download) const {
   }
   std::byte* staging = memory.allocate(datum.bytes);
   return {staging, staging};
+}
+
+bool Copier::has_enough_uploads() const {
+  if (uploads_.size() < fewest_uploads) return false;
+  // On a small device, data that comes early would evict what is needed sooner.
+  const std::size_t enough = std::min(enough_upload_bytes, device_.hardware().worker.memory / 64);
+  return uploads_.size() >= most_uploads || uploads_.size() * uploads_.back().datum->bytes >= enough;
 }
 
 void Copier::upload(const DeviceStager::Upload& upload) {

@@ -28,6 +28,8 @@ class Copier {
   bool step();
 
   std::size_t uploads_in_flight() const { return uploads_.size(); }
+  /// Whether enough are queued to keep the link busy. Further ones could no longer be overtaken.
+  bool has_enough_uploads() const;
   bool is_idle() const { return uploads_.empty() && downloads_.empty() && requests_.empty(); }
 
  private:

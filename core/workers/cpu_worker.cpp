@@ -123,7 +123,7 @@ void CpuWorker::note_time(const Node& task, const ThreadTeam* thread_team, bool 
   }
   if (!std::exchange(is_sample_, false) || !has_succeeded) return;
   scheduler.record(task, id_, end - start);
-  if (!scheduler.times_all()) sampler_.note(task, end - start);
+  if (!scheduler.needs_every_time(task)) sampler_.note(task, end - start);
 }
 
 FailurePtr CpuWorker::lead(ThreadTeam& thread_team) {

@@ -12,8 +12,6 @@
 namespace orrery::core {
 namespace {
 
-/// Just enough to leave no gap, since what is queued can no longer be overtaken.
-constexpr std::size_t upload_depth = 4;
 /// A held task cannot go elsewhere, so few are taken on a prediction that nothing has borne out.
 constexpr std::ptrdiff_t most_guesses_held = 4;
 
@@ -203,7 +201,7 @@ bool Pipeline::prepare() {
         held.reserved = held.gathered = progressed = true;
         continue;
       }
-      if (copier_.uploads_in_flight() >= upload_depth &&
+      if (copier_.has_enough_uploads() &&
           context_.memories.directory.missing(*held.task, number_).to_upload != 0)
         continue;
       try {

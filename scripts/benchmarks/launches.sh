@@ -60,7 +60,7 @@ gpu_sizes() {
   for tile in 512 256; do
     against_nvidia "Cholesky 16384, tiles of $tile, $resident" '' "resident 16384 512" --n 16384 --tile $tile --repeat 3
   done
-  against_nvidia "Cholesky 65536, GFlop/s, against cuBLAS dgemm resident" 0.92 "resident_gemm 16384 0" --n 65536 --repeat 2
+  against_nvidia "Cholesky 65536, GFlop/s, against cuBLAS dgemm resident" 0.92 "resident_gemm 32768 0" --n 65536 --repeat 2
 }
 
 mixed() {
