@@ -8,7 +8,9 @@ orrery_layer(core
   engine/handles.cpp
   engine/host_acquire.cpp
   engine/submission.cpp
+  engine/submission_children.cpp
   graph/commute_arbiter.cpp
+  graph/frame.cpp
   graph/graph.cpp
   memory/box_placement.cpp
   memory/device_stager.cpp

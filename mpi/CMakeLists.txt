@@ -8,6 +8,7 @@ orrery_layer(cluster
   ownership/lone_writes.cpp
   ownership/remote_cache.cpp
   placement/curves.cpp
+  placement/partitioner.cpp
   placement/placer.cpp
   placement/snapshot.cpp
   placement/verdict.cpp
@@ -16,6 +17,10 @@ orrery_layer(cluster
   progress/point_to_point.cpp
   progress/progress_engine.cpp
   progress/progress_engine_status.cpp
+  stealing/protocol.cpp
+  stealing/shadows.cpp
+  stealing/thief.cpp
+  stealing/victim.cpp
   transfer/broadcast_tree.cpp
   transfer/inbox.cpp
   transfer/matcher.cpp

@@ -54,6 +54,12 @@ int Composed::width(Node& task) {
   return width;
 }
 
+Node* Composed::take_back(const Suits& suits) {
+  const auto [task, worker] = queues_.take_back(suits);
+  if (task != nullptr && rule_->finished(*task, worker)) wake_all_();
+  return task;
+}
+
 void Composed::set_takers(const core::Takers& takers, core::NodeList& waiting) {
   queues_.set_takers(takers);
   rule_->drain(waiting);

@@ -31,6 +31,7 @@ class Composed final : public core::Policy {
   bool adopt(core::Node& task, core::WorkerId worker) override;
   int width(core::Node& task) override;
   void finished(core::Node& task, core::WorkerId worker) override;
+  core::Node* take_back(const Suits& suits) override;
   void set_takers(const core::Takers& takers, core::NodeList& waiting) override;
 
  private:

@@ -74,7 +74,8 @@ void Queues::share(Node& task) {
 }
 
 Node* Queues::take(TaskQueue& queue, WorkerId worker) const {
-  if (order_ != Order::nearest_data) return queue.pop(place(worker));
+  if (order_ != Order::nearest_data)
+    return queue.pop(place(worker), &queue != sources_[index(worker)].front() && &queue != &queues_.back());
   return queue.pop_cheapest(place(worker), tasks_compared_for_data,
                             [&](const Node& task) { return cost_model_.transfer_seconds(task, worker); });
 }
@@ -97,6 +98,17 @@ Node* Queues::pop(WorkerId worker) {
     if (Node* task = take(*queue, worker)) return task;
   }
   return nullptr;
+}
+
+std::pair<Node*, WorkerId> Queues::take_back(const core::Policy::Suits& suits) {
+  for (std::size_t number = 0; number < queues_.size(); ++number) {
+    if (queues_[number].size() == 0) continue;
+    const auto worker = static_cast<WorkerId>(number % sources_.size());
+    const std::size_t tasks = std::max<std::size_t>(waiting(worker), 1);
+    if (Node* task = queues_[number].pop_last([&](const Node& one) { return suits(one, worker, tasks); }))
+      return {task, worker};
+  }
+  return {nullptr, WorkerId::none};
 }
 
 bool Queues::has_work(WorkerId worker) const {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "scheduling/policy.hpp"
@@ -51,6 +52,8 @@ class Queues {
   void share(core::Node& task);
 
   core::Node* pop(core::WorkerId worker);
+  /// See `core::Policy::take_back`. It also tells for which worker the task was queued.
+  std::pair<core::Node*, core::WorkerId> take_back(const core::Policy::Suits& suits);
   bool has_work(core::WorkerId worker) const;
   /// Roughly how many tasks `pop` could give.
   std::size_t waiting(core::WorkerId worker) const;

@@ -12,8 +12,9 @@
 
 namespace orrery::policies {
 
-/// Ready tasks, the most urgent first then the longest of those that the models have placed, and then the
-/// oldest. Any thread may call it.
+/// Ready tasks, the most urgent first. Among equals come the children of the newest parent, then the oldest
+/// of the tasks that only this rank can run, and then the longest of those that the models have placed. Those
+/// come last so that their predecessors run, and other ranks can steal them. Any thread may call it.
 class alignas(core::cache_line) TaskQueue {
  public:
   /// Below every urgency.
@@ -26,11 +27,30 @@ class alignas(core::cache_line) TaskQueue {
     publish();
   }
 
-  /// The first task, if it can run there.
-  core::Node* pop(core::Places place) {
+  /// The first task, if it can run there. In place of a child, a thief gets one of an older parent, which has
+  /// more work below it.
+  core::Node* pop(core::Places place, bool is_thief = false) {
     if (first_urgency(place) == nothing) return nullptr;
     const std::scoped_lock lock{lock_};
-    return heap_.empty() || (heap_.front().places & place) == 0 ? nullptr : take_first();
+    if (heap_.empty() || (heap_.front().places & place) == 0) return nullptr;
+    if (!is_thief || heap_.front().turn >= first_turn_of_others) return take_first();
+    auto best = heap_.begin();
+    for (auto entry = heap_.end() - std::min(std::ssize(heap_), most_looked_at); entry != heap_.end();
+         ++entry) {
+      const bool is_alike = entry->urgency == best->urgency && (entry->places & place) != 0;
+      if (is_alike && entry->turn > best->turn && entry->turn < first_turn_of_others) best = entry;
+    }
+    return take(best);
+  }
+
+  /// A task that suits, from among those near the end, or else near the front.
+  core::Node* pop_last(const auto& suits) {
+    const std::scoped_lock lock{lock_};
+    for (std::ptrdiff_t position = std::ssize(heap_) - 1; position >= 0; --position) {
+      if (position < std::ssize(heap_) - most_looked_at) position = std::min(position, most_looked_at);
+      if (suits(*heap_[position].task)) return take(heap_.begin() + position);
+    }
+    return nullptr;
   }
 
   /// Among `depth` tasks near the front, the one of least finite `cost` that can run there.
@@ -46,10 +66,7 @@ class alignas(core::cache_line) TaskQueue {
       best = entry;
       least = own;
     }
-    if (best == heap_.end()) return nullptr;
-    *best = {std::numeric_limits<int>::max(), best->places, 0, best->task};
-    std::ranges::push_heap(heap_.begin(), best + 1, runs_later);
-    return take_first();
+    return best != heap_.end() ? take(best) : nullptr;
   }
 
   void drain(core::NodeList& tasks) {
@@ -67,6 +84,9 @@ class alignas(core::cache_line) TaskQueue {
 
  private:
   static constexpr int place_bits = 31;
+  static constexpr std::ptrdiff_t most_looked_at = 32;
+  /// Only children that run before older tasks have smaller turns.
+  static constexpr std::uint64_t first_turn_of_others = std::uint64_t{1} << 56;
 
   struct Entry {
     int urgency;
@@ -75,11 +95,20 @@ class alignas(core::cache_line) TaskQueue {
     core::Node* task;
   };
   static std::uint64_t turn_of(const core::Node& task) {
-    return std::uint64_t{255U - task.length} << 56 | task.serial;
+    if (task.length == core::Node::eager_child)
+      return first_turn_of_others - task.join_edge().successor->serial;
+    return (task.is_placed() ? 256U - task.length : 1U) * first_turn_of_others | task.serial;
   }
   static constexpr auto runs_later = [](const Entry& a, const Entry& b) {
-    return a.urgency != b.urgency ? a.urgency < b.urgency : a.turn > b.turn;
+    if (a.urgency != b.urgency) return a.urgency < b.urgency;
+    return a.turn != b.turn ? a.turn > b.turn : a.task->serial > b.task->serial;
   };
+
+  core::Node* take(std::vector<Entry>::iterator entry) {
+    *entry = {std::numeric_limits<int>::max(), entry->places, 0, entry->task};
+    std::ranges::push_heap(heap_.begin(), entry + 1, runs_later);
+    return take_first();
+  }
 
   core::Node* take_first() {
     std::ranges::pop_heap(heap_, runs_later);

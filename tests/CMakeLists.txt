@@ -5,7 +5,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(orrery_test_support STATIC support/random_calls.cpp support/random_field.cpp support/random_program.cpp
-  support/random_replay.cpp support/simulation.cpp support/world.cpp)
+  support/random_replay.cpp support/random_tree.cpp support/simulation.cpp support/world.cpp)
 orrery_warnings(orrery_test_support)
 target_compile_options(orrery_test_support PRIVATE -O1)
 orrery_builds_on(orrery_test_support core devices models policies cluster session)

@@ -2,6 +2,7 @@
 
 #include <orrery/runtime.hpp>
 
+#include "parallel_loop.hpp"
 #include "predicted_platform.hpp"
 #include "session.hpp"
 #include "trace/recorder.hpp"
@@ -46,6 +47,12 @@ TraceSpan Runtime::span(std::string_view name) { return {*session_, name}; }
 void Runtime::submit_untyped(const detail::Task& task) { session_->submit(task); }
 
 std::vector<double> Runtime::speeds_untyped(const detail::Task& task) { return session_->speeds(task); }
+
+void Runtime::parallel_for(std::string_view name, std::span<const double> sizes,
+                           const std::function<void(std::size_t)>& work, Site site) {
+  session_->waits().refuse_inside_task("parallel_for()");
+  api::run_parallel_loop(*session_, name, sizes, work, site);
+}
 
 void Runtime::reserve_host_memory(std::size_t bytes) { session_->residency().set_outside_bytes(bytes); }
 

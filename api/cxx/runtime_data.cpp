@@ -3,6 +3,7 @@
 #include <orrery/runtime.hpp>
 
 #include "blas/threads.hpp"
+#include "flow/children.hpp"
 #include "flow/collective_calls.hpp"
 #include "flow/local_calls.hpp"
 #include "flow/references.hpp"
@@ -16,6 +17,12 @@ using detail::Mode;
 /// Checks a use by this rank alone, and waits for room.
 std::shared_ptr<core::HostAcquire> acquire_alone(api::Session& session, api::Acquire request) {
   api::TaskFlow& flow = *session.flow();
+  auto children = api::Children::of_caller(flow);
+  if (const auto access =
+          children ? children->redirect("an access", request.site, request.access) : std::nullopt) {
+    request.access = *access;
+    return api::acquire(flow, std::move(request));
+  }
   api::check_alone(flow, request.access, request.site);
   session.waits().for_room();
   const Mode mode = request.access.mode;
@@ -27,9 +34,13 @@ std::shared_ptr<core::HostAcquire> acquire_alone(api::Session& session, api::Acq
   return hold;
 }
 
-/// A hint is dropped if this rank does not have the data as it is now. Foreign data has its own hints.
+/// A hint is dropped if this rank does not have the data as it is now, or if a task gives it for its own
+/// operand. Foreign data has its own hints.
 bool is_worth_a_hint(const api::Session& session, core::Datum* datum) {
   const mpi::DirectoryEntry* entry = mpi::directory_entry_of(session.flow()->checked(datum));
+  if (const auto children = api::Children::of_caller(*session.flow());
+      children && children->belongs_to_parent(*datum))
+    return false;
   session.waits().for_room();
   return !datum->is_foreign && (entry == nullptr || entry->is_here()) &&
          session.flow()->is_possible_alone({datum, Mode::read});
@@ -182,6 +193,24 @@ void Runtime::migrate(const AnyHandle& handle, int owner, Site site) {
   call_and_record(handle, [=](api::Session& session, core::Datum* datum) {
     api::migrate(*session.flow(), datum, session.flow()->data().checked_rank(owner), site);
   });
+}
+
+Rebalancing Runtime::rebalance_sets(std::span<const HandleSet> sets, Site site) {
+  refuse_while_recording("rebalance()");
+  if (sets.empty()) return {};
+  const auto& [handles, positions] = sets.front();
+  const auto differs = [&](const auto& position) {
+    return position.size() != sets.front().positions.front().size();
+  };
+  detail::require(
+      positions.empty() || (positions.size() == handles.size() && std::ranges::none_of(positions, differs)),
+      "rebalance() needs no positions, or one for each handle, all with the same number of axes");
+  std::vector<std::vector<core::Datum*>> data;
+  for (const HandleSet& set : sets) {
+    std::vector<core::Datum*>& own = data.emplace_back();
+    for (const AnyHandle& handle : set.handles) own.push_back(handle.datum_.get());
+  }
+  return session_->rebalance(data, positions, site);
 }
 
 }  // namespace orrery

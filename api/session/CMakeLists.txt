@@ -10,6 +10,7 @@ orrery_layer(session
   expand/partition_tree_split.cpp
   expand/reduction.cpp
   expand/task_expander.cpp
+  flow/children.cpp
   flow/collective_calls.cpp
   flow/committer.cpp
   flow/fused_plan.cpp
@@ -22,6 +23,7 @@ orrery_layer(session
   machine_file.cpp
   open_sessions.cpp
   paces.cpp
+  parallel_loop.cpp
   peers.cpp
   predicted_platform.cpp
   ready_tasks.cpp
@@ -31,6 +33,7 @@ orrery_layer(session
   run_trace.cpp
   session.cpp
   session_cluster.cpp
+  session_rebalance.cpp
   stage.cpp
   temporary_path.cpp
   this_machine.cpp

@@ -260,6 +260,7 @@ Assembly assemble(const Platform& platform, const Settings& program, const Peers
   if (!chosen.opencl_cpu) chosen.opencl_cpu = 0;
   if (!chosen.share_gpus) chosen.share_gpus = 1;
   if (!chosen.shared_memory) chosen.shared_memory = 1;
+  if (!chosen.stealing) chosen.stealing = 1;
   if (!chosen.bind) chosen.bind = 1;
   if (!chosen.quiet) chosen.quiet = 0;
   if (!chosen.stats) chosen.stats = 0;

@@ -44,7 +44,9 @@ double Paces::seconds(const core::Node& task, const core::Hardware& hardware) {
   const bool is_modelled = estimate.measured && (work.model == nullptr || work.model->fit != Fit::declared);
   const auto scaled = estimate.measured ? std::nullopt : scaled_seconds(work, hardware);
   const double seconds = scaled ? *scaled / task.width : estimate.seconds;
-  Use& use = uses_[hardware.worker.model][work.name];
+  auto& codelets = uses_[hardware.worker.model];
+  const auto known = codelets.find(work.name);
+  Use& use = known != codelets.end() ? known->second : codelets[std::string{work.name}];
   (is_modelled ? use.modelled : scaled ? use.scaled : use.guessed) += seconds;
   all_seconds_ += seconds;
   return seconds;

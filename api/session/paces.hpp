@@ -37,7 +37,7 @@ class Paces {
   models::Learner learner_;
   std::unordered_map<std::uint64_t, core::Curve> curves_;
   /// By hardware, and then by codelet.
-  std::map<std::string, std::map<std::string_view, Use>> uses_;
+  std::map<std::string, std::map<std::string, Use, std::less<>>> uses_;
   double all_seconds_ = 0;
 };
 

@@ -148,6 +148,7 @@ bool Session::complete_all(std::string_view call, core::Waits::OnTrouble on_trou
 
 void Session::finish_tasks() {
   if (std::exchange(has_finished_tasks_, true)) return;
+  if (distributor_) progress_engine_->stop_stealing();
   // An exception may have left this rank alone, with the others waiting for tasks that it never submitted.
   const bool may_be_alone = progress_engine_ && is_unwinding();
   if (progress_engine_ && !transport_->is_open() &&

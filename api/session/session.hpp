@@ -9,12 +9,14 @@
 #include <optional>
 #include <vector>
 
+#include <orrery/placement.hpp>
 #include <orrery/settings.hpp>
 
 #include "assembly.hpp"
 #include "engine/counting_event.hpp"
-#include "flow/task_flow.hpp"
+#include "flow/children.hpp"
 #include "memory/residency.hpp"
+#include "placement/partitioner.hpp"
 #include "placement/placer.hpp"
 #include "run_models.hpp"
 
@@ -85,13 +87,19 @@ class Session {
         reinterpret_cast<std::uintptr_t>(task.kernel) + reinterpret_cast<std::uintptr_t>(task.name);
     if (auto& seen = kernels_seen_[key % kernels_seen_.size()]; seen.load(std::memory_order_relaxed) != key)
       note_new_kernel(seen, key);
-    task.options.rank == any_rank ? flow_->submit(placed(task), waits_for_room)
-                                  : flow_->submit(task, waits_for_room);
+    if (task.options.rank == any_rank) return submit_anywhere(task, waits_for_room);
+    if (auto children = task.is_local ? std::nullopt : Children::of_caller(*flow_);
+        children && children->submit(task))
+      return;
+    flow_->submit(task, waits_for_room);
   }
   /// Collective.
   std::vector<double> speeds(const detail::Task& task);
   /// Collective.
   void wait();
+  /// Collective. See `Runtime::rebalance`; the sets are equally long, and the positions may be absent.
+  Rebalancing rebalance(std::span<const std::vector<Datum*>> sets, std::span<const mpi::Position> positions,
+                        std::source_location site);
 
   /// Lets the tasks and the threads that wait for the event's next count go on.
   void reach(core::CountingEvent& event) const { event.reach(*engine_); }
@@ -106,8 +114,8 @@ class Session {
   }
 
  private:
-  /// The task with a rank, for one that leaves it to the models.
-  detail::Task placed(detail::Task task);
+  /// For a task that leaves its rank to the models.
+  void submit_anywhere(detail::Task task, bool waits_for_room);
   /// Collective.
   void join_cluster(const Peers& peers);
   /// Collective.
@@ -167,6 +175,9 @@ class Session {
   /// A wait has told the program that the ranks disagree.
   bool has_disagreed_ = false;
   bool has_own_policies_ = false;
+  /// Alike on all ranks.
+  bool allows_stealing_ = false;
+  std::uint64_t tasks_placed_ = 0;
   bool has_finished_tasks_ = false;
   /// A direct-mapped cache of the kinds of task that `note_new_kernel` has seen.
   std::array<std::atomic<std::uintptr_t>, 61> kernels_seen_{};

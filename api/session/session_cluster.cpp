@@ -16,6 +16,24 @@
 #include "uncaught.hpp"
 
 namespace orrery::api {
+namespace {
+
+/// Groups and rank-local data are each rank's own, and foreign data may travel in a form of its own.
+bool is_same_on_every_rank(const detail::Task& task) {
+  return !task.options.group && std::ranges::all_of(task.accesses, [](const Access& access) {
+    return (access.datum->has_owner || access.mode == Mode::scratch) && !access.datum->is_foreign;
+  });
+}
+
+core::Places places_if_any(const core::Engine& engine, const detail::Task& task) {
+  try {
+    return engine.check(task);
+  } catch (const std::exception&) {
+    return 0;
+  }
+}
+
+}  // namespace
 
 void Session::join_cluster(const Peers& peers) {
   // Both ends of a transfer must reckon with one limit, and whichever rank finds a stall may end the job.
@@ -52,6 +70,11 @@ void Session::join_cluster(const Peers& peers) {
                  .stall_abort = abort != INT_MAX ? std::optional<double>{abort} : std::nullopt,
                  .deadlock_ends_job = deadlock_ends_job_,
                  .last_call = [distributor = distributor_.get()] { return distributor->last_call(); }});
+  // A rank that polls only in the program's calls would keep others waiting, and so would one whose memory
+  // a stolen task holds. A prediction knows all costs. The exchange also tells that every rank is attached.
+  const bool may_steal = chosen_.stealing != 0 && !progress_engine_->needs_caller() &&
+                         engine_->spiller() == nullptr && !machine_.is_predicted;
+  allows_stealing_ = progress_engine_->least(mpi::Purpose::start, may_steal ? 1 : 0) != 0;
   transport_->before_shutdown([this] { leave_early(); });
   has_peers_ = ranks() > 1;
 }
@@ -88,15 +111,25 @@ void Session::join(std::unique_ptr<mpi::Transport> transport) {
   trace_->start(engine_->recorder(), machine_);
 }
 
-detail::Task Session::placed(detail::Task task) {
+void Session::submit_anywhere(detail::Task task, bool waits_for_room) {
   for (const core::Access& access : task.accesses) flow_->checked(access.datum);
   if (task.options.worker) core::refuse(task, "cannot name a worker and leave its rank open");
   waits().refuse_inside_task("submitting a task for any rank");
   task.options.rank = distributor_ ? std::nullopt : std::optional{0};
-  if (!distributor_) return task;
-  placer_->place(task, mpi::choose_rank(task));
+  if (!distributor_) return flow_->submit(task, waits_for_room);
+  auto prospect = placer_->place(task, mpi::choose_rank(task));
   distributor_->compared({task.name, task.site}, mpi::choose_rank(task), {});
-  return task;
+  const std::uint64_t number = tasks_placed_++;
+  if (!allows_stealing_ || !is_same_on_every_rank(task)) return flow_->submit(task, waits_for_room);
+
+  Ticket node;
+  task.stealable = &node;
+  flow_->submit(task, waits_for_room);
+  if (node.node != nullptr) {
+    progress_engine_->allow_theft_of({node, number, mpi::signature_of(task), std::move(prospect)});
+  } else if (const auto places = task.options.rank != rank() ? places_if_any(*engine_, task) : 0) {
+    progress_engine_->shadows().add(number, std::make_unique<mpi::Shadow>(task, places));
+  }
 }
 
 std::vector<double> Session::speeds(const detail::Task& task) {
@@ -110,13 +143,24 @@ core::FailurePtr Session::end_period(const core::Failures::Report& report) {
   mpi::Distributor::Period period;
   flow_->distribute([&](mpi::Steps& /*steps*/) { period = distributor_->end_period(); });
   const bool has_placed = placer_->restart();
-  const core::FailurePtr failure = mpi::agree_on_outcome(*progress_engine_, rank(), period, report);
+  const std::unique_ptr<mpi::Shadows, decltype([](mpi::Shadows* shadows) { shadows->clear(); })> clearing{
+      &progress_engine_->shadows()};
+  core::FailurePtr failure = mpi::agree_on_outcome(*progress_engine_, rank(), period, report);
+  if (has_placed && allows_stealing_) {
+    // This rank may have stolen tasks while it waited for the others, and their failures were not in its
+    // report.
+    complete_all("wait()", core::Waits::OnTrouble::throw_error);
+    const core::Failures::Report late = engine_->failures().take();
+    const bool tells_more = late.failure && (!report.failure || (report.inherited && !late.inherited));
+    failure = mpi::agree_on_outcome(*progress_engine_, rank(), {}, tells_more ? late : report);
+  }
   if (has_placed) placer_.emplace(mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()});
   const core::FailurePtr deadlock = progress_engine_->deadlock();
   return deadlock ? deadlock : failure;
 }
 
 void Session::leave() {
+  progress_engine_->stop_stealing();
   if (const std::string stray = progress_engine_->leave(std::nullopt); !stray.empty())
     transport_->abort("the ranks disagree: " + stray);
   part_from_peers(false);
@@ -139,6 +183,7 @@ void Session::leave_early() {
   if (has_peers()) {
     // The launcher kills this process if the others fail for want of it.
     std::fflush(stdout);
+    progress_engine_->stop_stealing();
     engine_->waits().note_end_of_program();
     engine_->waits().end_pause_for_exit();
     const bool expects_more = progress_engine_->has_transfers();

@@ -18,6 +18,9 @@ endfunction()
 orrery_benchmark(bench_overhead overhead_orrery.cpp Orrery::orrery)
 orrery_benchmark(bench_growth growth.cpp Orrery::orrery)
 orrery_benchmark(bench_placement placement.cpp Orrery::mpi)
+orrery_benchmark(bench_stealing stealing.cpp Orrery::mpi)
+orrery_benchmark(bench_recursion recursion_orrery.cpp Orrery::orrery)
+add_dependencies(benchmarks example_drift)
 if(MPI_FOUND)
   orrery_benchmark(bench_overhead_ranks overhead_orrery_mpi.cpp Orrery::mpi MPI::MPI_CXX)
   orrery_benchmark(bench_loops_mpi loops_mpi.cpp Orrery::mpi MPI::MPI_CXX fmt::fmt-header-only)
@@ -32,21 +35,22 @@ endif()
 orrery_benchmark(bench_lapack lapack.cpp PkgConfig::openblas fmt::fmt-header-only)
 
 find_package(OpenMP COMPONENTS CXX)
-if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  orrery_benchmark(bench_overhead_gcc_openmp overhead_openmp.cpp OpenMP::OpenMP_CXX)
-endif()
-
-# LLVM's runtime is at its best only with code from its own compiler.
 find_program(ORRERY_CLANG clang++)
-if(ORRERY_CLANG)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/overhead_openmp.cpp)
-  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_overhead_llvm_openmp)
-  add_custom_command(OUTPUT ${program}
-    COMMAND ${ORRERY_CLANG} -std=c++17 -O3 -fopenmp=libomp ${source} -o ${program}
-    DEPENDS ${source} overhead.hpp timing.hpp)
-  add_custom_target(llvm_openmp_peer DEPENDS ${program})
-  add_dependencies(benchmarks llvm_openmp_peer)
-endif()
+foreach(name overhead recursion)
+  if(OpenMP_CXX_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    orrery_benchmark(bench_${name}_gcc_openmp ${name}_openmp.cpp OpenMP::OpenMP_CXX)
+  endif()
+  # LLVM's runtime is at its best only with code from its own compiler.
+  if(ORRERY_CLANG)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}_openmp.cpp)
+    set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/bench_${name}_llvm_openmp)
+    add_custom_command(OUTPUT ${program}
+      COMMAND ${ORRERY_CLANG} -std=c++17 -O3 -fopenmp=libomp ${source} -o ${program}
+      DEPENDS ${source} ${name}.hpp timing.hpp)
+    add_custom_target(llvm_openmp_${name} DEPENDS ${program})
+    add_dependencies(benchmarks llvm_openmp_${name})
+  endif()
+endforeach()
 
 if(MPI_FOUND AND ORRERY_SCALAPACK)
   add_library(orrery_scalapack_peer INTERFACE)

@@ -15,7 +15,7 @@ elseif(NOT BUILD_TESTING AND NOT ORRERY_BENCHMARKS)
   return()
 endif()
 
-foreach(name conjugate_gradient heat particles policy scale)
+foreach(name conjugate_gradient drift heat particles policy scale)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE Orrery::orrery Orrery::mpi fmt::fmt)
   if(COMMAND orrery_warnings)

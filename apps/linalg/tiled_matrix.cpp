@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
 #include <limits>
 
 #include <orrery/tiled_matrix.hpp>
@@ -11,20 +9,6 @@
 
 namespace orrery {
 namespace {
-
-/// Uses threads of its own, since a runtime may have no CPU worker.
-void for_each_index(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto drain = [&] {
-    for (std::size_t index = next++; index < count; index = next++) work(index);
-  };
-  std::vector<std::future<void>> others;
-  // With both policies, a thread that cannot start, as under ulimit -v, leaves its work to this one.
-  while (others.size() + 1 < std::min<std::size_t>(threads, count))
-    others.push_back(std::async(std::launch::async | std::launch::deferred, drain));
-  drain();
-  for (auto& other : others) other.get();
-}
 
 /// A tile that is held cannot go to disk, so a batch leaves most of a memory limit to the runtime.
 std::size_t tiles_held_at_once(const Machine& machine, std::size_t tile_bytes) {
@@ -51,6 +35,11 @@ std::string describe(const Distribution& distribution) {
   return fmt::format("a {} distribution over {} ranks", to_string(distribution.kind()), distribution.ranks());
 }
 
+void check_fits(const Distribution& distribution, const Runtime& runtime) {
+  if (distribution.ranks() > runtime.ranks())
+    throw UsageError{fmt::format("{} does not fit {} ranks", describe(distribution), runtime.ranks())};
+}
+
 }  // namespace
 
 template <std::floating_point T>
@@ -72,8 +61,7 @@ TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution
     throw UsageError{fmt::format("a tile cannot be {} entries long: the most is {}", side,
                                  std::numeric_limits<int>::max())};
   }
-  if (distribution_.ranks() > runtime.ranks())
-    throw UsageError{fmt::format("{} does not fit {} ranks", describe(distribution_), runtime.ranks())};
+  check_fits(distribution_, runtime);
   Matrix<T>::bytes({size.rows, size.cols});  // Refuses a size that overflows.
   collection_ = runtime.new_collection();
 }
@@ -160,6 +148,30 @@ void TiledMatrix<T>::require_unsplit(Tiles which) const {
 }
 
 template <std::floating_point T>
+void TiledMatrix<T>::redistribute(Distribution distribution, Runtime::Site site) {
+  check_fits(distribution, *runtime_);
+  for (std::int64_t j = 0; j < tiles().cols; ++j) {
+    for (std::int64_t i = 0; i < tiles().rows; ++i) {
+      const int next = distribution.owner({i, j});
+      if (next != owner({i, j})) runtime_->migrate((*this)(i, j), next, site);
+    }
+  }
+  distribution_ = std::move(distribution);
+}
+
+template <std::floating_point T>
+Rebalancing TiledMatrix<T>::rebalance(Tiles which, Runtime::Site site) {
+  HandleSet set;
+  for (std::int64_t j = 0; j < tiles().cols; ++j) {
+    for (std::int64_t i = which == Tiles::lower ? j : 0; i < tiles().rows; ++i) {
+      set.handles.push_back((*this)(i, j));
+      set.positions.push_back({i, j});
+    }
+  }
+  return runtime_->rebalance(set, site);
+}
+
+template <std::floating_point T>
 void TiledMatrix<T>::drop_copies(Runtime::Site site) {
   const auto skipping = runtime_->allow_skipping();
   for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle, site);
@@ -167,38 +179,47 @@ void TiledMatrix<T>::drop_copies(Runtime::Site site) {
 
 template <std::floating_point T>
 template <class Entry, class Acquire>
-void TiledMatrix<T>::visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const {
+void TiledMatrix<T>::visit_owned(const char* call, Tiles which, const Visitor<Entry>& visit, Acquire acquire,
+                                 Runtime::Site site) const {
   const std::size_t most_held = tiles_held_at_once(runtime_->machine(), linalg::tile_bytes(*this));
   const std::vector<TileIndex> owned = owned_tiles(which);
   for (std::size_t first = 0; first < owned.size(); first += most_held) {
     const auto batch = std::span{owned}.subspan(first, std::min(most_held, owned.size() - first));
     std::vector<Acquired<MatrixView<Entry>>> held;
     held.reserve(batch.size());
-    for (const auto [i, j] : batch) held.push_back(acquire((*this)(i, j)));
-    if (runtime_->machine().is_predicted) continue;
-    for_each_index(batch.size(), runtime_->machine().cores, [&](std::size_t index) {
+    std::vector<double> entries;
+    entries.reserve(batch.size());
+    for (const auto [i, j] : batch) {
+      const MatrixView<Entry>& tile = *held.emplace_back(acquire((*this)(i, j)));
+      entries.push_back(static_cast<double>(tile.rows * tile.cols));
+    }
+    const auto visit_one = [&](std::size_t index) {
       visit(*held[index], batch[index].row * tile_.rows, batch[index].col * tile_.cols);
-    });
+    };
+    runtime_->parallel_for(call, entries, visit_one, site);
   }
 }
 
 template <std::floating_point T>
 void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit, Runtime::Site site) const {
-  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->read(tile, site); });
+  visit_owned(
+      "read of tiles", which, visit, [&](const Tile& tile) { return runtime_->read(tile, site); }, site);
 }
 
 template <std::floating_point T>
 void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   require_unsplit(which);
   drop_copies(site);
-  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->write(tile, site); });
+  visit_owned(
+      "update of tiles", which, visit, [&](const Tile& tile) { return runtime_->write(tile, site); }, site);
 }
 
 template <std::floating_point T>
 void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   require_unsplit(which);
   drop_copies(site);
-  visit_owned(which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); });
+  visit_owned(
+      "fill of tiles", which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); }, site);
   // Memory is pinned when it is allocated, so the rank that will copy these tiles to a GPU pins them too.
   linalg::Loans{*runtime_, site}.to_drivers(*this, which).during([] {});
 }

@@ -23,6 +23,7 @@ configure_file(render/page_text.cpp.in page_text.cpp @ONLY)
 add_library(orrery_report STATIC
   analyse/analysis.cpp
   analyse/bottleneck.cpp
+  analyse/causes.cpp
   analyse/caveats.cpp
   analyse/critical_path.cpp
   analyse/holds.cpp

@@ -74,6 +74,8 @@ struct Copies {
   /// Serials of the unfinished tasks that may use the data in a bounded memory, in order.
   std::vector<std::uint64_t> coming_uses;
   std::size_t coming_writers = 0;
+  /// For the trace: the version that an accelerator has last evicted.
+  std::uint64_t evicted_version = 0;
 
   bool host_is_current() const { return host_version == version; }
   bool is_current(const Replica& replica) const {
@@ -124,6 +126,8 @@ struct Datum {
   /// It counts as written and holds zeros, which its first user has yet to store. No other may run beside
   /// that one.
   bool is_blank = false;
+  /// The core seconds of the tasks that its owner has drawn to this rank, since the last rebalancing.
+  std::atomic<double> weight{0};
 
   /// Workers write the lines above, and the submitter those below. Intel's cores fetch lines in pairs.
   alignas(2 * cache_line) Order order;
@@ -141,6 +145,13 @@ struct Datum {
   bool is_foreign = false;
   /// Its deletion has been submitted.
   bool is_dropped = false;
+  /// The runtime has made it to take the place of a handle of the program's in some tasks.
+  bool is_stand_in = false;
+  /// A handle and its stand-ins have the same number here, by which a child finds its parent's operand. It is
+  /// 0 until the handle has a stand-in.
+  std::atomic<std::uint64_t> identity{0};
+  /// Set if it stands in as an accumulator.
+  const detail::Reducer* accumulates = nullptr;
 
   Copies copies;
   DataName name;

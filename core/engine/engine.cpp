@@ -48,6 +48,7 @@ std::vector<Hardware> hardware_of(const EngineParts& parts,
 
 Engine::Engine(EngineParts parts)
     : is_predicted_{parts.is_predicted},
+      cpu_pace_{parts.cpu_pace},
       progress_context_{std::move(parts.progress_context)},
       accelerators_{std::move(parts.accelerators)},
       hardware_{hardware_of(parts, accelerators_)},
@@ -151,15 +152,47 @@ void Engine::complete(Node& node, const FailurePtr& failure) {
   start(ready, finished);
 }
 
-void Engine::start(NodeList& ready, NodeList& finished) {
+Node* Engine::take_back(const Policy::Suits& suits, Action& action, Awaited (*awaits)(const Node&)) {
+  Node* task = scheduler_.take_back(suits);
+  if (task == nullptr) return nullptr;
+  const std::scoped_lock lock{submission_lock_};
+  task->action = &action;
+  task->awaits = awaits;
+  return task;
+}
+
+void Engine::give_back(Node& task) {
+  {
+    const std::scoped_lock lock{submission_lock_};
+    task.action = nullptr;
+    task.expected_seconds = 0;
+  }
+  scheduler_.push(task, WorkerId::none);
+}
+
+Engine::Load Engine::load() const {
+  Load load;
+  for (std::size_t number = 0; number < workers_.size(); ++number) {
+    load.tasks_run += workers_[number]->statistics().tasks;
+    if (workers_[number]->is_busy() || scheduler_.is_paused() ||
+        scheduler_.has_work(static_cast<WorkerId>(number)))
+      continue;
+    ++(number < cpus_ ? load.idle_cpus : load.idle_accelerators);
+  }
+  return load;
+}
+
+void Engine::start_from(WorkerId worker, NodeList& ready, NodeList& finished) {
   if (!Deferral::takes(*this, ready)) {
     const NonBlockingScope scope{this};
-    dispatch(ready, WorkerId::none, finished);
+    dispatch(ready, worker, finished);
   }
   recycle(finished);
 }
 
-void Engine::resume(Node& node) { node.places == 0 ? stage(node) : scheduler_.resume(node); }
+void Engine::resume(Node& node) {
+  node.places == 0 || node.action != nullptr ? stage(node) : scheduler_.resume(node);
+}
 
 void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished, Node** kept) {
   for (const Operand& operand : node.operands) {
@@ -170,7 +203,7 @@ void Engine::retire(Node& node, const FailurePtr& failure, WorkerId worker, Node
     }
   }
   NodeList ready;
-  finish(node, failure, ready, finished);
+  Frame::of(node) != nullptr ? end_kernel(node, failure, ready) : finish(node, failure, ready, finished);
   // Only the policy's queues can order successors that have priorities, and none is to wait for a callback.
   for (const Node* released = ready.first; released != nullptr; released = released->next) {
     if (released == &node ? node.has_callbacks : released->priority != 0) kept = nullptr;
@@ -188,11 +221,33 @@ inline void Engine::clear(Node& node) {
   waits_.remove_garbage(node.kernel->argument_bytes);
 }
 
-void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
+inline void Engine::settle(Node& node, const FailurePtr& failure) {
   ORRERY_ASSERT(!node.finished());
   if (recorder_) recorder_->finished(node, failure.get());
   failures_.settle(node, failure);
   if (node.announced) memories_.withdraw(node);
+}
+
+void Engine::end_kernel(Node& task, const FailurePtr& failure, NodeList& ready) {
+  settle(task, failure);
+  clear(task);
+  if (counts(task.kernel, task.role)) task_count_->end_ready();
+  Frame::of(task)->end_kernel(ready);
+}
+
+void Engine::finish_parent(Node& join, NodeList& ready, NodeList& finished) {
+  const std::unique_ptr<Frame> frame{Frame::of(join)};
+  Node& task = frame->task;
+  for (const Edge* edge = recorder_ ? task.successors.load() : nullptr; edge != nullptr; edge = edge->next)
+    recorder_->depends(*edge->successor, join.serial);
+  finish(join, nullptr, ready, finished);
+  if (task.turns != Node::Turns::none) commute_arbiter_.leave(task, ready);
+  Graph::finish(task, ready);
+  finished.push(task);
+}
+
+void Engine::finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished) {
+  settle(node, failure);
   if (node.has_hooks) node.kernel->hooks->on_finish(TaskView{node});
   if (node.turns != Node::Turns::none) commute_arbiter_.leave(node, ready);
   if (!node.has_hooks) clear(node);
@@ -256,6 +311,7 @@ void Engine::give_back_turns(Node& task) {
 }
 
 void Engine::start_without_worker(Node& node, NodeList& ready, NodeList& finished) {
+  if (Frame::task_joined_by(node) != nullptr) return finish_parent(node, ready, finished);
   try {
     if (node.action != nullptr && !node.action->on_ready(node)) return;
   } catch (...) {
@@ -278,19 +334,24 @@ void Engine::advance(Node& node, NodeList& ready, NodeList& finished) {
   finish(node, failure, ready, finished);
 }
 
-FailurePtr Engine::run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+FailurePtr Engine::run_on_host(Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                                ThreadTeam* thread_team) const {
   // A front end with hooks keeps its books around the kernel, and leaves that out itself.
   if (is_predicted_ && task.role == detail::Role::user && !task.has_hooks) return nullptr;
   ORRERY_ASSERT(must_not_block() && (task.role != detail::Role::user || !Deferral::is_in_force()));
   bindings.clear();
   for (const Operand& operand : task.operands) bindings.push_back(operand.datum->on_host());
+  const NonBlockingScope scope{this,
+                               {task.kernel->has_children ? &task : nullptr,
+                                task.places != 0 ? static_cast<WorkerId>(worker.ordinal) : WorkerId::none}};
+  FailurePtr failure;
   try {
     task.kernel->run(task.call(worker, thread_team, bindings.data()));
   } catch (...) {
-    return failures_.make(task, std::current_exception());
+    failure = failures_.make(task, std::current_exception());
   }
-  return nullptr;
+  Frame::before_end_of_kernel(task);
+  return failure;
 }
 
 void Engine::recycle(NodeList& finished) {

@@ -83,6 +83,24 @@ class Engine final : public Dispatcher {
   /// Finishes an action's node from outside.
   void complete(Node& node, const FailurePtr& failure);
 
+  /// Takes a task back from the policy, so that it can run on another rank; see `Policy::take_back`. It gives
+  /// none while the workers are paused. The task is then staged as a node of that action.
+  Node* take_back(const Policy::Suits& suits, Action& action, Awaited (*awaits)(const Node&));
+  /// Undoes that.
+  void give_back(Node& task);
+  struct Load {
+    /// The workers that have nothing to run, and none waiting for them.
+    int idle_cpus = 0;
+    int idle_accelerators = 0;
+    std::uint64_t tasks_run = 0;
+  };
+  Load load() const;
+
+  /// For `Datum::identity`.
+  std::uint64_t new_identity() { return ++identities_; }
+  /// In virtual time, how long a CPU task takes. Empty in a real run.
+  const std::function<double(const Node&)>& cpu_pace() const { return cpu_pace_; }
+
   bool must_not_block() const { return waits_.must_not_block(); }
 
   Waits& waits() { return waits_; }
@@ -102,11 +120,12 @@ class Engine final : public Dispatcher {
  private:
   friend class Submission;
 
-  void start(NodeList& ready, NodeList& finished) override;
+  void start(NodeList& ready, NodeList& finished) override { start_from(WorkerId::none, ready, finished); }
+  void start_from(WorkerId worker, NodeList& ready, NodeList& finished);
   void note_ready(Node& task) override;
   bool take_turns(Node& task) override;
   void give_back_turns(Node& task) override;
-  FailurePtr run_on_host(const Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+  FailurePtr run_on_host(Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
                          ThreadTeam* thread_team) const override;
   void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,
               Node** kept) override;
@@ -120,6 +139,11 @@ class Engine final : public Dispatcher {
   }
   /// Destroys what a finished task has kept.
   void clear(Node& node);
+  /// Records the outcome of a node, and lets go of its data's copies.
+  void settle(Node& node, const FailurePtr& failure);
+  /// For a task with children, these two take the place of `finish`.
+  void end_kernel(Node& task, const FailurePtr& failure, NodeList& ready);
+  void finish_parent(Node& join, NodeList& ready, NodeList& finished);
   void finish(Node& node, const FailurePtr& failure, NodeList& ready, NodeList& finished);
   void dispatch(NodeList& ready, WorkerId worker, NodeList& finished, Node** kept = nullptr);
   /// Returns false if the task is left to the host.
@@ -128,6 +152,8 @@ class Engine final : public Dispatcher {
   void advance(Node& node, NodeList& ready, NodeList& finished);
 
   bool is_predicted_;
+  std::function<double(const Node&)> cpu_pace_;
+  std::atomic<std::uint64_t> identities_{0};
   std::shared_ptr<ProgressContext> progress_context_;
   std::vector<EngineParts::Accelerator> accelerators_;
   std::vector<Hardware> hardware_;
@@ -140,6 +166,9 @@ class Engine final : public Dispatcher {
   Scheduler scheduler_;
   Failures failures_;
   alignas(cache_line) SpinLock submission_lock_;
+  /// These two are for submissions; see `Frame`.
+  bool has_warned_of_child_ = false;
+  std::size_t frames_until_drop_ = 0;
   Graph graph_;
   Waits waits_;
   CommuteArbiter commute_arbiter_;

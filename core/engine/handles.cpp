@@ -100,6 +100,18 @@ Datum& new_datum(Engine& engine, std::unique_ptr<detail::Layout> layout, bool ho
   return *datum.release();
 }
 
+std::uint64_t identity_of(Datum& datum) {
+  std::uint64_t none = 0;
+  if (datum.identity == none) datum.identity.compare_exchange_strong(none, datum.engine->new_identity());
+  return datum.identity;
+}
+
+void stand_in(Datum& datum, std::uint64_t identity, const detail::Reducer* reducer) {
+  datum.is_stand_in = true;
+  datum.accumulates = reducer;
+  datum.identity = identity;
+}
+
 NodeRef add_deletion(Submission& submission, Datum& datum, bool keeps_contents, std::atomic<bool>* done) {
   const std::array access{
       Access{&datum, keeps_contents ? Mode::discard | Mode::read : Mode::discard, Ordering::after_all}};
@@ -108,8 +120,8 @@ NodeRef add_deletion(Submission& submission, Datum& datum, bool keeps_contents, 
 }
 
 NodeRef add_discard(Submission& submission, Datum& datum, std::source_location site,
-                    std::span<const NodeRef> also_after) {
-  const std::array access{Access{&datum, Mode::discard}};
+                    std::span<const NodeRef> also_after, Ordering order) {
+  const std::array access{Access{&datum, Mode::discard, order}};
   const NodeRef added = submission.add_with(
       {.action = &discard, .name = "discard", .site = site, .accesses = access, .after = also_after},
       Discard::Arguments{count_as_garbage(datum)});

@@ -52,13 +52,15 @@ constinit Fence fence;
 
 }  // namespace
 
-Submission::Submission(Engine& engine) : engine_{engine} { engine.submission_lock_.lock(); }
+Submission::Submission(Engine& engine) : engine_{engine}, parent_{NonBlockingScope::parent(engine)} {
+  engine.submission_lock_.lock();
+}
 
 Submission::~Submission() {
   engine_.submission_lock_.unlock();
   if (ready_.size == 0) return;
   NodeList finished;
-  engine_.start(ready_, finished);
+  engine_.start_from(parent_.worker, ready_, finished);
 }
 
 [[gnu::always_inline]] inline Node& Submission::take(const detail::Task& task, Places places) {
@@ -88,6 +90,7 @@ Submission::~Submission() {
   node.length = task.length;
   node.is_guess = false;
   node.has_run = false;
+  node.weighed_operand = task.weighed_operand;
   node.width = 1;
   if (task.parallelism != detail::Parallelism::none && !task.options.worker)
     node.width =
@@ -98,6 +101,7 @@ Submission::~Submission() {
 
 NodeRef Submission::add(const detail::Task& task, Places places) {
   Node& node = take(task, places);
+  if (task.stealable != nullptr) return *task.stealable = link(node, task.accesses, {});
   return task.links != nullptr ? link_after_gates(node, task) : link(node, task.accesses, {});
 }
 
@@ -160,16 +164,21 @@ Node& Submission::take(const InternalTask& internal_task, std::span<const std::b
   node.has_hooks = false;
   node.has_callbacks = false;
   node.turns = Node::Turns::none;
+  node.length = 0;
   node.awaits = internal_task.awaits;
   return node;
 }
 
-NodeRef Submission::link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
+void Submission::add_fence(const Node& node, Datum& datum) {
+  const Access whole{&datum, Mode::fence};
+  add({.action = &fence, .name = node.name, .site = node.site, .accesses = {&whole, 1}});
+}
+
+NodeRef Submission::link_in_order(Node& node, std::span<const Access> accesses,
+                                  std::span<const NodeRef> after) {
   for (const Access& access : accesses) {
     if (access.order == Ordering::none && !access.datum->order.is_loose) loosen(*access.datum);
-    if (!Graph::needs_fence(access)) continue;
-    const Access whole{access.datum, Mode::fence};
-    add({.action = &fence, .name = node.name, .site = node.site, .accesses = {&whole, 1}});
+    if (Graph::needs_fence(access)) add_fence(node, *access.datum);
   }
   engine_.graph_.number(node, accesses);
   engine_.memories_.directory.announce(node);
@@ -186,7 +195,7 @@ void Submission::loosen(Datum& datum) {
   for (Node* user : engine_.graph_.unfinished()) {
     for (Operand& operand : user->operands) {
       if (operand.datum == &datum && operand.mode != Mode::none && !operand.takes_turn &&
-          operand.order != Ordering::covered)
+          operand.order < Ordering::covered)
         make_take_turns(*user, operand);
     }
   }
@@ -215,7 +224,7 @@ void Submission::make_take_turns(Node& user, Operand& operand) {
   Node& proxy = take({.action = &fence, .name = user.name, .site = user.site, .accesses = access}, {});
   proxy.turns = Node::Turns::held;
   engine_.commute_arbiter_.force(operand);
-  link(proxy, access, std::array{NodeRef{&user, user.serial}});
+  link_in_order(proxy, access, std::array{NodeRef{&user, user.serial}});
 }
 
 }  // namespace orrery::core

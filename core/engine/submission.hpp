@@ -22,7 +22,7 @@ struct InternalTask {
 };
 
 /// Holds the submission lock, so that a task and its transfers enter the graph together. Those that are ready
-/// start when it is destroyed.
+/// start when it is destroyed. On the thread of a kernel, the nodes are that task's children; see `Frame`.
 class Submission {
  public:
   /// The caller has waited for room in the window, if it may wait.
@@ -45,6 +45,13 @@ class Submission {
     return add(internal_task, std::as_bytes(std::span{&arguments, 1}));
   }
 
+  /// The frame of the task that is submitting, which is made on first use.
+  Frame& frame();
+  /// Whether a child with these accesses can take its parent's place in the order. If it cannot, then neither
+  /// can the later children that must follow it, and the caller submits it with no `Ordering::nested`.
+  bool keeps_place(const char* name, std::source_location site, std::span<const Access> accesses,
+                   std::span<const NodeRef> after = {});
+
   /// Lets a gate that a counting event has kept closed go on.
   void open(Node& gate);
 
@@ -54,7 +61,13 @@ class Submission {
 
  private:
   NodeRef add(const InternalTask& internal_task, std::span<const std::byte> arguments);
-  NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+  NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
+    return parent_.task == nullptr ? link_in_order(node, accesses, after) : link_child(node, accesses, after);
+  }
+  NodeRef link_in_order(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+  NodeRef link_child(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
+  /// See `Graph::needs_fence`.
+  void add_fence(const Node& node, Datum& datum);
   Node& take(const detail::Task& task, Places places);
   Node& take(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link_after_gates(Node& node, const detail::Task& task);
@@ -62,6 +75,7 @@ class Submission {
   void make_take_turns(Node& user, Operand& operand);
 
   Engine& engine_;
+  NonBlockingScope::Parent parent_;
   NodeList ready_;
 };
 

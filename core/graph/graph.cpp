@@ -52,7 +52,7 @@ bool Graph::needs_fence(const Access& access) {
   const Order& order = access.datum->order;
   const Mode mode = access.mode == Mode::watch || access.mode == Mode::peek ? Mode::read : access.mode;
   return mode == (order.readers_commute ? Mode::read : Mode::commute) && !order.readers.empty() &&
-         access.order != Ordering::none && access.order != Ordering::covered;
+         access.order != Ordering::none && access.order < Ordering::covered;
 }
 
 void Graph::number(Node& node, std::span<const Access> accesses) {
@@ -82,49 +82,80 @@ void Graph::follow(Node& node, NodeRef predecessor) {
   predecessors_.push_back(predecessor.node);
 }
 
-bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
+[[gnu::always_inline]] inline void Graph::follow_users(Node& node, Operand& operand, Order& order) {
   const NodeRef self{&node, node.serial};
-  predecessors_.clear();
-
-  for (const NodeRef predecessor : also_after) follow(node, predecessor);
-  for (Operand& operand : node.operands) {
-    if (operand.mode == Mode::none || operand.order == Ordering::covered) continue;
-    Order& order = operand.datum->order;
-    if (operand.commutes() || order.is_loose) {
-      operand.takes_turn = true;
-      node.turns = std::max(node.turns, Node::Turns::awaited);
-    }
-    if (operand.order == Ordering::after_all) {
-      for (const NodeRef user : order.unordered) follow(node, user);
-    }
-    if (operand.order == Ordering::none) {
-      add_reader(order.unordered, self);
-    } else if (operand.excludes_others() && !operand.commutes()) {
-      // The readers already follow the last writer.
-      if (order.readers.empty()) follow(node, order.writer);
-      for (const NodeRef reader : order.readers) follow(node, reader);
-      order.readers.clear();
-      order.writer = self;
-    } else {
-      follow(node, order.writer);
-      add_reader(order.readers, self);
-      order.readers_commute = operand.commutes();
-    }
+  if (operand.commutes() || order.is_loose) {
+    operand.takes_turn = true;
+    node.turns = std::max(node.turns, Node::Turns::awaited);
   }
-  if (recorder_ != nullptr) {
-    recorder_->submitted(node, causes_);
-    causes_.clear();
+  if (operand.order == Ordering::after_all) {
+    for (const NodeRef user : order.unordered) follow(node, user);
   }
-  if (predecessors_.empty()) return true;
+  if (operand.order == Ordering::none) {
+    add_reader(order.unordered, self);
+  } else if (operand.excludes_others() && !operand.commutes()) {
+    // The readers already follow the last writer.
+    if (order.readers.empty()) follow(node, order.writer);
+    for (const NodeRef reader : order.readers) follow(node, reader);
+    order.readers.clear();
+    order.writer = self;
+  } else {
+    follow(node, order.writer);
+    add_reader(order.readers, self);
+    order.readers_commute = operand.commutes();
+  }
+}
 
-  node.edges.reset(predecessors_.size());
-  node.pending.store(static_cast<std::int32_t>(predecessors_.size()) + 1, std::memory_order_relaxed);
+[[gnu::always_inline]] inline bool Graph::attach_all(Node& node, std::int32_t holds) {
+  node.pending.store(static_cast<std::int32_t>(predecessors_.size()) + holds + 1, std::memory_order_relaxed);
   std::int32_t settled = 1;
   for (std::size_t position = 0; position < predecessors_.size(); ++position) {
     node.edges[position].successor = &node;
     if (!attach(*predecessors_[position], node.edges[position])) ++settled;
   }
   return node.pending.fetch_sub(settled, std::memory_order_acq_rel) == settled;
+}
+
+bool Graph::link(Node& node, std::span<const NodeRef> also_after) {
+  predecessors_.clear();
+  for (const NodeRef predecessor : also_after) follow(node, predecessor);
+  for (Operand& operand : node.operands) {
+    if (operand.mode != Mode::none && operand.order != Ordering::covered)
+      follow_users(node, operand, operand.datum->order);
+  }
+  if (recorder_ != nullptr) {
+    recorder_->submitted(node, causes_);
+    causes_.clear();
+  }
+  if (predecessors_.empty()) return true;
+  node.edges.reset(predecessors_.size());
+  return attach_all(node, 0);
+}
+
+bool Graph::link_child(Node& node, std::span<const NodeRef> also_after, Frame& frame) {
+  predecessors_.clear();
+  for (const NodeRef predecessor : also_after) follow(node, predecessor);
+  bool follows_kernel = false;
+  for (Operand& operand : node.operands) {
+    if (operand.mode == Mode::none) continue;
+    // A parent holds its turns until its children end, so children that took turns could wait for each other.
+    if (operand.commutes()) operand.mode = Mode::read_write;
+    const bool is_nested = operand.order == Ordering::nested;
+    follows_kernel |= is_nested;
+    follow_users(node, operand, is_nested ? frame.use_of(operand.datum)->order : operand.datum->order);
+  }
+  if (recorder_ != nullptr) {
+    if (follows_kernel) causes_.push_back(frame.task.serial);
+    recorder_->submitted(node, causes_);
+    recorder_->depends(frame.join, node.serial);
+    causes_.clear();
+  }
+  node.edges.reset(predecessors_.size() + 1);
+  node.join_edge() = {&frame.join, nullptr};
+  node.successors.store(&node.join_edge(), std::memory_order_relaxed);
+  frame.join.pending.fetch_add(1, std::memory_order_relaxed);
+  if (follows_kernel) frame.held.push_back(&node);
+  return attach_all(node, follows_kernel ? 1 : 0);
 }
 
 std::vector<Node*> Graph::unfinished() const {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/frame.hpp"
 #include "node/node_pool.hpp"
 
 namespace orrery::core {
@@ -32,6 +33,8 @@ class Graph {
   /// Orders the node after the earlier users of its data, and after `also_after`. Returns true if it is
   /// ready. Otherwise it belongs to whoever finishes its last predecessor, from that moment.
   bool link(Node& node, std::span<const NodeRef> also_after);
+  /// Likewise, for a child that the frame admits. It follows the users of data that it commutes on.
+  bool link_child(Node& node, std::span<const NodeRef> also_after, Frame& frame);
   /// In the order of submission.
   std::vector<Node*> unfinished() const;
 
@@ -46,6 +49,9 @@ class Graph {
 
  private:
   void follow(Node& node, NodeRef predecessor);
+  void follow_users(Node& node, Operand& operand, Order& order);
+  /// Attaches the edges from `predecessors_`. Something else is to lower `pending` by `holds`.
+  bool attach_all(Node& node, std::int32_t holds);
 
   std::vector<Node*> predecessors_;
   Recorder* recorder_ = nullptr;

@@ -167,6 +167,7 @@ void DeviceStager::evict(std::size_t bytes) {
     if (here_.is_dirty(*victim)) {
       directory_.request_download(*victim);
     } else {
+      victim->copies.evicted_version = here_.replica(*victim).version;
       here_.free(*victim);
       ++directory_.traffic().evictions;
     }
@@ -197,7 +198,7 @@ bool DeviceStager::add_uploads(const Node& task, std::vector<Upload>& uploads, b
     if (source) datum.copies.replicas[*source].pin();
     directory_.count_copy(source ? 1 + static_cast<int>(*source) : LinkStatistics::host,
                           1 + static_cast<int>(id_), datum.bytes);
-    uploads.push_back({&datum, source});
+    uploads.push_back({&datum, source, datum.copies.evicted_version == datum.copies.version});
     replica.version = datum.copies.version;
     replica.complete = false;
   }

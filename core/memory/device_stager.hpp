@@ -20,6 +20,7 @@ class DeviceStager {
     Datum* datum;
     /// The accelerator to copy from directly; without one, the host.
     std::optional<DeviceId> source;
+    bool is_reload = false;  ///< See `MemoryCopy`.
   };
   /// In place of the next three, if all the operands are on the accelerator already.
   [[nodiscard]] bool pin_if_resident(const Node& task);

@@ -22,8 +22,8 @@ class Dispatcher {
   virtual bool take_turns(Node& task) = 0;
   virtual void give_back_turns(Node& task) = 0;
   /// Runs a task whose operands are on the host. `bindings` is room to work in.
-  virtual FailurePtr run_on_host(const Node& task, const Worker& worker,
-                                 std::vector<detail::Binding>& bindings, ThreadTeam* thread_team) const = 0;
+  virtual FailurePtr run_on_host(Node& task, const Worker& worker, std::vector<detail::Binding>& bindings,
+                                 ThreadTeam* thread_team) const = 0;
   /// Finishes the node, adds it to `finished`, and starts the successors that it releases. Unless `kept` is
   /// null, it may receive one of those successors, which the worker must then run itself.
   virtual void retire(Node& node, const FailurePtr& failure, WorkerId worker, NodeList& finished,

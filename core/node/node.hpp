@@ -73,6 +73,12 @@ struct Awaited {
 /// Nodes are recycled but never freed while the graph lives, so a `NodeRef` can always be checked.
 struct alignas(cache_line) Node {
   static constexpr std::int32_t claimed = INT32_MIN / 2;
+  /// As a `length`: the node is a child (see `Frame`), which runs before older tasks, or which takes its
+  /// turn.
+  static constexpr std::uint8_t eager_child = 255;
+  static constexpr std::uint8_t patient_child = 254;
+  /// As a `weighed_operand`: the one that its oldest ancestor has.
+  static constexpr std::uint8_t weighs_as_parent = 63;
 
   /// Ends as `finished_mark()`.
   std::atomic<Edge*> successors{nullptr};
@@ -87,6 +93,7 @@ struct alignas(cache_line) Node {
   /// For whichever list holds the node.
   Node* next = nullptr;
   const detail::Kernel* kernel = nullptr;
+  /// A task gets one too, under the submission lock, when it submits a child or goes to another rank.
   Action* action = nullptr;
   WorkerId pinned = WorkerId::none;  ///< Or a group; see `group_of`.
   Places places = 0;                 ///< None for a node that needs no worker.
@@ -122,9 +129,16 @@ struct alignas(cache_line) Node {
   bool has_callbacks : 2 = false;  ///< See `detail::Task`.
 
   /// The policy has placed it by a prediction that measurements may yet overturn.
-  bool is_guess : 4 = false;
+  bool is_guess : 1 = false;
   /// Its values may have been moved from.
-  bool has_run : 4 = false;
+  bool has_run : 1 = false;
+  std::uint8_t weighed_operand : 6 = 0;  ///< See `detail::Task`.
+
+  bool is_child() const { return length >= patient_child; }
+  /// Whether the models have chosen its rank.
+  bool is_placed() const { return length != 0 && !is_child(); }
+  /// Of a child: the edge to its parent's join, which the child stores after its own.
+  Edge& join_edge() const { return edges[edges.size() - 1]; }
 
   void* arguments() const { return argument_storage.begin(); }
   template <class T>

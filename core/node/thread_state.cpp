@@ -17,8 +17,8 @@ constinit thread_local ThreadState thread_state;
 
 }  // namespace
 
-NonBlockingScope::NonBlockingScope(const Dispatcher* engine)
-    : engine_{engine}, outer_{std::exchange(thread_state.innermost, this)} {}
+NonBlockingScope::NonBlockingScope(const Dispatcher* engine, Parent parent)
+    : engine_{engine}, parent_{parent}, outer_{std::exchange(thread_state.innermost, this)} {}
 
 NonBlockingScope::~NonBlockingScope() { thread_state.innermost = outer_; }
 
@@ -28,6 +28,13 @@ bool NonBlockingScope::covers(const Dispatcher& engine) {
   }
   return false;
 }
+
+NonBlockingScope::Parent NonBlockingScope::parent(const Dispatcher& engine) {
+  const NonBlockingScope* scope = thread_state.innermost;
+  return scope != nullptr && scope->engine_ == &engine ? scope->parent_ : Parent{nullptr, WorkerId::none};
+}
+
+const NonBlockingScope* NonBlockingScope::innermost() { return thread_state.innermost; }
 
 bool Deferral::is_in_force() { return thread_state.deferring_locks != 0; }
 

@@ -8,15 +8,28 @@ namespace orrery::core {
 /// not wait for the engine, which would be waiting for them. Scopes nest, also those of different engines.
 class NonBlockingScope {
  public:
-  explicit NonBlockingScope(const Dispatcher* engine);
+  /// A task whose kernel the thread runs, and the CPU worker that does so, if one does.
+  struct Parent {
+    Node* task;
+    WorkerId worker;
+  };
+  explicit NonBlockingScope(const Dispatcher* engine, Parent parent = {nullptr, WorkerId::none});
   NonBlockingScope(const NonBlockingScope&) = delete;
   NonBlockingScope& operator=(const NonBlockingScope&) = delete;
   ~NonBlockingScope();
 
   static bool covers(const Dispatcher& engine);
+  /// The task whose children the calling thread would submit; null in a callback, and outside any kernel.
+  static Parent parent(const Dispatcher& engine);
+  /// Null outside any scope. With it, another thread of a team can open a scope like the caller's.
+  static const NonBlockingScope* innermost();
+  NonBlockingScope for_team_member() const {
+    return NonBlockingScope{engine_, {parent_.task, WorkerId::none}};
+  }
 
  private:
   const Dispatcher* engine_;
+  Parent parent_;
   const NonBlockingScope* outer_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,6 +20,9 @@ class CostModel {
   std::span<const Hardware> workers() const { return workers_; }
   /// CPU workers come first; accelerator `d` is worker `cpus() + d`.
   std::size_t cpus() const { return cpus_; }
+  /// The `Datum::weight` that the rank works off in a second: one for each core, or if its accelerators are
+  /// more, for each of those.
+  double capacity() const { return static_cast<double>(std::max(cpus_, workers_.size() - cpus_)); }
   Estimator& estimator() const { return *estimator_; }
 
   /// For the best of the variants that the worker may run.

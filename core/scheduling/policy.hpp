@@ -56,6 +56,12 @@ class Policy {
   virtual int width(Node& task) = 0;
   virtual void finished(Node& task, WorkerId worker) = 0;
 
+  /// It is asked, under a lock of the policy's, about a task that waits for that worker among so many.
+  using Suits = std::function<bool(const Node& task, WorkerId worker, std::size_t waiting)>;
+  /// Gives up a waiting task that suits, as if it had never been pushed. It may look at only some tasks, or
+  /// at none, and prefers those that would run last.
+  virtual Node* take_back(const Suits& /*suits*/) { return nullptr; }
+
   /// For the report of a stall: the name of a program's own policy, if it has tasks that it has not given
   /// out.
   virtual std::optional<std::string> withholder() const { return std::nullopt; }

@@ -95,6 +95,8 @@ bool Scheduler::has_work(WorkerId worker) const {
 bool Scheduler::adopt(Node& task, WorkerId worker) {
   if (is_paused()) return false;
   if (task.pinned != WorkerId::none) return task.pinned == worker;
+  // In a queue it waits for the tasks that only this rank can run, and may be stolen meanwhile.
+  if (task.is_placed() && policy_->has_work(worker)) return false;
   return task.runs_on(place_of(worker, cpus_)) && policy_->adopt(task, worker);
 }
 

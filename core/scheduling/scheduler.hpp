@@ -25,6 +25,7 @@ class Scheduler {
   Node* pop(WorkerId worker);
   bool has_work(WorkerId worker) const;
   bool adopt(Node& task, WorkerId worker);
+  Node* take_back(const Policy::Suits& suits) { return is_paused() ? nullptr : policy_->take_back(suits); }
   /// Undoes `adopt`.
   void disown(Node& task, WorkerId worker) {
     if (traits_.watches_tasks && task.pinned == WorkerId::none) policy_->finished(task, worker);
@@ -50,10 +51,10 @@ class Scheduler {
   Groups& groups() { return groups_; }
   const Groups& groups() const { return groups_; }
 
-  /// Whether the task is to be timed. A task that says nothing of its work is, only if `times_all_` or if the
-  /// models have placed it.
+  /// Whether scheduling uses the task's times. For a task that says nothing of its work it does only if
+  /// `times_all_`, or if the models have placed the task.
   bool is_modelled(const Node& task) const {
-    return (times_all_ || task.flops != 0 || task.model || task.length != 0 || task.is_guess) &&
+    return (times_all_ || task.flops != 0 || task.model || task.is_placed() || task.is_guess) &&
            task.role == detail::Role::user;
   }
   /// Otherwise a sample of its like will do, if they are brief.

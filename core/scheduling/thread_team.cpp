@@ -44,6 +44,7 @@ void ThreadTeam::run(const std::function<void(Team&)>& share) {
   if (share_ != nullptr) throw UsageError{"Team::run cannot be called from an SPMD kernel, or within itself"};
   if (set_leaders_cores) set_leaders_cores(1);
   share_ = &share;
+  scope_ = NonBlockingScope::innermost();
   working_ = size_;
   at_barrier_ = 0;
   ++runs_;
@@ -59,6 +60,7 @@ void ThreadTeam::take_share(int member, std::unique_lock<std::mutex>& lock) {
   const auto& share = *share_;
   lock.unlock();
   try {
+    const NonBlockingScope scope = scope_ != nullptr ? scope_->for_team_member() : NonBlockingScope{nullptr};
     Team team{this, member};
     share(team);
   } catch (...) {

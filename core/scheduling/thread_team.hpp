@@ -12,7 +12,7 @@
 
 #include <orrery/team.hpp>
 
-#include "node/node.hpp"
+#include "node/thread_state.hpp"
 
 namespace orrery::core {
 
@@ -63,6 +63,8 @@ class ThreadTeam {
   std::condition_variable changed_;
   bool disbanded_ = false;
   const std::function<void(Team&)>* share_ = nullptr;
+  /// Member 0's during `run`; may be null.
+  const NonBlockingScope* scope_ = nullptr;
   std::uint64_t runs_ = 0;
   int working_ = 0;
   std::exception_ptr first_failure_;

@@ -98,6 +98,7 @@ constexpr std::array table{
         "whether MPI is given GPU memory"},
     Row{"ORRERY_SHARED_MEMORY", Count{&Settings::shared_memory, 0, 1},
         "whether ranks of one host share memory"},
+    Row{"ORRERY_STEALING", Count{&Settings::stealing, 0, 1}, "whether idle ranks steal any_rank tasks"},
     Row{"ORRERY_STALL_ABORT", Count{&Settings::stall_abort, 1, 1 << 30},
         "seconds of a stall that end the job"},
     Row{"ORRERY_BIND", Count{&Settings::bind, 0, 1}, "whether workers are bound to cores"},

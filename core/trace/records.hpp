@@ -22,6 +22,8 @@ struct KernelRun {
   std::optional<Estimate> predicted;
   /// Of a parallel task, with `worker` among them.
   std::vector<WorkerId> thread_team;
+  /// For how long its thread was runnable but had no core, as far as that is known.
+  double preempted = 0;
 };
 
 /// One end of a transfer between ranks.
@@ -40,6 +42,8 @@ struct MemoryCopy {
   std::uint64_t bytes = 0;
   double start = 0;
   double end = 0;
+  /// The same contents were there before, and were evicted.
+  bool is_reload = false;
 };
 
 struct NodeLife {

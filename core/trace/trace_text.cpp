@@ -120,6 +120,7 @@ void TraceText::put_run(const Node& node, const KernelRun& run) {
   if (node.priority != 0) put(R"(,"priority":{})", node.priority);
   if (run.thread_team.size() > 1) put(R"(,"width":{})", run.thread_team.size());
   if (index(run.worker) >= cpus_) put_seconds("device_time", run.seconds);
+  if (run.preempted > 0) put_seconds("preempted", run.preempted);
   if (!run.predicted) return;
   put_seconds("predicted", run.predicted->seconds);
   put(R"(,"calibrated":{})", run.predicted->measured);
@@ -178,7 +179,8 @@ void TraceText::add_copy(const MemoryCopy& copy) {
                     name_of_memory(copy.to, accelerators)),
         track, copy.start);
   put_duration(copy.start, copy.end);
-  put(R"(,"args":{{"from":{},"to":{},"bytes":{}}}}})", copy.from, copy.to, copy.bytes);
+  put(R"(,"args":{{"from":{},"to":{},"bytes":{}{}}}}})", copy.from, copy.to, copy.bytes,
+      copy.is_reload ? R"(,"reload":true)" : "");
 }
 
 void TraceText::add_memory(double time, std::span<const std::size_t> bytes) {

@@ -22,6 +22,7 @@ const Node* source_of(const Node& node) {
 Chains::Chains(const Graph& graph) : nodes_{graph.unfinished()} {
   for (const Node* node : nodes_) {
     if (const Node* source = source_of(*node)) gates_by_source_.emplace(source, node);
+    if (const Node* parent = Frame::task_joined_by(*node)) parents_.insert(parent);
   }
 }
 
@@ -29,6 +30,7 @@ std::vector<const Node*> Chains::successors_of(const Node& node) const {
   std::vector<const Node*> successors;
   const auto [first, last] = gates_by_source_.equal_range(&node);
   for (auto entry = first; entry != last; ++entry) successors.push_back(entry->second);
+  if (const Node* parent = Frame::task_joined_by(node)) successors.push_back(parent);
   const Edge* edge = node.successors.load(std::memory_order_acquire);
   for (; edge != nullptr && edge != node.finished_mark(); edge = edge->next)
     successors.push_back(edge->successor);
@@ -36,8 +38,9 @@ std::vector<const Node*> Chains::successors_of(const Node& node) const {
 }
 
 const Node* Chains::oldest_end() const {
-  const auto end = std::ranges::find_if(
-      nodes_, [](const Node* node) { return node->pending.load() <= 0 && source_of(*node) == nullptr; });
+  const auto end = std::ranges::find_if(nodes_, [this](const Node* node) {
+    return node->pending.load() <= 0 && source_of(*node) == nullptr && !parents_.contains(node);
+  });
   if (end != nodes_.end()) return *end;
   return nodes_.empty() ? nullptr : nodes_.front();
 }
@@ -62,21 +65,23 @@ std::vector<const Node*> Chains::circle() const {
     } else if (seen->second) {
       std::vector<const Node*> circle;
       for (; circle.empty() || circle.back() != next; path.pop_back()) circle.push_back(path.back().node);
-      // Edges alone lead only to later nodes, so there is a gate.
-      std::ranges::rotate(circle,
-                          std::ranges::find_if(circle, [](const Node* node) { return Gate::of(*node); }) + 1);
+      const auto gate = std::ranges::find_if(circle, [](const Node* node) { return Gate::of(*node); });
+      if (gate != circle.end()) std::ranges::rotate(circle, gate + 1);
       return circle;
     }
   }
   return {};
 }
 
-Awaited Chains::awaited_by(const Node& node) {
-  return node.action != nullptr && node.awaits != nullptr ? node.awaits(node)
-                                                          : Awaited{"its data, or a worker"};
+bool Chains::awaits_others(const Node& node) const {
+  return node.action != nullptr && !parents_.contains(&node) && node.awaits != nullptr;
 }
 
-std::string Chains::tell(const std::vector<const Node*>& chain) {
+Awaited Chains::awaited_by(const Node& node) const {
+  return awaits_others(node) ? node.awaits(node) : Awaited{"its data, or a worker"};
+}
+
+std::string Chains::tell(const std::vector<const Node*>& chain) const {
   std::vector<std::string> links;
   for (const Node* node : chain) {
     std::string link = fmt::format("'{}'", node->name);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -17,16 +19,20 @@ class Chains {
   std::vector<const Node*> successors_of(const Node& node) const;
   /// The oldest node that waits for no other; failing that the oldest; null if there is none.
   const Node* oldest_end() const;
-  /// Nodes of which each waits for the next, and the last, a gate, for the first. Empty if there are none.
+  /// Nodes of which each waits for the next, and the last for the first. Empty if there are none.
   std::vector<const Node*> circle() const;
 
-  static Awaited awaited_by(const Node& node);
+  /// Whether the node, once it is ready, waits for the program or another rank.
+  bool awaits_others(const Node& node) const;
+  Awaited awaited_by(const Node& node) const;
   /// Each node waits for the next.
-  static std::string tell(const std::vector<const Node*>& chain);
+  std::string tell(const std::vector<const Node*>& chain) const;
 
  private:
   std::vector<Node*> nodes_;
   std::unordered_multimap<const Node*, const Node*> gates_by_source_;
+  /// The tasks that wait for their children.
+  std::unordered_set<const Node*> parents_;
 };
 
 }  // namespace orrery::core

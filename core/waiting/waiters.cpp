@@ -56,8 +56,9 @@ Waiters::Entry::~Entry() {
 
 std::string Waiters::cycle_of_tasks(const Graph& graph) const {
   if (gates_.load(std::memory_order_relaxed) == 0) return {};
-  const std::vector<const Node*> circle = Chains{graph}.circle();
-  return circle.empty() ? std::string{} : Chains::tell(circle) + ", which that first task must reach";
+  const Chains chains{graph};
+  const std::vector<const Node*> circle = chains.circle();
+  return circle.empty() ? std::string{} : chains.tell(circle) + ", which that first task must reach";
 }
 
 std::string Waiters::cycle(const Graph& graph) {
@@ -91,7 +92,7 @@ std::string Waiters::cycle(const Graph& graph) {
       const std::string_view call = wait.call;
       waits_.erase(std::this_thread::get_id());
       return fmt::format("this thread waits in {}, where {}, and this thread holds it", call,
-                         Chains::tell(chain));
+                         chains.tell(chain));
     }
   }
   return {};
@@ -115,9 +116,9 @@ void Waiters::explain(const Graph& graph, ProgressSnapshot& progress_snapshot) c
   progress_snapshot.oldest = {.codelet = oldest->name,
                               .file = oldest->site.file_name(),
                               .line = static_cast<int>(oldest->site.line()),
-                              .cause = Chains::tell(chain)};
-  progress_snapshot.awaits_others = oldest->action != nullptr && oldest->awaits != nullptr;
-  progress_snapshot.awaited_rank = Chains::awaited_by(*oldest).rank;
+                              .cause = chains.tell(chain)};
+  progress_snapshot.awaits_others = chains.awaits_others(*oldest);
+  progress_snapshot.awaited_rank = chains.awaited_by(*oldest).rank;
 }
 
 }  // namespace orrery::core

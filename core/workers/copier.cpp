@@ -35,7 +35,7 @@ bool Copier::has_enough_uploads() const {
 }
 
 void Copier::upload(const DeviceStager::Upload& upload) {
-  const auto [datum, source] = upload;
+  const auto [datum, source, is_reload] = upload;
   Replica& replica = datum->copies.replicas[number_];
   if (datum->bytes == 0) return stager_.finish_upload(upload);
   try {
@@ -45,7 +45,8 @@ void Copier::upload(const DeviceStager::Upload& upload) {
     replica.ready = source ? device_.copy_from(replica.block, context_.memories.spaces[*source].device(),
                                                datum->copies.replicas[*source].block, datum->bytes)
                            : device_.upload(replica.block, host, datum->bytes);
-    uploads_.push_back({replica.ready, datum, source, staging, start, uploads_.empty() && !source});
+    uploads_.push_back(
+        {replica.ready, datum, source, staging, start, uploads_.empty() && !source, is_reload});
   } catch (...) {
     lose_data(*datum, std::current_exception());
     stager_.finish_upload(upload);
@@ -126,7 +127,8 @@ void Copier::record(const Copy& copy, double end) const {
   if (Recorder* recorder = context_.recorder) {
     const int here = 1 + static_cast<int>(number_);
     const int there = copy.source ? 1 + static_cast<int>(*copy.source) : LinkStatistics::host;
-    recorder->copied({is_download ? here : there, is_download ? there : here, bytes, copy.start, end});
+    recorder->copied(
+        {is_download ? here : there, is_download ? there : here, bytes, copy.start, end, copy.is_reload});
   }
 }
 

@@ -42,6 +42,7 @@ class Copier {
     double start;
     /// It goes to or from the host, and found its link idle.
     bool is_sample;
+    bool is_reload = false;
   };
 
   /// The host's end of a copy.

@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "graph/frame.hpp"
 #include "trace/recorder.hpp"
 
 namespace orrery::core {
@@ -84,11 +85,10 @@ void CpuWorker::stage(Node& task) {
 
 void CpuWorker::start(Node& task) {
   Clock& clock = context_.progress_context.driver();
-  if (Scheduler& scheduler = context_.scheduler; scheduler.is_modelled(task)) {
-    scheduler.choose_variant(task, id_);
-    is_sample_ = !sampler_.skips(task);
-  }
-  if (is_sample_ || context_.recorder != nullptr) started_ = clock.now();
+  if (context_.scheduler.is_modelled(task)) context_.scheduler.choose_variant(task, id_);
+  is_sample_ = task.role == detail::Role::user && !sampler_.skips(task);
+  if (context_.recorder != nullptr && !pace_ && context_.recorder->is_tracing()) preemption_timer_.start();
+  if (is_sample_ || task.weighed_operand != 0 || context_.recorder != nullptr) started_ = clock.now();
   if (!pace_) return run(task);
   paced_ = &task;
   paced_until_ = clock.now() + pace_(task);
@@ -118,16 +118,19 @@ void CpuWorker::note_time(const Node& task, const ThreadTeam* thread_team, bool 
                    .start = start,
                    .end = end,
                    .seconds = end - start,
-                   .thread_team = thread_team != nullptr ? thread_team->workers : std::vector<WorkerId>{}},
+                   .thread_team = thread_team != nullptr ? thread_team->workers : std::vector<WorkerId>{},
+                   .preempted = preemption_timer_.stop(end - start)},
                   has_succeeded && scheduler.is_modelled(task));
   }
+  if (Datum* weighed = weighed_by(task)) weighed->weight += (end - start) * task.width;
   if (!std::exchange(is_sample_, false) || !has_succeeded) return;
-  scheduler.record(task, id_, end - start);
-  if (!scheduler.needs_every_time(task)) sampler_.note(task, end - start);
+  const bool is_modelled = scheduler.is_modelled(task);
+  if (is_modelled || end - start >= Sampler::brief) scheduler.record(task, id_, end - start);
+  if (!scheduler.needs_every_time(task)) sampler_.note(task, end - start, is_modelled);
 }
 
 FailurePtr CpuWorker::lead(ThreadTeam& thread_team) {
-  const Node& task = thread_team.task;
+  Node& task = thread_team.task;
   // In virtual time all workers are one thread, so the members need threads to meet at a barrier.
   std::vector<std::jthread> stand_ins;
   for (int member = 1; pace_ && member < thread_team.size(); ++member)

@@ -9,6 +9,7 @@
 #include "node/action.hpp"
 #include "scheduling/thread_team.hpp"
 #include "workers/kernel_threads.hpp"
+#include "workers/preemption_timer.hpp"
 #include "workers/sampler.hpp"
 #include "workers/worker.hpp"
 #include "workers/worker_context.hpp"
@@ -68,6 +69,8 @@ class CpuWorker final : public EngineWorker {
   std::optional<double> started_;
   bool is_sample_ = false;
   Sampler sampler_;
+  /// Only for a trace.
+  PreemptionTimer preemption_timer_;
   NodeList finished_;
   std::vector<detail::Binding> bindings_;
 };

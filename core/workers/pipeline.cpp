@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/box_task.hpp"
+#include "graph/frame.hpp"
 #include "trace/recorder.hpp"
 #include "workers/sequence.hpp"
 
@@ -155,6 +156,12 @@ void Pipeline::record(Stream& stream, bool has_succeeded) {
                    std::min(done.seconds, now - done.start)},
                   is_modelled);
     if (stream.size() > 1) stream.tasks[1].start = now;
+  }
+  if (Datum* weighed = weighed_by(*done.task)) {
+    const CostModel& costs = context_.cost_model;
+    const auto accelerators = static_cast<double>(costs.workers().size() - costs.cpus());
+    weighed->weight +=
+        (done.seconds > 0 ? done.seconds : done.expected_seconds) * costs.capacity() / accelerators;
   }
   // A kernel that began and ended between two steps was not timed.
   if (is_modelled && done.seconds > 0) context_.scheduler.record(*done.task, id_, done.seconds);

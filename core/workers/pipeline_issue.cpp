@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "data/box_task.hpp"
+#include "graph/frame.hpp"
 #include "memory/box_placement.hpp"
+#include "node/thread_state.hpp"
 #include "trace/recorder.hpp"
 #include "workers/pipeline.hpp"
 #include "workers/sequence.hpp"
@@ -230,7 +232,12 @@ void Pipeline::issue_kernel(Node& first, Stream& stream) {
     launch = {event ? *event : device_.copy_strided(number_of(stream), events_, {}), !event};
     stream.tasks.back().is_unlaunched = !event;
   } else {
+    const auto batch_function = first.kernel->batch_function;
+    const bool has_children =
+        first.kernel->has_children && batch_function(first.arguments(), context_.worker(id_).kind) == 0;
+    const NonBlockingScope scope{&context_.dispatcher, {has_children ? &first : nullptr, WorkerId::none}};
     launch = device_.launch(number_of(stream), events_, batch_, context_.worker(id_), bindings_);
+    Frame::before_end_of_kernel(first);
   }
   events_.clear();
   ++stream.kernels;
@@ -240,7 +247,7 @@ void Pipeline::issue_kernel(Node& first, Stream& stream) {
     Issued& issued = stream.tasks[position];
     issued.launch = launch;
     // The successors of a batch are released together, so that they can form batches too.
-    if (launch.has_status || batch_.size() > 1) issued.may_be_followed = false;
+    if (launch.has_status || batch_.size() > 1 || Frame::of(first) != nullptr) issued.may_be_followed = false;
     if (launch.was_synchronous) issued.awaits_inputs = false;
     note_successors(stream, position);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -20,13 +21,19 @@ class Sampler {
     return true;
   }
 
-  void note(const Node& task, double seconds) {
-    if (const std::uint64_t key = key_of(task); seconds < brief)
+  /// A task that says nothing of its work is timed only for predictions, so about once a millisecond.
+  void note(const Node& task, double seconds, bool is_modelled) {
+    const std::uint64_t key = key_of(task);
+    if (!is_modelled) {
+      slots_[key % slots_.size()] = {key, static_cast<int>(1e-3 / std::max(seconds, 1e-6))};
+    } else if (seconds < brief) {
       slots_[key % slots_.size()] = {key, untimed_after_one};
+    }
   }
 
- private:
   static constexpr double brief = 20e-6;
+
+ private:
   static constexpr int untimed_after_one = 60;
 
   struct Slot {

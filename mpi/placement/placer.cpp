@@ -23,7 +23,7 @@ std::int64_t later_by(std::int64_t time, std::int64_t duration) {
 
 }  // namespace
 
-Placer::Placer(Snapshot snapshot) : snapshot_{std::move(snapshot)} {}
+Placer::Placer(Snapshot snapshot) : snapshot_{std::make_shared<const Snapshot>(std::move(snapshot))} {}
 
 bool Placer::restart() {
   versions_.clear();
@@ -51,7 +51,7 @@ Placer::Time Placer::arrival(const Input& input, int rank, Time received_by) con
   if (const auto here = version->used_on.find(rank); here != version->used_on.end()) return here->second;
   if (rank == directory_entry->owner || !includes(mode, Mode::read)) return version->at_owner;
   return later_by(std::max({version->at_owner, loads_[directory_entry->owner].sent_by, received_by}),
-                  snapshot_.link(directory_entry->owner, rank).time(directory_entry->bytes));
+                  snapshot_->link(directory_entry->owner, rank).time(directory_entry->bytes));
 }
 
 Placer::Plan Placer::plan(int rank, std::span<const Input> inputs,
@@ -70,11 +70,11 @@ Placer::Plan Placer::plan(int rank, std::span<const Input> inputs,
     }
     if (includes(input.mode, Mode::write) && rank != directory_entry.owner)
       returning =
-          later_by(returning, snapshot_.link(rank, directory_entry.owner).time(directory_entry.bytes));
+          later_by(returning, snapshot_->link(rank, directory_entry.owner).time(directory_entry.bytes));
   }
 
   Plan best;
-  const auto& groups = snapshot_.ranks()[rank].groups;
+  const auto& groups = snapshot_->ranks()[rank].groups;
   for (std::size_t number = 0; number < groups.size(); ++number) {
     const auto& [hardware, workers, upload] = groups[number];
     const std::optional<Time> kernel = times[hardware];
@@ -102,11 +102,11 @@ void Placer::commit(const Plan& plan, std::span<const Input> inputs) {
   }
 }
 
-void Placer::place(detail::Task& task, int usual) {
-  const auto times = snapshot_.times(task);
+std::function<Victim::Prospect(Rank)> Placer::place(detail::Task& task, int usual) {
+  auto times = snapshot_->times(task);
   if (std::ranges::none_of(times, &std::optional<Time>::has_value)) core::refuse(task, "can run on no rank");
   if (loads_.empty()) {
-    for (const Snapshot::Rank& rank : snapshot_.ranks()) {
+    for (const Snapshot::Rank& rank : snapshot_->ranks()) {
       RankLoad& load = loads_.emplace_back();
       for (const Snapshot::Group& group : rank.groups)
         load.idle_at.emplace_back(std::greater<>{}, std::vector<Time>(group.workers));
@@ -122,7 +122,19 @@ void Placer::place(detail::Task& task, int usual) {
   }
   commit(best, inputs);
   task.options.rank = best.rank;
-  task.length = length_of(times[snapshot_.ranks()[best.rank].groups[best.group].hardware].value_or(1));
+  const Time own = times[snapshot_->ranks()[best.rank].groups[best.group].hardware].value_or(1);
+  task.length = length_of(own);
+  return [snapshot = snapshot_, times = std::move(times), own, runner = best.rank](Rank thief) {
+    const Snapshot::Link& link = snapshot->link(runner, thief);
+    Victim::Prospect prospect{HUGE_VAL, HUGE_VAL, 1e-9 * static_cast<double>(link.latency),
+                              static_cast<double>(link.bytes_per_second)};
+    for (const Snapshot::Group& group : snapshot->ranks()[thief].groups) {
+      double& slowdown = group.upload ? prospect.slowdown_on_accelerators : prospect.slowdown_on_cpus;
+      if (const std::optional<Time> time = times[group.hardware])
+        slowdown = std::min(slowdown, static_cast<double>(*time) / static_cast<double>(own));
+    }
+    return prospect;
+  };
 }
 
 }  // namespace orrery::mpi

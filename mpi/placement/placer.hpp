@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <queue>
 #include <vector>
 
@@ -15,12 +16,13 @@ class Placer {
  public:
   explicit Placer(Snapshot snapshot);
 
-  const Snapshot& snapshot() const { return snapshot_; }
+  const Snapshot& snapshot() const { return *snapshot_; }
   /// Forgets the tasks that it has placed, and returns whether there were any.
   bool restart();
 
-  /// Sets the task's rank and length; `usual` wins a tie. Throws UsageError if no rank can run the task.
-  void place(detail::Task& task, int usual);
+  /// Sets the task's rank and length; `usual` wins a tie. Throws UsageError if no rank can run the task. The
+  /// result tells what running it elsewhere would take.
+  std::function<Victim::Prospect(Rank)> place(detail::Task& task, int usual);
 
  private:
   using Time = Snapshot::Nanoseconds;
@@ -53,7 +55,7 @@ class Placer {
   Time arrival(const Input& input, int rank, Time received_by) const;
   void commit(const Plan& plan, std::span<const Input> inputs);
 
-  Snapshot snapshot_;
+  std::shared_ptr<const Snapshot> snapshot_;
   std::vector<RankLoad> loads_;  ///< Empty until a task is placed.
   std::map<HandleId, Version> versions_;
 };

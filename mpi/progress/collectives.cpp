@@ -13,6 +13,7 @@ std::string_view describe(Purpose purpose) {
     case Purpose::all_gather: return "in all_gather()";
     case Purpose::all_reduce: return "in all_reduce()";
     case Purpose::models: return "exchanging performance models";
+    case Purpose::rebalance: return "in rebalance()";
     case Purpose::leave: return "destroying its runtime or exiting";
   }
   return "somewhere else";

@@ -11,7 +11,7 @@
 namespace orrery::mpi {
 
 /// Why the ranks are meeting. Ranks that come for different reasons are told so, instead of hanging.
-enum class Purpose : std::uint8_t { start, wait, all_gather, all_reduce, models, leave };
+enum class Purpose : std::uint8_t { start, wait, all_gather, all_reduce, models, rebalance, leave };
 std::string_view describe(Purpose purpose);
 
 /// Reductions to all ranks, up and down a binomial tree, one at a time. A state machine with no thread or

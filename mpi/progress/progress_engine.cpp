@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "progress/rank_links.hpp"
+#include "trace/recorder.hpp"
 
 namespace orrery::mpi {
 namespace {
@@ -75,6 +76,18 @@ void ProgressEngine::attach(core::Engine& engine, Options options) {
   outbox_.set_detach_budget(options.detach_budget);
   deadlock_detector_.set_abort(options.stall_abort, options.deadlock_ends_job);
   last_call_ = std::move(options.last_call);
+  const Enqueue enqueue = std::bind_front(&ProgressEngine::order, this);
+  victim_ = std::make_unique<Victim>(transport_, progress_context_.driver(), engine, enqueue);
+  thief_ = std::make_unique<Thief>(transport_, engine, shadows_, enqueue);
+}
+
+void ProgressEngine::allow_theft_of(Victim::Stealable task) {
+  order([this, task = std::move(task)]() mutable { victim_->add(std::move(task)); });
+}
+
+void ProgressEngine::stop_stealing() {
+  exclusively([this] { thief_->close(); });
+  shadows_.clear();
 }
 
 void ProgressEngine::exclusively(const std::function<void()>& action) {
@@ -100,6 +113,7 @@ void ProgressEngine::wait_for_transfers(std::string_view call, Transfers which) 
 void ProgressEngine::count(Statistics& statistics) const {
   outbox_.count(statistics);
   inbox_.count(statistics);
+  statistics.tasks_stolen = thief_ ? thief_->tasks_stolen() : 0;
 }
 
 void ProgressEngine::step_with(void (DeadlockDetector::*action)()) {
@@ -203,12 +217,17 @@ bool ProgressEngine::progress() {
       [this](Rank peer, std::span<const std::byte> bytes) { on_message(peer, Reader{bytes}); });
   deadlock_detector_.step();
   outbox_.detach_late_messages();
+  if (victim_) {
+    victim_->step();
+    thief_->step();
+  }
   for (inbox_.clear_to_send(); run_commands(); inbox_.clear_to_send()) progressed = true;
 
   // A collective ends only when the transport is quiet, since the program may then stop calling Orrery, or
   // call MPI itself.
-  const bool is_quiet = transport_.is_quiet();
-  const bool transfers = shared_.open_nodes != 0 || shared_.moving != 0 || outbox_.has_detached();
+  const bool is_quiet = transport_.is_quiet() && (!victim_ || !thief_->is_open());
+  const bool transfers = shared_.open_nodes != 0 || shared_.moving != 0 || outbox_.has_detached() ||
+                         (victim_ && victim_->is_open());
   auto outcome = (is_quiet && shared_.moving == 0) || shared_.open_nodes != 0 ? collectives_.take_outcome()
                                                                               : std::nullopt;
 
@@ -235,6 +254,11 @@ void ProgressEngine::on_message(Rank peer, Reader message) {
     case question:
     case answer:
     case finding: return deadlock_detector_.on_message(kind, peer, message);
+    case offer: return thief_->on_offer(peer, message.get<Offer>());
+    case request: return victim_->on_request(peer, message.get<Request>());
+    case reply: return thief_->on_reply(peer, message.get<Reply>());
+    case loot: return thief_->on_loot(peer, message);
+    case outcome: return victim_->on_outcome(peer, message);
   }
 }
 
@@ -261,7 +285,10 @@ std::optional<Collectives::Outcome> ProgressEngine::await_meeting(double seconds
 Bytes ProgressEngine::all_reduce(Purpose purpose, Bytes value, const Collectives::Combine& combine) {
   std::unique_lock lock{meeting_mutex_};
   begin_meeting(purpose, std::move(value), combine);
+  core::Recorder* recorder = engine_ != nullptr ? engine_->recorder() : nullptr;
+  const double start = recorder != nullptr ? recorder->now() : 0;
   Collectives::Outcome outcome = await_meeting(HUGE_VAL).value_or(Collectives::Outcome{});
+  if (recorder != nullptr) recorder->waited("the other ranks", start);
   lock.unlock();
   if (outcome.disagreement.empty()) return std::move(outcome.value);
   // Ranks come out of a deadlock in different places.
@@ -329,7 +356,7 @@ std::string ProgressEngine::leave(std::optional<double> patience) {
   // A message that is left behind could turn up on a later communicator.
   exclusively([this] { deadlock_detector_.close(); });
   using enum MessageKind;
-  drain(Purpose::leave, {rts, cts, question, answer, finding});
+  drain(Purpose::leave, {rts, cts, question, answer, finding, offer, request, reply, loot, outcome});
   const std::scoped_lock lock{step_lock_};
   return inbox_.unclaimed_rts();
 }

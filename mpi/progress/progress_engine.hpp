@@ -10,6 +10,8 @@
 #include "engine/engine.hpp"
 #include "progress/collectives.hpp"
 #include "progress/progress_context.hpp"
+#include "stealing/thief.hpp"
+#include "stealing/victim.hpp"
 #include "transfer/inbox.hpp"
 #include "transfer/outbox.hpp"
 
@@ -63,6 +65,14 @@ class ProgressEngine final : public core::ProgressHook {
   bool has_transfers(Transfers which = Transfers::all) const;
   /// Until all those nodes have finished. It involves no other rank.
   void wait_for_transfers(std::string_view call, Transfers which);
+
+  // Work stealing, from the program's thread.
+
+  void allow_theft_of(Victim::Stealable task);
+  /// Of the tasks that this rank may steal.
+  Shadows& shadows() { return shadows_; }
+  /// Afterwards no stolen task enters the graph.
+  void stop_stealing();
 
   void count(Statistics& statistics) const;
   /// To each rank.
@@ -187,6 +197,10 @@ class ProgressEngine final : public core::ProgressHook {
   Inbox inbox_{shared_, broadcast_tree_};
   Collectives collectives_;
   DeadlockDetector deadlock_detector_;
+  Shadows shadows_;
+  /// Both are null until `attach`, which every rank calls before any submits a task.
+  std::unique_ptr<Victim> victim_;
+  std::unique_ptr<Thief> thief_;
   std::array<std::uint64_t, message_kinds> arrived_{};
   std::function<std::string()> last_call_;
 

@@ -8,7 +8,7 @@ namespace orrery::mpi {
 namespace {
 
 using enum MessageKind;
-constexpr std::initializer_list<MessageKind> work{rts, cts, route, contribution, result};
+constexpr std::initializer_list<MessageKind> work{rts, cts, route, contribution, result, loot, outcome};
 
 }  // namespace
 
@@ -66,6 +66,7 @@ void ProgressEngine::on_deadlock(Failure failure) {
   shared_.deadlock = std::make_shared<const Failure>(std::move(failure));
   outbox_.give_up();
   inbox_.give_up();
+  if (victim_) victim_->give_up(shared_.deadlock);
 }
 
 core::FailurePtr ProgressEngine::deadlock() {

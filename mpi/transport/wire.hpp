@@ -19,8 +19,22 @@ namespace orrery::mpi {
 using Bytes = std::vector<std::byte>;
 
 /// The first byte of every message.
-enum class MessageKind : std::uint8_t { rts, cts, route, contribution, result, question, answer, finding };
-inline constexpr std::size_t message_kinds = 8;
+enum class MessageKind : std::uint8_t {
+  rts,
+  cts,
+  route,
+  contribution,
+  result,
+  question,
+  answer,
+  finding,
+  offer,
+  request,
+  reply,
+  loot,
+  outcome
+};
+inline constexpr std::size_t message_kinds = 13;
 
 /// Builds a message. All ranks run one build on one byte order, so values travel as they lie in memory.
 class Writer {

@@ -11,6 +11,7 @@ nav:
       - docs/concepts.md
   - Guides:
       - docs/clusters.md
+      - docs/uneven.md
       - docs/batch-jobs.md
       - docs/checkpoints.md
       - docs/starpu.md

@@ -1,6 +1,6 @@
 orrery_test(api_tests LABEL concurrency
   SOURCES allotment_test.cpp batch_test.cpp callback_test.cpp codelet_test.cpp data_test.cpp deadlock_test.cpp event_test.cpp
-    failed_copy_test.cpp failure_test.cpp garbage_test.cpp many_test.cpp modes_test.cpp
+    failed_copy_test.cpp failure_test.cpp garbage_test.cpp many_test.cpp modes_test.cpp recursion_test.cpp
     spill_test.cpp submission_test.cpp
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals)
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <thread>
 
 #include <orrery/predict.hpp>
 
@@ -54,6 +55,27 @@ struct Predict : ::testing::Test {
                                       .task_latency = 0},
                              .network = {.latency = 1e-6, .bytes_per_second = 1e6}};
 };
+
+TEST_F(Predict, ARealRunCalibratesLoopsAndTasksThatStateNoWork) {
+  const auto nap = [](auto&&...) { std::this_thread::sleep_for(std::chrono::milliseconds{10}); };
+  const auto loop = [&](Runtime& runtime) { runtime.parallel_for("nap", std::vector(4, 100.0), nap); };
+  const auto tasks = [&](Runtime& runtime) {
+    const auto x = number(runtime, 0);
+    for (int count = 0; count < 4; ++count) runtime.submit(task("nap", nap, InOut{x}));
+  };
+  const auto seconds_of = [&](const auto& program) {
+    return predict(describe_this_machine(), 1, program, {.cuda = 0, .home = home.path(), .opencl = 0})
+        .seconds;
+  };
+  EXPECT_LT(seconds_of(loop) + seconds_of(tasks), 0.005);
+  {
+    Runtime runtime{{.cuda = 0, .home = home.path(), .opencl = 0}};
+    loop(runtime);
+    tasks(runtime);
+  }
+  EXPECT_GE(seconds_of(loop), 0.01);
+  EXPECT_GE(seconds_of(tasks), 0.04);
+}
 
 TEST_F(Predict, BelievesACostInSecondsOfOneCore) {
   static constexpr Codelet<Out<Number>> slow{.cpu = must_not_run,

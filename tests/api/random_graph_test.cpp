@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/random_program.hpp"
+#include "support/random_tree.hpp"
 #include "support/world.hpp"
 
 namespace orrery::testing {
@@ -42,6 +43,20 @@ TEST(RandomGraphs, EqualASequentialRunOnAnyMachine) {
     world.cpus = static_cast<int>(random() % 3) + (world.devices == 0 ? 1 : 0);
     world.threads = random() % 16 == 0 && world.ranks <= 2;
     check_seed(world, seed);
+  });
+}
+
+TEST(RandomTrees, EqualASequentialRunOnAnyMachine) {
+  for_each_seed(150, [](std::uint64_t seed) {
+    std::mt19937_64 random{seed << 32};
+    World world{.ranks = std::array{1, 1, 2, 3, 5}[random() % 5],
+                .cpus = 1 + static_cast<int>(random() % 3),
+                .devices = std::array{0, 0, 1, 2}[random() % 4],
+                .seed = seed,
+                .settings = {.policy = policy_for(seed), .window = std::array{3, 64, 16384}[random() % 3]}};
+    world.threads = random() % 4 == 0 && world.ranks <= 2;
+    if (random() % 8 == 0) world.settings.host_memory = largest_random_task;
+    run_world(world, [&](Runtime& runtime) { check_random_trees(runtime, seed); });
   });
 }
 

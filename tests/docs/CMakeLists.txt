@@ -27,7 +27,7 @@ set_tests_properties(Manual.InstalledLinksLeadToFiles PROPERTIES TIMEOUT 60 LABE
 
 # These use the shared libraries, as a reader's program does.
 orrery_test(listings_tests LABEL manual
-  SOURCES api_test.cpp cluster_test.cpp data_test.cpp scheduling_test.cpp
+  SOURCES api_test.cpp cluster_test.cpp data_test.cpp scheduling_test.cpp uneven_test.cpp
   LINK Orrery::mpi Orrery::linalg Orrery::checkpoint)
 target_include_directories(listings_tests SYSTEM PRIVATE ${listings})
 target_compile_definitions(listings_tests PRIVATE

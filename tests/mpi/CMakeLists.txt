@@ -1,6 +1,6 @@
 orrery_test(cluster_tests LABEL concurrency
   SOURCES all_reduce_test.cpp bounds_test.cpp disagreement_test.cpp distribution_test.cpp broadcast_tree_test.cpp placement_test.cpp
-    shared_memory_test.cpp stall_test.cpp
+    rebalance_test.cpp shared_memory_test.cpp stall_test.cpp stealing_test.cpp
   LINK orrery_test_support orrery_cluster_internals orrery_core_internals orrery_devices_internals)
 
 orrery_test(protocol_tests SOURCES host_rings_test.cpp protocol_test.cpp LINK orrery_cluster_internals orrery_core_internals)

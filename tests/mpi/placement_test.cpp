@@ -81,7 +81,7 @@ TEST(Placement, TakesNoRateForLargeTasksFromSmallOnes) {
 }
 
 TEST(Placement, LearnsTasksThatSayNothingOfTheirWork) {
-  const SimulatedRank rank{.cpu_pace = [](const core::Node&) { return 0.01; }};
+  const SimulatedRank rank{.settings = {.stealing = 0}, .cpu_pace = [](const core::Node&) { return 0.01; }};
   simulate({rank, rank}, [](Runtime& runtime, const Timer& time) {
     const auto handles = zeros_on_rank_0(runtime, 20, 1000);
     const auto round = [&] {

@@ -12,6 +12,7 @@
 
 #include "support/codelets.hpp"
 #include "support/random_program.hpp"
+#include "support/random_tree.hpp"
 #include "support/world.hpp"
 #include "transport/mpi_transport.hpp"
 
@@ -32,6 +33,7 @@ TEST(Mpi, RandomGraphsEqualASequentialRun) {
     if (seed % 7 < 2) settings.host_memory = 2 * largest_random_task;
     Runtime runtime{mpi::world(), settings};
     check_random_program(runtime, seed);
+    check_random_trees(runtime, seed);
   }
 }
 

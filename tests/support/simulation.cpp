@@ -21,6 +21,13 @@ void Timer::sleep(double seconds) const {
   driver_.wait(never_rung, [] { return false; }, seconds);
 }
 
+std::uint64_t Timer::stealing_messages() const {
+  using enum mpi::MessageKind;
+  std::uint64_t count = 0;
+  for (const auto kind : {offer, request, reply, loot, outcome}) count += transport_.posted(kind);
+  return count;
+}
+
 void simulate(const std::vector<SimulatedRank>& ranks,
               const std::function<void(Runtime&, const Timer&)>& program) {
   core::EventLoop loop{1};
@@ -37,8 +44,9 @@ void simulate(const std::vector<SimulatedRank>& ranks,
                            .environment = {}};
     if (!rank.cpu_pace)
       platform.cpu_pace = [&](const core::Node& task) { return task.flops / rank.core_flops_per_second; };
+    const mpi::Transport& transport = *platform.transport;
     Runtime runtime{std::make_unique<api::Session>(std::move(platform), rank.settings)};
-    program(runtime, {runtime, *driver});
+    program(runtime, {runtime, *driver, transport});
   });
 }
 

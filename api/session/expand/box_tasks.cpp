@@ -24,6 +24,7 @@ detail::Task& add(const Cause& cause, const char* name, BoxTask box, std::size_t
   if (!is_merge) task.role = detail::Role::copy;
   if (bytes <= most_bytes_inline) task.kinds = 0;
   task.options.priority = cause.priority;
+  task.is_local = std::ranges::find(accesses, detail::Ordering::nested, &Access::order) != accesses.end();
   return task;
 }
 
@@ -33,8 +34,8 @@ void copy_box(const Cause& cause, Region from, Region to, Rest rest) {
   const std::size_t entry_bytes = to.datum.bytes / Box::of(to.datum.layout->extents()).volume();
   add(cause, "copy between parts", {BoxTask::Kind::copy, from.box, to.box, rest == Rest::kept},
       entry_bytes * to.box.volume(),
-      std::array{Access{&from.datum, Mode::peek},
-                 Access{&to.datum, rest == Rest::kept ? Mode::update : Mode::write}});
+      std::array{Access{&from.datum, Mode::peek, from.order},
+                 Access{&to.datum, rest == Rest::kept ? Mode::update : Mode::write, to.order}});
 }
 
 void mark_unwritten(const Cause& cause, Datum& to, std::vector<Box> boxes) {
@@ -55,13 +56,15 @@ void fill_with_identity(const Cause& cause, Datum& to, const Box& own, const det
       to.bytes, std::array{Access{&to, Mode::update}});
 }
 
-void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer) {
+void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer,
+           detail::Ordering order_of_into) {
   // A program's own operator may take any time, so it goes to a worker.
   const std::size_t bytes = reducer.summed != detail::Number::none ? into.layout->declared_bytes() : SIZE_MAX;
-  detail::Task& task = add(cause, "merge of a reduction", {.kind = BoxTask::Kind::merge, .reducer = &reducer},
-                           bytes, std::array{Access{&from, Mode::read}, Access{&into, Mode::update}});
+  detail::Task& task =
+      add(cause, "merge of a reduction", {.kind = BoxTask::Kind::merge, .reducer = &reducer}, bytes,
+          std::array{Access{&from, Mode::read}, Access{&into, Mode::update, order_of_into}});
   // A reduction into foreign data is this rank's own affair, whoever owns that data.
-  task.is_local = into.is_foreign;
+  task.is_local |= into.is_foreign;
 }
 
 void copy_whole_here(const Cause& cause, Datum& from, Datum& to) {

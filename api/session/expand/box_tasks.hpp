@@ -28,6 +28,7 @@ struct Cause {
 struct Region {
   Datum& datum;
   const Box& box;
+  detail::Ordering order = detail::Ordering::implicit;
 };
 
 /// What becomes of a destination's entries outside the boxes that a task writes.
@@ -43,7 +44,8 @@ void mark_unwritten(const Cause& cause, Datum& to, std::vector<Box> boxes);
 /// within `own`, it stays, and the merge fails.
 void fill_with_identity(const Cause& cause, Datum& to, const Box& own, const detail::Reducer& reducer);
 /// Data that was never written counts as the identity.
-void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer);
+void merge(const Cause& cause, Datum& from, Datum& into, const detail::Reducer& reducer,
+           detail::Ordering order_of_into = detail::Ordering::implicit);
 /// On this rank alone, whoever owns the two. One of them is the runtime's own.
 void copy_whole_here(const Cause& cause, Datum& from, Datum& to);
 

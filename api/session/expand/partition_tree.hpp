@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -61,6 +62,12 @@ class PartitionTree {
   bool is_settled() const;
   bool is_reducing() const { return !reducing_.empty(); }
 
+  /// Whether any member has been written or reduced into since the first split.
+  bool has_been_written() const { return clock_ != 1 || is_reducing(); }
+
+  /// Its root has stood in for the operand of a task, whose kernel has ended. No task may be derived any
+  /// more.
+  std::atomic<bool> has_ended{false};
   /// For the task expander: the partition tree's place among the unsettled ones, or 0.
   std::uint64_t unsettled_since = 0;
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "data/datum.hpp"
+#include "engine/handles.hpp"
 
 namespace orrery::api {
 namespace {
@@ -52,16 +52,22 @@ void Reduction::write_identity(const Cause& cause, Datum& fresh) const {
   cause.batch.add_task("start of a reduction", clear, std::array{Access{&fresh, Mode::write}}, site_);
 }
 
-Datum& Reduction::new_accumulator(const Cause& cause, const Datum& target) {
-  Datum& fresh = new_temporary(cause, target);
+Datum& Reduction::lone_accumulator(const Cause& cause, Datum& target) const {
+  Datum& fresh = cause.data.create_like(target, std::nullopt);
+  core::stand_in(fresh, core::identity_of(target), reducer_);
   set_identity(cause, fresh);
   return fresh;
 }
 
-Access Reduction::next_accumulator(const Cause& cause, const Datum& target, std::optional<int> rank,
+Datum& Reduction::new_accumulator(const Cause& cause, Datum& target) {
+  return *temporaries_.emplace_back(&lone_accumulator(cause, target));
+}
+
+Access Reduction::next_accumulator(const Cause& cause, Datum& target, std::optional<int> rank,
                                    std::span<const Access> accesses) {
   if (reducer_->is_reproducible) {
     Datum& own = *partials_.emplace_back(Partial{&cause.data.create_like(target, rank), 1}).datum;
+    core::stand_in(own, core::identity_of(target), reducer_);
     set_identity(cause, own);
     return {&own, Mode::commute};
   }

@@ -24,8 +24,10 @@ class Reduction {
 
   /// What stands in for the target in the next task, which has those accesses. It runs on that rank, or on
   /// this one if the target is rank-local.
-  Access next_accumulator(const Cause& cause, const Datum& target, std::optional<int> rank,
+  Access next_accumulator(const Cause& cause, Datum& target, std::optional<int> rank,
                           std::span<const Access> accesses);
+  /// An accumulator for one task alone, which the caller merges and deletes.
+  Datum& lone_accumulator(const Cause& cause, Datum& target) const;
   /// Call it before the accumulators of each task are asked for.
   void merge_pairs(const Cause& cause);
   /// Merges the accumulators within each rank, and then across the ranks: by an all-reduce if every rank is
@@ -46,7 +48,7 @@ class Reduction {
   /// For data whose first user writes it.
   void set_identity(const Cause& cause, Datum& fresh) const;
   void write_identity(const Cause& cause, Datum& fresh) const;
-  Datum& new_accumulator(const Cause& cause, const Datum& target);
+  Datum& new_accumulator(const Cause& cause, Datum& target);
   /// Returns the one that has the result, or null if there are none.
   Datum* merge_all(const Cause& cause, const Accumulators& accumulators) const;
   void send(const Cause& cause, Datum& partial, Datum& target, int rank) const;

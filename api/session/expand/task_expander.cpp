@@ -11,11 +11,21 @@ namespace {
 // A single orphan is kept whatever its size. Tiny ones cost their bookkeeping.
 constexpr std::size_t most_orphan_bytes = 16 << 20;
 constexpr std::size_t least_orphan_bytes = 16 << 10;
+/// Tasks that share an accumulator are ready one at a time, which leaves none to steal. So those that may be
+/// stolen have one each, if it is this small.
+constexpr std::size_t most_bytes_of_lone_accumulator = 64 << 10;
+
+void refuse_if_ended(const Member& member) {
+  if (!member.tree->has_ended) return;
+  throw UsageError{
+      "a task has split its own operand into this part, so only that task's children can have it as an "
+      "operand"};
+}
 
 /// Null also for distributed parts in a task that only this rank knows of, which must derive nothing from
 /// them.
 Member* member_for(const Access& access, bool is_local) {
-  Member* member = member_if_any(*access.datum);
+  Member* member = access.order != detail::Ordering::nested ? member_if_any(*access.datum) : nullptr;
   return member != nullptr && is_local && member->tree->is_distributed() ? nullptr : member;
 }
 
@@ -51,8 +61,10 @@ void TaskExpander::review(PartitionTree& tree) {
 
 void TaskExpander::check(const detail::Task& task) {
   for (const Access& access : task.accesses) {
-    if (access.mode == Mode::scratch || !concerns(access)) continue;
+    if (access.mode == Mode::scratch || access.order == detail::Ordering::nested || !concerns(access))
+      continue;
     const Member& member = member_of(*access.datum);
+    refuse_if_ended(member);
     const bool reduces = access.mode == Mode::reduce;
     if (!task.is_local && member.tree->is_distributed()) {
       data_.check_collective("submitting a task on distributed data");
@@ -62,7 +74,7 @@ void TaskExpander::check(const detail::Task& task) {
       }
     }
     for (const Access& other : task.accesses) {
-      if (!reduces || other.mode != Mode::reduce ||
+      if (!reduces || other.mode != Mode::reduce || other.order == detail::Ordering::nested ||
           (other.datum == access.datum && other.reducer == access.reducer))
         continue;
       if (member.overlaps(member_of(*other.datum)))
@@ -88,15 +100,28 @@ void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses,
   }
   std::vector<Datum*> scratch;
   std::vector<Member*> written;
+  // Each accumulator of this task alone, and what it is merged into.
+  std::vector<std::pair<Datum*, Access>> merges;
+  const auto accumulate_alone = [&](Access into) {
+    Datum& own = Reduction{*into.reducer, task.site}.lone_accumulator(call, *into.datum);
+    merges.emplace_back(&own, into);
+    return Access{&own, Mode::read_write};
+  };
   for (Access& access : accesses) {
     if (access.mode == Mode::scratch) {
       access.datum = scratch.emplace_back(&data_.create_like(*access.datum, std::nullopt));
+    } else if (access.mode == Mode::reduce && access.order == detail::Ordering::nested) {
+      access = accumulate_alone(access);
     } else if (access.mode == Mode::reduce) {
+      const detail::Reducer& reducer = *access.reducer;
       Member& target = member_of(*access.datum);
       const bool has_owner = !task.is_local && access.datum->has_owner;
-      access = target.tree->reduce(call, target, *access.reducer,
-                                   has_owner ? task.options.rank : std::nullopt, accesses);
+      access =
+          target.tree->reduce(call, target, reducer, has_owner ? task.options.rank : std::nullopt, accesses);
       review(*target.tree);
+      if (task.stealable != nullptr && runs_here && !reducer.is_reproducible &&
+          target.datum->layout->declared_bytes() <= most_bytes_of_lone_accumulator)
+        access = accumulate_alone({.datum = access.datum, .reducer = &reducer});
     } else if (Member* member = member_for(access, task.is_local);
                member != nullptr && includes(access.mode, Mode::write)) {
       // Rank-local data is written only where the task runs.
@@ -105,6 +130,11 @@ void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses,
   }
   batch_.expanded.emplace_back(step);
   after_writes(call, written, false);
+  for (const auto& [own, into] : merges) {
+    merge({batch_, data_, task.site, task.options.priority, ~core::Places{0}}, *own, *into.datum,
+          *into.reducer, into.order);
+    batch_.add_deletion(*own);
+  }
   for (Datum* datum : scratch) batch_.add_deletion(*datum);
   for (PartitionTree* tree : trees) review(*tree);
 }
@@ -135,8 +165,9 @@ Partition& TaskExpander::split(Datum& parent, const Split& how) {
 }
 
 void TaskExpander::prepare(Access access, std::source_location site, bool is_for_every_rank) {
-  Member* member = member_if_any(*access.datum);
+  Member* member = member_for(access, false);
   if (member == nullptr) return;
+  refuse_if_ended(*member);
   if (member->tree->is_distributed()) data_.check_collective("moving distributed data");
   before_use({batch_, data_, site, 0, core::on_cpus, is_for_every_rank && access.mode == Mode::read}, *member,
              access.mode);

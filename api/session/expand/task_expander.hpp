@@ -20,7 +20,8 @@ class TaskExpander {
 
   /// Accesses for which this is false need no expansion. Any thread may ask.
   static bool concerns(const Access& access) {
-    return access.mode >= Mode::scratch || access.datum->member.load(std::memory_order_acquire) != nullptr;
+    return access.mode >= Mode::scratch || (access.datum->member.load(std::memory_order_acquire) != nullptr &&
+                                            access.order != detail::Ordering::nested);
   }
 
   /// Adds the step, with what must come before and after it. The step's task has these `accesses`, in which

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/handles.hpp"
+#include "flow/children.hpp"
 #include "support/messages.hpp"
 
 namespace orrery::api {
@@ -65,9 +67,13 @@ void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site) {
   remark_copies(flow, *datum, false);
 }
 
+void check_may_migrate(const Datum& datum) {
+  if (datum.is_foreign) throw UsageError{"a StarPU handle migrates by starpu_mpi_data_migrate"};
+  if (datum.is_lent_by_device) throw UsageError{"data that is borrowed from a device cannot migrate"};
+}
+
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site) {
-  if (flow.checked(datum).is_foreign) throw UsageError{"a StarPU handle migrates by starpu_mpi_data_migrate"};
-  if (datum->is_lent_by_device) throw UsageError{"data that is borrowed from a device cannot migrate"};
+  check_may_migrate(flow.checked(datum));
   call(flow, {mpi::migration, site}, {datum, Mode::none}, owner,
        [&](auto& steps, auto origin, auto* distributor) {
          if (distributor != nullptr) distributor->migrate(steps, origin, *datum, owner);
@@ -75,6 +81,15 @@ void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location
 }
 
 void discard(TaskFlow& flow, Datum* datum, std::source_location site, const TaskFlow::Observer& observer) {
+  if (auto children = Children::of_caller(flow)) {
+    const auto access = children->redirect("discard", site, {datum, Mode::discard});
+    if (access && access->order == detail::Ordering::nested) {
+      core::Submission submission{flow.engine()};
+      core::add_discard(submission, *access->datum, site, {}, access->order);
+      return;
+    }
+    if (access) datum = access->datum;
+  }
   call(flow, {"discard", site}, {datum, Mode::discard}, mpi::every_rank,
        [&](auto& steps, auto, auto* distributor) {
          distributor != nullptr ? distributor->discard(steps, *datum, site)

@@ -10,6 +10,8 @@ namespace orrery::api {
 /// `rank` may be `every_rank`.
 void fetch(TaskFlow& flow, Datum* datum, mpi::Rank rank, std::source_location site);
 void drop_copies(TaskFlow& flow, Datum* datum, std::source_location site);
+/// Throws UsageError if `migrate` would refuse the data.
+void check_may_migrate(const Datum& datum);
 void migrate(TaskFlow& flow, Datum* datum, mpi::Rank owner, std::source_location site);
 void discard(TaskFlow& flow, Datum* datum, std::source_location site,
              const TaskFlow::Observer& observer = {});

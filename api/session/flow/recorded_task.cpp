@@ -39,6 +39,7 @@ constinit const detail::Kernel RecordedTask::repeat_kernel = [] {
     const auto own = recorded.outline_.kernel->batch_function;
     return own != nullptr ? own(recorded.arguments_.data(), kind) : 0;
   };
+  kernel.has_children = true;
   return kernel;
 }();
 

@@ -1,6 +1,7 @@
 #include "flow/references.hpp"
 
 #include "expand/geometry.hpp"
+#include "flow/children.hpp"
 
 namespace orrery::api {
 namespace {
@@ -66,6 +67,13 @@ Datum& referent(const Reference& reference) {
 Parts split(const Reference& parent, const Split& how) {
   if (referent(parent).is_foreign)
     throw UsageError{"a StarPU handle cannot be split: partition it with a filter, and share the children"};
+  if (auto children = Children::of_caller(*flow_of(parent))) {
+    if (auto parts = children->split(*parent, how)) return std::move(*parts);
+  }
+  return split_in_order(parent, how);
+}
+
+Parts split_in_order(const Reference& parent, const Split& how) {
   return refer_to_parts(parent, flow_of(parent)->split(*parent, how));
 }
 

@@ -26,6 +26,8 @@ Datum& referent(const Reference& reference);
 using Parts = std::vector<std::pair<Reference, std::vector<Cut>>>;
 /// The split lives while one of its parts does, and keeps the parent. Throws UsageError.
 Parts split(const Reference& parent, const Split& how);
+/// Likewise, but also inside a task it splits the data itself, at the end of the order.
+Parts split_in_order(const Reference& parent, const Split& how);
 /// The parts of the split that was last asked for or written, if there is one.
 Parts split_as_lately(const Reference& parent);
 /// How many parts `split` would give. Throws UsageError.

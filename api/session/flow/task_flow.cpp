@@ -17,6 +17,18 @@ bool is_distributed(const detail::Task& task) {
          std::ranges::any_of(task.accesses, [](const Access& one) { return one.datum->has_owner; });
 }
 
+/// The operand whose owner has decided where the task runs; see `mpi::choose_rank`.
+std::uint8_t weighed_operand(const detail::Task& task) {
+  const auto find = [&](Mode wanted) {
+    return std::ranges::find_if(task.accesses, [wanted](const Access& one) {
+      return one.datum->has_owner && one.mode < Mode::scratch && includes(one.mode, wanted);
+    });
+  };
+  const auto decisive = find(Mode::write) != task.accesses.end() ? find(Mode::write) : find(Mode::read);
+  const auto number = decisive - task.accesses.begin() + 1;
+  return decisive != task.accesses.end() && number < core::Node::weighs_as_parent ? number : 0;
+}
+
 }  // namespace
 
 template <class Finish>
@@ -125,6 +137,7 @@ void TaskFlow::submit_batch(const detail::Task& given, const Observer& observer)
   // rank.
   if (reduces_across_ranks || (spans_ranks && !expands)) task.options.rank = spans_ranks ? int{runner} : 0;
   const bool runs_here = runner == data_.ranks.own || runner == mpi::every_rank;
+  if (spans_ranks && runs_here && !given.options.rank) task.weighed_operand = weighed_operand(given);
 
   // The check may call the codelet's predicate, so it comes before the lock, and before anything is derived.
   mpi::TaskStep step{&task};

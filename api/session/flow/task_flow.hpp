@@ -31,7 +31,7 @@ class ForeignData {
 /// The one way from a call to the graph. A call is expanded into plain tasks, those are distributed, and the
 /// resulting `Batch` is committed under the submission lock. A local task on plain data goes straight to that
 /// lock. Handles share the flow, so it may outlive its session. Any thread may call it.
-class TaskFlow {
+class TaskFlow : public std::enable_shared_from_this<TaskFlow> {
  public:
   explicit TaskFlow(core::EngineParts parts) : engine_{std::move(parts)} {}
 
@@ -98,7 +98,7 @@ class TaskFlow {
   void borrow_from_device(Datum& datum, std::byte* block);
   /// Once all tasks have finished: starts to bring such data back there. Returns false if it all is.
   bool return_to_devices();
-  /// On a single rank: `fill` has the expander and the batch to itself, and what it leaves there is
+  /// For rank-local tasks: `fill` has the expander and the batch to itself, and what it leaves there is
   /// committed.
   void expand_together(const std::function<void(TaskExpander&, Batch&)>& fill);
   /// See `TaskExpander::split`.

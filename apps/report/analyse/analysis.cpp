@@ -1,5 +1,6 @@
 #include "report/analyse/analysis.hpp"
 
+#include "report/analyse/causes.hpp"
 #include "report/analyse/idle_time.hpp"
 
 namespace orrery::report {
@@ -17,7 +18,16 @@ Analysis analyse(const Recording& recording, const Period& period) {
                     .kernels = tally_kernels(recording, period),
                     .memory = memory_curves(recording, extent(recording).length() / memory_steps)};
 
-  const std::vector<TimeUse> by_worker = time_use_by_worker(recording, period);
+  std::vector<TimeUse> by_worker = time_use_by_worker(recording, period);
+  for (const Node& node : recording.nodes) {
+    if (node.preempted == 0) continue;
+    TimeUse& use = by_worker[node.worker];
+    double& running = use[node.kind == NodeKind::task ? Use::tasks : Use::chores];
+    const double lost =
+        std::min(running, node.preempted * period.clip(node.time).length() / node.time.length());
+    running -= lost;
+    use[Use::shared_cores] += lost;
+  }
   for (int number = 0; number < std::ssize(recording.ranks); ++number) {
     const Rank& rank = recording.ranks[number];
     const auto weights = std::span{analysis.weights}.subspan(rank.first_worker, rank.workers);
@@ -28,6 +38,7 @@ Analysis analyse(const Recording& recording, const Period& period) {
       use.add(by_worker[rank.first_worker + at], weights[at] / rank_weight);
     analysis.use.add(use, rank_weight);
   }
+  if (!analysis.ranks.empty()) refine_causes(recording, analysis);
   return analysis;
 }
 

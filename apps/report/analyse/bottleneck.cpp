@@ -3,49 +3,38 @@
 namespace orrery::report {
 namespace {
 
-/// A bound that is this share of the run explains it.
+/// Workers that are busy for this share of the run have no bottleneck.
 constexpr double near_bound = 0.85;
-/// In microseconds. Beside a longer task, the cost of starting one cannot be what keeps a worker idle.
-constexpr double longest_small_task = 200;
-/// In microseconds. A program that submits this often is paced by the runtime, not by work of its own.
-constexpr double brisk_submission = 5;
+/// A cause stands out if it has this share of the idle time, and so many times as much as the next.
+constexpr double least_share = 0.4;
+constexpr double least_lead = 1.4;
 
-constexpr std::array<std::string_view, 7> keys{"none",          "critical path", "load imbalance", "network",
-                                               "device copies", "submission",    "small tasks"};
-
-Bottleneck blamed_for(Use cause, const Analysis& analysis) {
-  const bool tasks_are_small = analysis.mean_task_time() < longest_small_task;
-  switch (cause) {
-    case Use::imbalance: return Bottleneck::imbalance;
-    case Use::network: return Bottleneck::network;
-    case Use::copies: return Bottleneck::copies;
-    case Use::overhead: return tasks_are_small ? Bottleneck::small_tasks : Bottleneck::imbalance;
-    case Use::submission: {
-      const double gap = analysis.tasks.submission_gap;
-      const double submitting = gap * analysis.tasks.count / std::max<std::size_t>(analysis.ranks.size(), 1);
-      const bool is_flat_out = gap < brisk_submission && analysis.share_of(submitting) > 0.5;
-      return tasks_are_small && is_flat_out ? Bottleneck::small_tasks : Bottleneck::submission;
-    }
-    default: return Bottleneck::critical_path;
-  }
-}
+constexpr std::array<std::string_view, 13> keys{
+    "none",         "no single cause", "critical path", "load imbalance", "slow rank",
+    "shared cores", "network",         "device copies", "eviction",       "spilling",
+    "submission",   "set-up",          "small tasks"};
 
 }  // namespace
 
 std::string_view key_of(Bottleneck bottleneck) { return keys[static_cast<std::size_t>(bottleneck)]; }
 
-Diagnosis diagnose(const Analysis& analysis) {
-  if (analysis.tasks.count == 0 || analysis.area_bound() >= near_bound * analysis.period.length()) return {};
-  std::array<Diagnosis, keys.size()> candidates;
-  for (const Use cause : idle_causes) {
-    const Bottleneck bottleneck = blamed_for(cause, analysis);
-    Diagnosis& candidate = candidates[static_cast<std::size_t>(bottleneck)];
-    candidate.bottleneck = bottleneck;
-    candidate.idle[cause] = analysis.use[cause];
-  }
-  if (analysis.share_of(analysis.path.length) >= near_bound)
-    return candidates[static_cast<std::size_t>(Bottleneck::critical_path)];
-  return std::ranges::max(candidates, {}, [](const Diagnosis& candidate) { return candidate.idle.total(); });
+std::array<Use, idle_causes.size()> rank_causes(const Analysis& analysis) {
+  auto causes = idle_causes;
+  std::ranges::stable_sort(causes, std::greater{}, [&](Use cause) { return analysis.use[cause]; });
+  return causes;
+}
+
+Bottleneck diagnose(const Analysis& analysis) {
+  const double length = analysis.period.length();
+  if (analysis.tasks.count == 0 || analysis.area_bound() >= near_bound * length) return Bottleneck::none;
+  const auto causes = rank_causes(analysis);
+  const double largest = analysis.use[causes[0]];
+  if (largest < least_share * (length - analysis.area_bound()) ||
+      largest < least_lead * analysis.use[causes[1]])
+    return Bottleneck::no_single_cause;
+  // The bottlenecks from the critical path on are in the order of their causes.
+  return static_cast<Bottleneck>(static_cast<int>(Bottleneck::critical_path) +
+                                 (std::ranges::find(idle_causes, causes[0]) - idle_causes.begin()));
 }
 
 }  // namespace orrery::report

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "io/input_error.hpp"
@@ -51,7 +52,16 @@ Period choose_period(const Recording& recording, const std::optional<std::string
   for (const Node& node : recording.nodes) {
     if (node.kind == NodeKind::task) widen(hull, lifetime(node));
   }
-  return {hull ? *hull : extent(recording)};
+  if (!hull) return {extent(recording)};
+  // Each rank notes its memory when its runtime has started. The ranks start together, so the last one
+  // counts.
+  std::map<int, double> starts;
+  for (const MemorySample& sample : recording.memory) {
+    double& start = starts.try_emplace(sample.rank, sample.time).first->second;
+    start = std::min(start, sample.time);
+  }
+  if (!starts.empty()) hull->start = std::min(hull->start, std::ranges::max(starts | std::views::values));
+  return {*hull};
 }
 
 Interval extent(const Recording& recording) {

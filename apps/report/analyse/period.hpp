@@ -28,8 +28,8 @@ struct Period : Interval {
   }
 };
 
-/// Covers each rank's last span of that name. With no name it is "run", or else from the first task's
-/// submission to the last task's end. Throws Malformed if no span has a name that was asked for.
+/// Covers each rank's last span of that name. With no name it is "run", or else from the runtime's
+/// start to the last task's end. Throws Malformed if no span has a name that was asked for.
 Period choose_period(const Recording& recording, const std::optional<std::string>& span);
 
 /// From the first thing recorded to the last.

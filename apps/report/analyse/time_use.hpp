@@ -16,15 +16,22 @@ enum class Use : std::uint8_t {
   network,
   copies,
   submission,
-  overhead
+  overhead,
+  // The time ledger books nothing to these. See `refine_causes`.
+  slow_rank,
+  shared_cores,
+  eviction,
+  spilling,
+  set_up
 };
 
-inline constexpr std::array idle_causes{Use::dependencies, Use::imbalance,  Use::network,
-                                        Use::copies,       Use::submission, Use::overhead};
+inline constexpr std::array idle_causes{Use::dependencies, Use::imbalance, Use::slow_rank, Use::shared_cores,
+                                        Use::network,      Use::copies,    Use::eviction,  Use::spilling,
+                                        Use::submission,   Use::set_up,    Use::overhead};
 
-inline constexpr std::array<std::string_view, 8> use_names{"tasks",          "chores",  "dependencies",
-                                                           "load imbalance", "network", "device copies",
-                                                           "submission",     "overhead"};
+inline constexpr std::array<std::string_view, 13> use_names{
+    "tasks",    "chores",    "dependencies", "load imbalance", "network",  "device copies", "submission",
+    "overhead", "slow rank", "shared cores", "eviction",       "spilling", "set-up"};
 
 constexpr std::string_view name_of(Use use) { return use_names[static_cast<std::size_t>(use)]; }
 

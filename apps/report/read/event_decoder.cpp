@@ -67,7 +67,9 @@ void add_task(NodeKind kind, const Field& event, Unlinked& trace) {
   const Field& args = event["args"];
   task.worker = args["worker"].integer(0, largest_int);
   task.stream = event["tid"].integer(0, largest_int);
-  task.cost = task.time.length();
+  if (const Field* field = args.find("preempted"))
+    task.preempted = std::min(duration(*field), task.time.length());
+  task.cost = task.time.length() - task.preempted;
   if (const Field* field = args.find("device_time")) task.cost = duration(*field);
   if (const Field* field = args.find("flops")) task.flops = amount(*field);
   if (const Field* field = args.find("priority"))
@@ -93,13 +95,25 @@ void add_crew_member(const Field& event, Unlinked& trace) {
   trace.crews.push_back({rank(event["pid"], trace), id(args["id"]), {absent, worker, interval(event)}});
 }
 
-void add_activity(ActivityKind kind, const Field& event, Unlinked& trace) {
-  trace.recording.activities.push_back(
-      {.kind = kind,
-       .rank = rank(event["pid"], trace),
-       .name = trace.recording.texts.add(event["name"].text()),
-       .time = interval(event),
-       .bytes = kind == ActivityKind::copy ? amount(event["args"]["bytes"]) : 0});
+Activity& add_activity(ActivityKind kind, const Field& event, Unlinked& trace) {
+  return trace.recording.activities.emplace_back(
+      Activity{.kind = kind,
+               .rank = rank(event["pid"], trace),
+               .name = trace.recording.texts.add(event["name"].text()),
+               .time = interval(event)});
+}
+
+void add_copy(const Field& event, Unlinked& trace) {
+  Activity& copy = add_activity(ActivityKind::copy, event, trace);
+  const Field& args = event["args"];
+  const auto memory = [&](std::string_view key) {
+    const Field* field = args.find(key);
+    return field != nullptr ? field->integer(-1, largest_int) : 0;
+  };
+  copy.bytes = amount(args["bytes"]);
+  copy.is_to_or_from_disk = memory("from") < 0 || memory("to") < 0;
+  copy.is_upload = memory("to") > 0;
+  if (const Field* field = args.find("reload")) copy.is_reload = field->boolean();
 }
 
 void add_memory_samples(const Field& event, Unlinked& trace) {
@@ -121,7 +135,7 @@ void decode_event(const Field& event, Unlinked& trace) {
     if (category == "crew") add_crew_member(event, trace);
     if (category == "send") add_message(NodeKind::send, event, trace);
     if (category == "receive") add_message(NodeKind::receive, event, trace);
-    if (category == "copy") add_activity(ActivityKind::copy, event, trace);
+    if (category == "copy") add_copy(event, trace);
     if (category == "mark") add_activity(ActivityKind::span, event, trace);
     if (category == "wait")
       add_activity(name.ends_with("for room") ? ActivityKind::wait_for_room : ActivityKind::wait, event,

@@ -59,7 +59,8 @@ struct Node {
   int width = 1;
   double flops = 0;
   double predicted = 0;  ///< 0 if there was no prediction.
-  double cost = 0;       ///< Its length, or on an accelerator its share of the device.
+  double cost = 0;       ///< Its length less `preempted`, or on an accelerator its share of the device.
+  double preempted = 0;
 
   int peer = 0;
   Index other_end = absent;
@@ -84,7 +85,11 @@ struct Activity {
   int rank = 0;
   TextId name = no_text;
   Interval time;
+  // Of a copy.
   double bytes = 0;
+  bool is_to_or_from_disk = false;
+  bool is_upload = false;
+  bool is_reload = false;
 };
 
 struct MemorySample {

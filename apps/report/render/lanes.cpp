@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <compare>
 #include <map>
+#include <tuple>
 
 namespace orrery::report {
 namespace {
@@ -37,7 +38,9 @@ std::map<Place, std::vector<Bar>> place_bars(const Recording& recording) {
   for (const auto& [task, worker, time] : recording.crews)
     bars[{recording.workers[worker].rank, Group::worker, worker}].push_back({BarKind::crew, task, time});
   for (Index at = 0; at < recording.activities.size(); ++at) {
-    const auto& [kind, rank, name, time, bytes] = recording.activities[at];
+    const Activity& activity = recording.activities[at];
+    const auto [kind, rank, name, time] =
+        std::tie(activity.kind, activity.rank, activity.name, activity.time);
     if (kind == ActivityKind::copy)
       bars[{rank, Group::copies, name}].push_back({BarKind::copy, at, time});
     else if (kind == ActivityKind::mark || kind == ActivityKind::span)

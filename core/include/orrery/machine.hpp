@@ -118,6 +118,8 @@ struct Statistics {
   std::uint64_t bytes_shared = 0;
   /// The launches on accelerators that have each run several tasks.
   std::uint64_t batch_launches = 0;
+  /// The tasks of other ranks that this rank has stolen. They also count among its workers' tasks.
+  std::uint64_t tasks_stolen = 0;
 };
 
 }  // namespace orrery

@@ -71,6 +71,9 @@ struct Settings {
   /// Whether the ranks of one host read each other's data in shared memory. With 0 on any rank, all data
   /// travels through MPI. The default is 1.
   std::optional<int> shared_memory;
+  /// Whether idle ranks steal `any_rank` tasks from busy ones. With 0 on any rank, each such task runs where
+  /// the models have placed it. The default is 1.
+  std::optional<int> stealing;
 };
 
 /// The value of one setting in a running runtime, as `Runtime::settings` returns it.

@@ -27,6 +27,7 @@ struct TaskOptions {
 
 namespace core {
 struct Datum;
+struct NodeRef;
 class TaskView;
 class CountingEvent;
 }  // namespace core
@@ -61,6 +62,7 @@ enum class Ordering : std::uint8_t {
   implicit,   ///< Those that the modes call for.
   after_all,  ///< Those too that have no place in the order.
   covered,    ///< None: an unfinished node holds the data on its behalf.
+  nested,     ///< The task that submits it has the data: it follows that kernel, and its earlier siblings.
 };
 
 struct Access {
@@ -146,6 +148,8 @@ struct Kernel {
   /// The address of the function that runs a batch of such tasks on that kind of device, or 0 if they run one
   /// by one. It may be null.
   std::uintptr_t (*batch_function)(const void* arguments, DeviceKind) = nullptr;
+  /// Whether what `run` submits takes the task's place in the order. Such a kernel has no hooks.
+  bool has_children = false;
 };
 
 /// A `Kernel` that keeps a `Kept` as its arguments.
@@ -180,6 +184,10 @@ struct Task {
   /// on distributed data.
   bool is_local = false;
   const Links* links = nullptr;
+  /// If not 0, its time counts as the weight of the operand with this number, counted from 1.
+  std::uint8_t weighed_operand = 0;
+  /// If set, another rank may steal the task, and this receives its node if it is submitted here.
+  core::NodeRef* stealable = nullptr;
 };
 
 }  // namespace detail

@@ -15,6 +15,7 @@ function(orrery_example_test name)
 endfunction()
 
 orrery_example_test(conjugate_gradient)
+orrery_example_test(drift)
 orrery_example_test(heat)
 orrery_example_test(particles)
 orrery_example_test(scale)

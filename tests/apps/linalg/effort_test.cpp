@@ -104,6 +104,23 @@ TEST(Effort, ARankWithNoTilesVisitsNoUpdateAndMakesNoHandle) {
   });
 }
 
+TEST(Redistribution, KeepsTheEntriesAndTheAlgorithms) {
+  run_world({.ranks = 4}, [](Runtime& runtime) {
+    const Dense original = positive_definite_matrix(23);
+    auto A = tiled<double>(runtime, original, {4, 4}, {2, 2}, Tiles::lower);
+    EXPECT_THROW(A.redistribute({3, 2}), UsageError);
+    A.redistribute({1, 3});
+    EXPECT_EQ(A.owner({5, 4}), 1);
+    EXPECT_EQ(A.owned_tiles(Tiles::all).size(), runtime.rank() < 3 ? 12 : 0);
+    constexpr Codelet<InOut<Matrix<double>>> visit{
+        .name = "visit", .cpu = [](auto) {}, .flops = [](auto) { return 1e9; }};
+    for (int k = 0; k < 6; ++k) runtime.submit(visit(A(k, 0)));
+    EXPECT_GT(A.rebalance(Tiles::lower).moved, 0);
+    linalg::cholesky(A);
+    EXPECT_TRUE(agrees(A, reference_cholesky(original), 23, Tiles::lower));
+  });
+}
+
 TEST(Steps, InOrderGiveTheWholeAlsoWithCopiesAndMigratedTiles) {
   constexpr std::int64_t n = 23;
   const Dense input = positive_definite_matrix(n);

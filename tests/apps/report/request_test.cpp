@@ -61,7 +61,8 @@ TEST_F(Request, ForJsonPrintsOneObjectInSeconds) {
   EXPECT_EQ(json["bounds"], (Json{{"area", 1}, {"critical path", 2}}));
   EXPECT_EQ(json["idle"],
             Json::parse(R"({"dependencies":1, "load imbalance":0, "network":0, "device copies":0,
-                                          "submission":0, "overhead":0})"));
+                                          "submission":0, "overhead":0, "slow rank":0, "shared cores":0,
+                                          "eviction":0, "spilling":0, "set-up":0})"));
   EXPECT_EQ(json["figures"]["busy"], 0.5);
   EXPECT_EQ(json["finished"], true);
 }

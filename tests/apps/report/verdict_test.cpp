@@ -49,6 +49,25 @@ TEST(Verdict, BlamesSubmissionOnlyIfTheProgramIsSlowAtIt) {
   EXPECT_EQ(verdict_of(tasks_with_gaps(1, 100, true)).bottleneck, Bottleneck::submission);
 }
 
+TEST(Verdict, BlamesSharedCoresForTheTimeThatTasksWerePreempted) {
+  TraceBuilder trace{4, {"cpu"}};
+  for (const int rank : {0, 1, 2, 3})
+    trace.task({.id = 1, .start = 0, .end = 9000, .rank = rank})["args"]["preempted"] = 4500;
+  const Verdict verdict = verdict_of(trace);
+  EXPECT_EQ(verdict.bottleneck, Bottleneck::shared_cores);
+  EXPECT_THAT(verdict.evidence, Contains(HasSubstr("For 50% they were idle for want of a core")));
+}
+
+TEST(Verdict, BlamesSpillingForCopiesFromTheDisk) {
+  TraceBuilder trace{1, {"cpu"}};
+  for (int id = 0; id < 20; ++id) {
+    trace.span("copy", "disk to host", 4000 * id, 4000 * id + 3000)["args"] = {
+        {"from", -1}, {"to", 0}, {"bytes", 8}};
+    trace.task({.id = id, .start = 4000.0 * id + 3000, .end = 4000.0 * id + 4000});
+  }
+  EXPECT_EQ(verdict_of(trace).bottleneck, Bottleneck::spilling);
+}
+
 TEST(Verdict, SaysWhatTheFiguresLack) {
   TraceBuilder trace{4, {"cpu", "cuda"}};
   trace.events[0]["args"]["simulated"] = true;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -114,6 +116,29 @@ class Part : public Handle<Data> {
   Cut cut;
   /// The same for each axis.
   std::vector<Cut> cuts;
+};
+
+/// Handles for `Runtime::rebalance`, with what is known of which are neighbours.
+struct HandleSet {
+  /// From any range of handles or parts. Parts of one split are neighbours as they lie in their whole, and
+  /// other handles as they follow each other in the range.
+  template <class Range>
+    requires std::derived_from<std::iter_value_t<decltype(std::begin(std::declval<const Range&>()))>,
+                               AnyHandle>
+  HandleSet(const Range& range) {
+    for (const auto& handle : range) {
+      handles.push_back(handle);
+      if constexpr (requires { handle.cuts; }) {
+        auto& position = positions.emplace_back();
+        for (const Cut& cut : handle.cuts) position.push_back(cut.offset);
+      }
+    }
+  }
+  HandleSet() = default;
+
+  std::vector<AnyHandle> handles;
+  /// Either empty, or for each handle its coordinates in a grid, which you may set yourself.
+  std::vector<std::vector<std::int64_t>> positions;
 };
 
 namespace detail {

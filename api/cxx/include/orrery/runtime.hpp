@@ -206,6 +206,13 @@ class ORRERY_API Runtime {
   /// rank.
   void wait();
 
+  /// For work that the program does outside tasks: calls `work` with each index of `sizes`, on the calling
+  /// thread and on one more for each other core, and returns when all calls have. If some throw, it rethrows
+  /// one of their exceptions. The trace shows the loop, and the models learn the time of a call from its
+  /// size, so a prediction counts that time in place of calling `work`.
+  void parallel_for(std::string_view name, std::span<const double> sizes,
+                    const std::function<void(std::size_t)>& work, Site site = Site::current());
+
   // Groups: policies over changing sets of this rank's workers, which may overlap.
 
   /// Returns the number for `TaskOptions::group`, counting from 0. With no policy named, it has the default
@@ -326,6 +333,19 @@ class ORRERY_API Runtime {
   /// Makes another rank the owner of the data. No rank may skip the call.
   void migrate(const AnyHandle& handle, int owner, Site site = Site::current());
 
+  /// Collective. Waits for this rank's tasks, and then migrates handles so that the ranks would take equally
+  /// long for the tasks that those handles have had since they were last rebalanced. It keeps neighbours
+  /// together, and moves nothing unless that would have saved more time than the move takes.
+  /// @throws UsageError If a handle has no owner, or cannot migrate.
+  Rebalancing rebalance(const HandleSet& handles, Site site = Site::current()) {
+    return rebalance_sets({&handles, 1}, site);
+  }
+  /// Likewise for equally long sets, such as the parts of several fields. The handles that have the same
+  /// place in their sets move together, and the first set says which are neighbours.
+  Rebalancing rebalance(std::initializer_list<HandleSet> sets, Site site = Site::current()) {
+    return rebalance_sets(sets, site);
+  }
+
   /// While the result lives, a rank may leave out a call that it does not run, if it owns none of the data
   /// and keeps its copies. Tasks on parts of distributed data, or that reduce into it, are refused meanwhile.
   SkippingScope allow_skipping();
@@ -398,6 +418,7 @@ class ORRERY_API Runtime {
   std::shared_ptr<core::Datum> make_datum(std::unique_ptr<detail::Layout> layout, const Placement& placement,
                                           Site site);
   std::vector<int> dealt_owners(const AnyHandle& whole, const Split& how) const;
+  Rebalancing rebalance_sets(std::span<const HandleSet> sets, Site site);
   void settle_on_device(const AnyHandle& handle, std::byte* block);
   /// Null unless the calling thread is in the body of `record`.
   api::Recording* recording() const;

@@ -195,7 +195,8 @@ class [[nodiscard]] TypedTask {
       .argument_bytes = sizeof(Stored),
       .is_repeatable = Body::template is_repeatable<detail::ViewOf<Parameters>...> &&
                        (std::is_trivially_copyable_v<typename Of<Parameters>::Kept> && ...),
-      .batch_function = batch_function};
+      .batch_function = batch_function,
+      .has_children = true};
 
   detail::Task untyped(const TaskOptions& options, std::source_location site) {
     if constexpr ((Of<Parameters>::needs_host || ...)) kinds_ &= detail::bit(DeviceKind::cpu);

@@ -28,4 +28,14 @@ struct Placement {
   bool only_owner_lends = false;
 };
 
+/// What `Runtime::rebalance` has found and done. It is the same on every rank.
+struct Rebalancing {
+  /// The measured work of the busiest rank over the mean, each for a core. It is 1 if nothing was measured.
+  double imbalance_before = 1;
+  /// What the same work would give with the owners that the handles have now.
+  double imbalance_after = 1;
+  /// The number of handles that have changed their owner.
+  std::int64_t moved = 0;
+};
+
 }  // namespace orrery

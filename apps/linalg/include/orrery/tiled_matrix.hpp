@@ -100,11 +100,19 @@ class ORRERY_API TiledMatrix {
   /// @throws UsageError If one of the selected tiles has ever been split.
   void require_unsplit(Tiles which) const;
 
+  /// Collective. Migrates each tile to its owner in the new distribution, and waits only for room in the
+  /// window. Every rank makes a handle for each tile that moves.
+  /// @throws UsageError If the distribution needs more ranks than the runtime has.
+  void redistribute(Distribution distribution, Runtime::Site site = Runtime::Site::current());
+  /// Collective. Calls `Runtime::rebalance` for the selected tiles, as neighbours in their grid. Afterwards
+  /// `owner` tells where a tile is, and `distribution` no longer does.
+  Rebalancing rebalance(Tiles which = Tiles::all, Runtime::Site site = Runtime::Site::current());
+
   /// Calls `visit` with a read-only view of each selected tile that this rank owns. It is not collective.
   ///
   /// The call waits for the earlier tasks that write those tiles, visits the tiles in host memory from
   /// several threads at once, and returns when all are done. If `visit` throws, one of its exceptions is
-  /// rethrown. In a prediction, `visit` is not called.
+  /// rethrown. A prediction does not call `visit`, but counts the time that it has taken in real runs.
   /// @pre The caller is not a task or a callback.
   /// @throws TaskError On this rank alone, if a tile is poisoned or the spill folder is full.
   void read_local(Tiles which, const Visitor<const T>& visit,
@@ -160,7 +168,8 @@ class ORRERY_API TiledMatrix {
   std::int64_t number(TileIndex tile) const { return tile.row + tile.col * tiles().rows; }
   void drop_copies(Runtime::Site site);
   template <class Entry, class Acquire>
-  void visit_owned(Tiles which, const Visitor<Entry>& visit, Acquire acquire) const;
+  void visit_owned(const char* call, Tiles which, const Visitor<Entry>& visit, Acquire acquire,
+                   Runtime::Site site) const;
 
   Runtime* runtime_;
   Size size_;

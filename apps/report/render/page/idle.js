@@ -4,11 +4,16 @@ const useStyles = {
   'tasks': ['Running tasks', '#cdd6e2'],
   'chores': ['Tasks of the runtime', '#8793a3'],
   'dependencies': ['Dependencies', '#d4566a', 'The remaining tasks depended on those running'],
-  'load imbalance': ['Load imbalance', '#f0ac57', 'Ready tasks were queued at other workers'],
+  'load imbalance': ['Load imbalance', '#f0ac57', 'Other workers had more to do'],
+  'slow rank': ['A slow rank', '#d9822b', 'One rank took longer than the others for the same work'],
+  'shared cores': ['Shared cores', '#b5524a', 'A worker had a task, but no core to run it on'],
   'network': ['Network', '#44709d', 'Data was on its way between ranks'],
   'device copies': ['Device copies', '#3f9190', 'Data was being copied between memories'],
+  'eviction': ['Eviction', '#6cb5a0', 'Evicted data was being copied to a device again'],
+  'spilling': ['Spilling', '#7d9a4e', 'Data was being written to disk or read back'],
   'submission': ['Submission', '#a98bd3', 'The program had not yet submitted the next tasks'],
-  'overhead': ['Overhead', '#b08d6e', 'A task was ready and its worker was free'],
+  'set-up': ['Set-up', '#7a62b0', 'The program was working outside tasks'],
+  'overhead': ['Overhead', '#b08d6e', 'The runtime was submitting and starting small tasks'],
 };
 const uses = report.use.names.map(name => {
   const [label, colour, explanation] = useStyles[name];
@@ -17,7 +22,7 @@ const uses = report.use.names.map(name => {
 
 function showIdleTime() {
   uses.forEach((use, at) => {
-    if (use.isIdle) addMeter('idle', use.label, report.use.shares[at], use.colour, use.explanation);
+    if (use.isIdle && report.use.shares[at] > 0) addMeter('idle', use.label, report.use.shares[at], use.colour, use.explanation);
   });
 }
 
