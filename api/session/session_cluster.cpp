@@ -127,7 +127,13 @@ void Session::submit_anywhere(detail::Task task, bool waits_for_room) {
   flow_->submit(task, waits_for_room);
   if (node.node != nullptr) {
     progress_engine_->allow_theft_of({node, number, mpi::signature_of(task), std::move(prospect)});
-  } else if (const auto places = task.options.rank != rank() ? places_if_any(*engine_, task) : 0) {
+    return;
+  }
+  // The values might hold a handle to borrowed memory, and then the program's own drop of it would not wait.
+  if (task.options.rank == rank() ||
+      (task.kernel->destroy_arguments != nullptr && flow_->borrowed_handles != 0))
+    return;
+  if (const core::Places places = places_if_any(*engine_, task)) {
     progress_engine_->shadows().add(number, std::make_unique<mpi::Shadow>(task, places));
   }
 }

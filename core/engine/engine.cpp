@@ -182,8 +182,10 @@ Engine::Load Engine::load() const {
   return load;
 }
 
-void Engine::start_from(WorkerId worker, NodeList& ready, NodeList& finished) {
+void Engine::start(NodeList& ready, NodeList& finished) {
   if (!Deferral::takes(*this, ready)) {
+    // Children stay with their parent's worker, or many branches of a tree would be open at once.
+    const WorkerId worker = NonBlockingScope::parent(*this).worker;
     const NonBlockingScope scope{this};
     dispatch(ready, worker, finished);
   }

@@ -120,8 +120,7 @@ class Engine final : public Dispatcher {
  private:
   friend class Submission;
 
-  void start(NodeList& ready, NodeList& finished) override { start_from(WorkerId::none, ready, finished); }
-  void start_from(WorkerId worker, NodeList& ready, NodeList& finished);
+  void start(NodeList& ready, NodeList& finished) override;
   void note_ready(Node& task) override;
   bool take_turns(Node& task) override;
   void give_back_turns(Node& task) override;

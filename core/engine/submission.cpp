@@ -52,7 +52,7 @@ constinit Fence fence;
 
 }  // namespace
 
-Submission::Submission(Engine& engine) : engine_{engine}, parent_{NonBlockingScope::parent(engine)} {
+Submission::Submission(Engine& engine) : engine_{engine}, parent_{NonBlockingScope::parent(engine).task} {
   engine.submission_lock_.lock();
 }
 
@@ -60,7 +60,7 @@ Submission::~Submission() {
   engine_.submission_lock_.unlock();
   if (ready_.size == 0) return;
   NodeList finished;
-  engine_.start_from(parent_.worker, ready_, finished);
+  engine_.start(ready_, finished);
 }
 
 [[gnu::always_inline]] inline Node& Submission::take(const detail::Task& task, Places places) {

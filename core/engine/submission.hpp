@@ -47,8 +47,10 @@ class Submission {
 
   /// The frame of the task that is submitting, which is made on first use.
   Frame& frame();
-  /// Whether a child with these accesses can take its parent's place in the order. If it cannot, then neither
-  /// can the later children that must follow it, and the caller submits it with no `Ordering::nested`.
+  /// Whether a child with these accesses can take its parent's place in the order.
+  bool admits(std::span<const Access> accesses, std::span<const NodeRef> after = {}) const;
+  /// As `admits`, and remembers a refusal: the later children that must follow this one are refused too.
+  /// The caller submits a refused child with no `Ordering::nested`.
   bool keeps_place(const char* name, std::source_location site, std::span<const Access> accesses,
                    std::span<const NodeRef> after = {});
 
@@ -62,7 +64,7 @@ class Submission {
  private:
   NodeRef add(const InternalTask& internal_task, std::span<const std::byte> arguments);
   NodeRef link(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after) {
-    return parent_.task == nullptr ? link_in_order(node, accesses, after) : link_child(node, accesses, after);
+    return parent_ == nullptr ? link_in_order(node, accesses, after) : link_child(node, accesses, after);
   }
   NodeRef link_in_order(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
   NodeRef link_child(Node& node, std::span<const Access> accesses, std::span<const NodeRef> after);
@@ -75,7 +77,8 @@ class Submission {
   void make_take_turns(Node& user, Operand& operand);
 
   Engine& engine_;
-  NonBlockingScope::Parent parent_;
+  /// The task whose kernel is submitting, if any.
+  Node* parent_;
   NodeList ready_;
 };
 

@@ -50,7 +50,7 @@ const Node* ancestor_that_writes(const Node& task, std::span<const Access> acces
 }  // namespace
 
 Frame& Submission::frame() {
-  Node* const task = parent_.task;
+  Node* const task = parent_;
   if (Frame* known = Frame::of(*task)) return *known;
   Node& join = take({.name = Frame::join_name, .site = task->site}, std::as_bytes(std::span{&task, 1}));
   engine_.graph_.number(join, {});
@@ -62,10 +62,15 @@ Frame& Submission::frame() {
   return made;
 }
 
+bool Submission::admits(std::span<const Access> accesses, std::span<const NodeRef> after) const {
+  return Frame::admits(*parent_, accesses, after,
+                       [this] { return engine_.waits_.waiters().may_await_program(); });
+}
+
 bool Submission::keeps_place(const char* name, std::source_location site, std::span<const Access> accesses,
                              std::span<const NodeRef> after) {
-  const Node& parent = *parent_.task;
-  if (Frame::admits(parent, accesses, after)) return true;
+  const Node& parent = *parent_;
+  if (admits(accesses, after)) return true;
   for (const Access& access : accesses) {
     if (operand_of(parent, access.datum) == nullptr) continue;
     Mode& left = frame().use_of(access.datum)->left;
@@ -92,7 +97,7 @@ NodeRef Submission::link_child(Node& node, std::span<const Access> accesses, std
   const bool must_stay = std::ranges::any_of(
       accesses, node.kernel != nullptr && node.role != detail::Role::user ? +is_nested : is_bound_to_parent);
   const bool stays =
-      must_stay || (node.role == detail::Role::hint ? Frame::admits(*parent_.task, accesses, after)
+      must_stay || (node.role == detail::Role::hint ? admits(accesses, after)
                                                     : keeps_place(node.name, node.site, accesses, after));
   if (!stays) {
     std::vector<Access> in_order{accesses.begin(), accesses.end()};

@@ -29,6 +29,9 @@ bool any_waits_for(const Node& task, const std::vector<const Node*>& targets) {
   return false;
 }
 
+/// A task that the models have placed may have been stolen, and then its serial tells nothing.
+std::uint64_t place_in_program(const Node& root) { return root.is_placed() ? 0 : root.serial; }
+
 bool has_nested(const Node& child, const Datum* datum) {
   return std::ranges::any_of(child.operands, [datum](const Operand& operand) {
     return operand.datum == datum && operand.order == Ordering::nested;
@@ -52,7 +55,7 @@ Datum* weighed_by(const Node& task) {
 Frame::Frame(Node& parent, Node& join_node)
     : task{parent},
       join{join_node},
-      root_serial{parent.serial},
+      root_serial{place_in_program(parent)},
       weighed{weighed_by(parent)},
       depth{1},
       holds_turns{parent.turns != Node::Turns::none} {
@@ -72,7 +75,8 @@ Frame::Use* Frame::use_of(const Datum* datum) {
   return &uses_[operand - task.operands.begin()];
 }
 
-bool Frame::admits(const Node& task, std::span<const Access> accesses, std::span<const NodeRef> after) {
+bool Frame::admits(const Node& task, std::span<const Access> accesses, std::span<const NodeRef> after,
+                   const std::function<bool()>& may_await_program) {
   Frame* const frame = of(task);
   std::vector<const Node*> strangers;
   const auto consider = [&](NodeRef user) {
@@ -96,12 +100,14 @@ bool Frame::admits(const Node& task, std::span<const Access> accesses, std::span
   }
   if (strangers.empty()) return true;
 
-  // No edge shows who waits for a turn, nor what a later call waits for through the program or another rank.
+  // No edge shows who waits for a turn, nor what a node waits for through an event, the program or another
+  // rank.
   const Frame* const known = frame != nullptr ? frame : around(task);
   if (task.turns != Node::Turns::none || (known != nullptr && known->holds_turns)) return false;
-  const std::uint64_t root = known != nullptr ? known->root_serial : task.serial;
+  const std::uint64_t root = known != nullptr ? known->root_serial : place_in_program(task);
   const auto is_later_call = [root](const Node* node) { return !node->is_child() && node->serial > root; };
-  return std::ranges::none_of(strangers, is_later_call) && !any_waits_for(task, strangers);
+  return std::ranges::none_of(strangers, is_later_call) && !may_await_program() &&
+         !any_waits_for(task, strangers);
 }
 
 void Frame::end_kernel(NodeList& ready) {

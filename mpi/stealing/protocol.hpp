@@ -72,10 +72,13 @@ using Enqueue = std::function<void(std::function<void()>)>;
 /// It tells ranks apart that have submitted different tasks under one number.
 std::uint64_t signature_of(const detail::Task& task);
 
-/// Whether the thief is sent the operand's contents, and whether it sends them back.
-inline bool travels_there(const core::Operand& operand) { return operand.reads(); }
+/// Whether the thief sends the operand's contents back, and whether it is sent them. A task that overwrites
+/// variable-sized data still needs its current shape.
 inline bool travels_back(const core::Operand& operand) {
   return operand.writes() && operand.mode != core::Mode::scratch;
+}
+inline bool travels_there(const core::Operand& operand) {
+  return operand.reads() || (travels_back(operand) && !operand.datum->layout->variable_shape().empty());
 }
 
 // For a node that has the data on the host.

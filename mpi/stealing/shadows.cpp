@@ -8,7 +8,8 @@
 namespace orrery::mpi {
 namespace {
 
-/// Roughly in bytes. Values with a destructor may own any amount of memory, so they count as more.
+/// Roughly in bytes. Values with a destructor may own any amount of memory, so they count as more. Most
+/// often they hold handles to the operands.
 constexpr std::size_t budget = 32 << 20;
 constexpr std::size_t cost_of_a_shadow = 512;
 constexpr std::size_t cost_of_owning_values = 32 << 10;
@@ -19,10 +20,14 @@ Shadow::Shadow(const detail::Task& task, core::Places where)
     : outline{task},
       places{where},
       signature{signature_of(task)},
+      cost{task.kernel->argument_bytes +
+           (task.kernel->destroy_arguments != nullptr ? cost_of_owning_values : cost_of_a_shadow)},
       arguments_(task.kernel->argument_bytes / sizeof(core::ArgumentUnit) + 1) {
   operands.reserve(task.accesses.size());
   for (const core::Access& access : task.accesses) {
     core::Datum& datum = *access.datum;
+    if (task.kernel->destroy_arguments != nullptr && !(datum.extension && datum.extension->is_copy()))
+      cost += datum.layout->declared_bytes();
     operands.push_back({datum.layout->clone_shape(), core::identity_of(datum),
                         access.mode == core::Mode::reduce ? access.reducer : nullptr, datum.name});
   }
@@ -39,9 +44,7 @@ Shadow::~Shadow() {
 }
 
 void Shadows::add(std::uint64_t number, std::unique_ptr<Shadow> shadow) {
-  const detail::Kernel& kernel = *shadow->outline.kernel;
-  const std::size_t cost = kernel.argument_bytes +
-                           (kernel.destroy_arguments != nullptr ? cost_of_owning_values : cost_of_a_shadow);
+  const std::size_t cost = shadow->cost;
   std::vector<Entry> evicted;
   const std::scoped_lock lock{mutex_};
   entries_.push_back({number, std::move(shadow), cost});

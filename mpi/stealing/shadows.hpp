@@ -29,6 +29,8 @@ struct Shadow {
   detail::Task outline;
   core::Places places;
   std::uint64_t signature;
+  /// The bytes that it may keep from being freed.
+  std::size_t cost;
   std::vector<Operand> operands;
 
  private:

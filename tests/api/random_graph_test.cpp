@@ -25,7 +25,9 @@ void check_seed(World world, std::uint64_t seed) {
   world.settings.remote_cache = any_of(Limits{{}, 1, 20'000 * world.ranks});
   world.network_device_rate = any_of(std::array{0.0, 1e11});
   world.ranks_per_host = std::max(world.ranks_per_host, any_of(std::array{1, 2, world.ranks}));
-  const random::Codelets codelets = random() % 2 == 0 ? random::batched_codelets() : random::Codelets{};
+  // A batch fails as a whole, and a sequential run cannot know which tasks form one.
+  const random::Codelets codelets =
+      random() % 2 == 0 && !plans_failures(seed) ? random::batched_codelets() : random::Codelets{};
   run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed, codelets); });
 }
 

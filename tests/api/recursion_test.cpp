@@ -64,6 +64,23 @@ TEST(Recursion, ATreeIsWalkedDepthFirstUnderEveryPolicy) {
   }
 }
 
+void count_by_reduction(Runtime& runtime, const Handle<Number>& leaves, int depth) {
+  const auto node = [&runtime, leaves, depth](auto own) {
+    *own += depth == 0 ? 1 : 0;
+    for (int child = 0; depth != 0 && child < 2; ++child) count_by_reduction(runtime, leaves, depth - 1);
+  };
+  runtime.submit(task("node", node, Reduce<Number, Sum>{leaves}));
+}
+
+TEST(Recursion, ATreeThatReducesKeepsFewAccumulators) {
+  run_world({.cpus = 4}, [](Runtime& runtime) {
+    const auto leaves = runtime.create<Number>();
+    count_by_reduction(runtime, leaves, 13);
+    EXPECT_EQ(runtime.get(leaves), 1 << 13);
+    EXPECT_LT(runtime.statistics().peak_host_bytes, 100 * sizeof(int));
+  });
+}
+
 /// Each link makes the next one's operand.
 void pass_on(Runtime& runtime, const Handle<Number>& count, const Handle<Number>& result, int links) {
   const auto link = [&runtime, count, result, links](auto so_far, auto own) {
@@ -85,6 +102,29 @@ TEST(Recursion, AChainOfTailCallsTakesNoMemory) {
       EXPECT_LT(runtime.statistics().peak_host_bytes, 300 * sizeof(int));
     });
   }
+}
+
+void iterate(Runtime& runtime, const Handle<Numbers>& x, const Handle<Numbers>& count, int steps) {
+  const auto step = [&runtime, x, count, steps](auto, auto counted) {
+    if (steps == 0) return;
+    ++counted[0];
+    for (const auto& part : x.split(2))
+      runtime.submit(task("sweep", [](auto own) { ++own[0]; }, InOut{part}));
+    iterate(runtime, x, count, steps - 1);
+  };
+  runtime.submit(task("step", step, InOut{x}, Reduce<Numbers, Sum>{count}));
+}
+
+TEST(Recursion, ASolverThatSplitsAndReducesInEachStepTakesNoMemory) {
+  run_world({}, [](Runtime& runtime) {
+    const auto x = runtime.create<Numbers>({2});
+    const auto count = runtime.create<Numbers>({1});
+    runtime.submit(fill(x, 0));
+    iterate(runtime, x, count, 2000);
+    EXPECT_THAT(contents(runtime, x), ElementsAre(2000, 2000));
+    EXPECT_THAT(contents(runtime, count), ElementsAre(2000));
+    EXPECT_LT(runtime.statistics().peak_host_bytes, 300 * sizeof(int));
+  });
 }
 
 TEST(Recursion, ATaskThatSubmitsItselfLetsOthersRun) {
@@ -186,6 +226,61 @@ TEST(Recursion, AChildThatWouldWaitForItsParentRunsLaterAndSaysSo) {
     });
     EXPECT_THAT(messages, ElementsAre(HasSubstr("cannot take the place of 'parent'")));
   }
+}
+
+TEST(Recursion, AChildDoesNotHoldItsParentBehindTheProgram) {
+  run_world({}, [](Runtime& runtime) {
+    const auto x = runtime.create<Number>();
+    const auto other = number(runtime, 0);
+    const Event told = runtime.event();
+    runtime.submit_with({.after = {told}}, set(other, 1));
+    const auto parent = [&](auto own) {
+      *own = 5;
+      runtime.submit(task("child", [](auto value) { *value *= 10; }, InOut{other}));
+    };
+    runtime.submit(task("parent", parent, Out{x}));
+    EXPECT_EQ(runtime.get(x), 5);
+    runtime.notify(told);
+    EXPECT_EQ(runtime.get(other), 10);
+  });
+}
+
+TEST(Recursion, AChildOnAPartMayUsePartsAndReductionsThatLaterTasksUse) {
+  messages_of([] {
+    run_world({}, [](Runtime& runtime) {
+      const auto make = [&] {
+        auto made = runtime.create<Numbers>({2});
+        runtime.submit(fill(made, 1));
+        return made;
+      };
+      const auto own = make().split(2)[0];
+      const auto other = make();
+      const auto other_part = other.split(2)[0];
+      const auto sum = make();
+      const auto add_first = [](auto from, auto into) { into[0] += from[0]; };
+      const auto parent = [&](auto) {
+        runtime.submit(task("reduce", add_first, In{own}, Reduce<Numbers, Sum>{sum}));
+        runtime.submit(task("child", add_first, In{other_part}, InOut{own}));
+      };
+      runtime.submit(task("parent", parent, InOut{own}));
+      for (int later = 0; later < 4; ++later)
+        runtime.submit(task("reduce", add_first, In{own}, Reduce<Numbers, Sum>{sum}));
+      runtime.submit(task("later", add_first, In{own}, InOut{other}));
+      runtime.wait();
+      EXPECT_THAT(contents(runtime, sum), ElementsAre(6, 1));
+      EXPECT_THAT(contents(runtime, own), ElementsAre(3));
+    });
+  });
+}
+
+TEST(Recursion, AChildOnItsParentsOwnPartsMayNotWaitForAnEvent) {
+  run_world({}, [](Runtime& runtime) {
+    const auto x = runtime.create<Numbers>({2});
+    const Event never = runtime.event();
+    runtime.submit(task(
+        "parent", [&](auto) { runtime.submit_with({.after = {never}}, fill(x.split(2)[0], 1)); }, Out{x}));
+    EXPECT_THAT(message_of<TaskError>([&] { runtime.wait(); }), HasSubstr("cannot wait for an event"));
+  });
 }
 
 TEST(Recursion, AChildMayWaitForItsParentsEvent) {

@@ -176,6 +176,12 @@ TEST(Stealing, TakesTasksThatReduceResizeOrRecurse) {
                 runtime.submit(task("grow", [](auto x) { x.resize({3})[2] = 7; }, Resize{grown}), lasting(1));
               }),
               1);
+    EXPECT_EQ(
+        steal([&] {
+          runtime.submit(
+              task("overwrite", [](auto x) { std::iota(x.begin(), x.end(), 5); }, Out{grown}), lasting(1));
+        }),
+        1);
     const auto parent = [&runtime, nested](auto) { runtime.submit(unforeseen(nested, 2)); };
     EXPECT_EQ(steal([&] { runtime.submit(task("parent", parent, InOut{nested}), lasting(1)); }), 1);
 
@@ -184,6 +190,34 @@ TEST(Stealing, TakesTasksThatReduceResizeOrRecurse) {
     runtime.broadcast(grown);
     const auto held = runtime.read(grown);
     EXPECT_EQ(std::tuple((*held).size, (*held)[0], (*held)[2]), std::tuple(3, 5, 7));
+  });
+}
+
+TEST(Stealing, KeepsNoHandleToBorrowedMemoryAlive) {
+  simulate(single_cores(2), [](Runtime& runtime, const Timer&) {
+    const auto result = number(runtime, 0, {.owner = 0});
+    int memory = 0;
+    {
+      const auto borrowed = runtime.borrow(ScalarView<int>{&memory});
+      runtime.submit(task("captures", [borrowed](auto) {}, InOut{result}), lasting(1));
+      runtime.get(result);
+      runtime.submit(set(borrowed, 9), {.priority = 50});
+    }
+    EXPECT_EQ(memory, 9);
+  });
+}
+
+TEST(Stealing, AStolenTasksChildDoesNotWaitForTheTasksResult) {
+  simulate(single_cores(2), [](Runtime& runtime, const Timer& time) {
+    const auto result = number(runtime, 1, {.owner = 0});
+    const auto own = number(runtime, 0);
+    runtime.wait();
+    occupy_rank_0(runtime, time);
+    const auto parent = [&](auto) { runtime.submit(unforeseen(own, 10)); };
+    runtime.submit(task("parent", parent, InOut{result}), lasting(1));
+    runtime.submit(add(result, own), {.rank = 1});
+    runtime.wait();
+    EXPECT_EQ(runtime.get(own), runtime.rank() == 1 ? 11 : 0);
   });
 }
 

@@ -42,7 +42,7 @@ class RandomProgram {
   RandomProgram(Runtime& runtime, std::uint64_t seed, const Codelets& codelets)
       : runtime_{runtime},
         codelets_{codelets},
-        features_{.fails = seed % 3 == 0, .splits = seed % 5 != 0},
+        features_{.fails = plans_failures(seed), .splits = seed % 5 != 0},
         may_nest_{seed % 7 < 4},
         calls_{runtime, codelets, seed, features_} {
     for (auto count = 2 + calls_.below(features_.splits ? 4 : 9); count-- > 0;) calls_.add_whole();

@@ -10,6 +10,9 @@ namespace orrery::testing {
 /// The most memory that one task of a random program needs.
 inline constexpr std::size_t largest_random_task = 3 * 900 * sizeof(std::uint64_t);
 
+/// Whether some tasks of that seed's program throw.
+inline bool plans_failures(std::uint64_t seed) { return seed % 3 == 0; }
+
 /// Collective. Runs a random program, the same on every rank, and expects exactly the values and failures of
 /// a sequential run, entry by entry. It has:
 /// - tasks in every mode, with two reduction operators, repeated operands, priorities, events, and named and

@@ -62,9 +62,6 @@ class PartitionTree {
   bool is_settled() const;
   bool is_reducing() const { return !reducing_.empty(); }
 
-  /// Whether any member has been written or reduced into since the first split.
-  bool has_been_written() const { return clock_ != 1 || is_reducing(); }
-
   /// Its root has stood in for the operand of a task, whose kernel has ended. No task may be derived any
   /// more.
   std::atomic<bool> has_ended{false};

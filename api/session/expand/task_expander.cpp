@@ -119,8 +119,11 @@ void TaskExpander::expand(const mpi::TaskStep& step, std::span<Access> accesses,
       access =
           target.tree->reduce(call, target, reducer, has_owner ? task.options.rank : std::nullopt, accesses);
       review(*target.tree);
-      if (task.stealable != nullptr && runs_here && !reducer.is_reproducible &&
-          target.datum->layout->declared_bytes() <= most_bytes_of_lone_accumulator)
+      // A child on a shared accumulator would have to follow the later tasks that share it.
+      const bool is_child = core::NonBlockingScope::parent(data_.engine()).task != nullptr;
+      const bool may_be_stolen = task.stealable != nullptr &&
+                                 target.datum->layout->declared_bytes() <= most_bytes_of_lone_accumulator;
+      if ((is_child || may_be_stolen) && runs_here && !reducer.is_reproducible)
         access = accumulate_alone({.datum = access.datum, .reducer = &reducer});
     } else if (Member* member = member_for(access, task.is_local);
                member != nullptr && includes(access.mode, Mode::write)) {

@@ -35,6 +35,10 @@ bool has_halos(const Split& how) {
   return how.halo != 0 || std::ranges::any_of(how.axes, [](const AxisSplit& axis) { return axis.halo != 0; });
 }
 
+[[noreturn]] void refuse(const char* name, std::source_location site, std::string_view reason) {
+  throw UsageError{fmt::format("'{}' ({}) {}", name, core::place_in_source(site), reason)};
+}
+
 Box all_of(const Datum& datum) { return Box::of(datum.layout->extents()); }
 
 }  // namespace
@@ -75,9 +79,16 @@ std::shared_ptr<Children::Copies> Children::copies(bool makes_them) {
   const auto made = std::make_shared<Copies>();
   frame->remark = made;
   frame->last_call = [children = *this, made] {
-    for (const Copy& copy : made->all) children.copy_back(copy);
+    for (Copy& copy : made->all) {
+      children.copy_back(copy);
+      if (const Member* root = member_if_any(*copy.datum)) root->tree->has_ended = true;
+    }
   };
   return made;
+}
+
+std::unique_lock<std::mutex> Children::lock_out_team() {
+  return parent_.width > 1 ? std::unique_lock{copies(true)->mutex} : std::unique_lock<std::mutex>{};
 }
 
 Children::Copy* Children::copy_of(const Operand& operand, bool makes_it) {
@@ -85,33 +96,32 @@ Children::Copy* Children::copy_of(const Operand& operand, bool makes_it) {
   const std::shared_ptr<Copies> shared =
       makes_it || operand.datum->identity != 0 ? copies(makes_it) : nullptr;
   if (!shared) return nullptr;
-  const std::scoped_lock lock{shared->mutex};
   if (const auto known = std::ranges::find(shared->all, &operand, &Copy::operand); known != shared->all.end())
     return &*known;
   if (!makes_it) return nullptr;
   Datum& datum = flow_.data().create_like(*operand.datum, std::nullopt);
   datum.name.made_at = operand.datum->name.made_at;
   core::stand_in(datum, core::identity_of(*operand.datum));
-  Copy& made = shared->all.emplace_back(Copy{&operand, count_references(flow_.shared_from_this(), datum)});
-  flow_.expand_together([&](TaskExpander& /*expander*/, Batch& batch) {
-    const Box box = all_of(datum);
-    copy_box({batch, flow_.data(), parent_.site}, {*operand.datum, box, Ordering::nested}, {datum, box},
-             Rest::replaced);
-  });
-  return &made;
+  return &shared->all.emplace_back(Copy{&operand, count_references(flow_.shared_from_this(), datum)});
 }
 
-void Children::copy_back(const Copy& copy) const {
-  const Member* root = member_if_any(*copy.datum);
+void Children::copy_in(Copy& copy) const {
+  if (!std::exchange(copy.is_stale, false)) return;
   flow_.expand_together([&](TaskExpander& expander, Batch& batch) {
-    if (copy.operand->writes() &&
-        (root == nullptr || !root->tree->is_split() || root->tree->has_been_written())) {
-      expander.prepare({copy.datum.get(), Mode::read}, parent_.site);
-      const Box box = all_of(*copy.datum);
-      copy_box({batch, flow_.data(), parent_.site}, {*copy.datum, box},
-               {*copy.operand->datum, box, Ordering::nested}, Rest::replaced);
-    }
-    if (root != nullptr) root->tree->has_ended = true;
+    expander.prepare({copy.datum.get(), Mode::write}, parent_.site);
+    const Box box = all_of(*copy.datum);
+    copy_box({batch, flow_.data(), parent_.site}, {*copy.operand->datum, box, Ordering::nested},
+             {*copy.datum, box}, Rest::replaced);
+  });
+}
+
+void Children::copy_back(Copy& copy) const {
+  if (!std::exchange(copy.is_dirty, false)) return;
+  flow_.expand_together([&](TaskExpander& expander, Batch& batch) {
+    expander.prepare({copy.datum.get(), Mode::read}, parent_.site);
+    const Box box = all_of(*copy.datum);
+    copy_box({batch, flow_.data(), parent_.site}, {*copy.datum, box},
+             {*copy.operand->datum, box, Ordering::nested}, Rest::replaced);
   });
 }
 
@@ -120,7 +130,6 @@ const Reference& Children::part_of_copy(const Member& member, const Operand& ope
   if (operand_for(*member.datum) == &operand) return copy.datum;
   const Partition& partition = *member.partition;
   const Reference& whole = part_of_copy(*partition.parent, operand);
-  const std::scoped_lock lock{copies(true)->mutex};
   Parts& parts = copy.splits[&partition];
   if (parts.empty()) {
     Split how{.corners = partition.key.corners};
@@ -136,104 +145,144 @@ const Reference& Children::part_of_copy(const Member& member, const Operand& ope
 
 std::optional<Parts> Children::split(const Datum& whole, const Split& how) {
   const Operand* operand = operand_for(whole);
-  if (operand == nullptr || !how.owners.empty() || !is_same_in_copy(member_if_any(whole), has_halos(how)) ||
-      all_of(whole).is_empty())
-    return std::nullopt;
+  if (operand == nullptr || !how.owners.empty() || all_of(whole).is_empty()) return std::nullopt;
+  if (!is_same_in_copy(member_if_any(whole), has_halos(how))) {
+    if (!is_distributed(whole)) return std::nullopt;
+    throw UsageError{
+        "a task cannot split its operand if that is a distributed part, and it or the new parts have halos: "
+        "split it outside the task, and give the task those parts"};
+  }
   // Children may go on to write such data, after all the tasks so far.
   if (!operand->writes() && operand->datum == &whole && !is_distributed(whole) && !is_in_a_copy(whole))
     return std::nullopt;
   const Access use{operand->datum, operand->writes() ? Mode::write : Mode::read, Ordering::nested};
-  if (const core::Submission lock{flow_.engine()}; !core::Frame::admits(parent_, {&use, 1}, {}))
-    return std::nullopt;
+  if (const core::Submission lock{flow_.engine()}; !lock.admits({&use, 1})) return std::nullopt;
+  const auto alone = lock_out_team();
   return split_in_order(copy_of(*operand, true)->datum, how);
 }
 
-bool Children::translate(const char* name, std::source_location site, std::span<Access> accesses) {
-  const auto refuse = [&](std::string_view reason) {
-    throw UsageError{fmt::format("'{}' ({}) {}", name, core::place_in_source(site), reason)};
+bool Children::keeps_place(const char* name, std::source_location site, std::span<const Access> accesses) {
+  // The tasks that bring its other data up to date come first, since the child would have to follow them.
+  std::vector<Access> others;
+  for (const Access& access : accesses) {
+    if (access.mode < Mode::scratch && TaskExpander::concerns(access))
+      others.push_back({access.datum, includes(access.mode, Mode::read) ? Mode::read : Mode::watch});
+  }
+  bool keeps = false;
+  flow_.commit_alone(others, site, [&](core::Submission& submission) {
+    keeps = submission.keeps_place(name, site, accesses);
+    return Ticket{};
+  });
+  return keeps;
+}
+
+std::optional<Children::Cover> Children::cover_of(const char* name, std::source_location site,
+                                                  const Access& access, std::span<const Access> all) {
+  const Datum& datum = flow_.checked(access.datum);
+  if (access.order == Ordering::none || datum.is_foreign) return std::nullopt;
+  if (access.mode == Mode::scratch) return Cover{};
+  Cover cover{operand_for(datum, access.reducer)};
+  if (const Member* member = member_if_any(datum); cover.operand == nullptr && member != nullptr) {
+    cover.operand = operand_above(*member);
+    const Copy* copy = cover.operand != nullptr ? copy_of(*cover.operand, false) : nullptr;
+    cover.way =
+        copy != nullptr && member->tree->root().datum == copy->datum.get() ? Way::part_of_copy : Way::part;
+  }
+  const auto changes_it = [&](const Access& other) {
+    return other.datum == &datum && other.mode != Mode::scratch && changes(other.mode);
   };
-  const auto is_changed = [&](const Datum* datum) {
-    return std::ranges::any_of(accesses, [datum](const Access& other) {
-      return other.datum == datum && other.mode != Mode::scratch && changes(other.mode);
-    });
-  };
-  // For each access, the operand that covers it, and whether it is to a part of that operand.
-  core::SmallArray<std::pair<const Operand*, bool>, 8> covers;
+  if (cover.operand != nullptr && (cover.operand->writes() || std::ranges::none_of(all, changes_it)))
+    return cover;
+  if (cover.way == Way::part_of_copy) refuse(name, site, "writes a part of data that its parent only reads");
+  if (is_distributed(datum)) {
+    refuse(name, site,
+           fmt::format("uses {}, which is distributed. That is not allowed inside a task, unless that task "
+                       "has the data as an operand, in a mode that covers this use",
+                       datum.name.text()));
+  }
+  return Cover{};
+}
+
+bool Children::is_first_user(const Operand& operand) {
+  core::Submission submission{flow_.engine()};
+  return submission.frame().use_of(operand.datum)->order.writer.node == nullptr;
+}
+
+void Children::apply(const Cover& cover, bool uses_copy, Access& access) {
+  const Operand& operand = *cover.operand;
+  Copy* copy = copy_of(operand, uses_copy);
+  if (uses_copy) {
+    if (cover.way == Way::part) access.datum = part_of_copy(*member_if_any(*access.datum), operand).get();
+    if (cover.way == Way::whole) access.datum = copy->datum.get();
+    copy_in(*copy);
+    copy->is_dirty |= changes(access.mode);
+    return;
+  }
+  // With nothing left to do after it, a child that is a tail call can take its parent's place for good.
+  if (copy != nullptr) {
+    copy_back(*copy);
+    copy->is_stale |= changes(access.mode);
+  }
+  if (operand.datum->accumulates != nullptr && is_first_user(operand)) access.mode = Mode::read_write;
+  access.datum = operand.datum;
+  access.order = Ordering::nested;
+}
+
+bool Children::translate(const char* name, std::source_location site, std::span<Access> accesses,
+                         bool awaits_event) {
+  core::SmallArray<Cover, 8> covers;
   covers.reset(accesses.size());
-  bool is_covered = false;
-  bool uses_copy = false;
-  for (std::size_t at = 0; const Access& access : accesses) {
-    auto& [operand, is_part] = covers[at++] = {nullptr, false};
-    const Datum& datum = flow_.checked(access.datum);
-    if (access.order == Ordering::none || datum.is_foreign) return false;
-    if (access.mode == Mode::scratch) continue;
-    const Member* member = member_if_any(datum);
-    operand = operand_for(datum, access.reducer);
-    is_part = operand == nullptr && member != nullptr;
-    if (is_part) operand = operand_above(*member);
-    const Copy* copy = operand != nullptr ? copy_of(*operand, false) : nullptr;
-    // The kernel has split the operand itself, so this is a part of the copy already.
-    const bool is_in_copy = is_part && copy != nullptr && member->tree->root().datum == copy->datum.get();
-    if (operand != nullptr && !operand->writes() && is_changed(&datum)) {
-      if (is_in_copy) refuse("writes a part of data that its parent only reads");
-      operand = nullptr;
-    }
-    if (operand == nullptr && is_distributed(datum)) return false;
-    is_covered |= operand != nullptr;
-    uses_copy |= operand != nullptr && copy != nullptr;
-    if (is_in_copy) operand = nullptr;
-  }
-  if (!is_covered) return false;
-
-  bool is_bound = uses_copy;
   for (std::size_t at = 0; at < accesses.size(); ++at) {
-    const auto [operand, is_part] = covers[at];
-    if (operand == nullptr) continue;
-    const Datum& own = *operand->datum;
-    is_bound |= is_part || accesses[at].mode == Mode::reduce || own.has_owner || own.member != nullptr ||
-                own.is_stand_in;
+    const std::optional<Cover> cover = cover_of(name, site, accesses[at], accesses);
+    if (!cover) return false;
+    covers[at] = *cover;
   }
-  // Otherwise the graph can still move the child to the end of the order, once it knows that it must.
-  if (is_bound) {
-    std::vector<Access> trial{accesses.begin(), accesses.end()};
-    for (std::size_t at = 0; at < trial.size(); ++at) {
-      if (const Operand* operand = covers[at].first)
-        trial[at] = {operand->datum, changes(trial[at].mode) ? Mode::write : Mode::read, Ordering::nested};
+  if (std::ranges::none_of(covers, &Cover::operand)) return false;
+
+  // The graph can move a child on plain data to the end of the order by itself, once it knows that it must.
+  const auto is_bound = [&](const Cover& cover) {
+    const Datum* own = cover.operand != nullptr ? cover.operand->datum : nullptr;
+    return own != nullptr &&
+           (cover.way != Way::whole || accesses[&cover - covers.begin()].mode == Mode::reduce ||
+            own->has_owner || own->member != nullptr || own->is_stand_in);
+  };
+  if (awaits_event || std::ranges::any_of(covers, is_bound)) {
+    std::vector<Access> trial;
+    for (std::size_t at = 0; at < accesses.size(); ++at) {
+      const auto [operand, way] = covers[at];
+      if (operand == nullptr || way == Way::part_of_copy) trial.push_back(accesses[at]);
+      if (operand != nullptr)
+        trial.push_back(
+            {operand->datum, changes(accesses[at].mode) ? Mode::write : Mode::read, Ordering::nested});
     }
-    core::Submission submission{flow_.engine()};
-    if (uses_copy && !core::Frame::admits(parent_, trial, {}))
-      refuse(
-          "uses parts of its parent's operand, and so cannot wait for an event or for a later task: make all "
-          "its data operands of the parent");
-    if (!submission.keeps_place(name, site, trial)) return false;
+    if (awaits_event || !keeps_place(name, site, trial)) {
+      if (std::ranges::find(covers, Way::part_of_copy, &Cover::way) == covers.end()) return false;
+      refuse(name, site,
+             "uses parts that its parent has made of an operand, and so cannot wait for an event or for a "
+             "later task: make all its data operands of the parent");
+    }
   }
 
   for (std::size_t at = 0; at < accesses.size(); ++at) {
-    if (const auto [operand, is_part] = covers[at]; operand != nullptr && is_part)
-      accesses[at].datum = part_of_copy(*member_if_any(*accesses[at].datum), *operand).get();
-  }
-  for (std::size_t at = 0; at < accesses.size(); ++at) {
-    const auto [operand, is_part] = covers[at];
-    if (operand == nullptr || is_part) continue;
-    const Copy* copy = copy_of(*operand, false);
-    accesses[at].datum = copy != nullptr ? copy->datum.get() : operand->datum;
-    if (copy == nullptr) accesses[at].order = Ordering::nested;
+    const auto is_part_of_it = [&](const Cover& other) {
+      return other.operand == covers[at].operand && other.way != Way::whole;
+    };
+    if (covers[at].operand != nullptr)
+      apply(covers[at], std::ranges::any_of(covers, is_part_of_it), accesses[at]);
   }
   return true;
 }
 
 bool Children::submit(const detail::Task& task) {
-  if (task.links != nullptr) {
-    // A task that waits for an event goes to the end of the order.
-    const auto waits = [](const detail::Condition& after) {
-      return after.counting_event->count() < after.count;
-    };
-    if (std::ranges::any_of(task.links->after, waits)) return false;
-  }
+  const auto is_open = [](const detail::Condition& after) {
+    return after.counting_event->count() < after.count;
+  };
+  const bool awaits_event = task.links != nullptr && std::ranges::any_of(task.links->after, is_open);
   core::SmallArray<Access, 8> accesses;
   accesses.reset(task.accesses.size());
   std::ranges::copy(task.accesses, accesses.begin());
-  if (!translate(task.name, task.site, accesses)) return false;
+  const auto alone = lock_out_team();
+  if (!translate(task.name, task.site, accesses, awaits_event)) return false;
   detail::Task child = task;
   child.accesses = accesses;
   child.is_local = true;
@@ -242,7 +291,8 @@ bool Children::submit(const detail::Task& task) {
 }
 
 std::optional<Access> Children::redirect(const char* call, std::source_location site, Access access) {
-  return translate(call, site, {&access, 1}) ? std::optional{access} : std::nullopt;
+  const auto alone = lock_out_team();
+  return translate(call, site, {&access, 1}, false) ? std::optional{access} : std::nullopt;
 }
 
 }  // namespace orrery::api

@@ -13,7 +13,8 @@ namespace orrery::api {
 ///
 /// The partition trees and the directory entries describe the end of the order, and not the task's place in
 /// it. So a child uses its parent's operand as plain, local data. To use parts of an operand, the children
-/// share a copy of it that has a partition tree of its own, and that is copied back when the kernel ends.
+/// share a copy of it that has a partition tree of its own, and that is copied back when the whole is next
+/// needed.
 class Children {
  public:
   /// Nothing unless the calling thread runs the kernel of one of the flow's tasks.
@@ -38,11 +39,23 @@ class Children {
     Reference datum;
     /// For each split that the program has made outside the task, the like of it in the copy.
     std::map<const Partition*, Parts> splits;
+    /// The operand has been written since it was copied here, and the reverse.
+    bool is_stale = true;
+    bool is_dirty = false;
   };
-  /// It is the frame's remark. The threads of a parallel task share it.
+  /// It is the frame's remark.
   struct Copies {
-    std::recursive_mutex mutex;
+    std::mutex mutex;
     std::deque<Copy> all;
+  };
+
+  /// How a child names its parent's operand: by the whole, by a part that was made outside the task, or by a
+  /// part that the kernel has made.
+  enum class Way : std::uint8_t { whole, part, part_of_copy };
+  struct Cover {
+    /// Null for other data.
+    const core::Operand* operand = nullptr;
+    Way way = Way::whole;
   };
 
   Children(TaskFlow& flow, core::Node& parent) : flow_{flow}, parent_{parent} {}
@@ -54,11 +67,20 @@ class Children {
   const core::Operand* operand_above(const Member& member) const;
   /// Changes the accesses to the parent's data. Returns false, and leaves them in any state, as `submit`
   /// does.
-  bool translate(const char* name, std::source_location site, std::span<Access> accesses);
+  bool translate(const char* name, std::source_location site, std::span<Access> accesses, bool awaits_event);
+  bool keeps_place(const char* name, std::source_location site, std::span<const Access> accesses);
+  /// Nothing if a child with this access, one of `all`, has no place among the children. Throws UsageError.
+  std::optional<Cover> cover_of(const char* name, std::source_location site, const Access& access,
+                                std::span<const Access> all);
+  void apply(const Cover& cover, bool uses_copy, Access& access);
+  bool is_first_user(const core::Operand& operand);
+  /// The threads of a parallel task share the copies, so they submit one at a time.
+  std::unique_lock<std::mutex> lock_out_team();
   std::shared_ptr<Copies> copies(bool makes_them);
   Copy* copy_of(const core::Operand& operand, bool makes_it);
   const Reference& part_of_copy(const Member& member, const core::Operand& operand);
-  void copy_back(const Copy& copy) const;
+  void copy_in(Copy& copy) const;
+  void copy_back(Copy& copy) const;
 
   TaskFlow& flow_;
   core::Node& parent_;

@@ -12,7 +12,9 @@ struct Dropper {
     core::Engine& engine = flow->engine();
     if (engine.progress_context().is_abandoned()) return;
     const bool keeps_contents = datum->is_in_callers_memory();
-    const bool waits = (keeps_contents || datum->copies.home) && !engine.must_not_block();
+    const bool is_borrowed = keeps_contents || datum->copies.home;
+    if (is_borrowed) --flow->borrowed_handles;
+    const bool waits = is_borrowed && !engine.must_not_block();
     std::atomic<bool> done = false;
     const Ticket last = flow->submit_deletion(*datum, keeps_contents, waits ? &done : nullptr);
     if (!waits) return;
@@ -44,6 +46,7 @@ Parts refer_to_parts(const Reference& parent, Partition& counted) {
 }  // namespace
 
 Reference count_references(const std::shared_ptr<TaskFlow>& flow, Datum& datum) {
+  if (datum.is_in_callers_memory()) ++flow->borrowed_handles;
   return {&datum, Dropper{flow}};
 }
 

@@ -205,6 +205,7 @@ void TaskFlow::borrow_from_device(Datum& datum, std::byte* block) {
   core::Memories::settle_on(datum, core::DeviceId{static_cast<std::size_t>(space - spaces.begin())}, block);
   const std::scoped_lock lock{mutex_};
   lent_by_devices_.insert(&datum);
+  ++borrowed_handles;
 }
 
 void TaskFlow::add_return_to_device(Datum& datum) {

@@ -40,6 +40,9 @@ class TaskFlow : public std::enable_shared_from_this<TaskFlow> {
   /// Null on a single rank.
   mpi::Distributor* distributor() const { return distributor_; }
 
+  /// The handles whose last drop has to wait, because they borrow the program's memory.
+  std::atomic<std::size_t> borrowed_handles{0};
+
   /// While nothing is submitted. The arguments must live until the next call, or until `close`.
   void set_cluster(DataFactory::Ranks ranks, mpi::Distributor* distributor,
                    mpi::ProgressEngine* progress_engine, bool is_quiet = true);

@@ -134,6 +134,10 @@ class Writer {
           "Deal the data out cyclically, in smaller tiles, and give priority to tasks that other ranks wait "
           "for.");
     }
+    if (run_.ranks.size() > 1)
+      advise(
+          "If they have any_rank already: only tasks on distributed data can be stolen, and no children of "
+          "tasks.");
     if (run_.waits.count > 4 * run_.ranks.size())
       advise("Wait less often, so that one round can begin before the last has ended.");
   }
@@ -246,10 +250,14 @@ class Writer {
     // Idle time for each task stays the same, so it is a tenth of the time once the tasks are this much
     // longer.
     const double growth = 9 * idle() / run_.area_bound();
-    advise(run_.area_bound() > 0 ? format("Use larger tiles, or merge tasks, until each takes {} or more.",
-                                          as_time(growth * run_.mean_task_time()))
-                                 : "Use larger tiles, or merge tasks.");
-    advise("On cores alone, use ORRERY_POLICY=lws or ws, which need no prediction for each task.");
+    advise(
+        run_.area_bound() > 0
+            ? format(
+                  "Use larger tiles, merge tasks, or stop a recursion sooner, until each takes {} or more.",
+                  as_time(growth * run_.mean_task_time()))
+            : "Use larger tiles, or merge tasks.");
+    if (recording_.texts[recording_.ranks[run_.ranks.front().rank].policy] != "lws")
+      advise("On cores alone, use ORRERY_POLICY=lws or ws, which need no prediction for each task.");
   }
 
   const Recording& recording_;
