@@ -22,7 +22,8 @@ const uses = report.use.names.map(name => {
 
 function showIdleTime() {
   uses.forEach((use, at) => {
-    if (use.isIdle && report.use.shares[at] > 0) addMeter('idle', use.label, report.use.shares[at], use.colour, use.explanation);
+    if (use.isIdle && report.use.shares[at] > 0)
+      addMeter('idle', use.label, report.use.shares[at], use.colour, use.explanation);
   });
 }
 
