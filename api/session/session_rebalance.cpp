@@ -10,8 +10,6 @@
 namespace orrery::api {
 namespace {
 
-/// Times vary by several percent from step to step, so a smaller gain may be noise.
-constexpr double smallest_gain = 0.08;
 /// An item that has had no task counts as this share of the mean, so that such items are spread too.
 constexpr double smallest_weight = 0.01;
 constexpr double seconds_for_a_migration = 5e-6;
@@ -119,7 +117,7 @@ Rebalancing Session::rebalance(std::span<const std::vector<Datum*>> sets,
   const double before = longest_time(items, &Item::owner, capacities);
   const double after = longest_time(items, &Item::next_owner, capacities);
   Rebalancing result{before / ideal, before / ideal};
-  const bool gains = before - after > smallest_gain * before;
+  const bool gains = before - after > mpi::smallest_gain * before;
   // The weights then go on growing, so the data moves once the time that was lost would have paid for it.
   if (gains &&
       before - after <= seconds_to_move(sets, items, std::span{figures}.subspan(count), placer_->snapshot()))

@@ -6,6 +6,9 @@
 
 namespace orrery::mpi {
 
+/// Of a rank's time. Times vary by several percent from step to step, so a smaller gain may be noise.
+inline constexpr double smallest_gain = 0.08;
+
 /// Where an item lies in a grid, along each axis. Only the order of the numbers matters.
 using Position = std::vector<std::int64_t>;
 

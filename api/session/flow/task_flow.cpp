@@ -17,19 +17,19 @@ bool is_distributed(const detail::Task& task) {
          std::ranges::any_of(task.accesses, [](const Access& one) { return one.datum->has_owner; });
 }
 
-/// The operand whose owner has decided where the task runs; see `mpi::choose_rank`.
+}  // namespace
+
 std::uint8_t weighed_operand(const detail::Task& task) {
   const auto find = [&](Mode wanted) {
-    return std::ranges::find_if(task.accesses, [wanted](const Access& one) {
-      return one.datum->has_owner && one.mode < Mode::scratch && includes(one.mode, wanted);
+    return std::ranges::find_if(task.accesses, [&](const Access& one) {
+      return (task.is_local || one.datum->has_owner) && one.mode < Mode::scratch &&
+             includes(one.mode, wanted);
     });
   };
   const auto decisive = find(Mode::write) != task.accesses.end() ? find(Mode::write) : find(Mode::read);
   const auto number = decisive - task.accesses.begin() + 1;
   return decisive != task.accesses.end() && number < core::Node::weighs_as_parent ? number : 0;
 }
-
-}  // namespace
 
 template <class Finish>
 Ticket TaskFlow::run(const auto& fill, const Finish& finish) {

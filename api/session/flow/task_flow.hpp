@@ -165,4 +165,8 @@ inline ForeignData* foreign_data_of(const Datum& datum) {
   return datum.is_foreign ? dynamic_cast<ForeignData*>(datum.layout.get()) : nullptr;
 }
 
+/// For `Task::weighed_operand`: the operand whose owner has decided where the task runs, as in
+/// `mpi::choose_rank`. Any operand of a local task counts as owned.
+std::uint8_t weighed_operand(const detail::Task& task);
+
 }  // namespace orrery::api

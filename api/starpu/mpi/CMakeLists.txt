@@ -4,6 +4,7 @@ endif()
 
 # StarPU-MPI needs the front end's internals, which no library exports.
 target_sources(orrery_starpu PRIVATE
+  balancer.cpp
   cache.cpp
   collectives.cpp
   communicators.cpp

@@ -45,6 +45,8 @@ class Communicators {
   Communicators& operator=(const Communicators&) = delete;
   ~Communicators();
 
+  /// The one that was given at the start.
+  MPI_Comm of_job() const { return job_comm_; }
   /// Throws UsageError.
   const Communicator& operator[](MPI_Comm comm);
   /// Call it before each transfer with that rank. A receive may have `MPI_ANY_SOURCE`.

@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <vector>
 
+#include "mpi/balancer.hpp"
 #include "mpi/exchange.hpp"
 #include "tasks/job.hpp"
 
@@ -74,6 +75,7 @@ class Call {
 }  // namespace
 
 int insert_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& list) {
+  balance_if_due(comm);
   respect_submission_limit();
   Call call{comm, codelet, list, false};
   int result = 0;
@@ -89,6 +91,7 @@ int insert_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& li
 }
 
 starpu_task* build_distributed(MPI_Comm comm, starpu_codelet* codelet, ArgumentList&& list) {
+  balance_if_due(comm);
   return Call{comm, codelet, list, false}.begin();
 }
 

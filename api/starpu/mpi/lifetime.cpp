@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "init/start.hpp"
+#include "mpi/balancer.hpp"
 #include "mpi/reduction.hpp"
 #include "mpi/world.hpp"
 #include "runtime/threads.hpp"
@@ -142,6 +143,7 @@ int starpu_mpi_shutdown() {
   guarded([] {
     if (is_abandoned() || orrery::mpi::is_child_of_rank()) return;
     if (World* ranks = world_if_any()) {
+      stop_balancer();
       if (instance().has_cxx_runtime) flow().prepare_wait();
       wait_for_all(*ranks, "starpu_mpi_shutdown");
       ranks->traffic.print_if_asked(ranks->me);

@@ -22,6 +22,8 @@ struct Instance {
   std::shared_ptr<api::TaskFlow> flow;
   /// The program has asked for its `orrery::Runtime`.
   std::atomic<bool> has_cxx_runtime{false};
+  /// The load balancer is on, and needs the time of each task.
+  std::atomic<bool> weighs_tasks{false};
 
   std::recursive_mutex parts_mutex;
   /// One for each `part`, called last to first.

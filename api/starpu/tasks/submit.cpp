@@ -184,6 +184,7 @@ int submit(starpu_task& task, Site site, SubmitOptions how) {
   Accesses accesses;
   const std::size_t access_count = prepare_accesses(task, untyped, how.has_dependencies, accesses);
   untyped.accesses = {accesses.begin(), access_count};
+  if (instance().weighs_tasks) untyped.weighed_operand = api::weighed_operand(untyped);
   // The task may be gone once the engine has it.
   core::SmallArray<starpu_data_handle_t, STARPU_NMAXBUFS> written;
   written.reset(buffer_count(task));

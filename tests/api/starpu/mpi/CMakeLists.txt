@@ -3,8 +3,8 @@ if(NOT MPI_FOUND)
 endif()
 
 orrery_test_program(starpu_mpi_tests
-  SOURCES collectives_test.cpp interfaces_test.cpp lifetime_test.cpp messages_test.cpp mixed_test.cpp random_test.cpp
-    tasks_test.cpp
+  SOURCES balancer_test.cpp collectives_test.cpp interfaces_test.cpp lifetime_test.cpp messages_test.cpp mixed_test.cpp
+    random_test.cpp tasks_test.cpp
   LINK orrery_starpu_mpi4 Orrery::linalg orrery_mpi_test_main)
 orrery_test_program(starpu_mpi_1_3_tests SOURCES version_1_3_test.cpp LINK orrery_starpu_mpi3 orrery_mpi_test_main)
 orrery_mpi_test(StarpuMpi.Version1.3 RANKS 4 COMMAND starpu_mpi_1_3_tests)
