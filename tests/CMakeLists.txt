@@ -22,7 +22,7 @@ function(orrery_test_program name)
 endfunction()
 
 # orrery_test(NAME SOURCES ... LINK ... [LABEL label]) builds one GoogleTest program and registers its tests.
-# The label "concurrency" selects the tests that CI also runs under the sanitizers.
+# The labels "concurrency" and "library" select tests for the sanitizers, and each has a target that builds them.
 function(orrery_test name)
   cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LINK" ${ARGN})
   orrery_test_program(${name} SOURCES ${ARG_SOURCES} LINK ${ARG_LINK} GTest::gmock_main)
@@ -34,11 +34,12 @@ function(orrery_test name)
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES TIMEOUT 180 LABELS ${ARG_LABEL} ENVIRONMENT ORRERY_HOME=${PROJECT_BINARY_DIR}/tests/home)
-  if(ARG_LABEL STREQUAL "concurrency")
-    add_dependencies(concurrency_tests ${name})
+  if(ARG_LABEL MATCHES "^(concurrency|library)$")
+    add_dependencies(${ARG_LABEL}_tests ${name})
   endif()
 endfunction()
 add_custom_target(concurrency_tests)
+add_custom_target(library_tests)
 
 function(orrery_skipped_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")

@@ -7,7 +7,7 @@ add_custom_target(benchmarks)
 add_dependencies(benchmarks orrery)
 
 function(orrery_benchmark name source)
-  add_executable(${name} ${source})
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
   orrery_warnings(${name})
   add_dependencies(benchmarks ${name})
   target_link_libraries(${name} PRIVATE ${ARGN})

@@ -12,7 +12,7 @@ orrery_test(split_tests LABEL concurrency
 orrery_test(random_tests LABEL concurrency SOURCES field_test.cpp random_graph_test.cpp replay_test.cpp
   LINK orrery_test_support)
 
-orrery_test(trace_tests LABEL concurrency SOURCES trace_clock_test.cpp trace_test.cpp
+orrery_test(trace_tests LABEL library SOURCES trace_clock_test.cpp trace_test.cpp
   LINK orrery_test_support orrery_session_internals orrery_devices_internals orrery_core_internals
     orrery_cluster_internals orrery_models_internals nlohmann_json::nlohmann_json)
 

@@ -25,6 +25,8 @@ inline void show_only_pocl(const char* cache) {
   unsetenv("OCL_ICD_FILENAMES");
   setenv("POCL_DEVICES", "pthread pthread", 1);
   setenv("POCL_MAX_PTHREAD_COUNT", "2", 1);
+  // Optimising the kernels takes longer than running them.
+  setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable", 1);
   setenv("POCL_CACHE_DIR", cache, 0);
 }
 

@@ -8,6 +8,8 @@ orrery_test(command_tests LABEL command
     results_test.cpp settings_test.cpp spill_test.cpp store_test.cpp tracing_test.cpp
   LINK orrery_io Orrery::orrery PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(command_tests orrery)
+# Its loops visit every entry of large files.
+set_property(SOURCE spill_test.cpp PROPERTY COMPILE_OPTIONS -O1)
 set_property(SOURCE report_test.cpp PROPERTY COMPILE_DEFINITIONS BUILT_WITH_OPEN_MPI=$<BOOL:${ORRERY_HAS_OPEN_MPI}>)
 set_property(SOURCE command.cpp PROPERTY COMPILE_DEFINITIONS
   "BUILT_COMMAND=\"$<TARGET_FILE:orrery>\""

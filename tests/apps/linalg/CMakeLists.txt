@@ -4,7 +4,7 @@ target_compile_options(orrery_linalg_reference PRIVATE -O1)
 target_include_directories(orrery_linalg_reference PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(orrery_linalg_reference PUBLIC Orrery::linalg GTest::gmock)
 
-orrery_test(linalg_tests LABEL concurrency
+orrery_test(linalg_tests LABEL library
   SOURCES choice_test.cpp cholesky_test.cpp distribution_test.cpp drivers_test.cpp effort_test.cpp gemm_test.cpp
     patterns_test.cpp shapes_test.cpp speeds_test.cpp wrap_test.cpp
   LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
