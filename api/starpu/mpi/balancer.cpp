@@ -164,7 +164,8 @@ class Balancer {
       moves.clear();
       while (moves.empty() && !owed.empty()) {
         const auto most = std::ranges::max_element(owed, {}, [](const auto& entry) { return entry.second; });
-        if (most->second <= unit_weight / 2) break;
+        // At one half the move would gain nothing, and noise would send the unit to and fro.
+        if (most->second <= unit_weight * 2 / 3) break;
         const auto unit = list_from(conf_.get_data_unit_to_migrate, most->first);
         if (unit.empty()) {
           owed.erase(most);
