@@ -5,7 +5,7 @@ set -euo pipefail
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libopenblas-dev
-  libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev libxxhash-dev ocl-icd-opencl-dev)
+  libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev libxxhash-dev zlib1g-dev libarchive-dev ocl-icd-opencl-dev)
 test_packages=(libgtest-dev libgmock-dev libscalapack-openmpi-dev scalapack-mpi-test pocl-opencl-icd libclblast-dev
   libhdf5-dev jq make gfortran)
 browser_packages=(chromium fonts-liberation)

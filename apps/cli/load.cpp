@@ -30,10 +30,10 @@ struct Asymmetry {
   }
 };
 
-/// The first pair that differs by more than rounding, which is relative to the diagonal as well, since an
-/// entry of a computed matrix may be small through cancellation.
+/// The first pair that differs by more than the tolerance, which is relative to the diagonal as well, since
+/// an entry of a computed matrix may be small through cancellation.
 template <class T>
-Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirrored, double epsilon) {
+Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirrored, double tolerance) {
   std::vector<double> scale = linalg::diagonal(lower);
   for (double& value : scale) value = std::sqrt(std::abs(value));
   Runtime& runtime = lower.runtime();
@@ -48,7 +48,7 @@ Asymmetry find_asymmetry(const TiledMatrix<T>& lower, const TiledMatrix<T>& mirr
                                (*below)(i, j), (*above)(i, j)};
           const double size =
               std::max({std::abs(pair.below), std::abs(pair.above), scale[pair.row] * scale[pair.col]});
-          if (std::abs(pair.below - pair.above) > 64 * epsilon * size) first = Asymmetry::first(first, pair);
+          if (std::abs(pair.below - pair.above) > tolerance * size) first = Asymmetry::first(first, pair);
         }
       }
     }
@@ -133,15 +133,26 @@ void load_symmetric(const Job& job, const Source& source, TiledMatrix<T>& A) {
   });
   if (header.symmetric) return;
 
-  const double epsilon =
-      header.single_precision ? std::numeric_limits<float>::epsilon() : std::numeric_limits<T>::epsilon();
-  const Asymmetry pair = find_asymmetry(A, mirrored, epsilon);
-  if (!pair.exists()) return;
+  const double of_file = header.single_precision ? std::numeric_limits<float>::epsilon()
+                                                 : std::numeric_limits<double>::epsilon();
+  const double rounding = 64 * std::max<double>(of_file, std::numeric_limits<T>::epsilon());
+  const Asymmetry slight = find_asymmetry(A, mirrored, rounding);
+  if (!slight.exists()) return;
+  const auto describe = [](const Asymmetry& pair) {
+    return fmt::format("entry ({0}, {1}) is {2}, but entry ({1}, {0}) is {3}", pair.row + 1, pair.col + 1,
+                       static_cast<T>(pair.below), static_cast<T>(pair.above));
+  };
+  // The rounding errors of a computed inverse grow with its condition.
+  const Asymmetry pair = find_asymmetry(A, mirrored, std::max(rounding, std::sqrt(of_file)));
+  if (!pair.exists()) {
+    return job.warn(io::InputError{
+        source.path,
+        "the matrix is only nearly symmetric, and its lower triangle is used: " + describe(slight)}
+                        .what());
+  }
   together(A.runtime(), [&] {
-    throw io::InputError{
-        source.path, line_of(source.path, pair),
-        fmt::format("the matrix is not symmetric: entry ({0}, {1}) is {2}, but entry ({1}, {0}) is {3}",
-                    pair.row + 1, pair.col + 1, static_cast<T>(pair.below), static_cast<T>(pair.above))};
+    throw io::InputError{source.path, line_of(source.path, pair),
+                         "the matrix is not symmetric: " + describe(pair)};
   });
 }
 

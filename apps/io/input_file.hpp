@@ -4,18 +4,23 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "io/unpacker.hpp"
+
 namespace orrery::io {
 
-/// A regular file, open for reading at any offset. Failures are InputErrors.
+/// A regular file, open for reading at any offset. A compressed file gives its contents, and is quick only if
+/// it is read in order. Failures are InputErrors.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
-  std::int64_t size() const { return size_; }
+  /// Unknown for a compressed file.
+  std::optional<std::int64_t> size() const { return unpacker_ ? std::nullopt : std::optional{size_}; }
 
   /// Fills `bytes` and returns their number, which is smaller only at the end of the file.
   std::size_t read(std::int64_t offset, std::span<char> bytes) const;
@@ -28,9 +33,14 @@ class InputFile {
     void operator()(std::FILE* stream) const { std::fclose(stream); }
   };
 
+  std::size_t unpack(std::span<char> bytes) const;
+  void check_unpacked_size(std::uint64_t bytes) const;
+
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, Close> stream_;
   std::int64_t size_ = 0;
+  std::unique_ptr<Unpacker> unpacker_;
+  mutable std::int64_t unpacked_ = 0;
 };
 
 }  // namespace orrery::io

@@ -55,8 +55,9 @@ bool LineReader::next() {
   return true;
 }
 
-bool LineReader::lacks_final_newline() const {
-  return length_of_line(file_.bytes_at(std::max<std::int64_t>(file_.size() - 1, 0), 1)) != 0;
+bool LineReader::may_lack_final_newline() const {
+  return !file_.size() ||
+         length_of_line(file_.bytes_at(std::max<std::int64_t>(*file_.size() - 1, 0), 1)) != 0;
 }
 
 std::string LineReader::remark(std::string_view text) const {

@@ -31,8 +31,13 @@ class LineReader {
   /// Whether the file ends in the current line, with no line ending.
   bool ends_abruptly() const { return ends_abruptly_; }
 
-  /// Whether the file's last byte is other than a line ending.
-  bool lacks_final_newline() const;
+  /// Whether nothing at all follows this part of the current line.
+  bool ends_file(std::string_view word) const {
+    return ends_abruptly_ && word.data() + word.size() == text_.data() + text_.size();
+  }
+
+  /// False if the file's last byte is known to be a line ending.
+  bool may_lack_final_newline() const;
 
   /// A message that names the current line.
   std::string remark(std::string_view text) const;

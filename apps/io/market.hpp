@@ -14,8 +14,13 @@ namespace orrery::io {
 struct MarketHeader {
   MatrixHeader matrix;
   bool coordinate = false;   ///< Otherwise an array, in column-major order.
+  bool pattern = false;      ///< The entries have no values, and stand for ones.
+  bool skew = false;         ///< Each entry also stands for its negated mirror image.
   std::int64_t entries = 0;  ///< How many the file must hold.
 };
+
+/// Whether a banner comes before all but blank lines and comments.
+bool has_market_banner(const InputFile& file);
 
 /// Reads from the start of `file`, and leaves `lines` on the size line.
 MarketHeader read_market_header(const InputFile& file, LineReader& lines);

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <optional>
-
 #include "io/entry_batcher.hpp"
 #include "io/input_error.hpp"
-#include "io/last_value.hpp"
 #include "io/numbers.hpp"
+#include "io/value_parser.hpp"
 
 namespace orrery::io {
 namespace {
@@ -15,9 +13,7 @@ namespace {
 class EntryParser {
  public:
   EntryParser(const MarketHeader& header, LineReader& lines, const EntrySink& sink)
-      : header_(header), lines_(lines), batcher_(sink) {
-    if (lines.lacks_final_newline()) last_value_.emplace();
-  }
+      : header_(header), lines_(lines), batcher_(sink), values_(lines), next_row_(first_row_of(0)) {}
 
   std::string run() {
     // Fortran's `write (unit, *) a` may put the whole array on one line.
@@ -32,7 +28,7 @@ class EntryParser {
       lines_.refuse(
           fmt::format("the file is cut short: it ends after {} of {} entries", count_, header_.entries));
     batcher_.flush();
-    return judge_last_value();
+    return values_.judge_last_value();
   }
 
  private:
@@ -41,41 +37,20 @@ class EntryParser {
     if (row.empty()) return;
     count_entry();
     const std::string_view col = take_word(text);
-    const std::string_view value = take_word(text);
+    const std::string_view value = header_.pattern ? col : take_word(text);
     if (value.empty() || !take_word(text).empty())
-      lines_.refuse(fmt::format("{}expected 'ROW COLUMN VALUE', but found {}",
+      lines_.refuse(fmt::format("{}expected 'ROW COLUMN{}', but found {}",
                                 value.empty() && lines_.ends_abruptly() ? "the file is cut short: " : "",
-                                excerpt(lines_.text())));
+                                header_.pattern ? "" : " VALUE", excerpt(lines_.text())));
     batcher_.add({.row = parse_index(row, "row index", header_.matrix.rows),
                   .col = parse_index(col, "column index", header_.matrix.cols),
-                  .value = parse_value(value),
+                  .value = header_.pattern ? 1 : parse_value(value),
                   .line = lines_.number()});
+    // An index that has lost a digit is still an index.
+    if (header_.pattern) parse_value(col);
   }
 
-  double parse_value(std::string_view word) {
-    const double value = parse_real(word, lines_);
-    if (!last_value_) return value;
-    const std::string_view line = lines_.text();
-    const bool ends_file = lines_.ends_abruptly() && word.data() + word.size() == line.data() + line.size();
-    if (ends_file && !word.ends_with(',')) {
-      last_word_ = word;
-    } else {
-      last_value_->add_earlier(word);
-    }
-    return value;
-  }
-
-  std::string judge_last_value() const {
-    using enum LastValue::Verdict;
-    const LastValue::Verdict verdict = last_word_.empty() ? whole : last_value_->judge(last_word_);
-    if (verdict == whole) return {};
-    const std::string cause = fmt::format("no newline follows its last value, {}", excerpt(last_word_));
-    constexpr std::string_view cure = "if that value is whole, add a newline";
-    if (verdict == cut)
-      lines_.refuse(
-          fmt::format("the file is cut short: {}, which has fewer digits than the others; {}", cause, cure));
-    return lines_.remark(fmt::format("the file may be cut short: {}; {}", cause, cure));
-  }
+  double parse_value(std::string_view word) { return values_.parse(word, lines_.ends_file(word)); }
 
   std::int64_t parse_index(std::string_view word, std::string_view role, std::int64_t size) const {
     const std::int64_t index = parse_whole(word, role, lines_);
@@ -109,12 +84,17 @@ class EntryParser {
     batcher_.add({.row = next_row_, .col = next_col_, .value = value, .line = lines_.number()});
     if (++next_row_ < header_.matrix.rows) return;
     ++next_col_;
-    next_row_ = header_.matrix.symmetric ? next_col_ : 0;
+    next_row_ = first_row_of(next_col_);
+  }
+
+  std::int64_t first_row_of(std::int64_t col) const {
+    if (header_.skew) return col + 1;
+    return header_.matrix.symmetric ? col : 0;
   }
 
   void count_entry() {
     if (count_++ < header_.entries) return;
-    const bool packed = header_.matrix.symmetric && !header_.coordinate;
+    const bool packed = (header_.matrix.symmetric || header_.skew) && !header_.coordinate;
     lines_.refuse(fmt::format(
         "more entries than the {} that the size line calls for{}", header_.entries,
         packed ? "; a symmetric array holds only the lower triangle, so call a full one 'general'" : ""));
@@ -123,10 +103,9 @@ class EntryParser {
   const MarketHeader& header_;
   LineReader& lines_;
   EntryBatcher batcher_;
-  std::optional<LastValue> last_value_;  ///< Only if the file has no final newline.
-  std::string last_word_;                ///< Only if the file ends in it.
+  ValueParser values_;
   std::int64_t count_ = 0;
-  std::int64_t next_row_ = 0;
+  std::int64_t next_row_;
   std::int64_t next_col_ = 0;
 };
 

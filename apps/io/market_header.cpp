@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <string>
 
 #include "io/input_error.hpp"
@@ -21,19 +22,14 @@ std::string take_lowercase_word(std::string_view& text) {
 }
 
 // Returns what follows "%%MatrixMarket". One percent sign is enough, as printf makes one out of two.
-std::string_view find_banner(LineReader& lines) {
+std::optional<std::string_view> find_banner(LineReader& lines) {
   while (lines.next()) {
     std::string_view text = lines.text();
-    if (!take_word(text).empty())
-      lines.refuse(
-          fmt::format("unknown format: expected NumPy .npy, or a Matrix Market banner such as {}, "
-                      "but found {}",
-                      example_banner, excerpt(lines.text())));
+    if (!take_word(text).empty()) break;
     text.remove_prefix(std::min(text.find_first_not_of('%'), text.size()));
     if (take_lowercase_word(text).starts_with("matrixmarket")) return text;
   }
-  lines.refuse(
-      fmt::format("is empty but for blanks and comments; expected a banner such as {}", example_banner));
+  return std::nullopt;
 }
 
 MarketHeader parse_banner(std::string_view text, const LineReader& lines) {
@@ -49,10 +45,17 @@ MarketHeader parse_banner(std::string_view text, const LineReader& lines) {
   };
   require(object == "matrix", object, "'matrix'");
   require(format == "coordinate" || format == "array", format, "'coordinate' or 'array'");
-  require(field == "real" || field == "double" || field == "integer" || field == "unsigned-integer", field,
-          "'real' or 'integer' values");
-  require(symmetry == "general" || symmetry == "symmetric", symmetry, "'general' or 'symmetric'");
-  return {.matrix = {.symmetric = symmetry == "symmetric"}, .coordinate = format == "coordinate"};
+  const bool pattern = field == "pattern" && format == "coordinate";
+  require(
+      field == "real" || field == "double" || field == "integer" || field == "unsigned-integer" || pattern,
+      field, "'real' or 'integer' values, or a coordinate 'pattern'");
+  const bool symmetric = symmetry == "symmetric" || symmetry == "hermitian";
+  const bool skew = symmetry == "skew-symmetric";
+  require(symmetry == "general" || symmetric || skew, symmetry, "'general', 'symmetric' or 'skew-symmetric'");
+  return {.matrix = {.symmetric = symmetric},
+          .coordinate = format == "coordinate",
+          .pattern = pattern,
+          .skew = skew};
 }
 
 void find_size_line(LineReader& lines) {
@@ -83,14 +86,22 @@ void parse_size_line(const LineReader& lines, MarketHeader& header) {
 
 }  // namespace
 
+bool has_market_banner(const InputFile& file) {
+  LineReader lines{file};
+  return find_banner(lines).has_value();
+}
+
 MarketHeader read_market_header(const InputFile& file, LineReader& lines) {
-  MarketHeader header = parse_banner(find_banner(lines), lines);
+  MarketHeader header = parse_banner(find_banner(lines).value_or(""), lines);
   find_size_line(lines);
   parse_size_line(lines, header);
   const MatrixHeader& matrix = header.matrix;
   check_shape(matrix, file.path(), lines.number());
-  if (!header.coordinate)
-    header.entries = matrix.symmetric ? matrix.rows * (matrix.rows + 1) / 2 : matrix.rows * matrix.cols;
+  if (header.skew) check_shape({matrix.rows, matrix.cols, true}, file.path(), lines.number());
+  if (header.coordinate) return header;
+  header.entries = matrix.rows * matrix.cols;
+  if (matrix.symmetric || header.skew)
+    header.entries = (header.entries + (header.skew ? -1 : 1) * matrix.rows) / 2;
   return header;
 }
 

@@ -13,11 +13,11 @@ namespace {
 
 class MarketReader final : public MatrixReader {
  public:
-  MarketReader(InputFile file, const MatrixHeader& header) : MatrixReader(header), file_(std::move(file)) {}
+  MarketReader(InputFile file, const MarketHeader& market)
+      : MatrixReader(market.matrix), file_(std::move(file)), skew_(market.skew) {}
 
   void read(const EntrySink& sink) override {
-    if (!header().symmetric) return read_as_written(sink);
-    // Entries above the diagonal go to the lower triangle.
+    if (!header().symmetric && !skew_) return read_as_written(sink);
     bool any_below = false;
     bool any_above = false;
     EntryBatcher batcher{sink};
@@ -25,7 +25,8 @@ class MarketReader final : public MatrixReader {
       for (MatrixEntry entry : entries) {
         any_below = any_below || entry.row > entry.col;
         any_above = any_above || entry.row < entry.col;
-        if (entry.row < entry.col) std::swap(entry.row, entry.col);
+        if (skew_) batcher.add(negated_mirror_image(entry));
+        if (!skew_ && entry.row < entry.col) std::swap(entry.row, entry.col);
         batcher.add(entry);
       }
     });
@@ -34,6 +35,12 @@ class MarketReader final : public MatrixReader {
   }
 
  private:
+  MatrixEntry negated_mirror_image(const MatrixEntry& entry) const {
+    if (entry.row == entry.col && entry.value != 0)
+      throw InputError(file_.path(), entry.line, "a skew-symmetric matrix has only zeros on its diagonal");
+    return {entry.col, entry.row, -entry.value, entry.line};
+  }
+
   void read_as_written(const EntrySink& sink) {
     LineReader lines{file_};
     const MarketHeader market = read_market_header(file_, lines);
@@ -53,13 +60,14 @@ class MarketReader final : public MatrixReader {
   }
 
   InputFile file_;
+  bool skew_;
 };
 
 }  // namespace
 
 std::unique_ptr<MatrixReader> open_market(InputFile file) {
   LineReader lines{file};
-  const MatrixHeader header = read_market_header(file, lines).matrix;
+  const MarketHeader header = read_market_header(file, lines);
   return std::make_unique<MarketReader>(std::move(file), header);
 }
 

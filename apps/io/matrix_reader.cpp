@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "io/delimited.hpp"
 #include "io/input_error.hpp"
 #include "io/input_file.hpp"
 #include "io/market.hpp"
@@ -16,7 +17,8 @@
 namespace orrery::io {
 namespace {
 
-constexpr std::size_t inspected_bytes = 256;
+constexpr std::size_t inspected_bytes = 512;
+constexpr std::size_t tar_signature_offset = 257;
 
 struct ForeignFormat {
   std::string_view signature;
@@ -24,10 +26,8 @@ struct ForeignFormat {
 };
 
 constexpr auto foreign_formats = std::to_array<ForeignFormat>({
-    {"\x1f\x8b", "is compressed with gzip; unpack it first (gunzip, or tar xf for a .tar.gz)"},
     {"BZh", "is compressed with bzip2; unpack it first (bunzip2)"},
     {"\3757zXZ", "is compressed with xz; unpack it first (unxz)"},
-    {"PK\x03\x04", "is a zip or .npz archive; unzip it, or save one dense array with numpy.save"},
     {"MATLAB ", "is a MATLAB MAT file; convert it with scipy.io.loadmat and scipy.io.mmwrite"},
     {"\x89HDF", "is an HDF5 file; save the matrix with numpy.save or scipy.io.mmwrite"},
     {"\xff\xfe", "is UTF-16 text; save it as UTF-8 or ASCII"},
@@ -53,9 +53,11 @@ std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path) {
   if (start.starts_with(npy_signature)) return open_npy(std::move(file));
   for (const auto& [signature, refusal] : foreign_formats)
     if (start.starts_with(signature)) throw InputError(path, refusal);
+  if (start.find('\0') != std::string::npos && start.find("ustar") == tar_signature_offset)
+    throw InputError(path, "is a tar archive; unpack it first (tar xf)");
   if (start.find('\0') != std::string::npos)
-    throw InputError(path, "unknown binary format; expected Matrix Market (in UTF-8 or ASCII) or NumPy .npy");
-  return open_market(std::move(file));
+    throw InputError(path, "unknown binary format; expected text in UTF-8 or ASCII, or NumPy .npy");
+  return has_market_banner(file) ? open_market(std::move(file)) : open_delimited(std::move(file));
 }
 
 }  // namespace orrery::io

@@ -58,7 +58,7 @@ class MatrixReader {
   std::string warning_;
 };
 
-/// Tells Matrix Market from NumPy by the file's content and reads only the header. Throws InputError.
+/// Tells the format by the file's content, and reads what it takes to know the header. Throws InputError.
 std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path);
 
 }  // namespace orrery::io

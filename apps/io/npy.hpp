@@ -14,9 +14,20 @@ namespace orrery::io {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
 
+/// One of the dtypes that can be read.
+struct NpyType {
+  std::string_view name;  ///< As in a header, with no byte order.
+  std::int64_t bytes = 0;
+  double (*decode)(const char* stored, std::endian byte_order) = nullptr;
+};
+
+/// Null if there is none of that name.
+const NpyType* find_npy_type(std::string_view name);
+
 /// What precedes the values in a .npy file.
 struct NpyHeader {
   MatrixHeader matrix;
+  const NpyType* type = nullptr;
   bool column_major = false;
   std::endian byte_order = std::endian::native;
   std::int64_t size = 0;  ///< The offset of the first value.

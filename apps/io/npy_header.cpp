@@ -91,10 +91,11 @@ NpyHeader interpret(const Dictionary& dictionary, const std::filesystem::path& p
   if (type.starts_with('<')) header.byte_order = std::endian::little;
   if (type.starts_with('>')) header.byte_order = std::endian::big;
   skip(type, "<>=|");
-  if (type != "f4" && type != "f8")
-    throw InputError(path,
-                     fmt::format("the dtype {} is not supported; save a real array as float32 or float64",
-                                 excerpt(dictionary.type())));
+  header.type = find_npy_type(type);
+  if (header.type == nullptr)
+    throw InputError(
+        path, fmt::format("the dtype {} is not supported; save it as float32, float64, integers or booleans",
+                          excerpt(dictionary.type())));
   const std::vector<std::int64_t> shape = dictionary.shape();
   if (shape.empty() || shape.size() > 2)
     throw InputError(path,

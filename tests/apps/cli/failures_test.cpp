@@ -53,6 +53,15 @@ TEST_P(Failures, AnAsymmetryIsNamedWithItsEntriesAndLine) {
                    "a.mtx:5: the matrix is not symmetric: entry (3, 2) is 1, but entry (2, 3) is 1.5");
 }
 
+TEST_P(Failures, AMatrixThatIsSymmetricToHalfItsDigitsIsFactoredWithAWarning) {
+  write_matrix("a.npy", {{2, 1 + 1e-11}, {1, 2}});
+  const Outcome outcome = run("cholesky --input a.npy --tile 1", launch());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("only nearly symmetric"));
+  write_matrix("a.npy", {{2, 1 + 1e-7}, {1, 2}});
+  expect_bad_input("cholesky --input a.npy --tile 1", "not symmetric");
+}
+
 TEST_P(Failures, AnEntryTooLargeForThePrecisionIsNamedThoughOneRankAloneSeesIt) {
   write_matrix("a.mtx", {{1, 0}, {0, 1e39}});
   expect_bad_input("gemm --a a.mtx --b a.mtx --tile 1 --precision single",

@@ -17,7 +17,7 @@ TEST_F(BadFile, MustBeARegularFileWithContent) {
   ASSERT_EQ(::mkfifo((folder / "p").c_str(), 0600), 0);
   EXPECT_THAT(error_of([&] { load(folder / "p"); }), StartsWith("p: is a pipe"));
   expect_refusal("", "m", "is empty");
-  expect_refusal("\n% nothing\n", "m:2", "is empty but for blanks and comments");
+  expect_refusal("\n% nothing\n", "m:2", "has no row of numbers");
 }
 
 TEST_F(BadFile, OtherFormatsAreNamed) {
@@ -27,15 +27,13 @@ TEST_F(BadFile, OtherFormatsAreNamed) {
   expect_refusal("MATLAB 5.0 MAT-file", "m", "MAT file");
   expect_refusal("\xff\xfe%\0%\0"s, "m", "UTF-16");
   expect_refusal("\x01\0\0\0"s, "m", "unknown binary format");
-  expect_refusal("1,2\n3,4\n", "m:1", "unknown format");
 }
 
 TEST_F(BadFile, UnsupportedKindsAreNamed) {
   const std::string start = "%%MatrixMarket matrix coordinate ";
   expect_refusal(start + "complex general\n", "m:1", "'complex' is not supported");
-  expect_refusal(start + "pattern general\n", "m:1", "'pattern' is not supported");
-  expect_refusal(start + "real skew-symmetric\n", "m:1", "'skew-symmetric' is not supported");
-  expect_refusal(start + "real hermitian\n", "m:1", "'hermitian' is not supported");
+  expect_refusal("%%MatrixMarket matrix array pattern general\n", "m:1", "'pattern' is not supported");
+  expect_refusal(start + "real upper\n", "m:1", "'upper' is not supported");
   expect_refusal(start + "real\n", "m:1", "the banner is incomplete");
   expect_refusal("%%MatrixMarket vector array real general\n", "m:1", "'vector' is not supported");
   expect_refusal("%%MatrixMarket matrix dense real general\n", "m:1", "'dense' is not supported");
@@ -96,6 +94,13 @@ TEST_F(BadFile, APositionFromBothTrianglesIsAmbiguous) {
   const std::string text = symmetric + "3 3 4\n2 1 5\n1 3 6\n1 2 5\n3 3 1\n";
   expect_refusal(text, "m:5", "entry (1, 2) is also given as (2, 1)");
   expect_refusal(text, "m:5", "change 'symmetric' to 'general'");
+}
+
+TEST_F(BadFile, ASkewSymmetricMatrixIsSquareAndHasOneTriangle) {
+  const std::string skew = "%%MatrixMarket matrix coordinate real skew-symmetric\n";
+  expect_refusal(skew + "2 3 0\n", "m:2", "not square");
+  expect_refusal(skew + "2 2 1\n1 1 5\n", "m:3", "only zeros on its diagonal");
+  expect_refusal(skew + "2 2 2\n2 1 5\n1 2 -5\n", "m:4", "is also given as");
 }
 
 TEST_F(BadFile, LinesHaveALimit) {

@@ -121,5 +121,13 @@ TEST(TriangleClash, IsFoundAtEveryPositionWhateverTheMemoryBound) {
   }
 }
 
+TEST_F(MarketFile, PatternsAreOnesAndSkewEntriesAreMirrored) {
+  const std::string start = "%%MatrixMarket matrix ";
+  EXPECT_EQ(parse(start + "coordinate pattern general\n2 2 2\n1 2\n2 2\n"), (Rows{{0, 1}, {0, 1}}));
+  const Rows skew{{0, -1, -2}, {1, 0, -3}, {2, 3, 0}};
+  EXPECT_EQ(parse(start + "array real skew-symmetric\n3 3\n1\n2\n3\n"), skew);
+  EXPECT_EQ(parse(start + "coordinate real skew-symmetric\n3 3 3\n2 1 1\n1 3 -2\n3 2 3\n"), skew);
+}
+
 }  // namespace
 }  // namespace orrery::io

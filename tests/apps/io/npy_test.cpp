@@ -49,6 +49,17 @@ TEST_F(NpyFile, ReadsBothPrecisionsInBothByteOrders) {
   EXPECT_TRUE(open_matrix(folder / "m")->header().single_precision);
 }
 
+TEST_F(NpyFile, ReadsIntegersAndBooleans) {
+  const auto pair = [&](const std::string& type, const std::string& values) {
+    return parse(npy_start(type, "False", "(1, 2)") + values).front();
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(pair("<i8", stored<std::int64_t>({-3, 1L << 40})), ElementsAre(-3, 0x1p40));
+  EXPECT_THAT(pair(">i2", stored<std::int16_t>({-3, 300}, std::endian::big)), ElementsAre(-3, 300));
+  EXPECT_THAT(pair("|u1", stored<std::uint8_t>({0, 255})), ElementsAre(0, 255));
+  EXPECT_THAT(pair("|b1", stored<std::uint8_t>({1, 0})), ElementsAre(1, 0));
+}
+
 TEST_F(NpyFile, AVectorIsOneColumnInEveryVersion) {
   for (const char version : {1, 2, 3})
     EXPECT_EQ(parse(npy_start("<f8", "False", "(2,)", version) + stored({1, 2})), (Rows{{1}, {2}}));
@@ -70,7 +81,7 @@ TEST_F(NpyFile, AWrongSizeIsRefusedOnOpening) {
 }
 
 TEST_F(NpyFile, OtherArraysAreRefused) {
-  for (const std::string type : {"<i8", "<c16", "<f2", "|b1", "|O"})
+  for (const std::string type : {"<c16", "<f2", "<U3", "|O"})
     expect_refusal(npy_start(type, "False", "(1,)"), "m", "dtype '" + type + "' is not supported");
   expect_refusal(npy_start("{'descr': [('a', '<f8')], 'fortran_order': False, 'shape': (1,)}"), "m",
                  "structured");

@@ -23,6 +23,8 @@ class Orrery(CMakePackage):
     depends_on("nlohmann-json")
     depends_on("openblas")
     depends_on("xxhash")
+    depends_on("zlib-api")
+    depends_on("libarchive")
     depends_on("mpi", when="+mpi")
     depends_on("cuda@13:", when="+cuda")
     depends_on("opencl", when="+opencl")
