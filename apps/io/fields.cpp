@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
+
+#include "io/line_reader.hpp"
 
 namespace orrery::io {
 namespace {
@@ -49,9 +50,7 @@ bool Field::is_name() const {
     const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
     return !is_ascii && text.find_first_of("0123456789") == text.npos;
   }
-  std::string lower{text};
-  for (char& c : lower) c = is_letter(c) ? static_cast<char>(c | ('a' - 'A')) : c;
-  return std::ranges::find(values, lower) == values.end();
+  return std::ranges::find(values, lowercase(text)) == values.end();
 }
 
 char separator_in(std::string_view line) {

@@ -98,4 +98,10 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+std::string lowercase(std::string_view word) {
+  std::string lower{word};
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 }  // namespace orrery::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -63,5 +64,8 @@ class LineReader {
 
 /// Removes the first word from `text` and returns it; empty when only blanks or a % comment remain.
 std::string_view take_word(std::string_view& text);
+
+/// Changes only ASCII letters.
+std::string lowercase(std::string_view word);
 
 }  // namespace orrery::io

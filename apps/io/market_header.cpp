@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <string>
 
@@ -15,11 +14,7 @@ namespace {
 
 constexpr std::string_view example_banner = "'%%MatrixMarket matrix coordinate real general'";
 
-std::string take_lowercase_word(std::string_view& text) {
-  std::string word{take_word(text)};
-  for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return word;
-}
+std::string take_lowercase_word(std::string_view& text) { return lowercase(take_word(text)); }
 
 // Returns what follows "%%MatrixMarket". One percent sign is enough, as printf makes one out of two.
 std::optional<std::string_view> find_banner(LineReader& lines) {

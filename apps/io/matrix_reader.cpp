@@ -53,9 +53,10 @@ std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path) {
   if (start.starts_with(npy_signature)) return open_npy(std::move(file));
   for (const auto& [signature, refusal] : foreign_formats)
     if (start.starts_with(signature)) throw InputError(path, refusal);
-  if (start.find('\0') != std::string::npos && start.find("ustar") == tar_signature_offset)
+  const bool is_binary = start.find('\0') != std::string::npos;
+  if (is_binary && start.find("ustar") == tar_signature_offset)
     throw InputError(path, "is a tar archive; unpack it first (tar xf)");
-  if (start.find('\0') != std::string::npos)
+  if (is_binary)
     throw InputError(path, "unknown binary format; expected text in UTF-8 or ASCII, or NumPy .npy");
   return has_market_banner(file) ? open_market(std::move(file)) : open_delimited(std::move(file));
 }
