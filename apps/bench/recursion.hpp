@@ -14,12 +14,8 @@ inline constexpr int fibonacci_cutoff = 22;
 inline constexpr std::int64_t sorted_values = 1 << 23;
 inline constexpr std::int64_t sort_cutoff = 2048;
 
-/// Every compiler has to make the same calls.
-[[gnu::noinline]] inline std::int64_t plain_fibonacci(int n) {
-  std::int64_t result = n < 2 ? n : plain_fibonacci(n - 1) + plain_fibonacci(n - 2);
-  asm volatile("" : "+r"(result));
-  return result;
-}
+/// It is compiled once for all programs, so that they differ only in their runtimes.
+std::int64_t plain_fibonacci(int n);
 
 /// Times both programs, checks their results, and returns the exit status. `sort` is given the input and the
 /// output.

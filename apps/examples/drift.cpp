@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <string>
@@ -30,8 +32,12 @@ constexpr int steps_a_round = 5;
 /// How many of a cell's particles hop towards the corner along one axis. The far ones move fastest.
 std::int64_t leaving(std::int64_t count, std::int64_t position) { return count * position / (2 * side); }
 
+/// The time that this rank's kernels have taken in the current round.
+std::atomic<double> busy_seconds = 0;
+
 constexpr Codelet<Place, In<Counts>, Out<Counts>> advance{
     .name = "advance", .cpu = [](Place place, auto now, auto next) {
+      const auto start = std::chrono::steady_clock::now();
       for (std::int64_t j = place.cols.before; j < place.cols.before + place.cols.size; ++j) {
         for (std::int64_t i = place.rows.before; i < place.rows.before + place.rows.size; ++i) {
           const std::int64_t x = place.rows.offset + i - place.rows.before;
@@ -44,6 +50,7 @@ constexpr Codelet<Place, In<Counts>, Out<Counts>> advance{
           for (std::int64_t particle = 0; particle < now(i, j); ++particle) energy = std::sqrt(energy + 2);
         }
       }
+      busy_seconds += std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
     }};
 
 /// Each rank starts with a block of parts that is as square as can be.
@@ -60,8 +67,8 @@ std::vector<int> owners_in_blocks(int ranks) {
 
 struct Outcome {
   std::vector<double> step_seconds;
-  /// The mean over the rounds of the busiest rank's work over the average rank's.
-  double imbalance = 0;
+  /// What each step would take if its kernels were spread evenly over all workers, and nothing else took time.
+  std::vector<double> ideal_seconds;
   std::vector<std::int64_t> counts;
 };
 
@@ -87,9 +94,12 @@ Outcome simulate(Runtime& rt, std::int64_t particles, bool rebalances) {
       std::swap(now, next);
       std::swap(fields[0], fields[1]);
     }
-    if (rebalances) outcome.imbalance += rt.rebalance({now, next}).imbalance_before / rounds;
+    if (rebalances) rt.rebalance({now, next});
     rt.wait();
     outcome.step_seconds.push_back((rt.now() - start) / steps_a_round);
+    std::array sums{busy_seconds.exchange(0), static_cast<double>(rt.machine().cores)};
+    rt.all_reduce(std::span{sums});
+    outcome.ideal_seconds.push_back(sums[0] / sums[1] / steps_a_round);
   }
   rt.broadcast(fields[0]);
   const auto held = rt.read(fields[0]);
@@ -105,11 +115,10 @@ int main(int argc, char** argv) {
   const Outcome fixed = simulate(rt, particles, false);
   const Outcome rebalanced = simulate(rt, particles, true);
   if (rt.rank() == 0) {
-    fmt::print("# step, and ms a step with fixed owners and rebalanced\n");
+    fmt::print("# step, and ms a step with fixed owners, rebalanced, and in an ideal balance\n");
     for (int round = 0; round < rounds; ++round)
-      fmt::print("{} {:.2f} {:.2f}\n", round * steps_a_round, 1e3 * fixed.step_seconds[round],
-                 1e3 * rebalanced.step_seconds[round]);
-    fmt::print("# the busiest rank had {:.3f} times the mean work when rebalanced\n", rebalanced.imbalance);
+      fmt::print("{} {:.2f} {:.2f} {:.2f}\n", round * steps_a_round, 1e3 * fixed.step_seconds[round],
+                 1e3 * rebalanced.step_seconds[round], 1e3 * rebalanced.ideal_seconds[round]);
   }
   const std::int64_t left = std::reduce(fixed.counts.begin(), fixed.counts.end());
   return left == particles * side * side && rebalanced.counts == fixed.counts ? 0 : 1;

@@ -13,7 +13,7 @@ stealing() {
   summarise "${names[1]}" at_most 1.03
 }
 
-# Every step has the same work, so the fastest steps of either run stand for the ideal balance.
+# The ideal balance is the time of all kernels of the rebalanced run, divided by the cores.
 rebalancing() {
   local count round figures name
   for count in 2 16; do
@@ -24,14 +24,14 @@ rebalancing() {
     fi
     for ((round = 0; round < rounds; ++round)); do
       figures=$(ORRERY_CUDA=0 checked orrery_fresh mpirun -np "$count" --bind-to core "$bin/example_drift" $((500 * count)) |
-        awk '!/^#/ { if (++n == 1 || $2 < even) even = $2; if ($3 < even) even = $3; fixed += $2; ms += $3 }
-          END { printf "\"ms\":%g,\"fixed\":%g,\"even\":%g", ms / n, fixed / n, even }')
+        awk '!/^#/ { ++n; fixed += $2; ms += $3; ideal += $4 }
+          END { printf "\"ms\":%g,\"fixed\":%g,\"ideal\":%g", ms / n, fixed / n, ideal / n }')
       record "$name, against fixed owners" ms "$figures" "\"ms\":$(field fixed <<<"$figures")"
-      record "$name, against the fastest steps" ms "$figures" "\"ms\":$(field even <<<"$figures")"
+      record "$name, against an ideal balance" ms "$figures" "\"ms\":$(field ideal <<<"$figures")"
     done
     # Two ranks can gain at most a factor of two.
     if ((count == 2)); then summarise "$name, against fixed owners"; else summarise "$name, against fixed owners" at_most 0.5; fi
-    summarise "$name, against the fastest steps" at_most 1.2
+    summarise "$name, against an ideal balance" at_most 1.2
   done
 }
 
