@@ -55,10 +55,10 @@ function(orrery_exports target map)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
 endfunction()
 
-# orrery_library(NAME DESCRIPTION text LAYERS ...) makes what programs link: the shared library Orrery::NAME, with
+# orrery_library(NAME DESCRIPTION text LAYERS ... [BUILDS_ON library]) makes what programs link: the shared library Orrery::NAME, with
 # its pkg-config file. It holds those layers whole, and takes the rest from Orrery::orrery.
 function(orrery_library name)
-  cmake_parse_arguments(ARG "" "DESCRIPTION" "LAYERS" ${ARGN})
+  cmake_parse_arguments(ARG "" "DESCRIPTION;BUILDS_ON" "LAYERS" ${ARGN})
   string(REGEX REPLACE "^orrery_orrery$" orrery file orrery_${name})
   set(target lib${file})
   add_library(${target} SHARED)
@@ -72,6 +72,10 @@ function(orrery_library name)
   if(NOT name STREQUAL "orrery")
     target_link_libraries(${target} PUBLIC liborrery)
     set(pc_requires orrery)
+  endif()
+  if(ARG_BUILDS_ON)
+    target_link_libraries(${target} PUBLIC liborrery_${ARG_BUILDS_ON})
+    set(pc_requires orrery-${ARG_BUILDS_ON})
   endif()
   if(NOT ORRERY_SANITIZE)
     target_link_options(${target} PRIVATE LINKER:--no-undefined)

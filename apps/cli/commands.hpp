@@ -7,6 +7,8 @@ namespace orrery::cli {
 // Every rank runs the command, and throws the same error; only rank 0 prints.
 
 void run_cholesky(Job& job);
+void run_lu(Job& job);
+void run_qr(Job& job);
 void run_gemm(Job& job);
 void run_info(Runtime& runtime);
 

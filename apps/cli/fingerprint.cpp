@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 
 #include "runtime_calls.hpp"
 
@@ -32,16 +31,9 @@ std::uint64_t fingerprint(const TiledMatrix<T>& A, Tiles which, std::uint64_t se
   return sum;
 }
 
-std::uint64_t fingerprint(std::span<const io::MatrixEntry> entries) {
-  std::uint64_t sum = 0;
-  for (const io::MatrixEntry& entry : entries) {
-    const std::array words{entry.row, entry.col, std::bit_cast<std::int64_t>(entry.value)};
-    if (entry.value != 0) sum += XXH3_64bits(words.data(), sizeof(words));
-  }
-  return sum;
-}
-
 template std::uint64_t fingerprint(const TiledMatrix<float>&, Tiles, std::uint64_t);
 template std::uint64_t fingerprint(const TiledMatrix<double>&, Tiles, std::uint64_t);
+template std::uint64_t fingerprint(const TiledMatrix<std::complex<float>>&, Tiles, std::uint64_t);
+template std::uint64_t fingerprint(const TiledMatrix<std::complex<double>>&, Tiles, std::uint64_t);
 
 }  // namespace orrery::cli

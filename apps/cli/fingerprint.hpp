@@ -4,17 +4,11 @@
 
 #include <orrery/tiled_matrix.hpp>
 
-#include "io/matrix_reader.hpp"
-
 namespace orrery::cli {
 
 /// Collective. A hash of `seed` and the entries, which depends on the tile size but not on the ranks. With
 /// `Tiles::lower`, the entries above the diagonal do not count.
 template <class T>
 std::uint64_t fingerprint(const TiledMatrix<T>& A, Tiles which, std::uint64_t seed = 0);
-
-/// The sum of the hashes of the entries that are not zero, so that neither their order nor their batches
-/// matter.
-std::uint64_t fingerprint(std::span<const io::MatrixEntry> entries);
 
 }  // namespace orrery::cli

@@ -5,8 +5,7 @@
 
 #include "commands.hpp"
 #include "fingerprint.hpp"
-#include "io/input_error.hpp"
-#include "load.hpp"
+#include "input_matrix.hpp"
 #include "runtime_calls.hpp"
 
 namespace orrery::cli {
@@ -28,31 +27,17 @@ struct Factor {
     return fmt::format("{}{} is {} x {}", op == Op::none ? "" : "the transpose of ", source.path, rows(),
                        cols());
   }
-
-  template <class T>
-  TiledMatrix<T> make(const Job& job) const {
-    TiledMatrix<T> matrix = job.make_matrix<T>(source.size);
-    if (source.reader) {
-      load(job, source, matrix);
-    } else {
-      together(job.runtime(), [&] {
-        matrix.generate([this](std::int64_t i, std::int64_t j) { return linalg::random_entry(stream, i, j); },
-                        Tiles::all, no_site);
-      });
-    }
-    return matrix;
-  }
 };
 
 template <class T>
 void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
-  TiledMatrix<T> A = a.make<T>(job);
-  TiledMatrix<T> B = b.make<T>(job);
+  TiledMatrix<T> A = InputMatrix<T>{job, a.source, a.stream}.matrix;
+  TiledMatrix<T> B = InputMatrix<T>{job, b.source, b.stream}.matrix;
   TiledMatrix<T> C = job.make_matrix<T>({a.rows(), b.cols()});
   // Allocates and pins it, as part of the set-up.
   together(job.runtime(),
            [&] { C.generate([](std::int64_t, std::int64_t) { return 0; }, Tiles::all, no_site); });
-  linalg::warm_up<T>(job.runtime(), std::min({a.rows(), a.cols(), b.cols(), C.tile_size().rows}), no_site);
+  job.warm_up<T>(linalg::Algorithm::gemm, std::min({a.rows(), a.cols(), b.cols()}));
 
   const double flops =
       2.0 * static_cast<double>(a.rows()) * static_cast<double>(a.cols()) * static_cast<double>(b.cols());
@@ -72,7 +57,7 @@ void multiply_and_check(Job& job, const Factor& a, const Factor& b) {
   }
 
   job.report().figure = static_cast<double>(linalg::frobenius_norm(C));
-  job.conclude(linalg::product_residual(A, a.op, B, b.op, C), C, Tiles::all);
+  job.conclude(linalg::product_residual(A, a.op, B, b.op, C), C);
 }
 
 }  // namespace
@@ -87,10 +72,9 @@ void run_gemm(Job& job) {
     throw io::InputError{fmt::format("the shapes do not match: {}, and {}", a.describe(), b.describe())};
   }
   const Size product{a.rows(), b.cols()};
-  job.plan(linalg::Algorithm::gemm, std::max({a.rows(), a.cols(), b.cols()}),
-           {{a.source.size}, {b.source.size}, {product}},
+  job.plan(linalg::Algorithm::gemm, product, {{a.source.size}, {b.source.size}, {product}},
            fmt::format("gemm of {} by {}", a.shape(), b.shape()));
-  job.open_output(product);
+  job.check_output(options.output, product);
 
   Report& report = job.report();
   report.command = "gemm";
@@ -98,7 +82,7 @@ void run_gemm(Job& job) {
   report.m = a.rows();
   report.k = a.cols();
   report.n = b.cols();
-  options.is_single() ? multiply_and_check<float>(job, a, b) : multiply_and_check<double>(job, a, b);
+  job.in_its_type([&]<class T> { multiply_and_check<T>(job, a, b); });
 }
 
 }  // namespace orrery::cli

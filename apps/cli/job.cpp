@@ -7,8 +7,8 @@
 #include <orrery/residuals.hpp>
 
 #include "io/input_error.hpp"
+#include "io/matrix_writer.hpp"
 #include "progress.hpp"
-#include "save.hpp"
 
 namespace orrery::cli {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 /// About what the runtime keeps for each tile, besides its entries.
 constexpr double bytes_for_a_handle = 700;
 /// The checks keep a few vectors, as long as a side of the matrix, on every rank.
-constexpr double bytes_for_a_row = 8 * sizeof(Terms);
+constexpr double bytes_for_a_row = 8 * sizeof(detail::Terms<double>);
 
 /// What a run needs besides its tiles, but at most half of the limit.
 double reserve_for(const Machine& machine, std::int64_t tile, double entry_bytes, double bookkeeping) {
@@ -36,10 +36,11 @@ double reserve_for(const Machine& machine, std::int64_t tile, double entry_bytes
 void require_one_plan(Runtime& runtime, const Options& options) {
   const auto [kind, grid] = options.distribution;
   const std::vector<std::string> plans = runtime.all_gather(
-      fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command),
+      fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(options.command),
                   options.n.value_or(0), options.tile.value_or(0), kind ? static_cast<int>(*kind) : -1,
                   grid ? grid->p : 0, grid ? grid->q : 0, options.precision_name(), options.repeat,
                   options.transpose_a, options.transpose_b, options.rhs ? -1 : options.nrhs.value_or(0),
+                  options.m.value_or(0), options.complex, options.permutation.has_value(),
                   options.output.has_value(), options.checkpoint.value_or("")));
   if (const auto odd = std::ranges::adjacent_find(plans, std::not_equal_to{}); odd != plans.end())
     throw io::InputError{fmt::format("ranks 0 and {} were given different options", odd - plans.begin() + 1)};
@@ -65,51 +66,49 @@ Job::Job(Runtime& runtime, const Options& options, Stopwatch since_start)
   require_fitting(options.distribution, runtime.ranks());
   report_.ranks = runtime.ranks();
   report_.precision = options.precision_name();
+  report_.is_complex = options.complex;
   report_.policy = runtime.machine().policy;
 }
 
-Source Job::open(const std::string& path) const {
-  Source source{path, {}, nullptr};
-  together(runtime_, [&] { source.reader = io::open_matrix(path); });
-  const io::MatrixHeader& header = source.reader->header();
-  source.size = {header.rows, header.cols};
-
-  // Each host may have a file of its own under this name, and ranks that disagree would wait for each other.
-  const std::vector<std::string> seen = runtime_.all_gather(
-      fmt::format("{} x {}{}", header.rows, header.cols, header.symmetric ? " symmetric" : ""));
-  for (int rank = 1; rank < runtime_.ranks(); ++rank) {
-    if (seen[rank] == seen.front()) continue;
-    throw io::InputError{path, fmt::format("the ranks see different files: {} on rank 0, and {} on rank {}",
-                                           seen.front(), seen[rank], rank)};
-  }
-  return source;
+Source Job::open(const std::string& path) {
+  auto file = std::make_unique<io::MatrixFile>(runtime_, path);
+  report_.is_complex = report_.is_complex || file->is_complex();
+  return {path, file->size(), std::move(file)};
 }
 
-Source Job::open_or_generate(const std::string& path) const {
-  return options_.n ? Source{fmt::format("--n {}", *options_.n), {*options_.n, *options_.n}, nullptr}
-                    : open(path);
+Source Job::open_or_generate(const std::string& path) {
+  if (!options_.n) return open(path);
+  return {fmt::format("--n {}", *options_.n), {options_.m.value_or(*options_.n), *options_.n}, nullptr};
 }
 
-void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vector<Stored>& matrices,
+void Job::plan(linalg::Algorithm algorithm, Size size, const std::vector<Stored>& matrices,
                const std::string& problem) {
-  const auto choose_tile = options_.is_mixed() ? linalg::choose_mixed_tile : linalg::choose_tile;
-  report_.tile = options_.tile.value_or(algorithm == linalg::Algorithm::gemm
-                                            ? linalg::choose_gemm_tile(runtime_, matrices.back().size)
-                                            : choose_tile(runtime_, order));
-  if (options_.checkpoint)
-    report_.tile = resumable_.emplace(runtime_, options_, problem).tile().value_or(report_.tile);
-  const auto choose =
-      options_.is_single() ? linalg::choose_distribution<float> : linalg::choose_distribution<double>;
-  report_.distribution = choose(runtime_, algorithm, order, report_.tile, options_.distribution);
+  std::optional<std::int64_t> tile = options_.tile;
+  if (options_.checkpoint) {
+    if (const auto saved =
+            resumable_.emplace(runtime_, options_, (report_.is_complex ? "complex " : "") + problem).tile())
+      tile = saved;
+  }
+  if (!tile && options_.is_mixed() && algorithm == linalg::Algorithm::cholesky)
+    tile = linalg::choose_mixed_tile(runtime_, size.rows);
+  in_its_type([&]<class T> {
+    const linalg::Layout layout =
+        linalg::choose_layout<T>(runtime_, algorithm, size, options_.distribution, tile);
+    report_.tile = layout.tile;
+    report_.distribution = layout.distribution;
+  });
 
+  std::int64_t order = 0;
+  for (const Stored& stored : matrices) order = std::max({order, stored.size.rows, stored.size.cols});
+  const double entry_bytes = options_.entry_bytes() * (report_.is_complex ? 2 : 1);
   Need need{.bookkeeping = bytes_for_a_row * static_cast<double>(order)};
   for (const Stored& stored : matrices) {
     const Footprint mine = footprint(stored, report_.tile, report_.distribution, runtime_.rank());
-    need.tiles += mine.entries * options_.entry_bytes();
+    need.tiles += mine.entries * entry_bytes;
     need.bookkeeping += mine.tiles * bytes_for_a_handle;
   }
-  need.reserve = reserve_for(runtime_.machine(), std::min(report_.tile, order), options_.entry_bytes(),
-                             need.bookkeeping);
+  need.reserve =
+      reserve_for(runtime_.machine(), std::min(report_.tile, order), entry_bytes, need.bookkeeping);
   require_room(runtime_, need);
   runtime_.reserve_host_memory(static_cast<std::size_t>(need.reserve));
 
@@ -118,19 +117,18 @@ void Job::plan(linalg::Algorithm algorithm, std::int64_t order, const std::vecto
   share_ = need.tiles / of_all_ranks;
 }
 
-void Job::open_output(Size size) {
+void Job::check_output(const std::optional<std::string>& path, Size size) const {
   together(runtime_, [&] {
-    if (options_.output && runtime_.rank() == 0) {
-      output_.emplace(*options_.output, size.rows, size.cols, options_.is_single());
-    }
+    if (path && runtime_.rank() == 0)
+      const io::MatrixWriter unused{*path, size.rows, size.cols, options_.is_single()};
   });
 }
 
 void Job::measure(double flops, const std::function<void()>& submit, const std::function<void()>& restore) {
   runtime_.wait();
   report_.setup_seconds = since_start_.seconds();
-  report_.flops = flops;
-  const Progress progress{runtime_, share_ * flops * static_cast<double>(options_.repeat)};
+  report_.flops = report_.is_complex ? 4 * flops : flops;
+  const Progress progress{runtime_, share_ * report_.flops * static_cast<double>(options_.repeat)};
   for (std::int64_t run = 0; run < options_.repeat; ++run) {
     if (run > 0) together(runtime_, restore);
     runtime_.wait();
@@ -161,16 +159,14 @@ void Job::warn(std::string_view message) const {
   if (runtime_.rank() == 0) fmt::print(stderr, "orrery: warning: {}\n", message);
 }
 
-template <class T>
-void Job::conclude(double residual, const TiledMatrix<T>& result, Tiles which) {
+void Job::accept(double residual) {
   linalg::require_small(residual);
   report_.residual = residual;
-  if (options_.output) save(result, which, output_ ? &*output_ : nullptr);
+}
+
+void Job::print_report() {
   report_.gather_peak_memory(runtime_);
   if (runtime_.rank() == 0) fmt::print("{}", options_.json ? report_.to_json() : report_.to_text());
 }
-
-template void Job::conclude(double, const TiledMatrix<float>&, Tiles);
-template void Job::conclude(double, const TiledMatrix<double>&, Tiles);
 
 }  // namespace orrery::cli

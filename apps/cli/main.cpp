@@ -33,7 +33,9 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
   if (options.command == Command::info) return run_info(runtime);
 
   Job job{runtime, options, since_start};
-  options.command == Command::cholesky ? run_cholesky(job) : run_gemm(job);
+  if (options.command == Command::cholesky) return run_cholesky(job);
+  if (options.command == Command::lu) return run_lu(job);
+  options.command == Command::qr ? run_qr(job) : run_gemm(job);
 }
 
 }  // namespace
@@ -72,7 +74,8 @@ int main(int argc, char** argv) {
   } catch (const SharedError& error) {
     return rank == 0 ? fail(other_failure, error.what()) : other_failure;
   } catch (const TaskError& error) {
-    if (linalg::failed_minor(error)) return fail(numerical_failure, error.failure().cause);
+    if (linalg::failed_minor(error) || linalg::failed_pivot(error))
+      return fail(numerical_failure, error.failure().cause);
     return rank == 0 ? fail(other_failure, error.what()) : other_failure;
   } catch (const std::exception& error) {
     return fail(other_failure, std::ferror(stdout) != 0 ? no_output : error.what());

@@ -101,7 +101,7 @@ void add_plan(CLI::App& command, Options& options) {
     return text == "single" ? Precision::single : text == "mixed" ? Precision::mixed : Precision::full;
   };
   std::vector<std::string> precisions{"single", "double"};
-  if (command.get_name() == "cholesky") precisions.emplace_back("mixed");
+  if (command.get_name() == "cholesky" || command.get_name() == "lu") precisions.emplace_back("mixed");
   add_parsed(command, "--precision", options.precision, parse_precision, "Precision (default: double)")
       ->check(CLI::IsMember(precisions));
   command.add_flag("--json", options.json, "Print one JSON object");
@@ -110,6 +110,7 @@ void add_plan(CLI::App& command, Options& options) {
 void add_common(CLI::App& command, Options& options) {
   add_count(command, "--tile", options.tile, "Tile size (default: chosen)")->type_name("NB");
   add_plan(command, options);
+  command.add_flag("--complex", options.complex, "Use complex numbers, as a complex file also does");
   add_count(command, "--repeat", options.repeat, "Report the fastest of R runs")->type_name("R");
   auto* folder = add_file(command, "--checkpoint", options.checkpoint,
                           "Save the work in this folder, and continue from what is there")
@@ -118,6 +119,22 @@ void add_common(CLI::App& command, Options& options) {
              fmt::format("Time between checkpoints (default: {})", options.checkpoint_every))
       ->type_name("SECONDS")
       ->needs(folder);
+}
+
+CLI::App& add_factorisation(CLI::App& app, Options& options, const char* name, const char* help,
+                            const char* factor) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  auto* order = add_count(command, "--n", options.n, "Generate a matrix of this order")->type_name("N");
+  add_file(command, "--input", options.a, "Read the matrix (Matrix Market, NumPy, HDF5 or a table)")
+      ->excludes(order);
+  auto* rhs = add_file(command, "--rhs", options.rhs, "Solve for these right-hand sides");
+  add_count(command, "--nrhs", options.nrhs, "Solve for K generated right-hand sides")
+      ->type_name("K")
+      ->excludes(rhs);
+  add_file(command, "--output", options.output,
+           fmt::format("Write {}, or the solution if there are right-hand sides", factor));
+  add_common(command, options);
+  return command;
 }
 
 const CLI::App& add_models(CLI::App& app, Options& options) {
@@ -176,28 +193,28 @@ const CLI::App& add_report(CLI::App& app, Options& options) {
 Options parse_options(int argc, const char* const* argv) {
   Options options;
   CLI::App app{
-      "Distributed Cholesky and GEMM on the Orrery task runtime. Start it alone, or with mpirun or srun.",
+      "Distributed linear algebra on the Orrery task runtime. Start it alone, or with mpirun or srun.",
       "orrery"};
   app.set_version_flag("--version", "orrery " ORRERY_VERSION);
   app.require_subcommand(0, 1);
 
-  CLI::App& cholesky =
-      *app.add_subcommand("cholesky", "Factor a symmetric positive definite matrix, and solve with it");
-  auto* cholesky_order =
-      add_count(cholesky, "--n", options.n, "Generate a matrix of this order")->type_name("N");
-  add_file(cholesky, "--input", options.a, "Read the matrix (Matrix Market or .npy)")
-      ->excludes(cholesky_order);
-  auto* rhs = add_file(cholesky, "--rhs", options.rhs, "Solve for these right-hand sides");
-  add_count(cholesky, "--nrhs", options.nrhs, "Solve for K generated right-hand sides")
-      ->type_name("K")
-      ->excludes(rhs);
-  add_file(cholesky, "--output", options.output,
-           "Write the factor, or the solution if there are right-hand sides");
-  add_common(cholesky, options);
+  const CLI::App& cholesky = add_factorisation(
+      app, options, "cholesky", "Factor a positive definite matrix, and solve with it", "the factor");
+  CLI::App& lu =
+      add_factorisation(app, options, "lu", "Factor a square matrix with partial pivoting, and solve with it",
+                        "L and U as one matrix");
+  add_file(lu, "--permutation", options.permutation,
+           "Write which row of the matrix, from 0, each row of L U is");
+  CLI::App& qr = add_factorisation(app, options, "qr",
+                                   "Factor a matrix of any shape, and solve in the least-squares sense", "R");
+  add_count(qr, "--m", options.m, "Give the generated matrix M rows (default: N)")
+      ->type_name("M")
+      ->needs("--n");
 
   CLI::App& gemm = *app.add_subcommand("gemm", "Multiply two matrices");
   auto* gemm_order = add_count(gemm, "--n", options.n, "Generate two matrices of this order")->type_name("N");
-  add_file(gemm, "--a", options.a, "Read the left factor (Matrix Market or .npy)")->excludes(gemm_order);
+  add_file(gemm, "--a", options.a, "Read the left factor (Matrix Market, NumPy, HDF5 or a table)")
+      ->excludes(gemm_order);
   add_file(gemm, "--b", options.b, "Read the right factor")->excludes(gemm_order);
   gemm.add_flag("--transpose-a", options.transpose_a, "Use the transpose of the left factor");
   gemm.add_flag("--transpose-b", options.transpose_b, "Use the transpose of the right factor");
@@ -223,9 +240,10 @@ Options parse_options(int argc, const char* const* argv) {
     throw io::InputError{"--distribution symmetric has no grid: leave out --grid"};
   if (options.checkpoint && options.repeat > 1)
     throw io::InputError{"--checkpoint is for one run: leave out --repeat"};
-  if (cholesky.parsed()) {
-    if (!options.n && options.a.empty()) throw io::InputError{"cholesky needs --n N or --input FILE"};
-    options.command = Command::cholesky;
+  if (cholesky.parsed() || lu.parsed() || qr.parsed()) {
+    if (!options.n && options.a.empty())
+      throw io::InputError{app.get_subcommands().front()->get_name() + " needs --n N or --input FILE"};
+    options.command = cholesky.parsed() ? Command::cholesky : lu.parsed() ? Command::lu : Command::qr;
   } else if (gemm.parsed()) {
     if (!options.n && (options.a.empty() || options.b.empty()))
       throw io::InputError{"gemm needs --n N, or both --a FILE and --b FILE"};
@@ -242,7 +260,7 @@ Options parse_options(int argc, const char* const* argv) {
     options.command = Command::report;
   } else {
     throw io::InputError{
-        "give a command: cholesky, gemm, info, models, predict or report (see orrery --help)"};
+        "give a command: cholesky, lu, qr, gemm, info, models, predict or report (see orrery --help)"};
   }
   return options;
 }

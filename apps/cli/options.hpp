@@ -10,7 +10,7 @@
 
 namespace orrery::cli {
 
-enum class Command : std::uint8_t { cholesky, gemm, info, models, predict, report, help };
+enum class Command : std::uint8_t { cholesky, lu, qr, gemm, info, models, predict, report, help };
 enum class Precision : std::uint8_t { single, full, mixed };
 enum class ModelsAction : std::uint8_t { list, show, plot, reset };
 
@@ -20,18 +20,22 @@ struct Options {
 
   /// Without it, the matrices come from files.
   std::optional<std::int64_t> n;
-  std::string a;  ///< Also Cholesky's `--input`.
+  /// The rows for `qr`, if they are not `n`.
+  std::optional<std::int64_t> m;
+  std::string a;  ///< Also `--input`.
   std::string b;
   std::optional<std::string> rhs;
   /// The number of right-hand sides to generate.
   std::optional<std::int64_t> nrhs;
   std::optional<std::string> output;
+  std::optional<std::string> permutation;
   bool transpose_a = false;
   bool transpose_b = false;
 
   std::optional<std::int64_t> tile;
   linalg::DistributionWish distribution;
   Precision precision = Precision::full;
+  bool complex = false;
   std::int64_t repeat = 1;
   bool json = false;
   std::optional<std::string> checkpoint;
@@ -55,6 +59,7 @@ struct Options {
   const char* precision_name() const {
     return std::array{"single", "double", "mixed"}[static_cast<std::size_t>(precision)];
   }
+  /// Of a real number.
   double entry_bytes() const { return is_single() ? sizeof(float) : sizeof(double); }
 };
 

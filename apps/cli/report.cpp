@@ -43,8 +43,12 @@ void Report::gather_peak_memory(Runtime& runtime) {
 
 std::string Report::to_json() const {
   Json json{{"command", command}, {"n", n}};
-  if (m && k) json.update({{"m", *m}, {"k", *k}});
-  json.update({{"precision", precision}, {"ranks", ranks}, {"distribution", to_string(distribution.kind())}});
+  if (m) json["m"] = *m;
+  if (k) json["k"] = *k;
+  json.update({{"precision", precision},
+               {"complex", is_complex},
+               {"ranks", ranks},
+               {"distribution", to_string(distribution.kind())}});
   if (const auto grid = distribution.grid()) json["grid"] = fmt::format("{}x{}", grid->p, grid->q);
   json.update({{"tile", tile},
                {"policy", policy},
@@ -53,6 +57,7 @@ std::string Report::to_json() const {
                {"gflops", flops / seconds / 1e9},
                {"residual", residual}});
   if (!figure_name.empty()) json[figure_name] = figure;
+  if (sign) json["sign"] = is_complex ? Json{sign->real(), sign->imag()} : Json(sign->real());
   json["messages"] = messages;
   if (mixed) json.update({{"iterations", mixed->iterations}, {"refined", mixed->fallback.empty()}});
   if (rcond) json["rcond"] = *rcond;
@@ -66,10 +71,13 @@ std::string Report::to_json() const {
 }
 
 std::string Report::to_text() const {
-  const std::string sizes =
-      m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n) : fmt::format("n = {}", n);
+  const std::string sizes = m && k ? fmt::format("{} x {} times {} x {}", *m, *k, *k, n)
+                            : m    ? fmt::format("{} x {}", *m, n)
+                                   : fmt::format("n = {}", n);
   std::string figures = rcond ? fmt::format("rcond     {:.3g}\n", *rcond) : "";
   if (!figure_name.empty()) figures += fmt::format("{:<9} {:.15g}\n", figure_name, figure);
+  if (sign && is_complex) figures += fmt::format("sign      {:.15g}{:+.15g}j\n", sign->real(), sign->imag());
+  if (sign && !is_complex) figures += fmt::format("sign      {}\n", sign->real());
   if (mixed && mixed->fallback.empty())
     figures += fmt::format("refined   in {} iterations\n", mixed->iterations);
   std::string text = fmt::format(
@@ -80,8 +88,8 @@ std::string Report::to_text() const {
       "{}"
       "messages  {}\n\n"
       "rank  worker       tasks       GFlop\n",
-      command, sizes, precision, tile, describe(distribution), policy, seconds, setup_seconds,
-      flops / seconds / 1e9, residual, figures, messages);
+      command, sizes, (is_complex ? "complex, " : "") + precision, tile, describe(distribution), policy,
+      seconds, setup_seconds, flops / seconds / 1e9, residual, figures, messages);
   for (const Work& worker : workers) {
     text += fmt::format("{:>4}  {:<6} {:>11} {:>11.3f}\n", worker.rank, worker.kind, worker.tasks,
                         worker.flops / 1e9);

@@ -12,18 +12,19 @@ namespace orrery::cli {
 /// Its kind, and its grid if it has one.
 std::string describe(const Distribution& distribution);
 
-/// What a run of `cholesky` or `gemm` prints.
+/// What a run of a factorisation or a product prints.
 struct Report {
   std::string command;
-  /// The order of a factorisation, or the columns of a product.
+  /// The columns of the factored matrix, or of the product.
   std::int64_t n = 0;
-  /// The rows and the inner size of a product.
+  /// The rows, unless the matrix must be square, and the inner size of a product.
   std::optional<std::int64_t> m;
   std::optional<std::int64_t> k;
   int ranks = 1;
   std::int64_t tile = 0;
   Distribution distribution;
   std::string precision;
+  bool is_complex = false;
   std::string policy;
 
   /// The steps that a checkpoint had done.
@@ -39,6 +40,8 @@ struct Report {
   /// "logdet" or "norm"; empty if there is none.
   std::string figure_name;
   double figure = 0;
+  /// Of a determinant that need not be positive.
+  std::optional<std::complex<double>> sign;
 
   struct Work {
     int rank;

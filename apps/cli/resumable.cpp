@@ -26,17 +26,20 @@ Resumable::Resumable(Runtime& runtime, const Options& options, const std::string
 
 Resumable::State Resumable::parse(const std::string& text) const {
   State state;
-  if (std::istringstream{text} >> state.tile >> state.inputs >> state.done && state.tile > 0) return state;
-  throw io::InputError{*options_.checkpoint, "its checkpoint was not made by this command"};
+  std::istringstream words{text};
+  if (!(words >> state.tile >> state.inputs >> state.done) || state.tile <= 0)
+    throw io::InputError{*options_.checkpoint, "its checkpoint was not made by this command"};
+  for (std::int64_t choice = 0; words >> choice;) state.choices.push_back(choice);
+  return state;
 }
 
 void Resumable::require_same_run(const State& saved) const {
-  if (saved.tile != state_.tile || saved.inputs != state_.inputs)
+  if (saved.tile != state_.tile || saved.inputs != state_.inputs || saved.choices != state_.choices)
     throw io::InputError{*options_.checkpoint, "its checkpoint is from another problem: the entries differ"};
 }
 
 std::optional<std::int64_t> Resumable::resume(const Stepwise& work, std::int64_t tile) {
-  state_ = {tile, work.inputs, 0};
+  state_ = {tile, work.inputs, 0, work.choices};
   if (newest_) require_same_run(*newest_);
   const auto restored = checkpoints_.restore(work.outputs, no_site);
   if (!restored) return std::nullopt;
@@ -52,7 +55,9 @@ std::optional<std::int64_t> Resumable::resume(const Stepwise& work, std::int64_t
 
 void Resumable::run(const Stepwise& work) {
   const auto state = [this](std::int64_t done) {
-    return fmt::format("{} {} {}", state_.tile, state_.inputs, done);
+    std::string text = fmt::format("{} {} {}", state_.tile, state_.inputs, done);
+    for (const std::int64_t choice : state_.choices) text += fmt::format(" {}", choice);
+    return text;
   };
   const LoopEnd end = run_resumable(runtime_, checkpoints_,
                                     {work.steps, work.submit, work.outputs, restored_,

@@ -29,6 +29,8 @@ struct Stepwise {
   DataSet outputs;
   /// This rank's first and last tile of each output. As long as it has work, a step writes one of them.
   DataSet outermost_tiles;
+  /// Numbers that the run has chosen, and that a run which resumes it must choose alike.
+  std::vector<std::int64_t> choices;
 
   template <class T>
   void add_output(const std::string& name, const TiledMatrix<T>& matrix, Tiles which) {
@@ -48,6 +50,8 @@ class Resumable {
 
   /// The tile that the run must use, if there is a checkpoint.
   std::optional<std::int64_t> tile() const { return newest_ ? std::optional{newest_->tile} : std::nullopt; }
+  /// Likewise for `Stepwise::choices`; empty if there is none.
+  std::vector<std::int64_t> choices() const { return newest_.value_or(State{}).choices; }
 
   /// Loads the outputs from a checkpoint, if there is one, and returns the steps that it has done.
   std::optional<std::int64_t> resume(const Stepwise& work, std::int64_t tile);
@@ -60,6 +64,7 @@ class Resumable {
     std::int64_t tile = 0;
     std::uint64_t inputs = 0;
     std::int64_t done = 0;
+    std::vector<std::int64_t> choices;
   };
 
   State parse(const std::string& text) const;

@@ -1,11 +1,13 @@
-# Matrix Market, NumPy and delimited text files.
-add_library(orrery_io STATIC
+orrery_layer(io
+  accumulator.cpp
+  asymmetry.cpp
   delimited_reader.cpp
   fields.cpp
   input_error.cpp
   input_file.cpp
   last_value.cpp
   line_reader.cpp
+  load.cpp
   market_entries.cpp
   market_header.cpp
   market_reader.cpp
@@ -15,12 +17,13 @@ add_library(orrery_io STATIC
   npy_reader.cpp
   numbers.cpp
   output_file.cpp
+  save.cpp
   triangle_clashes.cpp
+  underflows.cpp
   value_parser.cpp)
-orrery_warnings(orrery_io)
-target_compile_features(orrery_io PUBLIC cxx_std_20)
-target_include_directories(orrery_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(orrery_io PUBLIC Orrery::orrery PRIVATE fmt::fmt)
+target_include_directories(orrery_io_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(orrery_io PUBLIC Orrery::linalg PRIVATE fmt::fmt PkgConfig::libxxhash)
+orrery_builds_on(orrery_io linalg)
 
 pkg_check_modules(zip QUIET IMPORTED_TARGET GLOBAL zlib libarchive)
 if(zip_FOUND)
@@ -29,3 +32,12 @@ if(zip_FOUND)
 else()
   target_sources(orrery_io PRIVATE no_unpacker.cpp)
 endif()
+
+if(TARGET PkgConfig::hdf5)
+  target_sources(orrery_io PRIVATE hdf5_file.cpp)
+  target_link_libraries(orrery_io PRIVATE PkgConfig::hdf5)
+else()
+  target_sources(orrery_io PRIVATE no_hdf5.cpp)
+endif()
+
+orrery_library(io DESCRIPTION "Tiled matrices from and to files" LAYERS io BUILDS_ON linalg)

@@ -10,6 +10,7 @@
 #include "io/entry_batcher.hpp"
 #include "io/fields.hpp"
 #include "io/input_error.hpp"
+#include "io/numbers.hpp"
 #include "io/value_parser.hpp"
 
 namespace orrery::io {
@@ -134,7 +135,10 @@ class DelimitedReader final : public MatrixReader {
     while (table.next() && table.rows() <= header().rows && table.cols() == header().cols) {
       for (std::int64_t col = 0; const Field& field : table.values()) {
         const auto word = table.separator() == ';' ? marks.with_point(field.text, line) : field.text;
-        batcher.add({table.rows() - 1, col++, parser.parse(word, line.ends_file(field.text)), line.number()});
+        const std::complex<double> value = header().complex && is_complex_number(word)
+                                               ? parse_complex(word, line)
+                                               : parser.parse(word, line.ends_file(field.text));
+        batcher.add({table.rows() - 1, col++, value.real(), line.number(), value.imag()});
       }
     }
     if (table.rows() != header().rows || table.cols() != header().cols)
@@ -161,7 +165,12 @@ std::unique_ptr<MatrixReader> open_delimited(InputFile file) {
   const std::string last_of_first_row{table.values().back().text};
   bool has_indices = table.cols() == 3 && std::ranges::all_of(table.values(), is_digits);
   bool is_all_digits = true;
+  const auto has_complex_number = [&] {
+    return std::ranges::any_of(table.values(), is_complex_number, &Field::text);
+  };
+  bool is_complex = has_complex_number();
   while (table.next()) {
+    is_complex = is_complex || has_complex_number();
     has_indices = has_indices && is_digits(table.values()[0]) && is_digits(table.values()[1]);
     is_all_digits = is_all_digits && may_be_names && std::ranges::all_of(table.values(), is_digits);
   }
@@ -177,7 +186,7 @@ std::unique_ptr<MatrixReader> open_delimited(InputFile file) {
   std::string doubt;
   if (may_be_names)
     doubt = InputError(file.path(), first_line, fmt::format("{}, but is read as values", names)).what();
-  const MatrixHeader header{.rows = table.rows(), .cols = table.cols()};
+  const MatrixHeader header{.rows = table.rows(), .cols = table.cols(), .complex = is_complex};
   return std::make_unique<DelimitedReader>(std::move(file), header, std::move(doubt));
 }
 

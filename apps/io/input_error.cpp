@@ -33,7 +33,7 @@ InputError::InputError(const std::filesystem::path& file, std::string_view cause
     : InputError(file, 0, cause) {}
 
 InputError::InputError(const std::filesystem::path& file, std::int64_t line, std::string_view cause)
-    : std::runtime_error(fmt::format("{}: {}", place(file, line), cause)) {}
+    : Error(fmt::format("{}: {}", place(file, line), cause)) {}
 
 std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", escaped(text.substr(0, longest_excerpt), NonAscii::escape),

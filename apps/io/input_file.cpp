@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -20,28 +21,36 @@ namespace {
 
 }  // namespace
 
-InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
+InputFile::InputFile(std::filesystem::path path, std::uint64_t memory)
+    : path_(std::move(path)), on_disk_{path_}, memory_{memory} {
+  const std::string& name = path_.native();
+  std::error_code ignored;
+  for (std::size_t colon = name.find(':'); colon != name.npos && !exists(on_disk_, ignored);
+       colon = name.find(':', colon + 1)) {
+    if (!std::filesystem::is_regular_file(name.substr(0, colon), ignored)) continue;
+    on_disk_ = name.substr(0, colon);
+    member_ = name.substr(colon + 1);
+  }
   // Look before opening: opening a pipe that nobody writes to would block.
   struct stat status{};
-  if (::stat(path_.c_str(), &status) != 0) refuse_with_errno(path_);
+  if (::stat(on_disk_.c_str(), &status) != 0) refuse_with_errno(path_);
   if (S_ISDIR(status.st_mode)) throw InputError(path_, "is a directory, not a matrix file");
   if (!S_ISREG(status.st_mode))
     throw InputError(path_, "is a pipe or a device; save the matrix to a regular file first");
   size_ = status.st_size;
-  stream_.reset(std::fopen(path_.c_str(), "rbe"));
+  stream_.reset(std::fopen(on_disk_.c_str(), "rbe"));
   if (!stream_) refuse_with_errno(path_);
 
   const std::string signature = bytes_at(0, 4);
-  if (signature.starts_with("\x1f\x8b")) unpacker_ = open_gzip(path_);
-  if (signature == "PK\x03\x04") unpacker_ = open_zip(path_);
+  if (signature.starts_with("\x1f\x8b")) unpacker_ = open_gzip(on_disk_);
+  if (signature == "PK\x03\x04") unpacker_ = open_zip(on_disk_, std::exchange(member_, {}));
   if (unpacker_) check_unpacked_size(unpacker_->size().value_or(0));
 }
 
 void InputFile::check_unpacked_size(std::uint64_t bytes) const {
-  static const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  if (bytes <= memory) return;
+  if (bytes <= memory_) return;
   throw InputError(
-      path_, fmt::format("unpacks to more than this host's {} GiB of memory; unpack it first", memory >> 30));
+      path_, fmt::format("unpacks to more than the job's {} GiB of memory; unpack it first", memory_ >> 30));
 }
 
 std::size_t InputFile::unpack(std::span<char> bytes) const {
@@ -52,7 +61,7 @@ std::size_t InputFile::unpack(std::span<char> bytes) const {
     filled += count;
   }
   unpacked_ += static_cast<std::int64_t>(filled);
-  check_unpacked_size(unpacked_);
+  check_unpacked_size(std::max<std::uint64_t>(unpacked_, unpacker_->size().value_or(0)));
   return filled;
 }
 
@@ -67,10 +76,24 @@ std::size_t InputFile::read(std::int64_t offset, std::span<char> bytes) const {
     }
     return unpack(bytes);
   }
-  if (::fseeko(stream_.get(), offset, SEEK_SET) != 0) refuse_with_errno(path_);
-  const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), stream_.get());
-  if (std::ferror(stream_.get()) != 0) refuse_with_errno(path_);
-  return count;
+  std::size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count = ::pread(::fileno(stream_.get()), &bytes[filled], bytes.size() - filled,
+                                  offset + static_cast<off_t>(filled));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) refuse_with_errno(path_);
+    if (count > 0) filled += count;
+  }
+  return filled;
+}
+
+std::string InputFile::identity() const {
+  constexpr std::int64_t sample = 1 << 16;
+  struct stat status{};
+  if (unpacker_ || ::fstat(::fileno(stream_.get()), &status) != 0) return {};
+  const std::string ends = bytes_at(0, sample) + bytes_at(std::max<std::int64_t>(size_ - sample, 0), sample);
+  return fmt::format("{} {}.{} {}", size_, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                     XXH3_64bits(ends.data(), ends.size()));
 }
 
 std::string InputFile::bytes_at(std::int64_t offset, std::size_t count) const {

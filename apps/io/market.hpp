@@ -10,12 +10,15 @@
 
 namespace orrery::io {
 
+/// What else an entry stands for: nothing, or its mirror image as it is, conjugated or negated.
+enum class Symmetry : std::uint8_t { general, symmetric, hermitian, skew };
+
 /// The banner and size line of a Matrix Market file.
 struct MarketHeader {
   MatrixHeader matrix;
-  bool coordinate = false;   ///< Otherwise an array, in column-major order.
-  bool pattern = false;      ///< The entries have no values, and stand for ones.
-  bool skew = false;         ///< Each entry also stands for its negated mirror image.
+  bool coordinate = false;  ///< Otherwise an array, in column-major order.
+  bool pattern = false;     ///< The entries have no values, and stand for ones.
+  Symmetry symmetry = Symmetry::general;
   std::int64_t entries = 0;  ///< How many the file must hold.
 };
 

@@ -24,6 +24,7 @@ class EntryParser {
       else
         parse_array_line(lines_.text());
     }
+    if (real_part_) --count_;
     if (count_ < header_.entries)
       lines_.refuse(
           fmt::format("the file is cut short: it ends after {} of {} entries", count_, header_.entries));
@@ -38,16 +39,21 @@ class EntryParser {
     count_entry();
     const std::string_view col = take_word(text);
     const std::string_view value = header_.pattern ? col : take_word(text);
-    if (value.empty() || !take_word(text).empty())
+    const std::string_view last = header_.matrix.complex ? take_word(text) : value;
+    if (last.empty() || !take_word(text).empty())
       lines_.refuse(fmt::format("{}expected 'ROW COLUMN{}', but found {}",
-                                value.empty() && lines_.ends_abruptly() ? "the file is cut short: " : "",
-                                header_.pattern ? "" : " VALUE", excerpt(lines_.text())));
+                                last.empty() && lines_.ends_abruptly() ? "the file is cut short: " : "",
+                                header_.pattern          ? ""
+                                : header_.matrix.complex ? " REAL IMAGINARY"
+                                                         : " VALUE",
+                                excerpt(lines_.text())));
     batcher_.add({.row = parse_index(row, "row index", header_.matrix.rows),
                   .col = parse_index(col, "column index", header_.matrix.cols),
                   .value = header_.pattern ? 1 : parse_value(value),
-                  .line = lines_.number()});
+                  .line = lines_.number(),
+                  .imaginary = header_.matrix.complex ? parse_value(last) : 0});
     // An index that has lost a digit is still an index.
-    if (header_.pattern) parse_value(col);
+    if (header_.pattern) values_.note(col, lines_.ends_file(col));
   }
 
   double parse_value(std::string_view word) { return values_.parse(word, lines_.ends_file(word)); }
@@ -80,21 +86,26 @@ class EntryParser {
   }
 
   void add_array_value(double value) {
-    count_entry();
-    batcher_.add({.row = next_row_, .col = next_col_, .value = value, .line = lines_.number()});
+    if (!real_part_) count_entry();
+    if (header_.matrix.complex && !real_part_) {
+      real_part_ = value;
+      return;
+    }
+    batcher_.add({next_row_, next_col_, real_part_.value_or(value), lines_.number(), real_part_ ? value : 0});
+    real_part_.reset();
     if (++next_row_ < header_.matrix.rows) return;
     ++next_col_;
     next_row_ = first_row_of(next_col_);
   }
 
   std::int64_t first_row_of(std::int64_t col) const {
-    if (header_.skew) return col + 1;
-    return header_.matrix.symmetric ? col : 0;
+    if (header_.symmetry == Symmetry::skew) return col + 1;
+    return header_.symmetry == Symmetry::general ? 0 : col;
   }
 
   void count_entry() {
     if (count_++ < header_.entries) return;
-    const bool packed = (header_.matrix.symmetric || header_.skew) && !header_.coordinate;
+    const bool packed = header_.symmetry != Symmetry::general && !header_.coordinate;
     lines_.refuse(fmt::format(
         "more entries than the {} that the size line calls for{}", header_.entries,
         packed ? "; a symmetric array holds only the lower triangle, so call a full one 'general'" : ""));
@@ -105,6 +116,8 @@ class EntryParser {
   EntryBatcher batcher_;
   ValueParser values_;
   std::int64_t count_ = 0;
+  /// Of an array's entry whose imaginary part is next.
+  std::optional<double> real_part_;
   std::int64_t next_row_;
   std::int64_t next_col_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 
@@ -41,16 +42,19 @@ MarketHeader parse_banner(std::string_view text, const LineReader& lines) {
   require(object == "matrix", object, "'matrix'");
   require(format == "coordinate" || format == "array", format, "'coordinate' or 'array'");
   const bool pattern = field == "pattern" && format == "coordinate";
-  require(
-      field == "real" || field == "double" || field == "integer" || field == "unsigned-integer" || pattern,
-      field, "'real' or 'integer' values, or a coordinate 'pattern'");
-  const bool symmetric = symmetry == "symmetric" || symmetry == "hermitian";
-  const bool skew = symmetry == "skew-symmetric";
-  require(symmetry == "general" || symmetric || skew, symmetry, "'general', 'symmetric' or 'skew-symmetric'");
-  return {.matrix = {.symmetric = symmetric},
+  const bool complex = field == "complex";
+  require(field == "real" || field == "double" || field == "integer" || field == "unsigned-integer" ||
+              complex || pattern,
+          field, "'real', 'integer' or 'complex' values, or a coordinate 'pattern'");
+  constexpr std::array<std::string_view, 4> symmetries{"general", "symmetric", "hermitian", "skew-symmetric"};
+  const auto* const known = std::ranges::find(symmetries, symmetry);
+  require(known != symmetries.end(), symmetry, "'general', 'symmetric', 'hermitian' or 'skew-symmetric'");
+  const auto kind = static_cast<Symmetry>(known - symmetries.begin());
+  return {.matrix = {.symmetric = kind == Symmetry::hermitian || (kind == Symmetry::symmetric && !complex),
+                     .complex = complex},
           .coordinate = format == "coordinate",
           .pattern = pattern,
-          .skew = skew};
+          .symmetry = kind};
 }
 
 void find_size_line(LineReader& lines) {
@@ -91,12 +95,12 @@ MarketHeader read_market_header(const InputFile& file, LineReader& lines) {
   find_size_line(lines);
   parse_size_line(lines, header);
   const MatrixHeader& matrix = header.matrix;
-  check_shape(matrix, file.path(), lines.number());
-  if (header.skew) check_shape({matrix.rows, matrix.cols, true}, file.path(), lines.number());
+  const bool is_packed = header.symmetry != Symmetry::general;
+  check_shape({matrix.rows, matrix.cols, is_packed}, file.path(), lines.number());
   if (header.coordinate) return header;
   header.entries = matrix.rows * matrix.cols;
-  if (matrix.symmetric || header.skew)
-    header.entries = (header.entries + (header.skew ? -1 : 1) * matrix.rows) / 2;
+  if (is_packed)
+    header.entries = (header.entries + (header.symmetry == Symmetry::skew ? -1 : 1) * matrix.rows) / 2;
   return header;
 }
 

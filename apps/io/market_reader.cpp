@@ -14,20 +14,20 @@ namespace {
 class MarketReader final : public MatrixReader {
  public:
   MarketReader(InputFile file, const MarketHeader& market)
-      : MatrixReader(market.matrix), file_(std::move(file)), skew_(market.skew) {}
+      : MatrixReader(market.matrix), file_(std::move(file)), symmetry_(market.symmetry) {}
 
   void read(const EntrySink& sink) override {
-    if (!header().symmetric && !skew_) return read_as_written(sink);
+    if (symmetry_ == Symmetry::general) return read_as_written(sink);
     bool any_below = false;
     bool any_above = false;
     EntryBatcher batcher{sink};
     read_as_written([&](std::span<const MatrixEntry> entries) {
-      for (MatrixEntry entry : entries) {
+      for (const MatrixEntry& entry : entries) {
         any_below = any_below || entry.row > entry.col;
         any_above = any_above || entry.row < entry.col;
-        if (skew_) batcher.add(negated_mirror_image(entry));
-        if (!skew_ && entry.row < entry.col) std::swap(entry.row, entry.col);
-        batcher.add(entry);
+        const MatrixEntry image = mirror_image(entry);
+        if (!header().symmetric && entry.row != entry.col) batcher.add(image);
+        batcher.add(header().symmetric && entry.row < entry.col ? image : entry);
       }
     });
     if (any_below && any_above) refuse_clashes();
@@ -35,10 +35,12 @@ class MarketReader final : public MatrixReader {
   }
 
  private:
-  MatrixEntry negated_mirror_image(const MatrixEntry& entry) const {
-    if (entry.row == entry.col && entry.value != 0)
+  MatrixEntry mirror_image(const MatrixEntry& entry) const {
+    const bool is_skew = symmetry_ == Symmetry::skew;
+    if (is_skew && entry.row == entry.col && (entry.value != 0 || entry.imaginary != 0))
       throw InputError(file_.path(), entry.line, "a skew-symmetric matrix has only zeros on its diagonal");
-    return {entry.col, entry.row, -entry.value, entry.line};
+    return {entry.col, entry.row, is_skew ? -entry.value : entry.value, entry.line,
+            symmetry_ == Symmetry::symmetric ? entry.imaginary : 0 - entry.imaginary};
   }
 
   void read_as_written(const EntrySink& sink) {
@@ -60,7 +62,7 @@ class MarketReader final : public MatrixReader {
   }
 
   InputFile file_;
-  bool skew_;
+  Symmetry symmetry_;
 };
 
 }  // namespace

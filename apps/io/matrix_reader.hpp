@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -7,15 +8,20 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include <orrery/distribution.hpp>
 
 namespace orrery::io {
 
-/// Both sizes are at least 1, and the dense matrix's bytes in double precision fit an int64_t.
+/// Both sizes are at least 1, and the dense matrix's bytes as complex numbers of double precision fit an
+/// int64_t.
 struct MatrixHeader {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
-  bool symmetric = false;         ///< Stored as one triangle.
-  bool single_precision = false;  ///< A float32 NumPy array.
+  bool symmetric = false;         ///< Stored as one triangle, whose mirror image is its conjugate.
+  bool single_precision = false;  ///< Of a binary file.
+  bool complex = false;
 
   bool operator==(const MatrixHeader&) const = default;
 };
@@ -28,6 +34,29 @@ struct MatrixEntry {
   std::int64_t col = 0;   ///< From 0.
   double value = 0;       ///< Finite.
   std::int64_t line = 0;  ///< 0 where the format has no lines.
+  double imaginary = 0;   ///< Finite.
+};
+
+/// Returns the entry of a binary file, or throws an InputError if it is not finite.
+MatrixEntry finite(const MatrixEntry& entry, const std::filesystem::path& file);
+
+/// Values as a binary file orders them. They need not be finite.
+struct DenseBlock {
+  DenseBlock(Size size, bool complex, bool column_major)
+      : parts(size.rows * size.cols * (complex ? 2 : 1)),
+        is_complex{complex},
+        down{(column_major ? 1 : size.cols) * (complex ? 2 : 1)},
+        across{(column_major ? size.rows : 1) * (complex ? 2 : 1)} {}
+
+  std::complex<double> operator()(std::int64_t i, std::int64_t j) const {
+    const double* const first = &parts[i * down + j * across];
+    return {first[0], is_complex ? first[1] : 0};
+  }
+
+  std::vector<double> parts;
+  bool is_complex;
+  std::int64_t down;
+  std::int64_t across;
 };
 
 using EntrySink = std::function<void(std::span<const MatrixEntry>)>;
@@ -46,6 +75,11 @@ class MatrixReader {
   /// throw InputError at any point, even after the last batch.
   virtual void read(const EntrySink& sink) = 0;
 
+  /// Empty, unless `read_block` can be called. Ranks that get the same text see the same file.
+  virtual std::string identity() const { return {}; }
+  /// Several threads may call it at once.
+  virtual DenseBlock read_block(std::int64_t row, std::int64_t col, Size size) const;
+
   /// After `read`: a doubt about the file, as a message of one line; empty if there is none.
   const std::string& warning() const { return warning_; }
 
@@ -58,7 +92,9 @@ class MatrixReader {
   std::string warning_;
 };
 
-/// Tells the format by the file's content, and reads what it takes to know the header. Throws InputError.
-std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path);
+/// Tells the format by the file's content, and reads what it takes to know the header. Throws InputError,
+/// also later if a compressed file unpacks to more than `memory` bytes.
+std::unique_ptr<MatrixReader> open_matrix(const std::filesystem::path& path,
+                                          std::uint64_t memory = UINT64_MAX);
 
 }  // namespace orrery::io

@@ -18,7 +18,8 @@ inline constexpr std::string_view npy_signature = "\x93NUMPY";
 struct NpyType {
   std::string_view name;  ///< As in a header, with no byte order.
   std::int64_t bytes = 0;
-  double (*decode)(const char* stored, std::endian byte_order) = nullptr;
+  /// A complex value gives two numbers.
+  void (*decode)(std::span<const char> stored, std::endian byte_order, double* numbers) = nullptr;
 };
 
 /// Null if there is none of that name.
@@ -37,7 +38,8 @@ struct NpyHeader {
 NpyHeader read_npy_header(const InputFile& file);
 
 /// The bytes that precede a column-major matrix in this machine's byte order.
-std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision);
+std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision,
+                              bool complex = false);
 
 /// Reads the header of a NumPy file, and checks the file's size against it.
 std::unique_ptr<MatrixReader> open_npy(InputFile file);

@@ -93,15 +93,17 @@ NpyHeader interpret(const Dictionary& dictionary, const std::filesystem::path& p
   skip(type, "<>=|");
   header.type = find_npy_type(type);
   if (header.type == nullptr)
-    throw InputError(
-        path, fmt::format("the dtype {} is not supported; save it as float32, float64, integers or booleans",
-                          excerpt(dictionary.type())));
+    throw InputError(path, fmt::format("the dtype {} is not supported; save it as float32, float64, "
+                                       "complex64, complex128, integers or booleans",
+                                       excerpt(dictionary.type())));
   const std::vector<std::int64_t> shape = dictionary.shape();
   if (shape.empty() || shape.size() > 2)
     throw InputError(path,
                      fmt::format("the array is {}-D; expected a 2-D matrix or a 1-D column", shape.size()));
-  header.matrix = {
-      .rows = shape[0], .cols = shape.size() == 2 ? shape[1] : 1, .single_precision = type == "f4"};
+  header.matrix = {.rows = shape[0],
+                   .cols = shape.size() == 2 ? shape[1] : 1,
+                   .single_precision = type == "f4" || type == "c8",
+                   .complex = type.starts_with('c')};
   check_shape(header.matrix, path);
   header.column_major = dictionary.fortran_order();
   return header;
@@ -125,10 +127,11 @@ NpyHeader read_npy_header(const InputFile& file) {
   return header;
 }
 
-std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision) {
-  std::string text = fmt::format("{{'descr': '{}f{}', 'fortran_order': True, 'shape': ({}, {}), }}",
-                                 std::endian::native == std::endian::little ? '<' : '>',
-                                 single_precision ? sizeof(float) : sizeof(double), rows, cols);
+std::string format_npy_header(std::int64_t rows, std::int64_t cols, bool single_precision, bool complex) {
+  std::string text =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': True, 'shape': ({}, {}), }}",
+                  std::endian::native == std::endian::little ? '<' : '>', complex ? 'c' : 'f',
+                  (single_precision ? sizeof(float) : sizeof(double)) * (complex ? 2 : 1), rows, cols);
   const std::size_t unpadded = length_offset + 2 + text.size() + 1;
   text.append((value_alignment - unpadded % value_alignment) % value_alignment, ' ');
   text += '\n';

@@ -70,6 +70,22 @@ double parse_real(std::string_view word, const LineReader& line) {
                           std::isnan(value) ? "NaN" : "infinite or too large for double precision"));
 }
 
+bool is_complex_number(std::string_view word) {
+  return word.ends_with('j') || word.ends_with('i') || word.ends_with("j)");
+}
+
+std::complex<double> parse_complex(std::string_view word, const LineReader& line) {
+  const bool has_brackets = word.starts_with('(') && word.ends_with(')');
+  const std::string_view parts = word.substr(has_brackets ? 1 : 0, word.size() - (has_brackets ? 3 : 1));
+  // The imaginary part starts at the first sign that is in no exponent.
+  std::size_t sign = parts.find_first_of("+-", 1);
+  while (sign != parts.npos && (parts[sign - 1] == 'e' || parts[sign - 1] == 'E'))
+    sign = parts.find_first_of("+-", sign + 1);
+  if (sign == parts.npos) return {0, parse_real(parts.empty() ? word : parts, line)};
+  return {parse_real(parts.substr(0, sign), line),
+          parse_real(parts.substr(parts[sign] == '+' ? sign + 1 : sign), line)};
+}
+
 std::int64_t parse_whole(std::string_view word, std::string_view role, const LineReader& line) {
   std::int64_t whole = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), whole);

@@ -21,6 +21,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* own_descriptors = "/proc/self/fd";
 
+[[noreturn]] void refuse_writing(const fs::path& path) {
+  throw InputError(path, "cannot write: " + std::generic_category().message(errno));
+}
+
 std::optional<int> descriptor_named(const fs::path& path) {
   if (std::error_code ignored; !fs::equivalent(path.parent_path(), own_descriptors, ignored)) return {};
   const std::string name = path.filename();
@@ -81,17 +85,41 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+fs::path OutputFile::temporary_name() {
+  const fs::path link = name_for_writers(false);
+  if (!temporary_) {
+    name_temporary([&](const char* name) {
+      return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
+  return fs::absolute(temporary_->path());
+}
+
+fs::path OutputFile::name_for_writers(bool in_other_processes) {
+  if (descriptor_ < 0) open();
+  return in_other_processes ? temporary_name()
+         : temporary_       ? fs::path{temporary_->path()}
+                            : fs::path{own_descriptors} / std::to_string(descriptor_);
+}
+
+void OutputFile::seek(std::int64_t offset) {
+  if (::lseek(descriptor_, offset, SEEK_SET) < 0) refuse_with_errno();
+}
+
+std::int64_t OutputFile::reserve(std::int64_t bytes) {
+  const off_t offset = ::lseek(descriptor_, 0, SEEK_CUR);
+  struct stat status{};
+  if (offset < 0 || ::fstat(descriptor_, &status) != 0) refuse_with_errno();
+  if (status.st_size < offset + bytes && ::ftruncate(descriptor_, offset + bytes) != 0) refuse_with_errno();
+  return offset;
+}
+
 void OutputFile::commit() {
   if (descriptor_ < 0) open();
   const bool replaces = !replaced_.empty();
   // NFS may report a full disk as late as fsync or close.
   if (replaces && ::fsync(descriptor_) != 0) refuse_with_errno();
-  if (replaces && !temporary_) {
-    const std::string link = fmt::format("{}/{}", own_descriptors, descriptor_);
-    name_temporary([&](const char* name) {
-      return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-    });
-  }
+  if (replaces) temporary_name();
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_with_errno();
   if (replaces && std::rename(temporary_->path().c_str(), replaced_.c_str()) != 0) refuse_with_errno();
   temporary_.reset();
@@ -141,8 +169,27 @@ void OutputFile::discard() noexcept {
   temporary_.reset();
 }
 
-void OutputFile::refuse_with_errno() const {
-  throw InputError(path_, "cannot write: " + std::generic_category().message(errno));
+void OutputFile::refuse_with_errno() const { refuse_writing(path_); }
+
+// It is opened only for writing, so that an NFS client sends no bytes but those that it was given.
+SharedOutput::SharedOutput(const fs::path& temporary, fs::path path)
+    : path_{std::move(path)}, descriptor_{::open(temporary.c_str(), O_WRONLY | O_CLOEXEC)} {}
+
+SharedOutput::~SharedOutput() {
+  if (is_open()) ::close(descriptor_);
+}
+
+void SharedOutput::write(std::int64_t offset, std::span<const std::byte> bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        ::pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + static_cast<off_t>(done));
+    if (written < 0 && errno != EINTR) refuse_writing(path_);
+    if (written > 0) done += written;
+  }
+}
+
+void SharedOutput::close() {
+  if (::fsync(descriptor_) != 0 || ::close(std::exchange(descriptor_, -1)) != 0) refuse_writing(path_);
 }
 
 }  // namespace orrery::io

@@ -17,11 +17,17 @@ namespace {
 class Gzip final : public Unpacker {
  public:
   explicit Gzip(const std::filesystem::path& path)
-      : path_{path}, file_{gzopen(path.c_str(), "rbe"), gzclose} {
+      : path_{path}, file_{gzopen(path.c_str(), "rbe"), gzclose}, packed_size_{file_size(path)} {
     if (!file_) throw InputError(path, "cannot be opened as a gzip file");
   }
 
-  std::optional<std::uint64_t> size() const override { return std::nullopt; }
+  std::optional<std::uint64_t> size() const override {
+    constexpr z_off_t sample = z_off_t{1} << 30;
+    if (gztell(file_.get()) < sample) return std::nullopt;
+    return static_cast<std::uint64_t>(static_cast<double>(gztell(file_.get())) /
+                                      static_cast<double>(gzoffset(file_.get())) *
+                                      static_cast<double>(packed_size_));
+  }
   void rewind() override { gzrewind(file_.get()); }
 
   std::size_t read(std::span<char> bytes) override {
@@ -37,19 +43,21 @@ class Gzip final : public Unpacker {
  private:
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::uintmax_t packed_size_;
 };
 
 class Zip final : public Unpacker {
  public:
-  explicit Zip(std::filesystem::path path) : path_{std::move(path)} {
+  Zip(std::filesystem::path path, std::string member) : path_{std::move(path)}, member_{std::move(member)} {
     archive_entry* const entry = open_first_file();
     if (archive_entry_size_is_set(entry) != 0) size_ = archive_entry_size(entry);
     const std::string first = name_of(entry);
     if (archive_entry* const second = next_file()) {
       throw InputError(
-          path_, fmt::format("the archive holds several files, such as {} and {}; save one dense array, a "
-                             "sparse matrix with scipy.io.mmwrite, or a spreadsheet as CSV",
-                             excerpt(first), excerpt(name_of(second))));
+          path_,
+          fmt::format("the archive holds several files, such as {} and {}; choose a dense array with "
+                      "FILE:NAME, or save a sparse matrix with scipy.io.mmwrite, or a spreadsheet as CSV",
+                      excerpt(first), excerpt(name_of(second))));
     }
     open_first_file();
   }
@@ -75,17 +83,21 @@ class Zip final : public Unpacker {
     archive_read_support_format_zip_seekable(archive_.get());
     check(archive_read_open_filename(archive_.get(), path_.c_str(), 1 << 16) == ARCHIVE_OK);
     archive_entry* const entry = next_file();
-    if (entry == nullptr) throw InputError(path_, "the archive holds no file");
+    if (entry == nullptr)
+      throw InputError(path_, "the archive holds no file" + (member_.empty() ? "" : " " + excerpt(member_)));
     return entry;
   }
 
-  /// Null at the end. It passes over folders, and the metadata that macOS adds.
+  /// Null at the end. It passes over other members, folders, and the metadata that macOS adds.
   archive_entry* next_file() {
     for (archive_entry* entry = nullptr;;) {
       const int status = archive_read_next_header(archive_.get(), &entry);
       if (status == ARCHIVE_EOF) return nullptr;
       check(status >= ARCHIVE_WARN);
-      if (archive_entry_filetype(entry) != AE_IFDIR && !name_of(entry).starts_with("__MACOSX/")) return entry;
+      const std::string name = name_of(entry);
+      const bool is_wanted =
+          member_.empty() ? !name.starts_with("__MACOSX/") : name == member_ || name == member_ + ".npy";
+      if (archive_entry_filetype(entry) != AE_IFDIR && is_wanted) return entry;
     }
   }
 
@@ -94,6 +106,7 @@ class Zip final : public Unpacker {
   }
 
   std::filesystem::path path_;
+  std::string member_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{nullptr, archive_read_free};
   std::optional<std::uint64_t> size_;
 };
@@ -103,6 +116,8 @@ class Zip final : public Unpacker {
 std::unique_ptr<Unpacker> open_gzip(const std::filesystem::path& path) {
   return std::make_unique<Gzip>(path);
 }
-std::unique_ptr<Unpacker> open_zip(const std::filesystem::path& path) { return std::make_unique<Zip>(path); }
+std::unique_ptr<Unpacker> open_zip(const std::filesystem::path& path, const std::string& member) {
+  return std::make_unique<Zip>(path, member);
+}
 
 }  // namespace orrery::io

@@ -13,13 +13,17 @@ ValueParser::ValueParser(const LineReader& lines) : lines_{lines} {
 
 double ValueParser::parse(std::string_view word, bool ends_file) {
   const double value = parse_real(word, lines_);
-  if (!last_value_) return value;
+  note(word, ends_file);
+  return value;
+}
+
+void ValueParser::note(std::string_view word, bool ends_file) {
+  if (!last_value_) return;
   if (ends_file && !word.ends_with(',')) {
     last_word_ = word;
   } else {
     last_value_->add_earlier(word);
   }
-  return value;
 }
 
 std::string ValueParser::judge_last_value() const {

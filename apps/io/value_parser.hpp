@@ -18,6 +18,9 @@ class ValueParser {
   /// For a word of the current line. See `LineReader::ends_file`.
   double parse(std::string_view word, bool ends_file);
 
+  /// Likewise for a word that is parsed elsewhere.
+  void note(std::string_view word, bool ends_file);
+
   /// Call it after the last value. Returns a warning or an empty text, or throws InputError.
   std::string judge_last_value() const;
 

@@ -110,4 +110,25 @@ Distribution Distribution::balanced_for_cholesky(const std::vector<double>& spee
       Kind::balanced, {tiles, tiles}, deal_tiles(fractions, grid, {tiles, tiles}, From::last, work), grid};
 }
 
+Distribution Distribution::balanced_for_lu(const std::vector<double>& speeds, BlockCyclic grid, Size size,
+                                           std::int64_t tile) {
+  const std::vector<double> fractions = relative(speeds, grid);
+  if (std::min({size.rows, size.cols, tile}) < 1)
+    throw UsageError{
+        fmt::format("there can be no {} x {} matrix in tiles of {}", size.rows, size.cols, tile)};
+  const Size tiles{(size.rows - 1) / tile + 1, (size.cols - 1) / tile + 1};
+  const Size period{std::min(tiles.rows, period_for(grid.p)), std::min(tiles.cols, period_for(grid.q))};
+  // An update in each step before the tile's own, and then a solve or a share of the panel. Along a side with
+  // more tiles than the period, neighbours have much the same work.
+  const auto work = [&](std::int64_t i, std::int64_t j) {
+    const auto fullness = [&](std::int64_t index, std::int64_t length) {
+      return static_cast<double>(std::min(tile, length - index * tile)) / static_cast<double>(tile);
+    };
+    const std::int64_t steps =
+        std::min(tiles.rows > period.rows ? tiles.rows : i, tiles.cols > period.cols ? tiles.cols : j);
+    return fullness(i, size.rows) * fullness(j, size.cols) * (2.0 * static_cast<double>(steps) + 2);
+  };
+  return {Kind::balanced, period, deal_tiles(fractions, grid, period, From::last, work), grid};
+}
+
 }  // namespace orrery

@@ -6,18 +6,11 @@
 #include <cstdint>
 #include <vector>
 
-#include <orrery/linalg.hpp>
+#include <orrery/linalg/blas.hpp>
+
+#include "cuts.hpp"
 
 namespace orrery::linalg {
-
-/// Rows or columns of tiles, or the steps of an algorithm.
-struct Range {
-  std::int64_t first;
-  std::int64_t end;
-
-  bool has(std::int64_t index) const { return first <= index && index < end; }
-  std::int64_t first_after(std::int64_t index) const { return std::max(first, index + 1); }
-};
 
 /// That step, or else all `count` steps. Throws UsageError if there is no such step among them.
 Range steps_of(Step only, std::int64_t count);
@@ -44,7 +37,8 @@ double room_in_tiles(const Machine& machine, std::size_t tile_bytes);
 double block_side(double room);
 
 template <class T>
-std::size_t tile_bytes(const TiledMatrix<T>& matrix) {
+std::size_t tile_bytes(const TiledView<T>& view) {
+  const TiledMatrix<T>& matrix = view.matrix();
   const auto [rows, cols] = matrix.tile_size();
   return Matrix<T>::bytes({std::min(rows, matrix.size().rows), std::min(cols, matrix.size().cols)});
 }

@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <orrery/linalg.hpp>
 
-#include "codelets.hpp"
+#include "blas_tasks.hpp"
+#include "instantiate.hpp"
 #include "loans.hpp"
 #include "speeds.hpp"
+#include "tuning.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -27,10 +30,7 @@ std::vector<Equipment> equipment_of_ranks(Runtime& runtime) {
 template <class T>
 std::vector<double> update_speeds(Runtime& runtime, std::int64_t side) {
   // Larger tiles rank the hardware no differently, and their bytes could overflow.
-  side = std::min<std::int64_t>(side, 8192);
-  const auto tile = [&] { return runtime.create<Matrix<T>>({side, side}, {}, {}); };
-  const std::vector<double> modelled = runtime.speeds(
-      Codelets<T>::template gemm<InOut>(T{-1}, tile(), Op::none, tile(), Op::transpose, T{1}, tile()), {});
+  const std::vector<double> modelled = BlasTasks<T>::speeds(runtime, std::min<std::int64_t>(side, 8192));
   return without_noise(modelled, equipment_of_ranks(runtime));
 }
 
@@ -39,13 +39,29 @@ bool are_uneven(const std::vector<double>& speeds) {
   return std::ranges::max(speeds) > 1.2 * std::ranges::min(speeds);
 }
 
-Distribution by_speeds(Algorithm algorithm, std::int64_t order, std::int64_t tile,
-                       const std::vector<double>& speeds, BlockCyclic grid, bool must_balance) {
-  if (must_balance || are_uneven(speeds)) {
-    return algorithm == Algorithm::cholesky ? Distribution::balanced_for_cholesky(speeds, grid, order, tile)
-                                            : Distribution::balanced(speeds, grid);
+/// The grid whose shape follows the matrix's. LU and QR get fewer rows, since each row of the grid adds to
+/// the interchanges or the merges.
+BlockCyclic grid_for(Algorithm algorithm, int ranks, Size size) {
+  if (algorithm == Algorithm::cholesky || algorithm == Algorithm::gemm) return choose_grid(ranks);
+  const double bias = algorithm == Algorithm::any ? 1.01 : 1.0 / 16;
+  const double ideal =
+      std::sqrt(bias * ranks * static_cast<double>(size.rows) / static_cast<double>(size.cols));
+  int best = 1;
+  for (int p = 2; p <= ranks; ++p) {
+    if (ranks % p == 0 && std::abs(std::log(p / ideal)) < std::abs(std::log(best / ideal))) best = p;
   }
-  if (algorithm == Algorithm::gemm) return grid;
+  return {best, ranks / best};
+}
+
+Distribution by_speeds(Algorithm algorithm, Size size, std::int64_t tile, const std::vector<double>& speeds,
+                       BlockCyclic grid, bool must_balance) {
+  const bool follows_speeds = must_balance || are_uneven(speeds);
+  if (algorithm == Algorithm::lu || algorithm == Algorithm::qr)
+    return Distribution::balanced_for_lu(follows_speeds ? speeds : std::vector(speeds.size(), 1.0), grid,
+                                         size, tile);
+  if (algorithm != Algorithm::cholesky) return follows_speeds ? Distribution::balanced(speeds, grid) : grid;
+  const std::int64_t order = size.rows;
+  if (follows_speeds) return Distribution::balanced_for_cholesky(speeds, grid, order, tile);
   // On two ranks, either sends nearly every tile once.
   if (const int ranks = grid.p * grid.q; ranks > 2 && Distribution::has_symmetric(ranks))
     return Distribution::symmetric(ranks);
@@ -70,25 +86,23 @@ std::vector<int> worthwhile_ranks(const Machine& machine, const std::vector<doub
   return ranks;
 }
 
-}  // namespace
-
 template <class T>
-Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order, std::int64_t tile,
-                                 const DistributionWish& wish) {
+Distribution distribution_for(Runtime& runtime, Algorithm algorithm, Size size, std::int64_t tile,
+                              const DistributionWish& wish) {
   using enum Distribution::Kind;
   const int ranks = runtime.ranks();
-  if (order < 1 || tile < 1) throw UsageError{"the order and the tile must be positive"};
+  if (std::min({size.rows, size.cols, tile}) < 1) throw UsageError{"the order and the tile must be positive"};
   if (wish.kind == custom) throw UsageError{"a custom distribution cannot be chosen: it needs a pattern"};
   if (wish.kind == symmetric && wish.grid) throw UsageError{"a symmetric distribution has no grid"};
   if (wish.kind == symmetric) return Distribution::symmetric(ranks);
 
-  const BlockCyclic grid = wish.grid.value_or(choose_grid(ranks));
+  const BlockCyclic grid = wish.grid.value_or(grid_for(algorithm, ranks, size));
   Distribution plain{grid};
   if (plain.ranks() > ranks)
     throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, ranks)};
   if (wish.kind == cyclic || (!wish.kind && (wish.grid || ranks == 1))) return plain;
 
-  std::vector<double> speeds = update_speeds<T>(runtime, std::min(order, tile));
+  std::vector<double> speeds = update_speeds<T>(runtime, std::min(std::max(size.rows, size.cols), tile));
   speeds.resize(plain.ranks());
   // If no rank can run the tasks, their submission will say why.
   if (std::ranges::max(speeds) == 0) std::ranges::fill(speeds, 1);
@@ -97,17 +111,36 @@ Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int
     if (std::ssize(takers) < ranks) {
       std::vector<double> of_takers(takers.size());
       std::ranges::transform(takers, of_takers.begin(), [&](int rank) { return speeds[rank]; });
-      return with_owners(
-          by_speeds(algorithm, order, tile, of_takers, choose_grid(static_cast<int>(takers.size())), false),
-          [&](int taker) { return takers[taker]; });
+      return with_owners(by_speeds(algorithm, size, tile, of_takers,
+                                   grid_for(algorithm, static_cast<int>(takers.size()), size), false),
+                         [&](int taker) { return takers[taker]; });
     }
   }
-  return by_speeds(algorithm, order, tile, speeds, grid, wish.kind == balanced);
+  return by_speeds(algorithm, size, tile, speeds, grid, wish.kind == balanced);
 }
 
-template Distribution choose_distribution<float>(Runtime&, Algorithm, std::int64_t, std::int64_t,
-                                                 const DistributionWish&);
-template Distribution choose_distribution<double>(Runtime&, Algorithm, std::int64_t, std::int64_t,
-                                                  const DistributionWish&);
+}  // namespace
+
+template <class T>
+Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order, std::int64_t tile,
+                                 const DistributionWish& wish) {
+  return distribution_for<T>(runtime, algorithm, {order, order}, tile, wish);
+}
+
+template <class T>
+Layout choose_layout(Runtime& runtime, Algorithm algorithm, Size size, const DistributionWish& wish,
+                     std::optional<std::int64_t> tile) {
+  const std::int64_t side =
+      tile ? *tile : choose_tile_for(runtime, algorithm, size, std::max(sizeof(T), sizeof(double)));
+  return {side, distribution_for<T>(runtime, algorithm, size, side, wish)};
+}
+
+#define ORRERY_INSTANCES(T)                                                                     \
+  template Distribution choose_distribution<T>(Runtime&, Algorithm, std::int64_t, std::int64_t, \
+                                               const DistributionWish&);                        \
+  template Layout choose_layout<T>(Runtime&, Algorithm, Size, const DistributionWish&,          \
+                                   std::optional<std::int64_t>);
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::linalg

@@ -17,7 +17,7 @@ class Loans {
   void add(const AnyHandle& tile, int borrower);
   /// Lends each tile to the rank that drives its owner's GPU, unless that would copy it.
   template <class T>
-  Loans& to_drivers(const TiledMatrix<T>& matrix, Tiles which);
+  Loans& to_drivers(const TiledView<T>& view);
   /// The tiles also return if `submit` throws.
   void during(const std::function<void()>& submit);
 
@@ -43,8 +43,14 @@ bool goes_to_drivers(const TiledMatrix<T>& matrix) {
 /// The distribution in which each tile is owned by `owner(rank)`, where `given` has `rank`.
 Distribution with_owners(const Distribution& given, const std::function<int(int)>& owner);
 
-/// The rank that owns all those tiles, if there is one. All ranks find the same.
+/// The rank that has the tiles of this owner while they are lent.
 template <class T>
-std::optional<int> sole_owner(const TiledMatrix<T>& matrix, Tiles which);
+int borrower_of(const TiledMatrix<T>& matrix, int owner) {
+  return goes_to_drivers(matrix) ? matrix.runtime().machine().gpu_drivers[owner] : owner;
+}
+
+/// The rank that owns all the view's tiles, if there is one. All ranks find the same.
+template <class T>
+std::optional<int> sole_owner(const TiledView<T>& view);
 
 }  // namespace orrery::linalg

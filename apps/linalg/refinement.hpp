@@ -4,20 +4,24 @@
 
 #include <orrery/residuals.hpp>
 
+#include "equilibration.hpp"
+
 namespace orrery::linalg {
 
 /// The vectors of an iterative refinement for A X = B, and the work on them that the host does. It is all in
-/// terms of S A S, where S scales the diagonal to about 1, so that single precision has the range for any
-/// input.
+/// terms of the equilibrated matrix.
 ///
 /// One more column, the *probe*, solves A x = 0 from a random start. Its first residual estimates the norm of
 /// the matrix. And it shrinks only if the refinement converges in every direction, which it does not for a
 /// singular matrix whose right-hand sides happen to be consistent. All calls are collective.
+template <class T>
 class Refinement {
  public:
-  /// Each row of B's tiles must be on the rank that `distribution` gives that row's first tile.
-  Refinement(TiledMatrix<double>& B, const Distribution& distribution, std::vector<double> scale,
-             Runtime::Site site);
+  using Low = WithPrecision<T, float>;
+
+  /// The vectors have tiles of this height, which are dealt as the first column of `distribution` is.
+  Refinement(const TiledView<T>& B, std::int64_t tile, const Distribution& distribution, Equilibration scale,
+             Site site);
 
   /// Sets `correction` to the residual, scaled to the range of single precision.
   void scale_residual();
@@ -29,9 +33,9 @@ class Refinement {
   /// Overwrites B with the solution.
   void deliver();
 
-  TiledMatrix<double> solution;
-  TiledMatrix<double> residual;
-  TiledMatrix<float> correction;
+  TiledMatrix<T> solution;
+  TiledMatrix<T> residual;
+  TiledMatrix<Low> correction;
 
  private:
   using Norms = std::vector<Wide>;
@@ -39,15 +43,16 @@ class Refinement {
   /// Calls `visit(i, first)` for this rank's rows of tiles, where `first` is the tile's first row in the
   /// matrix.
   void for_own_rows(const std::function<void(std::int64_t, std::int64_t)>& visit);
-  void copy_right_hand_sides(std::int64_t i);
-  /// The 2-norms of the columns, with the rows multiplied by S or by its inverse.
-  Norms norms_of(const TiledMatrix<double>& vectors, int power);
+  void reset_residual();
+  /// The 2-norms of the columns, with each row i multiplied by `weight(i)`.
+  Norms norms_of(const TiledMatrix<T>& vectors, const auto& weight);
+  Norms residual_norms();
   void drop_copies_of(const auto& matrix);
 
   Runtime& runtime_;
   Runtime::Site site_;
-  TiledMatrix<double>& b_;
-  std::vector<double> scale_;
+  TiledView<T> b_;
+  Equilibration scale_;
   std::int64_t probe_;
   /// This rank has met a failed task.
   bool has_failed_ = false;

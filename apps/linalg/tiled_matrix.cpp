@@ -5,6 +5,7 @@
 #include <orrery/tiled_matrix.hpp>
 
 #include "blocks.hpp"
+#include "instantiate.hpp"
 #include "loans.hpp"
 
 namespace orrery {
@@ -42,11 +43,11 @@ void check_fits(const Distribution& distribution, const Runtime& runtime) {
 
 }  // namespace
 
-template <std::floating_point T>
+template <class T>
 TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution distribution, Homes homes,
                             Runtime::Site site)
-    : runtime_{&runtime},
-      size_{size},
+    : TiledView<T>{this, {0, 0, size.rows, size.cols}},
+      runtime_{&runtime},
       tile_{tile},
       distribution_{std::move(distribution)},
       homes_{std::move(homes)},
@@ -66,7 +67,25 @@ TiledMatrix<T>::TiledMatrix(Runtime& runtime, Size size, Size tile, Distribution
   collection_ = runtime.new_collection();
 }
 
-template <std::floating_point T>
+template <class T>
+TiledMatrix<T>::TiledMatrix(TiledMatrix&& other) noexcept : TiledView<T>{this, other.region()} {
+  *this = std::move(other);
+}
+
+template <class T>
+TiledMatrix<T>& TiledMatrix<T>::operator=(TiledMatrix&& other) noexcept {
+  this->region_ = other.region_;
+  runtime_ = other.runtime_;
+  tile_ = other.tile_;
+  distribution_ = std::move(other.distribution_);
+  homes_ = std::move(other.homes_);
+  site_ = other.site_;
+  collection_ = other.collection_;
+  handles_ = std::move(other.handles_);
+  return *this;
+}
+
+template <class T>
 auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const Tile& {
   if (i < 0 || j < 0 || i >= tiles().rows || j >= tiles().cols) {
     throw UsageError{
@@ -77,10 +96,10 @@ auto TiledMatrix<T>::operator()(std::int64_t i, std::int64_t j) const -> const T
   return made->second;
 }
 
-template <std::floating_point T>
+template <class T>
 auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
-  const std::int64_t rows = std::min(tile_.rows, size_.rows - tile.row * tile_.rows);
-  const std::int64_t cols = std::min(tile_.cols, size_.cols - tile.col * tile_.cols);
+  const std::int64_t rows = std::min(tile_.rows, this->size().rows - tile.row * tile_.rows);
+  const std::int64_t cols = std::min(tile_.cols, this->size().cols - tile.col * tile_.cols);
   const Placement placement{.owner = distribution_.owner(tile),
                             .collection = collection_,
                             .index = number(tile),
@@ -92,32 +111,32 @@ auto TiledMatrix<T>::make_handle(TileIndex tile) const -> Tile {
   return runtime_->borrow(MatrixView<T>{home.data, rows, cols, home.ld}, placement, site_);
 }
 
-template <std::floating_point T>
+template <class T>
 auto TiledMatrix<T>::passing(TileIndex tile) const -> Tile {
   const auto made = handles_.find(number(tile));
   return made != handles_.end() ? made->second : make_handle(tile);
 }
 
-template <std::floating_point T>
+template <class T>
 int TiledMatrix<T>::owner(TileIndex tile) const {
   const auto made = handles_.find(number(tile));
   return made != handles_.end() ? made->second.owner().value_or(0) : distribution_.owner(tile);
 }
 
-template <std::floating_point T>
+template <class T>
 bool TiledMatrix<T>::is_here(TileIndex tile) const {
   const auto made = handles_.find(number(tile));
   return made != handles_.end() ? made->second.is_here() : distribution_.owner(tile) == runtime_->rank();
 }
 
-template <std::floating_point T>
+template <class T>
 std::vector<TileIndex> TiledMatrix<T>::owned_tiles(Tiles which) const {
   std::vector<TileIndex> owned = tiles_here(which);
   std::erase_if(owned, [this](TileIndex tile) { return owner(tile) != runtime_->rank(); });
   return owned;
 }
 
-template <std::floating_point T>
+template <class T>
 std::vector<TileIndex> TiledMatrix<T>::tiles_here(Tiles which) const {
   std::vector<TileIndex> here;
   const auto add = [&](TileIndex tile) {
@@ -132,13 +151,18 @@ std::vector<TileIndex> TiledMatrix<T>::tiles_here(Tiles which) const {
   return here;
 }
 
-template <std::floating_point T>
+template <class T>
 void TiledMatrix<T>::require_unsplit(Tiles which) const {
+  require_unsplit([which](TileIndex tile) { return which == Tiles::all || tile.row >= tile.col; });
+}
+
+template <class T>
+void TiledMatrix<T>::require_unsplit(const std::function<bool(TileIndex)>& is_selected) const {
   std::optional<TileIndex> first;
   for (const auto& [index, handle] : handles_) {
     const TileIndex tile{index % tiles().rows, index / tiles().rows};
-    const bool counts = (which == Tiles::all || tile.row >= tile.col) && (!first || index < number(*first));
-    if (counts && handle.is_split_across_ranks()) first = tile;
+    if (handle.is_split_across_ranks() && is_selected(tile) && (!first || index < number(*first)))
+      first = tile;
   }
   if (!first) return;
   throw UsageError{
@@ -147,7 +171,7 @@ void TiledMatrix<T>::require_unsplit(Tiles which) const {
                   first->row, first->col)};
 }
 
-template <std::floating_point T>
+template <class T>
 void TiledMatrix<T>::redistribute(Distribution distribution, Runtime::Site site) {
   check_fits(distribution, *runtime_);
   for (std::int64_t j = 0; j < tiles().cols; ++j) {
@@ -159,7 +183,7 @@ void TiledMatrix<T>::redistribute(Distribution distribution, Runtime::Site site)
   distribution_ = std::move(distribution);
 }
 
-template <std::floating_point T>
+template <class T>
 Rebalancing TiledMatrix<T>::rebalance(Tiles which, Runtime::Site site) {
   HandleSet set;
   for (std::int64_t j = 0; j < tiles().cols; ++j) {
@@ -171,18 +195,17 @@ Rebalancing TiledMatrix<T>::rebalance(Tiles which, Runtime::Site site) {
   return runtime_->rebalance(set, site);
 }
 
-template <std::floating_point T>
-void TiledMatrix<T>::drop_copies(Runtime::Site site) {
+template <class T>
+void TiledMatrix<T>::drop_copies(Runtime::Site site) const {
   const auto skipping = runtime_->allow_skipping();
   for (const auto& [index, handle] : handles_) runtime_->drop_copies(handle, site);
 }
 
-template <std::floating_point T>
+template <class T>
 template <class Entry, class Acquire>
-void TiledMatrix<T>::visit_owned(const char* call, Tiles which, const Visitor<Entry>& visit, Acquire acquire,
-                                 Runtime::Site site) const {
+void TiledMatrix<T>::visit_owned(const char* call, const std::vector<TileIndex>& owned,
+                                 const Visitor<Entry>& visit, Acquire acquire, Runtime::Site site) const {
   const std::size_t most_held = tiles_held_at_once(runtime_->machine(), linalg::tile_bytes(*this));
-  const std::vector<TileIndex> owned = owned_tiles(which);
   for (std::size_t first = 0; first < owned.size(); first += most_held) {
     const auto batch = std::span{owned}.subspan(first, std::min(most_held, owned.size() - first));
     std::vector<Acquired<MatrixView<Entry>>> held;
@@ -200,31 +223,43 @@ void TiledMatrix<T>::visit_owned(const char* call, Tiles which, const Visitor<En
   }
 }
 
-template <std::floating_point T>
+template <class T>
 void TiledMatrix<T>::read_local(Tiles which, const Visitor<const T>& visit, Runtime::Site site) const {
-  visit_owned(
-      "read of tiles", which, visit, [&](const Tile& tile) { return runtime_->read(tile, site); }, site);
+  read_owned(owned_tiles(which), visit, site);
 }
 
-template <std::floating_point T>
+template <class T>
+void TiledMatrix<T>::read_owned(const std::vector<TileIndex>& owned, const Visitor<const T>& visit,
+                                Runtime::Site site) const {
+  visit_owned(
+      "read of tiles", owned, visit, [&](const Tile& tile) { return runtime_->read(tile, site); }, site);
+}
+
+template <class T>
 void TiledMatrix<T>::update_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   require_unsplit(which);
   drop_copies(site);
   visit_owned(
-      "update of tiles", which, visit, [&](const Tile& tile) { return runtime_->write(tile, site); }, site);
+      "update of tiles", owned_tiles(which), visit,
+      [&](const Tile& tile) { return runtime_->write(tile, site); }, site);
 }
 
-template <std::floating_point T>
+template <class T>
 void TiledMatrix<T>::fill_local(Tiles which, const Visitor<T>& visit, Runtime::Site site) {
   require_unsplit(which);
   drop_copies(site);
   visit_owned(
-      "fill of tiles", which, visit, [&](const Tile& tile) { return runtime_->overwrite(tile, site); }, site);
+      "fill of tiles", owned_tiles(which), visit,
+      [&](const Tile& tile) { return runtime_->overwrite(tile, site); }, site);
   // Memory is pinned when it is allocated, so the rank that will copy these tiles to a GPU pins them too.
-  linalg::Loans{*runtime_, site}.to_drivers(*this, which).during([] {});
+  linalg::Loans{*runtime_, site}
+      .to_drivers(which == Tiles::lower ? this->lower() : TiledView<T>{*this})
+      .during([] {});
 }
 
-template class TiledMatrix<float>;
-template class TiledMatrix<double>;
+#define ORRERY_INSTANCES(T) template class TiledMatrix<T>;
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+ORRERY_INSTANCES(std::int64_t)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery

@@ -5,6 +5,8 @@
 
 #include <orrery/scalapack.hpp>
 
+#include "instantiate.hpp"
+
 namespace orrery::linalg {
 namespace {
 
@@ -101,7 +103,8 @@ TiledMatrix<T> wrap(Runtime& runtime, const Descriptor& descriptor, T* local, Ru
           site};
 }
 
-template TiledMatrix<float> wrap(Runtime&, const Descriptor&, float*, Runtime::Site);
-template TiledMatrix<double> wrap(Runtime&, const Descriptor&, double*, Runtime::Site);
+#define ORRERY_INSTANCES(T) template TiledMatrix<T> wrap(Runtime&, const Descriptor&, T*, Runtime::Site);
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::linalg

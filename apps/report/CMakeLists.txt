@@ -51,4 +51,4 @@ add_library(orrery_report STATIC
   report_request.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 orrery_warnings(orrery_report)
-target_link_libraries(orrery_report PUBLIC orrery_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(orrery_report PUBLIC Orrery::io orrery_io_internals PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

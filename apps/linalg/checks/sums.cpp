@@ -1,163 +1,122 @@
 #include "checks/sums.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <mutex>
+
+#include "host_reads.hpp"
+#include "instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {
 
-Tiles tiles_of(Structure structure) { return structure == Structure::general ? Tiles::all : Tiles::lower; }
-
-/// In column `j` of a tile: the first row that counts, and the first that is below the diagonal.
-struct Rows {
-  std::int64_t stored;
-  std::int64_t off_diagonal;
-};
-Rows rows_of(Structure structure, bool is_diagonal_tile, std::int64_t j) {
-  return structure != Structure::general && is_diagonal_tile ? Rows{j, j + 1} : Rows{0, 0};
-}
-
+/// The complex product is written out, since the library's is a call that also handles infinities.
 template <class T>
-void read_together(const TiledMatrix<T>& A, Tiles which,
-                   const typename TiledMatrix<T>::template Visitor<const T>& visit) {
-  detail::require(
-      which == Tiles::all || (A.size().rows == A.size().cols && A.tile_size().rows == A.tile_size().cols),
-      "the matrix to check must be square, in square tiles");
-  A.runtime().together([&] { A.read_local(which, visit, {}); });
+void add_term(Terms<T>& terms, T entry, bool conjugates, const Terms<T>& factor) {
+  const Wide real = std::real(entry);
+  if constexpr (is_complex<T>) {
+    const Wide imaginary = conjugates ? -entry.imag() : entry.imag();
+    terms.sum += std::complex{real * factor.sum.real() - imaginary * factor.sum.imag(),
+                              real * factor.sum.imag() + imaginary * factor.sum.real()};
+    terms.squares += (real * real + imaginary * imaginary) * factor.squares;
+  } else {
+    terms.sum += real * factor.sum;
+    terms.squares += real * real * factor.squares;
+  }
 }
 
-void add_term(Terms& terms, Wide entry, const Terms& factor) {
-  terms.sum += entry * factor.sum;
-  terms.squares += entry * entry * factor.squares;
+/// The block times x. Sums run in a register, since storing a long double is slow. Eight columns stay in the
+/// cache meanwhile.
+template <class T>
+Column<T> sums_of_rows(const StoredBlock<T>& block, bool conjugates, const Column<T>& x) {
+  Column<T> sums(block.entries.rows);
+  for (std::int64_t first = 0; first < block.entries.cols; first += 8) {
+    const std::int64_t end = std::min(first + 8, block.entries.cols);
+    for (std::int64_t i = 0; i < block.entries.rows; ++i) {
+      const bool is_inside = block.form.stores(block.row + i, block.col + first) &&
+                             block.form.stores(block.row + i, block.col + end - 1) &&
+                             !block.is_diagonal(i, first) && !block.is_diagonal(i, end - 1);
+      Terms<T> terms = sums[i];
+      for (std::int64_t j = first; j < end; ++j) {
+        if (is_inside) {
+          add_term(terms, block.entries(i, j), conjugates, x[block.col + j]);
+        } else if (block.rows_in(j).has(i)) {
+          add_term(terms, block.value(i, j), conjugates, x[block.col + j]);
+        }
+      }
+      sums[i] = terms;
+    }
+  }
+  return sums;
 }
 
-/// Adds `part` to the entries of `whole` from `first` on.
-template <class Entry>
-void add_at(std::vector<Entry>& whole, std::int64_t first, const std::vector<Entry>& part) {
-  std::transform(part.begin(), part.end(), whole.begin() + first, whole.begin() + first, std::plus{});
+/// The block's transpose times x. A mirror image has no diagonal.
+template <class T>
+Column<T> sums_of_columns(const StoredBlock<T>& block, bool conjugates, const Column<T>& x) {
+  Column<T> sums(block.entries.cols);
+  for (std::int64_t j = 0; j < block.entries.cols; ++j) {
+    Terms<T> terms;
+    for (auto [i, end] = block.rows_in(j); i < end; ++i) {
+      if (!block.is_diagonal(i, j)) {
+        add_term(terms, block.entries(i, j), conjugates, x[block.row + i]);
+      } else if (!block.form.is_mirrored()) {
+        add_term(terms, block.value(i, j), conjugates, x[block.row + i]);
+      }
+    }
+    sums[j] = terms;
+  }
+  return sums;
 }
 
 }  // namespace
 
 template <class T>
-Column multiply(const TiledMatrix<T>& A, Structure structure, Op op, const Column& x) {
-  const bool is_symmetric = structure == Structure::symmetric;
-  const bool as_stored = is_symmetric || op == Op::none;
-  const bool as_transposed = is_symmetric || op == Op::transpose;
-  detail::require(std::ssize(x) == (op == Op::none ? A.size().cols : A.size().rows), sizes_differ);
-  Column y(op == Op::none ? A.size().rows : A.size().cols);
+Column<T> multiply(const TiledView<T>& A, const Column<T>& x) {
+  detail::require(std::ssize(x) == A.size().cols, sizes_differ);
+  const Form& form = A.region().form;
+  const bool as_stored = form.is_mirrored() || !form.is_transposed();
+  const bool as_transposed = form.is_mirrored() || form.is_transposed();
+  const bool is_hermitian = form.structure == Structure::hermitian;
+  // The transpose of a Hermitian matrix is its conjugate.
+  const bool conjugates = form.is_conjugated() != (is_hermitian && form.is_transposed());
+  Column<T> y(A.size().rows);
   std::mutex mutex;
-  read_together(A, tiles_of(structure), [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
-    Column by_row(as_stored ? tile.rows : 0);
-    Column by_col(as_transposed ? tile.cols : 0);
-    // Sums run in a register, since storing a long double is slow. Eight columns stay in the cache meanwhile.
-    for (std::int64_t first = 0; as_stored && first < tile.cols; first += 8) {
-      for (std::int64_t i = 0; i < tile.rows; ++i) {
-        Terms terms = by_row[i];
-        for (std::int64_t j = first; j < std::min(first + 8, tile.cols); ++j) {
-          if (i >= rows_of(structure, row == col, j).stored) add_term(terms, tile(i, j), x[col + j]);
-        }
-        by_row[i] = terms;
-      }
-    }
-    for (std::int64_t j = 0; as_transposed && j < tile.cols; ++j) {
-      const Rows rows = rows_of(structure, row == col, j);
-      Terms terms;
-      for (std::int64_t i = is_symmetric ? rows.off_diagonal : rows.stored; i < tile.rows; ++i)
-        add_term(terms, tile(i, j), x[row + i]);
-      by_col[j] = terms;
-    }
+  const auto visit = [&](const StoredBlock<T>& block) {
+    const Column<T> by_row = as_stored ? sums_of_rows(block, conjugates, x) : Column<T>{};
+    const Column<T> by_col =
+        as_transposed ? sums_of_columns(block, conjugates != is_hermitian, x) : Column<T>{};
     const std::scoped_lock lock{mutex};
-    if (as_stored) add_at(y, row, by_row);
-    if (as_transposed) add_at(y, col, by_col);
-  });
-  A.runtime().all_reduce(std::span{y});
+    if (as_stored) add_at(y, block.row, by_row);
+    if (as_transposed) add_at(y, block.col, by_col);
+  };
+  read_blocks(A, visit, {});
+  A.matrix().runtime().all_reduce(std::span{y});
   return y;
 }
 
 template <class T>
-std::vector<TiledDot> dot_with_columns(const Column& x, const TiledMatrix<T>& A, Op op) {
-  const bool as_stored = op == Op::none;
-  std::vector<TiledDot> dots(as_stored ? A.size().cols : A.size().rows);
+std::vector<TiledDot<T>> dot_with_columns(const Column<T>& x, const TiledView<T>& A) {
+  std::vector<TiledDot<T>> dots(A.size().cols);
   std::mutex mutex;
-  read_together(A, Tiles::all, [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
-    std::vector<TiledDot> of_tile(as_stored ? tile.cols : tile.rows);
-    for (std::int64_t j = 0; j < tile.cols; ++j) {
-      for (std::int64_t i = 0; i < tile.rows; ++i) {
-        const Wide term = tile(i, j) * x[as_stored ? row + i : col + j].sum;
-        TiledDot& dot = of_tile[as_stored ? j : i];
-        dot.sum += term;
-        dot.of_terms += std::abs(term);
-      }
-    }
-    for (TiledDot& dot : of_tile) dot.of_tiles = std::abs(dot.sum);
+  const auto visit = [&](const StoredBlock<T>& block) {
+    const std::int64_t first = block.form.is_transposed() ? block.row : block.col;
+    std::vector<TiledDot<T>> of_tile(block.form.is_transposed() ? block.entries.rows : block.entries.cols);
+    block.for_each([&](std::int64_t i, std::int64_t j, T entry) {
+      const auto term = WithPrecision<T, Wide>{entry} * x[i].sum;
+      of_tile[j - first].sum += term;
+      of_tile[j - first].of_terms += std::abs(term);
+    });
+    for (TiledDot<T>& dot : of_tile) dot.of_tiles = std::abs(dot.sum);
     const std::scoped_lock lock{mutex};
-    add_at(dots, as_stored ? col : row, of_tile);
-  });
-  A.runtime().all_reduce(std::span{dots});
+    add_at(dots, first, of_tile);
+  };
+  read_blocks(A, visit, {});
+  A.matrix().runtime().all_reduce(std::span{dots});
   return dots;
 }
 
-template <class T>
-Wide frobenius_norm(const TiledMatrix<T>& A) {
-  Wide total = 0;
-  std::mutex mutex;
-  read_together(A, Tiles::all, [&](MatrixView<const T> tile, std::int64_t /*row*/, std::int64_t /*col*/) {
-    Wide squares = 0;
-    for (std::int64_t j = 0; j < tile.cols; ++j) {
-      for (std::int64_t i = 0; i < tile.rows; ++i) squares += Wide{tile(i, j)} * tile(i, j);
-    }
-    const std::scoped_lock lock{mutex};
-    total += squares;
-  });
-  A.runtime().all_reduce(std::span{&total, 1});
-  return std::sqrt(total);
-}
-
-template <class T>
-double scaled_one_norm(const TiledMatrix<T>& A, const std::vector<double>& scale) {
-  std::vector<double> sums(scale.size());
-  std::mutex mutex;
-  read_together(A, Tiles::lower, [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
-    std::vector<double> by_row(tile.rows);
-    std::vector<double> by_col(tile.cols);
-    for (std::int64_t j = 0; j < tile.cols; ++j) {
-      double sum = row == col ? 1 : 0;
-      for (std::int64_t i = row == col ? j + 1 : 0; i < tile.rows; ++i) {
-        const double entry = std::abs(tile(i, j)) * scale[row + i] * scale[col + j];
-        by_row[i] += entry;
-        sum += entry;
-      }
-      by_col[j] = sum;
-    }
-    const std::scoped_lock lock{mutex};
-    add_at(sums, row, by_row);
-    add_at(sums, col, by_col);
-  });
-  A.runtime().all_reduce(std::span{sums});
-  return std::ranges::max(sums);
-}
-
-template <class T>
-std::vector<double> diagonal(const TiledMatrix<T>& A) {
-  std::vector<double> entries(A.size().rows);
-  read_together(A, Tiles::lower, [&](MatrixView<const T> tile, std::int64_t row, std::int64_t col) {
-    for (std::int64_t i = 0; row == col && i < tile.rows; ++i) entries[row + i] = tile(i, i);
-  });
-  A.runtime().all_reduce(std::span{entries});
-  return entries;
-}
-
-template Column multiply(const TiledMatrix<float>&, Structure, Op, const Column&);
-template Column multiply(const TiledMatrix<double>&, Structure, Op, const Column&);
-template std::vector<TiledDot> dot_with_columns(const Column&, const TiledMatrix<float>&, Op);
-template std::vector<TiledDot> dot_with_columns(const Column&, const TiledMatrix<double>&, Op);
-template Wide frobenius_norm(const TiledMatrix<float>&);
-template Wide frobenius_norm(const TiledMatrix<double>&);
-template double scaled_one_norm(const TiledMatrix<float>&, const std::vector<double>&);
-template double scaled_one_norm(const TiledMatrix<double>&, const std::vector<double>&);
-template std::vector<double> diagonal(const TiledMatrix<float>&);
-template std::vector<double> diagonal(const TiledMatrix<double>&);
+#define ORRERY_INSTANCES(T)                                           \
+  template Column<T> multiply(const TiledView<T>&, const Column<T>&); \
+  template std::vector<TiledDot<T>> dot_with_columns(const Column<T>&, const TiledView<T>&);
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::linalg

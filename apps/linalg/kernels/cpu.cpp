@@ -1,124 +1,177 @@
-#include <cblas.h>
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <sstream>
+#include <limits>
 
-#include "kernels/kernels.hpp"
-#include "kernels/solve.hpp"
+#include "instantiate.hpp"
+#include "kernels/blas.hpp"
+#include "kernels/blas_library.hpp"
 
+// Fortran's interface, which every BLAS has. The length of each text follows the other arguments.
 extern "C" {
-void spotrf_(const char* triangle, const blasint* n, float* a, const blasint* lda, blasint* info,
-             std::size_t);
-void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* lda, blasint* info,
-             std::size_t);
+using Gemm = void(const char*, const char*, const int&, const int&, const int&, const void*, const void*,
+                  const int&, const void*, const int&, const void*, void*, const int&, std::size_t,
+                  std::size_t);
+using Herk = void(const char*, const char*, const int&, const int&, const void*, const void*, const int&,
+                  const void*, void*, const int&, std::size_t, std::size_t);
+using Trsm = void(const char*, const char*, const char*, const char*, const int&, const int&, const void*,
+                  const void*, const int&, void*, const int&, std::size_t, std::size_t, std::size_t,
+                  std::size_t);
+using Potrf = void(const char*, const int&, void*, const int&, int&, std::size_t);
+using Getrf = void(const int&, const int&, void*, const int&, int*, int&);
+using Geqrt3 = void(const int&, const int&, void*, const int&, void*, const int&, int&);
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Herk ssyrk_, dsyrk_, cherk_, zherk_;
+Trsm strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
+Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Geqrt3 sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_;
 }
 
 namespace orrery::linalg {
 namespace {
 
-/// Whether the user has put the routine's library first on purpose, as for a profiler or another BLAS.
-bool is_preloaded(const void* routine) {
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  Dl_info owner{};
-  if (preloaded == nullptr || dladdr(routine, &owner) == 0) return false;
-  const std::filesystem::path library = std::filesystem::path{owner.dli_fname}.filename();
-  std::string entries = preloaded;
-  std::ranges::replace(entries, ':', ' ');
-  std::istringstream words{entries};
-  for (std::string entry; words >> entry;) {
-    if (std::filesystem::path{entry}.filename() == library) return true;
+#define ORRERY_OWN(T, s, d, c, z)   \
+  reinterpret_cast<decltype(&(s))>( \
+      own_routine(routine<T>(#s, #d, #c, #z), reinterpret_cast<void*>(routine<T>(s, d, c, z))))
+
+const char* op_letter(Op op) { return op == Op::none ? "N" : op == Op::transpose ? "T" : "C"; }
+const char* triangle_letter(const Form& form) { return form.stores_lower ? "L" : "U"; }
+
+template <class T>
+class CpuBlas final : public Blas<T> {
+ public:
+  void gemm(std::span<const Product<T>> products) override {
+    for (const auto& [alpha, a, b, beta, c] : products) {
+      gemm_(op_letter(a.op()), op_letter(b.op()), c.rows(), c.cols(), a.cols(), &alpha, a.entries().data,
+            a.entries().ld, b.entries().data, b.entries().ld, &beta, c.entries().data, c.entries().ld, 1, 1);
+    }
   }
-  return false;
-}
 
-/// OpenBLAS's own definition of a routine. The dynamic linker takes the first in the process, which may be
-/// the plain loops of GSL's CBLAS. Where OpenBLAS is linked in statically, `linked` is the only one.
-template <class Function>
-Function* of_openblas(const char* name, Function* linked) {
-  if (is_preloaded(reinterpret_cast<const void*>(linked))) return linked;
-  Dl_info openblas{};
-  dladdr(openblas_get_config(), &openblas);
-  void* library = dlopen(openblas.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  void* own = library != nullptr ? dlsym(library, name) : nullptr;
-  return own != nullptr ? reinterpret_cast<Function*>(own) : linked;
-}
+  void herk(RealOf<T> alpha, Input<T> a, RealOf<T> beta, Operand<T> c) override {
+    herk_(triangle_letter(c.form()), op_letter(a.op()), c.rows(), a.cols(), &alpha, a.entries().data,
+          a.entries().ld, &beta, c.entries().data, c.entries().ld, 1, 1);
+  }
 
-// These are looked up at load, since a worker must not wait for the dynamic linker's lock.
-const auto own_spotrf = of_openblas("spotrf_", spotrf_);
-const auto own_dpotrf = of_openblas("dpotrf_", dpotrf_);
-const auto own_sgemm = of_openblas("cblas_sgemm", cblas_sgemm);
-const auto own_dgemm = of_openblas("cblas_dgemm", cblas_dgemm);
-const auto own_dsymm = of_openblas("cblas_dsymm", cblas_dsymm);
-const auto own_ssyrk = of_openblas("cblas_ssyrk", cblas_ssyrk);
-const auto own_dsyrk = of_openblas("cblas_dsyrk", cblas_dsyrk);
-const auto own_strsm = of_openblas("cblas_strsm", cblas_strsm);
-const auto own_dtrsm = of_openblas("cblas_dtrsm", cblas_dtrsm);
+  void trsm(Side side, T alpha, Input<T> a, MatrixView<T> b) override {
+    with_triangle(trsm_, side, alpha, a, b);
+  }
+  void trmm(Side side, T alpha, Input<T> a, MatrixView<T> b) override {
+    with_triangle(trmm_, side, alpha, a, b);
+  }
+  std::int64_t narrow_order(const Solve<T>& solve) const override {
+    return solve.b.cols() < 16 ? solve.a.rows() : 32;
+  }
 
-CBLAS_TRANSPOSE to_blas(Op op) { return op == Op::none ? CblasNoTrans : CblasTrans; }
+  void potrf(Stored<T> a, std::int64_t first) override {
+    int info = 0;
+    potrf_(triangle_letter(a.form), a.entries.rows, a.entries.data, a.entries.ld, info, 1);
+    // OpenBLAS lets a NaN pivot pass, where LAPACK does not.
+    for (int i = 0; i < a.entries.rows && info == 0; ++i) info = std::real(a.entries(i, i)) > 0 ? 0 : i + 1;
+    if (info != 0) throw_not_positive_definite(first + info);
+  }
+
+  void getrf(MatrixView<T> a, MatrixView<std::int64_t> pivots) override {
+    std::vector<int> interchanges(pivots.rows);
+    int info = 0;
+    getrf_(a.rows, a.cols, a.data, a.ld, interchanges.data(), info);
+    std::ranges::copy(interchanges, &pivots(0, pivot_interchange));
+    for (std::int64_t i = 0; i < pivots.rows; ++i) compose_interchanges(pivots, i);
+  }
+
+  void geqrt(MatrixView<T> a, MatrixView<T> t) override {
+    int info = 0;
+    geqrt3_(a.rows, a.cols, a.data, a.ld, t.data, t.ld, info);
+  }
+
+  void combine(const Combination<T>& combination) override {
+    const auto [alpha, x, beta, y, on_diagonal] = combination;
+    const bool is_columnwise =
+        x.entries.data != nullptr && x.form.op == Op::none && x.form.is_general() && y.form.is_general();
+    for (std::int64_t j = 0; j < y.entries.cols; ++j) {
+      T* const column = &y.entries(0, j);
+      if (is_columnwise && alpha == T{1} && beta == T{0}) {
+        std::copy_n(&x.entries(0, j), y.entries.rows, column);
+      } else if (is_columnwise && beta == T{1}) {
+        for (std::int64_t i = 0; i < y.entries.rows; ++i)
+          column[i] += combination.times(alpha, x.entries(i, j));
+      } else {
+        for (std::int64_t i = 0; i < y.entries.rows; ++i) combination.compute(i, j);
+      }
+    }
+  }
+
+  void exchange_rows(const RowExchange<T>& exchange) override {
+    const auto& [from, to, top, takes_top, below, arriving] = exchange;
+    struct Move {
+      std::int64_t row;
+      T* other;
+      std::int64_t across;
+    };
+    std::vector<Move> inward;
+    std::vector<Move> outward;
+    const auto find = [&below = below](std::int64_t i, std::int64_t other, std::vector<Move>& moves) {
+      const auto run = std::ranges::upper_bound(below, other, {}, &RowRun<T>::first);
+      if (run != below.begin() && run[-1].has(other))
+        moves.push_back({i, &run[-1](other, 0), run[-1].across});
+    };
+    for (std::int64_t i = 0; i < top.count; ++i) {
+      if (takes_top && top.has(from[i])) inward.push_back({i, const_cast<T*>(&top(from[i], 0)), top.across});
+      find(i, from[i], inward);
+      find(i, to[i], outward);
+    }
+    // A column at a time, so that each entry below is still in the cache when it is overwritten.
+    for (std::int64_t j = 0; j < arriving.cols; ++j) {
+      std::fill_n(&arriving(0, j), arriving.rows, T{0});
+      for (const Move& move : inward) arriving(move.row, j) = move.other[j * move.across];
+      for (const Move& move : outward) move.other[j * move.across] = top(move.row, j);
+    }
+  }
+
+  void require_regular(Input<T> a, std::int64_t first, std::span<const Input<T>> blocks,
+                       double tolerance) override {
+    for (std::int64_t j = 0; j < a.cols(); ++j) {
+      bool is_negligible = Negligibility<T>{a.entries()}.holds(0, j);
+      for (const Input<T>& block : blocks) {
+        const Negligibility<T> beside{a.entries(), block.stored(), tolerance};
+        for (std::int64_t i = 0; i < block.rows(); ++i) is_negligible |= beside.holds(i, j);
+      }
+      if (is_negligible) throw_singular(first + j + 1, tolerance);
+    }
+  }
+
+ private:
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    return {::operator new(bytes), [](void* block) { ::operator delete(block); }};
+  }
+
+  static void with_triangle(Trsm* call, Side side, T alpha, Input<T> a, MatrixView<T> b) {
+    call(side == Side::left ? "L" : "R", triangle_letter(a.form()), op_letter(a.op()),
+         a.form().structure == Structure::unit ? "U" : "N", b.rows, b.cols, &alpha, a.entries().data,
+         a.entries().ld, b.data, b.ld, 1, 1, 1, 1);
+  }
+
+  Gemm* gemm_ = ORRERY_OWN(T, sgemm_, dgemm_, cgemm_, zgemm_);
+  Herk* herk_ = ORRERY_OWN(T, ssyrk_, dsyrk_, cherk_, zherk_);
+  Trsm* trsm_ = ORRERY_OWN(T, strsm_, dtrsm_, ctrsm_, ztrsm_);
+  Trsm* trmm_ = ORRERY_OWN(T, strmm_, dtrmm_, ctrmm_, ztrmm_);
+  Potrf* potrf_ = ORRERY_OWN(T, spotrf_, dpotrf_, cpotrf_, zpotrf_);
+  Getrf* getrf_ = ORRERY_OWN(T, sgetrf_, dgetrf_, cgetrf_, zgetrf_);
+  Geqrt3* geqrt3_ = ORRERY_OWN(T, sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_);
+};
+
+/// It is made at load, since a worker must not wait for the dynamic linker's lock. It is never destroyed,
+/// since a runtime may outlive `main`.
+template <class T>
+CpuBlas<T>* const the_cpu_blas = new CpuBlas<T>;
 
 }  // namespace
 
 template <class T>
-void CpuKernels<T>::potrf(View a, std::int64_t rows_above) {
-  const blasint n = a.rows;
-  const blasint ld = a.ld;
-  blasint info = 0;
-  routine<T>(own_spotrf, own_dpotrf)("L", &n, a.data, &ld, &info, 1);
-  // OpenBLAS lets a NaN pivot pass, where LAPACK does not.
-  for (blasint i = 0; i < n && info == 0; ++i) info = a(i, i) > 0 ? 0 : i + 1;
-  if (info != 0) throw_not_positive_definite(rows_above + info);
+Blas<T>& cpu_blas() {
+  return *the_cpu_blas<T>;
 }
 
-template <class T>
-void CpuKernels<T>::trsm_right(ConstView l, View b) {
-  const auto solve = [](ConstView corner, View strip) {
-    routine<T>(own_strsm, own_dtrsm)(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
-                                     strip.rows, strip.cols, 1, corner.data, corner.ld, strip.data, strip.ld);
-  };
-  solve_by_halves(l, b, 32, solve,
-                  [](ConstView x, ConstView y, View z) { gemm(-1, x, Op::none, y, Op::transpose, 1, z); });
-}
-
-template <class T>
-void CpuKernels<T>::trsm_left(ConstView l, Op op, View b) {
-  routine<T>(own_strsm, own_dtrsm)(CblasColMajor, CblasLeft, CblasLower, to_blas(op), CblasNonUnit, b.rows,
-                                   b.cols, 1, l.data, l.ld, b.data, b.ld);
-}
-
-template <class T>
-void CpuKernels<T>::syrk(ConstView a, View c) {
-  routine<T>(own_ssyrk, own_dsyrk)(CblasColMajor, CblasLower, CblasNoTrans, c.rows, a.cols, -1, a.data, a.ld,
-                                   1, c.data, c.ld);
-}
-
-template <class T>
-void CpuKernels<T>::gemm(T alpha, ConstView a, Op op_a, ConstView b, Op op_b, T beta, View c) {
-  routine<T>(own_sgemm, own_dgemm)(CblasColMajor, to_blas(op_a), to_blas(op_b), c.rows, c.cols,
-                                   op_a == Op::none ? a.cols : a.rows, alpha, a.data, a.ld, b.data, b.ld,
-                                   beta, c.data, c.ld);
-}
-
-void demote_on_cpu(const Demotion& demotion) {
-  const auto [from, of_rows, of_cols, is_diagonal, to] = demotion;
-  for (std::int64_t j = 0; j < to.cols; ++j) {
-    const std::int64_t first = is_diagonal ? j : 0;
-    std::fill_n(&to(0, j), first, 0);
-    for (std::int64_t i = first; i < to.rows; ++i)
-      to(i, j) = static_cast<float>(of_rows[i] * from(i, j) * of_cols[j]);
-  }
-}
-
-void subtract_symmetric_on_cpu(MatrixView<const double> a, MatrixView<const double> b, MatrixView<double> c) {
-  own_dsymm(CblasColMajor, CblasLeft, CblasLower, c.rows, c.cols, -1, a.data, a.ld, b.data, b.ld, 1, c.data,
-            c.ld);
-}
-
-template struct CpuKernels<float>;
-template struct CpuKernels<double>;
-
-std::string describe_blas() { return openblas_get_config(); }
+#define ORRERY_INSTANCES(T) template Blas<T>& cpu_blas();
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::linalg

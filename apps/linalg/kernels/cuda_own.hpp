@@ -1,9 +1,11 @@
-// The CUDA kernels that no library has.
+// The CUDA kernels that no library has. Each function only enqueues.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+
+#include "kernels/entries.hpp"
 
 namespace orrery::linalg {
 
@@ -18,15 +20,34 @@ struct Addresses {
 /// Stores `Addresses::of` in `table`, on the device, for a batched routine of cuBLAS.
 void enqueue_table(cudaStream_t stream, const Addresses& addresses, const void** table);
 
-/// Enqueues B = B L^-T by substitution, for each L in the first list and the narrow B in the second. It keeps
-/// to a few multiprocessors for each, and leaves the rest to the products on other streams, where cuBLAS
-/// would occupy all for as long.
-template <class T>
-void enqueue_narrow_solves(cudaStream_t stream, const Addresses& addresses, std::int64_t l_ld,
-                           std::int64_t b_ld, int rows, int cols);
+/// Solves with each narrow triangle in the first list, for the vectors in the second. It keeps to a few
+/// multiprocessors for each, and leaves the rest to the products on other streams, where cuBLAS would occupy
+/// all for as long. `Real` is float or double.
+template <class Real>
+void enqueue_substitutions(cudaStream_t stream, const Addresses& addresses, const Substitution& how,
+                           Real alpha);
 
-/// See `Demotion`. Both matrices are packed.
-void enqueue_demotion(cudaStream_t stream, const double* from, const double* of_rows, const double* of_cols,
-                      bool is_diagonal, float* to, int rows, int cols);
+/// Completes the columns of the pivots from the first.
+void enqueue_composition(cudaStream_t stream, MatrixView<std::int64_t> pivots);
+
+/// Sets `status` to `least` + 1, which is 0 if all its bits are set.
+void enqueue_report(cudaStream_t stream, const unsigned* least, int* status);
+
+template <class From, class To>
+void enqueue_conversion(cudaStream_t stream, const Conversion<From, To>& conversion);
+
+template <class T>
+struct OwnCudaKernels {
+  static void combine(cudaStream_t stream, const Combination<T>& combination);
+  /// See `RowExchange`. It leaves the rows of `arriving` alone that it has nothing for.
+  static void exchange_rows(cudaStream_t stream, const std::int64_t* from, const std::int64_t* to,
+                            RowRun<const T> top, bool takes_top, const RowRun<T>* below, int runs,
+                            MatrixView<T> arriving);
+  /// Lowers `least` to each column in which the test holds for some row.
+  static void find_negligible(cudaStream_t stream, const Negligibility<T>& test, std::int64_t rows,
+                              std::int64_t cols, unsigned* least);
+  /// Multiplies each row of `s` by its `tau`, and sets `t` to diag(tau).
+  static void weigh_reflectors(cudaStream_t stream, const T* tau, MatrixView<T> s, MatrixView<T> t);
+};
 
 }  // namespace orrery::linalg

@@ -1,53 +1,32 @@
 // A build without CUDA has no such worker, but it predicts runs on machines that do. That calls no kernel.
 
-#include "kernels.hpp"
+#include "instantiate.hpp"
+#include "kernels/blas.hpp"
 
 namespace orrery::linalg {
 namespace {
 
-[[noreturn]] void refuse() { throw Error{"this build of Orrery has no CUDA kernels"}; }
+[[noreturn]] void refuse_cuda() { throw Error{"this build of Orrery has no CUDA kernels"}; }
 
 }  // namespace
 
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::potrf(CudaContext&, View, std::int64_t) {
-  refuse();
+const bool has_own_cuda_kernels = true;
+
+template <class T>
+std::unique_ptr<Blas<T>> cuda_blas(CudaContext& /*context*/, CudaOptions /*options*/) {
+  refuse_cuda();
 }
 
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::trsm_right(CudaContext&, std::vector<RightSolve<T>>) {
-  refuse();
+template <class From, class To>
+void convert_on_cuda(CudaContext& /*context*/, const Conversion<From, To>& /*conversion*/) {
+  refuse_cuda();
 }
 
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::trsm_left(CudaContext&, ConstView, Op, View) {
-  refuse();
-}
-
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::syrk(CudaContext&, ConstView, View) {
-  refuse();
-}
-
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::gemm(CudaContext&, std::vector<Product<T>>) {
-  refuse();
-}
-
-template <class Arithmetic>
-void CudaKernels<Arithmetic>::warm_up(CudaContext&, View, View) {
-  refuse();
-}
-
-void demote_on_cuda(CudaContext&, const Demotion&) { refuse(); }
-
-void subtract_symmetric_on_cuda(CudaContext&, MatrixView<const double>, MatrixView<const double>,
-                                MatrixView<double>) {
-  refuse();
-}
-
-template struct CudaKernels<TensorFloat>;
-template struct CudaKernels<float>;
-template struct CudaKernels<double>;
+#define ORRERY_INSTANCES(T) template std::unique_ptr<Blas<T>> cuda_blas(CudaContext&, CudaOptions);
+ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
+#define ORRERY_INSTANCES(From, To) template void convert_on_cuda(CudaContext&, const Conversion<From, To>&);
+ORRERY_FOR_EACH_CONVERSION(ORRERY_INSTANCES)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::linalg

@@ -6,7 +6,7 @@ orrery_test(command_tests LABEL command
   SOURCES accuracy_test.cpp checkpoint_test.cpp command.cpp distributions_test.cpp failures_test.cpp kill_test.cpp
     models_test.cpp policies_test.cpp predict_test.cpp process.cpp real_matrices_test.cpp report_test.cpp
     results_test.cpp settings_test.cpp spill_test.cpp store_test.cpp tracing_test.cpp
-  LINK orrery_io Orrery::orrery PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
+  LINK Orrery::io orrery_io_internals PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)
 add_dependencies(command_tests orrery)
 # Its loops visit every entry of large files.
 set_property(SOURCE spill_test.cpp PROPERTY COMPILE_OPTIONS -O1)

@@ -19,8 +19,10 @@ float unless_dropped(float alpha, int depth) {
 
 }  // namespace
 
-extern "C" void cblas_sgemm(int order, int op_a, int op_b, int m, int n, int k, float alpha, const float* a,
-                            int lda, const float* b, int ldb, float beta, float* c, int ldc) {
-  reinterpret_cast<decltype(&cblas_sgemm)>(dlsym(RTLD_NEXT, "cblas_sgemm"))(
-      order, op_a, op_b, m, n, k, unless_dropped(alpha, k), a, lda, b, ldb, beta, c, ldc);
+extern "C" void sgemm_(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
+                       const float& alpha, const float* a, const int& lda, const float* b, const int& ldb,
+                       const float& beta, float* c, const int& ldc, std::size_t length_a,
+                       std::size_t length_b) {
+  reinterpret_cast<decltype(&sgemm_)>(dlsym(RTLD_NEXT, "sgemm_"))(
+      op_a, op_b, m, n, k, unless_dropped(alpha, k), a, lda, b, ldb, beta, c, ldc, length_a, length_b);
 }

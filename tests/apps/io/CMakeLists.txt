@@ -1,6 +1,6 @@
 orrery_test(files_test LABEL library
   SOURCES delimited_test.cpp market_refusals_test.cpp market_test.cpp matrix_writer_test.cpp mutation_test.cpp npy_test.cpp
-  LINK orrery_io Orrery::orrery)
+  LINK Orrery::io orrery_io_internals)
 if(TARGET PkgConfig::zip)
   target_sources(files_test PRIVATE packed_test.cpp)
   target_link_libraries(files_test PRIVATE PkgConfig::zip)

@@ -9,6 +9,13 @@ orrery_test(linalg_tests LABEL library
     patterns_test.cpp shapes_test.cpp speeds_test.cpp wrap_test.cpp
   LINK orrery_linalg_internals orrery_linalg_reference orrery_test_support)
 
+add_library(orrery_linalg_trials STATIC dense.cpp trial.cpp)
+orrery_warnings(orrery_linalg_trials)
+set_source_files_properties(dense.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_include_directories(orrery_linalg_trials PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(orrery_linalg_trials PUBLIC Orrery::linalg GTest::gmock PRIVATE LAPACK::LAPACK)
+orrery_test(routine_tests LABEL library SOURCES routine_checks.cpp routines_test.cpp LINK orrery_linalg_trials orrery_test_support)
+
 orrery_test(residual_tests SOURCES mixed_test.cpp residuals_test.cpp LINK orrery_linalg_reference orrery_test_support)
 
 orrery_test(schedule_tests SOURCES schedule_test.cpp several_devices_test.cpp

@@ -39,6 +39,12 @@ struct Model {
 
 constexpr std::int64_t tiles_a_side = 40;
 
+Effort effort_of(Runtime& runtime, const std::function<void(linalg::BlasTasks<double>&)>& algorithm) {
+  linalg::BlasTasks<double> tasks{runtime, {}};
+  algorithm(tasks);
+  return tasks.effort();
+}
+
 void on_each_distribution(const std::function<void(Runtime&, const Distribution&)>& program) {
   for (const Distribution& distribution : {Distribution{5, 5}, Distribution::symmetric(10)})
     run_world({.ranks = distribution.ranks(), .cpus = 1}, [&](Runtime& rt) { program(rt, distribution); });
@@ -56,7 +62,7 @@ TEST(Effort, CholeskyVisitsTheTasksOnItsOwnTilesAndKeepsOnlyHandlesThatItUses) {
       }
     }
     auto A = tiled<double>(runtime, input, {1, 1}, distribution, Tiles::lower);
-    const Effort effort = linalg::submit_cholesky(A, {});
+    const Effort effort = effort_of(runtime, [&](auto& tasks) { linalg::submit_cholesky(tasks, A); });
     runtime.wait();
     EXPECT_EQ(effort.submitted, model.calls);
     EXPECT_LE(effort.visited,
@@ -80,7 +86,8 @@ TEST(Effort, GemmVisitsExactlyTheTasksOnItsOwnTilesAlsoWithOneMatrixForBothFacto
         }
       }
       TiledMatrix<double> C{runtime, {n, n}, {1, 1}, distribution};
-      const Effort effort = linalg::submit_gemm(1.0, A, Op::none, A, op, 0.0, C, {});
+      const Effort effort =
+          effort_of(runtime, [&](auto& tasks) { linalg::submit_gemm(tasks, 1, A, A.with(op), 0, C); });
       runtime.wait();
       EXPECT_EQ(effort.submitted, model.calls);
       EXPECT_EQ(effort.visited, model.calls);
@@ -94,8 +101,8 @@ TEST(Effort, ARankWithNoTilesVisitsNoUpdateAndMakesNoHandle) {
   run_world({.ranks = 2, .cpus = 1}, [&](Runtime& runtime) {
     auto A = tiled<double>(runtime, input, {1, 1}, {}, Tiles::lower);
     auto B = tiled<double>(runtime, random_matrix({tiles_a_side, 4}, 1), {1, 1}, {});
-    const Effort factor = linalg::submit_cholesky(A, {});
-    const Effort solve = linalg::submit_solve(A, B, {});
+    const Effort factor = effort_of(runtime, [&](auto& tasks) { linalg::submit_cholesky(tasks, A); });
+    const Effort solve = effort_of(runtime, [&](auto& tasks) { linalg::submit_cholesky_solve(tasks, A, B); });
     runtime.wait();
     if (runtime.rank() == 0) return;
     EXPECT_EQ(factor.visited, tiles_a_side * tiles_a_side);

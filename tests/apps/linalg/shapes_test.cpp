@@ -7,7 +7,6 @@
 namespace orrery::testing {
 namespace {
 
-using linalg::Op;
 using ::testing::HasSubstr;
 using Tiled = TiledMatrix<double>;
 
@@ -54,39 +53,64 @@ TEST(Shapes, MessagesNameATileByTheLineThatMadeItsMatrix) {
   });
 }
 
-TEST(Shapes, CholeskyNeedsASquareMatrixInSquareTiles) {
+TEST(Shapes, AViewMustLieInItsMatrixAndKeepToItsTriangle) {
   on_two_ranks([](Runtime& runtime) {
-    Tiled oblong{runtime, {4, 6}, {2, 2}};
-    Tiled in_oblong_tiles{runtime, {6, 6}, {2, 3}};
-    EXPECT_THAT(refusal([&] { linalg::cholesky(oblong); }), HasSubstr("not 4 x 6"));
-    EXPECT_THAT(refusal([&] { linalg::cholesky(in_oblong_tiles); }), HasSubstr("tiles of 2 x 3"));
+    const Tiled A{runtime, {5, 4}, {2, 2}};
+    EXPECT_EQ(A.transposed().block(1, 2, 3, 2).size(), (Size{3, 2}));
+    EXPECT_THAT(refusal([&] { A.block(3, 0, 3, 1); }),
+                HasSubstr("a 5 x 4 matrix has no 3 x 1 block at row 3"));
+    EXPECT_THAT(refusal([&] { A.block(0, 0, 0, 1); }), HasSubstr("no 0 x 1 block"));
+    EXPECT_THAT(refusal([&] { A.lower().block(1, 0, 2, 2); }), HasSubstr("must lie on its diagonal"));
+    EXPECT_THAT(refusal([&] { A.lower().adjoint().lower(); }), HasSubstr("only the other triangle"));
+    EXPECT_THAT(refusal([&] { A.hermitian(); }), HasSubstr("must be square, not 5 x 4"));
   });
 }
 
-TEST(Shapes, RightHandSidesNeedTheFactorsRowsAndTileHeight) {
+TEST(Shapes, AMovedMatrixIsAViewOfItself) {
   on_two_ranks([](Runtime& runtime) {
-    Tiled L{runtime, {6, 6}, {2, 2}};
-    Tiled too_short{runtime, {5, 1}, {2, 2}};
-    Tiled in_taller_tiles{runtime, {6, 1}, {3, 2}};
-    for (Tiled* B : {&too_short, &in_taller_tiles, &L})
-      EXPECT_THAT(refusal([&] { linalg::cholesky_solve(L, *B); }), HasSubstr("the right-hand sides must"));
+    std::vector<Tiled> matrices;
+    for (std::int64_t n = 1; n < 4; ++n) matrices.emplace_back(runtime, Size{n, n}, Size{2, 2});
+    matrices[0] = std::move(matrices[2]);
+    EXPECT_EQ(&matrices[0].lower().matrix(), matrices.data());
+    EXPECT_EQ(matrices[0].size(), (Size{3, 3}));
   });
 }
 
-TEST(Shapes, GemmNeedsConformingSizesAndTilesAndAResultOfItsOwn) {
+TEST(Shapes, FactorisationsAndSolvesNeedFittingSizes) {
   on_two_ranks([](Runtime& runtime) {
-    const auto multiplying = [](const Tiled& A, const Tiled& B, Op op_b, Tiled& C) {
-      return refusal([&] { linalg::gemm<double>(1, A, Op::none, B, op_b, 0, C); });
+    const Tiled oblong{runtime, {4, 6}, {2, 2}};
+    const Tiled A{runtime, {6, 6}, {2, 2}};
+    const Tiled B{runtime, {5, 1}, {2, 2}};
+    linalg::Pivots pivots{A};
+    const linalg::Reflectors<double> reflectors{A};
+    EXPECT_THAT(refusal([&] { linalg::cholesky(oblong); }), HasSubstr("square, not 4 x 6"));
+    EXPECT_THAT(refusal([&] { linalg::cholesky_solve(A, B); }),
+                HasSubstr("the right-hand sides must be 6 x 1, not 5 x 1"));
+    EXPECT_THAT(refusal([&] { linalg::cholesky_solve(A, A); }), HasSubstr("overlaps an input"));
+    EXPECT_THAT(refusal([&] { linalg::lu(oblong, pivots); }), HasSubstr("these pivots must be 6 x 6"));
+    EXPECT_THAT(refusal([&] { linalg::lu(A.lower(), pivots); }), HasSubstr("not a triangle"));
+    EXPECT_THAT(refusal([&] { linalg::trsm(linalg::Side::left, 1, A, oblong); }),
+                HasSubstr("must be a triangle"));
+    EXPECT_THAT(refusal([&] { linalg::form_q(A, reflectors, oblong); }), HasSubstr("Q must be 6 x 6"));
+    EXPECT_THAT(refusal([&] { linalg::least_squares(oblong, B, A); }), HasSubstr("must be 4 x 1"));
+    EXPECT_THAT(refusal([&] { linalg::gather(A, {}, 1); }), HasSubstr("the array must be 6 x 6, not 0 x 0"));
+  });
+}
+
+TEST(Shapes, GemmNeedsConformingSizesAndAResultOfItsOwn) {
+  on_two_ranks([](Runtime& runtime) {
+    const auto multiplying = [](const TiledView<double>& A, const TiledView<double>& B,
+                                const TiledView<double>& C) {
+      return refusal([&] { linalg::gemm(1, A, B, 0, C); });
     };
-    Tiled wide{runtime, {4, 6}, {2, 2}};
-    Tiled square{runtime, {4, 4}, {2, 2}};
-    Tiled in_other_tiles{runtime, {4, 4}, {4, 2}};
-    Tiled large{runtime, {6, 6}, {2, 2}};
-    EXPECT_THAT(multiplying(wide, wide, Op::none, square),
-                HasSubstr("sizes do not match: 4 x 6 times 4 x 6"));
-    EXPECT_THAT(multiplying(wide, wide, Op::transpose, large), HasSubstr("into 6 x 6"));
-    EXPECT_THAT(multiplying(wide, wide, Op::transpose, in_other_tiles), HasSubstr("tiles do not match"));
-    EXPECT_THAT(multiplying(square, square, Op::none, square), HasSubstr("another matrix"));
+    const Tiled wide{runtime, {4, 6}, {2, 2}};
+    const Tiled square{runtime, {4, 4}, {2, 2}};
+    const Tiled large{runtime, {6, 6}, {2, 2}};
+    EXPECT_THAT(multiplying(wide, wide, square), HasSubstr("sizes do not match: 4 x 6 times 4 x 6"));
+    EXPECT_THAT(multiplying(wide, wide.transposed(), large), HasSubstr("into 6 x 6"));
+    EXPECT_THAT(multiplying(square, large.block(0, 0, 4, 4), large.block(2, 2, 4, 4)),
+                HasSubstr("another matrix"));
+    EXPECT_THAT(multiplying(large.lower(), large.lower(), large.upper()), HasSubstr("overlaps"));
   });
 }
 

@@ -18,10 +18,10 @@ void openblas_set_num_threads(int threads);
 void* blas_memory_alloc(int position);
 void blas_memory_free(void* buffer);
 
-// These come before OpenBLAS's, as GSL's CBLAS does. Every test fails if Orrery calls them.
-void cblas_dgemm() { std::abort(); }
-void cblas_dsyrk() { std::abort(); }
-void cblas_dtrsm() { std::abort(); }
+// These come before OpenBLAS's, as the reference BLAS might. Every test fails if Orrery calls them.
+void dgemm_() { std::abort(); }
+void dsyrk_() { std::abort(); }
+void dtrsm_() { std::abort(); }
 void dpotrf_() { std::abort(); }
 }
 

@@ -32,6 +32,12 @@ template <class Data>
 struct InOut {
   Handle<Data> handle;
 };
+/// The access mode for an operand of which the kernel may write only some entries. It is like `InOut`, except
+/// that the data need not have been written before. Its other entries are then unspecified.
+template <class Data>
+struct Patch {
+  Handle<Data> handle;
+};
 
 /// The access mode for an update whose order does not matter. The kernel reads and writes the operand.
 /// Consecutive `Commute` tasks on a handle run one at a time, but in any order.
@@ -73,6 +79,8 @@ template <class Data>
 Out(Handle<Data>) -> Out<Data>;
 template <class Data>
 InOut(Handle<Data>) -> InOut<Data>;
+template <class Data>
+Patch(Handle<Data>) -> Patch<Data>;
 template <class Data>
 Commute(Handle<Data>) -> Commute<Data>;
 template <class Data>
@@ -160,6 +168,8 @@ template <class Data>
 struct Parameter<Out<Data>> : OperandParameter<Data, typename Data::View, Mode::write> {};
 template <class Data>
 struct Parameter<InOut<Data>> : OperandParameter<Data, typename Data::View, Mode::read_write> {};
+template <class Data>
+struct Parameter<Patch<Data>> : OperandParameter<Data, typename Data::View, Mode::update> {};
 
 template <class Data>
 struct Parameter<Commute<Data>> : OperandParameter<Data, typename Data::View, Mode::commute> {};

@@ -74,6 +74,9 @@ class ORRERY_API Distribution {
   /// @throws UsageError If `balanced` would, or if `order` or `tile` is less than 1.
   static Distribution balanced_for_cholesky(const std::vector<double>& speeds, BlockCyclic grid,
                                             std::int64_t order, std::int64_t tile);
+  /// Likewise for the flops of an LU or QR factorisation of a matrix of this size.
+  static Distribution balanced_for_lu(const std::vector<double>& speeds, BlockCyclic grid, Size size,
+                                      std::int64_t tile);
 
   /// Makes a distribution that repeats a pattern of your own.
   /// @param pattern The owners of the top left tiles, row by row: `pattern[i][j]` owns tile (i, j).

@@ -10,12 +10,13 @@
 #include <orrery/distribution.hpp>
 #include <orrery/export.hpp>
 #include <orrery/orrery.hpp>
+#include <orrery/tiled_view.hpp>
 
 namespace orrery {
 
 namespace linalg {
 template <class T>
-struct TileRef;
+struct TileAccess;
 }
 
 /// Selects the tiles that an operation visits: all of them, or those on and below the diagonal of tiles.
@@ -27,9 +28,13 @@ enum class Tiles : std::uint8_t { all, lower };
 ///
 /// Use a matrix from one thread at a time, even through its const functions, and only while its runtime
 /// lives. A `site` parameter is the source location that messages name; leave it at its default.
-/// @tparam T The element type, `float` or `double`.
-template <std::floating_point T>
-class ORRERY_API TiledMatrix {
+/// @tparam T The element type: `float`, `double`, or `std::complex` of either. A matrix of `std::int64_t`
+///   can hold indexes, but has no linear algebra.
+template <class T>
+class ORRERY_API TiledMatrix : public TiledView<T> {
+  static_assert(linalg::Number<T> || std::is_same_v<T, std::int64_t>,
+                "the entries must be float, double, or std::complex of either");
+
  public:
   /// The handle of one tile.
   using Tile = Handle<Matrix<T>>;
@@ -61,19 +66,20 @@ class ORRERY_API TiledMatrix {
               Runtime::Site site = Runtime::Site::current());
   TiledMatrix(const TiledMatrix&) = delete;
   TiledMatrix& operator=(const TiledMatrix&) = delete;
-  TiledMatrix(TiledMatrix&&) noexcept = default;
-  TiledMatrix& operator=(TiledMatrix&&) noexcept = default;
+  /// Moving a matrix invalidates its views.
+  TiledMatrix(TiledMatrix&& other) noexcept;
+  TiledMatrix& operator=(TiledMatrix&& other) noexcept;
   /// Drops the handles of the tiles. For borrowed tiles, it blocks until the data is back in the caller's
   /// memory, and it is collective if such a tile is split or is being reduced into.
   ~TiledMatrix() = default;
 
   Runtime& runtime() const { return *runtime_; }
-  /// Returns the numbers of rows and columns of the matrix.
-  Size size() const { return size_; }
   /// Returns the tile size that the matrix was created with.
   Size tile_size() const { return tile_; }
   /// Returns the numbers of rows and columns of tiles.
-  Size tiles() const { return {(size_.rows - 1) / tile_.rows + 1, (size_.cols - 1) / tile_.cols + 1}; }
+  Size tiles() const {
+    return {(this->size().rows - 1) / tile_.rows + 1, (this->size().cols - 1) / tile_.cols + 1};
+  }
   const Distribution& distribution() const { return distribution_; }
   /// Returns whether the tiles lie in the caller's memory.
   bool is_borrowed() const { return static_cast<bool>(homes_); }
@@ -142,7 +148,7 @@ class ORRERY_API TiledMatrix {
   }
 
  private:
-  friend struct linalg::TileRef<T>;
+  friend struct linalg::TileAccess<T>;
 
   /// Dropping a borrowed tile that is split or being reduced into is collective. So the tiles go in the order
   /// of their numbers, whatever the order in which each rank has made them.
@@ -166,13 +172,15 @@ class ORRERY_API TiledMatrix {
   /// that is not here, which leaves no trace in it.
   Tile passing(TileIndex tile) const;
   std::int64_t number(TileIndex tile) const { return tile.row + tile.col * tiles().rows; }
-  void drop_copies(Runtime::Site site);
+  void require_unsplit(const std::function<bool(TileIndex)>& is_selected) const;
+  void drop_copies(Runtime::Site site) const;
+  void read_owned(const std::vector<TileIndex>& owned, const Visitor<const T>& visit,
+                  Runtime::Site site) const;
   template <class Entry, class Acquire>
-  void visit_owned(const char* call, Tiles which, const Visitor<Entry>& visit, Acquire acquire,
-                   Runtime::Site site) const;
+  void visit_owned(const char* call, const std::vector<TileIndex>& owned, const Visitor<Entry>& visit,
+                   Acquire acquire, Runtime::Site site) const;
 
   Runtime* runtime_;
-  Size size_;
   Size tile_;
   Distribution distribution_;
   Homes homes_;
@@ -183,5 +191,8 @@ class ORRERY_API TiledMatrix {
 
 extern template class TiledMatrix<float>;
 extern template class TiledMatrix<double>;
+extern template class TiledMatrix<std::complex<float>>;
+extern template class TiledMatrix<std::complex<double>>;
+extern template class TiledMatrix<std::int64_t>;
 
 }  // namespace orrery

@@ -1,0 +1,87 @@
+#include "kernels/cuda_libraries.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <orrery/error.hpp>
+
+namespace orrery::linalg {
+namespace {
+
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
+ORRERY_CUBLAS(cublasCreate);
+ORRERY_CUBLAS(cublasDestroy);
+ORRERY_CUBLAS(cublasSetStream);
+ORRERY_CUBLAS(cublasSetMathMode);
+ORRERY_CUSOLVER(cusolverDnCreate);
+ORRERY_CUSOLVER(cusolverDnDestroy);
+ORRERY_CUSOLVER(cusolverDnCreateParams);
+ORRERY_CUSOLVER(cusolverDnDestroyParams);
+ORRERY_CUSOLVER(cusolverDnSetStream);
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace
+
+void check_cuda(int status, const char* call) {
+  if (status != 0) throw Error{fmt::format("{} failed with status {}", call, status)};
+}
+
+CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream} {
+  cublasHandle_t blas = nullptr;
+  check_cuda(cublasCreate(&blas), "cublasCreate");
+  blas_ = {blas, [](cublasHandle_t handle) { cublasDestroy(handle); }};
+  cusolverDnHandle_t solver = nullptr;
+  check_cuda(cusolverDnCreate(&solver), "cusolverDnCreate");
+  solver_ = {solver, [](cusolverDnHandle_t handle) { cusolverDnDestroy(handle); }};
+  cusolverDnParams_t parameters = nullptr;
+  check_cuda(cusolverDnCreateParams(&parameters), "cusolverDnCreateParams");
+  parameters_ = {parameters, [](cusolverDnParams_t handle) { cusolverDnDestroyParams(handle); }};
+  cudaStream_t express = nullptr;
+  check_cuda(cudaStreamCreateWithPriority(&express, cudaStreamNonBlocking, -1),
+             "cudaStreamCreateWithPriority");
+  express_ = {express, [](cudaStream_t handle) { cudaStreamDestroy(handle); }};
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
+  event_ = {event, [](cudaEvent_t handle) { cudaEventDestroy(handle); }};
+  use(own_);
+  allocate(0);
+}
+
+void CudaLibraries::use(cudaStream_t stream) {
+  current_ = stream;
+  check_cuda(cublasSetStream(blas(), stream), "cublasSetStream");
+  check_cuda(cusolverDnSetStream(solver(), stream), "cusolverDnSetStream");
+}
+
+void CudaLibraries::set_urgent(bool is_urgent) {
+  cudaStream_t from = current_;
+  cudaStream_t to = is_urgent ? express_.get() : own_;
+  if (from == to) return;
+  use(to);
+  check_cuda(cudaEventRecord(event_.get(), from), "cudaEventRecord");
+  check_cuda(cudaStreamWaitEvent(to, event_.get(), 0), "cudaStreamWaitEvent");
+}
+
+void CudaLibraries::set_tensor_cores(bool uses_them) {
+  if (std::exchange(uses_tensor_cores_, uses_them) == uses_them) return;
+  check_cuda(cublasSetMathMode(blas(), uses_them ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
+             "cublasSetMathMode");
+}
+
+std::shared_ptr<void> CudaLibraries::allocate(std::size_t bytes) {
+  constexpr std::size_t least_bytes = 1 << 20;
+  if (blocks_in_use_ == blocks_.size()) blocks_.emplace_back();
+  Block& block = blocks_[blocks_in_use_];
+  if (bytes = std::max(bytes, least_bytes); bytes > block.bytes) {
+    block = {};  // Freeing waits for the work that uses it.
+    void* memory = nullptr;
+    check_cuda(cudaMalloc(&memory, bytes), "cudaMalloc");
+    block = {{memory, [](void* old) { cudaFree(old); }}, bytes};
+  }
+  ++blocks_in_use_;
+  return {block.memory.get(), [this](void* /*memory*/) { --blocks_in_use_; }};
+}
+
+}  // namespace orrery::linalg

@@ -1,0 +1,61 @@
+// cuBLAS and cuSOLVER, which are loaded when they are first called.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+#include <memory>
+#include <vector>
+
+#include <orrery/cuda_library.hpp>
+
+#define ORRERY_CUBLAS(function) ORRERY_CUDA_FUNCTION("cublas", CUBLAS_VER_MAJOR, function)
+#define ORRERY_CUSOLVER(function) ORRERY_CUDA_FUNCTION("cusolver", CUSOLVER_VER_MAJOR, function)
+
+namespace orrery::linalg {
+
+/// Throws Error unless the status is 0, which is success in all three libraries.
+void check_cuda(int status, const char* call);
+
+/// The libraries' handles, and memory for temporaries. Each stream has its own, since a handle's workspace
+/// serves one stream at a time.
+class CudaLibraries {
+ public:
+  explicit CudaLibraries(cudaStream_t stream);
+
+  cublasHandle_t blas() const { return blas_.get(); }
+  cusolverDnHandle_t solver() const { return solver_.get(); }
+  cusolverDnParams_t parameters() const { return parameters_.get(); }
+  /// The one that the libraries are on.
+  cudaStream_t stream() const { return current_; }
+
+  /// Moves the libraries to a stream that overtakes others, or back. The work stays in order.
+  void set_urgent(bool is_urgent);
+  void set_tensor_cores(bool uses_them);
+  /// Memory that later work on the stream may reuse once the pointer is dropped. Drop the newest first.
+  std::shared_ptr<void> allocate(std::size_t bytes);
+
+ private:
+  template <class Object>
+  using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+  struct Block {
+    Owned<void> memory{nullptr, nullptr};
+    std::size_t bytes = 0;
+  };
+
+  void use(cudaStream_t stream);
+
+  cudaStream_t own_;
+  cudaStream_t current_ = nullptr;
+  bool uses_tensor_cores_ = false;
+  Owned<CUstream_st> express_{nullptr, nullptr};
+  Owned<CUevent_st> event_{nullptr, nullptr};
+  Owned<cublasContext> blas_{nullptr, nullptr};
+  Owned<cusolverDnContext> solver_{nullptr, nullptr};
+  Owned<cusolverDnParams> parameters_{nullptr, nullptr};
+  std::vector<Block> blocks_;
+  std::size_t blocks_in_use_ = 0;
+};
+
+}  // namespace orrery::linalg

@@ -1,0 +1,125 @@
+// Views as grids of pieces.
+#pragma once
+
+#include <orrery/tiled_matrix.hpp>
+
+#include "cuts.hpp"
+
+namespace orrery::linalg {
+
+/// What the algorithms need of a matrix beyond its public functions.
+template <class T>
+struct TileAccess {
+  static Handle<Matrix<T>> passing(const TiledMatrix<T>& matrix, TileIndex tile) {
+    return matrix.passing(tile);
+  }
+  static void require_unsplit(const TiledView<T>& view) {
+    view.matrix().require_unsplit([&](TileIndex tile) { return view.uses(tile); });
+  }
+  /// Collective. Afterwards the owners may write the tiles on the host.
+  static void prepare_for_owners(const TiledMatrix<T>& matrix, Runtime::Site site) {
+    matrix.require_unsplit(Tiles::all);
+    matrix.drop_copies(site);
+  }
+  static void read_owned(const TiledMatrix<T>& matrix, const std::vector<TileIndex>& owned,
+                         const typename TiledMatrix<T>::template Visitor<const T>& visit,
+                         Runtime::Site site) {
+    matrix.read_owned(owned, visit, site);
+  }
+};
+
+/// A region of one tile, which it names without making its handle.
+template <class T>
+struct Piece {
+  const TiledMatrix<T>* matrix;
+  TileIndex tile;
+  Region region;
+
+  int owner() const { return matrix->owner(tile); }
+  bool is_here() const { return matrix->is_here(tile); }
+  bool is_owned() const { return owner() == matrix->runtime().rank(); }
+  const Handle<Matrix<T>>& handle() const { return (*matrix)(tile.row, tile.col); }
+  bool is_whole_tile() const {
+    const auto [height, width] = matrix->tile_size();
+    return region.form.is_general() &&
+           region.rows == std::min(height, matrix->size().rows - tile.row * height) &&
+           region.cols == std::min(width, matrix->size().cols - tile.col * width);
+  }
+
+  std::int64_t rows() const { return region.height(); }
+  std::int64_t cols() const { return region.width(); }
+  Piece with(Op op) const { return {matrix, tile, region.with(op)}; }
+  Piece adjoint() const { return with(Op::adjoint); }
+  Piece as(Structure structure, bool is_lower) const {
+    return {matrix, tile, region.as(structure, is_lower)};
+  }
+  Piece some_rows(std::int64_t first, std::int64_t count) const {
+    return {matrix, tile, region.block(first, 0, count, cols())};
+  }
+};
+
+/// The top left corner of a tile of a workspace.
+template <class T>
+Piece<T> corner_of(const TiledMatrix<T>& matrix, TileIndex tile, Size size) {
+  return {&matrix, tile, {0, 0, size.rows, size.cols}};
+}
+
+template <class T>
+Cuts row_cuts(const TiledView<T>& view) {
+  const Region& region = view.region();
+  const Size tile = view.matrix().tile_size();
+  return region.form.is_transposed() ? Cuts{region.cols, tile.cols, region.col}
+                                     : Cuts{region.rows, tile.rows, region.row};
+}
+template <class T>
+Cuts col_cuts(const TiledView<T>& view) {
+  return row_cuts(view.transposed());
+}
+template <class T>
+Panels panels_of(const TiledView<T>& view) {
+  Panels panels{row_cuts(view), col_cuts(view)};
+  align(panels.rows, panels.cols);
+  return panels;
+}
+
+/// A view, cut into pieces. The cuts must refine those of its tiles, and be aligned unless it is general.
+template <class T>
+struct Tiling {
+  Tiling(const TiledView<T>& whole, Cuts of_rows, Cuts of_cols)
+      : view{whole}, rows{std::move(of_rows)}, cols{std::move(of_cols)} {}
+  Tiling(const TiledView<T>& whole, const Panels& panels) : Tiling{whole, panels.rows, panels.cols} {}
+
+  const Form& form() const { return view.region().form; }
+  /// Whether the piece has stored entries. If not, it is zero or a mirror image.
+  bool stores(std::int64_t i, std::int64_t j) const {
+    return form().is_general() || i == j || (i > j) == form().is_lower();
+  }
+  bool is_zero(std::int64_t i, std::int64_t j) const { return form().is_triangular() && !stores(i, j); }
+
+  Piece<T> operator()(std::int64_t i, std::int64_t j) const {
+    if (form().is_mirrored() && !stores(i, j))
+      return (*this)(j, i).with(form().structure == Structure::hermitian ? Op::adjoint : Op::transpose);
+    Region region = view.region().block(rows.start(i), cols.start(j), rows.length(i), cols.length(j));
+    const auto [height, width] = view.matrix().tile_size();
+    const TileIndex tile{region.row / height, region.col / width};
+    region.row -= tile.row * height;
+    region.col -= tile.col * width;
+    return {&view.matrix(), tile, region};
+  }
+  /// The pieces of a column in those rows.
+  std::vector<Piece<T>> column(Range range, std::int64_t j) const {
+    std::vector<Piece<T>> pieces;
+    for (std::int64_t i = range.first; i < range.end; ++i) pieces.push_back((*this)(i, j));
+    return pieces;
+  }
+
+  Tiling with(Op op) const {
+    return Form{op}.is_transposed() ? Tiling{view.with(op), cols, rows} : Tiling{view.with(op), rows, cols};
+  }
+
+  TiledView<T> view;
+  Cuts rows;
+  Cuts cols;
+};
+
+}  // namespace orrery::linalg
