@@ -6,6 +6,7 @@
 #include "predicted_platform.hpp"
 #include "session.hpp"
 #include "trace/recorder.hpp"
+#include "transport/wire.hpp"
 
 namespace orrery {
 
@@ -88,7 +89,8 @@ void Runtime::together_untyped(const std::function<void()>& step, std::span<cons
   try {
     step();
   } catch (const TaskError& error) {
-    mine = {0, error.what()};
+    const mpi::Bytes failure = mpi::Writer{}.put(error.failure()).take();
+    mine = {0, {reinterpret_cast<const char*>(failure.data()), failure.size()}};
   } catch (const std::exception& error) {
     std::size_t kind = kinds.size() - 1;
     while (kind != 0 && !kinds[kind].includes(error)) --kind;
@@ -98,8 +100,10 @@ void Runtime::together_untyped(const std::function<void()>& step, std::span<cons
   }
   const auto first = session_->peers().first_trouble(mine, mpi::Purpose::all_gather);
   if (!first) return;
-  if (first->kind == 0) wait();
-  kinds[std::max<std::size_t>(first->kind, 1) - 1].raise(first->message);
+  if (first->kind != 0) return kinds[first->kind - 1].raise(first->message);
+  wait();
+  // An earlier wait has reported it.
+  throw TaskError{mpi::Reader{std::as_bytes(std::span{first->message})}.get_failure()};
 }
 
 void Runtime::all_reduce_bytes(std::span<std::byte> values,

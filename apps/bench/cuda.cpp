@@ -1,9 +1,10 @@
-// bench_cuda resident|copied|gemm|resident_gemm N BLOCK REPEAT: NVIDIA's libraries on the matrices that
+// bench_cuda resident|copied|gemm|resident_gemm|lu|qr N BLOCK REPEAT: NVIDIA's libraries on the matrices that
 // `orrery` generates, in the default math mode, after one run to warm up.
 //
 // `resident` is cuSOLVER's Cholesky with the matrix already on the device. `copied` adds the lower triangle's
 // way from pinned host memory and back, in panels of BLOCK columns. `gemm` is cuBLASXt from pinned host
-// memory, in tiles of BLOCK. `resident_gemm` is cuBLAS with all three matrices on the device.
+// memory, in tiles of BLOCK. `resident_gemm` is cuBLAS with all three matrices on the device. `lu` and `qr`
+// are cuSOLVER's, resident.
 
 #include <cublasXt.h>
 #include <cuda_runtime_api.h>
@@ -73,6 +74,40 @@ std::string cholesky(std::int64_t n, std::int64_t block, int repeat, bool is_res
   return cholesky_report(n, seconds, logdet_of_factor(factor, n));
 }
 
+std::string factor(bool is_qr, std::int64_t n, int repeat) {
+  const std::size_t bytes = n * n * sizeof(double);
+  auto* staged = allocate<double>(cudaMallocHost, n * n);
+  auto* a = allocate<double>(cudaMalloc, n * n);
+  auto* tau = allocate<double>(cudaMalloc, n);
+  auto* pivots = allocate<std::int64_t>(cudaMalloc, n);
+  int* info = allocate<int>(cudaMalloc, 1);
+  generate(staged, n, orrery::linalg::Stream::a);
+
+  cusolverDnHandle_t solver = nullptr;
+  check(cusolverDnCreate(&solver));
+  constexpr cudaDataType type = CUDA_R_64F;
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(is_qr ? cusolverDnXgeqrf_bufferSize(solver, nullptr, n, n, type, a, n, type, tau, type, &device_bytes,
+                                            &host_bytes)
+              : cusolverDnXgetrf_bufferSize(solver, nullptr, n, n, type, a, n, type, &device_bytes,
+                                            &host_bytes));
+  char* device_work = allocate<char>(cudaMalloc, device_bytes);
+  std::vector<char> host_work(host_bytes);
+  const double seconds = least_of(1 + repeat, [&] {
+    check(cudaMemcpy(a, staged, bytes, cudaMemcpyHostToDevice));
+    return seconds_of([&] {
+      check(is_qr ? cusolverDnXgeqrf(solver, nullptr, n, n, type, a, n, type, tau, type, device_work,
+                                     device_bytes, host_work.data(), host_bytes, info)
+                  : cusolverDnXgetrf(solver, nullptr, n, n, type, a, n, pivots, type, device_work,
+                                     device_bytes, host_work.data(), host_bytes, info));
+      check(cudaDeviceSynchronize());
+    });
+  });
+  check(cudaMemcpy(staged, a, bytes, cudaMemcpyDeviceToHost));
+  return factors_report(is_qr, n, n, seconds, logdet_of_factor(staged, n) / 2);
+}
+
 std::string gemm(std::int64_t n, int block, int repeat) {
   auto* a = allocate<double>(cudaMallocHost, n * n);
   auto* b = allocate<double>(cudaMallocHost, n * n);
@@ -126,13 +161,15 @@ std::string resident_gemm(int n, int repeat) {
 
 int main(int argc, char** argv) {
   if (argc != 5)
-    return std::fputs("usage: bench_cuda resident|copied|gemm|resident_gemm N BLOCK REPEAT\n", stderr), 2;
+    return std::fputs("usage: bench_cuda resident|copied|gemm|resident_gemm|lu|qr N BLOCK REPEAT\n", stderr),
+           2;
   const std::string what = argv[1];
   const std::int64_t n = std::stoll(argv[2]);
   const int block = std::stoi(argv[3]);
   const int repeat = std::stoi(argv[4]);
-  const std::string report = what == "gemm"            ? gemm(n, block, repeat)
-                             : what == "resident_gemm" ? resident_gemm(static_cast<int>(n), repeat)
-                                                       : cholesky(n, block, repeat, what == "resident");
+  const std::string report = what == "gemm"                 ? gemm(n, block, repeat)
+                             : what == "resident_gemm"      ? resident_gemm(static_cast<int>(n), repeat)
+                             : what == "lu" || what == "qr" ? factor(what == "qr", n, repeat)
+                                                            : cholesky(n, block, repeat, what == "resident");
   std::puts(report.c_str());
 }

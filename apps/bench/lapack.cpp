@@ -1,4 +1,4 @@
-// bench_lapack cholesky|gemm N REPEAT: OpenBLAS, on its own threads, with the matrices that `orrery`
+// bench_lapack cholesky|lu|gemm N REPEAT: OpenBLAS, on its own threads, with the matrices that `orrery`
 // generates.
 
 #include <cblas.h>
@@ -11,6 +11,8 @@
 
 extern "C" void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* lda, blasint* info,
                         std::size_t);
+extern "C" void dgetrf_(const blasint* m, const blasint* n, double* a, const blasint* lda, blasint* pivots,
+                        blasint* info);
 
 namespace {
 
@@ -27,6 +29,20 @@ std::string cholesky(blasint n, int repeat) {
     });
   });
   return cholesky_report(n, seconds, logdet_of_factor(a.data(), n));
+}
+
+std::string lu(blasint n, int repeat) {
+  std::vector<double> a(static_cast<std::size_t>(n) * n);
+  std::vector<blasint> pivots(n);
+  const double seconds = least_of(repeat, [&] {
+    generate(a.data(), n, orrery::linalg::Stream::a);
+    return seconds_of([&] {
+      blasint info = 0;
+      dgetrf_(&n, &n, a.data(), &n, pivots.data(), &info);
+      if (info != 0) throw std::runtime_error{"dgetrf has failed"};
+    });
+  });
+  return factors_report(false, n, n, seconds, logdet_of_factor(a.data(), n) / 2);
 }
 
 std::string gemm(blasint n, int repeat) {
@@ -47,7 +63,8 @@ std::string gemm(blasint n, int repeat) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) return std::fputs("usage: bench_lapack cholesky|gemm N REPEAT\n", stderr), 2;
-  const auto run = std::string{argv[1]} == "gemm" ? gemm : cholesky;
+  if (argc != 4) return std::fputs("usage: bench_lapack cholesky|lu|gemm N REPEAT\n", stderr), 2;
+  const std::string job = argv[1];
+  const auto run = job == "gemm" ? gemm : job == "lu" ? lu : cholesky;
   std::puts(run(std::stoi(argv[2]), std::stoi(argv[3])).c_str());
 }

@@ -18,6 +18,18 @@ inline std::string cholesky_report(std::int64_t n, double seconds, double logdet
   return fmt::format(R"({{"gflops":{:.2f},"logdet":{}}})", std::pow(n, 3) / 3e9 / seconds, logdet);
 }
 
+/// For LU or QR. `logdet` is the sum of the logarithms of the magnitudes on the diagonal.
+inline std::string factors_report(bool is_qr, std::int64_t m, std::int64_t n, double seconds, double logdet) {
+  const double flops =
+      (is_qr ? 2 : 1) * std::pow(n, 2) * (static_cast<double>(m) - static_cast<double>(n) / 3);
+  return fmt::format(R"({{"gflops":{:.2f},"logdet":{}}})", flops / 1e9 / seconds, logdet);
+}
+
+/// For the inverse of a triangle.
+inline std::string inverse_report(std::int64_t n, double seconds, double norm) {
+  return fmt::format(R"({{"gflops":{:.2f},"norm":{}}})", std::pow(n, 3) / 3e9 / seconds, norm);
+}
+
 inline std::string gemm_report(std::int64_t n, double seconds, double norm) {
   return fmt::format(R"({{"gflops":{:.2f},"norm":{}}})", std::pow(n, 3) * 2e-9 / seconds, norm);
 }
@@ -38,7 +50,7 @@ inline void generate_lower_positive_definite(double* matrix, std::int64_t n) {
 
 inline double logdet_of_factor(const double* factor, std::int64_t n) {
   double logdet = 0;
-  for (std::int64_t i = 0; i < n; ++i) logdet += 2 * std::log(factor[i + i * n]);
+  for (std::int64_t i = 0; i < n; ++i) logdet += 2 * std::log(std::abs(factor[i + i * n]));
   return logdet;
 }
 

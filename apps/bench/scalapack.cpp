@@ -1,4 +1,5 @@
-// bench_scalapack cholesky|gemm N BLOCK P Q REPEAT: ScaLAPACK on the matrices that `orrery` generates.
+// bench_scalapack JOB [Mx]N BLOCK P Q REPEAT: ScaLAPACK on the matrices that `orrery` generates. The job is
+// cholesky, complex_cholesky, lu, qr, inverse or gemm.
 
 #include "scalapack.hpp"
 
@@ -27,25 +28,54 @@ double seconds_on_all_ranks(Work work) {
 }
 
 /// Of `term(row, col, entry)` over the whole matrix.
-template <class Term>
-double sum(ScalapackMatrix& A, Term term) {
+template <class T, class Term>
+double sum(ScalapackMatrix<T>& A, Term term) {
   long double total = 0;
-  A.for_each([&](int row, int col, double entry) { total += term(row, col, entry); });
+  A.for_each([&](int row, int col, T entry) { total += term(row, col, entry); });
   MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_LONG_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   return static_cast<double>(total);
 }
 
-std::string cholesky(const BlacsGrid& grid, int n, int block, int repeat) {
-  ScalapackMatrix A{grid, n, n, block};
-  const double seconds = least_of(repeat, [&] {
-    A.for_each([n](int row, int col, double& entry) { entry = positive_definite_entry(n, row, col); });
+/// The fastest of the runs of a routine that overwrites `entry(row, col)`.
+template <class T>
+double seconds_in_place(ScalapackMatrix<T>& A, int (ScalapackMatrix<T>::*routine)(), int repeat,
+                        const auto& entry) {
+  return least_of(repeat, [&] {
+    A.for_each([&](int row, int col, T& value) { value = entry(row, col); });
     return seconds_on_all_ranks([&] {
-      if (A.potrf() != 0) throw std::runtime_error{"pdpotrf has failed"};
+      if ((A.*routine)() != 0) throw std::runtime_error{"the routine has failed"};
     });
   });
-  return cholesky_report(n, seconds, sum(A, [](int row, int col, double entry) {
-                           return row == col ? 2 * std::log(entry) : 0;
-                         }));
+}
+
+template <class T>
+double log_of_diagonal(ScalapackMatrix<T>& A) {
+  return sum(A, [](int row, int col, T entry) { return row == col ? std::log(std::abs(entry)) : 0; });
+}
+
+template <class T>
+std::string cholesky(const BlacsGrid& grid, int n, int block, int repeat) {
+  ScalapackMatrix<T> A{grid, n, n, block};
+  const double seconds = seconds_in_place(A, &ScalapackMatrix<T>::potrf, repeat, [n](int row, int col) {
+    return positive_definite_number<T>(n, row, col);
+  });
+  return cholesky_report(n, is_complex<T> ? seconds / 4 : seconds, 2 * log_of_diagonal(A));
+}
+
+std::string factor(const BlacsGrid& grid, bool is_qr, int m, int n, int block, int repeat) {
+  ScalapackMatrix A{grid, m, n, block};
+  const double seconds =
+      seconds_in_place(A, is_qr ? &ScalapackMatrix<>::geqrf : &ScalapackMatrix<>::getrf, repeat,
+                       [](int row, int col) { return random_entry(Stream::a, row, col); });
+  return factors_report(is_qr, m, n, seconds, log_of_diagonal(A));
+}
+
+std::string inverse(const BlacsGrid& grid, int n, int block, int repeat) {
+  ScalapackMatrix A{grid, n, n, block};
+  const double seconds = seconds_in_place(A, &ScalapackMatrix<>::trtri, repeat, [n](int row, int col) {
+    return row >= col ? positive_definite_entry(n, row, col) : 0;
+  });
+  return inverse_report(n, seconds, std::sqrt(sum(A, [](int, int, double entry) { return entry * entry; })));
 }
 
 std::string gemm(const BlacsGrid& grid, int n, int block, int repeat) {
@@ -62,12 +92,22 @@ std::string gemm(const BlacsGrid& grid, int n, int block, int repeat) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 7) return std::fputs("usage: bench_scalapack cholesky|gemm N BLOCK P Q REPEAT\n", stderr), 2;
+  if (argc != 7) return std::fputs("usage: bench_scalapack JOB [Mx]N BLOCK P Q REPEAT\n", stderr), 2;
   MPI_Init(&argc, &argv);
   {
     const BlacsGrid grid{std::stoi(argv[4]), std::stoi(argv[5])};
-    const auto run = std::string{argv[1]} == "gemm" ? gemm : cholesky;
-    const std::string report = run(grid, std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[6]));
+    const std::string job = argv[1];
+    const std::string sizes = argv[2];
+    const int n = std::stoi(sizes.substr(sizes.find('x') + 1));
+    const int block = std::stoi(argv[3]);
+    const int repeat = std::stoi(argv[6]);
+    const auto run = job == "gemm"       ? gemm
+                     : job == "inverse"  ? inverse
+                     : job == "cholesky" ? cholesky<double>
+                                         : cholesky<std::complex<double>>;
+    const std::string report = job == "lu" || job == "qr"
+                                   ? factor(grid, job == "qr", std::stoi(sizes), n, block, repeat)
+                                   : run(grid, n, block, repeat);
     if (grid.row == 0 && grid.col == 0) std::puts(report.c_str());
   }
   MPI_Finalize();

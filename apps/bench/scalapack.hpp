@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <vector>
 
@@ -16,6 +17,14 @@ void Cblacs_gridexit(int context);
 int numroc_(const int* n, const int* block, const int* process, const int* first, const int* processes);
 void pdpotrf_(const char* triangle, const int* n, double* a, const int* i, const int* j,
               const int* descriptor, int* info, std::size_t);
+void pzpotrf_(const char* triangle, const int* n, std::complex<double>* a, const int* i, const int* j,
+              const int* descriptor, int* info, std::size_t);
+void pdgetrf_(const int* m, const int* n, double* a, const int* i, const int* j, const int* descriptor,
+              int* pivots, int* info);
+void pdgeqrf_(const int* m, const int* n, double* a, const int* i, const int* j, const int* descriptor,
+              double* tau, double* work, const int* room, int* info);
+void pdtrtri_(const char* triangle, const char* diagonal, const int* n, double* a, const int* i, const int* j,
+              const int* descriptor, int* info, std::size_t, std::size_t);
 void pdgemm_(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
              const double* alpha, const double* a, const int* ia, const int* ja, const int* descriptor_a,
              const double* b, const int* ib, const int* jb, const int* descriptor_b, const double* beta,
@@ -42,6 +51,8 @@ struct BlacsGrid {
   int col = 0;
 };
 
+/// Of the complex routines it has only `potrf`. Those that return an int return INFO.
+template <class T = double>
 class ScalapackMatrix {
  public:
   ScalapackMatrix(const BlacsGrid& grid, int rows, int cols, int block)
@@ -64,10 +75,39 @@ class ScalapackMatrix {
     }
   }
 
-  /// Factors the lower triangle, and returns INFO.
+  /// Factors the lower triangle.
   int potrf() {
     int info = 0;
-    pdpotrf_("L", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(), &info, 1);
+    if constexpr (std::is_same_v<T, double>) {
+      pdpotrf_("L", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(), &info, 1);
+    } else {
+      pzpotrf_("L", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(), &info, 1);
+    }
+    return info;
+  }
+
+  int getrf() {
+    int info = 0;
+    std::vector<int> pivots(local_rows_ + block_);
+    pdgetrf_(&descriptor_[2], &descriptor_[3], values_.data(), &one, &one, descriptor_.data(), pivots.data(),
+             &info);
+    return info;
+  }
+
+  int geqrf() {
+    int info = 0;
+    const int room = block_ * (local_rows_ + local_cols_ + block_);
+    std::vector<double> tau(local_cols_ + 1);
+    work_.resize(room);
+    pdgeqrf_(&descriptor_[2], &descriptor_[3], values_.data(), &one, &one, descriptor_.data(), tau.data(),
+             work_.data(), &room, &info);
+    return info;
+  }
+
+  /// Inverts the lower triangle.
+  int trtri() {
+    int info = 0;
+    pdtrtri_("L", "N", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(), &info, 1, 1);
     return info;
   }
 
@@ -88,7 +128,8 @@ class ScalapackMatrix {
   int local_rows_;
   int local_cols_;
   std::array<int, 9> descriptor_;
-  std::vector<double> values_;
+  std::vector<T> values_;
+  std::vector<T> work_;
 };
 
 }  // namespace orrery::bench

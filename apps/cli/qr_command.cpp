@@ -50,8 +50,12 @@ void run_qr_in(Job& job, const SystemSources& sources) {
 
   const double of_factors = check.factor_residual(factors, reflectors);
   linalg::require_small(of_factors);
-  if (factors.size().cols == shorter)
+  if (factors.size().cols == shorter) {
+    const TiledView<T> R = factors.block(0, 0, shorter, shorter).upper();
+    job.report().figure_name = "logdet";
+    job.report().figure = linalg::triangular_log_determinant(R, no_site).log_magnitude;
     judge_condition(job, check.rcond(factors), "rank-deficient", B != nullptr);
+  }
   if (B == nullptr) return job.conclude(of_factors, A.block(0, 0, shorter, A.size().cols).upper());
   job.conclude(std::max(check.solution_residual(X), of_factors), X);
 }

@@ -75,7 +75,7 @@ struct CheckedSolve : WithTriangle<T> {
   static constexpr bool is_urgent = true;
 
   static void run(Blas<T>& blas, T alpha, Input<T> a, Operand<T> b, std::int64_t first) {
-    blas.require_regular(a, first, {}, 0);
+    blas.check_entries({a.entries()}, first);
     Operations<T>::solve(blas, {{alpha, a, b}});
   }
 };
@@ -85,7 +85,12 @@ struct Add : TileKernel {
   using Number = T;
   using Signature = linalg::Signature<T, In<Matrix<T>>, T, Result<Matrix<T>>>;
 
+  static constexpr bool may_be_plain = true;
+
   static constexpr auto run = Operations<T>::add;
+  static bool is_plain(T /*alpha*/, Input<T> a, T, Operand<T> b) {
+    return a.with(b.op()).is_plain() && b.form().is_general();
+  }
   static double flops(T, Input<T>, T, Operand<T> b) { return volume(b, 1); }
 };
 
@@ -94,7 +99,12 @@ struct Fill : TileKernel {
   using Number = T;
   using Signature = linalg::Signature<T, T, T, Result<Matrix<T>>>;
 
+  static constexpr bool may_be_plain = true;
+
   static constexpr auto run = Operations<T>::fill;
+  static bool is_plain(T off_diagonal, T on_diagonal, T, Operand<T> a) {
+    return off_diagonal == T{0} && on_diagonal == T{0} && a.form().is_general();
+  }
   static double flops(T, T, T, Operand<T> a) { return volume(a, 1); }
 };
 
@@ -119,7 +129,7 @@ struct Factorisation : InPlace<T> {
 template <class T>
 struct Trtri : InPlace<T> {
   static void run(Blas<T>& blas, Operand<T> a, std::int64_t first) {
-    if (a.form().structure != Structure::unit) blas.require_regular(a, first, {}, 0);
+    if (a.form().structure != Structure::unit) blas.check_entries({a.entries()}, first);
     const auto inverse = blas.temporary(a.rows(), a.cols());
     Operations<T>::fill(blas, 0, 1, 0, inverse);
     Operations<T>::solve(blas, {{1, a.adjoint(), inverse.adjoint()}});
@@ -141,8 +151,8 @@ template <template <class, template <class> class> class Kernel, class T, class.
 void submit_into(TileTasks& tasks, const Piece<T>& result, bool reads_it, const char* name,
                  const TaskOptions& options, const Arguments&... arguments) {
   if (reads_it) return tasks.submit<Kernel<T, InOut>>(name, options, arguments..., result);
-  if (result.is_whole_tile()) return tasks.submit<Kernel<T, Out>>(name, options, arguments..., result);
-  tasks.submit<Kernel<T, Patch>>(name, options, arguments..., result);
+  if (result.starts_whole_tile) return tasks.submit<Kernel<T, Out>>(name, options, arguments..., result);
+  tasks.submit<Kernel<T, PartlyOut>>(name, options, arguments..., result);
 }
 
 std::optional<std::int64_t> code_of(const TaskError& error, std::initializer_list<std::string_view> bases) {
@@ -174,7 +184,7 @@ void BlasTasks<T>::herk(const Options& options, RealOf<T> alpha, const Piece<T>&
   const char* name = flavour() == Flavour::tensor ? routine<T>("ssyrk_tensor", "", "cherk_tensor", "")
                                                   : routine<T>("ssyrk", "dsyrk", "cherk", "zherk");
   beta != 0 ? submit<RankUpdate<T, InOut>>(name, options, alpha, a, beta, c)
-            : submit<RankUpdate<T, Patch>>(name, options, alpha, a, beta, c);
+            : submit<RankUpdate<T, PartlyOut>>(name, options, alpha, a, beta, c);
 }
 
 template <class T>

@@ -38,9 +38,9 @@ void submit_conversion(TileTasks& tasks, const TaskOptions& options, const Piece
                        const Scaling& scaling, const Piece<To>& to) {
   const auto& [factors, row, col, on_cuda] = scaling;
   const char* name = name_for<To, "convert">;
-  to.is_whole_tile()
+  to.starts_whole_tile
       ? tasks.submit<Convert<From, To, Out>>(name, options, from, factors, row, col, on_cuda, to)
-      : tasks.submit<Convert<From, To, Patch>>(name, options, from, factors, row, col, on_cuda, to);
+      : tasks.submit<Convert<From, To, PartlyOut>>(name, options, from, factors, row, col, on_cuda, to);
 }
 
 #define ORRERY_INSTANCES(From, To)                                                                    \

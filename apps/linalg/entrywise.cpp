@@ -55,7 +55,10 @@ template <class T>
 void add(Factor<T> alpha, const TiledView<T>& A, Factor<T> beta, const TiledView<T>& B, Site site) {
   require_size("the result", B.size(), A.size());
   // Opposite triangles may share their diagonal, since each entry there depends only on itself.
-  Call<T>{{A.region().form.is_general() ? A : A.unit()}, B, site}.submit(
+  const Region& from = A.region();
+  const bool shares_diagonal =
+      !from.form.is_general() && from.row == B.region().row && from.col == B.region().col;
+  Call<T>{{shares_diagonal ? A.unit() : A}, B, site}.submit(
       [&](BlasTasks<T>& tasks) { submit_add(tasks, alpha, A, beta, B); });
 }
 

@@ -26,7 +26,7 @@ std::vector<double> column_scales(const TiledView<T>& A, const std::vector<doubl
     const std::int64_t first = block.form.is_transposed() ? block.row : block.col;
     std::vector<double> own(block.form.is_transposed() ? block.entries.rows : block.entries.cols);
     block.for_each([&](std::int64_t i, std::int64_t j, T entry) {
-      own[j - first] = most(own[j - first], of_rows[i] * Negligibility<T>::magnitude(entry));
+      own[j - first] = most(own[j - first], of_rows[i] * magnitude_of(entry));
     });
     const std::scoped_lock lock{mutex};
     add_at(sizes, first, own, most);

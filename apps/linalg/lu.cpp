@@ -25,7 +25,7 @@ struct PanelLu : TileKernel {
                   std::int64_t first) {
     on_stacked(blas, panel, room, [&](Operand<T> stack) {
       blas.getrf(stack.entries(), pivots.entries());
-      blas.require_regular(stack, first, {}, 0);
+      blas.check_entries({stack.entries()}, first);
     });
   }
   static double flops(const Pieces& panel, const auto&... /*rest*/) {

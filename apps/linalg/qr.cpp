@@ -134,20 +134,29 @@ void submit_reflections(BlasTasks<T>& tasks, Op op, const TiledView<T>& factors,
   });
 }
 
-/// X = R^-1 X or R^-H X, unless R is rank-deficient
+/// X = R^-1 X or R^-H X, unless R is rank-deficient. Row j of R^-H Z grows as the inverse of the least
+/// singular value of R's first j columns, each scaled to size 1, if Z is random but for those sizes.
 template <class T>
 void solve_with_r(BlasTasks<T>& tasks, const TiledView<T>& triangle, Op op, const TiledView<T>& solution) {
+  constexpr std::int64_t probe_count = 4;
   const Cuts cuts = triangle_cuts(triangle, solution);
+  const Cuts of_probes{probe_count, probe_count, 0};
+  const Workspace<T> probes{tasks, triangle.matrix(), cuts, of_probes};
   const Tiling<T> R{triangle, cuts, cuts};
+  const Tiling<T> Z{probes.view(), cuts, of_probes};
+  for (std::int64_t k = 0; k < cuts.count(); ++k) {
+    tasks.template submit<ProbeColumns<T>>(name_for<T, "probe_rank">,
+                                           in_turn(after_factorisations, R(k, k).owner()),
+                                           R.column({0, k + 1}, k), cuts.start(k), Z(k, 0));
+    for (std::int64_t i = 0; i < k; ++i) tasks.done_with(R(i, k));
+  }
+  submit_trsm(tasks, 1, triangle.adjoint(), Z.view, Singular::unchecked);
   // All checks write one piece, so the first that fails is the only one. The solve starts from that piece.
   const Piece<T> first =
       Tiling<T>{solution, cuts, col_cuts(solution)}(op == Op::none ? cuts.count() - 1 : 0, 0);
-  for (std::int64_t k = 0; k < cuts.count(); ++k) {
-    tasks.template submit<CheckRank<T>>(name_for<T, "check_rank">,
-                                        in_turn(after_factorisations, R(k, k).owner()),
-                                        R.column({0, k + 1}, k), cuts.start(k), first);
-    for (std::int64_t i = 0; i < k; ++i) tasks.done_with(R(i, k));
-  }
+  for (std::int64_t k = 0; k < cuts.count(); ++k)
+    tasks.template submit<CheckRank<T>>(name_for<T, "check_rank">, in_turn(after_factorisations), Z(k, 0),
+                                        cuts.start(k), first);
   submit_trsm(tasks, 1, triangle.with(op), solution, Singular::unchecked);
 }
 

@@ -105,21 +105,35 @@ struct ReflectPair : TileKernel {
   }
 };
 
-/// Fails if a column of R has a diagonal entry that is no larger than its rounding error. The column ends
-/// with its piece on the diagonal. The task writes a piece of the solution, so that a failure poisons that.
+/// Sets row j of the probes to random multiples of the size of column j of R. The second parameter places the
+/// columns in R.
+template <class T>
+struct ProbeColumns : TileKernel {
+  using Number = T;
+  using Signature = linalg::Signature<Many<In<Matrix<T>>>, std::int64_t, PartlyOut<Matrix<T>>>;
+
+  static void run(Blas<T>& blas, const std::vector<Input<T>>& column, std::int64_t first, Operand<T> probes) {
+    Operations<T>::fill(blas, 0, 0, 0, probes);
+    for (const Input<T>& block : column) blas.probe_columns({block.stored(), first, probes.entries()});
+  }
+  static double flops(const std::vector<Input<T>>& column, std::int64_t, Operand<T> probes) {
+    return 4.0 * total_rows(column) * probes.rows() * probes.cols();
+  }
+};
+
+/// Fails if R^-H has made a probe as large as only rounding errors in R can. The task writes a piece of the
+/// solution, so that a failure poisons that.
 template <class T>
 struct CheckRank : TileKernel {
   using Number = T;
-  using Signature = linalg::Signature<Many<In<Matrix<T>>>, std::int64_t, InOut<Matrix<T>>>;
+  using Signature = linalg::Signature<In<Matrix<T>>, std::int64_t, InOut<Matrix<T>>>;
 
-  static void run(Blas<T>& blas, const std::vector<Input<T>>& column, std::int64_t first,
-                  Operand<T> /*solution*/) {
-    const double tolerance =
-        16 * std::sqrt(first + column.back().cols()) * std::numeric_limits<RealOf<T>>::epsilon();
-    blas.require_regular(column.back(), first, column, tolerance);
+  static void run(Blas<T>& blas, Input<T> probes, std::int64_t first, Operand<T> /*solution*/) {
+    blas.check_entries(
+        {probes.entries(), 1 / (16 * static_cast<double>(std::numeric_limits<RealOf<T>>::epsilon()))}, first);
   }
-  static double flops(const std::vector<Input<T>>& column, const auto&... /*rest*/) {
-    return 1.0 * total_rows(column) * column.back().cols();
+  static double flops(Input<T> probes, const auto&... /*rest*/) {
+    return 1.0 * probes.rows() * probes.cols();
   }
 };
 

@@ -33,8 +33,7 @@ class TileTasks {
   Flavour flavour() const { return flavour_; }
   Effort effort() const { return effort_; }
 
-  /// Takes a `Piece` for each tile of the kernel's signature, and a vector of them for each `Many`. A named
-  /// rank must own one of the tiles.
+  /// Takes a `Piece` for each tile of the kernel's signature, and a vector of them for each `Many`.
   template <class Kernel, class... Arguments>
   void submit(const char* name, const TaskOptions& options, const Arguments&... arguments) {
     submit_as<Kernel>(typename Kernel::Signature{}, name, options, arguments...);
@@ -84,7 +83,7 @@ class TileTasks {
   void submit_as(Signature<Parameters...> /*signature*/, const char* name, const TaskOptions& options,
                  const Arguments&... arguments) {
     ++effort_.visited;
-    Concern concern{options.rank.value_or(-1)};
+    Concern concern{options.rank.value_or(-1), options.rank == runtime_.rank()};
     (for_each_piece(arguments, [&](const auto& piece) { note(piece, !only_reads<Parameters>, concern); }),
      ...);
     if (!concern.is_concerned) return;

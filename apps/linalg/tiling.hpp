@@ -34,17 +34,14 @@ struct Piece {
   const TiledMatrix<T>* matrix;
   TileIndex tile;
   Region region;
+  /// Whether it is the first piece of a tile of which its view stores all. An algorithm that overwrites the
+  /// view takes this piece first, and may then forget the tile's contents, even if they are poisoned.
+  bool starts_whole_tile = false;
 
   int owner() const { return matrix->owner(tile); }
   bool is_here() const { return matrix->is_here(tile); }
   bool is_owned() const { return owner() == matrix->runtime().rank(); }
   const Handle<Matrix<T>>& handle() const { return (*matrix)(tile.row, tile.col); }
-  bool is_whole_tile() const {
-    const auto [height, width] = matrix->tile_size();
-    return region.form.is_general() &&
-           region.rows == std::min(height, matrix->size().rows - tile.row * height) &&
-           region.cols == std::min(width, matrix->size().cols - tile.col * width);
-  }
 
   std::int64_t rows() const { return region.height(); }
   std::int64_t cols() const { return region.width(); }
@@ -61,7 +58,7 @@ struct Piece {
 /// The top left corner of a tile of a workspace.
 template <class T>
 Piece<T> corner_of(const TiledMatrix<T>& matrix, TileIndex tile, Size size) {
-  return {&matrix, tile, {0, 0, size.rows, size.cols}};
+  return {&matrix, tile, {0, 0, size.rows, size.cols}, true};
 }
 
 template <class T>
@@ -104,7 +101,7 @@ struct Tiling {
     const TileIndex tile{region.row / height, region.col / width};
     region.row -= tile.row * height;
     region.col -= tile.col * width;
-    return {&view.matrix(), tile, region};
+    return {&view.matrix(), tile, region, region.row == 0 && region.col == 0 && stores_all_of(tile)};
   }
   /// The pieces of a column in those rows.
   std::vector<Piece<T>> column(Range range, std::int64_t j) const {
@@ -115,6 +112,19 @@ struct Tiling {
 
   Tiling with(Op op) const {
     return Form{op}.is_transposed() ? Tiling{view.with(op), cols, rows} : Tiling{view.with(op), rows, cols};
+  }
+
+  /// The tile must start within the view.
+  bool stores_all_of(TileIndex tile) const {
+    const Region& whole = view.region();
+    const auto [height, width] = view.matrix().tile_size();
+    const std::int64_t top = tile.row * height - whole.row;
+    const std::int64_t left = tile.col * width - whole.col;
+    const std::int64_t bottom = std::min(top + height, view.matrix().size().rows - whole.row) - 1;
+    const std::int64_t right = std::min(left + width, view.matrix().size().cols - whole.col) - 1;
+    // An input may share the diagonal.
+    const bool is_inside = form().is_general() || (form().stores_lower ? top > right : bottom < left);
+    return bottom < whole.rows && right < whole.cols && is_inside;
   }
 
   TiledView<T> view;

@@ -127,8 +127,18 @@ std::int64_t choose_tile_for(Runtime& runtime, Algorithm algorithm, Size size, s
   if (algorithm == Algorithm::qr) return tile;
   // A task of LU takes a whole column of tiles twice, while another column is being updated.
   constexpr double columns_at_once = 6;
-  double widest =
-      room_in_tiles(runtime.machine(), entry_bytes) / static_cast<double>(size.rows) / columns_at_once;
+  // Rather than make the tiles narrower than this, cores take the panels from a small device.
+  constexpr double narrowest_for_a_device = 256;
+  const auto& workers = runtime.machine().workers;
+  const bool has_cores = std::ranges::count(workers, DeviceKind::cpu, &Worker::kind) != 0;
+  double widest = HUGE_VAL;
+  for (const Worker& worker : workers) {
+    const double width =
+        static_cast<double>(worker.memory) / static_cast<double>(size.rows * entry_bytes) / columns_at_once;
+    const bool counts = worker.kind == DeviceKind::cpu || !has_cores ||
+                        (worker.kind != DeviceKind::opencl && width >= narrowest_for_a_device);
+    if (worker.memory != 0 && counts) widest = std::min(widest, width);
+  }
   runtime.all_reduce(std::span{&widest, 1}, [](double a, double b) { return std::min(a, b); });
   constexpr std::int64_t unit = 32;
   if (widest >= static_cast<double>(tile)) return tile;

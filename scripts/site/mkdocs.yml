@@ -25,6 +25,7 @@ nav:
       - docs/api.md
       - docs/data.md
       - docs/linalg.md
+      - docs/routines.md
       - docs/opencl.md
       - docs/policies.md
       - docs/models.md

@@ -20,6 +20,20 @@ static_assert(!std::is_invocable_v<Add, Handle<Number>, int>, "a value for an op
 constexpr void (*no_kernel)(CudaContext&) = nullptr;
 static_assert(Codelet<>{.cuda = no_kernel}.cuda.count == 0, "a null pointer is no kernel");
 
+TEST(Codelets, APartlyWrittenOperandKeepsItsOtherEntriesAndMayStartUnwritten) {
+  static constexpr Codelet<int, PartlyOut<Numbers>> set{.name = "set",
+                                                        .cpu = [](int at, auto v) { v[at] = at + 1; }};
+  for (const int devices : {0, 2}) {
+    run_world({.ranks = 2, .cpus = 2 - devices, .devices = devices}, [](Runtime& runtime) {
+      const auto v = runtime.create<Numbers>({4}, {.owner = 0});
+      for (int at = 0; at < 4; ++at) runtime.submit(set(at, v), {.rank = 1 - at % 2, .worker = at / 2});
+      runtime.broadcast(v);
+      const auto held = runtime.read(v);
+      EXPECT_THAT(std::vector(held->begin(), held->end()), ::testing::ElementsAre(1, 2, 3, 4));
+    });
+  }
+}
+
 TEST(Codelets, ValuesAreCopiedAtSubmission) {
   constexpr Codelet<std::string, Out<Number>, std::array<int, 100>> measure{
       .cpu = [](const std::string& text, auto out, const auto& table) {

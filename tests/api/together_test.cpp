@@ -33,7 +33,9 @@ TEST(Together, AReadOfPoisonedDataThrowsTheTasksErrorEverywhere) {
     const auto read = [&] {
       if (x.is_here()) runtime.read_packed(x);
     };
-    EXPECT_THAT(message_of<TaskError>([&] { runtime.together(read); }), ::testing::HasSubstr("on purpose"));
+    // The second time, no wait has the failure to report.
+    for (int time = 0; time < 2; ++time)
+      EXPECT_THAT(message_of<TaskError>([&] { runtime.together(read); }), ::testing::HasSubstr("on purpose"));
   });
 }
 

@@ -58,9 +58,9 @@ TEST_F(ListingsOnRanks, Checkpoints) {
 TEST_F(ListingsOnRanks, TiledMatrices) {
   Runtime rt{mpi::world()};
   const std::int64_t n = 500;
-#include "linalg/4.inc"
-  A.generate([](auto i, auto j) { return i == j && i != 300 ? 1 : 0; });
 #include "linalg/3.inc"
+  A.generate([](auto i, auto j) { return i == j && i != 300 ? 1 : 0; });
+#include "routines/failure.inc"
   EXPECT_THROW(linalg::cholesky(A); rt.wait(), TaskError);
 }
 
@@ -70,7 +70,7 @@ TEST_F(ListingsOnRanks, ASolveInMixedPrecision) {
   TiledMatrix<double> B{rt, {40, 1}, {10, 1}, A.distribution()};
   A.generate([](auto i, auto j) { return i == j ? 3 : 0; });
   B.generate([](auto /*i*/, auto /*j*/) { return 1; });
-#include "linalg/mixed.inc"
+#include "routines/mixed.inc"
   EXPECT_EQ(outcome.fallback, "");
   B.read_local(Tiles::all, [](auto x, auto /*row*/, auto /*col*/) { EXPECT_DOUBLE_EQ(x(0, 0), 1.0 / 3); });
 }

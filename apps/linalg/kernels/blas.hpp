@@ -19,7 +19,7 @@ namespace orrery::linalg {
 /// Throws the KernelError that `failed_minor` recognises.
 [[noreturn]] void throw_not_positive_definite(std::int64_t minor);
 /// Throws the KernelError that `failed_pivot` recognises.
-[[noreturn]] void throw_singular(std::int64_t pivot, double tolerance);
+[[noreturn]] void throw_singular(std::int64_t pivot, bool is_up_to_rounding);
 
 /// The one of four things that is for `T`, in the order of BLAS's prefixes s, d, c and z.
 template <class T>
@@ -105,6 +105,8 @@ class Blas {
   virtual bool substitutes(std::span<const Solve<T>> /*solves*/) { return false; }
   /// Factors the stored triangle. `first` places it in the matrix, to name a failing minor.
   virtual void potrf(Stored<T> a, std::int64_t first) = 0;
+  /// An OpenCL device takes only a plain x, or else zeros, and a general y.
+  virtual void combine(const Combination<T>& combination) = 0;
 
   // An OpenCL device has none of the rest, and is given no task that needs them.
 
@@ -113,18 +115,13 @@ class Blas {
   virtual void getrf(MatrixView<T> /*a*/, MatrixView<std::int64_t> /*pivots*/) { refuse(); }
   /// QR of a tall matrix, with the factor of its block reflector in the upper triangle of `t`.
   virtual void geqrt(MatrixView<T> /*a*/, MatrixView<T> /*t*/) { refuse(); }
-  virtual void combine(const Combination<T>& /*combination*/) { refuse(); }
   virtual void exchange_rows(const RowExchange<T>& /*exchange*/) { refuse(); }
-  /// Fails the task if an entry of a's diagonal is zero, or is at most `tolerance` times an entry of its
-  /// column in one of the `blocks`. `first` places a in the matrix.
-  virtual void require_regular(Input<T> /*a*/, std::int64_t /*first*/, std::span<const Input<T>> /*blocks*/,
-                               double /*tolerance*/) {
-    refuse();
-  }
+  /// Fails the task at the first row that fails the check. `first` places the rows in their matrix.
+  virtual void check_entries(const EntryCheck<T>& /*check*/, std::int64_t /*first*/) { refuse(); }
+  virtual void probe_columns(const ColumnProbe<T>& /*probe*/) { refuse(); }
   /// Null on other devices.
   virtual CudaContext* cuda() { return nullptr; }
 
-  /// Temporaries must be destroyed in the reverse order of their making.
   Temporary temporary(std::int64_t rows, std::int64_t cols) {
     std::shared_ptr<void> memory = allocate(rows * cols * sizeof(T));
     return {MatrixView<T>{static_cast<T*>(memory.get()), rows, cols}, std::move(memory)};

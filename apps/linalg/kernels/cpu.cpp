@@ -118,23 +118,28 @@ class CpuBlas final : public Blas<T> {
       find(i, from[i], inward);
       find(i, to[i], outward);
     }
+    for (auto* moves : {&inward, &outward}) std::ranges::sort(*moves, {}, &Move::other);
     // A column at a time, so that each entry below is still in the cache when it is overwritten.
     for (std::int64_t j = 0; j < arriving.cols; ++j) {
       std::fill_n(&arriving(0, j), arriving.rows, T{0});
-      for (const Move& move : inward) arriving(move.row, j) = move.other[j * move.across];
+      const std::int64_t ahead = std::min(j + 1, arriving.cols - 1);
+      for (const Move& move : inward) {
+        __builtin_prefetch(&move.other[ahead * move.across], 1);
+        arriving(move.row, j) = move.other[j * move.across];
+      }
       for (const Move& move : outward) move.other[j * move.across] = top(move.row, j);
     }
   }
 
-  void require_regular(Input<T> a, std::int64_t first, std::span<const Input<T>> blocks,
-                       double tolerance) override {
-    for (std::int64_t j = 0; j < a.cols(); ++j) {
-      bool is_negligible = Negligibility<T>{a.entries()}.holds(0, j);
-      for (const Input<T>& block : blocks) {
-        const Negligibility<T> beside{a.entries(), block.stored(), tolerance};
-        for (std::int64_t i = 0; i < block.rows(); ++i) is_negligible |= beside.holds(i, j);
-      }
-      if (is_negligible) throw_singular(first + j + 1, tolerance);
+  void check_entries(const EntryCheck<T>& check, std::int64_t first) override {
+    for (std::int64_t i = 0; i < check.rows(); ++i) {
+      if (check.fails(i)) throw_singular(first + i + 1, check.bound != 0);
+    }
+  }
+
+  void probe_columns(const ColumnProbe<T>& probe) override {
+    for (std::int64_t j = 0; j < probe.probes.rows; ++j) {
+      for (std::int64_t one = 0; one < probe.probes.cols; ++one) probe.compute(j, one);
     }
   }
 

@@ -15,6 +15,7 @@ namespace {
   ORRERY_CUBLAS(cublasZ##name)
 #define ORRERY_CUBLAS_FOR(T, name) routine<T>(cublasS##name, cublasD##name, cublasC##name, cublasZ##name)
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
+ORRERY_CUBLAS_OF_FOUR(geam);
 ORRERY_CUBLAS_OF_FOUR(gemm);
 ORRERY_CUBLAS_OF_FOUR(gemmBatched);
 ORRERY_CUBLAS_OF_FOUR(trsm);
@@ -114,6 +115,19 @@ class LibraryBlas : public Blas<T> {
     int* info = context_.status_word([first](int minor) { throw_not_positive_definite(first + minor); });
     call_solver("cusolverDnXpotrf", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, info, fill_mode(a.form),
                 rows, data_type, data, ld, data_type);
+  }
+
+  void combine(const Combination<T>& combination) override {
+    const auto& [alpha, x, beta, y, on_diagonal] = combination;
+    const Native own_alpha = native(alpha);
+    const Native own_beta = native(beta);
+    const MatrixView<const T> from =
+        x.entries.data != nullptr ? x.entries : Input<T>{Operand{y.entries}}.entries();
+    check_cuda(ORRERY_CUBLAS_FOR(T, geam)(blas(), to_cublas(x.form.op), CUBLAS_OP_N, y.entries.rows,
+                                          y.entries.cols, &own_alpha, address(Input<T>{from}), from.ld,
+                                          &own_beta, address(Operand{y.entries}), y.entries.ld,
+                                          address(Operand{y.entries}), y.entries.ld),
+               "cublasgeam");
   }
 
  protected:
@@ -248,18 +262,19 @@ class CudaBlas final : public LibraryBlas<T> {
     check_launch();
   }
 
-  void require_regular(Input<T> a, std::int64_t first, std::span<const Input<T>> blocks,
-                       double tolerance) override {
-    const std::shared_ptr<void> word = libraries_.allocate(sizeof(unsigned));
-    auto* const least = static_cast<unsigned*>(word.get());
-    check_cuda(cudaMemsetAsync(least, 0xff, sizeof *least, stream()), "cudaMemsetAsync");
-    Own::find_negligible(stream(), {a.entries()}, 1, a.cols(), least);
-    for (const Input<T>& block : blocks)
-      Own::find_negligible(stream(), {a.entries(), block.stored(), tolerance}, block.rows(), a.cols(), least);
-    enqueue_report(stream(), least,
-                   this->context_.status_word([=](int pivot) { throw_singular(first + pivot, tolerance); }));
+  void check_entries(const EntryCheck<T>& check, std::int64_t first) override {
+    const auto explain = [first, has_bound = check.bound != 0](int row) {
+      throw_singular(first + row, has_bound);
+    };
+    Own::check_entries(stream(), check, this->context_.status_word(explain));
     check_launch();
   }
+
+  void probe_columns(const ColumnProbe<T>& probe) override {
+    Own::probe_columns(stream(), probe);
+    check_launch();
+  }
+
   CudaContext* cuda() override { return &this->context_; }
 
  private:

@@ -46,7 +46,6 @@ CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream} {
   check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
   event_ = {event, [](cudaEvent_t handle) { cudaEventDestroy(handle); }};
   use(own_);
-  allocate(0);
 }
 
 void CudaLibraries::use(cudaStream_t stream) {
@@ -71,17 +70,12 @@ void CudaLibraries::set_tensor_cores(bool uses_them) {
 }
 
 std::shared_ptr<void> CudaLibraries::allocate(std::size_t bytes) {
-  constexpr std::size_t least_bytes = 1 << 20;
-  if (blocks_in_use_ == blocks_.size()) blocks_.emplace_back();
-  Block& block = blocks_[blocks_in_use_];
-  if (bytes = std::max(bytes, least_bytes); bytes > block.bytes) {
-    block = {};  // Freeing waits for the work that uses it.
-    void* memory = nullptr;
-    check_cuda(cudaMalloc(&memory, bytes), "cudaMalloc");
-    block = {{memory, [](void* old) { cudaFree(old); }}, bytes};
-  }
-  ++blocks_in_use_;
-  return {block.memory.get(), [this](void* /*memory*/) { --blocks_in_use_; }};
+  void* memory = nullptr;
+  const cudaError_t status = cudaMallocAsync(&memory, std::max<std::size_t>(bytes, 1), current_);
+  // The next launch must not find this error.
+  if (status != cudaSuccess) cudaGetLastError();
+  check_cuda(status, "cudaMallocAsync");
+  return {memory, [this](void* block) { cudaFreeAsync(block, current_); }};
 }
 
 }  // namespace orrery::linalg

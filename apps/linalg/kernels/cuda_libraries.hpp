@@ -6,7 +6,6 @@
 #include <cusolverDn.h>
 
 #include <memory>
-#include <vector>
 
 #include <orrery/cuda_library.hpp>
 
@@ -18,7 +17,7 @@ namespace orrery::linalg {
 /// Throws Error unless the status is 0, which is success in all three libraries.
 void check_cuda(int status, const char* call);
 
-/// The libraries' handles, and memory for temporaries. Each stream has its own, since a handle's workspace
+/// The libraries' handles. Each stream has its own, since a handle's workspace
 /// serves one stream at a time.
 class CudaLibraries {
  public:
@@ -33,16 +32,13 @@ class CudaLibraries {
   /// Moves the libraries to a stream that overtakes others, or back. The work stays in order.
   void set_urgent(bool is_urgent);
   void set_tensor_cores(bool uses_them);
-  /// Memory that later work on the stream may reuse once the pointer is dropped. Drop the newest first.
+  /// Memory for the work that is enqueued until the pointer is dropped. It comes from the part of the device
+  /// that the engine leaves free. If that is short, CUDA lets the streams take turns with it.
   std::shared_ptr<void> allocate(std::size_t bytes);
 
  private:
   template <class Object>
   using Owned = std::unique_ptr<Object, void (*)(Object*)>;
-  struct Block {
-    Owned<void> memory{nullptr, nullptr};
-    std::size_t bytes = 0;
-  };
 
   void use(cudaStream_t stream);
 
@@ -54,8 +50,6 @@ class CudaLibraries {
   Owned<cublasContext> blas_{nullptr, nullptr};
   Owned<cusolverDnContext> solver_{nullptr, nullptr};
   Owned<cusolverDnParams> parameters_{nullptr, nullptr};
-  std::vector<Block> blocks_;
-  std::size_t blocks_in_use_ = 0;
 };
 
 }  // namespace orrery::linalg

@@ -1,5 +1,6 @@
 #include "kernels/cuda_own.hpp"
 
+#include <climits>
 #include <cstring>
 
 #include "instantiate.hpp"
@@ -188,18 +189,18 @@ struct Weighing {
   }
 };
 
+/// One block. The status word lies in the host's memory, where not every GPU has atomic operations.
 template <class T>
-struct Search {
-  Negligibility<T> test;
-  unsigned* least;
-
-  __device__ void compute(std::int64_t i, std::int64_t j) const {
-    if (test.holds(i, j)) atomicMin(least, static_cast<unsigned>(j));
+__global__ void find_failure(const EntryCheck<T> check, int* status) {
+  __shared__ int first;
+  if (threadIdx.x == 0) first = INT_MAX;
+  __syncthreads();
+  for (int i = static_cast<int>(threadIdx.x); i < check.rows(); i += threads) {
+    if (check.fails(i)) atomicMin(&first, i + 1);
   }
-};
-
-/// The status word lies in the host's memory, where not every GPU has atomic operations.
-__global__ void report(const unsigned* least, int* status) { *status = static_cast<int>(*least + 1); }
+  __syncthreads();
+  if (threadIdx.x == 0 && first != INT_MAX) *status = first;
+}
 
 }  // namespace
 
@@ -243,13 +244,13 @@ void OwnCudaKernels<T>::exchange_rows(cudaStream_t stream, const std::int64_t* f
 }
 
 template <class T>
-void OwnCudaKernels<T>::find_negligible(cudaStream_t stream, const Negligibility<T>& test, std::int64_t rows,
-                                        std::int64_t cols, unsigned* least) {
-  enqueue_entries(stream, Search<typename OnDevice<T>::type>{on_device(test), least}, rows, cols);
+void OwnCudaKernels<T>::check_entries(cudaStream_t stream, const EntryCheck<T>& check, int* status) {
+  find_failure<<<1, threads, 0, stream>>>(on_device(check), status);
 }
 
-void enqueue_report(cudaStream_t stream, const unsigned* least, int* status) {
-  report<<<1, 1, 0, stream>>>(least, status);
+template <class T>
+void OwnCudaKernels<T>::probe_columns(cudaStream_t stream, const ColumnProbe<T>& probe) {
+  enqueue_entries(stream, on_device(probe), probe.probes.rows, probe.probes.cols);
 }
 
 template <class T>

@@ -30,9 +30,6 @@ void enqueue_substitutions(cudaStream_t stream, const Addresses& addresses, cons
 /// Completes the columns of the pivots from the first.
 void enqueue_composition(cudaStream_t stream, MatrixView<std::int64_t> pivots);
 
-/// Sets `status` to `least` + 1, which is 0 if all its bits are set.
-void enqueue_report(cudaStream_t stream, const unsigned* least, int* status);
-
 template <class From, class To>
 void enqueue_conversion(cudaStream_t stream, const Conversion<From, To>& conversion);
 
@@ -43,9 +40,9 @@ struct OwnCudaKernels {
   static void exchange_rows(cudaStream_t stream, const std::int64_t* from, const std::int64_t* to,
                             RowRun<const T> top, bool takes_top, const RowRun<T>* below, int runs,
                             MatrixView<T> arriving);
-  /// Lowers `least` to each column in which the test holds for some row.
-  static void find_negligible(cudaStream_t stream, const Negligibility<T>& test, std::int64_t rows,
-                              std::int64_t cols, unsigned* least);
+  /// Sets `status` to the first row that fails, counted from 1, if there is one.
+  static void check_entries(cudaStream_t stream, const EntryCheck<T>& check, int* status);
+  static void probe_columns(cudaStream_t stream, const ColumnProbe<T>& probe);
   /// Multiplies each row of `s` by its `tau`, and sets `t` to diag(tau).
   static void weigh_reflectors(cudaStream_t stream, const T* tau, MatrixView<T> s, MatrixView<T> t);
 };

@@ -92,25 +92,55 @@ struct Conversion {
   }
 };
 
-/// Tells whether entry j of a diagonal is negligible beside an entry of column j of a block.
+/// The sum of the magnitudes of the parts.
 template <class T>
-struct Negligibility {
-  MatrixView<const T> diagonal;
-  /// If it has no entries, only zero is negligible.
-  Stored<const T> block;
-  double tolerance;
-
-  ORRERY_ANYWHERE bool holds(std::int64_t i, std::int64_t j) const {
-    if (block.entries.data == nullptr) return diagonal(j, j) == T{0};
-    return magnitude(diagonal(j, j)) <= tolerance * magnitude(entry_of(block, i, j));
+ORRERY_ANYWHERE double magnitude_of(T value) {
+  const auto absolute = [](double part) { return part < 0 ? -part : part; };
+  if constexpr (std::is_arithmetic_v<T>) {
+    return absolute(value);
+  } else {
+    return absolute(value.real()) + absolute(value.imag());
   }
-  ORRERY_ANYWHERE static double magnitude(T value) {
-    const auto absolute = [](double part) { return part < 0 ? -part : part; };
-    if constexpr (std::is_arithmetic_v<T>) {
-      return absolute(value);
-    } else {
-      return absolute(value.real()) + absolute(value.imag());
+}
+
+/// Tells which rows of a matrix show a singularity. With no bound, those have a zero on the diagonal.
+/// Otherwise they have an entry that is not below the bound.
+template <class T>
+struct EntryCheck {
+  MatrixView<const T> entries;
+  double bound = 0;
+
+  ORRERY_ANYWHERE std::int64_t rows() const {
+    return bound == 0 && entries.cols < entries.rows ? entries.cols : entries.rows;
+  }
+  ORRERY_ANYWHERE bool fails(std::int64_t i) const {
+    if (bound == 0) return entries(i, i) == T{0};
+    for (std::int64_t j = 0; j < entries.cols; ++j) {
+      if (!(magnitude_of(entries(i, j)) < bound)) return true;
     }
+    return false;
+  }
+};
+
+/// Raises each entry in row j of `probes` to the largest magnitude in column j of a block, times a weight
+/// between 1 and 2 whose size and sign look random. `first` places the block's columns in their matrix.
+template <class T>
+struct ColumnProbe {
+  Stored<const T> block;
+  std::int64_t first;
+  MatrixView<T> probes;
+
+  ORRERY_ANYWHERE void compute(std::int64_t j, std::int64_t probe) const {
+    double largest = 0;
+    for (std::int64_t i = 0; i < (block.form.is_transposed() ? block.entries.cols : block.entries.rows);
+         ++i) {
+      const double size = magnitude_of(entry_of(block, i, j));
+      largest = size > largest ? size : largest;
+    }
+    auto bits = static_cast<std::uint64_t>((first + j) * probes.cols + probe + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 29)) * 0xbf58476d1ce4e5b9 >> 53;
+    const double weighted = (1 + static_cast<double>(bits / 2) / 1024) * largest;
+    if (weighted > magnitude_of(probes(j, probe))) probes(j, probe) = T(bits % 2 == 0 ? weighted : -weighted);
   }
 };
 

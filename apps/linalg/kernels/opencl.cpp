@@ -31,6 +31,16 @@ __kernel void substitute(__global const T* t, long t_first, long t_down, long t_
   }
 }
 
+// y = alpha x + beta y, where a term whose factor is 0 is not read.
+__kernel void combine(T alpha, __global const T* x, long x_first, long down, long across,
+                      T beta, __global T* y, long y_first, long ld, long rows) {
+  const long i = get_global_id(0);
+  const long j = get_global_id(1);
+  if (i >= rows) return;
+  y += y_first + i + j * ld;
+  *y = (alpha != 0 ? alpha * x[x_first + i * down + j * across] : 0) + (beta != 0 ? beta * *y : 0);
+}
+
 // One work-group, with a work-item for each row. The first pivot that is not positive goes to the status word.
 __kernel void factor(__global T* a, long a_first, long down, long across, int n,
                      __global int* status, long word, int rows_above) {
@@ -125,6 +135,17 @@ class OpenClBlas final : public Blas<T> {
     const Operand<T> lower = Operand{a.entries}.with(a.form.stores_lower ? Op::none : Op::transpose);
     factor(lower.as(Structure::triangular, true),
            context_.status_word([first](int minor) { throw_not_positive_definite(first + minor); }), 0);
+  }
+
+  void combine(const Combination<T>& combination) override {
+    const auto& [alpha, x, beta, y, on_diagonal] = combination;
+    const Input<T> from =
+        Input<T>{x.entries.data != nullptr ? x.entries : Input<T>{Operand{y.entries}}.entries()}.with(
+            x.form.op);
+    const auto [data, rows, cols, ld] = y.entries;
+    narrow_kernel<T>(context_, "combine")
+        .launch({(rows + narrow - 1) / narrow * narrow, cols}, {narrow, 1}, alpha, from.entries().data,
+                from.down(), from.across(), beta, data, ld, rows);
   }
 
  private:

@@ -90,10 +90,12 @@ void throw_not_positive_definite(std::int64_t minor) {
   throw KernelError{fmt::format("leading minor {} is not positive definite", minor), minor};
 }
 
-void throw_singular(std::int64_t pivot, double tolerance) {
-  if (tolerance > 0) {
+void throw_singular(std::int64_t pivot, bool is_up_to_rounding) {
+  if (is_up_to_rounding) {
     throw KernelError{
-        fmt::format("the matrix is rank-deficient: diagonal entry {} of R is zero up to rounding", pivot),
+        fmt::format(
+            "the matrix is rank-deficient: column {} of R depends on those before it, or is not finite",
+            pivot),
         pivot};
   }
   throw KernelError{fmt::format("the matrix is singular: pivot {} is zero", pivot), pivot};

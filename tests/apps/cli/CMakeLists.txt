@@ -3,7 +3,8 @@ target_include_directories(cli_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/cli)
 
 # This program only starts the command, so it can be copied to another host together with build/bin and build/lib.
 orrery_test(command_tests LABEL command
-  SOURCES accuracy_test.cpp checkpoint_test.cpp command.cpp distributions_test.cpp failures_test.cpp kill_test.cpp
+  SOURCES accuracy_test.cpp checkpoint_test.cpp command.cpp distributions_test.cpp factorisations_test.cpp
+    failures_test.cpp kill_test.cpp
     models_test.cpp policies_test.cpp predict_test.cpp process.cpp real_matrices_test.cpp report_test.cpp
     results_test.cpp settings_test.cpp spill_test.cpp store_test.cpp tracing_test.cpp
   LINK Orrery::io orrery_io_internals PkgConfig::openblas fmt::fmt nlohmann_json::nlohmann_json)

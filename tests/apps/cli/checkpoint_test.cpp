@@ -67,6 +67,14 @@ TEST_P(Checkpoint, CholeskyStopsAtTheSignalAndResumesOnOtherRanksWithItsTile) {
   EXPECT_EQ(resume("cholesky --n 100", testing::SizeIs(1))["resumed_after_step"], 2);
 }
 
+TEST_P(Checkpoint, LuAndQrResumeOnOtherRanksWithTheirPivotsAndTree) {
+  for (const std::string arguments : {"lu --n 60 --nrhs 1 --complex", "qr --m 200 --n 40 --nrhs 1"}) {
+    advance(arguments + " --tile 9", 1);
+    expect_same(resume(arguments, ElementsAre(HasSubstr("resumed after step 1 of"))), arguments, "logdet");
+    fs::remove_all(folder / "saved");
+  }
+}
+
 TEST_P(Checkpoint, ASolveResumesInItsMiddle) {
   write_matrix("a.mtx", {{4, 2, 0}, {2, 5, 2}, {0, 2, 5}});
   write_matrix("b.mtx", {{8}, {18}, {19}});

@@ -6,6 +6,7 @@
 //
 // The product is A A, or A A^T if A is not square.
 
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -75,6 +76,20 @@ TEST_P(RealMatrices, GiveTheNormOfTheirProduct) {
         report("gemm --a " + name + " --b " + name + (expected.is_square ? "" : " --transpose-b"), launch());
     EXPECT_NEAR(json.at("norm").get<double>() / expected.norm, 1, 1e-11) << name;
   }
+}
+
+TEST_P(RealMatrices, GiveScipysDeterminantAndLeastSquaresSolution) {
+  const Json west = report("lu --input west0067.mtx --tile 16", launch());
+  EXPECT_NEAR(west["logdet"].get<double>(), -10.108169580147889, 1e-11);
+  EXPECT_EQ(west["sign"], -1);
+  EXPECT_NEAR(report("lu --input olm1000.mtx", launch())["logdet"].get<double>(), 4728.914741801919, 1e-8);
+  expect_failure("lu --input zenios.mtx", 1, "pivot 1 is zero", launch());
+
+  write_matrix("ones.mtx", Rows(27, {1}));
+  report("qr --input lp_afiro.mtx --rhs ones.mtx --tile 8 --output x.npy", launch());
+  double squares = 0;
+  for (const auto& row : read_matrix("x.npy")) squares += row[0] * row[0];
+  EXPECT_NEAR(std::sqrt(squares), 4.77623189622921, 1e-12);
 }
 
 INSTANTIATE_TEST_SUITE_P(Command, RealMatrices, testing::Values(1, 2, 3, 4), RanksTest::name_of);

@@ -16,6 +16,7 @@ endfunction()
 
 orrery_example_test(conjugate_gradient)
 orrery_example_test(drift)
+orrery_example_test(gaussian_process)
 orrery_example_test(heat)
 orrery_example_test(particles)
 orrery_example_test(scale)

@@ -31,10 +31,10 @@ inline Rows load(const std::filesystem::path& path) {
 }
 
 /// Gives each test an empty folder.
-class FileFixture : public testing::Test {
+class FileFixture : public ::testing::Test {
  protected:
   void SetUp() override {
-    std::string name = testing::TempDir() + "orrery-files-XXXXXX";
+    std::string name = ::testing::TempDir() + "orrery-files-XXXXXX";
     ASSERT_NE(::mkdtemp(name.data()), nullptr);
     folder = name;
   }
@@ -63,8 +63,8 @@ class FileFixture : public testing::Test {
   /// Expects a message that starts with `place` and names `cause`.
   void expect_refusal(std::string_view content, const std::string& place, const std::string& cause) const {
     const std::string message = error_of([&] { parse(content); });
-    EXPECT_THAT(message, testing::StartsWith(place + ": ")) << cause;
-    EXPECT_THAT(message, testing::HasSubstr(cause));
+    EXPECT_THAT(message, ::testing::StartsWith(place + ": ")) << cause;
+    EXPECT_THAT(message, ::testing::HasSubstr(cause));
   }
 
   std::filesystem::path folder;

@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::string_literals;
 using BadFile = FileFixture;
-using testing::StartsWith;
+using ::testing::StartsWith;
 
 TEST_F(BadFile, MustBeARegularFileWithContent) {
   EXPECT_EQ(error_of([&] { load(folder / "no\nne"); }), "no\\x0ane: cannot read: No such file or directory");
@@ -120,7 +120,7 @@ TEST_F(BadFile, AShapeThatChangesAfterOpeningIsRefused) {
   const auto reader = open_matrix(file_with(array + "1 1\n1\n"));
   std::ofstream{folder / "m"} << array << "%" << std::string(10000, '-') << "\n2 1\n1\n2\n";
   EXPECT_THAT(error_of([&] { reader->read([](std::span<const MatrixEntry>) {}); }),
-              testing::HasSubstr("changed while it was being read"));
+              ::testing::HasSubstr("changed while it was being read"));
 }
 
 TEST_F(BadFile, ThatIsCutAnywhereInItsLastValueIsRefusedOrRemarkedOn) {
@@ -134,7 +134,8 @@ TEST_F(BadFile, ThatIsCutAnywhereInItsLastValueIsRefusedOrRemarkedOn) {
     for (const std::string& start :
          {array + "2 1\n" + last + "\n", general + "2 1 2\n1 1 " + last + "\n2 1 "}) {
       for (std::size_t kept = 1; kept < last.size(); ++kept)
-        EXPECT_THAT(remark_on(start + last.substr(0, kept)), testing::HasSubstr("cut short")) << last << kept;
+        EXPECT_THAT(remark_on(start + last.substr(0, kept)), ::testing::HasSubstr("cut short"))
+            << last << kept;
       for (const char* ending : {"\n", "\r", " ", "\x1a"}) EXPECT_EQ(remark_on(start + last + ending), "");
     }
   }

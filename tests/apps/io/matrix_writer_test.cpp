@@ -15,7 +15,7 @@ namespace orrery::io {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::StartsWith;
+using ::testing::StartsWith;
 
 constexpr std::string_view seven = "%%MatrixMarket matrix array real general\n1 1\n7\n";
 

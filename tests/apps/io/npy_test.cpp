@@ -53,7 +53,7 @@ TEST_F(NpyFile, ReadsIntegersAndBooleans) {
   const auto pair = [&](const std::string& type, const std::string& values) {
     return parse(npy_start(type, "False", "(1, 2)") + values).front();
   };
-  using testing::ElementsAre;
+  using ::testing::ElementsAre;
   EXPECT_THAT(pair("<i8", stored<std::int64_t>({-3, 1L << 40})), ElementsAre(-3, 0x1p40));
   EXPECT_THAT(pair(">i2", stored<std::int16_t>({-3, 300}, std::endian::big)), ElementsAre(-3, 300));
   EXPECT_THAT(pair("|u1", stored<std::uint8_t>({0, 255})), ElementsAre(0, 255));
@@ -75,7 +75,7 @@ TEST_F(NpyFile, AWrongSizeIsRefusedOnOpening) {
   EXPECT_EQ(error_of([&] { open_matrix(file_with(start + stored({1}))); }),
             "m: the file is cut short: 2 x 1 values take 16 bytes, but 8 follow the header");
   EXPECT_THAT(error_of([&] { open_matrix(file_with(start + stored({1, 2, 3}))); }),
-              testing::HasSubstr("longer than its one array"));
+              ::testing::HasSubstr("longer than its one array"));
   for (std::size_t size = 6; size < start.size(); ++size)
     expect_refusal(start.substr(0, size), "m", "cut short");
 }

@@ -310,6 +310,7 @@ class Checks : Dice {
     } else {
       for (std::int64_t step = 0; step < reflectors.steps(); ++step) qr(A.view(), reflectors, step);
     }
+    if (below(4) == 0) A.move_to(distribution());
     const Sample<T> Q{*this, Size{m, m}};
     form_q(A.view(), reflectors, Q.view());
     const Plain q = Q.result();
@@ -412,9 +413,20 @@ class Checks : Dice {
     const Sample<T> H{*this, h, triangular, is_lower};
     expect_failure(failed_minor, bad + 1, [&] { return cholesky(H.view()), __LINE__; });
     EXPECT_THROW(linalg::norm(H.view()), TaskError);
+    const TiledMatrix<T>& whole = H.view().matrix();
+    coin() ? linalg::fill(whole, 0, 2)
+           : linalg::copy(Sample<T>{*this, 2 * Plain::identity(whole.size())}.view(), whole);
+    EXPECT_EQ(linalg::norm(whole, Norm::max), 2);
 
     Plain c = matrix({n + length(), n});
-    for (std::int64_t i = 0, twin = below(bad); i < c.size().rows; ++i) c(i, bad) = 2.0 * c(i, twin);
+    // A column is twice another, or is the small difference of two large ones.
+    const bool cancels = bad > 1 && coin();
+    for (std::int64_t i = 0, twin = below(bad); i < c.size().rows; ++i) {
+      if (cancels) c(i, 1) = c(i, 0) + c(i, 1) / 64.0;
+      c(i, 1) = rounded(Plain{{1, 1}, c(i, 1)})(0, 0);
+      c(i, bad) = cancels ? c(i, 1) - c(i, 0) : 2.0 * c(i, twin);
+    }
+    c = rounded(c);
     const Sample<T> C{*this, coin() ? c : c.adjoint()};
     const Sample<T> Y{*this, matrix({C.view().size().rows, 2})};
     const Sample<T> X{*this, Size{C.view().size().cols, 2}};

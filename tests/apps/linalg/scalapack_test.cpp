@@ -8,7 +8,7 @@
 namespace orrery::testing {
 namespace {
 
-using bench::ScalapackMatrix;
+using ScalapackMatrix = bench::ScalapackMatrix<>;
 using linalg::Op;
 
 /// Large enough that tiles are pinned for a GPU, and are past MPI's limit for eager messages.

@@ -111,6 +111,9 @@ TEST(Shapes, GemmNeedsConformingSizesAndAResultOfItsOwn) {
     EXPECT_THAT(multiplying(square, large.block(0, 0, 4, 4), large.block(2, 2, 4, 4)),
                 HasSubstr("another matrix"));
     EXPECT_THAT(multiplying(large.lower(), large.lower(), large.upper()), HasSubstr("overlaps"));
+    EXPECT_THAT(
+        refusal([&] { linalg::copy(large.block(0, 0, 5, 5).lower(), large.block(1, 1, 5, 5).upper()); }),
+        HasSubstr("overlaps"));
   });
 }
 

@@ -52,6 +52,7 @@ class Dice {
     std::int64_t col;
     linalg::Op op;
   };
+  Distribution distribution();
   /// In half of the trials all views are whole matrices in the same square tiles.
   Placing placing(Size of_view);
 
@@ -60,7 +61,6 @@ class Dice {
 
  private:
   Complex number();
-  Distribution distribution();
 
   Runtime& runtime_;
   std::mt19937_64 random_;
@@ -83,6 +83,7 @@ class Sample {
          bool is_lower = true);
 
   const TiledView<T>& view() const { return *view_; }
+  void move_to(const Distribution& distribution) const { matrix_->redistribute(distribution); }
   /// The matrix that the view stands for. It expects that no other entry has changed.
   Plain result() const;
 

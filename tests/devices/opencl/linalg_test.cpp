@@ -102,6 +102,17 @@ TEST_F(OpenClLinalg, GemmOfEightByEightTilesIsRightOnADeviceThatHoldsThree) {
   EXPECT_GT(runtime.statistics().evictions, 8 * 8 * 8);
 }
 
+TEST_F(OpenClLinalg, AProductWithLongSumsOrAFactorOfZeroNeedsNoCore) {
+  Runtime runtime{only_opencl()};
+  TiledMatrix<double> A{runtime, {20, 400}, {24, 24}};
+  TiledMatrix<double> C{runtime, {20, 20}, {24, 24}};
+  A.generate(scattered);
+  gemm(0.5, A, A.transposed(), 0, C.transposed());
+  gemm(0, A, A.transposed(), 2, C);
+  runtime.wait();
+  EXPECT_EQ(mismatches(C, Tiles::all, product(scattered, transposed(scattered), 400), 0), 0);
+}
+
 TEST_F(OpenClLinalg, CholeskySolvesInDoubleOnAllTheDevicesAndLeavesTheUpperTriangle) {
   factor_and_solve<double>(device_count);
 }

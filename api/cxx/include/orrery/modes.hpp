@@ -35,7 +35,7 @@ struct InOut {
 /// The access mode for an operand of which the kernel may write only some entries. It is like `InOut`, except
 /// that the data need not have been written before. Its other entries are then unspecified.
 template <class Data>
-struct Patch {
+struct PartlyOut {
   Handle<Data> handle;
 };
 
@@ -80,7 +80,7 @@ Out(Handle<Data>) -> Out<Data>;
 template <class Data>
 InOut(Handle<Data>) -> InOut<Data>;
 template <class Data>
-Patch(Handle<Data>) -> Patch<Data>;
+PartlyOut(Handle<Data>) -> PartlyOut<Data>;
 template <class Data>
 Commute(Handle<Data>) -> Commute<Data>;
 template <class Data>
@@ -169,7 +169,7 @@ struct Parameter<Out<Data>> : OperandParameter<Data, typename Data::View, Mode::
 template <class Data>
 struct Parameter<InOut<Data>> : OperandParameter<Data, typename Data::View, Mode::read_write> {};
 template <class Data>
-struct Parameter<Patch<Data>> : OperandParameter<Data, typename Data::View, Mode::update> {};
+struct Parameter<PartlyOut<Data>> : OperandParameter<Data, typename Data::View, Mode::update> {};
 
 template <class Data>
 struct Parameter<Commute<Data>> : OperandParameter<Data, typename Data::View, Mode::commute> {};

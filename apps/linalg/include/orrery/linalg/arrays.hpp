@@ -15,7 +15,7 @@ ORRERY_API void gather(const TiledView<T>& A, std::type_identity_t<MatrixView<T>
 
 /// Copies an array to the entries that a view of its size stores. When it returns, the array may be changed.
 /// @param array It is used only on the ranks that have the entries.
-/// @param root The one rank that has them. By default, every rank has the same array, and nothing is sent.
+/// @param root The one rank that has them. By default, every rank has the same array.
 template <class T>
 ORRERY_API void scatter(std::type_identity_t<MatrixView<const T>> array, const TiledView<T>& A,
                         std::optional<int> root = {}, Site site = Site::current());

@@ -12,8 +12,9 @@ namespace orrery::linalg {
 using Site = Runtime::Site;
 
 /// Selects one step of an algorithm, counted from 0, or the whole algorithm if it is empty. Submitting all
-/// the steps in order gives the same result as the whole. Between two steps the matrices hold the algorithm's
-/// entire state, so a checkpoint of the matrices is enough to resume it.
+/// the steps in order gives the same result as the whole, up to the order of the sums in a product. Between
+/// two steps the matrices hold the algorithm's entire state, so a checkpoint of the matrices is enough to
+/// resume it.
 using Step = std::optional<std::int64_t>;
 
 /// A factor for matrices of `T`. Any number that converts to `T` will do.
