@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "instantiate.hpp"
 #include "io/input_error.hpp"
+#include "kernels/instantiate.hpp"
 #include "tiling.hpp"
 
 namespace orrery::io {

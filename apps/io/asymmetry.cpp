@@ -8,7 +8,7 @@
 
 #include <orrery/linalg/measures.hpp>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::io {
 namespace {

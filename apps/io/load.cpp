@@ -9,11 +9,11 @@
 
 #include <orrery/io.hpp>
 
-#include "instantiate.hpp"
 #include "io/accumulator.hpp"
 #include "io/asymmetry.hpp"
 #include "io/input_error.hpp"
 #include "io/underflows.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::io {
 namespace {

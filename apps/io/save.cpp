@@ -1,8 +1,8 @@
 #include <orrery/io.hpp>
 
 #include "host_reads.hpp"
-#include "instantiate.hpp"
 #include "io/matrix_writer.hpp"
+#include "kernels/instantiate.hpp"
 
 // Here a file is always written column by column. For a format that goes by rows, the view is transposed.
 namespace orrery::io {

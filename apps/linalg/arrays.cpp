@@ -5,7 +5,7 @@
 #include "algorithms.hpp"
 #include "call.hpp"
 #include "host_reads.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

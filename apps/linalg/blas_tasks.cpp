@@ -2,7 +2,7 @@
 
 #include <orrery/linalg/cholesky.hpp>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "kernels/operations.hpp"
 
 namespace orrery::linalg {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "algorithms.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 
 namespace orrery::linalg {

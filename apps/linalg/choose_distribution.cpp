@@ -7,7 +7,7 @@
 #include <orrery/linalg.hpp>
 
 #include "blas_tasks.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 #include "speeds.hpp"
 #include "tuning.hpp"
@@ -43,7 +43,7 @@ bool are_uneven(const std::vector<double>& speeds) {
 /// the interchanges or the merges.
 BlockCyclic grid_for(Algorithm algorithm, int ranks, Size size) {
   if (algorithm == Algorithm::cholesky || algorithm == Algorithm::gemm) return choose_grid(ranks);
-  const double bias = algorithm == Algorithm::any ? 1.01 : 1.0 / 16;
+  const double bias = algorithm == Algorithm::any ? 1.01 : algorithm == Algorithm::qr ? 1.0 / 4 : 1.0 / 16;
   const double ideal =
       std::sqrt(bias * ranks * static_cast<double>(size.rows) / static_cast<double>(size.cols));
   int best = 1;

@@ -8,7 +8,7 @@
 
 #include "algorithms.hpp"
 #include "call.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 
 namespace orrery::linalg {

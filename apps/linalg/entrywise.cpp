@@ -3,7 +3,7 @@
 #include "algorithms.hpp"
 #include "call.hpp"
 #include "conversion.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

@@ -6,7 +6,7 @@
 #include <orrery/linalg/measures.hpp>
 
 #include "host_reads.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

@@ -1,6 +1,6 @@
 #include "loans.hpp"
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

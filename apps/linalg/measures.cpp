@@ -10,7 +10,7 @@
 #include "call.hpp"
 #include "equilibration.hpp"
 #include "host_reads.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

@@ -7,7 +7,7 @@
 #include "algorithms.hpp"
 #include "blocks.hpp"
 #include "call.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 #include "sweep.hpp"
 
@@ -101,30 +101,35 @@ void multiply_into_partial_sums(BlasTasks<T>& tasks, const TiledProduct<T>& p, b
   const Size slots{ranks * lanes, C.rows.count() * C.cols.count()};
   const TiledMatrix<T> sums{
       tasks.runtime(), {slots.rows * most.rows, slots.cols * most.cols}, most, {ranks, 1}, {}, tasks.site()};
-  const auto multiply = [&](std::int64_t i, std::int64_t j) {
-    const auto sum = [&](std::int64_t slot) {
+  // A line is a column of C if A stays, and otherwise a row. It needs one line of the factor that moves.
+  const std::int64_t lines = a_stays ? C.cols.count() : C.rows.count();
+  const std::int64_t length = slots.cols / lines;
+  for (std::int64_t line = 0; line < lines; ++line) {
+    const auto place = [&](std::int64_t at) { return a_stays ? std::pair{at, line} : std::pair{line, at}; };
+    const auto sum = [&](std::int64_t slot, std::int64_t i, std::int64_t j) {
       return corner_of(sums, {slot, i + j * C.rows.count()}, {C.rows.length(i), C.cols.length(j)});
     };
-    std::set<std::int64_t> used;
-    std::map<int, std::int64_t> terms_of_rank;
+    std::vector<std::set<std::int64_t>> used(length);
+    std::vector<std::map<int, std::int64_t>> terms_of_rank(length);
     // W(rank) += A(i,k) B(k,j)
     for (std::int64_t k = 0; k < A.cols.count(); ++k) {
-      if (!p.has_term(i, j, k)) continue;
-      const int rank = (a_stays ? A(i, k) : B(k, j)).owner();
-      const std::int64_t slot = rank + terms_of_rank[rank]++ % lanes * ranks;
-      tasks.gemm({}, 1, A(i, k), B(k, j), used.insert(slot).second ? 0 : 1, sum(slot));
+      for (std::int64_t at = 0; at < length; ++at) {
+        const auto [i, j] = place(at);
+        if (!p.has_term(i, j, k)) continue;
+        const int rank = (a_stays ? A(i, k) : B(k, j)).owner();
+        const std::int64_t slot = rank + terms_of_rank[at][rank]++ % lanes * ranks;
+        tasks.gemm({}, 1, A(i, k), B(k, j), used[at].insert(slot).second ? 0 : 1, sum(slot, i, j));
+      }
+      tasks.done_with(a_stays ? B(k, line) : A(line, k));
     }
     // C(i,j) = alpha (the sum of all W) + beta C(i,j)
-    for (const std::int64_t slot : used) {
-      tasks.add({}, alpha, sum(slot), slot == *used.begin() ? beta : T{1}, C(i, j));
-      tasks.discard(sum(slot));
+    for (std::int64_t at = 0; at < length; ++at) {
+      const auto [i, j] = place(at);
+      for (const std::int64_t slot : used[at]) {
+        tasks.add({}, alpha, sum(slot, i, j), slot == *used[at].begin() ? beta : T{1}, C(i, j));
+        tasks.discard(sum(slot, i, j));
+      }
     }
-  };
-  const std::int64_t outer = a_stays ? C.cols.count() : C.rows.count();
-  for (std::int64_t line = 0; line < outer; ++line) {
-    for (std::int64_t other = 0; other < slots.cols / outer; ++other)
-      a_stays ? multiply(other, line) : multiply(line, other);
-    for (std::int64_t k = 0; k < A.cols.count(); ++k) tasks.done_with(a_stays ? B(k, line) : A(line, k));
   }
 }
 

@@ -3,7 +3,7 @@
 #include "algorithms.hpp"
 #include "blocks.hpp"
 #include "call.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 #include "qr_kernels.hpp"
 #include "reduction_tree.hpp"

@@ -5,7 +5,7 @@
 #include <orrery/tiled_matrix.hpp>
 
 #include "blocks.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "loans.hpp"
 
 namespace orrery {

@@ -2,7 +2,7 @@
 
 #include <orrery/tiled_matrix.hpp>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery {
 

@@ -1,6 +1,6 @@
 #include <orrery/linalg/tuning.hpp>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 #include "kernels/operations.hpp"
 
 namespace orrery::linalg {

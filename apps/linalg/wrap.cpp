@@ -5,7 +5,7 @@
 
 #include <orrery/scalapack.hpp>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

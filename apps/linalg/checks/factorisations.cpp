@@ -5,7 +5,7 @@
 #include "call.hpp"
 #include "checks/sums.hpp"
 #include "condition.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

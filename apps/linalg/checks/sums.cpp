@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "host_reads.hpp"
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "instantiate.hpp"
 #include "kernels/blas.hpp"
 #include "kernels/blas_library.hpp"
+#include "kernels/instantiate.hpp"
 
 // Fortran's interface, which every BLAS has. The length of each text follows the other arguments.
 extern "C" {

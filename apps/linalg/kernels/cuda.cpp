@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "instantiate.hpp"
 #include "kernels/cuda_libraries.hpp"
 #include "kernels/cuda_own.hpp"
+#include "kernels/instantiate.hpp"
 #include "kernels/operations.hpp"
 
 namespace orrery::linalg {
@@ -290,10 +290,9 @@ class CudaBlas final : public LibraryBlas<T> {
       addresses.of[1][addresses.count] = address(one.b);
       addresses.of[2][addresses.count++] = address(one.c);
     }
-    const std::shared_ptr<void> room = libraries_.allocate(sizeof addresses.of);
-    enqueue_table(stream(), addresses, static_cast<const void**>(room.get()));
+    enqueue_table(stream(), addresses, static_cast<const void**>(libraries_.table()));
     check_launch();
-    Native* const* table = static_cast<Native* const*>(room.get());
+    Native* const* table = static_cast<Native* const*>(libraries_.table());
     const auto& [alpha, a, b, beta, c] = group.front();
     const Native own_alpha = native(alpha);
     const Native own_beta = native(beta);

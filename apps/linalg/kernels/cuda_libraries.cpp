@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include <orrery/error.hpp>
+
+#include "kernels/cuda_own.hpp"
 
 namespace orrery::linalg {
 namespace {
@@ -22,13 +26,34 @@ ORRERY_CUSOLVER(cusolverDnDestroyParams);
 ORRERY_CUSOLVER(cusolverDnSetStream);
 // NOLINTEND(readability-identifier-naming)
 
+/// The pool of the current device, which its streams share. CUDA's default pool gives its memory back
+/// whenever an event is waited for, and taking it again costs more than a small task does.
+std::shared_ptr<CUmemPoolHandle_st> shared_pool() {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<CUmemPoolHandle_st>> pools;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  check_cuda(cudaGetDevice(&properties.location.id), "cudaGetDevice");
+  const std::scoped_lock lock{mutex};
+  if (auto pool = pools[properties.location.id].lock()) return pool;
+  cudaMemPool_t made = nullptr;
+  check_cuda(cudaMemPoolCreate(&made, &properties), "cudaMemPoolCreate");
+  std::shared_ptr<CUmemPoolHandle_st> pool{made, cudaMemPoolDestroy};
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  check_cuda(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+             "cudaMemPoolSetAttribute");
+  pools[properties.location.id] = pool;
+  return pool;
+}
+
 }  // namespace
 
 void check_cuda(int status, const char* call) {
   if (status != 0) throw Error{fmt::format("{} failed with status {}", call, status)};
 }
 
-CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream} {
+CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream}, pool_{shared_pool()} {
   cublasHandle_t blas = nullptr;
   check_cuda(cublasCreate(&blas), "cublasCreate");
   blas_ = {blas, [](cublasHandle_t handle) { cublasDestroy(handle); }};
@@ -45,6 +70,9 @@ CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream} {
   cudaEvent_t event = nullptr;
   check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
   event_ = {event, [](cudaEvent_t handle) { cudaEventDestroy(handle); }};
+  void* table = nullptr;
+  check_cuda(cudaMalloc(&table, sizeof Addresses::of), "cudaMalloc");
+  table_ = {table, [](void* block) { cudaFree(block); }};
   use(own_);
 }
 
@@ -71,10 +99,11 @@ void CudaLibraries::set_tensor_cores(bool uses_them) {
 
 std::shared_ptr<void> CudaLibraries::allocate(std::size_t bytes) {
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocAsync(&memory, std::max<std::size_t>(bytes, 1), current_);
+  const cudaError_t status =
+      cudaMallocFromPoolAsync(&memory, std::max<std::size_t>(bytes, 1), pool_.get(), current_);
   // The next launch must not find this error.
   if (status != cudaSuccess) cudaGetLastError();
-  check_cuda(status, "cudaMallocAsync");
+  check_cuda(status, "cudaMallocFromPoolAsync");
   return {memory, [this](void* block) { cudaFreeAsync(block, current_); }};
 }
 

@@ -35,6 +35,8 @@ class CudaLibraries {
   /// Memory for the work that is enqueued until the pointer is dropped. It comes from the part of the device
   /// that the engine leaves free. If that is short, CUDA lets the streams take turns with it.
   std::shared_ptr<void> allocate(std::size_t bytes);
+  /// Room for the addresses of one batched call, which the next overwrites.
+  void* table() const { return table_.get(); }
 
  private:
   template <class Object>
@@ -47,6 +49,8 @@ class CudaLibraries {
   bool uses_tensor_cores_ = false;
   Owned<CUstream_st> express_{nullptr, nullptr};
   Owned<CUevent_st> event_{nullptr, nullptr};
+  Owned<void> table_{nullptr, nullptr};
+  std::shared_ptr<CUmemPoolHandle_st> pool_;
   Owned<cublasContext> blas_{nullptr, nullptr};
   Owned<cusolverDnContext> solver_{nullptr, nullptr};
   Owned<cusolverDnParams> parameters_{nullptr, nullptr};

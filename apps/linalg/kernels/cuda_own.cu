@@ -3,7 +3,7 @@
 #include <climits>
 #include <cstring>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

@@ -1,7 +1,7 @@
 // A build without CUDA has no such worker, but it predicts runs on machines that do. That calls no kernel.
 
-#include "instantiate.hpp"
 #include "kernels/blas.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

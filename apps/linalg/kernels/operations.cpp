@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "instantiate.hpp"
+#include "kernels/instantiate.hpp"
 
 namespace orrery::linalg {
 namespace {

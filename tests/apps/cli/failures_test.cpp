@@ -170,7 +170,7 @@ using Usage = CommandTest;
 
 TEST_F(Usage, ThatIsWrongGivesStatusTwoAndWhatIsAllowed) {
   for (const auto& [arguments, cause] : {
-           std::pair{"", "give a command: cholesky, gemm, info, models, predict or report"},
+           std::pair{"", "give a command: cholesky, lu, qr, gemm, info, models, predict or report"},
            {"models", "needs list, show NAME, plot NAME or reset [NAME]"},
            {"models show", "NAME is required"},
            {"models reset a b", "not expected: b"},

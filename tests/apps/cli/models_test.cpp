@@ -75,7 +75,7 @@ TEST_F(Models, AreListedShownAndPlottedAfterRuns) {
 TEST_F(Models, ThatAreUnknownAreToldThoseThatExist) {
   factor_in_tiles_of(8);
   for (const std::string action : {"show", "plot", "reset"}) {
-    expect_failure("models " + action + " gemm", 2, "the models are dgemm, dpotrf, dsyrk, dtrsm");
+    expect_failure("models " + action + " gemm", 2, "the models are dgemm, dgemm_thin, dpotrf, dsyrk");
     expect_failure("models " + action + " -- -\033[2J", 2, "there is no model '-\\x1b[2J'");
   }
   EXPECT_FALSE(fs::exists(folder / "gemm.svg"));
@@ -92,11 +92,11 @@ TEST_F(Models, AreResetOneByOneOrAll) {
 TEST_F(Models, ThatAreDamagedAreLeftOutWithAWarningUntilReset) {
   factor_in_tiles_of(8);
   for (const auto& entry : fs::recursive_directory_iterator{folder / "home"}) {
-    if (entry.path().filename().native().starts_with("dgemm")) fs::resize_file(entry, 20);
+    if (entry.path().filename().native().starts_with("dgemm.")) fs::resize_file(entry, 20);
   }
   const Outcome list = succeed("models list");
   EXPECT_THAT(list.messages(), ElementsAre(HasSubstr("dgemm")));
-  EXPECT_THAT(list.out, AllOf(HasSubstr("dsyrk"), Not(HasSubstr("dgemm"))));
+  EXPECT_THAT(list.out, AllOf(HasSubstr("dsyrk"), Not(HasSubstr("dgemm "))));
   succeed("models reset dgemm");
   EXPECT_THAT(names(), Contains("dsyrk"));
 }

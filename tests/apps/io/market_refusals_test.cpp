@@ -31,7 +31,7 @@ TEST_F(BadFile, OtherFormatsAreNamed) {
 
 TEST_F(BadFile, UnsupportedKindsAreNamed) {
   const std::string start = "%%MatrixMarket matrix coordinate ";
-  expect_refusal(start + "complex general\n", "m:1", "'complex' is not supported");
+  expect_refusal(start + "quaternion general\n", "m:1", "'quaternion' is not supported");
   expect_refusal("%%MatrixMarket matrix array pattern general\n", "m:1", "'pattern' is not supported");
   expect_refusal(start + "real upper\n", "m:1", "'upper' is not supported");
   expect_refusal(start + "real\n", "m:1", "the banner is incomplete");

@@ -81,7 +81,7 @@ TEST_F(NpyFile, AWrongSizeIsRefusedOnOpening) {
 }
 
 TEST_F(NpyFile, OtherArraysAreRefused) {
-  for (const std::string type : {"<c16", "<f2", "<U3", "|O"})
+  for (const std::string type : {"<c32", "<f2", "<U3", "|O"})
     expect_refusal(npy_start(type, "False", "(1,)"), "m", "dtype '" + type + "' is not supported");
   expect_refusal(npy_start("{'descr': [('a', '<f8')], 'fortran_order': False, 'shape': (1,)}"), "m",
                  "structured");

@@ -86,7 +86,8 @@ TEST_F(PackedFile, MustHoldOneMatrixOfAPossibleSize) {
   expect_refusal(gzipped(npy_of_zeros + "more"), "m", "longer than its one array");
   expect_refusal(gzipped(npy_of_zeros.substr(0, npy_of_zeros.size() - 1)), "m", "cut short");
   expect_refusal(gzipped(std::string(257, '\0') + "ustar"), "m", "tar");
-  expect_refusal(zip_bomb(), "m", "unpacks to more than");
+  EXPECT_THAT(error_of([&] { open_matrix(file_with(zip_bomb()), std::uint64_t{1} << 30); }),
+              ::testing::HasSubstr("unpacks to more than the job's 1 GiB"));
 }
 
 }  // namespace

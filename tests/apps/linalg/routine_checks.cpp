@@ -190,7 +190,7 @@ class Checks : Dice {
     const std::int64_t m = length();
     const Argument A = any_view({m, coin() ? m : length()});
     const Plain& a = A.value;
-    double squares = 0;
+    long double squares = 0;
     double largest = 0;
     Complex sum = 0;
     for (std::int64_t j = 0; j < a.size().cols; ++j) {
@@ -200,7 +200,7 @@ class Checks : Dice {
         sum += i == j ? a(i, j) : 0;
       }
     }
-    EXPECT_NEAR(linalg::norm(A.view()), std::sqrt(squares), 1e-11);
+    EXPECT_NEAR(linalg::norm(A.view()), static_cast<double>(std::sqrt(squares)), 1e-11);
     EXPECT_NEAR(linalg::norm(A.view(), Norm::one), size_of(a), 1e-11);
     EXPECT_NEAR(linalg::norm(A.view(), Norm::infinity), size_of(a.adjoint()), 1e-11);
     EXPECT_NEAR(linalg::norm(A.view(), Norm::max), largest, 1e-15);
