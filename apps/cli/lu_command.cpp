@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <numeric>
 
 #include <orrery/residuals.hpp>
@@ -69,6 +70,12 @@ void run_lu(Job& job) {
   const SystemSources sources{job, "lu", true};
   if (job.options().is_mixed() && job.options().permutation)
     throw io::InputError{"--precision mixed keeps no factors: leave out --permutation"};
+  const auto place = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  if (const Options& options = job.options();
+      options.output && options.permutation && place(*options.output) == place(*options.permutation))
+    throw io::InputError{"--output and --permutation name the same file: give each its own"};
   sources.plan(job, linalg::Algorithm::lu, {}, sources.a.size);
   job.check_output(job.options().permutation, {sources.a.size.rows, 1});
   job.in_its_type([&]<class T> { run_lu_in<T>(job, sources); });

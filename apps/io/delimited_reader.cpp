@@ -79,7 +79,9 @@ class Table {
                                 lines_.ends_abruptly() ? "; the file may be cut short" : ""));
     }
     if (has_word_names_ && !fields_.front().is_name() && !fields_.front().text.empty())
-      lines_.refuse("this row starts with a number, but the first starts with a name or an empty field");
+      lines_.refuse(
+          "this row starts with a number, but the first starts with a name or an empty field; if that one "
+          "names the columns, start it with #");
     for (const Field& value : values()) {
       if (value.text.empty()) lines_.refuse("a value is missing; write 0 for a zero");
       if (value.is_quoted != are_quoted_)

@@ -27,6 +27,13 @@ void append_bytes(std::string& bytes, Real value) {
 
 OutputFormat output_format(const std::filesystem::path& path) {
   const std::string ending = lowercase(path.extension().native());
+  for (const std::string_view other : {".npz", ".zip", ".gz", ".bz2", ".xz", ".mat", ".xlsx"}) {
+    if (ending == other)
+      throw InputError(path,
+                       fmt::format("Orrery does not write {} files; use .npy, .h5, .csv or .mtx", other));
+  }
+  if (ending.starts_with(".h5:") || ending.starts_with(".hdf5:") || ending.starts_with(".npz:"))
+    throw InputError(path, "an output is a whole file, and takes no :NAME");
   if (ending == ".h5" || ending == ".hdf5") return OutputFormat::hdf5;
   if (ending == ".csv") return OutputFormat::csv;
   return ending == ".npy" ? OutputFormat::npy : OutputFormat::market;

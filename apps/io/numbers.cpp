@@ -51,7 +51,7 @@ std::string_view likely_reason(std::string_view word, const LineReader& line) {
   if (word.find("**") != std::string_view::npos)
     return "; Fortran prints asterisks when the format is too narrow for the value";
   if (line.ends_abruptly()) return "; the file ends in this line and may be cut short";
-  return "";
+  return line.number() == 1 ? "; if this line names the columns, start it with #" : "";
 }
 
 double parse_number(std::string_view word, const LineReader& line) {

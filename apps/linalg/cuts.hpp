@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <orrery/linalg/form.hpp>
+
 namespace orrery::linalg {
 
 /// Rows or columns of pieces, or the steps of an algorithm.
@@ -51,6 +53,8 @@ void align(Cuts& rows, Cuts& cols);
 struct Panels {
   Cuts rows;
   Cuts cols;
+  /// That of the view which they cut. For real numbers it is none or the transpose.
+  Op op = Op::none;
 
   std::int64_t count() const { return rows.count() < cols.count() ? rows.count() : cols.count(); }
 };

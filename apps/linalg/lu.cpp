@@ -68,6 +68,11 @@ void submit_permutation(BlasTasks<T>& tasks, const Pivots& pivots, Op op, const 
 template <class T>
 void require_pivots_of(const TiledView<T>& A, const Pivots& pivots) {
   require_general("the matrix", A.region());
+  if (panels_of(A).op != pivots.panels().op) {
+    throw UsageError{
+        "the pivots are those of another transpose or adjoint of this matrix: pass the view that was "
+        "factored, and give lu_solve an Op to solve with its transpose"};
+  }
   require_size("the matrix of these pivots", A.size(),
                {pivots.panels().rows.size(), pivots.panels().cols.size()});
   if (&A.matrix().runtime() != &pivots.storage().runtime())

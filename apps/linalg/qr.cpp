@@ -190,8 +190,13 @@ void submit_qr_solve(BlasTasks<T>& tasks, const TiledView<T>& A, const Reflector
 
 template <class T>
 void require_reflectors_of(const TiledView<T>& A, const Reflectors<T>& reflectors) {
-  const auto& [rows, cols] = reflectors.tree().panels();
+  const auto& [rows, cols, op] = reflectors.tree().panels();
   require_general("the matrix", A.region());
+  if (panels_of(A).op != op) {
+    throw UsageError{
+        "the reflectors are those of another transpose or adjoint of this matrix: pass the view that was "
+        "factored, and to solve with a wide A, factor A.adjoint()"};
+  }
   require_size("the matrix of these reflectors", A.size(), {rows.size(), cols.size()});
   if (!rows.refines(row_cuts(A)) || !cols.refines(col_cuts(A)) ||
       &A.matrix().runtime() != &reflectors.storage().runtime())
@@ -213,7 +218,7 @@ std::shared_ptr<const ReductionTree> tree_for(const TiledView<T>& matrix, TreeSh
     throw UsageError{"the shape of a tree cannot have a negative number"};
   const Tiling<T> A{matrix, panels_of(matrix)};
   if (shape.leaf == 0) shape.leaf = choose_leaf(matrix.matrix().runtime(), A.rows.tile(), tile_bytes(matrix));
-  return std::make_shared<ReductionTree>(Panels{A.rows, A.cols}, shape, [&](std::int64_t i, std::int64_t k) {
+  return std::make_shared<ReductionTree>(panels_of(matrix), shape, [&](std::int64_t i, std::int64_t k) {
     return borrower_of(matrix.matrix(), A(i, k).owner());
   });
 }

@@ -74,7 +74,9 @@ Cuts col_cuts(const TiledView<T>& view) {
 }
 template <class T>
 Panels panels_of(const TiledView<T>& view) {
-  Panels panels{row_cuts(view), col_cuts(view)};
+  const Form& form = view.region().form;
+  const Op real_op = form.is_transposed() ? Op::transpose : Op::none;
+  Panels panels{row_cuts(view), col_cuts(view), is_complex<T> ? form.op : real_op};
   align(panels.rows, panels.cols);
   return panels;
 }

@@ -92,11 +92,10 @@ void throw_not_positive_definite(std::int64_t minor) {
 
 void throw_singular(std::int64_t pivot, bool is_up_to_rounding) {
   if (is_up_to_rounding) {
-    throw KernelError{
-        fmt::format(
-            "the matrix is rank-deficient: column {} of R depends on those before it, or is not finite",
-            pivot),
-        pivot};
+    throw KernelError{fmt::format("the matrix is rank-deficient: column {} (or that row, if it is wide) "
+                                  "depends on those before it, or is not finite",
+                                  pivot),
+                      pivot};
   }
   throw KernelError{fmt::format("the matrix is singular: pivot {} is zero", pivot), pivot};
 }

@@ -63,6 +63,13 @@ TEST_F(Factorisations, RefuseSingularMatricesButNotBadlyScaledOnes) {
   expect_failure("lu --input b.mtx", 2, "not square");
 }
 
+TEST_F(Factorisations, OutputsThatWouldMisleadOrOverwriteEachOtherAreRefused) {
+  expect_failure("lu --n 20 --output a.npy --permutation ./a.npy", 2, "the same file");
+  expect_failure("lu --n 20 --output a.npz", 2, "does not write .npz");
+  expect_failure("qr --n 20 --nrhs 1 --output a.mtx.gz", 2, "does not write .gz");
+  expect_failure("lu --n 20 --output a.h5:x", 2, "takes no :NAME");
+}
+
 TEST_F(Factorisations, LuFailsItsCheckIfThePivotsGrowTooLarge) {
   constexpr std::size_t n = 90;
   Rows wilkinson(n, std::vector<double>(n));

@@ -88,6 +88,14 @@ TEST(Shapes, FactorisationsAndSolvesNeedFittingSizes) {
                 HasSubstr("the right-hand sides must be 6 x 1, not 5 x 1"));
     EXPECT_THAT(refusal([&] { linalg::cholesky_solve(A, A); }), HasSubstr("overlaps an input"));
     EXPECT_THAT(refusal([&] { linalg::lu(oblong, pivots); }), HasSubstr("these pivots must be 6 x 6"));
+    const Tiled X{runtime, {6, 1}, {2, 2}};
+    const Tiled Y{runtime, {6, 1}, {2, 2}};
+    EXPECT_THAT(refusal([&] { linalg::lu_solve(A.adjoint(), pivots, X); }),
+                HasSubstr("view that was factored"));
+    EXPECT_THAT(refusal([&] { linalg::lu_inverse(A.transposed(), pivots); }),
+                HasSubstr("view that was factored"));
+    EXPECT_THAT(refusal([&] { linalg::qr_solve(A.adjoint(), reflectors, Y, X); }),
+                HasSubstr("view that was factored"));
     EXPECT_THAT(refusal([&] { linalg::lu(A.lower(), pivots); }), HasSubstr("not a triangle"));
     EXPECT_THAT(refusal([&] { linalg::trsm(linalg::Side::left, 1, A, oblong); }),
                 HasSubstr("must be a triangle"));
