@@ -67,7 +67,7 @@ std::vector<int> owners_in_blocks(int ranks) {
 
 struct Outcome {
   std::vector<double> step_seconds;
-  /// What each step would take if its kernels were spread evenly over all workers, and nothing else took time.
+  /// The time of each step's kernels, divided by the cores.
   std::vector<double> ideal_seconds;
   std::vector<std::int64_t> counts;
 };

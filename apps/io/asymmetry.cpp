@@ -24,6 +24,7 @@ Asymmetries find_asymmetries(const TiledMatrix<T>& lower, const TiledMatrix<T>* 
                              double gross, Runtime::Site site) {
   const auto diagonal = linalg::diagonal(lower, site);
   std::vector<double> scale;
+  scale.reserve(diagonal.size());
   for (const auto entry : diagonal) scale.push_back(std::sqrt(std::abs(entry)));
   Asymmetries first;
   const auto compare = [&](const Asymmetry& pair) {

@@ -32,12 +32,12 @@ Cuts triangle_cuts(const TiledView<T>& A, const TiledView<T>& B) {
 inline bool factor_stays(const Cuts& of_factor, const Cuts& of_sides) {
   return 2 * of_sides.size() < of_factor.tile();
 }
-/// B = alpha A^-1 B, with a step for each of the `triangle_cuts`
+/// sides = alpha triangle^-1 sides, with a step for each of the `triangle_cuts`
 template <class T>
-void submit_trsm(BlasTasks<T>& tasks, Factor<T> alpha, const TiledView<T>& A, const TiledView<T>& B,
-                 Singular singular, Step only = {});
+void submit_trsm(BlasTasks<T>& tasks, Factor<T> alpha, const TiledView<T>& triangle,
+                 const TiledView<T>& sides, Singular singular, Step only = {});
 template <class T>
-void submit_triangular_inverse(BlasTasks<T>& tasks, const TiledView<T>& A);
+void submit_triangular_inverse(BlasTasks<T>& tasks, const TiledView<T>& triangle);
 
 /// The lower triangle L of A = L L^H, in a view of either triangle or of all of A.
 template <class T>
@@ -46,13 +46,13 @@ TiledView<T> lower_factor(const TiledView<T>& A) {
   return form.is_general() || form.is_lower() ? A.lower() : A.adjoint().lower();
 }
 template <class T>
-void submit_cholesky(BlasTasks<T>& tasks, const TiledView<T>& A, Step only = {});
+void submit_cholesky(BlasTasks<T>& tasks, const TiledView<T>& matrix, Step only = {});
 template <class T>
 void submit_cholesky_solve(BlasTasks<T>& tasks, const TiledView<T>& factor, const TiledView<T>& B,
                            Step only = {});
 
 template <class T>
-void submit_lu(BlasTasks<T>& tasks, const TiledView<T>& A, const Pivots& pivots, Step only = {});
+void submit_lu(BlasTasks<T>& tasks, const TiledView<T>& matrix, const Pivots& pivots, Step only = {});
 template <class T>
 void submit_lu_solve(BlasTasks<T>& tasks, const TiledView<T>& factors, const Pivots& pivots,
                      const TiledView<T>& B, Op op);

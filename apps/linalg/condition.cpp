@@ -122,11 +122,13 @@ double lu_rcond(const TiledView<T>& factors, double one_norm, Site site) {
   return reciprocal_condition<T>({factors.lower().unit(), factors.upper()}, one_norm, site);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define ORRERY_INSTANCES(T)                                                                   \
   template double inverse_norm(const std::vector<TiledView<T>>&, const Equilibration&, Site); \
   template double triangular_rcond(const TiledView<T>&, Site);                                \
   template double cholesky_rcond(const TiledView<T>&, double, Site);                          \
   template double lu_rcond(const TiledView<T>&, double, Site);
+// NOLINTEND(bugprone-macro-parentheses)
 ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
 #undef ORRERY_INSTANCES
 

@@ -29,6 +29,7 @@ class QrStep {
     const Tiling<T>& A = factors_;
     for (const auto& [rows, number] : stage_.leaves) {
       std::vector<Piece<T>> leaf;
+      leaf.reserve(rows.size());
       for (const std::int64_t i : rows) leaf.push_back(A(i, k_));
       tasks_.template submit<FactorLeaf<T>>(name_for<T, "geqrt">, options, leaf, slot(number), room);
     }

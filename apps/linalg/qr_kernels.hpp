@@ -71,6 +71,7 @@ struct ReflectLeaf : TileKernel {
     Do::multiply_in_place(blas, 1, slot.upper().with(op), w);
     // C -= V W
     std::vector<Product<T>> updates;
+    updates.reserve(v.size());
     for (std::size_t i = 0; i < v.size(); ++i) updates.push_back({-1, v[i], w, 1, rest[i]});
     Do::multiply(blas, updates);
     Do::multiply_in_place(blas, 1, slot.unit_lower(), w);

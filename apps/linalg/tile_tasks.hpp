@@ -121,7 +121,7 @@ class TileTasks {
 
   template <class Value>
   static const Value& resolve(const Value& value, bool /*runs_here*/) {
-    return value;
+    return value;  // NOLINT(bugprone-return-const-ref-from-parameter): `submit` uses it at once.
   }
   template <class T>
   Handle<Matrix<T>> resolve(const Piece<T>& piece, bool runs_here) {

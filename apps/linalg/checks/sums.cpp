@@ -113,9 +113,11 @@ std::vector<TiledDot<T>> dot_with_columns(const Column<T>& x, const TiledView<T>
   return dots;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define ORRERY_INSTANCES(T)                                           \
   template Column<T> multiply(const TiledView<T>&, const Column<T>&); \
   template std::vector<TiledDot<T>> dot_with_columns(const Column<T>&, const TiledView<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
 ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
 #undef ORRERY_INSTANCES
 

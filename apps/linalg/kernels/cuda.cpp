@@ -324,7 +324,9 @@ void convert_on_cuda([[maybe_unused]] CudaContext& context,
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define ORRERY_INSTANCES(T) template std::unique_ptr<Blas<T>> cuda_blas(CudaContext&, CudaOptions);
+// NOLINTEND(bugprone-macro-parentheses)
 ORRERY_FOR_EACH_NUMBER(ORRERY_INSTANCES)
 #undef ORRERY_INSTANCES
 #define ORRERY_INSTANCES(From, To) template void convert_on_cuda(CudaContext&, const Conversion<From, To>&);

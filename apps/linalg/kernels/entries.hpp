@@ -139,7 +139,7 @@ struct ColumnProbe {
     }
     auto bits = static_cast<std::uint64_t>((first + j) * probes.cols + probe + 1) * 0x9e3779b97f4a7c15;
     bits = (bits ^ (bits >> 29)) * 0xbf58476d1ce4e5b9 >> 53;
-    const double weighted = (1 + static_cast<double>(bits / 2) / 1024) * largest;
+    const double weighted = (1 + static_cast<double>(bits >> 1) / 1024) * largest;
     if (weighted > magnitude_of(probes(j, probe))) probes(j, probe) = T(bits % 2 == 0 ? weighted : -weighted);
   }
 };

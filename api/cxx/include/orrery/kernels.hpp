@@ -32,6 +32,7 @@ struct Function {
   }
 
   template <class Lambda>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it must have the type of `pointer`.
   static Result call(Arguments... arguments) {
     return static_cast<Result>(Lambda{}(std::forward<Arguments>(arguments)...));
   }
