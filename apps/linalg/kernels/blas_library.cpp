@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 #include <sstream>
 
 #include <orrery/linalg/tuning.hpp>
@@ -44,6 +45,34 @@ void* own_routine(const char* name, void* linked) {
   void* own = symbol_beside(reinterpret_cast<const void*>(&library_of), name);
   return own != nullptr ? own : linked;
 }
+
+namespace {
+
+/// BLIS as a `libblas.so` hides the functions that set its threads, and those spin, so several workers in it
+/// would all but stop. It reads its count from the environment once, in its first call.
+bool start_hidden_blis_on_one_thread() {
+  void* gemm = own_routine("dgemm_", dlsym(RTLD_DEFAULT, "dgemm_"));
+  if (gemm == nullptr) return false;
+  for (const char* known : {"openblas_get_config", "bli_info_get_version_str", "MKL_Get_Version_String"}) {
+    if (symbol_beside(gemm, known) != nullptr) return false;
+  }
+  constexpr const char* setting = "BLIS_NUM_THREADS";
+  const char* value = std::getenv(setting);
+  const auto before = value != nullptr ? std::optional<std::string>{value} : std::nullopt;
+  // NOLINTBEGIN(concurrency-mt-unsafe): it runs while the library is loaded.
+  ::setenv(setting, "1", 1);
+  double result = 0;
+  reinterpret_cast<void (*)(const char*, const char*, const int&, const int&, const int&, const double&,
+                            const double&, const int&, const double&, const int&, const double&, double&,
+                            const int&, std::size_t, std::size_t)>(gemm)("N", "N", 1, 1, 1, 1, 1, 1, 1, 1, 0,
+                                                                         result, 1, 1, 1);
+  before ? ::setenv(setting, before->c_str(), 1) : ::unsetenv(setting);
+  // NOLINTEND(concurrency-mt-unsafe)
+  return true;
+}
+[[maybe_unused]] const bool has_started_blis = start_hidden_blis_on_one_thread();
+
+}  // namespace
 
 std::string describe_blas() {
   const void* gemm = own_routine("dgemm_", dlsym(RTLD_DEFAULT, "dgemm_"));
