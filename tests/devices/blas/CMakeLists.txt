@@ -11,6 +11,13 @@ target_compile_definitions(other_blas_tests PRIVATE
   MOCK_BLAS="$<TARGET_FILE:mock_blas>" MOCK_BLAS_SYMBOLIC="$<TARGET_FILE:mock_blas_symbolic>")
 add_dependencies(other_blas_tests mock_blas mock_blas_symbolic)
 
+add_library(mock_hidden_blis MODULE mock_hidden_blis.cpp)
+orrery_warnings(mock_hidden_blis)
+add_test(NAME OtherBlas.ThatHidesItsControlsStartsOnOneThread
+  COMMAND env BLIS_NUM_THREADS=4 LD_PRELOAD=$<TARGET_FILE:mock_hidden_blis> $<TARGET_FILE:orrery> --version)
+set_tests_properties(OtherBlas.ThatHidesItsControlsStartsOnOneThread PROPERTIES TIMEOUT 60 LABELS command
+  PASS_REGULAR_EXPRESSION "starts on 1 threads")
+
 orrery_test_program(starpu_blas_threads SOURCES starpu_threads.c LINK orrery_starpu PkgConfig::openblas)
 add_test(NAME OpenBlas.StarpuKernelsHaveOneThread COMMAND starpu_blas_threads)
 set_tests_properties(OpenBlas.StarpuKernelsHaveOneThread PROPERTIES TIMEOUT 60 LABELS functional
