@@ -56,6 +56,8 @@ TEST(Limits, AHundredThousandHandlesAreInFlightUnderTheLowestTagLimit) {
   constexpr int count = 100'000;
   Settings settings = one_core;
   settings.window = 1 << 20;
+  // Otherwise the messages bypass MPI whenever the host's ring has room.
+  settings.shared_memory = 0;
   Runtime runtime{mpi::world(), settings};
   std::vector<Handle<Numbers>> all;
   for (int i = 0; i < count; ++i)
