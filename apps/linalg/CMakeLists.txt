@@ -14,6 +14,7 @@ orrery_layer(linalg
   cuts.cpp
   descriptor.cpp
   distribution.cpp
+  eigen.cpp
   entrywise.cpp
   equilibration.cpp
   interchanges.cpp

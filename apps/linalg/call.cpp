@@ -72,6 +72,11 @@ bool overlap(const Region& a, const Region& b) {
 template <class T>
 Call<T>::Call(std::vector<TiledView<T>> read, const TiledView<T>& written, Site call_site)
     : inputs{std::move(read)}, result{written}, site{call_site} {
+  check(inputs, result);
+}
+
+template <class T>
+void Call<T>::check(const std::vector<TiledView<T>>& inputs, const TiledView<T>& result) {
   TileAccess<T>::require_unsplit(result);
   for (const TiledView<T>& input : inputs) {
     if (&input.matrix().runtime() != &result.matrix().runtime())

@@ -25,6 +25,9 @@ template <class T>
 struct Call {
   /// Throws UsageError unless the views belong to one runtime, none has a split tile, and the result overlaps
   /// no input.
+  static void check(const std::vector<TiledView<T>>& inputs, const TiledView<T>& result);
+
+  /// It checks the views.
   Call(std::vector<TiledView<T>> read, const TiledView<T>& written, Site call_site);
 
   /// Runs the algorithm while the tiles are lent to the drivers of their GPUs. If it is only one of its

@@ -26,14 +26,6 @@ std::vector<Equipment> equipment_of_ranks(Runtime& runtime) {
   return ranks;
 }
 
-/// Collective: the rate at which each rank could update tiles of this side.
-template <class T>
-std::vector<double> update_speeds(Runtime& runtime, std::int64_t side) {
-  // Larger tiles rank the hardware no differently, and their bytes could overflow.
-  const std::vector<double> modelled = BlasTasks<T>::speeds(runtime, std::min<std::int64_t>(side, 8192));
-  return without_noise(modelled, equipment_of_ranks(runtime));
-}
-
 /// Smaller differences may be the models' own error, and are not worth the symmetric distribution's savings.
 bool are_uneven(const std::vector<double>& speeds) {
   return std::ranges::max(speeds) > 1.2 * std::ranges::min(speeds);
@@ -102,7 +94,7 @@ Distribution distribution_for(Runtime& runtime, Algorithm algorithm, Size size, 
     throw UsageError{fmt::format("a {} x {} grid does not fit {} ranks", grid.p, grid.q, ranks)};
   if (wish.kind == cyclic || (!wish.kind && (wish.grid || ranks == 1))) return plain;
 
-  std::vector<double> speeds = update_speeds<T>(runtime, std::min(std::max(size.rows, size.cols), tile));
+  std::vector<double> speeds = gemm_rates<T>(runtime, std::min(std::max(size.rows, size.cols), tile));
   speeds.resize(plain.ranks());
   // If no rank can run the tasks, their submission will say why.
   if (std::ranges::max(speeds) == 0) std::ranges::fill(speeds, 1);
@@ -122,6 +114,16 @@ Distribution distribution_for(Runtime& runtime, Algorithm algorithm, Size size, 
 }  // namespace
 
 template <class T>
+std::vector<double> gemm_rates(Runtime& runtime, std::int64_t tile) {
+  if (tile < 1) throw UsageError{"the tile must be positive"};
+  // Larger tiles rank the hardware no differently, and their bytes could overflow.
+  const std::int64_t side = std::min<std::int64_t>(tile, 8192);
+  std::vector<double> rates = BlasTasks<T>::speeds(runtime, side);
+  for (double& rate : rates) rate *= (is_complex<T> ? 8 : 2) * std::pow(side, 3);
+  return without_noise(rates, equipment_of_ranks(runtime));
+}
+
+template <class T>
 Distribution choose_distribution(Runtime& runtime, Algorithm algorithm, std::int64_t order, std::int64_t tile,
                                  const DistributionWish& wish) {
   return distribution_for<T>(runtime, algorithm, {order, order}, tile, wish);
@@ -136,6 +138,7 @@ Layout choose_layout(Runtime& runtime, Algorithm algorithm, Size size, const Dis
 }
 
 #define ORRERY_INSTANCES(T)                                                                     \
+  template std::vector<double> gemm_rates<T>(Runtime&, std::int64_t);                           \
   template Distribution choose_distribution<T>(Runtime&, Algorithm, std::int64_t, std::int64_t, \
                                                const DistributionWish&);                        \
   template Layout choose_layout<T>(Runtime&, Algorithm, Size, const DistributionWish&,          \

@@ -1,5 +1,7 @@
 #include <orrery/linalg/lu.hpp>
 
+#include <fmt/format.h>
+
 #include "algorithms.hpp"
 #include "blocks.hpp"
 #include "call.hpp"
@@ -79,11 +81,38 @@ void require_pivots_of(const TiledView<T>& A, const Pivots& pivots) {
     throw UsageError{"the pivots belong to another runtime"};
 }
 
+void take_interchanges(Pivots& pivots, const std::vector<std::int64_t>& rows, Site site) {
+  const Cuts& cuts = pivots.panels().rows;
+  if (const std::int64_t count = std::min(cuts.size(), pivots.panels().cols.size());
+      std::ssize(rows) != count)
+    throw UsageError{fmt::format("there must be {} interchanges, not {}", count, rows.size())};
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
+    if (rows[i] < i || rows[i] >= cuts.size()) {
+      throw UsageError{fmt::format("row {} must be interchanged with one from {} to {}, not with {}", i, i,
+                                   cuts.size() - 1, rows[i])};
+    }
+  }
+  const auto fill = [&](MatrixView<std::int64_t> tile, std::int64_t /*row*/, std::int64_t col) {
+    const std::int64_t k = col / pivot_columns;
+    const MatrixView<std::int64_t> step = tile.block(0, 0, cuts.length(k), pivot_columns);
+    for (std::int64_t i = 0; i < step.rows; ++i)
+      step(i, pivot_interchange) = rows[cuts.start(k) + i] - cuts.start(k) + 1;
+    for (std::int64_t i = 0; i < step.rows; ++i) compose_interchanges(step, i);
+  };
+  pivots.storage().fill_local(Tiles::all, fill, site);
+}
+
 }  // namespace
 
 template <class T>
 Pivots::Pivots(const TiledView<T>& A, Site site)
     : panels_{std::make_shared<Panels>(panels_of(A))}, storage_{pivot_storage(A, *panels_, site)} {}
+
+template <class T>
+Pivots::Pivots(const TiledView<T>& A, const std::vector<std::int64_t>& interchanges, Site site)
+    : Pivots{A, site} {
+  take_interchanges(*this, interchanges, site);
+}
 
 template <class T>
 void submit_lu(BlasTasks<T>& tasks, const TiledView<T>& matrix, const Pivots& pivots, Step only) {
@@ -199,6 +228,7 @@ std::vector<std::int64_t> Pivots::interchanges(Site site) const {
 
 #define ORRERY_INSTANCES(T)                                                                                  \
   template Pivots::Pivots(const TiledView<T>&, Site);                                                        \
+  template Pivots::Pivots(const TiledView<T>&, const std::vector<std::int64_t>&, Site);                      \
   template void submit_lu(BlasTasks<T>&, const TiledView<T>&, const Pivots&, Step);                          \
   template void submit_lu_solve(BlasTasks<T>&, const TiledView<T>&, const Pivots&, const TiledView<T>&, Op); \
   template void lu(const TiledView<T>&, Pivots&, Step, Site);                                                \

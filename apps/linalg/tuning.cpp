@@ -179,4 +179,9 @@ std::int64_t choose_gemm_tile(Runtime& runtime, Size product) {
   return choose_tile_for(runtime, Algorithm::gemm, product, sizeof(double));
 }
 
+void release_memory(Runtime& runtime) {
+  runtime.release_memory();
+  release_cuda_temporaries();
+}
+
 }  // namespace orrery::linalg

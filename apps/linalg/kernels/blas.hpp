@@ -21,6 +21,9 @@ namespace orrery::linalg {
 /// Throws the KernelError that `failed_pivot` recognises.
 [[noreturn]] void throw_singular(std::int64_t pivot, bool is_up_to_rounding);
 
+/// Throws the KernelError of an eigensolver whose INFO is positive.
+[[noreturn]] void throw_not_converged();
+
 /// The one of four things that is for `T`, in the order of BLAS's prefixes s, d, c and z.
 template <class T>
 constexpr auto routine(auto s, auto d, auto c, auto z) {
@@ -115,6 +118,9 @@ class Blas {
   virtual void getrf(MatrixView<T> /*a*/, MatrixView<std::int64_t> /*pivots*/) { refuse(); }
   /// QR of a tall matrix, with the factor of its block reflector in the upper triangle of `t`.
   virtual void geqrt(MatrixView<T> /*a*/, MatrixView<T> /*t*/) { refuse(); }
+  /// Finds the eigenvalues of the Hermitian matrix whose lower triangle is in `a`, in ascending order. It
+  /// overwrites `a`, with the eigenvectors if they are wanted.
+  virtual void heevd(MatrixView<T> /*a*/, RealOf<T>* /*values*/, bool /*wants_vectors*/) { refuse(); }
   virtual void exchange_rows(const RowExchange<T>& /*exchange*/) { refuse(); }
   /// Fails the task at the first row that fails the check. `first` places the rows in their matrix.
   virtual void check_entries(const EntryCheck<T>& /*check*/, std::int64_t /*first*/) { refuse(); }
@@ -148,6 +154,8 @@ template <class T>
 std::unique_ptr<Blas<T>> cuda_blas(CudaContext& context, CudaOptions options = {});
 template <class From, class To>
 void convert_on_cuda(CudaContext& context, const Conversion<From, To>& conversion);
+/// Frees the memory that the devices keep for `Blas::temporary` and for cuSOLVER's workspaces.
+void release_cuda_temporaries();
 /// Without them, a CUDA device has only what an OpenCL device does.
 extern const bool has_own_cuda_kernels;
 

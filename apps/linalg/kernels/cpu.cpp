@@ -18,6 +18,12 @@ using Trsm = void(const char*, const char*, const char*, const char*, const int&
 using Potrf = void(const char*, const int&, void*, const int&, int&, std::size_t);
 using Getrf = void(const int&, const int&, void*, const int&, int*, int&);
 using Geqrt3 = void(const int&, const int&, void*, const int&, void*, const int&, int&);
+using Syevd = void(const char*, const char*, const int&, void*, const int&, void*, void*, const int&, int*,
+                   const int&, int&, std::size_t, std::size_t);
+using Heevd = void(const char*, const char*, const int&, void*, const int&, void*, void*, const int&, void*,
+                   const int&, int*, const int&, int&, std::size_t, std::size_t);
+Syevd ssyevd_, dsyevd_;
+Heevd cheevd_, zheevd_;
 Gemm sgemm_, dgemm_, cgemm_, zgemm_;
 Herk ssyrk_, dsyrk_, cherk_, zherk_;
 Trsm strsm_, dtrsm_, ctrsm_, ztrsm_, strmm_, dtrmm_, ctrmm_, ztrmm_;
@@ -29,12 +35,38 @@ Geqrt3 sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_;
 namespace orrery::linalg {
 namespace {
 
-#define ORRERY_OWN(T, s, d, c, z)   \
-  reinterpret_cast<decltype(&(s))>( \
+#define ORRERY_OWN(T, s, d, c, z)                     \
+  reinterpret_cast<decltype(routine<T>(s, d, c, z))>( \
       own_routine(routine<T>(#s, #d, #c, #z), reinterpret_cast<void*>(routine<T>(s, d, c, z))))
 
 const char* op_letter(Op op) { return op == Op::none ? "N" : op == Op::transpose ? "T" : "C"; }
 const char* triangle_letter(const Form& form) { return form.stores_lower ? "L" : "U"; }
+
+/// Has the effect of `compute` on some rows of column j, which all lie on one side of the diagonal.
+template <class T>
+void combine_off_diagonal(const Combination<T>& combination, std::int64_t first, std::int64_t end,
+                          std::int64_t j) {
+  const auto& [alpha, x, beta, y, on_diagonal] = combination;
+  if (first >= end || !y.form.stores(first, j)) return;
+  const auto update = [target = &y.entries(first, j), count = end - first, factor = beta](auto term) {
+    if (factor == T{0}) {
+      for (std::int64_t i = 0; i < count; ++i) target[i] = term(i);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) target[i] = term(i) + Combination<T>::times(factor, target[i]);
+    }
+  };
+  const bool is_stored = x.form.is_transposed() ? x.form.stores(j, first) : x.form.stores(first, j);
+  if (x.entries.data == nullptr || (!is_stored && x.form.is_triangular())) {
+    const T value = x.entries.data == nullptr ? alpha : alpha * T{0};
+    return update([value](std::int64_t /*i*/) { return value; });
+  }
+  const bool is_in_row = x.form.is_transposed() == is_stored;
+  const bool conjugates = x.form.is_conjugated() != (x.form.structure == Structure::hermitian && !is_stored);
+  const T* const source = is_in_row ? &x.entries(j, first) : &x.entries(first, j);
+  update([=, factor = alpha, step = is_in_row ? x.entries.ld : 1](std::int64_t i) {
+    return Combination<T>::times(factor, conjugates ? conjugate_of(source[i * step]) : source[i * step]);
+  });
+}
 
 template <class T>
 class CpuBlas final : public Blas<T> {
@@ -82,19 +114,42 @@ class CpuBlas final : public Blas<T> {
     geqrt3_(a.rows, a.cols, a.data, a.ld, t.data, t.ld, info);
   }
 
+  void heevd(MatrixView<T> a, RealOf<T>* values, bool wants_vectors) override {
+    // A query in single precision would round these sizes down. Each column adds room for blocked
+    // reflections.
+    const std::int64_t n = a.rows;
+    const std::int64_t square = wants_vectors ? n * n : 0;
+    const auto room = [](std::int64_t entries) {
+      return static_cast<int>(std::min<std::int64_t>(entries, std::numeric_limits<int>::max()));
+    };
+    const int of_work = room((is_complex<T> ? 1 : 2) * square + 80 * n + 8192);
+    const auto work = this->temporary(of_work, 1);
+    std::vector<int> indexes(5 * n + 3);
+    const char* job = wants_vectors ? "V" : "N";
+    int info = 0;
+    if constexpr (is_complex<T>) {
+      const int of_reals = room(2 * square + 5 * n + 1);
+      const auto reals = this->temporary(of_reals / 2 + 1, 1);
+      heevd_(job, "L", n, a.data, a.ld, values, work.entries().data, of_work, reals.entries().data, of_reals,
+             indexes.data(), room(std::ssize(indexes)), info, 1, 1);
+    } else {
+      heevd_(job, "L", n, a.data, a.ld, values, work.entries().data, of_work, indexes.data(),
+             room(std::ssize(indexes)), info, 1, 1);
+    }
+    if (info != 0) throw_not_converged();
+  }
+
   void combine(const Combination<T>& combination) override {
-    const auto [alpha, x, beta, y, on_diagonal] = combination;
-    const bool is_columnwise =
-        x.entries.data != nullptr && x.form.op == Op::none && x.form.is_general() && y.form.is_general();
-    for (std::int64_t j = 0; j < y.entries.cols; ++j) {
-      T* const column = &y.entries(0, j);
-      if (is_columnwise && alpha == T{1} && beta == T{0}) {
-        std::copy_n(&x.entries(0, j), y.entries.rows, column);
-      } else if (is_columnwise && beta == T{1}) {
-        for (std::int64_t i = 0; i < y.entries.rows; ++i)
-          column[i] += combination.times(alpha, x.entries(i, j));
-      } else {
-        for (std::int64_t i = 0; i < y.entries.rows; ++i) combination.compute(i, j);
+    const auto& [entries, form] = combination.y;
+    // Where x is read along its rows, a band of them stays in the cache from one column to the next.
+    const bool reads_rows = combination.x.form.is_transposed() || combination.x.form.is_mirrored();
+    const std::int64_t band = reads_rows ? 32 : entries.rows;
+    for (std::int64_t top = 0; top < entries.rows; top += band) {
+      const std::int64_t end = std::min(top + band, entries.rows);
+      for (std::int64_t j = 0; j < entries.cols; ++j) {
+        combine_off_diagonal(combination, top, std::min(j, end), j);
+        if (top <= j && j < end) combination.compute(j, j);
+        combine_off_diagonal(combination, std::max(j + 1, top), end, j);
       }
     }
   }
@@ -161,6 +216,7 @@ class CpuBlas final : public Blas<T> {
   Potrf* potrf_ = ORRERY_OWN(T, spotrf_, dpotrf_, cpotrf_, zpotrf_);
   Getrf* getrf_ = ORRERY_OWN(T, sgetrf_, dgetrf_, cgetrf_, zgetrf_);
   Geqrt3* geqrt3_ = ORRERY_OWN(T, sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_);
+  std::conditional_t<is_complex<T>, Heevd, Syevd>* heevd_ = ORRERY_OWN(T, ssyevd_, dsyevd_, cheevd_, zheevd_);
 };
 
 /// It is made at load, since a worker must not wait for the dynamic linker's lock. It is never destroyed,

@@ -31,6 +31,8 @@ ORRERY_CUSOLVER(cusolverDnXgetrf);
 ORRERY_CUSOLVER(cusolverDnXgetrf_bufferSize);
 ORRERY_CUSOLVER(cusolverDnXgeqrf);
 ORRERY_CUSOLVER(cusolverDnXgeqrf_bufferSize);
+ORRERY_CUSOLVER(cusolverDnXsyevd);
+ORRERY_CUSOLVER(cusolverDnXsyevd_bufferSize);
 // NOLINTEND(readability-identifier-naming)
 
 #ifdef ORRERY_LINALG_NVCC
@@ -115,6 +117,14 @@ class LibraryBlas : public Blas<T> {
     int* info = context_.status_word([first](int minor) { throw_not_positive_definite(first + minor); });
     call_solver("cusolverDnXpotrf", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, info, fill_mode(a.form),
                 rows, data_type, data, ld, data_type);
+  }
+
+  void heevd(MatrixView<T> a, RealOf<T>* values, bool wants_vectors) override {
+    constexpr cudaDataType real_type = routine<T>(CUDA_R_32F, CUDA_R_64F, CUDA_R_32F, CUDA_R_64F);
+    int* info = context_.status_word([](int /*unconverged*/) { throw_not_converged(); });
+    call_solver("cusolverDnXsyevd", cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, info,
+                wants_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER,
+                a.rows, data_type, a.data, a.ld, real_type, values, data_type);
   }
 
   void combine(const Combination<T>& combination) override {

@@ -9,6 +9,7 @@
 
 #include <orrery/error.hpp>
 
+#include "kernels/blas.hpp"
 #include "kernels/cuda_own.hpp"
 
 namespace orrery::linalg {
@@ -26,11 +27,20 @@ ORRERY_CUSOLVER(cusolverDnDestroyParams);
 ORRERY_CUSOLVER(cusolverDnSetStream);
 // NOLINTEND(readability-identifier-naming)
 
+/// By device. It is never destroyed, since a runtime may outlive `main`.
+struct Pools {
+  std::mutex mutex;
+  std::map<int, std::weak_ptr<CUmemPoolHandle_st>> of_device;
+};
+Pools& all_pools() {
+  static Pools& pools = *new Pools;
+  return pools;
+}
+
 /// The pool of the current device, which its streams share. CUDA's default pool gives its memory back
 /// whenever an event is waited for, and taking it again costs more than a small task does.
 std::shared_ptr<CUmemPoolHandle_st> shared_pool() {
-  static std::mutex mutex;
-  static std::map<int, std::weak_ptr<CUmemPoolHandle_st>> pools;
+  auto& [mutex, pools] = all_pools();
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -51,6 +61,14 @@ std::shared_ptr<CUmemPoolHandle_st> shared_pool() {
 
 void check_cuda(int status, const char* call) {
   if (status != 0) throw Error{fmt::format("{} failed with status {}", call, status)};
+}
+
+void release_cuda_temporaries() {
+  auto& [mutex, pools] = all_pools();
+  const std::scoped_lock lock{mutex};
+  for (const auto& [device, pool] : pools) {
+    if (const auto live = pool.lock()) check_cuda(cudaMemPoolTrimTo(live.get(), 0), "cudaMemPoolTrimTo");
+  }
 }
 
 CudaLibraries::CudaLibraries(cudaStream_t stream) : own_{stream}, pool_{shared_pool()} {

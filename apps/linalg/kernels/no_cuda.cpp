@@ -12,6 +12,8 @@ namespace {
 
 const bool has_own_cuda_kernels = true;
 
+void release_cuda_temporaries() {}
+
 template <class T>
 std::unique_ptr<Blas<T>> cuda_blas(CudaContext& /*context*/, CudaOptions /*options*/) {
   refuse_cuda();

@@ -100,6 +100,8 @@ void throw_singular(std::int64_t pivot, bool is_up_to_rounding) {
   throw KernelError{fmt::format("the matrix is singular: pivot {} is zero", pivot), pivot};
 }
 
+void throw_not_converged() { throw KernelError{"the eigensolver did not converge", 0}; }
+
 template <class T>
 bool Operations<T>::is_plain(const Product<T>& product) {
   const Product<T> p = as_stored(product);

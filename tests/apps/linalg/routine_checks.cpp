@@ -24,7 +24,7 @@ class Checks : Dice {
     constexpr std::array checks{&Checks::products, &Checks::triangles,         &Checks::entries,
                                 &Checks::measures, &Checks::positive,          &Checks::pivoted,
                                 &Checks::unitary,  &Checks::least_squares_fit, &Checks::mixed,
-                                &Checks::failures};
+                                &Checks::eigen,    &Checks::failures};
     (this->*checks.at(static_cast<std::size_t>(routines)))();
   }
 
@@ -279,6 +279,11 @@ class Checks : Dice {
                  size_of(grows ? u : A.value));
     EXPECT_LE(linalg::norm(A.view().lower().unit(), Norm::max), is_complex<T> ? 1.415 : 1);
 
+    if (coin()) {
+      pivots = Pivots{A.view(), interchanges};
+      EXPECT_EQ(pivots.interchanges(), interchanges);
+      EXPECT_THROW((Pivots{A.view(), std::vector(k, m)}), UsageError);
+    }
     const Sample<T> P{*this, A.value};
     permute_rows(pivots, Op::none, P.view());
     EXPECT_EQ(size_of(P.result() - permuted), 0);
@@ -375,6 +380,43 @@ class Checks : Dice {
         EXPECT_EQ(size_of(A.result() - A.value), 0);
       }
     }
+  }
+
+  void eigen() {
+    const std::int64_t n = length();
+    const bool is_lower = coin();
+    const int form = static_cast<int>(below(4));
+    const Plain a = matrix({n, n}, hardness()).as(hermitian, is_lower);
+    const Plain b = form == 0 ? Plain::identity({n, n}) : positive_definite(n);
+    const Argument A{*this, a, triangular, is_lower};
+    const Sample<T> Z{*this, Size{n, n}};
+    const auto pencil = static_cast<Pencil>(form);
+    const std::array B{Sample<T>{*this, b, triangular, is_lower}, Sample<T>{*this, b, triangular, !is_lower}};
+    const std::vector<double> values =
+        form == 0 ? eigh(A.view(), Z.view()) : eigh(A.view(), B[0].view(), Z.view(), pencil);
+    const std::vector<double> alone =
+        form == 0 ? eigvalsh(A.view()) : eigvalsh(A.view(), B[1].view(), pencil);
+    const auto diagonal_of = [n](const std::vector<double>& entries) {
+      return Plain{{n, n}, [&](auto i, auto j) { return i == j ? entries.at(i) : 0.0; }};
+    };
+    EXPECT_TRUE(std::ranges::is_sorted(values));
+    EXPECT_EQ(size_of(A.result() - A.value), 0);
+
+    const Plain z = Z.result();
+    const Plain lambda = diagonal_of(values);
+    const Plain inverse = lapack_inverse(b);
+    const double condition = size_of(b) * size_of(inverse);
+    const Plain residual = form <= 1   ? a * z - b * z * lambda
+                           : form == 2 ? a * b * z - z * lambda
+                                       : b * a * z - z * lambda;
+    expect_small("residual", residual, n, condition * size_of(a) * size_of(z) * (form <= 1 ? 1 : size_of(b)));
+    expect_small("orthogonality", z.adjoint() * (form == 3 ? inverse : b) * z - Plain::identity({n, n}), n,
+                 condition);
+    expect_small("values alone", diagonal_of(alone) - lambda, n, condition * size_of(lambda));
+
+    Plain spoilt = a;
+    spoilt(n - 1, 0) = NAN;
+    EXPECT_THROW(eigvalsh(Sample<T>{*this, spoilt, triangular}.view()), UsageError);
   }
 
   /// `submit` returns the line on which it calls the routine.

@@ -119,10 +119,11 @@ enum class Routines : std::uint8_t {
   qr,
   least_squares,
   mixed,
+  eigen,
   failures
 };
-inline constexpr std::array routine_names{"Products", "Triangles", "Entries",      "Measures", "Cholesky",
-                                          "Lu",       "Qr",        "LeastSquares", "Mixed",    "Failures"};
+inline constexpr std::array routine_names{"Products", "Triangles",    "Entries", "Measures", "Cholesky", "Lu",
+                                          "Qr",       "LeastSquares", "Mixed",   "Eigen",    "Failures"};
 
 /// Collective. The seed also chooses the type: any four in a row have all.
 void check_routines(Runtime& runtime, Routines routines, std::uint64_t seed, std::int64_t scale);

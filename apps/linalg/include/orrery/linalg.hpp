@@ -3,6 +3,7 @@
 #include <orrery/linalg/arrays.hpp>
 #include <orrery/linalg/blas.hpp>
 #include <orrery/linalg/cholesky.hpp>
+#include <orrery/linalg/eigen.hpp>
 #include <orrery/linalg/lu.hpp>
 #include <orrery/linalg/measures.hpp>
 #include <orrery/linalg/mixed.hpp>

@@ -15,6 +15,13 @@ class ORRERY_API Pivots {
   /// Makes room for the pivots of A. It is needed only to submit `lu` in steps.
   template <class T>
   explicit Pivots(const TiledView<T>& A, Site site = Site::current());
+  /// Takes the pivots of factors that were computed elsewhere, in the form that `interchanges` returns. All
+  /// ranks give the same.
+  /// @throws UsageError Unless there is one for each entry of A's diagonal, and each names its own row of A
+  /// or
+  ///   a later one.
+  template <class T>
+  Pivots(const TiledView<T>& A, const std::vector<std::int64_t>& interchanges, Site site = Site::current());
 
   /// Returns the number of steps of the factorisation.
   std::int64_t steps() const { return storage_.tiles().cols; }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <orrery/linalg/mixed.hpp>
 
@@ -90,6 +91,16 @@ TiledMatrix<T> matrix_like(const TiledView<T>& A, Size size, Site site = Site::c
   const TiledMatrix<T>& model = A.matrix();
   return {model.runtime(), size, model.tile_size(), model.distribution(), {}, site};
 }
+
+/// Returns the flop/s at which each rank would multiply square tiles of this side on all its workers, by the
+/// performance models. It is collective, and all ranks get the same result.
+/// @throws UsageError If `tile` is less than 1.
+template <class T>
+ORRERY_API std::vector<double> gemm_rates(Runtime& runtime, std::int64_t tile);
+
+/// Calls `Runtime::release_memory`, and also frees the GPU memory that the kernels keep for their
+/// temporaries. It is not collective.
+ORRERY_API void release_memory(Runtime& runtime);
 
 /// Loads the GPU libraries and their kernels for square tiles of side `tile`, so that the first tasks need
 /// not. It is collective, and ends with `Runtime::wait`, so it also waits for all earlier tasks.
