@@ -57,6 +57,8 @@ void Runtime::parallel_for(std::string_view name, std::span<const double> sizes,
 
 void Runtime::reserve_host_memory(std::size_t bytes) { session_->residency().set_outside_bytes(bytes); }
 
+void Runtime::release_memory() { session_->residency().release_unused(); }
+
 void Runtime::wait() {
   refuse_while_recording("wait()");
   session_->wait();

@@ -1,11 +1,12 @@
 // bench_scalapack JOB [Mx]N BLOCK P Q REPEAT: ScaLAPACK on the matrices that `orrery` generates. The job is
-// cholesky, complex_cholesky, lu, qr, inverse or gemm.
+// cholesky, complex_cholesky, lu, qr, inverse, gemm, eigh or complex_eigh.
 
 #include "scalapack.hpp"
 
 #include <mpi.h>
 
 #include <cstdio>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -38,12 +39,11 @@ double sum(ScalapackMatrix<T>& A, Term term) {
 
 /// The fastest of the runs of a routine that overwrites `entry(row, col)`.
 template <class T>
-double seconds_in_place(ScalapackMatrix<T>& A, int (ScalapackMatrix<T>::*routine)(), int repeat,
-                        const auto& entry) {
+double seconds_in_place(ScalapackMatrix<T>& A, const auto& routine, int repeat, const auto& entry) {
   return least_of(repeat, [&] {
     A.for_each([&](int row, int col, T& value) { value = entry(row, col); });
     return seconds_on_all_ranks([&] {
-      if ((A.*routine)() != 0) throw std::runtime_error{"the routine has failed"};
+      if (std::invoke(routine, A) != 0) throw std::runtime_error{"the routine has failed"};
     });
   });
 }
@@ -89,6 +89,20 @@ std::string gemm(const BlacsGrid& grid, int n, int block, int repeat) {
   return gemm_report(n, seconds, std::sqrt(sum(C, [](int, int, double entry) { return entry * entry; })));
 }
 
+template <class T>
+std::string eigh(const BlacsGrid& grid, int n, int block, int repeat) {
+  ScalapackMatrix<T> A{grid, n, n, block};
+  ScalapackMatrix<T> Z{grid, n, n, block};
+  std::vector<double> values(n);
+  const double seconds = seconds_in_place(
+      A, [&](ScalapackMatrix<T>& matrix) { return matrix.heevd(values, Z); }, repeat,
+      [n](int row, int col) { return positive_definite_number<T>(n, row, col); });
+  double logdet = 0;
+  for (const double value : values) logdet += std::log(value);
+  // The reduction, divide and conquer, and the transformation have 14 times the flops of Cholesky.
+  return cholesky_report(n, seconds / (is_complex<T> ? 56 : 14), logdet);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -101,10 +115,12 @@ int main(int argc, char** argv) {
     const int n = std::stoi(sizes.substr(sizes.find('x') + 1));
     const int block = std::stoi(argv[3]);
     const int repeat = std::stoi(argv[6]);
-    const auto run = job == "gemm"       ? gemm
-                     : job == "inverse"  ? inverse
-                     : job == "cholesky" ? cholesky<double>
-                                         : cholesky<std::complex<double>>;
+    const auto run = job == "gemm"           ? gemm
+                     : job == "eigh"         ? eigh<double>
+                     : job == "complex_eigh" ? eigh<std::complex<double>>
+                     : job == "inverse"      ? inverse
+                     : job == "cholesky"     ? cholesky<double>
+                                             : cholesky<std::complex<double>>;
     const std::string report = job == "lu" || job == "qr"
                                    ? factor(grid, job == "qr", std::stoi(sizes), n, block, repeat)
                                    : run(grid, n, block, repeat);

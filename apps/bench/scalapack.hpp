@@ -25,6 +25,15 @@ void pdgeqrf_(const int* m, const int* n, double* a, const int* i, const int* j,
               double* tau, double* work, const int* room, int* info);
 void pdtrtri_(const char* triangle, const char* diagonal, const int* n, double* a, const int* i, const int* j,
               const int* descriptor, int* info, std::size_t, std::size_t);
+void pdsyevd_(const char* job, const char* triangle, const int* n, double* a, const int* ia, const int* ja,
+              const int* descriptor_a, double* values, double* z, const int* iz, const int* jz,
+              const int* descriptor_z, double* work, const int* room, int* integers, const int* integer_room,
+              int* info, std::size_t, std::size_t);
+void pzheevd_(const char* job, const char* triangle, const int* n, std::complex<double>* a, const int* ia,
+              const int* ja, const int* descriptor_a, double* values, std::complex<double>* z, const int* iz,
+              const int* jz, const int* descriptor_z, std::complex<double>* work, const int* room,
+              double* reals, const int* real_room, int* integers, const int* integer_room, int* info,
+              std::size_t, std::size_t);
 void pdgemm_(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
              const double* alpha, const double* a, const int* ia, const int* ja, const int* descriptor_a,
              const double* b, const int* ib, const int* jb, const int* descriptor_b, const double* beta,
@@ -51,7 +60,7 @@ struct BlacsGrid {
   int col = 0;
 };
 
-/// Of the complex routines it has only `potrf`. Those that return an int return INFO.
+/// Of the complex routines it has only `potrf` and `heevd`. Those that return an int return INFO.
 template <class T = double>
 class ScalapackMatrix {
  public:
@@ -108,6 +117,35 @@ class ScalapackMatrix {
   int trtri() {
     int info = 0;
     pdtrtri_("L", "N", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(), &info, 1, 1);
+    return info;
+  }
+
+  /// Solves the eigenproblem of the lower triangle.
+  int heevd(std::vector<double>& eigenvalues, ScalapackMatrix& vectors) {
+    int info = 0;
+    std::array rooms{-1, -1, -1};
+    std::vector<double> reals(4);
+    std::vector<int> integers(4);
+    const auto call = [&] {
+      if constexpr (std::is_same_v<T, double>) {
+        pdsyevd_("V", "L", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(),
+                 eigenvalues.data(), vectors.values_.data(), &one, &one, descriptor_.data(), work_.data(),
+                 rooms.data(), integers.data(), &rooms[2], &info, 1, 1);
+      } else {
+        pzheevd_("V", "L", &descriptor_[2], values_.data(), &one, &one, descriptor_.data(),
+                 eigenvalues.data(), vectors.values_.data(), &one, &one, descriptor_.data(), work_.data(),
+                 rooms.data(), reals.data(), &rooms[1], integers.data(), &rooms[2], &info, 1, 1);
+      }
+    };
+    work_.resize(4);
+    call();
+    // The answer to a query falls short of what the routines use.
+    const int spare = 4 * block_ * (local_rows_ + local_cols_ + block_);
+    rooms = {static_cast<int>(std::real(work_[0])) + spare, static_cast<int>(reals[0]) + spare, integers[0]};
+    work_.resize(rooms[0]);
+    reals.resize(rooms[1]);
+    integers.resize(rooms[2]);
+    call();
     return info;
   }
 

@@ -19,12 +19,13 @@ add_library(orrery_cli STATIC
   qr_command.cpp
   report.cpp
   resumable.cpp
-  system.cpp)
+  system.cpp
+  with_scalapack.cpp)
 orrery_warnings(orrery_cli)
 target_compile_definitions(orrery_cli PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery_cli
   PUBLIC Orrery::checkpoint Orrery::io orrery_io_internals orrery_cli_models orrery_report
-  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash)
+  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libxxhash ${CMAKE_DL_LIBS})
 
 add_executable(orrery main.cpp)
 orrery_warnings(orrery)

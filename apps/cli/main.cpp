@@ -41,9 +41,7 @@ void run(Cluster cluster, const Options& options, Stopwatch since_start) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  catch_stop_signal();
   const Stopwatch since_start;
-  std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error with a message.
   int rank = 0;
   const auto fail = [&](ExitStatus status, std::string_view message) {
     // Only this kind of failure can be one rank's alone.
@@ -52,8 +50,12 @@ int main(int argc, char** argv) {
   };
   constexpr const char* no_output = "cannot write to standard output";
   try {
-    // These need only files, and are used on login nodes where MPI may not start.
     const std::string_view command = argc < 2 ? "" : argv[1];
+    // The program must be the first to start MPI, and all its words are its own.
+    if (command == "with-scalapack" && argc > 2 && *argv[2] != '-') run_with_scalapack(argv + 2);
+    catch_stop_signal();
+    std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error with a message.
+    // These need only files, and are used on login nodes where MPI may not start.
     const bool needs_mpi = command != "models" && command != "predict" && command != "report";
     Cluster cluster = needs_mpi ? mpi::world() : Cluster{};
     rank = cluster.rank();

@@ -225,6 +225,9 @@ Options parse_options(int argc, const char* const* argv) {
   const CLI::App& models = add_models(app, options);
   const CLI::App& predict = add_predict(app, options);
   const CLI::App& report = add_report(app, options);
+  // With a program, `main` does not come here.
+  const CLI::App& with_scalapack = *app.add_subcommand(
+      "with-scalapack", "Run PROGRAM [ARGUMENT...] with its large ScaLAPACK calls served by Orrery");
 
   try {
     app.parse(argc, argv);
@@ -258,9 +261,12 @@ Options parse_options(int argc, const char* const* argv) {
     options.command = Command::predict;
   } else if (report.parsed()) {
     options.command = Command::report;
+  } else if (with_scalapack.parsed()) {
+    throw io::InputError{"with-scalapack needs a program, as in: orrery with-scalapack ./program"};
   } else {
     throw io::InputError{
-        "give a command: cholesky, lu, qr, gemm, info, models, predict or report (see orrery --help)"};
+        "give a command: cholesky, lu, qr, gemm, info, models, predict, report or with-scalapack (see orrery "
+        "--help)"};
   }
   return options;
 }

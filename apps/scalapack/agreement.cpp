@@ -32,6 +32,11 @@ bool agree(MPI_Comm grid, std::vector<std::int64_t> values) {
   return std::ranges::equal(all.first(count), all.last(count), {}, std::bit_not{});
 }
 
+bool all_find(MPI_Comm grid, bool condition) {
+  MPI_Allreduce(MPI_IN_PLACE, &condition, 1, MPI_CXX_BOOL, MPI_LAND, grid);
+  return condition;
+}
+
 bool all_succeed(MPI_Comm grid, const std::string& trouble) {
   int first = trouble.empty() ? INT_MAX : rank_in(grid);
   MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, grid);

@@ -16,6 +16,9 @@ int size_of(MPI_Comm communicator);
 /// Collective. Whether all ranks have given the same values.
 bool agree(MPI_Comm grid, std::vector<std::int64_t> values);
 
+/// Collective. Whether a condition holds on all ranks.
+bool all_find(MPI_Comm grid, bool condition);
+
 /// Collective. Whether every rank's `trouble` is empty. Otherwise the first that has one explains.
 bool all_succeed(MPI_Comm grid, const std::string& trouble);
 

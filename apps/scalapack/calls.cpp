@@ -1,121 +1,121 @@
 #include "calls.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <atomic>
-#include <cfenv>
+#include <chrono>
+#include <mutex>
+#include <utility>
 
 #include "agreement.hpp"
-#include "loader.hpp"
 #include "meeting.hpp"
+#include "originals.hpp"
+#include "process_group.hpp"
 #include "setting.hpp"
-
-// ScaLAPACK ships no header.
-extern "C" {
-// NOLINTBEGIN(readability-identifier-naming)
-void Cblacs_get(int context, int what, int* value);
-void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
-MPI_Comm Cblacs2sys_handle(int system_context);
-// NOLINTEND(readability-identifier-naming)
-}
+#include "tally.hpp"
+#include "traps.hpp"
+#include "workspace.hpp"
 
 namespace orrery::scalapack {
 namespace {
 
-constexpr std::array names{"pspotrf", "pdpotrf", "psgemm", "pdgemm"};
-/// From here on, the faster algorithm more than pays for the copies, on CPUs too.
-constexpr std::int64_t usual_least_dimension = 8192;
-constexpr int usual_ranks = 4;
-
-/// For the lines that ORRERY_STATS=1 prints at exit.
-struct Counts {
-  ~Counts() {
-    for (std::size_t routine = 0; routine < names.size(); ++routine) {
-      const std::uint64_t served = calls[routine][1];
-      const std::uint64_t passed_on = calls[routine][0];
-      if (served + passed_on != 0)
-        fmt::print(stderr, "orrery: rank {}: {}: {} served, {} passed on\n", rank, names[routine], served,
-                   passed_on);
-    }
-  }
-
-  int rank = rank_in(MPI_COMM_WORLD);
-  std::array<std::array<std::atomic<std::uint64_t>, 2>, names.size()> calls{};
-};
-
-void count_call(Routine routine, bool is_served) {
-  static const bool is_wanted = Setting{"ORRERY_STATS"}.value == 1;
-  if (!is_wanted) return;
-  static Counts counts;
-  ++counts.calls[static_cast<std::size_t>(routine)][is_served ? 1 : 0];
+/// Whether the user wants this call served, whatever the forecast. A sum is all copying and an eigensolver is
+/// not distributed, so no size alone speaks for serving those.
+bool is_demanded(const Problem& problem) {
+  const std::optional<std::int64_t> least = least_dimension().value;
+  const bool goes_by_size = problem.operation != Operation::add && problem.operation != Operation::eigh;
+  return least && (*least == 0 || goes_by_size) && problem.dimension >= *least;
 }
 
-bool is_large(const Call& call, int ranks) {
-  // ScaLAPACK answers a negative order on one rank with a code on all, so the others need not wait for it.
-  const bool has_bad_order = call.n < 0 && call.a.descriptor == nullptr;
-  const int dimension = has_bad_order ? call.c.descriptor[2] : std::min({call.m, call.n, call.k});
-  if (dimension < 1) return false;
-  if (const auto least = least_dimension().value) return dimension >= *least;
-  // Larger grids need as much data on each rank, since neither the start nor the copies to a GPU get faster.
-  const std::int64_t usual_entries = usual_least_dimension * usual_least_dimension / usual_ranks;
-  return std::int64_t{dimension} * dimension >= usual_entries * std::max(ranks, usual_ranks);
+/// Whether the ranks should meet to decide. It depends only on what they all know alike.
+bool is_candidate(const Problem& problem, const Seat& seat) {
+  if (problem.dimension < std::max<std::int64_t>(least_dimension().value.value_or(0), 1)) return false;
+  return is_demanded(problem) || could_gain(problem, seat.rows * seat.cols);
 }
 
-/// Turns off the floating-point traps of a program built with -ffpe-trap, also for the threads that start
-/// meanwhile. Afterwards the program has its own traps and flags again.
-class WithoutTraps {
+/// Returns what keeps this thread from making the runtime's MPI calls, if anything.
+std::string trouble_with_thread() {
+  int level = 0;
+  int is_main_thread = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main_thread);
+  if (level >= MPI_THREAD_SERIALIZED || is_main_thread != 0) return {};
+  return "below MPI_THREAD_SERIALIZED, only the thread that initialised MPI is served";
+}
+
+/// One call of a routine.
+class Call {
  public:
-  WithoutTraps() { std::feholdexcept(&programs_); }
-  WithoutTraps(const WithoutTraps&) = delete;
-  WithoutTraps& operator=(const WithoutTraps&) = delete;
-  ~WithoutTraps() { std::fesetenv(&programs_); }
+  Call(const Routine& routine, const Arguments& arguments) : routine_{routine}, arguments_{arguments} {}
+
+  void run() {
+    const Outcome outcome = try_to_serve();
+    const double decided = seconds();
+    if (outcome != Outcome::served && !is_answered_) routine_.pass_on(arguments_);
+    const bool is_typical = (outcome == Outcome::no_gain || outcome == Outcome::start_not_earned) &&
+                            (arguments_.info == nullptr || *arguments_.info == 0);
+    if (is_typical) group_->note_duration(problem_, Party::scalapack, seconds() - decided);
+    count_call(routine_.name, outcome, seconds());
+  }
 
  private:
-  std::fenv_t programs_{};
-};
-
-/// BLACS's own communicator, of all the grid.
-MPI_Comm communicator_of(int context) {
-  constexpr int of_the_grid = 10;
-  int system_context = 0;
-  Cblacs_get(context, of_the_grid, &system_context);
-  return Cblacs2sys_handle(system_context);
-}
-
-bool serve_if_large(const Call& call) {
-  Seat seat{.context = call.c.descriptor[1]};
-  Cblacs_gridinfo(seat.context, &seat.rows, &seat.cols, &seat.row, &seat.col);
-  if (seat.row < 0) return false;
-  if (const std::string& complaint = least_dimension().complaint; !complaint.empty()) {
-    explain_passing_on(complaint);
-    return false;
+  double seconds() const {
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();
   }
-  if (!is_large(call, seat.rows * seat.cols)) return false;
-  const WithoutTraps untrapped;
-  seat.communicator = communicator_of(seat.context);
-  const Serve serve = meet(seat.communicator) ? open_server(seat.communicator, call) : nullptr;
-  return serve != nullptr && serve(call, seat);
-}
+
+  Outcome try_to_serve() {
+    const WithoutTraps untrapped;
+    problem_ = routine_.describe(arguments_, routine_.type);
+    std::optional<Seat> seat = seat_in(arguments_.desca[1]);
+    if (!seat) return Outcome::arguments;
+    if (const std::string& complaint = least_dimension().complaint; !complaint.empty()) {
+      explain_passing_on(complaint);
+      return Outcome::failure;
+    }
+    if (!is_candidate(problem_, *seat)) return Outcome::small;
+    MPI_Comm grid = seat->communicator = communicator_of(seat->context);
+    if (!meet(grid)) return Outcome::ranks_absent;
+    // Ranks that differ in what they find large may have come with different calls.
+    if (!agree(grid, {static_cast<int>(problem_.operation), static_cast<int>(problem_.type),
+                      problem_.dimension, least_dimension().value.value_or(-1), problem_.is_valid ? 1 : 0}) ||
+        !problem_.is_valid)
+      return Outcome::arguments;
+
+    // Waiting for another thread's call could deadlock, since the ranks may take the threads in any order.
+    static std::mutex one_at_a_time;
+    turn_ = std::unique_lock{one_at_a_time, std::try_to_lock};
+    if (!all_find(grid, turn_.owns_lock())) return turn_ = {}, Outcome::other_thread;
+    if (!all_succeed(grid, trouble_with_thread())) return Outcome::other_thread;
+    group_ = &ProcessGroup::of(grid);
+    const Outcome outcome = group_->prepare(problem_, grid, is_demanded(problem_));
+    return outcome == Outcome::served ? serve(*seat) : outcome;
+  }
+
+  Outcome serve(const Seat& seat) {
+    const Workspace workspace{routine_, arguments_, problem_, seat};
+    is_answered_ = workspace.has_reported_error();
+    const auto [outcome, eigenvalues] =
+        group_->serve(problem_, seat, all_find(seat.communicator, workspace.is_enough()));
+    if (outcome == Outcome::served) workspace.report_success(eigenvalues);
+    return outcome;
+  }
+
+  const Routine& routine_;
+  const Arguments& arguments_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Problem problem_;
+  std::unique_lock<std::mutex> turn_;
+  ProcessGroup* group_ = nullptr;
+  /// Whether ScaLAPACK has already refused the arguments.
+  bool is_answered_ = false;
+};
 
 }  // namespace
 
-bool try_to_serve(const Call& call) {
-  const bool is_served = serve_if_large(call);
-  count_call(call.routine, is_served);
-  return is_served;
-}
-
-void* original(Routine routine) {
-  const char* name = names[static_cast<std::size_t>(routine)];
-  void* found = dlsym(RTLD_NEXT, fmt::format("{}_", name).c_str());
-  if (found == nullptr)
-    end_job(fmt::format(
-        "there is no {} to pass a call on to: link or preload ScaLAPACK as a shared library, after Orrery's",
-        name));
-  return found;
+void serve_or_pass_on(const Routine& routine, const Arguments& arguments) {
+  // The calls that ScaLAPACK itself makes are a part of the one that it was given.
+  thread_local bool is_in_call = false;
+  if (is_in_call || is_query(arguments)) return routine.pass_on(arguments);
+  is_in_call = true;
+  Call{routine, arguments}.run();
+  is_in_call = false;
 }
 
 }  // namespace orrery::scalapack

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "server.hpp"
+#include "arguments.hpp"
 
 namespace orrery::scalapack {
 
-/// Whether the call has been done. Otherwise it must go on to ScaLAPACK, as it does on all ranks of its grid.
-/// A small call is declined with no word between the ranks.
-bool try_to_serve(const Call& call);
-
-/// The definition that comes after this library's.
-void* original(Routine routine);
+/// Does a call in one of the two ways, and in the same way on all ranks of its grid. A small call is passed
+/// on with no word between the ranks.
+void serve_or_pass_on(const Routine& routine, const Arguments& arguments);
 
 }  // namespace orrery::scalapack

@@ -6,13 +6,12 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
 #include <system_error>
 #include <thread>
 
 #include "agreement.hpp"
-#include "room.hpp"
+#include "forecast.hpp"
 #include "setting.hpp"
 
 namespace orrery::scalapack {
@@ -33,7 +32,8 @@ const std::filesystem::path& server_path = *new std::filesystem::path{[] {
   return std::filesystem::canonical(self.dli_fname, ignored).replace_filename(ORRERY_SERVER_FILE);
 }()};
 
-std::atomic<Serve> opened_server{nullptr};
+using Start = decltype(&orrery_scalapack_start);
+Start opened_server = nullptr;
 
 /// The workers, OpenBLAS's own threads if it comes with the server, and the runtime's helpers.
 std::size_t most_threads() {
@@ -44,15 +44,6 @@ std::size_t most_threads() {
   constexpr std::int64_t most_workers = 4096;
   return std::min(Setting{"ORRERY_CPUS"}.value.value_or(cores), most_workers) + (has_openblas ? 0 : cores) +
          1;
-}
-
-/// An even share of the call's tiles, with copies of others'.
-std::size_t tile_bytes(MPI_Comm grid, const Call& call) {
-  const double m = std::max(call.m, 0);
-  const double n = std::max(call.n, 0);
-  const double k = std::max(call.k, 0);
-  const double entries = call.a.descriptor != nullptr ? m * k + k * n + m * n : n * n / 2;
-  return static_cast<std::size_t>(std::min(1.5 * sizeof(double) * entries / size_of(grid), 0x1p60));
 }
 
 bool has_limit(int resource) {
@@ -66,12 +57,6 @@ std::string try_to_open() {
   if (!least_dimension().value && (has_limit(RLIMIT_AS) || has_limit(RLIMIT_DATA)))
     return "under ulimit -v or -d, calls are served only if ORRERY_SCALAPACK_MIN_N is set, since serving "
            "keeps address space that the program may need";
-  int level = 0;
-  int is_main_thread = 0;
-  MPI_Query_thread(&level);
-  MPI_Is_thread_main(&is_main_thread);
-  if (level < MPI_THREAD_SERIALIZED && is_main_thread == 0)
-    return "below MPI_THREAD_SERIALIZED, only the thread that initialised MPI is served";
   try {
     std::thread{[] {}}.join();
   } catch (const std::system_error& error) {
@@ -80,20 +65,23 @@ std::string try_to_open() {
   if (opened_server != nullptr) return {};
   // Its libraries stay out of the program's scope, so they capture none of the program's calls.
   void* library = dlopen(server_path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library != nullptr) opened_server = reinterpret_cast<Serve>(dlsym(library, "orrery_scalapack_serve"));
+  if (library != nullptr) opened_server = reinterpret_cast<Start>(dlsym(library, "orrery_scalapack_start"));
   return opened_server != nullptr ? "" : dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread.
 }
 
 }  // namespace
 
-Serve open_server(MPI_Comm grid, const Call& call) {
+bool has_room_to_start(MPI_Comm grid, const Hosts& hosts, const Problem& problem) {
   // Libraries, arenas and buffers stay mapped, so they must not take the last of what ScaLAPACK would need.
   const bool is_open = opened_server != nullptr;
-  const std::size_t address_space =
-      (is_open ? 0 : mapped_bytes) + most_threads() * thread_bytes + tile_bytes(grid, call);
-  return has_room(grid, is_open ? 0 : loaded_bytes, address_space) && all_succeed(grid, try_to_open())
-             ? opened_server.load()
-             : nullptr;
+  // An even share of the tiles, with copies of others'.
+  const auto tiles = static_cast<std::size_t>(std::min(1.5 * stored_bytes(problem) / hosts.ranks, 0x1p60));
+  return has_room(grid, hosts, is_open ? 0 : loaded_bytes,
+                  (is_open ? 0 : mapped_bytes) + most_threads() * thread_bytes + tiles);
+}
+
+std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts) {
+  return std::unique_ptr<Server>{all_succeed(grid, try_to_open()) ? opened_server(grid, hosts) : nullptr};
 }
 
 }  // namespace orrery::scalapack

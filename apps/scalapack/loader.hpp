@@ -1,15 +1,17 @@
+// Opens the library that serves calls.
 #pragma once
 
-#include <mpi.h>
+#include <memory>
 
+#include "room.hpp"
 #include "server.hpp"
 
 namespace orrery::scalapack {
 
-using Serve = decltype(&orrery_scalapack_serve);
+/// Collective. Whether every rank has room to start a runtime for this call.
+bool has_room_to_start(MPI_Comm grid, const Hosts& hosts, const Problem& problem);
 
-/// Collective. Opens the library that serves calls, if every rank can, and has room to start a runtime for
-/// this call. Otherwise it returns null on all ranks.
-Serve open_server(MPI_Comm grid, const Call& call);
+/// Collective. If some rank cannot start a server, it explains why, and all ranks get null.
+std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts);
 
 }  // namespace orrery::scalapack

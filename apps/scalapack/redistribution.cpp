@@ -1,173 +1,160 @@
 #include "redistribution.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
-
-#include "agreement.hpp"
-#include "exchange.hpp"
+#include <bit>
+#include <memory>
 
 namespace orrery::scalapack {
 namespace {
 
-/// The tiles that a rank holds in one round, on average.
-constexpr double held_bytes = 8 << 20;
+using Piece = Vector<std::byte>;
 
-/// Rows or columns that lie in one block and in one tile.
-struct Run {
-  std::int64_t in_tile;
-  std::int64_t length;
-  int process;
-  std::int64_t local;
-
-  Run part(std::int64_t first, std::int64_t count) const {
-    return {in_tile + first, count, process, local + first};
+/// Copies the entries of one strip, on one rank. It counts in bytes, so that it serves all types.
+struct StripCopy {
+  /// Between this process's array and its piece.
+  void move_piece(std::byte* piece) const {
+    overlay->for_each_segment(strip, here, [&](const Overlay::Segment& segment) {
+      move(array + segment.local * entry, piece, segment);
+      piece += segment.length * entry;
+    });
   }
+
+  /// Between the tiles and the pieces of `others`, or this process's array.
+  void move_tiles(const std::vector<std::byte*>& pieces,
+                  const std::vector<MatrixView<std::byte>>& tiles) const {
+    const auto in_tile = [&](const Overlay::Segment& segment) {
+      return &tiles[segment.tile](segment.row * entry, segment.col);
+    };
+    overlay->for_each_segment(strip, here, [&](const Overlay::Segment& segment) {
+      move(array + segment.local * entry, in_tile(segment), segment);
+    });
+    for (std::size_t at = 0; at < others.size(); ++at) {
+      overlay->for_each_segment(strip, others[at],
+                                [&, piece = pieces[at]](const Overlay::Segment& segment) mutable {
+                                  move(piece, in_tile(segment), segment);
+                                  piece += segment.length * entry;
+                                });
+    }
+  }
+
+  /// `outer` is the place that is nearer to the program's array.
+  void move(std::byte* outer, std::byte* inner, const Overlay::Segment& segment) const {
+    const std::int64_t bytes = segment.length * entry;
+    direction == Direction::into_tiles ? std::copy_n(outer, bytes, inner) : std::copy_n(inner, bytes, outer);
+  }
+
+  std::shared_ptr<const Overlay> overlay;
+  Direction direction;
+  std::byte* array;
+  std::int64_t entry;
+  Overlay::Process here;
+  Strip strip;
+  /// The processes that have some of the strip, apart from its copier.
+  std::vector<Overlay::Process> others;
+};
+using Shared = std::shared_ptr<const StripCopy>;
+
+/// One loop serves both directions, and writes only where its task may.
+std::byte* bytes_at(const void* data) { return static_cast<std::byte*>(const_cast<void*>(data)); }
+
+constexpr auto move_piece = [](const Shared& copy, auto piece) { copy->move_piece(bytes_at(piece.data)); };
+constexpr auto move_tiles = [](const Shared& copy, const auto& pieces, const auto& tiles) {
+  std::vector<std::byte*> starts(pieces.size());
+  std::vector<MatrixView<std::byte>> views(tiles.size());
+  std::ranges::transform(pieces, starts.begin(), [](auto piece) { return bytes_at(piece.data); });
+  std::ranges::transform(tiles, views.begin(), [&](auto tile) {
+    return MatrixView<std::byte>{bytes_at(tile.data), tile.rows * copy->entry, tile.cols,
+                                 tile.ld * copy->entry};
+  });
+  copy->move_tiles(starts, views);
 };
 
-/// For each tile along an axis.
-std::vector<std::vector<Run>> runs_along(const linalg::Descriptor::Axis& axis, std::int64_t first,
-                                         std::int64_t count, std::int64_t tile) {
-  std::vector<std::vector<Run>> runs((count - 1) / tile + 1);
-  for (std::int64_t index = 0; index < count;) {
-    const auto [process, local, following] = axis.place_of(first + index);
-    const std::int64_t length = std::min({following, tile - index % tile, count - index});
-    runs[index / tile].push_back({index % tile, length, process, local});
-    index += length;
-  }
-  return runs;
+constexpr Codelet<Shared, Out<Piece>> pack{.name = "scalapack_pack", .cpu = move_piece};
+constexpr Codelet<Shared, In<Piece>> unpack{.name = "scalapack_unpack", .cpu = move_piece};
+template <class T>
+constexpr Codelet<Shared, Many<In<Piece>>, Many<Out<Matrix<T>>>> fill_tiles{.name = "scalapack_in",
+                                                                            .cpu = move_tiles};
+template <class T>
+constexpr Codelet<Shared, Many<Out<Piece>>, Many<In<Matrix<T>>>> empty_tiles{.name = "scalapack_out",
+                                                                             .cpu = move_tiles};
+
+/// Pieces of few sizes can reuse each other's memory.
+std::int64_t rounded_up(std::int64_t bytes) {
+  const auto unit =
+      static_cast<std::int64_t>(std::max<std::uint64_t>(std::bit_floor<std::uint64_t>(bytes) / 4, 64));
+  return (bytes + unit - 1) / unit * unit;
 }
 
-template <class T>
-class Redistribution {
- public:
-  Redistribution(Grid& grid, const Submatrix& submatrix, Entries entries, Direction direction,
-                 TiledMatrix<T>& tiles)
-      : grid_{grid},
-        me_{grid.runtime().rank()},
-        local_{static_cast<T*>(submatrix.local)},
-        col_step_{submatrix.whole.leading_dimension},
-        entries_{entries},
-        direction_{direction},
-        tiles_{tiles},
-        rows_{runs_along(submatrix.whole.rows, submatrix.first_row, submatrix.size.rows,
-                         tiles.tile_size().rows)},
-        cols_{runs_along(submatrix.whole.cols, submatrix.first_col, submatrix.size.cols,
-                         tiles.tile_size().cols)},
-        exchange_{grid.communicator(), grid.runtime().ranks(),
-                  std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE} {
-    if (entries != Entries::upper_transposed) return;
-    std::swap(rows_, cols_);
-    std::swap(row_step_, col_step_);
-  }
+/// Submits the task of a strip's copier, on a rank that is its copier or its owner.
+using SubmitStrip = std::function<void(const Shared& copy, const std::vector<Handle<Piece>>& pieces)>;
 
-  /// A round for each square of tiles.
-  bool run() {
-    const auto [rows, cols] = tiles_.tiles();
-    const auto tile_bytes =
-        static_cast<double>(sizeof(T) * tiles_.tile_size().rows * tiles_.tile_size().cols);
-    // MPI counts in an int, and one rank may have all the blocks.
-    const double bytes = std::min(held_bytes * grid_.runtime().ranks(), 0x1p29);
-    const auto side = std::max<std::int64_t>(std::llround(std::sqrt(bytes / tile_bytes)), 1);
-    for (std::int64_t left = 0; left < cols; left += side) {
-      for (std::int64_t top = entries_ == Entries::all ? 0 : left; top < rows; top += side) {
-        const std::string trouble =
-            add_square({top, left}, {std::min(top + side, rows), std::min(left + side, cols)});
-        if (direction_ == Direction::out_of_tiles && top + left != 0) {
-          if (!trouble.empty()) end_job("a result cannot be copied back: " + trouble);
-        } else if (!all_succeed(grid_.communicator(), trouble)) {
-          return false;
-        }
-        exchange_.run();
-        held_.clear();
-      }
+/// Each piece belongs to the copier, so that no third rank need know of it.
+void submit_strips(Runtime& runtime, const Ranks& ranks, const std::vector<Strip>& strips,
+                   const StripCopy& common, const SubmitStrip& submit_strip) {
+  const Collection collection = runtime.new_collection();
+  const auto skipping = runtime.allow_skipping();
+  const int me = runtime.rank();
+  for (std::int64_t number = 0; number < std::ssize(strips); ++number) {
+    const auto copy = std::make_shared<StripCopy>(common);
+    const Strip& strip = copy->strip = strips[number];
+    const bool has_strip = me == strip.copier || me == strip.owner;
+    std::vector<Handle<Piece>> pieces;
+    // Those that this rank packs or owns, with the rank whose entries each holds.
+    std::vector<std::pair<int, Handle<Piece>>> own;
+    for (int rank = has_strip ? 0 : me; rank < (has_strip ? runtime.ranks() : me + 1); ++rank) {
+      const std::int64_t entries = common.overlay->entries(strip, ranks.processes[rank]);
+      if (rank == strip.copier || entries == 0) continue;
+      copy->others.push_back(ranks.processes[rank]);
+      pieces.push_back(runtime.create<Piece>(
+          {rounded_up(entries * common.entry)},
+          {.owner = strip.copier, .collection = collection, .index = number * runtime.ranks() + rank},
+          no_site));
+      if (me == rank || me == strip.copier) own.emplace_back(rank, pieces.back());
     }
-    return true;
-  }
-
- private:
-  /// Returns why it could not, such as a full spill folder; otherwise nothing.
-  std::string add_square(TileIndex first, TileIndex end) {
-    try {
-      for (std::int64_t j = first.col; j < end.col; ++j) {
-        for (std::int64_t i = entries_ == Entries::all ? first.row : std::max(first.row, j); i < end.row; ++i)
-          add_pieces({i, j});
-      }
-      return {};
-    } catch (const std::exception& error) {
-      return error.what();
+    const bool goes_in = common.direction == Direction::into_tiles;
+    if (has_strip && !goes_in) submit_strip(copy, pieces);
+    for (const auto& [rank, piece] : own) {
+      goes_in ? runtime.submit(pack(copy, piece), {.priority = 1, .rank = rank}, no_site)
+              : runtime.submit(unpack(copy, piece), {.priority = 2, .rank = rank}, no_site);
     }
+    if (has_strip && goes_in) submit_strip(copy, pieces);
+    for (const auto& [rank, piece] : own) runtime.discard(piece, no_site);
   }
-
-  /// A piece is what one block has in common with one tile.
-  void add_pieces(TileIndex tile) {
-    const int owner = tiles_.owner(tile);
-    const MatrixView<T> view = owner == me_ ? hold(tile) : MatrixView<T>{};
-    const bool is_cut = entries_ != Entries::all && tile.row == tile.col;
-    for (const Run& cols : cols_[tile.col]) {
-      for (const Run& rows : rows_[tile.row]) {
-        if (!is_cut || rows.in_tile >= cols.in_tile + cols.length) {
-          add_rectangle(owner, view, rows, cols);
-          continue;
-        }
-        for (std::int64_t j = 0; j < cols.length; ++j) {
-          const std::int64_t above = std::max<std::int64_t>(cols.in_tile + j - rows.in_tile, 0);
-          if (above < rows.length)
-            add_rectangle(owner, view, rows.part(above, rows.length - above), cols.part(j, 1));
-        }
-      }
-    }
-  }
-
-  /// Unless it does not concern this rank. Only the owner has a view.
-  void add_rectangle(int owner, MatrixView<T> view, const Run& rows, const Run& cols) {
-    constexpr std::int64_t entry = sizeof(T);
-    const int keeper = entries_ == Entries::upper_transposed ? grid_.rank_at(cols.process, rows.process)
-                                                             : grid_.rank_at(rows.process, cols.process);
-    const auto add = [&](bool is_source, int peer, Exchange::Place place) {
-      const Size size{rows.length, cols.length};
-      is_source ? exchange_.send(peer, place, size) : exchange_.receive(peer, place, size);
-    };
-    if (keeper == me_) {
-      add(direction_ == Direction::into_tiles, owner,
-          {local_ + rows.local * row_step_ + cols.local * col_step_, entry * row_step_, entry * col_step_});
-    }
-    if (owner == me_)
-      add(direction_ == Direction::out_of_tiles, keeper,
-          {&view(rows.in_tile, cols.in_tile), entry, entry * view.ld});
-  }
-
-  MatrixView<T> hold(TileIndex tile) {
-    Runtime& runtime = grid_.runtime();
-    const auto& handle = tiles_(tile.row, tile.col);
-    return *held_.emplace_back(direction_ == Direction::into_tiles ? runtime.overwrite(handle, {})
-                                                                   : runtime.write(handle, Runtime::Site{}));
-  }
-
-  Grid& grid_;
-  int me_;
-  T* local_;
-  /// In that array, from one row or column of the tiles to the next.
-  std::int64_t row_step_ = 1;
-  std::int64_t col_step_;
-  Entries entries_;
-  Direction direction_;
-  TiledMatrix<T>& tiles_;
-  std::vector<std::vector<Run>> rows_;
-  std::vector<std::vector<Run>> cols_;
-  std::vector<Acquired<MatrixView<T>>> held_;
-  Exchange exchange_;
-};
+}
 
 }  // namespace
 
 template <class T>
-bool redistribute(Grid& grid, const Submatrix& submatrix, Entries entries, Direction direction,
-                  TiledMatrix<T>& tiles) {
-  return Redistribution<T>{grid, submatrix, entries, direction, tiles}.run();
+void redistribute(const Ranks& ranks, const Submatrix& submatrix, Direction direction,
+                  const TiledMatrix<T>& tiles) {
+  Runtime& runtime = tiles.runtime();
+  const std::int64_t tile = tiles.tile_size().rows;
+  const auto most_tiles =
+      std::max<std::int64_t>(static_cast<std::int64_t>(ranks.strip_bytes / sizeof(T)) / tile / tile, 1);
+  const StripCopy common{std::make_shared<Overlay>(submatrix, tile), direction, bytes_at(submatrix.local),
+                         sizeof(T), ranks.processes[runtime.rank()]};
+  const auto submit_strip = [&](const Shared& copy, const std::vector<Handle<Piece>>& pieces) {
+    const Strip& strip = copy->strip;
+    std::vector<Handle<Matrix<T>>> handles(strip.rows.size());
+    std::ranges::transform(strip.rows, handles.begin(),
+                           [&](std::int64_t row) { return tiles(row, strip.col); });
+    // The tasks that free pieces go first.
+    direction == Direction::into_tiles
+        ? runtime.submit(fill_tiles<T>(copy, pieces, handles), {.priority = 2, .rank = strip.copier}, no_site)
+        : runtime.submit(empty_tiles<T>(copy, pieces, handles), {.priority = 1, .rank = strip.copier},
+                         no_site);
+    for (const auto& handle : handles) runtime.drop_copies(handle, no_site);
+  };
+  submit_strips(runtime, ranks,
+                cut_into_strips(submatrix.region, tile, tiles.distribution(), most_tiles, ranks.hosts),
+                common, submit_strip);
 }
 
-template bool redistribute(Grid&, const Submatrix&, Entries, Direction, TiledMatrix<float>&);
-template bool redistribute(Grid&, const Submatrix&, Entries, Direction, TiledMatrix<double>&);
+template void redistribute(const Ranks&, const Submatrix&, Direction, const TiledMatrix<float>&);
+template void redistribute(const Ranks&, const Submatrix&, Direction, const TiledMatrix<double>&);
+template void redistribute(const Ranks&, const Submatrix&, Direction,
+                           const TiledMatrix<std::complex<float>>&);
+template void redistribute(const Ranks&, const Submatrix&, Direction,
+                           const TiledMatrix<std::complex<double>>&);
 
 }  // namespace orrery::scalapack

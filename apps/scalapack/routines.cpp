@@ -1,70 +1,105 @@
-// The routines that stand in for ScaLAPACK's.
+// The table of the routines that stand in for ScaLAPACK's.
 
 #include <cstddef>
 
 #include "calls.hpp"
+#include "describe.hpp"
+#include "originals.hpp"
+
+// ORRERY_EACH(f, x, y, ...) is f(x), f(y), ..., for up to 40 names.
+#define ORRERY_EACH(f, ...) ORRERY_SCAN(ORRERY_SCAN(ORRERY_SCAN(ORRERY_FIRST(f, __VA_ARGS__))))
+#define ORRERY_FIRST(f, x, ...) f(x) __VA_OPT__(, ORRERY_REST ORRERY_CALL(f, __VA_ARGS__))
+#define ORRERY_REST() ORRERY_FIRST
+#define ORRERY_CALL ()
+#define ORRERY_SCAN(...) ORRERY_SCAN4(ORRERY_SCAN4(ORRERY_SCAN4(__VA_ARGS__)))
+#define ORRERY_SCAN4(...) ORRERY_SAME(ORRERY_SAME(ORRERY_SAME(__VA_ARGS__)))
+#define ORRERY_SAME(...) __VA_ARGS__
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters are names.
+#define ORRERY_DECLARE(x) decltype(Arguments::x) x
+#define ORRERY_KEEP(x) arguments.x = x
+#define ORRERY_GIVE(x) given.x
+
+/// Defines the routine `name`, whose entries have the type `t`. Its arguments follow the family.
+#define ORRERY_ROUTINE(t, name, family, ...)                                                          \
+  extern "C" void name##_(ORRERY_EACH(ORRERY_DECLARE, __VA_ARGS__)) {                                 \
+    static constexpr Routine routine{#name, Type::t, describe::family, [](const Arguments& given) {   \
+                                       static void* const function = original(#name "_");             \
+                                       call_fortran(function, ORRERY_EACH(ORRERY_GIVE, __VA_ARGS__)); \
+                                     }};                                                              \
+    Arguments arguments{};                                                                            \
+    ORRERY_EACH(ORRERY_KEEP, __VA_ARGS__);                                                            \
+    serve_or_pass_on(routine, arguments);                                                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define ORRERY_REAL(stem, ...) \
+  ORRERY_ROUTINE(s, ps##stem, __VA_ARGS__) ORRERY_ROUTINE(d, pd##stem, __VA_ARGS__)
+#define ORRERY_COMPLEX(stem, ...) \
+  ORRERY_ROUTINE(c, pc##stem, __VA_ARGS__) ORRERY_ROUTINE(z, pz##stem, __VA_ARGS__)
+#define ORRERY_ALL(stem, ...) ORRERY_REAL(stem, stem, __VA_ARGS__) ORRERY_COMPLEX(stem, stem, __VA_ARGS__)
+
+// Arguments that always come together.
+#define A a, ia, ja, desca
+#define B b, ib, jb, descb
+#define C c, ic, jc, descc
+#define Z z, iz, jz, descz
+#define WORK work, lwork
+#define RWORK rwork, lrwork
+#define IWORK iwork, liwork
+#define RANGE vl, vu, il, iu
+#define EXPERT RANGE, abstol, found, nz, w, orfac, Z
+#define CLUSTERS ifail, iclustr, gap
 
 namespace orrery::scalapack {
 namespace {
 
-using Int = const int*;
-
-/// Gives the arguments to ScaLAPACK unless the call is served.
-template <Routine routine, class... Arguments>
-void serve_or_pass_on(const Call& call, Arguments... arguments) {
-  static const auto next = reinterpret_cast<void (*)(Arguments...)>(original(routine));
-  if (!try_to_serve(call)) next(arguments...);
-}
-
-template <Routine routine, class T>
-void potrf(const char* uplo, Int n, T* a, Int ia, Int ja, Int desc_a, int* info) {
-  const Call call{.routine = routine, .m = *n, .n = *n, .k = *n, .c = {a, desc_a, *ia, *ja, *uplo}};
-  *info = 0;
-  // The last is Fortran's length of `uplo`.
-  serve_or_pass_on<routine>(call, uplo, n, a, ia, ja, desc_a, info, std::size_t{1});
-}
-
-template <Routine routine, class T>
-void gemm(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const T* alpha, T* a, Int ia, Int ja,
-          Int desc_a, T* b, Int ib, Int jb, Int desc_b, const T* beta, T* c, Int ic, Int jc, Int desc_c) {
-  const Call call{.routine = routine,
-                  .m = *m,
-                  .n = *n,
-                  .k = *k,
-                  .alpha = *alpha,
-                  .beta = *beta,
-                  .a = {a, desc_a, *ia, *ja, *trans_a},
-                  .b = {b, desc_b, *ib, *jb, *trans_b},
-                  .c = {c, desc_c, *ic, *jc}};
-  serve_or_pass_on<routine>(call, trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b,
-                            beta, c, ic, jc, desc_c);
+/// Fortran also passes the length of each letter, and a routine has at most four.
+template <class... Pointers>
+void call_fortran(void* function, Pointers... pointers) {
+  using Length = std::size_t;
+  reinterpret_cast<void (*)(Pointers..., Length, Length, Length, Length)>(function)(pointers..., 1, 1, 1, 1);
 }
 
 }  // namespace
 
-extern "C" {
+// clang-format off
+ORRERY_ALL    (gemm,         transa, transb, m, n, k, alpha, A, B, beta, C)
+ORRERY_ALL    (symm,         side, uplo, m, n, alpha, A, B, beta, C)
+ORRERY_COMPLEX(hemm,  hemm,  side, uplo, m, n, alpha, A, B, beta, C)
+ORRERY_ALL    (syrk,         uplo, trans, n, k, alpha, A, beta, C)
+ORRERY_COMPLEX(herk,  herk,  uplo, trans, n, k, alpha, A, beta, C)
+ORRERY_ALL    (syr2k,        uplo, trans, n, k, alpha, A, B, beta, C)
+ORRERY_COMPLEX(her2k, her2k, uplo, trans, n, k, alpha, A, B, beta, C)
+ORRERY_ALL    (trmm,         side, uplo, transa, diag, m, n, alpha, A, B)
+ORRERY_ALL    (trsm,         side, uplo, transa, diag, m, n, alpha, A, B)
+ORRERY_ALL    (geadd,        trans, m, n, alpha, A, beta, C)
+ORRERY_ALL    (tradd,        uplo, trans, m, n, alpha, A, beta, C)
+ORRERY_REAL   (tran,  tranu, m, n, alpha, A, beta, C)
+ORRERY_COMPLEX(tranu, tranu, m, n, alpha, A, beta, C)
+ORRERY_COMPLEX(tranc, tranc, m, n, alpha, A, beta, C)
 
-void pspotrf_(const char* uplo, Int n, float* a, Int ia, Int ja, Int desc_a, int* info) {
-  potrf<Routine::pspotrf>(uplo, n, a, ia, ja, desc_a, info);
-}
+ORRERY_ALL    (potrf,        uplo, n, A, info)
+ORRERY_ALL    (potrs,        uplo, n, nrhs, A, B, info)
+ORRERY_ALL    (posv,         uplo, n, nrhs, A, B, info)
+ORRERY_ALL    (potri,        uplo, n, A, info)
+ORRERY_ALL    (trtri,        uplo, diag, n, A, info)
+ORRERY_ALL    (getrf,        m, n, A, ipiv, info)
+ORRERY_ALL    (getrs,        trans, n, nrhs, A, ipiv, B, info)
+ORRERY_ALL    (gesv,         n, nrhs, A, ipiv, B, info)
+ORRERY_ALL    (getri,        n, A, ipiv, WORK, IWORK, info)
+ORRERY_ALL    (gels,         trans, m, n, nrhs, A, B, WORK, info)
 
-void pdpotrf_(const char* uplo, Int n, double* a, Int ia, Int ja, Int desc_a, int* info) {
-  potrf<Routine::pdpotrf>(uplo, n, a, ia, ja, desc_a, info);
-}
-
-void psgemm_(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const float* alpha, float* a,
-             Int ia, Int ja, Int desc_a, float* b, Int ib, Int jb, Int desc_b, const float* beta, float* c,
-             Int ic, Int jc, Int desc_c) {
-  gemm<Routine::psgemm>(trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b, beta, c, ic,
-                        jc, desc_c);
-}
-
-void pdgemm_(const char* trans_a, const char* trans_b, Int m, Int n, Int k, const double* alpha, double* a,
-             Int ia, Int ja, Int desc_a, double* b, Int ib, Int jb, Int desc_b, const double* beta, double* c,
-             Int ic, Int jc, Int desc_c) {
-  gemm<Routine::pdgemm>(trans_a, trans_b, m, n, k, alpha, a, ia, ja, desc_a, b, ib, jb, desc_b, beta, c, ic,
-                        jc, desc_c);
-}
-}
+ORRERY_REAL   (syev,  eigh,  jobz, uplo, n, A, w, Z, WORK, info)
+ORRERY_COMPLEX(heev,  eigh,  jobz, uplo, n, A, w, Z, WORK, RWORK, info)
+ORRERY_REAL   (syevd, eigh,  jobz, uplo, n, A, w, Z, WORK, IWORK, info)
+ORRERY_COMPLEX(heevd, eigh,  jobz, uplo, n, A, w, Z, WORK, RWORK, IWORK, info)
+ORRERY_REAL   (syevr, eigh,  jobz, range, uplo, n, A, RANGE, found, nz, w, Z, WORK, IWORK, info)
+ORRERY_COMPLEX(heevr, eigh,  jobz, range, uplo, n, A, RANGE, found, nz, w, Z, WORK, RWORK, IWORK, info)
+ORRERY_REAL   (syevx, eigh,  jobz, range, uplo, n, A, EXPERT, WORK, IWORK, CLUSTERS, info)
+ORRERY_COMPLEX(heevx, eigh,  jobz, range, uplo, n, A, EXPERT, WORK, RWORK, IWORK, CLUSTERS, info)
+ORRERY_REAL   (sygvx, eigh,  ibtype, jobz, range, uplo, n, A, B, EXPERT, WORK, IWORK, CLUSTERS, info)
+ORRERY_COMPLEX(hegvx, eigh,  ibtype, jobz, range, uplo, n, A, B, EXPERT, WORK, RWORK, IWORK, CLUSTERS, info)
+// clang-format on
 
 }  // namespace orrery::scalapack

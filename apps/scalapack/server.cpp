@@ -1,180 +1,257 @@
-// Each routine works on a copy in Orrery's own tiles, so until it has succeeded it can still pass the call
-// on. That is how every error gets ScaLAPACK's own treatment.
+// Each call works on a copy in Orrery's own tiles, so until it has succeeded it can still be passed on. That
+// is how every error gets ScaLAPACK's own treatment.
 
 #include "server.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cctype>
-#include <initializer_list>
+#include <chrono>
+#include <cmath>
+#include <thread>
 
-#include <orrery/linalg.hpp>
+#include <orrery/mpi.hpp>
 
 #include "agreement.hpp"
+#include "algorithms.hpp"
 #include "redistribution.hpp"
 #include "setting.hpp"
 
 namespace orrery::scalapack {
 namespace {
 
-using linalg::Op;
-
-/// The program's line is not known, and one of this library's would mean nothing in a message.
-constexpr Runtime::Site no_site{};
-
-/// Collective. `arguments` are those beside the matrices'.
-bool all_can_serve(const Seat& seat, bool is_valid, std::vector<std::int64_t> arguments,
-                   std::initializer_list<Submatrix> matrices) {
-  for (const Submatrix& matrix : matrices) {
-    is_valid = is_valid && matrix.is_valid();
-    matrix.list_global_arguments(arguments);
-  }
-  arguments.push_back(is_valid ? 1 : 0);
-  return agree(seat.communicator, std::move(arguments)) && is_valid;
+/// The program has chosen its binding for ScaLAPACK, so it gets no advice. It needs real results, so it is
+/// never predicted.
+Settings settings_for(MPI_Comm grid) {
+  Settings settings{.quiet = 1, .predict = ""};
+  const Setting cpus{"ORRERY_CPUS"};
+  if (!cpus.is_set()) settings.cpus = workers_in_partial_grid(grid);
+  // The copies are tasks on a CPU.
+  if (cpus.value == 0) settings.cpus = 1;
+  // It has a rank for each core, and so many would only take turns on a GPU.
+  if (!Setting{"ORRERY_SHARE_GPUS"}.is_set() && cpus.value != 0) settings.share_gpus = 0;
+  return settings;
 }
 
-/// Chooses the tiles for one call, and makes its matrices.
+/// Calls `work` with a number of that type.
+auto with_type(Type type, const auto& work) {
+  switch (type) {
+    case Type::s: return work(float{});
+    case Type::d: return work(double{});
+    case Type::c: return work(std::complex<float>{});
+    default: return work(std::complex<double>{});
+  }
+}
+
+/// The steps of one call, on the copies of its operands.
 template <class T>
-class Work {
+class Copies {
  public:
-  Work(const Seat& seat, linalg::Algorithm algorithm, Size result)
-      : grid{seat},
-        tile_{algorithm == linalg::Algorithm::gemm ? linalg::choose_gemm_tile(grid.runtime(), result)
-                                                   : linalg::choose_tile(grid.runtime(), result.rows)},
-        distribution_{linalg::choose_distribution<T>(grid.runtime(), algorithm,
-                                                     std::max(result.rows, result.cols), tile_)} {}
-
-  /// On a few cores, ScaLAPACK may leave too little idle time to pay for the copies.
-  bool has_enough_workers() {
-    constexpr int fewest_cores = 4;
-    return least_dimension().value || grid.has_accelerator_or(fewest_cores);
-  }
-
-  TiledMatrix<T> tiles_for(const Submatrix& matrix) {
-    return {grid.runtime(), matrix.size, {tile_, tile_}, distribution_, nullptr, no_site};
-  }
-
-  bool has_room_for(Tiles which, std::initializer_list<const TiledMatrix<T>*> matrices) {
-    std::size_t bytes = 0;
-    for (const TiledMatrix<T>* matrix : matrices) {
-      const Size size = matrix->size();
-      bytes += matrix->owned_tiles(which).size() * sizeof(T) * std::min(tile_, size.rows) *
-               std::min(tile_, size.cols);
+  /// Collective.
+  Copies(Runtime& runtime, const Problem& problem, const Seat& seat, const Ranks& ranks)
+      : runtime_{runtime}, problem_{problem}, ranks_{ranks} {
+    const auto [tile, distribution] = layout_for<T>(runtime, problem);
+    for (const Operand& operand : problem.operands()) {
+      const Size size = operands_.emplace_back(operand, seat).size();
+      tiles_.emplace_back(runtime, size, Size{tile, tile}, distribution, nullptr, no_site);
     }
-    return grid.has_room_for(bytes);
   }
 
-  /// All ranks get the same answer.
-  bool copies_in(const Submatrix& matrix, Entries entries, TiledMatrix<T>& tiles) {
-    if (redistribute(grid, matrix, entries, Direction::into_tiles, tiles)) return true;
-    wait();
-    return false;
-  }
-
-  /// Waits for the tasks, and copies their result out if they have succeeded. All ranks get the same answer.
-  bool delivers(const Submatrix& matrix, Entries entries, TiledMatrix<T>& tiles) {
-    if (const std::optional<TaskError> error = wait()) {
-      if (!linalg::failed_minor(*error) && grid.runtime().rank() == 0) explain_passing_on(error->what());
-      return false;
+  /// What this rank will need at most, with its pieces and its copies of other ranks' tiles.
+  std::size_t bytes() const {
+    double own = 0;
+    for (std::size_t at = 0; at < tiles_.size(); ++at) {
+      const auto [rows, cols] = tiles_[at].size();
+      const std::int64_t side = tiles_[at].tile_size().rows;
+      for (const auto [i, j] : tiles_[at].owned_tiles(Tiles::all)) {
+        if (i == j || operands_[at].region.form.stores(i, j))
+          own += static_cast<double>(sizeof(T) * std::min(side, rows) * std::min(side, cols));
+      }
     }
-    return redistribute(grid, matrix, entries, Direction::out_of_tiles, tiles);
+    const bool is_eigh = problem_.operation == Operation::eigh;
+    const bool has_workspace = is_eigh || problem_.operation == Operation::getri;
+    const std::size_t of_solver =
+        is_eigh && runtime_.rank() == 0 ? linalg::eigh_memory<T>(problem_.dimension) / 2 : 0;
+    const std::size_t limit = runtime_.machine().memory_limit;
+    return std::min(static_cast<std::size_t>((has_workspace ? 2.5 : 1.5) * own),
+                    limit != 0 ? limit : SIZE_MAX) +
+           of_solver;
   }
 
-  Grid grid;
+  /// Collective. Throws the same on all ranks if the problem has no result.
+  void compute() {
+    if (problem_.pivots != nullptr && !finds_pivots())
+      extras_.interchanges = read_pivots(runtime_, operands_[0], problem_.pivots);
+    for (std::size_t at = 0; at < tiles_.size(); ++at) {
+      if (operands_[at].access != Access::write)
+        redistribute(ranks_, operands_[at], Direction::into_tiles, tiles_[at]);
+    }
+    submit_operation(problem_, tiles_, extras_);
+    runtime_.wait();
+  }
+
+  /// Collective. Writes the results to the program's arrays, and returns the number of eigenvalues.
+  int deliver() {
+    for (std::size_t at = 0; at < tiles_.size(); ++at) {
+      Submatrix& operand = operands_[at];
+      if (problem_.operation == Operation::eigh && operand.access == Access::write)
+        operand.region.cols = std::ssize(extras_.eigenvalues);
+      if (operand.access != Access::read && operand.region.cols != 0)
+        redistribute(ranks_, operand, Direction::out_of_tiles, tiles_[at]);
+      discard(tiles_[at]);
+    }
+    if (finds_pivots()) write_pivots(extras_.interchanges, operands_[0], problem_.pivots);
+    std::ranges::transform(extras_.eigenvalues, static_cast<linalg::RealOf<T>*>(problem_.spectrum.values),
+                           [](double value) { return static_cast<linalg::RealOf<T>>(value); });
+    runtime_.wait();
+    return static_cast<int>(extras_.eigenvalues.size());
+  }
+
+  /// Collective. Ends the tasks of a call that has failed.
+  void abandon() {
+    for (const TiledMatrix<T>& matrix : tiles_) discard(matrix);
+    try {
+      runtime_.wait();
+    } catch (const TaskError&) {  // NOLINT(bugprone-empty-catch): the call has failed already.
+    }
+  }
 
  private:
-  std::optional<TaskError> wait() {
+  bool finds_pivots() const {
+    return problem_.operation == Operation::getrf || problem_.operation == Operation::gesv;
+  }
+
+  void discard(const TiledMatrix<T>& matrix) {
+    const auto skipping = runtime_.allow_skipping();
+    for (const auto [i, j] : matrix.tiles_here(Tiles::all)) runtime_.discard(matrix(i, j), no_site);
+  }
+
+  Runtime& runtime_;
+  const Problem& problem_;
+  const Ranks& ranks_;
+  std::vector<Submatrix> operands_;
+  std::vector<TiledMatrix<T>> tiles_;
+  Extras extras_;
+};
+
+class RuntimeServer final : public Server {
+ public:
+  RuntimeServer(MPI_Comm grid, const Hosts& hosts)
+      : hosts_{hosts}, runtime_{mpi::communicator(grid), settings_for(grid)} {
+    MPI_Comm_dup(grid, &farewell_);
+    const Machine& machine = runtime_.machine();
+    int host = runtime_.rank();
+    if (machine.shares_memory) MPI_Bcast(&host, 1, MPI_INT, 0, hosts.neighbours);
+    ranks_.hosts.resize(runtime_.ranks());
+    ranks_.processes.resize(runtime_.ranks());
+    MPI_Allgather(&host, 1, MPI_INT, ranks_.hosts.data(), 1, MPI_INT, grid);
+    ranks_.strip_bytes =
+        std::min<std::size_t>(8 << 20, machine.memory_limit != 0 ? machine.memory_limit / 8 : SIZE_MAX);
+    runtime_.all_reduce(std::span{&ranks_.strip_bytes, 1}, [](auto a, auto b) { return std::min(a, b); });
+  }
+
+  /// The ranks of a program may end hours apart, which the runtime would report as a stall.
+  ~RuntimeServer() override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(farewell_, &request);
+    for (int has_ended = 0; MPI_Test(&request, &has_ended, MPI_STATUS_IGNORE), has_ended == 0;)
+      std::this_thread::sleep_for(std::chrono::microseconds{200});
+    MPI_Comm_free(&farewell_);
+  }
+
+  Hardware hardware(Type type, Hardware guess) override {
+    const auto& workers = runtime_.machine().workers;
+    const auto cores = static_cast<double>(std::ranges::count(workers, DeviceKind::cpu, &Worker::kind));
+    const bool has_only_cores = cores == static_cast<double>(workers.size());
+    double gpu_memory = 0;
+    for (const Worker& worker : workers) {
+      if (worker.kind == DeviceKind::cuda)
+        gpu_memory = std::max(gpu_memory, static_cast<double>(worker.memory));
+    }
+    const auto [rate, unit_bytes] = with_type(type, [&]<class T>(T /*number*/) {
+      return std::pair{linalg::gemm_rates<T>(runtime_, gpu_tile)[runtime_.rank()], linalg::eigh_memory<T>(1)};
+    });
+    std::array sums{static_cast<double>(workers.size()), has_only_cores ? cores : 0,
+                    has_only_cores ? rate : 0, gpu_memory != 0 ? rate : 0};
+    runtime_.all_reduce(std::span{sums});
+    runtime_.all_reduce(std::span{&gpu_memory, 1}, [](double a, double b) { return std::max(a, b); });
+    const auto [all_workers, plain_cores, rate_of_plain_cores, rate_with_gpus] = sums;
+    return {.ranks = guess.ranks,
+            .cores = std::min(guess.cores, static_cast<int>(all_workers)),
+            .core_rate = plain_cores != 0 ? rate_of_plain_cores / plain_cores : guess.core_rate,
+            .gpu_rate = rate_with_gpus,
+            .largest_gpu_eigh =
+                std::min(static_cast<std::int64_t>(std::sqrt(gpu_memory / static_cast<double>(unit_bytes))),
+                         linalg::largest_eigh_order)};
+  }
+
+  Result serve(const Problem& problem, const Seat& seat) override {
+    if (!all_can_serve(problem, seat)) return {Outcome::arguments};
+    const Overlay::Process here{seat.row, seat.col};
+    MPI_Allgather(&here, 2, MPI_INT, ranks_.processes.data(), 2, MPI_INT, seat.communicator);
     try {
-      grid.runtime().wait();
-      return std::nullopt;
-    } catch (const TaskError& error) {
-      return error;
+      const Result result =
+          with_type(problem.type, [&]<class T>(T /*number*/) { return serve_in<T>(problem, seat); });
+      linalg::release_memory(runtime_);
+      return result;
+    } catch (const std::exception& error) {
+      // The other ranks know nothing of this one, or the program's arrays have begun to change.
+      end_job(error.what());
     }
   }
 
-  std::int64_t tile_;
-  Distribution distribution_;
-};
+ private:
+  static constexpr std::int64_t gpu_tile = 2048;
 
-template <class T>
-bool serve_potrf(const Call& call, const Seat& seat) {
-  const int triangle = std::toupper(call.c.letter);
-  const Submatrix a{call.c, seat, {call.n, call.n}};
-  const bool is_valid = (triangle == 'L' || triangle == 'U') && a.whole.type == 1 && a.is_valid() &&
-                        a.whole.rows.block == a.whole.cols.block && a.first_row % a.whole.rows.block == 0 &&
-                        a.first_col % a.whole.cols.block == 0;
-  if (!all_can_serve(seat, is_valid, {triangle}, {a})) return false;
-  Work<T> work{seat, linalg::Algorithm::cholesky, a.size};
-  if (!work.has_enough_workers()) return false;
-  TiledMatrix<T> A = work.tiles_for(a);
-  const Entries entries = triangle == 'L' ? Entries::lower : Entries::upper_transposed;
-  if (!work.has_room_for(Tiles::lower, {&A}) || !work.copies_in(a, entries, A)) return false;
-  linalg::cholesky(A, {}, no_site);
-  return work.delivers(a, entries, A);
-}
-
-/// A factor of a product, which is `used` large once its letter has been applied.
-struct Factor {
-  Factor(const Call::Operand& operand, const Seat& seat, Size used)
-      : is_valid{std::string_view{"NnTtCc"}.find(operand.letter) != std::string_view::npos},
-        op{std::toupper(operand.letter) == 'N' ? Op::none : Op::transpose},
-        matrix{operand, seat, op == Op::none ? used : Size{used.cols, used.rows}} {}
-
-  bool is_valid;
-  Op op;
-  Submatrix matrix;
-};
-
-template <class T>
-bool serve_gemm(const Call& call, const Seat& seat) {
-  const Factor a{call.a, seat, {call.m, call.k}};
-  const Factor b{call.b, seat, {call.k, call.n}};
-  const Submatrix c{call.c, seat, {call.m, call.n}};
-  // With alpha 0, the factors must not be read.
-  if (!all_can_serve(seat, a.is_valid && b.is_valid && call.alpha != 0,
-                     {static_cast<int>(a.op), static_cast<int>(b.op), std::bit_cast<std::int64_t>(call.alpha),
-                      std::bit_cast<std::int64_t>(call.beta)},
-                     {c, a.matrix, b.matrix}))
-    return false;
-  Work<T> work{seat, linalg::Algorithm::gemm, c.size};
-  if (!work.has_enough_workers()) return false;
-  TiledMatrix<T> A = work.tiles_for(a.matrix);
-  TiledMatrix<T> B = work.tiles_for(b.matrix);
-  TiledMatrix<T> C = work.tiles_for(c);
-  if (!work.has_room_for(Tiles::all, {&A, &B, &C}) || !work.copies_in(a.matrix, Entries::all, A) ||
-      !work.copies_in(b.matrix, Entries::all, B) || (call.beta != 0 && !work.copies_in(c, Entries::all, C)))
-    return false;
-  linalg::gemm<T>(static_cast<T>(call.alpha), A, a.op, B, b.op, static_cast<T>(call.beta), C, {}, no_site);
-  return work.delivers(c, Entries::all, C);
-}
-
-bool serve_routine(const Call& call, const Seat& seat) {
-  switch (call.routine) {
-    case Routine::pspotrf: return serve_potrf<float>(call, seat);
-    case Routine::pdpotrf: return serve_potrf<double>(call, seat);
-    case Routine::psgemm: return serve_gemm<float>(call, seat);
-    case Routine::pdgemm: return serve_gemm<double>(call, seat);
+  template <class T>
+  Result serve_in(const Problem& problem, const Seat& seat) {
+    Copies<T> copies{runtime_, problem, seat, ranks_};
+    constexpr std::size_t spare_address_space = 256 << 20;
+    if (!has_room(seat.communicator, hosts_, copies.bytes(), spare_address_space)) return {Outcome::memory};
+    const Outcome outcome = outcome_of([&] { copies.compute(); });
+    if (outcome == Outcome::served) return {outcome, copies.deliver()};
+    copies.abandon();
+    return {outcome};
   }
-  return false;
-}
+
+  /// It catches only what all ranks throw alike.
+  Outcome outcome_of(const std::function<void()>& compute) const {
+    std::string trouble;
+    try {
+      compute();
+      return Outcome::served;
+    } catch (const UnusualMatrix&) {
+      return Outcome::matrix;
+    } catch (const TaskError& error) {
+      if (linalg::failed_minor(error) || linalg::failed_pivot(error)) return Outcome::matrix;
+      trouble = error.what();
+    } catch (const std::exception& error) {
+      if (runtime_.ranks() > 1) throw;
+      trouble = error.what();
+    }
+    if (runtime_.rank() == 0) explain_passing_on(trouble);
+    return Outcome::failure;
+  }
+
+  Hosts hosts_;
+  Runtime runtime_;
+  MPI_Comm farewell_ = MPI_COMM_NULL;
+  Ranks ranks_{};
+};
 
 }  // namespace
 }  // namespace orrery::scalapack
 
-bool orrery_scalapack_serve(const orrery::scalapack::Call& call, const orrery::scalapack::Seat& seat) {
+orrery::scalapack::Server* orrery_scalapack_start(MPI_Comm communicator,
+                                                  const orrery::scalapack::Hosts& hosts) {
   using namespace orrery::scalapack;
-  MPI_Comm grid = seat.communicator;
-  // Ranks that differ in what they find large may have come with different calls.
-  if (!agree(grid, {static_cast<int>(call.routine), least_dimension().value.value_or(-1)})) return false;
   try {
-    return serve_routine(call, seat);
+    return new RuntimeServer{communicator, hosts};
   } catch (const orrery::SettingError& error) {
     // A runtime that cannot start throws this on all ranks.
-    if (rank_in(grid) == 0) explain_passing_on(error.what());
+    if (rank_in(communicator) == 0) explain_passing_on(error.what());
   } catch (const std::exception& error) {
     // The other ranks know nothing of this one, and would wait for ever.
-    if (size_of(grid) > 1) end_job(error.what());
+    if (size_of(communicator) > 1) end_job(error.what());
     explain_passing_on(error.what());
   }
-  return false;
+  return nullptr;
 }

@@ -1,38 +1,16 @@
-// What the preloaded library hands to the one that it opens for a large call.
+// What the preloaded library asks of the one that it opens when a call is worth serving.
 #pragma once
 
 #include <mpi.h>
 
 #include <cstdint>
 
+#include "problem.hpp"
+#include "room.hpp"
+
 namespace orrery::scalapack {
 
-enum class Routine : std::uint8_t { pspotrf, pdpotrf, psgemm, pdgemm };
-
-/// A call's arguments, by ScaLAPACK's names. A factorisation has only `c`, with its triangle as the letter,
-/// and three equal dimensions.
-struct Call {
-  struct Operand {
-    void* local = nullptr;
-    const int* descriptor = nullptr;
-    /// These count from 1.
-    int row = 0;
-    int col = 0;
-    char letter = 'N';
-  };
-
-  Routine routine;
-  int m;
-  int n;
-  int k;
-  double alpha = 0;
-  double beta = 0;
-  Operand a;
-  Operand b;
-  Operand c;
-};
-
-/// The BLACS grid of a call's result, and this process's place in it.
+/// The BLACS grid of a call, and this process's place in it.
 struct Seat {
   int context;
   int rows;
@@ -42,9 +20,56 @@ struct Seat {
   MPI_Comm communicator;
 };
 
+/// What has become of a call. All but the first are reasons to pass it on.
+enum class Outcome : std::uint8_t {
+  served,
+  small,
+  no_gain,
+  start_not_earned,
+  arguments,
+  matrix,
+  memory,
+  ranks_absent,
+  other_thread,
+  failure
+};
+
+/// The hardware of a grid's ranks, for one type of entries.
+struct Hardware {
+  int ranks = 1;
+  int cores = 1;
+  /// The flop/s of one core in a large product.
+  double core_rate = 0;
+  /// That of all the GPUs, or 0.
+  double gpu_rate = 0;
+  /// The largest order of an eigenproblem that fits one of them.
+  std::int64_t largest_gpu_eigh = 0;
+};
+
+/// A runtime on the ranks of a communicator. Between calls it holds no data, and its threads sleep. All its
+/// functions are collective, and give every rank the same answer.
+class Server {
+ public:
+  struct Result {
+    Outcome outcome;
+    /// The number of eigenvalues in the range.
+    int eigenvalues = 0;
+  };
+
+  Server() = default;
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  virtual ~Server() = default;
+
+  /// Corrects a guess by what the runtime has found, and by its performance models.
+  virtual Hardware hardware(Type type, Hardware guess) = 0;
+  /// The program's arrays are untouched unless the call is served.
+  /// @param seat Its communicator has the server's ranks, in the same order.
+  virtual Result serve(const Problem& problem, const Seat& seat) = 0;
+};
+
 }  // namespace orrery::scalapack
 
-/// Collective over the grid. Returns false on all ranks, with the arrays untouched, if the call must go on to
-/// ScaLAPACK.
-extern "C" bool orrery_scalapack_serve(const orrery::scalapack::Call& call,
-                                       const orrery::scalapack::Seat& seat);
+/// Collective. Returns a new server, or if a rank cannot start one, explains why and returns null on all.
+extern "C" orrery::scalapack::Server* orrery_scalapack_start(MPI_Comm communicator,
+                                                             const orrery::scalapack::Hosts& hosts);

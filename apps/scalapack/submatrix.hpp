@@ -9,21 +9,26 @@
 
 namespace orrery::scalapack {
 
-/// The part of a distributed matrix that a call names.
-struct Submatrix {
-  Submatrix(const Call::Operand& operand, const Seat& seat, Size extent);
+/// An operand, with its descriptor decoded.
+struct Submatrix : Operand {
+  Submatrix(const Operand& operand, const Seat& seat);
 
-  /// By what this process can see.
-  bool is_valid() const;
-  /// Those that all processes must give alike.
-  void list_global_arguments(std::vector<std::int64_t>& arguments) const;
+  /// The numbers of its stored rows and columns.
+  Size size() const { return {region.rows, region.cols}; }
 
-  void* local;  ///< This process's array.
-  bool is_on_grid;
   linalg::Descriptor whole;
-  std::int64_t first_row;
-  std::int64_t first_col;
-  Size size;
 };
+
+/// Thrown on all ranks for a matrix whose result only ScaLAPACK can define.
+struct UnusualMatrix {};
+
+/// Collective. Whether the operands are valid on every rank, and all ranks have the same problem.
+bool all_can_serve(const Problem& problem, const Seat& seat);
+
+/// Collective. Reads `IPIV` for a square matrix, as `linalg::Pivots` takes it.
+/// @throws UnusualMatrix If no factorisation could have left it.
+std::vector<std::int64_t> read_pivots(Runtime& runtime, const Submatrix& matrix, const int* pivots);
+/// Sets the entries of `IPIV` that belong to this process's rows.
+void write_pivots(const std::vector<std::int64_t>& interchanges, const Submatrix& matrix, int* pivots);
 
 }  // namespace orrery::scalapack

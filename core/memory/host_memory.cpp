@@ -122,6 +122,12 @@ void HostMemory::free(std::byte* block, std::size_t bytes, std::size_t domain) {
   if (!shared_ || bytes < smallest_shared || !shared_->release(block)) pools_[domain].free(block, bytes);
 }
 
+void HostMemory::release_unused() {
+  if (shared_) shared_->release_unused();
+  for (Pool& pool : pools_) pool.trim(0);
+  held_after_trim_ = 0;
+}
+
 bool HostMemory::is_mapped(std::size_t bytes) const {
   return bytes >= (is_predicted_ ? whole_pages(1) : smallest_mapped);
 }

@@ -43,6 +43,8 @@ class HostMemory {
   std::byte* allocate(std::size_t bytes, std::size_t domain = 0, bool is_for_neighbours = false);
   /// With the domain that it was allocated in. A shared block lives on while other ranks hold it.
   void free(std::byte* block, std::size_t bytes, std::size_t domain = 0);
+  /// Returns the free blocks to the system.
+  void release_unused();
   void set_budget(std::size_t bytes) { pools_.front().set_budget(bytes); }
   bool is_predicted() const { return is_predicted_; }
   std::size_t in_use() const;

@@ -54,6 +54,11 @@ Residency::Eviction Residency::give_up_copy(Datum& datum, std::optional<DeviceId
   return datum.copies.on_disk_job ? Eviction::later : Eviction::refused;
 }
 
+void Residency::release_unused() {
+  memories_.host_memory.release_unused();
+  for (MemorySpace& space : memories_.spaces) space.pool().trim(0);
+}
+
 Residency::Presence Residency::presence(Datum& datum, std::optional<DeviceId> device) const {
   const auto lock = memories_.directory.lock();
   const Copies& copies = datum.copies;

@@ -23,6 +23,8 @@ class Residency {
   void set_outside_bytes(std::size_t bytes) {
     if (spill_ != nullptr) spill_->set_outside_bytes(bytes);
   }
+  /// Returns the free blocks of all memories to the system.
+  void release_unused();
 
   struct Presence {
     bool is_allocated = false;

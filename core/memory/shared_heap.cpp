@@ -75,7 +75,7 @@ std::byte* SharedHeap::allocate(std::size_t bytes) {
   static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t stride = (bytes + page - 1) / page * page;
   std::unique_lock lock{mutex_};
-  reclaim_some();
+  reclaim_some(looks_for_an_allocation);
   Slab* slab = slab_with_room(stride);
   if (slab == nullptr) return nullptr;
   const Place place{slab, slab->free.back()};
@@ -116,8 +116,8 @@ void SharedHeap::make_free(Place place) {
   in_use_ -= place.slab->stride;
 }
 
-void SharedHeap::reclaim_some() {
-  for (std::size_t looks = std::min(away_.size(), looks_for_an_allocation); looks != 0; --looks) {
+void SharedHeap::reclaim_some(std::size_t most) {
+  for (std::size_t looks = std::min(away_.size(), most); looks != 0; --looks) {
     const Place place = away_.front();
     away_.pop_front();
     place.slab->holders(place.number).load(std::memory_order_acquire) == 0 ? make_free(place)
@@ -169,10 +169,7 @@ std::byte* SharedHeap::take(const Lease& lease) {
     auto file = SharedFile::open(lease.slab);
     if (!file) return nullptr;
     if (mapped_ >= next_sweep_) {
-      withdrawn = remove_if([](const Slab& other) {
-        return !other.is_own && std::ranges::none_of(other.blocks, &Block::holds) &&
-               other.file->is_withdrawn();
-      });
+      withdrawn = remove_withdrawn();
       next_sweep_ = mapped_ + mapped_ / 2 + smallest_slab;
     }
     mapped_ += lease.slab.bytes;
@@ -186,7 +183,7 @@ std::byte* SharedHeap::take(const Lease& lease) {
 
 void SharedHeap::reclaim() {
   const std::scoped_lock lock{mutex_};
-  reclaim_some();
+  reclaim_some(looks_for_an_allocation);
 }
 
 void SharedHeap::trim() {
@@ -194,6 +191,21 @@ void SharedHeap::trim() {
   const Retired empty = remove_empty();
   lock.unlock();
   dispose_of(empty);
+}
+
+void SharedHeap::release_unused() {
+  std::unique_lock lock{mutex_};
+  reclaim_some(away_.size());
+  const Retired withdrawn = remove_withdrawn();
+  lock.unlock();
+  dispose_of(withdrawn);
+  trim();
+}
+
+SharedHeap::Retired SharedHeap::remove_withdrawn() {
+  return remove_if([](const Slab& slab) {
+    return !slab.is_own && std::ranges::none_of(slab.blocks, &Block::holds) && slab.file->is_withdrawn();
+  });
 }
 
 SharedHeap::Retired SharedHeap::remove_empty() {

@@ -66,6 +66,9 @@ class SharedHeap {
   void reclaim();
   /// Frees the slabs that have no block in use.
   void trim();
+  /// Notices all the blocks that other ranks have given up, and trims. It also unmaps the other ranks' slabs
+  /// that those have withdrawn.
+  void release_unused();
 
  private:
   struct Block {
@@ -104,9 +107,10 @@ class SharedHeap {
   Slab* slab_with_room(std::size_t stride);
   Slab& add(std::unique_ptr<Slab> slab);
   void make_free(Place place);
-  void reclaim_some();
+  void reclaim_some(std::size_t most);
   Retired remove_if(const std::function<bool(const Slab&)>& is_unwanted);
   Retired remove_empty();
+  Retired remove_withdrawn();
 
   /// Not under the mutex, since it may be slow.
   void dispose_of(const Retired& slabs) const;

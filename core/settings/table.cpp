@@ -153,7 +153,9 @@ std::vector<std::string> unknown_settings(const Environment& environment) {
   for (const std::string& entry : environment) {
     std::string name = entry.substr(0, entry.find('='));
     // The ScaLAPACK library reads these before it starts a runtime.
-    if (name == "ORRERY_SCALAPACK_MIN_N" || name == "ORRERY_SCALAPACK_WAIT") continue;
+    if (name == "ORRERY_SCALAPACK_MIN_N" || name == "ORRERY_SCALAPACK_WAIT" ||
+        name == "ORRERY_SCALAPACK_TABLE")
+      continue;
     if (name.starts_with("ORRERY_") && std::ranges::find(table, name, &Row::name) == table.end()) {
       unknown.push_back(std::move(name));
     }

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sources this file, and sets its variables.
 # Linear algebra. Orrery checks its residual, and each peer must get Orrery's log-determinant or norm.
 
-declare -A check_of=([cholesky]=logdet [complex_cholesky]=logdet [lu]=logdet [qr]=logdet [inverse]=norm [gemm]=norm)
+declare -A check_of=([cholesky]=logdet [complex_cholesky]=logdet [lu]=logdet [qr]=logdet [inverse]=norm [gemm]=norm
+  [eigh]=logdet [complex_eigh]=logdet)
 
 # on_ranks COUNT COMMAND...: over `used` cores.
 on_ranks() { mpirun -np "$1" --map-by "slot:PE=$((used / $1))" --bind-to core "${@:2}"; }
@@ -156,40 +157,4 @@ gpu_factors() {
   fi
   compare_on_gpu lu 32768 lu "cuSOLVER resident" 0.85 0
   compare_on_gpu qr 32768 qr "cuSOLVER resident" 0.85 0
-}
-
-# compare_drop_in JOB N BLOCK TARGET COUNTS: one call of an unchanged program, with the library preloaded and without.
-compare_drop_in() {
-  local round ours theirs name="${1^} $2, blocks of $3, GFlop/s, preloaded against not"
-  local run=("$bin/bench_scalapack" "$1" "$2" "$3" "$rows" $((used / rows)) 1)
-  for ((round = 0; round < rounds; ++round)); do
-    ours=$(orrery_fresh on_ranks "$used" env "LD_PRELOAD=$library" ORRERY_STATS=1 "${run[@]}" 2>"$scratch/counts")
-    grep -q ": $5" "$scratch/counts" || fail "$name: not $5: $(<"$scratch/counts")"
-    theirs=$(on_ranks "$used" "${run[@]}")
-    require_same "${check_of[$1]}" "$ours" "$theirs"
-    record "$name" gflops "$ours" "$theirs"
-  done
-  summarise "$name" at_least "$4"
-}
-
-drop_in() {
-  local library used=$cores rows n served='1 served, 0 passed on' on_cpus_alone
-  library=$(realpath --canonicalize-missing "$bin/../lib/liborrery_scalapack.so")
-  if [[ ! -x $bin/bench_scalapack || ! -e $library ]]; then
-    skip "The ScaLAPACK library" "it needs ScaLAPACK"
-    return
-  fi
-  for ((rows = used; rows * rows > used || used % rows != 0; --rows)); do :; done
-  # The smallest that is served.
-  n=$(awk -v ranks="$used" 'BEGIN { printf "%.0f", 4096 * sqrt(ranks > 4 ? ranks : 4) }')
-  on_cpus_alone=$served
-  ((used >= 4)) || on_cpus_alone='0 served, 1 passed on'
-  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 64 0.97 "$on_cpus_alone"
-  ORRERY_CUDA=0 compare_drop_in cholesky "$n" 128 0.97 "$on_cpus_alone"
-  ORRERY_CUDA=0 compare_drop_in gemm "$n" 128 0.97 "$on_cpus_alone"
-  if has_gpu; then
-    compare_drop_in cholesky 32768 128 5 "$served"
-  else
-    skip "The ScaLAPACK library on a GPU" "no GPU"
-  fi
 }

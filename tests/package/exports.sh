@@ -18,7 +18,7 @@ for library in "${libraries[@]}"; do
   name=$(basename "$library")
   objdump --private-headers "$library" | grep -E 'SONAME .*\.so\.[0-9]' >/dev/null || expect_none "No version" "$name"
   case $name in
-    liborrery_scalapack.*) allowed='^p[sd](potrf|gemm)_$' ;;
+    liborrery_scalapack.*) allowed='^p[sdcz][a-z2]+_$' ;;
     liborrery_starpu_mpi*) allowed='^(MPI_Init|f?starpu_mpi_init)\w*$' ;;
     liborrery_starpu*) allowed='^((orrery_|f)?starpu_|_ZN6orrery6starpu7Sharing)\w+$' ;;
     # Mangled, since a template's demangled name begins with its return type.

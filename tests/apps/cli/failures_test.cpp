@@ -170,7 +170,8 @@ using Usage = CommandTest;
 
 TEST_F(Usage, ThatIsWrongGivesStatusTwoAndWhatIsAllowed) {
   for (const auto& [arguments, cause] : {
-           std::pair{"", "give a command: cholesky, lu, qr, gemm, info, models, predict or report"},
+           std::pair{
+               "", "give a command: cholesky, lu, qr, gemm, info, models, predict, report or with-scalapack"},
            {"models", "needs list, show NAME, plot NAME or reset [NAME]"},
            {"models show", "NAME is required"},
            {"models reset a b", "not expected: b"},

@@ -3,17 +3,26 @@ if(NOT TARGET orrery_scalapack OR NOT ORRERY_SCALAPACK)
   return()
 endif()
 
-orrery_test_program(scalapack_tests SOURCES routines_test.cpp
-  LINK orrery_scalapack ${ORRERY_SCALAPACK} orrery_mpi_test_main ${CMAKE_DL_LIBS})
-foreach(ranks 1 2 4 5)
-  orrery_mpi_test(Scalapack.LinkedFirst/${ranks} RANKS ${ranks} COMMAND scalapack_tests
-    ENVIRONMENT OPENBLAS_NUM_THREADS=1 ORRERY_SCALAPACK_MIN_N=0 TEST_MPI_THREADS=single ORRERY_STATS=1)
-endforeach()
-set_property(TEST Scalapack.LinkedFirst/2 APPEND PROPERTY ENVIRONMENT ORRERY_HOST_MEMORY=100T)
+orrery_test(scalapack_forecast_tests SOURCES forecast_test.cpp LINK orrery_scalapack_common)
+target_include_directories(scalapack_forecast_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/scalapack)
+
+orrery_test_program(scalapack_tests SOURCES between_calls_test.cpp routines_test.cpp
+  LINK ${ORRERY_SCALAPACK} orrery_mpi_test_main ${CMAKE_DL_LIBS})
+target_compile_definitions(scalapack_tests PRIVATE ORRERY_SCALAPACK_LIBRARY="$<TARGET_FILE:orrery_scalapack>")
+add_dependencies(scalapack_tests orrery_scalapack)
+# orrery_scalapack_suite(SUITE RANKS WRONG_COUNTS [VARIABLE=VALUE...])
+function(orrery_scalapack_suite suite ranks wrong_counts)
+  orrery_mpi_test(Scalapack.${suite}/${ranks} RANKS ${ranks} COMMAND scalapack_tests --gtest_filter=${suite}.*
+    ENVIRONMENT OPENBLAS_NUM_THREADS=1 ORRERY_SCALAPACK_MIN_N=0 TEST_MPI_THREADS=single ORRERY_STATS=1 ${ARGN})
+  set_tests_properties(Scalapack.${suite}/${ranks} PROPERTIES FAIL_REGULAR_EXPRESSION "${wrong_counts}")
+endfunction()
 # Passing every call on would give the right results too.
-set_tests_properties(Scalapack.LinkedFirst/1 Scalapack.LinkedFirst/2 Scalapack.LinkedFirst/4 PROPERTIES
-  PASS_REGULAR_EXPRESSION "rank 0: pdpotrf: 5 served, 7 passed on.*rank 0: pdgemm: 6 served, 0 passed on"
-  FAIL_REGULAR_EXPRESSION "FAILED|signal")
+set(some_passed_on "[1-9][0-9]* passed on")
+orrery_scalapack_suite(Served 1 ${some_passed_on})
+orrery_scalapack_suite(Served 2 ${some_passed_on} ORRERY_HOST_MEMORY=100T)
+orrery_scalapack_suite(Served 5 ${some_passed_on})
+orrery_scalapack_suite(BetweenCalls 2 ${some_passed_on})
+orrery_scalapack_suite(PassedOn 4 "[1-9][0-9]* served")
 
 orrery_test_program(scalapack_plain SOURCES program.cpp LINK ${ORRERY_SCALAPACK} MPI::MPI_CXX ${CMAKE_DL_LIBS})
 orrery_test_program(scalapack_linked SOURCES program.cpp LINK orrery_scalapack ${ORRERY_SCALAPACK} MPI::MPI_CXX ${CMAKE_DL_LIBS})
@@ -30,36 +39,50 @@ foreach(case ${cases})
   set_tests_properties(Scalapack.DoesNoHarm/${case} PROPERTIES TIMEOUT 120 LABELS mpirun ENVIRONMENT "${orrery_mpi_environment}")
 endforeach()
 
-# orrery_scalapack_default(NAME CORES_A_RANK COUNTS) factors the smallest matrix that is served by default.
-function(orrery_scalapack_default name cores counts)
-  orrery_mpi_test(Scalapack.${name} RANKS 2 COMMAND bench_scalapack cholesky 8192 128 1 2 1
-    ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:orrery_scalapack> OPENBLAS_NUM_THREADS=1 ORRERY_STATS=1
-      ORRERY_CPUS=${cores} ORRERY_CUDA=0 ORRERY_OPENCL=0)
-  set_tests_properties(Scalapack.${name} PROPERTIES PASS_REGULAR_EXPRESSION "pdpotrf: ${counts}")
-endfunction()
-if(TARGET bench_scalapack)
-  set_target_properties(bench_scalapack PROPERTIES EXCLUDE_FROM_ALL OFF)
-  orrery_scalapack_default(TwoCoresFactorAsBefore 1 "0 served, 1 passed on")
-  orrery_scalapack_default(FourCoresAreServed 2 "1 served, 0 passed on")
+orrery_test_program(scalapack_opening SOURCES opening_program.cpp LINK ${CMAKE_DL_LIBS})
+add_dependencies(scalapack_opening orrery orrery_scalapack orrery_scalapack_dlsym)
+# A sanitizer's library must come before those that are preloaded.
+if(NOT ORRERY_SANITIZE)
+  orrery_mpi_test(Scalapack.OpenedByTheProgram RANKS 1
+    COMMAND orrery with-scalapack $<TARGET_FILE:scalapack_opening> ${ORRERY_SCALAPACK} ENVIRONMENT ORRERY_SCALAPACK_MIN_N=0)
+  set_tests_properties(Scalapack.OpenedByTheProgram PROPERTIES
+    PASS_REGULAR_EXPRESSION "pdpotrf +1 +[0-9.]+  served" FAIL_REGULAR_EXPRESSION "non-zero|signal")
 endif()
 
 # ScaLAPACK's own testers, from Debian's scalapack-mpi-test.
 find_path(ORRERY_SCALAPACK_TESTERS xdllt PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
-function(orrery_scalapack_tester name tester counts)
-  if(NOT ORRERY_SCALAPACK_TESTERS OR NOT ORRERY_HAS_OPEN_MPI)
-    orrery_skipped_test(Scalapack.${name} "it needs scalapack-mpi-test and Open MPI")
-    return()
+if(NOT ORRERY_SCALAPACK_TESTERS OR NOT ORRERY_HAS_OPEN_MPI)
+  orrery_skipped_test(Scalapack.Tester "it needs scalapack-mpi-test and Open MPI")
+  return()
+endif()
+
+# orrery_scalapack_tester(TESTER STEM...) names the routines of the caller's `type` that the tester must call.
+function(orrery_scalapack_tester tester)
+  get_filename_component(name ${tester} NAME)
+  list(TRANSFORM ARGN PREPEND p${type})
+  set(when CONFIGURATIONS full)
+  if(name MATCHES "^(xdlu|zpb3tst|xdgsep)$")
+    set(when)
   endif()
-  add_test(NAME Scalapack.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh
-    $<TARGET_FILE:orrery_scalapack> ${ORRERY_SCALAPACK_TESTERS}/${tester} "${counts}")
-  set_tests_properties(Scalapack.${name} PROPERTIES TIMEOUT 180 LABELS mpirun
-    ENVIRONMENT "${orrery_mpi_environment};OPENBLAS_NUM_THREADS=1;${ARGN}")
+  add_test(NAME Scalapack.Tester/${name} ${when} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh
+    $<TARGET_FILE:orrery> ${ORRERY_SCALAPACK_TESTERS}/${tester} ${ARGN})
+  set_tests_properties(Scalapack.Tester/${name} PROPERTIES TIMEOUT 300 LABELS mpirun
+    ENVIRONMENT "${orrery_mpi_environment};OPENBLAS_NUM_THREADS=1")
 endfunction()
 
-set(all ORRERY_SCALAPACK_MIN_N=0)
-orrery_scalapack_tester(Xdllt xdllt "pdpotrf: [1-9][0-9]* served, 0 passed on" ${all})
-orrery_scalapack_tester(Xsllt xsllt "pspotrf: [1-9][0-9]* served, 0 passed on" ${all})
-# These also try invalid calls.
-orrery_scalapack_tester(Dpb3tst PBLAS/dpb3tst "pdgemm: 16 served" ${all})
-orrery_scalapack_tester(Spb3tst PBLAS/spb3tst "psgemm: 16 served" ${all})
-orrery_scalapack_tester(SmallCallsArePassedOn xdllt "pdpotrf: 0 served, [1-9][0-9]* passed on")
+foreach(type s d c z)
+  set(level_3 gemm symm syrk syr2k trmm trsm geadd tradd)
+  set(mirror sy)
+  if(type MATCHES "[cz]")
+    list(APPEND level_3 hemm herk her2k)
+    set(mirror he)
+  endif()
+  orrery_scalapack_tester(PBLAS/${type}pb3tst ${level_3})
+  orrery_scalapack_tester(x${type}llt potrf potrs)
+  orrery_scalapack_tester(x${type}lu getrf getrs)
+  orrery_scalapack_tester(x${type}inv getri potri trtri)
+  orrery_scalapack_tester(x${type}ls gels)
+  orrery_scalapack_tester(x${type}sep ${mirror}evx ${mirror}evd)
+  orrery_scalapack_tester(x${type}gsep ${mirror}gvx)
+  orrery_scalapack_tester(x${type}${mirror}evr ${mirror}evr)
+endforeach()

@@ -85,7 +85,8 @@ bool gets_the_triangle_back(int context, int rank, int ranks) {
 /// ScaLAPACK stops at the first pivot, so the rest of the matrix takes no memory.
 bool finds_a_large_matrix_singular(int context, int /*rank*/, int /*ranks*/) {
   const int n = 8192;
-  const std::array descriptor{1, context, n, n, block, block, 0, 0, n};
+  // With blocks so small, serving would gain on any machine.
+  const std::array descriptor{1, context, n, n, 2, 2, 0, 0, n};
   auto* zeros = static_cast<double*>(std::calloc(n * n, sizeof(double)));
   const int first = 1;
   int info = 0;

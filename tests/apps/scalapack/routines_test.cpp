@@ -1,246 +1,298 @@
-// Runs under mpirun, linked first. Each call is also given to ScaLAPACK itself, and whole local arrays are
-// compared, so a write outside the submatrix shows too.
+// Every routine on random grids and layouts. It runs under mpirun.
 
-#include <dlfcn.h>
-#include <gtest/gtest.h>
-#include <mpi.h>
+#include <cstdlib>
+#include <utility>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
-#include <numeric>
-#include <random>
-#include <vector>
+#include "trial.hpp"
 
-using Int = const int*;
-template <class T>
-using Potrf = void(const char*, Int, T*, Int, Int, Int, int*, std::size_t);
-template <class T>
-using Gemm = void(const char*, const char*, Int, Int, Int, const T*, T*, Int, Int, Int, T*, Int, Int, Int,
-                  const T*, T*, Int, Int, Int);
-
-extern "C" {
-// NOLINTBEGIN(readability-identifier-naming)
-void Cblacs_get(int context, int what, int* value);
-void Cblacs_gridmap(int* context, int* map, int leading, int rows, int cols);
-void Cblacs_gridinfo(int context, int* rows, int* cols, int* row, int* col);
-void Cblacs_gridexit(int context);
-// NOLINTEND(readability-identifier-naming)
-Potrf<float> pspotrf_;
-Potrf<double> pdpotrf_;
-Gemm<float> psgemm_;
-Gemm<double> pdgemm_;
-}
-
+namespace scalapack_test {
 namespace {
 
-/// The definition in the library that has BLACS.
-template <class Function>
-Function* of_scalapack(const char* name) {
-  Dl_info library{};
-  dladdr(dlsym(RTLD_NEXT, "Cblacs_get"), &library);
-  return reinterpret_cast<Function*>(dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name));
+Number noise(int i, int j) {
+  return {std::sin(0.37 * i * j + i + 2 * j), std::cos(0.61 * i * j + 3 * i + j)};
 }
 
-/// Every rank draws the same.
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_{seed} {}
-  int operator()(int least, int most) { return std::uniform_int_distribution{least, most}(random_); }
+/// The entries of the other triangle must not be read. `step` is that between the entries of the diagonal.
+Entry triangle(char uplo, double corner, double step = 0) {
+  return [=](int i, int j) -> Number {
+    if (i == j) return corner + step * i;
+    return (i > j) == (std::toupper(uplo) == 'L') ? noise(i, j) / 500.0 : NAN;
+  };
+}
 
- private:
-  std::mt19937 random_;
-};
+/// Most sizes span several of Orrery's tiles.
+int size(Trial& trial) { return trial.dice(0, 4) == 0 ? trial.dice(1, 9) : trial.dice(130, 300); }
 
-/// Of a random shape, over the ranks in a random order. A fifth rank stays outside.
-struct Grid {
-  explicit Grid(Dice& dice) {
-    int ranks = 0;
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    std::vector<int> map(ranks);
-    std::iota(map.begin(), map.end(), 0);
-    for (int at = 1; at < ranks; ++at) std::swap(map[at], map[dice(0, at)]);
-    rows = std::min(1 << dice(0, 2), std::min(ranks, 4));
-    cols = std::min(ranks, 4) / rows;
-    Cblacs_get(-1, 0, &context);
-    Cblacs_gridmap(&context, map.data(), rows, rows, cols);
-    int ignored = 0;
-    Cblacs_gridinfo(context, &ignored, &ignored, &row, &col);
-  }
-  Grid(const Grid&) = delete;
-  Grid& operator=(const Grid&) = delete;
-  ~Grid() {
-    if (row >= 0) Cblacs_gridexit(context);
-  }
+/// PBLAS takes any submatrix.
+Placement anywhere(Trial& trial) {
+  Dice& dice = trial.dice;
+  const int type = dice(1, 2);
+  const auto dealing = [&](int processes) {
+    const int block = dice(0, 5) == 0 ? 1000 : dice(5, 130);
+    return Dealing{dice(0, 40), type == 1 ? block : dice(1, 130), block, dice(0, processes - 1)};
+  };
+  return {type, dealing(trial.grid.rows), dealing(trial.grid.cols)};
+}
 
-  int context = 0;
-  int rows = 0;
-  int cols = 0;
-  int row = -1;
-  int col = -1;
-};
+/// The solvers need square blocks, and submatrices that start with one.
+Placement aligned(Trial& trial) {
+  const int block = trial.dice(8, 130);
+  const auto dealing = [&](int processes) {
+    return Dealing{block * trial.dice(0, 2), block, block, trial.dice(0, processes - 1)};
+  };
+  return {1, dealing(trial.grid.rows), dealing(trial.grid.cols)};
+}
 
-struct Dealing {
-  int size;
-  int first_block;
-  int block;
-  int source;
+std::array<int, 2> stored(char op, int rows, int cols) {
+  return op == 'N' ? std::array{rows, cols} : std::array{cols, rows};
+}
 
-  std::vector<int> indices_on(int process, int processes) const {
-    std::vector<int> indices;
-    for (int index = 0; index < size; ++index) {
-      const int number = index < first_block ? 0 : 1 + (index - first_block) / block;
-      if ((source + number) % processes == process) indices.push_back(index);
-    }
-    return indices;
-  }
-};
+constexpr Number alpha{0.25, 0.5};
 
-template <class T>
-struct Local {
-  template <class Entry>
-  Local(const Grid& grid, int type, Dealing rows, Dealing cols, Entry entry) {
-    const std::vector<int> my_rows = rows.indices_on(grid.row, grid.rows);
-    const std::vector<int> my_cols = cols.indices_on(grid.col, grid.cols);
-    const int leading = static_cast<int>(my_rows.size()) + 1 + std::max(grid.row, 0);
-    descriptor = {type,       grid.context, rows.size,   cols.size, rows.block,
-                  cols.block, rows.source,  cols.source, leading};
-    if (type == 2) descriptor.insert(descriptor.begin() + 4, {rows.first_block, cols.first_block});
-    values.assign(leading * my_cols.size() + 1, 77);
-    for (std::size_t j = 0; j < my_cols.size(); ++j) {
-      for (std::size_t i = 0; i < my_rows.size(); ++i)
-        values[i + j * leading] = static_cast<T>(entry(my_rows[i], my_cols[j]));
+/// Adds beta and C. With a beta of 0, C must not be read.
+void add_result(Trial& trial, int rows, int cols, bool is_beta_real = false) {
+  const Number beta = trial.dice(0, 2) == 0 ? 0 : Number{-0.5, 0.25};
+  trial.numbers({beta}, is_beta_real);
+  trial.matrix(anywhere(trial), {rows, cols}, [&](int i, int j) { return beta == 0.0 ? NAN : noise(i, j); });
+}
+
+/// Calls `add_arguments(trial, stem)` and compares, for each of the routines in each of the types.
+/// Many ranks are slow on few cores, so without TEST_SEEDS they take the types in turn.
+void for_each(std::string_view types, std::initializer_list<std::string> stems,
+              const std::function<void(Trial&, const std::string&)>& add_arguments) {
+  const char* wish = std::getenv("TEST_SEEDS");
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  static std::size_t turn = 0;
+  for (int round = 0; round < (wish != nullptr ? std::stoi(wish) : 1); ++round) {
+    for (const std::string& stem : stems) {
+      for (const char type : wish != nullptr || ranks <= 2 ? types : types.substr(turn++ % types.size(), 1)) {
+        const unsigned seed =
+            std::accumulate(stem.begin(), stem.end(), 1000 * (10 * round + ranks) + 50 * type);
+        SCOPED_TRACE(seed);
+        Trial trial{type, seed};
+        add_arguments(trial, stem);
+        trial.compare(stem);
+      }
     }
   }
+}
 
-  std::vector<int> descriptor;
-  std::vector<T> values;
-};
+TEST(Served, GeneralProducts) {
+  for_each("sdcz", {"gemm"}, [](Trial& trial, const std::string& /*stem*/) {
+    const auto [m, n, k] = std::array{size(trial), size(trial), size(trial)};
+    const auto [op_a, op_b] = std::array{trial.dice.of("NTC"), trial.dice.of("NTC")};
+    trial.letters({op_a, op_b});
+    trial.sizes({m, n, k});
+    trial.numbers({alpha});
+    trial.matrix(anywhere(trial), stored(op_a, m, k), noise);
+    trial.matrix(anywhere(trial), stored(op_b, k, n), noise);
+    add_result(trial, m, n);
+  });
+}
 
-template <class T>
-void expect_close(const std::vector<T>& ours, const std::vector<T>& theirs) {
-  const auto is_close = [](T a, T b) {
-    return std::isnan(b) ? std::isnan(a) : std::abs(a - b) <= 5000 * std::numeric_limits<T>::epsilon();
+TEST(Served, ProductsWithATriangle) {
+  const auto add_arguments = [](Trial& trial, const std::string& stem) {
+    const auto [m, n] = std::array{size(trial), size(trial)};
+    const auto [side, uplo] = std::array{trial.dice.of("LR"), trial.dice.of("LUlu")};
+    const int order = side == 'L' ? m : n;
+    const bool is_in_place = stem.starts_with("tr");
+    trial.letters({side, uplo});
+    if (is_in_place) trial.letters({trial.dice.of("NTC"), trial.dice.of("NU")});
+    trial.sizes({m, n});
+    trial.numbers({alpha});
+    trial.matrix(anywhere(trial), {order, order}, triangle(uplo, 2));
+    trial.matrix(anywhere(trial), {m, n}, noise);
+    if (!is_in_place) add_result(trial, m, n);
   };
-  EXPECT_TRUE(std::ranges::equal(ours, theirs, is_close));
+  for_each("sdcz", {"symm", "trmm", "trsm"}, add_arguments);
+  for_each("cz", {"hemm"}, add_arguments);
 }
 
-double noise(int i, int j) { return std::sin(0.37 * i * j + i + 2 * j); }
-
-enum class Flaw : std::uint8_t { none, minor, triangle, row, col, blocks, leading_dimension, order };
-
-/// Returns INFO, or `outside` on a rank that is not in the grid.
-template <class T>
-int compare_potrf(Potrf<T>* ours, const char* name, unsigned seed, Flaw flaw, int outside) {
-  SCOPED_TRACE(seed);
-  Dice dice{seed};
-  const Grid grid{dice};
-  int n = flaw == Flaw::none && seed % 4 == 0 ? dice(1, 9) : dice(200, 450);
-  const int block = dice(2, 130);
-  const int top = block * dice(0, 2);
-  const int left = block * dice(0, 2);
-  const char triangle = flaw == Flaw::triangle ? 'X' : "LUlu"[dice(0, 3)];
-  const int col_block = flaw == Flaw::blocks ? 1 : block;
-  const auto entry = [&](int i, int j) {
-    const int below = (i - top) - (j - left);
-    if (below == 0) return flaw == Flaw::minor && i - top == 199 ? -1.0 : n;
-    return (below > 0) == (std::toupper(triangle) == 'L') ? noise(i, j) : NAN;
+TEST(Served, RankUpdates) {
+  const auto add_arguments = [](Trial& trial, const std::string& stem) {
+    const auto [n, k] = std::array{size(trial), size(trial)};
+    const bool is_hermitian = stem.starts_with("he");
+    const char op = trial.dice.of(is_hermitian ? "NC" : trial.is_complex() ? "NT" : "NTC");
+    trial.letters({trial.dice.of("LU"), op});
+    trial.sizes({n, k});
+    trial.numbers({alpha}, stem == "herk");
+    trial.matrix(anywhere(trial), stored(op, n, k), noise);
+    if (stem.ends_with("2k"))
+      trial.matrix(anywhere(trial), stored(op, n, k), [](int i, int j) { return noise(j, i + 1); });
+    add_result(trial, n, n, is_hermitian);
   };
-  Local<T> a{grid,
-             1,
-             {top + n + 3, block, block, dice(0, grid.rows - 1)},
-             {left + n + 2, col_block, col_block, dice(0, grid.cols - 1)},
-             entry};
-  if (grid.row < 0) return outside;
-  if (flaw == Flaw::leading_dimension && grid.row == 0 && grid.col == 0) a.descriptor[8] = 0;
-  if (flaw == Flaw::order && grid.row == 0 && grid.col == 0) n = -1;
-  const int ia = top + (flaw == Flaw::row ? 2 : 1);
-  const int ja = left + (flaw == Flaw::col ? 2 : 1);
-  std::vector<T> expected = a.values;
-  std::array infos{1, 2};
-  EXPECT_NE(ours, of_scalapack<Potrf<T>>(name));
-  of_scalapack<Potrf<T>>(name)(&triangle, &n, expected.data(), &ia, &ja, a.descriptor.data(), infos.data(),
-                               1);
-  ours(&triangle, &n, a.values.data(), &ia, &ja, a.descriptor.data(), &infos[1], 1);
-  EXPECT_EQ(infos[0], infos[1]);
-  expect_close(a.values, expected);
-  return infos[1];
+  for_each("sdcz", {"syrk", "syr2k"}, add_arguments);
+  for_each("cz", {"herk", "her2k"}, add_arguments);
 }
 
-TEST(Potrf, AgreesWithScalapackOnAnyLayout) {
-  for (unsigned seed = 1; seed <= 5; ++seed) {
-    EXPECT_EQ(compare_potrf<double>(pdpotrf_, "pdpotrf_", seed, Flaw::none, 0), 0);
-    EXPECT_EQ(compare_potrf<float>(pspotrf_, "pspotrf_", 5 + seed, Flaw::none, 0), 0);
-  }
-}
-
-TEST(Potrf, GivesScalapacksCodesOnEveryRank) {
-  using enum Flaw;
-  for (const auto& [flaw, info] : {std::pair{minor, 200},
-                                   {triangle, -1},
-                                   {row, -4},
-                                   {col, -5},
-                                   {blocks, -606},
-                                   {leading_dimension, -609},
-                                   {order, -2}})
-    EXPECT_EQ(compare_potrf<double>(pdpotrf_, "pdpotrf_", 1, flaw, info), info);
-}
-
-template <class T>
-struct Operand {
-  /// Lies anywhere in a larger matrix.
-  template <class Entry>
-  Operand(const Grid& grid, Dice& dice, char letter, std::array<int, 2> used, Entry entry)
-      : type{dice(1, 2)},
-        row{dice(1, 40)},
-        col{dice(1, 40)},
-        local{grid, type, dealing(dice, row + used[letter == 'N' ? 0 : 1], grid.rows),
-              dealing(dice, col + used[letter == 'N' ? 1 : 0], grid.cols), entry} {}
-
-  Dealing dealing(Dice& dice, int size, int processes) const {
-    const int block = dice(0, 5) == 0 ? 1000 : dice(1, 130);
-    return {size, type == 1 ? block : dice(1, 130), block, dice(0, processes - 1)};
-  }
-
-  int type;
-  int row;
-  int col;
-  Local<T> local;
-};
-
-template <class T>
-void compare_gemm(Gemm<T>* ours, const char* name, unsigned seed) {
-  SCOPED_TRACE(seed);
-  Dice dice{seed};
-  const Grid grid{dice};
-  const int m = dice(1, 450);
-  const int n = dice(1, 450);
-  const int k = dice(1, 450);
-  const char op_a = "NTC"[seed % 3];
-  const char op_b = "NT"[seed % 2];
-  const T alpha = 0.25;
-  const T beta = dice(0, 1) == 0 ? 0 : -0.5;
-  Operand<T> a{grid, dice, op_a, {m, k}, noise};
-  Operand<T> b{grid, dice, op_b, {k, n}, noise};
-  Operand<T> c{grid, dice, 'N', {m, n}, [&](int i, int j) { return beta == 0 ? NAN : noise(i, j); }};
-  if (grid.row < 0) return;
-  const auto result_of = [&](Gemm<T>* gemm) {
-    std::vector<T> result = c.local.values;
-    gemm(&op_a, &op_b, &m, &n, &k, &alpha, a.local.values.data(), &a.row, &a.col, a.local.descriptor.data(),
-         b.local.values.data(), &b.row, &b.col, b.local.descriptor.data(), &beta, result.data(), &c.row,
-         &c.col, c.local.descriptor.data());
-    return result;
+TEST(Served, Sums) {
+  const auto add_arguments = [](Trial& trial, const std::string& stem) {
+    const auto [m, n] = std::array{size(trial), size(trial)};
+    const char op = stem.ends_with("add") ? trial.dice.of("NTC") : 'T';
+    if (stem == "tradd") trial.letters({trial.dice.of("LU")});
+    if (stem.ends_with("add")) trial.letters({op});
+    trial.sizes({m, n});
+    trial.numbers({alpha});
+    trial.matrix(anywhere(trial), stored(op, m, n), noise);
+    add_result(trial, m, n);
   };
-  const std::vector<T> expected = result_of(of_scalapack<Gemm<T>>(name));
-  expect_close(result_of(ours), expected);
+  for_each("sdcz", {"geadd", "tradd"}, add_arguments);
+  for_each("sd", {"tran"}, add_arguments);
+  for_each("cz", {"tranu", "tranc"}, add_arguments);
 }
 
-TEST(Gemm, AgreesWithScalapackOnAnyLayout) {
-  for (unsigned seed = 1; seed <= 6; ++seed) {
-    compare_gemm<double>(pdgemm_, "pdgemm_", seed);
-    compare_gemm<float>(psgemm_, "psgemm_", 6 + seed);
+TEST(Served, CholeskyAndTriangularInverses) {
+  for_each("sdcz", {"potrf", "potrs", "posv", "potri", "trtri"}, [](Trial& trial, const std::string& stem) {
+    const auto [n, sides] = std::array{size(trial), size(trial)};
+    const bool solves = stem == "potrs" || stem == "posv";
+    const char uplo = trial.dice.of("LUlu");
+    const Placement place = aligned(trial);
+    trial.letters({uplo});
+    if (stem == "trtri") trial.letters({trial.dice.of("NU")});
+    trial.sizes({n});
+    if (solves) trial.sizes({sides});
+    trial.matrix(place, {n, n}, triangle(uplo, 2));
+    if (solves) trial.matrix(place, {n, sides}, noise);
+    trial.sizes({7});
+  });
+}
+
+/// Adds `IPIV`. ScaLAPACK uses the entries of other rows than the first `count` as its workspace.
+void add_pivots(Trial& trial, const Dealing& dealing, int rows, int count) {
+  const std::vector<int> own = dealing.indices_on(trial.grid.row, trial.grid.rows, rows);
+  std::vector<int> pivots(own.size() + dealing.block);
+  std::ranges::transform(own, pivots.begin(), [&](int i) {
+    return dealing.start + 1 + (i < 0 || i >= count ? 0 : i + 37 * i % (count - i));
+  });
+  trial.integers(pivots).results = std::ranges::lower_bound(own, count) - own.begin();
+}
+
+TEST(Served, Lu) {
+  for_each("sdcz", {"getrf", "getrs", "gesv", "getri"}, [](Trial& trial, const std::string& stem) {
+    const auto [n, other] = std::array{size(trial), size(trial)};
+    const bool solves = stem == "getrs" || stem == "gesv";
+    const int m = stem == "getrf" ? other : n;
+    const int shift = stem == "getrf" || stem == "gesv" ? trial.dice(0, m - 1) : 0;
+    // Each column has one clear pivot.
+    const auto entry = [&](int i, int j) { return i == (j + shift) % m ? 2 : noise(i, j) / 500.0; };
+    const Placement place = aligned(trial);
+    if (stem == "getrs") trial.letters({trial.dice.of("NTC")});
+    stem == "getrf" ? trial.sizes({m, n}) : solves ? trial.sizes({n, other}) : trial.sizes({n});
+    trial.matrix(place, {m, n}, entry);
+    add_pivots(trial, place.rows, m, std::min(m, n));
+    if (solves) trial.matrix(place, {n, other}, noise);
+    if (stem == "getri") trial.workspace('n'), trial.workspace('i');
+    trial.sizes({7});
+  });
+}
+
+TEST(Served, LeastSquares) {
+  for_each("sdcz", {"gels"}, [](Trial& trial, const std::string& /*stem*/) {
+    const auto [m, n, sides] = std::array{size(trial), size(trial), size(trial)};
+    Placement place = aligned(trial);
+    place.cols.start = place.rows.start;
+    trial.letters({trial.dice.of(trial.is_complex() ? "NC" : "NT")});
+    trial.sizes({m, n, sides});
+    trial.matrix(place, {m, n}, [](int i, int j) { return i == j ? 2 : noise(i, j) / 500.0; });
+    trial.matrix(place, {std::max(m, n), sides}, noise);
+    trial.workspace('n');
+    trial.sizes({7});
+  });
+}
+
+/// The eigenvalues are near 1, 2, 3 and so on, so the eigenvectors are determined but for their signs.
+void add_eigenproblem(Trial& trial, const std::string& stem) {
+  const int n = trial.dice(130, 200);
+  const bool is_general = stem.ends_with("gvx");
+  const bool is_expert = stem.ends_with('x');
+  const bool has_range = is_expert || stem.ends_with('r');
+  const char job = stem.ends_with('d') ? 'V' : trial.dice.of("NVV");
+  const char range = has_range ? trial.dice.of("AVI") : 'A';
+  const char uplo = trial.dice.of("LU");
+  const int block = trial.dice(8, 70);
+  // ScaLAPACK's pzheevd refuses a Z that has further rows.
+  const Placement place{1, {0, block, block, 0, 0}, {0, block, block, 0, 0}};
+  if (is_general) trial.sizes({trial.dice(1, 3)});
+  has_range ? trial.letters({job, range, uplo}) : trial.letters({job, uplo});
+  trial.sizes({n});
+  trial.matrix(place, {n, n}, triangle(uplo, 1, 1), Alike::in_nothing);
+  if (is_general) {
+    trial.matrix(place, {n, n},
+                 [&](int i, int j) { return triangle(uplo, 1)(i, j) / (i == j ? 1.0 : 50.0); });
   }
+  if (has_range) {
+    trial.numbers({10.5}, true);
+    trial.numbers({110.5}, true);
+    trial.sizes({11, 110});
+    if (is_expert) trial.numbers({0}, true);
+    trial.sizes({7});
+    trial.integers({7}).alike = job == 'V' ? Alike::wholly : Alike::in_nothing;
+  }
+  const std::size_t found = range == 'A' ? n : 100;
+  trial.numbers(std::vector<Number>(n), true).results = found;
+  if (is_expert) trial.numbers({1e-9}, true);
+  trial.matrix(place, {n, n}, [](int, int) { return 0; }, job == 'V' ? Alike::in_modulus : Alike::in_nothing);
+  trial.workspace('n');
+  if (trial.is_complex()) trial.workspace('r');
+  if (!stem.ends_with("ev")) trial.workspace('i');
+  if (is_expert) {
+    trial.integers(std::vector(n, 7)).results = job == 'V' ? found : 0;
+    trial.integers(std::vector(8, 7)).results = job == 'V' ? 1 : 0;
+    trial.numbers(std::vector<Number>(4), true).results = 0;
+  }
+  trial.sizes({7});
+}
+
+TEST(Served, Eigenproblems) {
+  for_each("sd", {"syev", "syevd", "syevr", "syevx", "sygvx"}, add_eigenproblem);
+  for_each("cz", {"heev", "heevd", "heevr", "heevx", "hegvx"}, add_eigenproblem);
+}
+
+/// `spoil` changes the arguments of a Cholesky factorisation on each rank.
+void expect_code(int code, const Entry& entry, const std::function<void(Trial&, bool is_first_rank)>& spoil) {
+  Trial trial{'d', 1};
+  trial.letters({'L'});
+  trial.sizes({250});
+  trial.matrix(aligned(trial), {251, 251}, entry);
+  trial.sizes({7});
+  spoil(trial, trial.grid.row == 0 && trial.grid.col == 0);
+  trial.compare("potrf");
+  EXPECT_EQ(trial.arguments.back().integers[0], trial.grid.row < 0 ? 7 : code);
+}
+
+TEST(PassedOn, InvalidArgumentsGetScalapacksCodeOnEveryRank) {
+  const Entry good = triangle('L', 2);
+  expect_code(-1, good, [](Trial& trial, bool) { trial.arguments[0].integers = {'X' * 0x01010101}; });
+  expect_code(-2, good,
+              [](Trial& trial, bool is_first) { trial.arguments[1].integers = {is_first ? -1 : 250}; });
+  expect_code(-4, good, [](Trial& trial, bool) { ++trial.arguments[3].integers[0]; });
+  expect_code(-5, good, [](Trial& trial, bool) { ++trial.arguments[4].integers[0]; });
+  expect_code(-606, good, [](Trial& trial, bool) { trial.arguments[5].integers[5] = 1; });
+  expect_code(-609, good,
+              [](Trial& trial, bool is_first) { trial.arguments[5].integers[8] *= is_first ? 0 : 1; });
+}
+
+TEST(PassedOn, AnIndefiniteMatrixGetsScalapacksPartialFactor) {
+  expect_code(
+      200, [](int i, int j) { return i == 199 && j == 199 ? -1 : triangle('L', 2)(i, j); },
+      [](Trial&, bool) {});
+}
+
+TEST(PassedOn, ASingularMatrixGetsScalapacksCodeAndFactors) {
+  for_each("dz", {"getrf", "gesv", "getri", "trtri"}, [](Trial& trial, const std::string& stem) {
+    const int n = 200;
+    const Placement place = aligned(trial);
+    if (stem == "trtri") trial.letters({'U', 'N'});
+    trial.sizes({n});
+    if (stem == "getrf" || stem == "gesv") trial.sizes({n});
+    trial.matrix(place, {n, n}, [](int i, int j) { return j == 150 ? 0 : i == j ? 2 : noise(i, j) / 500.0; });
+    if (stem != "trtri") add_pivots(trial, place.rows, n, n);
+    if (stem == "gesv") trial.matrix(place, {n, n}, noise);
+    if (stem == "getri") trial.workspace('n'), trial.workspace('i');
+    trial.sizes({7});
+  });
 }
 
 }  // namespace
+}  // namespace scalapack_test

@@ -172,6 +172,9 @@ class ORRERY_API Runtime {
   /// buffers. Under a host memory limit, the data then keeps to the rest. It replaces the amount stated
   /// before.
   void reserve_host_memory(std::size_t bytes);
+  /// Gives the memory that this rank keeps for future data back to the system, on the host and on the
+  /// accelerators. Data that exists stays where it is. It does not wait for tasks.
+  void release_memory();
 
   // Tasks.
 
@@ -381,6 +384,8 @@ class ORRERY_API Runtime {
   }
 
  private:
+  friend struct python::Untyped;
+
   struct ErrorKind {
     template <class Type>
     static ErrorKind of() {

@@ -1,0 +1,142 @@
+// The constants for CPUs are fitted to runs on 2 and 16 cores, and err in ScaLAPACK's favour. Those for GPUs
+// are estimates from the rates of cuSOLVER and of the link.
+
+#include "forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace orrery::scalapack {
+namespace {
+
+using Work = Forecast::Work;
+
+double flops_of(const Problem& problem) { return (is_complex(problem.type) ? 4 : 1) * problem.flops; }
+
+/// It rises from 0 to 1, and is a half at `half`.
+double saturation(double size, double half) { return size / (size + half); }
+
+/// A complex entry has the work of four real ones, so its matrices act as if they were larger.
+double side_on_a_core(const Work& work, const Hardware& hardware) {
+  return (is_complex(work.type) ? 2 : 1) * work.dimension / std::sqrt(hardware.cores);
+}
+
+double scalapack_seconds(const Work& work, const Hardware& hardware) {
+  double efficiency =
+      std::min(std::pow(2.0 / hardware.cores, 0.2), 1.0) * saturation(side_on_a_core(work, hardware), 400);
+  const double block = (is_complex(work.type) ? 2 : 1) * work.block;
+  switch (work.operation) {
+    // Half of the reduction is products with a vector.
+    case Operation::eigh: efficiency *= 0.33; break;
+    // PBLAS chooses its own blocks.
+    case Operation::add:
+    case Operation::gemm:
+    case Operation::rank_k:
+    case Operation::rank_2k:
+    case Operation::trmm:
+    case Operation::trsm:
+    case Operation::potrs:
+    case Operation::getrs: efficiency *= 1.08; break;
+    case Operation::trtri:
+    case Operation::potri:
+    case Operation::getri: efficiency *= 1.08 * saturation(block, 40); break;
+    // A factorisation's small blocks cost more where many cores share the memory bus.
+    default: efficiency *= 1.08 * saturation(block, std::min(10 * std::sqrt(hardware.cores), 40.0));
+  }
+  return work.flops / (hardware.cores * hardware.core_rate * efficiency);
+}
+
+double orrery_seconds(const Work& work, const Hardware& hardware) {
+  constexpr double any_call = 2e-3;
+  // In bytes a second, for the way in and the way out together. The pages are new in each call.
+  constexpr double copies_of_a_core = 1e9;
+  constexpr double link_to_a_gpu = 10e9;
+  const double overhead =
+      any_call + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
+  const bool is_eigh = work.operation == Operation::eigh;
+  if (is_eigh && work.dimension > static_cast<double>(hardware.largest_gpu_eigh)) return HUGE_VAL;
+  if (hardware.gpu_rate != 0) {
+    const double efficiency = (is_eigh ? 0.1 : 1) * saturation(work.dimension, 8000);
+    return overhead + work.bytes / link_to_a_gpu + work.flops / (hardware.gpu_rate * efficiency);
+  }
+  // Ranks that take turns on cores keep each other waiting.
+  if (hardware.ranks > hardware.cores) return HUGE_VAL;
+  const double efficiency = 0.88 * saturation(side_on_a_core(work, hardware), 800);
+  return overhead + work.flops / (hardware.cores * hardware.core_rate * efficiency);
+}
+
+double by_formula(Party party, const Work& work, const Hardware& hardware) {
+  return party == Party::scalapack ? scalapack_seconds(work, hardware) : orrery_seconds(work, hardware);
+}
+
+/// Each is a factor of 2 in the flops.
+int size_class(const Work& work) { return std::ilogb(work.flops); }
+
+}  // namespace
+
+bool could_gain(const Problem& problem, int ranks) {
+  return problem.operation != Operation::add && problem.dimension >= 256 && flops_of(problem) >= 5e8 * ranks;
+}
+
+double stored_bytes(const Problem& problem) {
+  double entries = 0;
+  for (const auto& [local, descriptor, region, access] : problem.operands())
+    entries += static_cast<double>(region.rows) * static_cast<double>(region.cols) /
+               (region.form.is_general() ? 1 : 2);
+  return entries * bytes_of(problem.type);
+}
+
+Hardware guess_hardware(Type type, int ranks, int cores, bool has_gpu) {
+  const double lanes = is_single(type) ? 2 : 1;
+  return {.ranks = ranks,
+          .cores = cores,
+          .core_rate = lanes * 60e9,
+          .gpu_rate = has_gpu ? lanes * 10e12 : 0,
+          .largest_gpu_eigh = has_gpu ? 32766 : 0};
+}
+
+Forecast::Work::Work(const Problem& problem)
+    : operation{problem.operation},
+      type{problem.type},
+      flops{flops_of(problem)},
+      bytes{stored_bytes(problem)},
+      dimension{static_cast<double>(problem.dimension)},
+      block{std::max<double>(problem.matrices[0].descriptor[4], 1)} {}
+
+std::optional<double> Forecast::correction(Party party, const Work& work, const Hardware& hardware) const {
+  const auto found = samples_.find({party, work.operation, work.type});
+  if (found == samples_.end()) return std::nullopt;
+  const auto distance = [&](const auto& entry) { return std::abs(entry.first - size_class(work)); };
+  const Sample& nearest = std::ranges::min_element(found->second, {}, distance)->second;
+  const double expected = by_formula(party, nearest.work, hardware);
+  return std::isfinite(expected) ? std::optional{nearest.seconds / expected} : std::nullopt;
+}
+
+double Forecast::seconds(Party party, const Work& work, const Hardware& hardware) const {
+  std::optional<double> factor = correction(party, work, hardware);
+  // Cores that are slower for ScaLAPACK than was thought are slower for Orrery too.
+  if (!factor && hardware.gpu_rate == 0) factor = correction(Party::scalapack, work, hardware);
+  return factor.value_or(1) * by_formula(party, work, hardware);
+}
+
+double Forecast::gain(const Work& work, const Hardware& hardware) const {
+  const double theirs = seconds(Party::scalapack, work, hardware);
+  const double ours = seconds(Party::orrery, work, hardware);
+  return 1.15 * ours < theirs ? theirs - ours : 0;
+}
+
+bool Forecast::earns_start(double gain, const Hardware& hardware, double seconds_of_process) {
+  // A GPU needs its context, and the kernels of cuBLAS and cuSOLVER.
+  const double start = hardware.gpu_rate != 0 ? 2 : 0.06;
+  return gain + 0.02 * seconds_of_process >= start;
+}
+
+void Forecast::learn(Party party, const Work& work, double seconds) {
+  const Sample sample{work, seconds};
+  Sample& kept =
+      samples_[{party, work.operation, work.type}].try_emplace(size_class(work), sample).first->second;
+  // A call can be disturbed, but cannot be lucky.
+  if (seconds / work.flops < kept.seconds / kept.work.flops) kept = sample;
+}
+
+}  // namespace orrery::scalapack
