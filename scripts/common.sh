@@ -12,7 +12,11 @@ browser_packages=(chromium fonts-liberation)
 cluster_packages=(slurm-wlm munge iproute2)
 bench_packages=(clang libomp-dev libstarpu-dev)
 docs_packages=(doxygen mkdocs)
-lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq python3-venv)
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck git jq)
+python_packages=(python3-dev python3-venv)
+# From PyPI, since Debian 12 has no nanobind and no ruff, and an older NumPy.
+python_test_tools=(numpy==2.4.6 pytest==9.2.0 pytest-timeout==2.4.0 hypothesis==6.179.0 mpi4py==4.1.2 threadpoolctl==3.8.0)
+python_tools=("${python_test_tools[@]}" nanobind==3.1.0 ruff==0.17.8 mypy==2.5.0)
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 # Tasks are the parallelism; without this OpenBLAS starts idle threads of its own in every process.
@@ -68,4 +72,24 @@ configure() {
   # CMake cannot change the generator of a folder that was configured without the preset.
   [[ ! -f build/CMakeCache.txt ]] || generator=$(sed -n 's/^CMAKE_GENERATOR:INTERNAL=//p' build/CMakeCache.txt)
   cmake --preset default -G "${generator:-Ninja}" --log-level=WARNING "$@"
+}
+
+# python_environment REQUIREMENT...: prints the folder of the programs of a virtual environment that has them.
+python_environment() {
+  local folder
+  folder=${XDG_CACHE_HOME:-$HOME/.cache}/orrery-python/$(cksum <<<"$(python3 --version) $*" | cut -d ' ' -f 1)
+  if [[ ! -e $folder/complete ]]; then
+    { python3 -m venv "$folder" && "$folder/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"; } >&2 ||
+      fail "these cannot be installed: $*"
+    touch "$folder/complete"
+  fi
+  echo "$folder/bin"
+}
+
+# Like `configure`, with the Python package. It sets `python_bin` to the folder of the tools.
+# shellcheck disable=SC2120 # Most callers have no arguments.
+configure_with_python() {
+  install_missing "${python_packages[@]}"
+  python_bin=$(python_environment "${python_tools[@]}")
+  configure -DORRERY_PYTHON=ON -DPython_EXECUTABLE="$python_bin/python" "$@"
 }

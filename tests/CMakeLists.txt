@@ -72,6 +72,6 @@ function(orrery_mpi_test name)
 endfunction()
 
 foreach(folder core devices devices/opencl models policies mpi api api/starpu apps/linalg apps/checkpoint apps/cli
-    apps/io apps/report apps/examples apps/scalapack cluster endings package docs)
+    apps/io apps/report apps/examples apps/python apps/scalapack cluster endings package docs)
   add_subdirectory(${folder})
 endforeach()

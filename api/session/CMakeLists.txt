@@ -20,6 +20,7 @@ orrery_layer(session
   flow/references.cpp
   flow/replay_plan.cpp
   flow/task_flow.cpp
+  lasting_names.cpp
   machine_file.cpp
   open_sessions.cpp
   paces.cpp

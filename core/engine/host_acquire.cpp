@@ -37,8 +37,12 @@ void HostAcquire::await(const std::shared_ptr<HostAcquire>& hold, std::string_vi
   try {
     hold->engine_.waits().until([&] { return hold->granted_.load() != nullptr; }, {call, hold->node_.node});
   } catch (...) {
-    // The node cannot be granted meanwhile: it waits for this thread, or time is virtual.
-    if (hold->granted_ == nullptr) hold->abandoned_ = hold;
+    hold->abandoned_ = hold;
+    if (hold->is_settled_.exchange(true)) {
+      // The grant has begun, so the hold ends as any other does.
+      hold->abandoned_ = nullptr;
+      while (hold->granted_ == nullptr) std::this_thread::yield();
+    }
     throw;
   }
   if (!hold->failure_) return;
@@ -59,7 +63,8 @@ HostAcquire::~HostAcquire() {
 
 bool HostAcquire::on_host(Node& node, FailurePtr& failure) {
   if (!failure) failure = engine_.failures().breakdown();
-  if (const std::shared_ptr<HostAcquire> self = std::move(abandoned_)) {
+  if (is_settled_.exchange(true)) {
+    const std::shared_ptr<HostAcquire> self = std::move(abandoned_);
     // Staging has thrown away the contents of data that was to be overwritten.
     if (node.operands[0].reads()) {
       node.role = detail::Role::hint;

@@ -58,6 +58,8 @@ class HostAcquire final : Action {
   std::atomic<Node*> granted_{nullptr};
   /// The hold itself, once its caller has given up: it then ends as soon as it is granted.
   std::shared_ptr<HostAcquire> abandoned_;
+  /// Set by the grant or by giving up, whichever comes first.
+  std::atomic<bool> is_settled_{false};
 };
 
 }  // namespace orrery::core

@@ -172,6 +172,7 @@ bool Waits::until(const std::function<bool()>& done, const Wait& wait) {
       progress_hook};
   do {
     end_pause_for_exit();
+    if (check_interruption_ != nullptr && wait.on_trouble == OnTrouble::throw_error) check_interruption_();
     const ProgressSnapshot now = progress_snapshot(false);
     const bool is_moving = progress_hook != nullptr && progress_hook->moving();
     const double still =

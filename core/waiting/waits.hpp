@@ -40,8 +40,14 @@ class Waits {
 
   /// Call it once before a task and all that is derived from it. Returns at once in a task or a callback.
   void for_room() {
-    if (graph_.submitted() >= room_until_.load(std::memory_order_relaxed)) make_room();
+    if (may_lack_room()) make_room();
   }
+  /// If not, `for_room` has nothing to do.
+  bool may_lack_room() const { return graph_.submitted() >= room_until_.load(std::memory_order_relaxed); }
+
+  /// A thread in a wait that may throw calls `check` twice a second, and an exception from that ends the
+  /// wait. The tasks go on. Call it before any wait.
+  void allow_interruption(void (*check)()) { check_interruption_ = check; }
 
   /// For programs that count on submission never to block: a task may be waiting for anything that the
   /// submitter holds, such as a mutex. The window then grows whenever it is full and does not drain for a
@@ -108,6 +114,7 @@ class Waits {
   std::optional<double> abort_after_;
   Window window_;
   const TaskCount* tasks_ = nullptr;
+  void (*check_interruption_)() = nullptr;
   /// The window is known to have room while fewer nodes than this have been submitted.
   std::atomic<std::uint64_t> room_until_{0};
   std::atomic<int> threads_awaiting_room_{0};

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstring>
 #include <span>
+#include <string>
 #include <vector>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers.
@@ -95,6 +96,21 @@ std::uint64_t library_loads() {
   std::uint64_t loads = 0;
   for_each_object([&](const dl_phdr_info& info) { loads = info.dlpi_adds; });
   return loads;
+}
+
+std::vector<void*> symbols_in_libraries(const char* part, const char* name) {
+  // No library may be opened during the walk, which holds a lock of the linker's.
+  std::vector<std::string> files;
+  for_each_object([&](const dl_phdr_info& info) {
+    const char* file = std::strrchr(info.dlpi_name, '/');
+    if (file != nullptr && std::strstr(file, part) != nullptr) files.emplace_back(info.dlpi_name);
+  });
+  std::vector<void*> symbols;
+  for (const std::string& file : files) {
+    void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (void* symbol = library != nullptr ? dlsym(library, name) : nullptr) symbols.push_back(symbol);
+  }
+  return symbols;
 }
 
 void keep_loaded(const void* address) {

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace orrery::devices {
 
 /// Changes whenever a library is loaded.
 std::uint64_t library_loads();
+
+/// The symbol as each loaded library with `part` in its file's name sees it, also those opened privately.
+std::vector<void*> symbols_in_libraries(const char* part, const char* name);
 
 /// Keeps the library that holds this address loaded until the process ends.
 void keep_loaded(const void* address);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <list>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -17,6 +18,19 @@ Function* blas_function(const char* name) {
   void* function = blas_symbol(name);
   if (function != nullptr) keep_loaded(function);
   return reinterpret_cast<Function*>(function);
+}
+
+/// A process may have several copies of OpenBLAS: NumPy and SciPy each bring their own.
+std::vector<int*> openblas_counts() {
+  constexpr const char* name = "blas_cpu_number";
+  std::vector<void*> symbols = symbols_in_libraries("openblas", name);
+  symbols.push_back(blas_symbol(name));
+  std::vector<int*> counts;
+  for (void* symbol : symbols) {
+    if (symbol != nullptr && std::ranges::count(counts, symbol) == 0)
+      counts.push_back(static_cast<int*>(symbol));
+  }
+  return counts;
 }
 
 /// One process-wide count, which the program may change at any time.
@@ -38,7 +52,7 @@ class SharedCount {
 /// The thread counts of the libraries that are loaded. Those of the others are null.
 struct BlasThreads::ThreadCounts {
   static ThreadCounts find() {
-    ThreadCounts counts{.openblas = static_cast<int*>(blas_symbol("blas_cpu_number")),
+    ThreadCounts counts{.openblas = openblas_counts(),
                         .get_blis = blas_function<std::int64_t()>("bli_thread_get_num_threads"),
                         .set_blis = blas_function<void(std::int64_t)>("bli_thread_set_num_threads"),
                         .set_mkl = blas_function<int(int)>("MKL_Set_Num_Threads_Local")};
@@ -60,8 +74,8 @@ struct BlasThreads::ThreadCounts {
 
   bool operator==(const ThreadCounts&) const = default;
 
-  /// The variable itself, since in the OpenMP build its setter frees buffers that a call may be using.
-  int* openblas = nullptr;
+  /// The variables themselves, since in the OpenMP build the setter frees buffers that a call may be using.
+  std::vector<int*> openblas;
   void (*set_openmp)(int) = nullptr;
   std::int64_t (*get_blis)() = nullptr;
   void (*set_blis)(std::int64_t) = nullptr;
@@ -75,9 +89,9 @@ struct BlasThreads::Process {
   /// Under the mutex.
   void limit(int most) {
     const ThreadCounts& now = *counts;
-    if (now.openblas != nullptr) {
-      const std::atomic_ref count{*now.openblas};
-      count = openblas.limited(count, most);
+    for (int* variable : now.openblas) {
+      const std::atomic_ref count{*variable};
+      count = openblas[variable].limited(count, most);
     }
     if (now.is_blis_shared) {
       const auto count = static_cast<int>(now.get_blis());
@@ -109,7 +123,7 @@ struct BlasThreads::Process {
   alignas(core::cache_line) std::mutex mutex;
   std::list<ThreadCounts> found{{}};
   std::atomic<std::uint64_t> loads_seen{0};
-  SharedCount openblas;
+  std::map<const int*, SharedCount> openblas;
   SharedCount blis;
   std::vector<const BlasThreads*> runtimes;
 };
@@ -157,8 +171,8 @@ void BlasThreads::enter(core::WorkerId worker) {
   assist(worker);
   workers_[core::index(worker)].is_inside = true;
   // The program may have set a count since it was lowered.
-  if (process_.in_force == 1 && (counts->openblas == nullptr || std::atomic_ref{*counts->openblas} == 1))
-    return;
+  const auto is_one = [](int* count) { return std::atomic_ref{*count} == 1; };
+  if (process_.in_force == 1 && std::ranges::all_of(counts->openblas, is_one)) return;
   const std::scoped_lock lock{process_.mutex};
   process_.limit(1);
 }

@@ -9,6 +9,7 @@ nav:
       - docs/install.md
       - docs/tutorial.md
       - docs/concepts.md
+      - docs/python.md
   - Guides:
       - docs/clusters.md
       - docs/uneven.md

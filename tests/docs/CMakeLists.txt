@@ -15,11 +15,19 @@ foreach(page ${pages})
   elseif(NOT ORRERY_HAS_OPEN_MPI OR (name STREQUAL "scalapack" AND NOT ORRERY_SCALAPACK))
     orrery_skipped_test(Manual.${name} "the manual's commands are for Open MPI and ScaLAPACK")
     continue()
+  elseif(name STREQUAL "python" AND NOT ORRERY_PYTHON)
+    orrery_skipped_test(Manual.${name} "ORRERY_PYTHON is off")
+    continue()
   endif()
   add_test(NAME Manual.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow.sh ${page} ${installed_prefix})
   set_tests_properties(Manual.${name} PROPERTIES TIMEOUT 300 LABELS manual SKIP_RETURN_CODE 77
     FIXTURES_REQUIRED installed ENVIRONMENT "${orrery_mpi_environment};EXAMPLE=$<TARGET_FILE:example_heat>")
 endforeach()
+if(ORRERY_PYTHON)
+  cmake_path(GET Python_EXECUTABLE PARENT_PATH python_folder)
+  set_tests_properties(Manual.python PROPERTIES
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${python_folder};PYTHONPATH=set:${PROJECT_BINARY_DIR}/python")
+endif()
 
 add_test(NAME Manual.InstalledLinksLeadToFiles
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/links.sh ${installed_prefix}/${CMAKE_INSTALL_DATAROOTDIR}/doc/orrery)

@@ -31,6 +31,10 @@ case $page in
   README | command) write_system ;;
   clusters | report | tracing) ln -s "$EXAMPLE" program ;;
   install) mkdir readme && awk -v folder=readme -f "$here/listings.awk" "$here/../../README.md" && mv readme/trace.cpp . ;;
+  python)
+    mkdir readme && awk -v folder=readme -f "$here/listings.awk" "$here/../../README.md" && python readme/solve.py
+    cp "$here/../../apps/examples/gaussian_process.py" .
+    ;;
   scalapack)
     # mpif90 is only a wrapper, which is installed even where its compiler is not.
     mpif90 --version &>/dev/null || { echo "Skipped, with no Fortran compiler" && exit 77; }

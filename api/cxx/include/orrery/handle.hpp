@@ -19,6 +19,9 @@ namespace orrery {
 namespace core {
 class HostAcquire;
 }
+namespace python {
+struct Untyped;
+}
 namespace starpu {
 struct Sharing;
 }
@@ -56,6 +59,7 @@ class ORRERY_API AnyHandle {
 
  private:
   friend class Runtime;
+  friend struct python::Untyped;
   friend struct starpu::Sharing;
   template <class, class...>
   friend class TypedTask;

@@ -33,6 +33,9 @@ class ORRERY_API DataSet {
     return add({std::move(name), handle, detail::element_types<Data>()});
   }
 
+  /// Likewise for a handle whose kind is known only at run time.
+  DataSet& add(Entry entry);
+
   /// The tiles of a `TiledMatrix`, as "name(i,j)". The matrix must stay in place while the set is used.
   template <class Tiled, class Which>
   DataSet& add(const std::string& name, const Tiled& matrix, Which which) {
@@ -49,8 +52,6 @@ class ORRERY_API DataSet {
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
-  DataSet& add(Entry entry);
-
   std::vector<Entry> entries_;
   std::unordered_set<std::string> names_;
   std::vector<std::function<void(DataSet&)>> matrices_;

@@ -1,0 +1,85 @@
+"""Prints the time of a routine, and a number that checks its result.
+
+usage: python_linalg.py orrery|scipy cholesky|solve_pos|solve N    from and to NumPy
+       python_linalg.py orrery tiled N                             Cholesky, under mpirun
+       python_linalg.py dask tiled N WORKERS CHUNK
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def entries(i: Any, j: Any) -> Any:
+    """Of a positive definite matrix."""
+    return 1 / (1.0 + abs(i - j)) + 20 * (i == j)
+
+
+def measure(n: int, routine: Callable[[], Any]) -> tuple[float, Any]:
+    """Returns the median time of the calls after the first, and a result."""
+    result, times = routine(), []
+    for _ in range(501 if n < 1000 else 1):
+        del result
+        start = time.perf_counter()
+        result = routine()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)), result
+
+
+def on_arrays(system: str, name: str, n: int) -> tuple[float, float]:
+    linalg = __import__(f"{system}.linalg").linalg
+    a, b = entries(*np.ogrid[:n, :n]), np.ones(n)
+    # SciPy at its best: it checks no entry, looks for no structure, and gets the order that it need not transpose.
+    options: dict[str, Any] = {"check_finite": False} if system == "scipy" or name != "cholesky" else {}
+    if name == "cholesky":
+        seconds, factor = measure(n, lambda: linalg.cholesky(a.T, lower=True, **options))
+        return seconds, np.trace(factor)
+    seconds, x = measure(n, lambda: linalg.solve(a.T, b, assume_a="pos" if name == "solve_pos" else "gen", **options))
+    return seconds, x.sum()
+
+
+def tiled_with_orrery(n: int) -> tuple[float, float]:
+    import orrery
+
+    with orrery.Runtime() as rt:
+        a = orrery.fromfunction(rt, entries, (n, n))
+        seconds, factor = measure(n, lambda: orrery.linalg.cholesky(a))
+        check = (factor.T @ np.ones(n)).sum()
+    if rt.rank != 0:
+        sys.exit()
+    return seconds, check
+
+
+def tiled_with_dask(n: int, workers: int, chunk: int) -> tuple[float, float]:
+    import dask.array
+    import distributed
+
+    def settled(array: Any) -> Any:
+        array = array.persist()
+        distributed.wait(array)
+        return array
+
+    with distributed.Client(n_workers=workers, threads_per_worker=1, memory_limit=None, dashboard_address=None):
+        a = settled(dask.array.fromfunction(entries, shape=(n, n), chunks=chunk, dtype=float))
+        times: list[float] = []
+        for _ in range(2):
+            # Under a new name, or the factor would be taken from the last round.
+            fresh = settled(a + 1e-300 * len(times))
+            start = time.perf_counter()
+            factor = settled(dask.array.linalg.cholesky(fresh, lower=True))
+            times.append(time.perf_counter() - start)
+        return times[-1], factor.sum().compute()
+
+
+if __name__ == "__main__":
+    system, name, order, *rest = sys.argv[1:]
+    if name != "tiled":
+        seconds, check = on_arrays(system, name, int(order))
+    elif system == "orrery":
+        seconds, check = tiled_with_orrery(int(order))
+    else:
+        seconds, check = tiled_with_dask(int(order), *map(int, rest))
+    print(f'{{"milliseconds":{seconds * 1e3},"per_second":{1 / seconds},"check":{check}}}')
