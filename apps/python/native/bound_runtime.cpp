@@ -159,6 +159,24 @@ void read_into(BoundRuntime& bound, const Data& data, nb::handle array) {
   });
 }
 
+using WeakData = api::Reference::weak_type;
+
+/// Returns once borrowed memory has the results of this rank's tasks so far, and none of them still reads it.
+void settle(BoundRuntime& bound, const WeakData& weak) {
+  const DroppedAtOnce<api::Reference> data{bound.engine(), weak.lock()};
+  bound.call([&, site = caller_site()](Runtime& runtime) {
+    core::Waits& waits = Untyped::session(runtime).waits();
+    waits.refuse_inside_task("borrowing memory again");
+    // Dropped data goes home by a node that has been submitted.
+    if (!*data) return static_cast<void>(waits.for_all("borrow"));
+    // Bringing that home is collective, and the other ranks may have dropped it.
+    if (runtime.ranks() > 1 && (api::owner_of(*data) || api::is_split_across_ranks(*data)))
+      throw UsageError{
+          "the array is still borrowed as distributed data: call wait() before borrowing it again"};
+    Untyped::wait_for_uses(runtime, *data, site);
+  });
+}
+
 DroppedAtOnce<Recording> record(BoundRuntime& bound, nb::handle body) {
   return {bound.engine(), Use{bound} -> record([&] { body(); })};
 }
@@ -168,7 +186,10 @@ DroppedAtOnce<Recording> record(BoundRuntime& bound, nb::handle body) {
 void bind_runtime(nb::module_& module) {
   module.attr("NO_COMMUNICATOR") = BoundRuntime::no_communicator;
   module.attr("WORLD_COMMUNICATOR") = BoundRuntime::world_communicator;
-  nb::class_<Data>{module, "Data"}.def("owner", [](const Data& data) { return (*data).owner(); });
+  const nb::class_<WeakData> weak_data{module, "WeakData"};
+  nb::class_<Data>{module, "Data"}
+      .def("owner", [](const Data& data) { return (*data).owner(); })
+      .def("weak", [](const Data& data) { return WeakData{Untyped::reference(*data)}; });
   const nb::class_<DroppedAtOnce<Recording>> recording{module, "Recording"};
 
   nb::class_<BoundRuntime>{module, "Runtime"}
@@ -205,6 +226,14 @@ void bind_runtime(nb::module_& module) {
              return adopt_array(bound, std::make_unique<ArrayLayout>(memory_of_array(array), Kept{array}),
                                 owner);
            })
+      .def("largest_of_ranks",
+           [](BoundRuntime& bound, std::vector<double> numbers) {
+             bound.call([&](Runtime& runtime) {
+               runtime.all_reduce(std::span{numbers}, [](double a, double b) { return std::max(a, b); });
+             });
+             return numbers;
+           })
+      .def("settle", settle)
       .def("split", split_array)
       .def("read_into", read_into)
       .def("discard",

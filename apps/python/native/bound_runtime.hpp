@@ -32,6 +32,11 @@ struct Untyped {
   static void record(Runtime& runtime, const detail::Task& task, std::span<const AnyHandle> handles) {
     runtime.submit_and_record(task, handles);
   }
+  static void wait_for_uses(Runtime& runtime, const api::Reference& data, Runtime::Site site) {
+    AnyHandle handle;
+    handle.datum_ = data;
+    runtime.hold_for("borrow", handle, detail::Mode::update, site);
+  }
   /// Calls `read` with the data, once earlier tasks have written it.
   static void read(Runtime& runtime, const AnyHandle& handle, Runtime::Site site, const auto& read) {
     read(runtime.hold_for("get", handle, detail::Mode::read, site).binding);

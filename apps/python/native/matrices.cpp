@@ -219,6 +219,7 @@ void bind_factorisations(nb::module_& module) {
     compute(bound, a,
             [&](const auto& A, Site site) { linalg::least_squares(A, b.like(A), x.like(A), site); });
   });
+  module.attr("LARGEST_EIGH_ORDER") = linalg::largest_eigh_order;
   // It overwrites `b` instead of `a`.
   module.def("eigh", [](BoundRuntime& bound, Matrices a, const std::optional<BoundMatrix>& b,
                         const std::optional<BoundMatrix>& z, int type) {

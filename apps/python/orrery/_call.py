@@ -124,6 +124,8 @@ class Call:
         if isinstance(source, _native.Matrix):
             return source if source.type() == self.dtype.char else self.copy(source)
         array = source.astype(self.dtype, copy=False)
+        if self.runtime.ranks > 1:
+            self._require_alike(array)
         if _is_column_major(array):
             return self._wrap(array)
         if _is_column_major(array.T):
@@ -137,6 +139,15 @@ class Call:
         array = np.empty(matrix.shape(), matrix.type(), "F")
         _native.gather(self.native, matrix, array)
         return array
+
+    def _require_alike(self, array: NDArray[Any]) -> None:
+        """Each rank supplies only its own tiles. This compares a sample, and allows for different rounding."""
+        places = np.linspace(0, array.size - 1, 256).astype(int)
+        sample = np.nan_to_num(array.flat[places].astype(complex).view(float), posinf=0, neginf=0)
+        highest, negated_lowest = np.reshape(self.native.largest_of_ranks([*sample, *-sample]), (2, -1))
+        tolerance = np.sqrt(np.finfo(self.dtype).eps) * max(highest.max(), negated_lowest.max())
+        if (highest + negated_lowest).max() > tolerance:
+            raise ValueError("the array differs between the ranks, which must all give the same one")
 
     def _wrap(self, array: NDArray[Any]) -> _native.Matrix:
         assert self._layout is not None

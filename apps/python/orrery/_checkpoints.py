@@ -42,6 +42,8 @@ class Checkpoints:
 
     def save(self, data: DataSet, state: str = "") -> None:
         """Starts to save the data as the tasks so far leave it, with rank 0's `state`. It does not wait for tasks."""
+        if not isinstance(state, str):
+            raise TypeError(f"the state of a checkpoint must be a str, not {type(state).__name__}")
         with self._runtime._matrix_lock:
             self._native.save(_entries(data), state)
 
@@ -80,5 +82,5 @@ def _entries(data: DataSet) -> list[tuple[str, _native.Data | _native.Matrix, st
     for name, value in data.items():
         if not isinstance(name, str) or not isinstance(value, Handle | TiledMatrix):
             raise TypeError(f"a checkpoint takes names with handles or tiled matrices, not {name!r}: {type(value)}")
-        entries.append((name, value._data if isinstance(value, Handle) else value._whole(), str(value.dtype)))
+        entries.append((name, value._used() if isinstance(value, Handle) else value._whole(), str(value.dtype)))
     return entries

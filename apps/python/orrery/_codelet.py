@@ -3,11 +3,13 @@
 import _ctypes
 import ctypes
 import functools
+import inspect
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._handle import Handle
+from ._loans import Loan
 from ._modes import In, Mode, Reduce, Scratch
 
 CompiledKernel = ctypes.CFUNCTYPE(
@@ -24,12 +26,13 @@ Parameter = Mode | type[Reduce] | Sequence[Mode | type[Reduce]]
 class Task:
     """A codelet with its arguments. Nothing runs until it is given to `Runtime.submit`."""
 
-    __slots__ = ("_address", "_modes", "_name", "_numbers", "_objects", "_operands")
+    __slots__ = ("_address", "_loans", "_modes", "_name", "_numbers", "_objects", "_operands")
 
     def __init__(
         self,
         name: str,
         operands: list[Any],
+        loans: list[Loan],
         modes: tuple[int, ...],
         objects: object,
         address: int = 0,
@@ -37,6 +40,7 @@ class Task:
     ) -> None:
         self._name = name
         self._operands = operands
+        self._loans = loans
         self._modes = modes
         self._objects = objects
         self._address = address
@@ -76,7 +80,7 @@ class Codelet:
             handles = [handle for group in groups for handle in group]
             modes = [mode for mode, group in zip(modes, groups, strict=True) for _ in group]
             codes = tuple(mode._code for mode in modes)
-        operands = []
+        operands, loans = [], []
         for position, handle in enumerate(handles):
             if not isinstance(handle, Handle):
                 raise TypeError(
@@ -86,13 +90,15 @@ class Codelet:
             if not handle._is_writable and modes[position] not in (In, Scratch):
                 handle._require_writable()
             operands.append(handle._data)
+            if handle._loan is not None:
+                loans.append(handle._loan)
         if not self._address:
-            return Task(self._name, operands, codes, (kernel, values, keywords))
+            return Task(self._name, operands, loans, codes, (kernel, values, keywords))
         if keywords:
             raise TypeError(f"the compiled kernel {self._name} takes no keywords")
         if not all(handle._is_contiguous for handle in handles):
             raise ValueError(f"the compiled kernel {self._name} needs arrays that are aligned and C-contiguous")
-        return Task(self._name, operands, codes, self._kernel, self._address, [float(value) for value in values])
+        return Task(self._name, operands, loans, codes, self._kernel, self._address, [float(value) for value in values])
 
 
 def codelet(*parameters: Parameter, name: str | None = None) -> Callable[[Any], Codelet]:
@@ -123,6 +129,8 @@ def _address_of(kernel: Any) -> int:
     """Returns 0 for a Python function."""
     if not callable(kernel):
         raise TypeError(f"a kernel must be a function, not {type(kernel).__name__}")
+    if inspect.isgeneratorfunction(kernel) or inspect.iscoroutinefunction(kernel) or inspect.isasyncgenfunction(kernel):
+        raise TypeError("a kernel cannot be a generator or an async function, since calling it would not run its body")
     # A Numba cfunc holds its pointer under this name.
     pointer = getattr(kernel, "ctypes", kernel)
     if not isinstance(pointer, _ctypes.CFuncPtr):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import _native
+from ._loans import Loan
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
@@ -46,7 +47,7 @@ class Handle:
         cuts: For a part, a `Cut` for each axis. Otherwise it is empty.
     """
 
-    __slots__ = ("__weakref__", "_data", "_is_contiguous", "_is_writable", "cuts", "dtype", "runtime", "shape")
+    __slots__ = ("__weakref__", "_data", "_is_contiguous", "_is_writable", "_loan", "cuts", "dtype", "runtime", "shape")
 
     def __init__(
         self,
@@ -56,6 +57,7 @@ class Handle:
         dtype: np.dtype[Any],
         cuts: tuple[Cut, ...] = (),
         *,
+        loan: Loan | None = None,
         is_writable: bool = True,
         is_contiguous: bool = True,
     ) -> None:
@@ -64,6 +66,7 @@ class Handle:
         self.dtype = dtype
         self.cuts = cuts
         self._data = data
+        self._loan = loan
         self._is_writable = is_writable
         self._is_contiguous = is_contiguous
 
@@ -128,11 +131,17 @@ class Handle:
             )
         ranks = [operator.index(rank) for rank in owners]
         result = []
-        for data, places in self.runtime._native.split(self._data, axes, ranks, bool(corners)):
+        for data, places in self.runtime._native.split(self._used(), axes, ranks, bool(corners)):
             cuts = tuple(Cut(*place) for place in places)
             shape = tuple(cut.before + cut.size + cut.after for cut in cuts)
-            result.append(Handle(self.runtime, data, shape, self.dtype, cuts, is_writable=self._is_writable))
+            result.append(
+                Handle(self.runtime, data, shape, self.dtype, cuts, loan=self._loan, is_writable=self._is_writable)
+            )
         return result
+
+    def _used(self) -> _native.Data:
+        self.runtime._loans.use(self._loan)
+        return self._data
 
     def _require_writable(self) -> None:
         if not self._is_writable:

@@ -75,6 +75,11 @@ class TiledMatrix:
         shape = min(side, self.shape[0] - i * side), min(side, self.shape[1] - j * side)
         return _Tile(self.runtime, data, shape, self.dtype)
 
+    def copy(self) -> TiledMatrix:
+        """Returns a whole matrix with the same entries and tile size, also of a view. It is collective."""
+        with Call(self.runtime, self.dtype, self._view.layout()) as call:
+            return TiledMatrix(self.runtime, call.copy(self._view))
+
     def __getitem__(self, key: slice | tuple[slice, slice]) -> TiledMatrix:
         slices = key if isinstance(key, tuple) else (key, slice(None))
         if len(slices) != 2 or not all(isinstance(one, slice) for one in slices):
@@ -108,7 +113,7 @@ class TiledMatrix:
 
     def _whole(self) -> _native.Matrix:
         if self._is_view:
-            raise ValueError("a view has no tiles of its own: use the whole matrix")
+            raise ValueError("a view has no tiles of its own: use the whole matrix, or the view's copy()")
         return self._view
 
 
@@ -190,4 +195,6 @@ def _checked_shape(shape: tuple[int, ...]) -> Shape:
 
 
 def _checked_tile(tile: int | None) -> int | None:
+    if tile is not None and tile < 1:
+        raise ValueError(f"tile must be at least 1, not {tile}")
     return None if tile is None else operator.index(tile)

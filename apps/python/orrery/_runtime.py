@@ -20,6 +20,7 @@ from . import _native
 from ._codelet import Task, codelet
 from ._errors import UsageError, failure_behind
 from ._handle import Handle
+from ._loans import Loan, Loans
 from ._modes import Out
 from ._report import Report
 
@@ -36,8 +37,9 @@ class Communicator(Protocol):
 class Recording:
     """The tasks of a loop's body, as `Runtime.record` returns them. It keeps their data alive."""
 
-    def __init__(self, calls: _native.Recording) -> None:
+    def __init__(self, calls: _native.Recording, loans: set[Loan]) -> None:
         self._calls = calls
+        self._loans = loans
 
 
 class Runtime:
@@ -79,6 +81,7 @@ class Runtime:
         self.settings = {name.removeprefix("ORRERY_").lower(): text for name, text in self._native.settings().items()}
         self._trace = None if self.settings["trace"] == "none" else os.path.abspath(self.settings["trace"])
         self._life = _Life(self)
+        self._loans = Loans(self._native)
         # A tiled matrix is for one thread at a time.
         self._matrix_lock = threading.RLock()
 
@@ -103,6 +106,7 @@ class Runtime:
         """Returns a handle to the array's own memory, which may have any strides.
 
         After `wait`, the array has the tasks' results. While the handle lives, change it only through tasks or `put`.
+        Borrowing any of its entries again waits for this handle's tasks and ends its use, unless both are read-only.
 
         Args:
             array: It is kept alive for as long as tasks need it. If it is read-only, tasks may only read it.
@@ -114,9 +118,11 @@ class Runtime:
         if owner is not None and not flags.writeable:
             raise ValueError("an array that has an owner must be writable, since copies arrive in it")
         # A view of our own cannot be reshaped, and keeps the array from being resized.
-        data = self._native.borrow(array.view(_plain(array.dtype), np.ndarray), self._rank_or_none(owner))
+        data, loan = self._loans.borrow(array.view(_plain(array.dtype), np.ndarray), self._rank_or_none(owner))
         is_contiguous = flags.c_contiguous and flags.aligned
-        return Handle(self, data, array.shape, array.dtype, is_writable=flags.writeable, is_contiguous=is_contiguous)
+        return Handle(
+            self, data, array.shape, array.dtype, loan=loan, is_writable=flags.writeable, is_contiguous=is_contiguous
+        )
 
     def create(self, shape: int | Iterable[int] = (), dtype: DTypeLike = float, *, owner: int | None = None) -> Handle:
         """Returns a handle to an unwritten array in the runtime's memory. With an `owner` it is distributed."""
@@ -134,6 +140,8 @@ class Runtime:
         """
         if not isinstance(task, Task):
             raise TypeError(f"submit takes what calling a codelet returns, not {type(task).__name__}")
+        for loan in task._loans:
+            self._loans.use(loan)
         _native.submit(
             self._native,
             task._name,
@@ -148,7 +156,12 @@ class Runtime:
 
     def wait(self) -> None:
         """Waits for all tasks. If one has failed since the last wait, raises its exception on every rank."""
-        self._native.wait()
+        try:
+            self._native.wait()
+        except BaseException as error:
+            self._loans.waits += failure_behind(error) is not None
+            raise
+        self._loans.waits += 1
 
     def get(self, handle: Handle) -> Any:
         """Waits for the tasks that write the data, and returns a copy: an array, or a scalar for the shape `()`.
@@ -156,7 +169,7 @@ class Runtime:
         It is collective for distributed data, and every rank gets the copy.
         """
         array = np.empty(_checked(handle).shape, handle.dtype)
-        self._native.read_into(handle._data, array)
+        self._native.read_into(handle._used(), array)
         return array[()] if array.ndim == 0 else array
 
     def put(self, handle: Handle, values: ArrayLike) -> None:
@@ -166,20 +179,27 @@ class Runtime:
 
     def discard(self, handle: Handle) -> None:
         """Frees the contents after the tasks so far. The data is then as if never written."""
-        self._native.discard(_checked(handle)._data)
+        self._native.discard(_checked(handle)._used())
 
     def migrate(self, handle: Handle, owner: int) -> None:
         """Makes another rank the owner of distributed data."""
-        self._native.migrate(_checked(handle)._data, operator.index(owner))
+        self._native.migrate(_checked(handle)._used(), operator.index(owner))
 
     def record(self, body: Callable[[], object]) -> Recording:
         """Calls `body` once, and keeps the tasks that it submits, which run as usual. It must not wait or borrow."""
-        return Recording(self._native.record(body))
+        loans: set[Loan] = set()
+        outer, self._loans.recorded = self._loans.recorded, loans
+        try:
+            return Recording(self._native.record(body), loans)
+        finally:
+            self._loans.recorded = outer
 
     def replay(self, recording: Recording) -> None:
         """Has the effect of submitting the recorded tasks again, with the same handles and values."""
         if not isinstance(recording, Recording):
             raise TypeError(f"replay takes what record returns, not {type(recording).__name__}")
+        for loan in recording._loans:
+            self._loans.use(loan)
         self._native.replay(recording._calls)
 
     def report(self) -> Report:

@@ -327,7 +327,7 @@ def eigh(
         overwrite_a: It has no effect.
         overwrite_b: It has no effect.
         type: 1 solves `a @ x = w * b @ x`, 2 solves `a @ b @ x = w * x`, and 3 solves `b @ a @ x = w * x`.
-        check_finite: It has no effect: an entry that is infinite or NaN always raises ValueError.
+        check_finite: It has no effect: an infinite or NaN entry in the triangle always raises ValueError.
         subset_by_index: The first and the last eigenvalue to return, counting from 0. All are still computed.
         UPLO: "L" or "U", in place of `lower`.
 
@@ -344,6 +344,8 @@ def eigh(
     order = operands[0].shape[-1]
     if operands[-1].shape[-1] != order:
         raise ValueError(f"the shapes {operands[0].shape} and {operands[-1].shape} of a and b do not match")
+    if order > _native.LARGEST_EIGH_ORDER:
+        raise ValueError(f"the order of an eigenproblem must be at most {_native.LARGEST_EIGH_ORDER}, not {order}")
     first, last = (0, order - 1) if subset_by_index is None else subset_by_index
     if subset_by_index is not None and not 0 <= first <= last < order:
         raise ValueError(f"subset_by_index must be two ascending indexes below {order}, not {subset_by_index!r}")
@@ -370,7 +372,7 @@ def eigh(
     if not isinstance(result, EighResult):
         return result[..., wanted]
     values, vectors = result
-    return EighResult(values[..., wanted], vectors[:, wanted] if vectors.ndim == 2 else vectors[..., wanted])
+    return EighResult(values[..., wanted], vectors[:, wanted].copy() if vectors.ndim == 2 else vectors[..., wanted])
 
 
 class _Routine(Call):

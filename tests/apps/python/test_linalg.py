@@ -217,6 +217,7 @@ def test_the_determinant_of_a_singular_matrix_is_zero() -> None:
         (lambda: linalg.lstsq(np.ones((3, 2)), np.ones(3)), linalg.LinAlgError, "rank"),
         (lambda: linalg.eigh(np.eye(2), -np.eye(2)), linalg.LinAlgError, "positive definite"),
         (lambda: linalg.eigh([[np.inf]]), ValueError, "infs or NaNs"),
+        (lambda: linalg.eigh(np.broadcast_to(1.0, (10**6, 10**6))), ValueError, "at most 32766"),
         (lambda: linalg.eigh(np.eye(2), np.eye(3)), ValueError, "do not match"),
         (lambda: linalg.eigh(np.eye(2), subset_by_index=(1, 2)), ValueError, "subset_by_index"),
         (lambda: linalg.inv(np.ones((2, 3))), linalg.LinAlgError, "square"),

@@ -42,6 +42,7 @@ def test_the_linear_algebra_takes_any_views(rt: Runtime, seed: int) -> None:
         (linalg.lstsq(B, A)[0], np.linalg.lstsq(b, a)[0]),
         (linalg.inv(A), np.linalg.inv(a)),
         (q @ r, b),
+        (B.copy(), b),
         (A @ vectors, np.asarray(vectors) * values),
     ]
     for result, expected in results:
@@ -54,11 +55,21 @@ def test_the_linear_algebra_takes_any_views(rt: Runtime, seed: int) -> None:
     for array, expected in (A @ b[:, 0], a @ b[:, 0]), (b.T @ A, b.T @ a), (linalg.solve(a, B), np.linalg.solve(a, b)):
         assert isinstance(array, np.ndarray)
         assert_close(array, expected)
+    assert linalg.eigh(A, subset_by_index=(0, 0)).eigenvectors.tiles[1] == 1
     assert_close(values, np.linalg.eigvalsh(a))
     assert_close(linalg.eigh(A, 2 * a, eigvals_only=True), np.full_like(values, 0.5))
     assert_close(linalg.slogdet(A).logabsdet, np.linalg.slogdet(a).logabsdet)
     assert_close(linalg.norm(B, 1), np.linalg.norm(b, 1))
     assert_array_equal(A, a)
+
+
+def test_an_array_may_differ_between_ranks_only_by_rounding(rt: Runtime) -> None:
+    if rt.ranks == 1:
+        pytest.skip("it needs several ranks")
+    A = orrery.tiled(rt, np.eye(5) * (1 + 1e-15 * rt.rank), tile=2)
+    with pytest.raises(ValueError, match="differs between the ranks"):
+        linalg.solve(A, np.random.default_rng(rt.rank).random(5))
+    assert_close(linalg.solve(A, np.ones(5)), np.ones(5))
 
 
 def test_tiles_are_operands_of_tasks(rt: Runtime) -> None:
@@ -119,7 +130,7 @@ def test_misuse_of_a_matrix_is_refused(rt: Runtime, folder: Path) -> None:
         (lambda: np.asarray(other), orrery.UsageError, "closed"),
         (lambda: linalg.norm(A, 2), ValueError, "tiled matrix"),
         (lambda: orrery.tiled(rt, np.ones(3)), ValueError, "two axes"),
-        (lambda: orrery.tiled(rt, np.eye(3), tile=0), orrery.UsageError, "tile"),
+        (lambda: orrery.tiled(rt, np.eye(3), tile=0), ValueError, "at least 1"),
         (lambda: orrery.load(rt, folder / "absent\udc80.npy"), orrery.InputError, "absent"),
     ]
     for call, error, message in refusals:

@@ -312,3 +312,11 @@ def test_misuse_is_refused_at_the_call(rt: Runtime) -> None:
         with pytest.raises(error, match=message):
             call()
     assert rt.get(handle).tolist() == [1, 1, 1]
+
+
+def test_a_kernel_whose_body_would_not_run_is_refused() -> None:
+    async def coroutine() -> None: ...
+
+    for kernel in coroutine, lambda: (yield):
+        with pytest.raises(TypeError, match="generator or an async function"):
+            orrery.codelet()(kernel)
