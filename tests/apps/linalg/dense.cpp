@@ -116,8 +116,12 @@ Plain lapack_least_squares(Plain A, const Plain& B) {
   const std::int64_t sides = B.size().cols;
   Plain X{{std::max(m, n), sides}, [&, m = m](auto i, auto j) { return i < m ? B(i, j) : 0; }};
   std::vector<Complex> work(2 * (m + n + sides));
+  // OpenBLAS 0.3.21's zgemv reads one stride past the end of a row, so A gets a spare column.
+  std::vector<Complex> padded(m * (n + 1));
+  std::copy_n(A.data(), m * n, padded.begin());
   int info = 0;
-  zgels_("N", m, n, sides, A.data(), m, X.data(), std::max(m, n), work.data(), std::ssize(work), info, 1);
+  zgels_("N", m, n, sides, padded.data(), m, X.data(), std::max(m, n), work.data(), std::ssize(work), info,
+         1);
   return X.block(0, 0, {n, sides});
 }
 
