@@ -64,7 +64,7 @@ Frame& Submission::frame() {
 
 bool Submission::admits(std::span<const Access> accesses, std::span<const NodeRef> after) const {
   return Frame::admits(*parent_, accesses, after,
-                       [this] { return engine_.waits_.waiters().may_await_program(); });
+                       [this] { return engine_.waits_.waiters().may_hold_up_others(); });
 }
 
 bool Submission::keeps_place(const char* name, std::source_location site, std::span<const Access> accesses,

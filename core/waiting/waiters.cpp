@@ -30,6 +30,15 @@ bool Waiters::may_await_program() const {
   return !holds_.empty() || gates_.load(std::memory_order_relaxed) != 0;
 }
 
+bool Waiters::may_hold_up_others() const {
+  const auto is_awaited = [](const auto& hold) {
+    return hold.first->successors.load(std::memory_order_acquire) != nullptr ||
+           hold.first->turns != Node::Turns::none;
+  };
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::any_of(holds_, is_awaited) || gates_.load(std::memory_order_relaxed) != 0;
+}
+
 bool Waiters::caller_holds() const {
   const std::scoped_lock lock{mutex_};
   return std::ranges::any_of(holds_,

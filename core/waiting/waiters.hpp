@@ -22,6 +22,8 @@ class Waiters {
   void remove_hold(const Node& node);
   /// Whether some node waits for a release or for a counting event, which may take further submissions.
   bool may_await_program() const;
+  /// The same, but a hold counts only if another node may be waiting for it. Call it while submitting.
+  bool may_hold_up_others() const;
   bool caller_holds() const;
   void count_gates(int change) { gates_.fetch_add(change, std::memory_order_relaxed); }
   /// From now on any thread or callback may end a hold or begin a transfer, and a wait for all is one for

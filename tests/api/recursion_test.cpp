@@ -206,6 +206,37 @@ TEST(Recursion, AChildMayUseOtherDataThatNoLaterTaskWaitsOn) {
   });
 }
 
+TEST(Recursion, AChildKeepsThePlaceWhileTheProgramHoldsDataThatNothingAwaits) {
+  run_world({}, [](Runtime& runtime) {
+    const auto unrelated = number(runtime, 0);
+    const auto held = runtime.read(unrelated);
+    const auto x = number(runtime, 0);
+    const auto other = number(runtime, 0);
+    // Enough to be unfinished when the child is submitted.
+    for (int step = 0; step < 100; ++step) runtime.submit(task("step", [](auto n) { ++*n; }, InOut{other}));
+    runtime.submit(task("parent", [&](auto) { runtime.submit(add(other, x)); }, InOut{x}));
+    EXPECT_EQ(runtime.get(x), 100);
+  });
+}
+
+TEST(Recursion, AChildDoesNotHoldItsParentBehindDataThatTheProgramHolds) {
+  run_world({}, [](Runtime& runtime) {
+    const auto x = number(runtime, 0);
+    const auto other = number(runtime, 0);
+    {
+      const auto held = runtime.read(other);
+      runtime.submit(set(other, 1));
+      const auto parent = [&](auto own) {
+        *own = 5;
+        runtime.submit(task("child", [](auto value) { *value *= 10; }, InOut{other}));
+      };
+      runtime.submit(task("parent", parent, Out{x}));
+      EXPECT_EQ(runtime.get(x), 5);
+    }
+    EXPECT_EQ(runtime.get(other), 10);
+  });
+}
+
 TEST(Recursion, AChildThatWouldWaitForItsParentRunsLaterAndSaysSo) {
   for (const bool is_split : {false, true}) {
     const auto messages = messages_of([&] {
