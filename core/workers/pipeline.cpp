@@ -132,12 +132,13 @@ void Pipeline::retire_first(Stream& stream) {
   // A task issued behind its predecessor learns only now whether that one has failed.
   FailurePtr failure = context_.failures.check_inputs(task);
   const bool unfolds = done.is_unlaunched;
-  if (!failure && !is_sequence(task)) count(task);
-  if (!failure && !unfolds && is_sequence(task))
+  const bool is_skipped = failure != nullptr;
+  if (!is_skipped && !is_sequence(task)) count(task);
+  if (!is_skipped && !unfolds && is_sequence(task))
     sequence_of(task).for_each([this](const Node& one) { count(one); });
   if (!failure && fault) failure = context_.failures.make(task, fault);
   stager_.finish(task);
-  record(stream, !failure);
+  record(stream, is_skipped, !failure);
   stream.kernels -= is_box_task(task) || done.continues_batch ? 0 : 1;
   stream.seconds -= done.expected_seconds;
   stream.tasks.pop_front();
@@ -146,15 +147,17 @@ void Pipeline::retire_first(Stream& stream) {
   unfolds ? sequence_of(task).unfold(task) : retire(task, failure);
 }
 
-void Pipeline::record(Stream& stream, bool has_succeeded) {
+void Pipeline::record(Stream& stream, bool is_skipped, bool has_succeeded) {
   const Issued& done = stream.tasks.front();
   const bool is_modelled = has_succeeded && context_.scheduler.is_modelled(*done.task);
   if (Recorder* recorder = context_.recorder) {
     const double now = recorder->now();
-    recorder->ran(*done.task,
-                  {id_, static_cast<int>(&stream - streams_.data()), done.start, now,
-                   std::min(done.seconds, now - done.start)},
-                  is_modelled);
+    if (!is_skipped) {
+      recorder->ran(*done.task,
+                    {id_, static_cast<int>(&stream - streams_.data()), done.start, now,
+                     std::min(done.seconds, now - done.start)},
+                    is_modelled);
+    }
     if (stream.size() > 1) stream.tasks[1].start = now;
   }
   if (Datum* weighed = weighed_by(*done.task)) {

@@ -78,13 +78,15 @@ class Pipeline final : public EngineWorker {
   /// The stream's first so many tasks have ended since the last look.
   void note_durations(Stream& stream, std::size_t ended);
   void retire_first(Stream& stream);
-  void record(Stream& stream, bool has_succeeded);
+  /// A task whose inputs have failed counts as skipped, although the device has run it.
+  void record(Stream& stream, bool is_skipped, bool has_succeeded);
   void retire(Node& task, const FailurePtr& failure);
   bool admit();
   bool has_room() const;
   bool prepare();
   void leave_to_host(Node& box_task);
   bool has_synchronous_task() const;
+  bool has_only_sequences() const;
   bool issue_held();
   /// Begins the first held task that can begin and is accepted. Returns null if there is none; a task whose
   /// copy has failed is retired instead.

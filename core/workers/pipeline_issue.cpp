@@ -53,6 +53,12 @@ bool Pipeline::has_synchronous_task() const {
   });
 }
 
+bool Pipeline::has_only_sequences() const {
+  return std::ranges::all_of(streams_, [](const Stream& stream) {
+    return std::ranges::all_of(stream.tasks, [](const Issued& issued) { return is_sequence(*issued.task); });
+  });
+}
+
 Node* Pipeline::begin_held(const auto& accept) {
   FailurePtr failure;
   const auto found = std::ranges::find_if(held_, [&](const Held& held) {
@@ -139,9 +145,10 @@ bool Pipeline::begin_claimed(Node& task) {
   if (takes_turns && !context_.dispatcher.take_turns(task)) return false;
 
   const auto is_poisoned = [](const Operand& operand) { return operand.datum->poison != nullptr; };
+  // A launched sequence fails as a whole, so it does not follow tasks that may yet poison one of its inputs.
   const bool is_fit = std::ranges::none_of(task.operands, is_poisoned) &&
                       !context_.failures.check_copies(task) &&
-                      (!is_sequence(task) || can_run_as_one(task, number_));
+                      (!is_sequence(task) || (has_only_sequences() && can_run_as_one(task, number_)));
   const bool is_adopted =
       is_fit && (is_box ? !context_.scheduler.is_paused() &&
                               belongs_behind_predecessors(context_.memories, task, number_)

@@ -38,6 +38,30 @@ TEST(Replay, EqualsSubmittingAgainOnAnyMachine) {
   EXPECT_GT(graph_launches, 0U);
 }
 
+TEST(Replay, BehindAFailingTaskPoisonsOnlyWhatDependsOnIt) {
+  for_each_seed(10, [](std::uint64_t seed) {
+    run_world({.cpus = 0, .devices = 1, .seed = seed}, [seed](Runtime& runtime) {
+      const auto one = number(runtime, 1);
+      const auto spoilt = number(runtime, 0);
+      const auto sound = number(runtime, 0);
+      const Recording step = runtime.record([&] {
+        runtime.submit(add(one, spoilt));
+        runtime.submit(add(one, sound));
+      });
+      for (int round = 0; round < 4; ++round) runtime.replay(step);
+      runtime.wait();
+      EXPECT_GT(runtime.statistics().graph_launches, 0U);
+      runtime.submit(explode(spoilt));
+      // With a task between them, the failure is not a direct predecessor's own.
+      if (seed % 2 == 0) runtime.submit(add(one, spoilt));
+      runtime.replay(step);
+      EXPECT_THROW(runtime.wait(), TaskError);
+      EXPECT_THROW(runtime.get(spoilt), TaskError);
+      EXPECT_EQ(runtime.get(sound), 6);
+    });
+  });
+}
+
 TEST(Replay, ByAPlanEqualsSubmittingAgainAcrossRanks) {
   std::uint64_t planned = 0;
   for_each_seed(40, [&](std::uint64_t seed) {

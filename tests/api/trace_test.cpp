@@ -78,6 +78,18 @@ TEST_F(Trace, OfARandomProgramHasEachTaskOnceAndInOrder) {
   });
 }
 
+TEST_F(Trace, ShowsATaskBehindAFailedOneOnADeviceAsSkipped) {
+  run_world({.cpus = 0, .devices = 1, .settings = traced()}, [](Runtime& runtime) {
+    const auto x = number(runtime, 1);
+    runtime.submit(explode(x));
+    runtime.submit(add(x, x));
+    EXPECT_THROW(runtime.wait(), TaskError);
+  });
+  const TraceEvents trace{file};
+  EXPECT_EQ(trace.named("explode").at(0)["cat"], "task");
+  EXPECT_EQ(trace.named("add").at(0)["cat"], "node");
+}
+
 TEST_F(Trace, GivesATaskItsLineItsTimeAndAWriterThatHasLongFinished) {
   int line = 0;
   simulate({{.settings = traced(), .cpu_pace = [](auto&) { return 0.25; }}}, [&](Runtime& runtime, auto&) {
