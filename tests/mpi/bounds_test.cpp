@@ -147,8 +147,11 @@ TEST(Payloads, OfNoBytesTravelWithCreditAndWithout) {
 
 TEST(Payloads, WithinAHostLetAnUrgentOneOvertakeThoseOfferedBefore) {
   static constexpr int count = 8;
-  for_each_seed(3, [](std::uint64_t seed) {
-    run_world({.ranks = 2, .ranks_per_host = 2, .cpus = 1, .seed = seed}, [](Runtime& runtime) {
+  for_each_seed(10, [](std::uint64_t seed) {
+    // Blocks in shared memory would be handed over without a payload.
+    const World world{
+        .ranks = 2, .ranks_per_host = 2, .cpus = 1, .seed = seed, .settings = {.shared_memory = 0}};
+    run_world(world, [](Runtime& runtime) {
       std::vector<Handle<Numbers>> blocks;
       blocks.reserve(count);
       for (int block = 0; block < count; ++block) blocks.push_back(block_of(runtime, block, 0, 1 << 20));
