@@ -43,7 +43,8 @@ void HostStager::begin_write(Datum& datum, bool discards) {
   directory_.advance_epoch();
   datum.copies.host_version = ++datum.copies.version;
   const bool frees = discards && datum.copies.anchors == 0 && !datum.is_in_callers_memory();
-  datum.only_on_host.store(!frees && (datum.borrowed || spill_ == nullptr), std::memory_order_release);
+  // Only the allocation of a replica clears this again, and a home on a device is never allocated.
+  datum.only_on_host.store(!frees && !datum.copies.home && (datum.borrowed || spill_ == nullptr), std::memory_order_release);
   if (!frees) return;
   if (datum.borrowed) {
     datum.layout->release_home();
@@ -104,7 +105,7 @@ bool HostStager::adopt(Datum& datum, std::byte* block) {
   if (datum.host != nullptr) return false;
   datum.move_on_host(block);
   datum.is_lent = true;
-  datum.only_on_host.store(true, std::memory_order_release);
+  datum.only_on_host.store(!datum.copies.home, std::memory_order_release);
   return true;
 }
 

@@ -26,8 +26,9 @@ void check_seed(World world, std::uint64_t seed) {
   world.network_device_rate = any_of(std::array{0.0, 1e11});
   world.ranks_per_host = std::max(world.ranks_per_host, any_of(std::array{1, 2, world.ranks}));
   // A batch fails as a whole, and a sequential run cannot know which tasks form one.
-  const random::Codelets codelets =
+  random::Codelets codelets =
       random() % 2 == 0 && !plans_failures(seed) ? random::batched_codelets() : random::Codelets{};
+  codelets.may_borrow_from_device = world.devices != 0;
   run_world(world, [&](Runtime& runtime) { check_random_program(runtime, seed, codelets); });
 }
 

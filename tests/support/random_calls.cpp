@@ -48,12 +48,15 @@ void Calls::add_whole() {
   whole.is_borrowed = one_in(2);
   if (whole.is_borrowed) {
     Fill::run(good_salt(), whole.expected.view);
-    whole.has_one_lender = placement.only_owner_lends = one_in(2);
+    // A simulated device takes any memory for its own.
+    whole.is_on_device = codelets_.may_borrow_from_device && one_in(3);
+    whole.has_one_lender = placement.only_owner_lends = one_in(2) || whole.is_on_device;
     whole.is_at_home = placement.owner.value_or(runtime_.rank()) == runtime_.rank();
-    const std::int64_t gap = one_in(2) ? 3 : 0;
+    const std::int64_t gap = one_in(2) && !whole.is_on_device ? 3 : 0;
     if (whole.is_at_home || !placement.only_owner_lends) whole.lent.emplace(shape.rows, shape.cols, gap);
     if (whole.is_at_home) Data::copy(whole.expected.view, whole.lent->view);
-    item.handle = runtime_.borrow(whole.lent ? whole.lent->view : Data::bind(shape, nullptr), placement);
+    const View home = whole.lent ? whole.lent->view : Data::bind(shape, nullptr);
+    item.handle = whole.is_on_device ? runtime_.borrow_from_device(home, placement) : runtime_.borrow(home, placement);
   } else {
     item.handle = runtime_.create<Data>(shape, placement);
     item.set(unwritten);
@@ -232,6 +235,7 @@ void Calls::move(const Item& item) {
     case 0: return runtime_.drop_copies(item.handle);
     case 1: return runtime_.fetch(item.handle, rank);
     default:
+      if (item.split == 0 && item.whole->is_on_device) return;
       runtime_.migrate(item.handle, rank);
       if (item.split == 0 && item.has_owner && !item.whole->has_one_lender)
         item.whole->is_at_home = rank == runtime_.rank();

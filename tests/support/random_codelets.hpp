@@ -104,6 +104,8 @@ inline constexpr Codelet<Word, Many<In<Data>>, Many<In<Data>>, Out<Data>> combin
 struct Codelets {
   /// Whether every worker runs `cpu` kernels, as simulated devices do.
   bool has_many = true;
+  /// Whether every rank has a simulated device.
+  bool may_borrow_from_device = false;
   Codelet<Word, Out<Data>> fill = codelet<Fill, Out<Data>>("fill");
   Codelet<Word, In<Data>, In<Data>, Out<Data>> combine =
       codelet<Combine, In<Data>, In<Data>, Out<Data>>("combine");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -36,11 +37,14 @@ struct Whole {
   /// Dropping it is collective, and brings this rank's `lent` memory up to date if it `is_at_home`.
   bool is_borrowed = false;
   bool has_one_lender = false;
+  bool is_on_device = false;
   std::optional<Values> lent;
   bool is_at_home = true;
 
   bool lent_memory_is_right() const {
     if (!lent || !is_at_home) return true;
+    // Such memory gets all of the contents or none.
+    if (is_on_device && std::ranges::any_of(states.words, [](Word state) { return state != good; })) return true;
     for (std::int64_t j = 0; j < expected.view.cols; ++j) {
       for (std::int64_t i = 0; i < expected.view.rows; ++i) {
         if (states.view(i, j) == good && lent->view(i, j) != expected.view(i, j)) return false;

@@ -18,7 +18,7 @@ inline bool plans_failures(std::uint64_t seed) { return seed % 3 == 0; }
 /// - tasks in every mode, with two reduction operators, repeated operands, priorities, events, and named and
 ///   open ranks, some in scopes where ranks skip them;
 /// - rank-local and distributed data, from empty to past the eager limit: created, lent by every rank or only
-///   by its owner, and strided;
+///   by its owner, strided, and lent from a simulated device;
 /// - migrations, discards, hints, reads, writes and waits;
 /// - drops of handles and of splits, which some ranks make later than others;
 /// - by the seed and in any combination: failures; nested and overlapping splits with halos; and programs of
