@@ -140,8 +140,9 @@ TEST(Rebalance, RefusesDataWithNoOwnerAndUnequalSets) {
   }
 }
 
-/// The work of a field with halos contracts into a corner. Returns the time over that of a perfect balance.
-double run_drifting_load(bool rebalances) {
+/// The work of a field with halos contracts into a corner, by that share of its side. Returns the time over that of a
+/// perfect balance.
+double run_drifting_load(bool rebalances, double contraction = 0.6) {
   using Grid = Matrix<int>;
   static constexpr Codelet<In<Grid>, Out<Grid>, double> advance{
       .name = "advance",
@@ -166,7 +167,7 @@ double run_drifting_load(bool rebalances) {
     const double seconds = time([&] {
       for (int step = 0; step < steps; ++step) {
         // A step has a second of work in all, spread evenly over a square of this side.
-        const double reach = side * (1 - 0.6 * step / steps);
+        const double reach = side * (1 - contraction * step / steps);
         const auto share = [&](int position) { return std::clamp(reach - position, 0.0, 1.0) / reach; };
         for (int part = 0; part < side * side; ++part)
           runtime.submit(advance(now[part], next[part], share(part % side) * share(part / side)));
@@ -186,6 +187,10 @@ TEST(Rebalance, FollowsADriftingLoad) {
             << rebalanced << " rebalanced\n";
   EXPECT_LT(rebalanced, 1.2);
   EXPECT_GT(fixed, 2 * rebalanced);
+}
+
+TEST(Rebalance, AnEvenLoadNeedsNoneSinceNoRankRunsAheadOfItsNeighbours) {
+  EXPECT_LT(run_drifting_load(false, 0), 1.02);
 }
 
 }  // namespace
