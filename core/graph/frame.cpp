@@ -76,7 +76,7 @@ Frame::Use* Frame::use_of(const Datum* datum) {
 }
 
 bool Frame::admits(const Node& task, std::span<const Access> accesses, std::span<const NodeRef> after,
-                   const std::function<bool()>& may_await_program) {
+                   const std::function<bool()>& may_hold_up_others) {
   Frame* const frame = of(task);
   std::vector<const Node*> strangers;
   const auto consider = [&](NodeRef user) {
@@ -106,7 +106,7 @@ bool Frame::admits(const Node& task, std::span<const Access> accesses, std::span
   if (task.turns != Node::Turns::none || (known != nullptr && known->holds_turns)) return false;
   const std::uint64_t root = known != nullptr ? known->root_serial : place_in_program(task);
   const auto is_later_call = [root](const Node* node) { return !node->is_child() && node->serial > root; };
-  return std::ranges::none_of(strangers, is_later_call) && !may_await_program() &&
+  return std::ranges::none_of(strangers, is_later_call) && !may_hold_up_others() &&
          !any_waits_for(task, strangers);
 }
 

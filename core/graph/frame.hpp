@@ -47,7 +47,7 @@ class Frame final : public Action {
   /// Whether a child of the running task could follow the users of its data, and those nodes, without
   /// waiting for something that waits for the task.
   static bool admits(const Node& task, std::span<const Access> accesses, std::span<const NodeRef> after,
-                     const std::function<bool()>& may_await_program);
+                     const std::function<bool()>& may_hold_up_others);
 
   /// On the kernel's thread and with no lock, just before `end_kernel` or the task's failure.
   static void before_end_of_kernel(const Node& task) {
