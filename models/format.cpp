@@ -64,8 +64,14 @@ json format_record(const Record& record) {
 
 }  // namespace
 
-std::string format_model(std::span<const Record> records) {
+std::string format_model(std::span<const Record> records, const Outline& outline) {
+  // The keys are written in alphabetical order.
   json model{{"version", format_version}, {"codelet", records.front().subject.codelet}};
+  for (const auto& [hardware, curve] : outline) {
+    json points = json::array();
+    for (const auto [size, nanoseconds] : curve.points) points.push_back({size, nanoseconds});
+    model["curves"][hardware] = {{"points", points}, {"femtoseconds", curve.femtoseconds}};
+  }
   for (const Record& record : records) model["history"].push_back(format_record(record));
   return text_of(model) + '\n';
 }
@@ -80,6 +86,35 @@ std::vector<Record> parse_model(std::istream& file) {
   std::vector<Record> records;
   for (const json& entry : model.at("history")) records.push_back(parse_record(codelet, entry));
   return records;
+}
+
+std::optional<std::pair<std::string, Outline>> parse_outline(std::istream& file) {
+  using enum json::parse_event_t;
+  const core::ClassicLocale classic;
+  // Only an exception ends the parser early.
+  struct AtHistory {};
+  json head;
+  std::string name;
+  try {
+    head = json::parse(file, [&](int depth, json::parse_event_t event, const json& parsed) {
+      if (depth == 1 && event == key) name = parsed;
+      if (name == "history") throw AtHistory{};
+      if (depth == 1 && (event == value || event == object_end)) head[name] = parsed;
+      return true;
+    });
+  } catch (const AtHistory&) {  // NOLINT(bugprone-empty-catch)
+  }
+  if (!head.contains("curves") || !head.contains("codelet")) return std::nullopt;
+  const std::string codelet = head.at("codelet");
+  Outline outline;
+  for (const auto& [hardware, entry] : head.at("curves").items()) {
+    core::Curve& curve = outline[hardware] = {.key = core::curve_key(codelet, hardware),
+                                              .femtoseconds = entry.at("femtoseconds")};
+    for (const json& point : entry.at("points")) curve.points.push_back({point.at(0), point.at(1)});
+    require(!curve.points.empty() && std::ranges::is_sorted(curve.points, {}, &core::Curve::Point::size),
+            "it has a curve without rising sizes");
+  }
+  return std::pair{codelet, std::move(outline)};
 }
 
 }  // namespace orrery::models

@@ -56,9 +56,14 @@ core::Curve curve_of(std::uint64_t key, const std::vector<Series*>& variants) {
 
 }  // namespace
 
-Learner::Learner(const std::vector<Record>& stored, core::Calibration calibration)
+Learner::Learner(const std::vector<Record>& stored, core::Calibration calibration, Unread unread)
     : calibration_{calibration} {
   if (calibration == core::Calibration::forced) return;
+  restore(stored);
+  unread_ = std::move(unread);
+}
+
+void Learner::restore(const std::vector<Record>& stored) {
   for (const Record& record : stored) {
     const auto& [codelet, hardware, variant, width] = record.subject;
     series_for(codelet, hardware, {variant, width}).restore(record);
@@ -66,8 +71,13 @@ Learner::Learner(const std::vector<Record>& stored, core::Calibration calibratio
 }
 
 Series* Learner::find(std::string_view codelet, std::string_view hardware, core::Way way) {
-  const auto found = series_.find(series_key(codelet, hardware, way));
-  return found != series_.end() ? &found->second : nullptr;
+  if (const auto found = series_.find(series_key(codelet, hardware, way)); found != series_.end())
+    return &found->second;
+  const auto unread = unread_.outlines.find(codelet);
+  if (unread == unread_.outlines.end()) return nullptr;
+  unread_.outlines.erase(unread);
+  restore(unread_.read(codelet));
+  return find(codelet, hardware, way);
 }
 
 Series& Learner::series_for(std::string_view codelet, std::string_view hardware, core::Way way) {
@@ -112,20 +122,33 @@ void Learner::record(const core::Link& link, std::size_t bytes, double seconds) 
       .add({.size = terms[0].value, .terms = terms}, Fit::linear, seconds);
 }
 
-std::vector<core::Curve> Learner::curves(std::span<const core::Hardware> workers) {
+Outlines Learner::outlines(std::optional<std::string_view> codelet) {
   const std::scoped_lock lock{mutex_};
-  std::map<std::uint64_t, std::vector<Series*>> variants;
+  const auto is_wanted = [&](std::string_view name) { return codelet.value_or(name) == name; };
+  std::map<std::pair<std::string, std::string>, std::vector<Series*>> variants;
   for (auto& [key, series] : series_) {
-    const Subject& subject = series.subject();
-    const auto is_its = [&](const core::Hardware& hardware) {
-      return hardware.worker.model == subject.hardware;
-    };
-    if (subject.width == 1 && std::ranges::any_of(workers, is_its))
-      variants[core::curve_key(subject.codelet, subject.hardware)].push_back(&series);
+    if (const Subject& subject = series.subject(); subject.width == 1 && is_wanted(subject.codelet))
+      variants[{subject.codelet, subject.hardware}].push_back(&series);
   }
+  Outlines outlines;
+  for (const auto& [names, series] : variants) {
+    const auto& [name, hardware] = names;
+    if (core::Curve curve = curve_of(core::curve_key(name, hardware), series); !curve.points.empty())
+      outlines[name][hardware] = std::move(curve);
+  }
+  for (const auto& entry : unread_.outlines) {
+    if (is_wanted(entry.first)) outlines.insert(entry);
+  }
+  return outlines;
+}
+
+std::vector<core::Curve> Learner::curves(std::span<const core::Hardware> workers,
+                                         std::optional<std::string_view> codelet) {
   std::vector<core::Curve> curves;
-  for (const auto& [key, series] : variants) {
-    if (core::Curve curve = curve_of(key, series); !curve.points.empty()) curves.push_back(std::move(curve));
+  for (auto& [name, outline] : outlines(codelet)) {
+    for (const core::Hardware& hardware : workers) {
+      if (auto entry = outline.extract(hardware.worker.model)) curves.push_back(std::move(entry.mapped()));
+    }
   }
   return curves;
 }

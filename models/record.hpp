@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <orrery/model.hpp>
+
+#include "scheduling/estimator.hpp"
 
 namespace orrery::models {
 
@@ -58,6 +61,11 @@ struct Record {
   Footprint footprint() const { return {operand_bytes, flops, size, terms}; }
   bool operator==(const Record&) const = default;
 };
+
+/// A codelet's curve for each model of hardware.
+using Outline = std::map<std::string, core::Curve>;
+/// By codelet.
+using Outlines = std::map<std::string, Outline, std::less<>>;
 
 /// Joins the records of like tasks, and drops the oldest of what is past the limits. The result is in the
 /// order of subjects and then of sizes.

@@ -14,6 +14,7 @@
 #include <orrery/error.hpp>
 
 #include "format.hpp"
+#include "learner.hpp"
 
 namespace orrery::models {
 namespace {
@@ -22,6 +23,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view finished = ".json";
 constexpr std::string_view unfinished = ".draft";
+/// An outline of fewer would take about as long to read as they do.
+constexpr std::size_t fewest_records_outlined = 32;
 
 /// A codelet's name is the user's text, so only harmless letters of it reach the path.
 std::string prefix_of(std::string_view codelet) {
@@ -47,13 +50,18 @@ struct ModelFile {
   fs::path path;
   std::vector<Record> records;
   std::string damage;  ///< Empty if it was read.
+  /// With its codelet, in place of the records.
+  std::optional<std::pair<std::string, Outline>> outline;
 };
 
 /// Nothing if another job has replaced it meanwhile.
-std::optional<ModelFile> read(const fs::path& path) {
+std::optional<ModelFile> read(const fs::path& path, bool skims = false) {
   try {
     std::ifstream file{path};
     if (!file) throw std::system_error{errno, std::generic_category()};
+    if (auto outline = skims ? parse_outline(file) : std::nullopt)
+      return ModelFile{path, {}, {}, std::move(outline)};
+    file.seekg(0);
     return ModelFile{path, parse_model(file), {}};
   } catch (const std::exception& cause) {
     std::error_code ignored;
@@ -84,9 +92,12 @@ void save_codelet(const fs::path& folder, std::vector<Record> records, const fs:
     std::ranges::move(file->records, std::back_inserter(records));
     absorbed.push_back(path);
   }
+  records = merged(std::move(records));
+  const Outline outline =
+      records.size() >= fewest_records_outlined ? Learner{records}.outlines(codelet)[codelet] : Outline{};
   std::random_device random;
   publish(folder / fmt::format("{}{:08x}{:08x}{}", prefix_of(codelet), random(), random(), finished),
-          format_model(merged(std::move(records))), draft);
+          format_model(records, outline), draft);
   std::error_code already_gone;
   for (const fs::path& path : absorbed) fs::remove(path, already_gone);
 }
@@ -102,27 +113,42 @@ void remove_stale_drafts(const fs::path& folder) {
 
 }  // namespace
 
-Store::Loaded Store::load() const {
+Store::Loaded Store::load(std::string_view codelet) const {
+  Loaded loaded = load(prefix_of(codelet), false);
+  std::erase_if(loaded.records, [&](const Record& record) { return record.subject.codelet != codelet; });
+  return loaded;
+}
+
+Store::Loaded Store::load(std::string_view prefix, bool skims) const {
   // A file that has vanished has a successor, which the next listing shows.
   constexpr int most_listings = 8;
   std::map<fs::path, ModelFile> files;
   bool has_vanished = true;
   for (int listing = 0; listing < most_listings && std::exchange(has_vanished, false); ++listing) {
-    for (const fs::path& path : list(folder_, "", finished)) {
+    for (const fs::path& path : list(folder_, prefix, finished)) {
       if (files.contains(path)) continue;
-      std::optional<ModelFile> file = read(path);
+      std::optional<ModelFile> file = read(path, skims);
       has_vanished |= !file;
       if (file) files.emplace(path, std::move(*file));
     }
   }
 
   std::vector<Record> records;
+  Outlines outlines;
   std::vector<const ModelFile*> damaged;
   for (auto& [path, file] : files) {
     std::ranges::move(file.records, std::back_inserter(records));
     if (!file.damage.empty()) damaged.push_back(&file);
+    if (!file.outline) continue;
+    // Ranks that have saved at once leave several files, which have most of their records in common.
+    for (auto& [hardware, curve] : file.outline->second) {
+      if (core::Curve& kept = outlines[file.outline->first][hardware];
+          curve.points.size() > kept.points.size())
+        kept = std::move(curve);
+    }
   }
-  Loaded loaded{merged(std::move(records)), {}};
+  std::erase_if(records, [&](const Record& record) { return outlines.contains(record.subject.codelet); });
+  Loaded loaded{merged(std::move(records)), std::move(outlines), {}};
   if (damaged.empty()) return loaded;
   loaded.trouble =
       fmt::format("ignoring the performance model {} ({}){}; `orrery models reset` clears the store",

@@ -23,9 +23,14 @@ class Store {
 
   struct Loaded {
     std::vector<Record> records;  ///< As `merged` gives them.
+    /// Of the codelets whose records have been left out.
+    Outlines outlines;
     std::string trouble;
   };
-  Loaded load() const;
+  Loaded load() const { return load("", false); }
+  Loaded load(std::string_view codelet) const;
+  /// A run uses few of the store's codelets, so this leaves out the records of those that have many.
+  Loaded skim() const { return load("", true); }
 
   /// A name that no other job uses, for a file that is not yet whole.
   std::filesystem::path new_draft() const;
@@ -39,6 +44,8 @@ class Store {
   std::size_t reset(std::optional<std::string_view> codelet) const;
 
  private:
+  Loaded load(std::string_view prefix, bool skims) const;
+
   std::filesystem::path folder_;
 };
 

@@ -18,7 +18,7 @@ constexpr double smallest_share = 0.005;
 
 Paces::Paces(const std::vector<models::Record>& stored, std::span<const core::Hardware> hardware)
     : learner_{stored, core::Calibration::frozen} {
-  for (core::Curve& curve : learner_.curves(hardware)) curves_[curve.key] = std::move(curve);
+  for (core::Curve& curve : learner_.curves(hardware, {})) curves_[curve.key] = std::move(curve);
 }
 
 std::optional<double> Paces::scaled_seconds(const core::Work& work, const core::Hardware& hardware) const {

@@ -2,6 +2,8 @@
 
 #include <orrery/temporary_path.hpp>
 
+#include "support/messages.hpp"
+
 namespace orrery::api {
 
 core::Calibration calibration_of(const Settings& chosen) {
@@ -11,9 +13,17 @@ core::Calibration calibration_of(const Settings& chosen) {
 
 RunModels::RunModels(const Settings& chosen) {
   if (chosen.home) store_.emplace(models::Store::folder_in(*chosen.home));
-  models::Store::Loaded loaded = store_ ? store_->load() : models::Store::Loaded{};
+  models::Store::Loaded loaded = store_ ? store_->skim() : models::Store::Loaded{};
   load_trouble_ = std::move(loaded.trouble);
-  learner_ = std::make_shared<models::Learner>(loaded.records, calibration_of(chosen));
+  // Without a store there is no outline, and so nothing to read.
+  const auto read = [folder = models::Store::folder_in(chosen.home.value_or("")),
+                     has_warned = !load_trouble_.empty()](std::string_view codelet) {
+    auto [records, outlines, trouble] = models::Store{folder}.load(codelet);
+    if (!trouble.empty() && !has_warned) core::warn(trouble);
+    return records;
+  };
+  learner_ = std::make_shared<models::Learner>(loaded.records, calibration_of(chosen),
+                                               models::Learner::Unread{std::move(loaded.outlines), read});
 }
 
 std::string RunModels::save() const {

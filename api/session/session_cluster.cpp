@@ -141,7 +141,7 @@ void Session::submit_anywhere(detail::Task task, bool waits_for_room) {
 std::vector<double> Session::speeds(const detail::Task& task) {
   for (const core::Access& access : task.accesses) flow_->checked(access.datum);
   waits().refuse_inside_task("speeds()");
-  return mpi::Snapshot{cost_model(), position_.host, progress_engine_.get()}.speeds(task);
+  return mpi::Snapshot{cost_model(), position_.host, progress_engine_.get(), task.name}.speeds(task);
 }
 
 core::FailurePtr Session::end_period(const core::Failures::Report& report) {

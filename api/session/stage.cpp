@@ -64,7 +64,7 @@ Stage::Stage(Description machine, int ranks, const Settings& settings, const cor
   require(machine_.nodes.value_or(1) >= 1 && machine_.ranks_per_node >= 1 && machine_.cores >= 1,
           "at least one node, one rank a node and one core");
   const auto home = chosen_.home ? chosen_.home : core::default_home(environment);
-  const auto [stored, trouble] =
+  const auto [stored, outlines, trouble] =
       home ? models::Store{models::Store::folder_in(*home)}.load() : models::Store::Loaded{};
   store_trouble_ = trouble;
 

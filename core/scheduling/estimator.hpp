@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -68,7 +69,9 @@ class Estimator {
   /// Of a copy that had the link to itself.
   virtual void record(const Link& link, std::size_t bytes, double seconds) = 0;
 
-  virtual std::vector<Curve> curves(std::span<const Hardware> workers) = 0;
+  /// Of that codelet, or else of all.
+  virtual std::vector<Curve> curves(std::span<const Hardware> workers,
+                                    std::optional<std::string_view> codelet) = 0;
 };
 
 }  // namespace orrery::core

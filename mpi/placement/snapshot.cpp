@@ -78,9 +78,10 @@ Snapshot::Nanoseconds Snapshot::Link::time(std::size_t bytes) const {
   return latency + saturated(static_cast<double>(bytes) * 1e9 / static_cast<double>(bytes_per_second));
 }
 
-Snapshot::Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine) {
+Snapshot::Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine,
+                   std::optional<std::string_view> codelet) {
   std::vector<Bytes> descriptions{describe_rank(cost_model, host)};
-  Bytes curves = encode(cost_model.estimator().curves(cost_model.workers()));
+  Bytes curves = encode(cost_model.estimator().curves(cost_model.workers(), codelet));
   if (progress_engine != nullptr) {
     descriptions = progress_engine->all_gather(Purpose::models, descriptions[0]);
     curves = progress_engine->all_reduce(Purpose::models, std::move(curves), merge_curves);

@@ -36,12 +36,12 @@ class Snapshot {
     std::vector<Group> groups;
   };
 
-  /// Collective. A single rank has no progress engine.
-  Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine);
+  /// Collective. A single rank has no progress engine. With a codelet, it has no other's models.
+  Snapshot(const core::CostModel& cost_model, int host, ProgressEngine* progress_engine,
+           std::optional<std::string_view> codelet = {});
 
   const std::vector<Rank>& ranks() const { return ranks_; }
   const Link& link(int from, int to) const;
-  /// The most workers that any rank has.
   std::vector<mpi::Rank> ranks_on(int host) const;
 
   /// The task's time on each kind of hardware that can run it.

@@ -6,9 +6,11 @@
 #include <csignal>
 #include <fstream>
 #include <thread>
+#include <tuple>
 
 #include <gmock/gmock.h>
 
+#include "learner.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace orrery::models {
@@ -50,7 +52,7 @@ struct StoreTest : ::testing::Test {
 };
 
 TEST_F(StoreTest, OpensFormatVersion1) {
-  const auto [records, trouble] = Store{Store::folder_in(SAMPLES "/version1")}.load();
+  const auto [records, outlines, trouble] = Store{Store::folder_in(SAMPLES "/version1")}.load();
   EXPECT_EQ(trouble, "");
   EXPECT_THAT(records, ElementsAre(Record{{"dgemm", "NVIDIA H100 80GB HBM3", 1, 2},
                                           Fit::linear,
@@ -59,6 +61,47 @@ TEST_F(StoreTest, OpensFormatVersion1) {
                                           2048,
                                           {{"k", 2048}},
                                           {{77, 1798243200000000, 40, {0.00031, 0.00029, 0.00033}}}}));
+}
+
+TEST_F(StoreTest, ARunReadsALargeModelOnlyWhenATaskNeedsIt) {
+  std::vector<Record> records{of_run(1, "small")};
+  for (int size = 1; size <= 200; ++size) {
+    for (const std::uint64_t run : {1, 2}) {
+      records.push_back(of_run(run, "large", 24 * size));
+      records.back().operand_bytes = {24U * size};
+    }
+  }
+  store.save(records);
+  auto [read, outlines, trouble] = store.skim();
+  EXPECT_EQ(trouble, "");
+  EXPECT_THAT(read, ElementsAre(of_run(1, "small")));
+
+  std::vector<std::string> needed;
+  const auto read_later = [&](std::string_view codelet) {
+    return store.load(needed.emplace_back(codelet)).records;
+  };
+  Learner lazy{read, core::Calibration::automatic, {outlines, read_later}};
+  Learner eager{store.load().records};
+  const std::array hardware{core::Hardware{.worker = {.model = "some core"}}};
+  const auto points_of = [&](Learner& learner) {
+    std::vector<std::tuple<std::uint64_t, std::int64_t, std::int64_t>> points;
+    for (const core::Curve& curve : learner.curves(hardware, {})) {
+      for (const auto [size, nanoseconds] : curve.points) points.emplace_back(curve.key, size, nanoseconds);
+    }
+    return points;
+  };
+  EXPECT_EQ(points_of(lazy).size(), 64U);
+  EXPECT_EQ(points_of(lazy), points_of(eager));
+  EXPECT_THAT(lazy.curves(hardware, "small"), IsEmpty());
+  EXPECT_THAT(needed, IsEmpty());
+
+  const std::array<std::uint64_t, 1> bytes{240};
+  const core::Work work{"large", 0, nullptr, bytes};
+  for (int task = 0; task < 2; ++task) {
+    EXPECT_TRUE(lazy.predict(work, hardware[0], {}).measured);
+    EXPECT_EQ(lazy.predict(work, hardware[0], {}).seconds, eager.predict(work, hardware[0], {}).seconds);
+  }
+  EXPECT_THAT(needed, ElementsAre("large"));
 }
 
 TEST_F(StoreTest, SixProcessesThatFinishAtOnceLoseNoSamples) {
@@ -96,7 +139,7 @@ TEST_F(StoreTest, AProcessKilledWhileSavingLeavesAStoreThatOpens) {
     kill(job, SIGKILL);
     ASSERT_TRUE(WIFSIGNALED(status_of(job)));
 
-    const auto [loaded, trouble] = store.load();
+    const auto [loaded, outlines, trouble] = store.load();
     ASSERT_EQ(trouble, "");
     ASSERT_EQ(loaded, records);
   }
@@ -152,7 +195,7 @@ TEST_F(StoreTest, ADamagedOrNewerFileIsNamedAndLeftAloneUntilAReset) {
        {"", "[]", R"({"version":1,"codelet":"sol)", R"({"version":99,"codelet":"solve","history":[]})",
         R"({"version":1,"codelet":"solve","history":[{"fit":"none"}]})"}) {
     std::ofstream{folder / "solve.odd.json"} << text;
-    const auto [records, trouble] = store.load();
+    const auto [records, outlines, trouble] = store.load();
     EXPECT_THAT(records, ElementsAre(of_run(1)));
     EXPECT_THAT(trouble, HasSubstr("solve.odd.json"));
     EXPECT_EQ(store.save(records), "");

@@ -21,8 +21,6 @@ set(some_passed_on "[1-9][0-9]* passed on")
 orrery_scalapack_suite(Served 1 ${some_passed_on})
 orrery_scalapack_suite(Served 2 ${some_passed_on} ORRERY_HOST_MEMORY=100T)
 orrery_scalapack_suite(Served 5 ${some_passed_on})
-# .ci/full runs it on five times the layouts, with the large model store that other tests have left.
-set_tests_properties(Scalapack.Served/5 PROPERTIES TIMEOUT 900)
 orrery_scalapack_suite(BetweenCalls 2 ${some_passed_on})
 orrery_scalapack_suite(PassedOn 4 "[1-9][0-9]* served")
 
