@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "kernels/entries.hpp"
 #include "tiling.hpp"
@@ -61,6 +62,21 @@ struct StoredBlock {
           emit(col + j, row + i,
                form.structure == Structure::hermitian ? conjugate_of(entries(i, j)) : entries(i, j));
       }
+    }
+  }
+
+  /// Calls `visit(run, times)` with runs of adjacent entries, for work that needs only their magnitudes. The
+  /// view has each entry of the run so many times.
+  void for_each_run(const auto& visit) const {
+    for (std::int64_t j = 0; j < entries.cols; ++j) {
+      auto [first, end] = rows_in(j);
+      const std::int64_t diagonal = col + j - row;
+      if (!form.is_general() && diagonal >= first && diagonal < end) {
+        const T entry = value(diagonal, j);
+        visit(std::span{&entry, 1}, 1);
+        form.stores_lower ? ++first : --end;
+      }
+      if (first < end) visit(std::span<const T>(&entries(first, j), end - first), form.is_mirrored() ? 2 : 1);
     }
   }
 

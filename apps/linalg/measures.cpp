@@ -1,5 +1,6 @@
 #include <orrery/linalg/measures.hpp>
 
+#include <array>
 #include <cmath>
 #include <mutex>
 #include <numeric>
@@ -22,15 +23,16 @@ double largest(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0, larger);
 }
 
-/// Collective. Combines `term(entry)` for all entries, starting from 0.
+/// Collective. Each block starts from 0 and takes in its runs by `add(so_far, run, times)`. The blocks'
+/// results are then combined.
 template <class Result, class T>
-Result fold(const TiledView<T>& A, const auto& term, const auto& combine, Site site) {
+Result fold(const TiledView<T>& A, const auto& add, const auto& combine, Site site) {
   // In the order of the blocks, so that the result does not depend on the threads.
   std::map<std::pair<std::int64_t, std::int64_t>, Result> of_blocks;
   std::mutex mutex;
   const auto visit = [&](const StoredBlock<T>& block) {
     Result own = 0;
-    block.for_each([&](std::int64_t /*i*/, std::int64_t /*j*/, T entry) { own = combine(own, term(entry)); });
+    block.for_each_run([&](std::span<const T> run, int times) { own = add(own, run, times); });
     const std::scoped_lock lock{mutex};
     of_blocks[{block.col, block.row}] = own;
   };
@@ -41,14 +43,43 @@ Result fold(const TiledView<T>& A, const auto& term, const auto& combine, Site s
   return total;
 }
 
+template <class Sum, class Real>
+Sum sum_of_squares(std::span<const Real> numbers) {
+  // Separate sums can share a vector register.
+  std::array<Sum, 8> sums{};
+  const std::size_t whole = numbers.size() - numbers.size() % sums.size();
+  for (std::size_t at = 0; at < whole; at += sums.size()) {
+    for (std::size_t lane = 0; lane < sums.size(); ++lane)
+      sums[lane] += Sum{numbers[at + lane]} * numbers[at + lane];
+  }
+  for (const Sum number : numbers.subspan(whole)) sums[0] += number * number;
+  return std::reduce(sums.begin(), sums.end());
+}
+
 template <class T>
 Wide root_of_squares(const TiledView<T>& A, Site site) {
-  const auto square = [](T entry) {
-    const Wide real = std::real(entry);
-    const Wide imaginary = std::imag(entry);
-    return is_complex<T> ? real * real + imaginary * imaginary : real * real;
+  const auto add = [](Wide so_far, std::span<const T> run, int times) {
+    const std::span parts{reinterpret_cast<const RealOf<T>*>(run.data()),
+                          run.size() * (is_complex<T> ? 2 : 1)};
+    // Extended precision is slow, so it is only for squares that have overflowed, or may have underflowed.
+    const auto quick = sum_of_squares<double>(parts);
+    return so_far + times * (quick > 1e-280 && std::isfinite(quick) ? quick : sum_of_squares<Wide>(parts));
   };
-  return std::sqrt(fold<Wide>(A, square, std::plus{}, site));
+  return std::sqrt(fold<Wide>(A, add, std::plus{}, site));
+}
+
+template <class T>
+double largest_magnitude(const TiledView<T>& A, Site site) {
+  const auto add = [](double so_far, std::span<const T> run, int /*times*/) {
+    for (const WithPrecision<T, double> entry : run) {
+      // This bound rules out most entries, and costs far less than a complex magnitude.
+      const double bound = std::abs(std::real(entry)) + (is_complex<T> ? std::abs(std::imag(entry)) : 0);
+      if (!(bound <= so_far)) [[unlikely]]
+        so_far = larger(so_far, std::abs(entry));
+    }
+    return so_far;
+  };
+  return fold<double>(A, add, larger, site);
 }
 
 }  // namespace
@@ -83,8 +114,7 @@ std::vector<double> column_sums(const TiledView<T>& A, const Equilibration& scal
 template <class T>
 double norm(const TiledView<T>& A, Norm which, Site site) {
   if (which == Norm::frobenius) return static_cast<double>(root_of_squares(A, site));
-  if (which == Norm::max)
-    return fold<double>(A, [](T entry) { return std::abs(WithPrecision<T, double>{entry}); }, larger, site);
+  if (which == Norm::max) return largest_magnitude(A, site);
   return largest(column_sums(which == Norm::one ? A : A.transposed(), {}, site));
 }
 
