@@ -76,18 +76,22 @@ void solve_least_squares(const TiledView<T>& A, Op op, const TiledView<T>& B) {
 template <class T>
 std::vector<double> solve_eigenproblem(const Spectrum& spectrum, const std::vector<TiledView<T>>& views) {
   const TiledView<T>& A = views.front();
-  if (!std::isfinite(norm(A.hermitian(), Norm::max, no_site))) throw UnusualMatrix{};
   const std::int64_t n = A.size().rows;
   const bool is_whole = spectrum.range == Spectrum::Range::all;
   const TiledMatrix<T> all_vectors = matrix_like(A, A.size(), no_site);
   const TiledView<T>& Z = is_whole ? views.back() : all_vectors;
   const auto pencil = static_cast<Pencil>(spectrum.pencil);
   std::vector<double> values;
-  if (spectrum.pencil == 0) {
-    values = spectrum.wants_vectors ? eigh(A, Z, no_site) : eigvalsh(A, no_site);
-  } else {
-    values = spectrum.wants_vectors ? eigh(A, views[1], Z, pencil, no_site)
-                                    : eigvalsh(A, views[1], pencil, no_site);
+  try {
+    if (spectrum.pencil == 0) {
+      values = spectrum.wants_vectors ? eigh(A, Z, no_site) : eigvalsh(A, no_site);
+    } else {
+      values = spectrum.wants_vectors ? eigh(A, views[1], Z, pencil, no_site)
+                                      : eigvalsh(A, views[1], pencil, no_site);
+    }
+  } catch (const UsageError&) {
+    // All ranks alike refuse a matrix that is not finite.
+    throw UnusualMatrix{};
   }
   if (is_whole) return values;
 

@@ -1,5 +1,5 @@
-// The constants for CPUs are fitted to runs on 2 and 16 cores, and err in ScaLAPACK's favour. Those for GPUs
-// are estimates from the rates of cuSOLVER and of the link.
+// The constants are fitted to runs on 2 and 16 cores, and on an H100 and an H200. They err in ScaLAPACK's
+// favour.
 
 #include "forecast.hpp"
 
@@ -21,13 +21,25 @@ double side_on_a_core(const Work& work, const Hardware& hardware) {
   return (is_complex(work.type) ? 2 : 1) * work.dimension / std::sqrt(hardware.cores);
 }
 
+bool has_pivot_search(const Work& work) {
+  return work.operation == Operation::getrf || work.operation == Operation::gesv;
+}
+
+/// One core works alone on a diagonal block. That triples the time if the blocks are as large as they can be,
+/// as in Quantum ESPRESSO.
+double imbalance(const Work& work, const Hardware& hardware) {
+  const double side = std::sqrt(hardware.cores);
+  const double share = std::min(work.block * side / work.dimension, 1.0);
+  return 1 + 2.67 * (1 - 1 / side) * share * share;
+}
+
 double scalapack_seconds(const Work& work, const Hardware& hardware) {
   double efficiency =
-      std::min(std::pow(2.0 / hardware.cores, 0.2), 1.0) * saturation(side_on_a_core(work, hardware), 400);
+      std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) * saturation(side_on_a_core(work, hardware), 400);
   const double block = (is_complex(work.type) ? 2 : 1) * work.block;
   switch (work.operation) {
     // Half of the reduction is products with a vector.
-    case Operation::eigh: efficiency *= 0.33; break;
+    case Operation::eigh: efficiency *= 0.4 / imbalance(work, hardware); break;
     // PBLAS chooses its own blocks.
     case Operation::add:
     case Operation::gemm:
@@ -39,24 +51,28 @@ double scalapack_seconds(const Work& work, const Hardware& hardware) {
     case Operation::getrs: efficiency *= 1.08; break;
     case Operation::trtri:
     case Operation::potri:
-    case Operation::getri: efficiency *= 1.08 * saturation(block, 40); break;
+    case Operation::getri: efficiency *= 1.08 * saturation(block, 40) / imbalance(work, hardware); break;
     // A factorisation's small blocks cost more where many cores share the memory bus.
-    default: efficiency *= 1.08 * saturation(block, std::min(10 * std::sqrt(hardware.cores), 40.0));
+    default:
+      efficiency *= 1.08 * saturation(block, std::min(10 * std::sqrt(hardware.cores), 40.0)) /
+                    imbalance(work, hardware);
   }
-  return work.flops / (hardware.cores * hardware.core_rate * efficiency);
+  const double messages = has_pivot_search(work) ? 4e-6 * work.dimension * std::log2(hardware.ranks) : 0;
+  return messages + work.flops / (hardware.cores * hardware.core_rate * efficiency);
 }
 
 double orrery_seconds(const Work& work, const Hardware& hardware) {
-  constexpr double any_call = 2e-3;
   // In bytes a second, for the way in and the way out together. The pages are new in each call.
   constexpr double copies_of_a_core = 1e9;
   constexpr double link_to_a_gpu = 10e9;
+  const double any_call = 1.4e-3 * std::sqrt(hardware.ranks);
+  const double critical_path = (has_pivot_search(work) ? 20e-6 : 5e-6) * work.dimension;
   const double overhead =
-      any_call + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
+      any_call + critical_path + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
   const bool is_eigh = work.operation == Operation::eigh;
   if (is_eigh && work.dimension > static_cast<double>(hardware.largest_gpu_eigh)) return HUGE_VAL;
   if (hardware.gpu_rate != 0) {
-    const double efficiency = (is_eigh ? 0.1 : 1) * saturation(work.dimension, 8000);
+    const double efficiency = (is_eigh ? 0.15 : 1) * saturation(work.dimension, 8000);
     return overhead + work.bytes / link_to_a_gpu + work.flops / (hardware.gpu_rate * efficiency);
   }
   // Ranks that take turns on cores keep each other waiting.
@@ -75,7 +91,10 @@ int size_class(const Work& work) { return std::ilogb(work.flops); }
 }  // namespace
 
 bool could_gain(const Problem& problem, int ranks) {
-  return problem.operation != Operation::add && problem.dimension >= 256 && flops_of(problem) >= 5e8 * ranks;
+  constexpr double shortest_seconds = 0.02;
+  return problem.operation != Operation::add && problem.dimension >= 256 &&
+         scalapack_seconds(Work{problem}, guess_hardware(problem.type, ranks, ranks, false)) >=
+             shortest_seconds;
 }
 
 double stored_bytes(const Problem& problem) {
@@ -127,8 +146,8 @@ double Forecast::gain(const Work& work, const Hardware& hardware) const {
 
 bool Forecast::earns_start(double gain, const Hardware& hardware, double seconds_of_process) {
   // A GPU needs its context, and the kernels of cuBLAS and cuSOLVER.
-  const double start = hardware.gpu_rate != 0 ? 2 : 0.06;
-  return gain + 0.02 * seconds_of_process >= start;
+  const double start = hardware.gpu_rate != 0 ? 0.8 : 0.06;
+  return gain + 0.03 * seconds_of_process >= start;
 }
 
 void Forecast::learn(Party party, const Work& work, double seconds) {

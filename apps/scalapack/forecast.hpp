@@ -12,6 +12,7 @@ namespace orrery::scalapack {
 enum class Party : std::uint8_t { scalapack, orrery };
 
 /// Whether any hardware could gain by serving the call. It is false for a call that takes milliseconds.
+/// It depends only on the arguments.
 bool could_gain(const Problem& problem, int ranks);
 
 /// The bytes of the entries that the operands store.

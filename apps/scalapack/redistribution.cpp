@@ -78,6 +78,28 @@ template <class T>
 constexpr Codelet<Shared, Many<Out<Piece>>, Many<In<Matrix<T>>>> empty_tiles{.name = "scalapack_out",
                                                                              .cpu = move_tiles};
 
+template <class T>
+constexpr Codelet<Many<Out<Matrix<T>>>> clear_tiles{.name = "scalapack_clear", .cpu = [](const auto& tiles) {
+                                                      for (const MatrixView<T>& tile : tiles)
+                                                        std::fill_n(tile.data, tile.ld * tile.cols, T{});
+                                                    }};
+
+template <class T>
+std::vector<Strip> strips_of(const Ranks& ranks, const Submatrix& submatrix, const TiledMatrix<T>& tiles) {
+  const std::int64_t tile = tiles.tile_size().rows;
+  const auto most_tiles =
+      std::max<std::int64_t>(static_cast<std::int64_t>(ranks.strip_bytes / sizeof(T)) / tile / tile, 1);
+  return cut_into_strips(submatrix.region, tile, tiles.distribution(), most_tiles, ranks.hosts);
+}
+
+template <class T>
+std::vector<Handle<Matrix<T>>> handles_of(const Strip& strip, const TiledMatrix<T>& tiles) {
+  std::vector<Handle<Matrix<T>>> handles(strip.rows.size());
+  std::ranges::transform(strip.rows, handles.begin(),
+                         [&](std::int64_t row) { return tiles(row, strip.col); });
+  return handles;
+}
+
 /// Pieces of few sizes can reuse each other's memory.
 std::int64_t rounded_up(std::int64_t bytes) {
   const auto unit =
@@ -128,16 +150,11 @@ template <class T>
 void redistribute(const Ranks& ranks, const Submatrix& submatrix, Direction direction,
                   const TiledMatrix<T>& tiles) {
   Runtime& runtime = tiles.runtime();
-  const std::int64_t tile = tiles.tile_size().rows;
-  const auto most_tiles =
-      std::max<std::int64_t>(static_cast<std::int64_t>(ranks.strip_bytes / sizeof(T)) / tile / tile, 1);
-  const StripCopy common{std::make_shared<Overlay>(submatrix, tile), direction, bytes_at(submatrix.local),
-                         sizeof(T), ranks.processes[runtime.rank()]};
+  const StripCopy common{std::make_shared<Overlay>(submatrix, tiles.tile_size().rows), direction,
+                         bytes_at(submatrix.local), sizeof(T), ranks.processes[runtime.rank()]};
   const auto submit_strip = [&](const Shared& copy, const std::vector<Handle<Piece>>& pieces) {
     const Strip& strip = copy->strip;
-    std::vector<Handle<Matrix<T>>> handles(strip.rows.size());
-    std::ranges::transform(strip.rows, handles.begin(),
-                           [&](std::int64_t row) { return tiles(row, strip.col); });
+    const auto handles = handles_of(strip, tiles);
     // The tasks that free pieces go first.
     direction == Direction::into_tiles
         ? runtime.submit(fill_tiles<T>(copy, pieces, handles), {.priority = 2, .rank = strip.copier}, no_site)
@@ -145,16 +162,31 @@ void redistribute(const Ranks& ranks, const Submatrix& submatrix, Direction dire
                          no_site);
     for (const auto& handle : handles) runtime.drop_copies(handle, no_site);
   };
-  submit_strips(runtime, ranks,
-                cut_into_strips(submatrix.region, tile, tiles.distribution(), most_tiles, ranks.hosts),
-                common, submit_strip);
+  submit_strips(runtime, ranks, strips_of(ranks, submatrix, tiles), common, submit_strip);
 }
 
-template void redistribute(const Ranks&, const Submatrix&, Direction, const TiledMatrix<float>&);
-template void redistribute(const Ranks&, const Submatrix&, Direction, const TiledMatrix<double>&);
-template void redistribute(const Ranks&, const Submatrix&, Direction,
-                           const TiledMatrix<std::complex<float>>&);
-template void redistribute(const Ranks&, const Submatrix&, Direction,
-                           const TiledMatrix<std::complex<double>>&);
+template <class T>
+void provide_memory(const Ranks& ranks, const Submatrix& submatrix, const TiledMatrix<T>& tiles) {
+  Runtime& runtime = tiles.runtime();
+  const auto skipping = runtime.allow_skipping();
+  for (const Strip& strip : strips_of(ranks, submatrix, tiles)) {
+    if (strip.copier == strip.owner || (runtime.rank() != strip.copier && runtime.rank() != strip.owner))
+      continue;
+    const auto handles = handles_of(strip, tiles);
+    runtime.submit(clear_tiles<T>(handles), {.rank = strip.copier}, no_site);
+    for (const auto& handle : handles) runtime.drop_copies(handle, no_site);
+  }
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define ORRERY_INSTANCES(T)                                                                     \
+  template void redistribute(const Ranks&, const Submatrix&, Direction, const TiledMatrix<T>&); \
+  template void provide_memory(const Ranks&, const Submatrix&, const TiledMatrix<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
+ORRERY_INSTANCES(float)
+ORRERY_INSTANCES(double)
+ORRERY_INSTANCES(std::complex<float>)
+ORRERY_INSTANCES(std::complex<double>)
+#undef ORRERY_INSTANCES
 
 }  // namespace orrery::scalapack

@@ -31,4 +31,9 @@ template <class T>
 void redistribute(const Ranks& ranks, const Submatrix& submatrix, Direction direction,
                   const TiledMatrix<T>& tiles);
 
+/// Collective. For tiles that will only be written: lets the ranks that copy for their owner touch their
+/// memory. Otherwise the one thread that drives a GPU would take every page fault, before each download.
+template <class T>
+void provide_memory(const Ranks& ranks, const Submatrix& submatrix, const TiledMatrix<T>& tiles);
+
 }  // namespace orrery::scalapack

@@ -81,8 +81,9 @@ class Copies {
     if (problem_.pivots != nullptr && !finds_pivots())
       extras_.interchanges = read_pivots(runtime_, operands_[0], problem_.pivots);
     for (std::size_t at = 0; at < tiles_.size(); ++at) {
-      if (operands_[at].access != Access::write)
-        redistribute(ranks_, operands_[at], Direction::into_tiles, tiles_[at]);
+      operands_[at].access == Access::write
+          ? provide_memory(ranks_, operands_[at], tiles_[at])
+          : redistribute(ranks_, operands_[at], Direction::into_tiles, tiles_[at]);
     }
     submit_operation(problem_, tiles_, extras_);
     runtime_.wait();

@@ -1,56 +1,79 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # scripts/bench sources this file, and shares its variables.
 # An unchanged ScaLAPACK program with a rank on each core, under `orrery with-scalapack` and without.
 
-# compare_drop_in JOB N TARGET CALLS: the fastest of so many calls in one process, each with its copies.
+# compare_drop_in JOB N CALLS ROW...: ScaLAPACK counts the fastest of so many calls in one process. So does each ROW, of
+# the form DEVICES:CALLS:TARGET, and each of its calls has its copies. Without a GPU, the rows for one are left out.
 compare_drop_in() {
-  local round ours theirs rows name="${1^} $2, $devices, best of $4 calls, GFlop/s, with the library against without"
+  local round row ours theirs rows devices calls target settings
+  local -A names
   for ((rows = cores; rows * rows > cores || cores % rows != 0; --rows)); do :; done
-  local run=("$bin/bench_scalapack" "$1" "$2" 64 "$rows" $((cores / rows)) "$4")
+  local run=("$bin/bench_scalapack" "$1" "$2" 64 "$rows" $((cores / rows)))
   for ((round = 0; round < rounds; ++round)); do
-    ours=$(orrery_fresh on_ranks "$cores" "$bin/orrery" with-scalapack "${run[@]}" 2>"$scratch/table")
-    theirs=$(on_ranks "$cores" "${run[@]}")
-    require_same "${check_of[$1]}" "$ours" "$theirs"
-    record "$name" gflops "$ours" "$theirs"
+    theirs=$(checked on_ranks "$cores" "${run[@]}" "$3")
+    for row in "${@:4}"; do
+      IFS=: read -r devices calls target <<<"$row"
+      [[ $devices == CPUs || $gpu == present ]] || continue
+      case $devices in
+        CPUs) settings=(ORRERY_CUDA=0) ;;
+        GPU) settings=() ;;
+        # One such call would not earn back the start.
+        'started GPU') settings=(ORRERY_SCALAPACK_MIN_N=0) ;;
+      esac
+      ours=$(orrery_fresh on_ranks "$cores" env "${settings[@]}" "$bin/orrery" with-scalapack "${run[@]}" "$calls" 2>"$scratch/table")
+      require_same "${check_of[$1]}" "$ours" "$theirs"
+      names[$row]="${1^} $2, $devices, best of $calls, GFlop/s / ScaLAPACK"
+      record "${names[$row]}" gflops "$ours" "$theirs"
+      ((round + 1 < rounds)) && continue
+      summarise "${names[$row]}" at_least "$target"
+      grep -E 'served|passed on' "$scratch/table" >&2
+    done
   done
-  summarise "$name" at_least "$3"
-  grep -E 'served|passed on' "$scratch/table" >&2
 }
 
-# never_slower N...: a lone call pays for starting the runtime.
-never_slower() {
-  local n job
-  for n; do
-    for job in "${dense_jobs[@]}"; do compare_drop_in "$job" "$n" 0.97 $((n < 2048 ? 20 : 1)); done
-    ((n > 4096)) || compare_drop_in eigh "$n" 0.97 $((n < 1024 ? 20 : 1))
+# Sets `gpu`, and fails if there is nothing to measure.
+prepare_drop_in() {
+  if [[ ! -x $bin/bench_scalapack || ! -e $bin/../lib/liborrery_scalapack.so ]]; then
+    skip "The ScaLAPACK library" "it needs ScaLAPACK"
+    return 1
+  fi
+  gpu=present
+  has_gpu || { gpu=absent && skip "The ScaLAPACK library on a GPU" "no GPU"; }
+}
+
+dense_jobs=(cholesky lu inverse complex_cholesky gemm)
+
+# Most of these are passed on, and must lose nothing. A lone call would pay for starting the runtime.
+drop_in_small() {
+  local used=$cores gpu job n calls
+  prepare_drop_in || return 0
+  for n in 256 1024 4096; do
+    for job in "${dense_jobs[@]}" eigh; do
+      calls=$((n == 4096 ? 1 : 20))
+      [[ $job-$n != eigh-1024 ]] || calls=3
+      compare_drop_in "$job" "$n" "$calls" "CPUs:$calls:0.97" "GPU:$calls:0.97"
+    done
   done
 }
 
 drop_in() {
-  local used=$cores devices=CPUs job dense_jobs=(cholesky lu inverse complex_cholesky gemm)
-  if [[ ! -x $bin/bench_scalapack || ! -e $bin/../lib/liborrery_scalapack.so ]]; then
-    skip "The ScaLAPACK library" "it needs ScaLAPACK"
-    return
-  fi
-  ORRERY_CUDA=0 never_slower 256 1024 4096
-  if ((cores >= 16)); then
-    for job in "${dense_jobs[@]}"; do ORRERY_CUDA=0 compare_drop_in "$job" 8192 1.4 1; done
-    ORRERY_CUDA=0 never_slower 16384
-  else
-    ORRERY_CUDA=0 never_slower 8192
-    skip "The ScaLAPACK library's gain on CPUs" "its target is for 16 cores"
-  fi
-  if ! has_gpu; then
-    skip "The ScaLAPACK library on a GPU" "no GPU"
-    return
-  fi
-  devices=GPU
-  never_slower 256 1024 4096
+  local used=$cores gpu job
+  prepare_drop_in || return 0
   for job in "${dense_jobs[@]}"; do
-    # One such call would not earn back the start of a GPU.
-    ORRERY_SCALAPACK_MIN_N=0 compare_drop_in "$job" 4096 2 3
-    compare_drop_in "$job" 16384 15 2
+    [[ $gpu == absent ]] || compare_drop_in "$job" 4096 3 "started GPU:3:2"
+    compare_drop_in "$job" 8192 1 "CPUs:1:$( ((cores >= 16)) && echo 1.4 || echo 0.97)" GPU:1:0.97
   done
-  compare_drop_in cholesky 32768 30 2
-  compare_drop_in eigh 8192 12 2
-  compare_drop_in complex_eigh 8192 12 2
+}
+
+# ScaLAPACK takes from 5 s to a minute for each of these, and no less for a second call.
+drop_in_large() {
+  local used=$cores gpu job
+  prepare_drop_in || return 0
+  if ((cores < 16)); then
+    skip "The ScaLAPACK library from n = 16384" "it needs 16 cores"
+    return
+  fi
+  for job in "${dense_jobs[@]}"; do compare_drop_in "$job" 16384 1 CPUs:1:0.97 GPU:1:0.97 GPU:2:15; done
+  [[ $gpu == present ]] || return 0
+  compare_drop_in cholesky 32768 1 GPU:1:0.97 GPU:2:30
+  for job in eigh complex_eigh; do compare_drop_in "$job" 8192 1 GPU:1:0.97 GPU:2:12; done
 }

@@ -23,12 +23,23 @@ Forecast::Work lu(std::int64_t n) { return Forecast::Work{square(Operation::getr
 Forecast::Work eigh(std::int64_t n) { return Forecast::Work{square(Operation::eigh, n)}; }
 
 TEST(Forecast, OnlyLargeCallsGain) {
-  EXPECT_FALSE(could_gain(square(Operation::getrf, 1024), 16));
+  EXPECT_FALSE(could_gain(square(Operation::getrf, 512), 16));
   EXPECT_TRUE(could_gain(square(Operation::getrf, 4096), 16));
   EXPECT_FALSE(could_gain(square(Operation::add, 40000), 16));
   EXPECT_EQ(Forecast{}.gain(lu(2048), sixteen_cores), 0);
   EXPECT_GT(Forecast{}.gain(lu(16384), sixteen_cores), 0);
   EXPECT_GT(Forecast{}.gain(lu(4096), with_a_gpu), 0);
+}
+
+TEST(Forecast, OneBlockForEachRankMakesASmallerEigenproblemWorthAGpusStart) {
+  constexpr std::array coarse{1, 0, 0, 0, 512, 512, 0, 0, 1};
+  Problem problem = square(Operation::eigh, 2048);
+  const auto earns_start = [&] {
+    return Forecast::earns_start(Forecast{}.gain(Forecast::Work{problem}, with_a_gpu), with_a_gpu, 5);
+  };
+  EXPECT_FALSE(earns_start());
+  problem.matrices[0].descriptor = coarse.data();
+  EXPECT_TRUE(earns_start());
 }
 
 TEST(Forecast, RanksThatShareCoresGainNothing) {
