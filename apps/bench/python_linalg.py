@@ -1,6 +1,7 @@
 """Prints the time of a routine, and a number that checks its result.
 
 usage: python_linalg.py orrery|scipy cholesky|solve_pos|solve N    from and to NumPy
+       python_linalg.py torch|cupy solve_pos N                     on a GPU, from and to NumPy
        python_linalg.py orrery tiled N                             Cholesky, under mpirun
        python_linalg.py dask tiled N WORKERS CHUNK
 """
@@ -18,6 +19,12 @@ def entries(i: Any, j: Any) -> Any:
     return 1 / (1.0 + abs(i - j)) + 20 * (i == j)
 
 
+def matrix_of(n: int) -> Any:
+    """Its `entries`, which depend only on their distance from the diagonal."""
+    row = entries(0, np.arange(1 - n, n))
+    return np.lib.stride_tricks.sliding_window_view(row, n)[::-1].copy()
+
+
 def measure(n: int, routine: Callable[[], Any]) -> tuple[float, Any]:
     """Returns the median time of the calls after the first, and a result."""
     result, times = routine(), []
@@ -31,13 +38,35 @@ def measure(n: int, routine: Callable[[], Any]) -> tuple[float, Any]:
 
 def on_arrays(system: str, name: str, n: int) -> tuple[float, float]:
     linalg = __import__(f"{system}.linalg").linalg
-    a, b = entries(*np.ogrid[:n, :n]), np.ones(n)
+    a, b = matrix_of(n), np.ones(n)
     # SciPy at its best: it checks no entry, looks for no structure, and gets the order that it need not transpose.
     options: dict[str, Any] = {"check_finite": False} if system == "scipy" or name != "cholesky" else {}
     if name == "cholesky":
         seconds, factor = measure(n, lambda: linalg.cholesky(a.T, lower=True, **options))
         return seconds, np.trace(factor)
-    seconds, x = measure(n, lambda: linalg.solve(a.T, b, assume_a="pos" if name == "solve_pos" else "gen", **options))
+    options |= {"assume_a": "pos", "lower": True} if name == "solve_pos" else {"assume_a": "gen"}
+    seconds, x = measure(n, lambda: linalg.solve(a.T, b, **options))
+    return seconds, x.sum()
+
+
+def solve_with_torch(a: Any, b: Any) -> Any:
+    import torch
+
+    factor = torch.linalg.cholesky(torch.from_numpy(a).cuda().mT)
+    return torch.cholesky_solve(torch.from_numpy(b).cuda()[:, None], factor).cpu().numpy()
+
+
+def solve_with_cupy(a: Any, b: Any) -> Any:
+    import cupy
+    import cupyx.lapack
+
+    return cupyx.lapack.posv(cupy.asarray(a).T, cupy.asarray(b)).get()
+
+
+def on_gpu_peer(system: str, n: int) -> tuple[float, float]:
+    a, b = matrix_of(n), np.ones(n)
+    solve = solve_with_torch if system == "torch" else solve_with_cupy
+    seconds, x = measure(n, lambda: solve(a, b))
     return seconds, x.sum()
 
 
@@ -76,7 +105,9 @@ def tiled_with_dask(n: int, workers: int, chunk: int) -> tuple[float, float]:
 
 if __name__ == "__main__":
     system, name, order, *rest = sys.argv[1:]
-    if name != "tiled":
+    if system in ("torch", "cupy"):
+        seconds, check = on_gpu_peer(system, int(order))
+    elif name != "tiled":
         seconds, check = on_arrays(system, name, int(order))
     elif system == "orrery":
         seconds, check = tiled_with_orrery(int(order))

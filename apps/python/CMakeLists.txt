@@ -7,6 +7,7 @@ nanobind_add_module(orrery_python NB_SUPPRESS_WARNINGS NOMINSIZE
   native/arrays.cpp
   native/bound_runtime.cpp
   native/checkpoints.cpp
+  native/dlpack.cpp
   native/interpreter.cpp
   native/matrices.cpp
   native/module.cpp

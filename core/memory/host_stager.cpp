@@ -44,7 +44,8 @@ void HostStager::begin_write(Datum& datum, bool discards) {
   datum.copies.host_version = ++datum.copies.version;
   const bool frees = discards && datum.copies.anchors == 0 && !datum.is_in_callers_memory();
   // Only the allocation of a replica clears this again, and a home on a device is never allocated.
-  datum.only_on_host.store(!frees && !datum.copies.home && (datum.borrowed || spill_ == nullptr), std::memory_order_release);
+  datum.only_on_host.store(!frees && !datum.copies.home && (datum.borrowed || spill_ == nullptr),
+                           std::memory_order_release);
   if (!frees) return;
   if (datum.borrowed) {
     datum.layout->release_home();

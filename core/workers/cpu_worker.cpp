@@ -154,7 +154,8 @@ void CpuWorker::retire(Node& task, const FailurePtr& failure) {
   context_.scheduler.finished(task, id_);
   // Following successors goes depth first, and leaves older tasks in the queue that other ranks may await.
   const ProgressHook* progress_hook = context_.progress_context.progress_hook();
-  const bool keeps_order = progress_hook != nullptr && progress_hook->has_work() && context_.scheduler.has_work(id_);
+  const bool keeps_order =
+      progress_hook != nullptr && progress_hook->has_work() && context_.scheduler.has_work(id_);
   context_.dispatcher.retire(task, failure, id_, finished_, keeps_order ? nullptr : &next_);
   if (finished_.size >= recycle_batch_) context_.dispatcher.recycle(finished_);
 }

@@ -241,7 +241,8 @@ void Pipeline::issue_kernel(Node& first, Stream& stream) {
   } else {
     const auto batch_function = first.kernel->batch_function;
     const bool has_children =
-        first.kernel->has_children && batch_function(first.arguments(), context_.worker(id_).kind) == 0;
+        first.kernel->has_children &&
+        (batch_function == nullptr || batch_function(first.arguments(), context_.worker(id_).kind) == 0);
     const NonBlockingScope scope{&context_.dispatcher, {has_children ? &first : nullptr, WorkerId::none}};
     launch = device_.launch(number_of(stream), events_, batch_, context_.worker(id_), bindings_);
     Frame::before_end_of_kernel(first);

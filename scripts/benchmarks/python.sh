@@ -1,17 +1,19 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sources this file, and sets its variables.
-# The Python package beside Dask and SciPy. With --bin, the package is the one in the same build folder.
+# The Python package beside Dask, SciPy, PyTorch and CuPy. With --bin, the package is the one in the same build folder.
 
 bench_python_tools=(numpy==2.4.6 scipy==1.17.1 dask==2026.11.0 distributed==2026.11.0)
 
-# Sets `python` to a command that sees the package and its peers.
+# prepare_python [REQUIREMENT...]: sets `interpreter` to a command that sees the package and its peers, and `python`
+# to one that keeps to the CPUs.
+# BENCH_PYTHON names an interpreter that has the peers already.
 prepare_python() {
   if [[ $bin == build/bin ]]; then
     configure_with_python >/dev/null
     cmake --build build --target orrery_python >/dev/null
   fi
   [[ -d $bin/../python/orrery ]] || fail "$bin was built without ORRERY_PYTHON"
-  python=(env "PYTHONPATH=$bin/../python" ORRERY_CUDA=0 ORRERY_OPENCL=0
-    "$(python_environment "${bench_python_tools[@]}")/python")
+  interpreter=(env "PYTHONPATH=$bin/../python" "${BENCH_PYTHON:-$(python_environment "${bench_python_tools[@]}" "$@")/python}")
+  python=(env ORRERY_CUDA=0 ORRERY_OPENCL=0 "${interpreter[@]}")
 }
 
 dask_tasks() { "${python[@]}" apps/bench/python_tasks.py dask "$shape" "$1"; }
@@ -64,6 +66,29 @@ python_large() {
     skip "Python cholesky and solve 16384 on 16 cores / SciPy" "it needs 16 cores"
     compare_with_scipy 4096 per_second calls/s
   fi
+}
+
+solve_on_gpu() { orrery_fresh "${interpreter[@]}" apps/bench/python_linalg.py "$1" solve_pos 32768; }
+
+# The matrix has 8 GiB. Each round counts the faster of the two peers.
+python_gpu() {
+  local python round ours limited peer theirs title="Python solve_pos 32768 on a GPU, calls/s"
+  if ! has_gpu; then
+    skip "$title" "no GPU"
+    return
+  fi
+  prepare_python torch==2.11.0 cupy-cuda13x==14.2.0
+  for ((round = 0; round < rounds; ++round)); do
+    ours=$(checked solve_on_gpu orrery)
+    limited=$(ORRERY_DEVICE_MEMORY=2G checked solve_on_gpu orrery)
+    theirs=$(for peer in torch cupy; do checked solve_on_gpu "$peer"; done | sort -t : -k 2 -g | sed -n 1p)
+    require_same check "$ours" "$theirs"
+    require_same check "$limited" "$theirs"
+    record "$title / PyTorch or CuPy" per_second "$ours" "$theirs"
+    record "$title, in 2 GiB / unlimited" per_second "$limited" "$ours"
+  done
+  summarise "$title / PyTorch or CuPy" at_least 1.5
+  summarise "$title, in 2 GiB / unlimited" at_least 0.7
 }
 
 dask_cholesky() { "${python[@]}" apps/bench/python_linalg.py dask tiled 8192 2 "$1"; }

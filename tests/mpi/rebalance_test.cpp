@@ -140,8 +140,8 @@ TEST(Rebalance, RefusesDataWithNoOwnerAndUnequalSets) {
   }
 }
 
-/// The work of a field with halos contracts into a corner, by that share of its side. Returns the time over that of a
-/// perfect balance.
+/// The work of a field with halos contracts into a corner, by that share of its side. Returns the time over
+/// that of a perfect balance.
 double run_drifting_load(bool rebalances, double contraction = 0.6) {
   using Grid = Matrix<int>;
   static constexpr Codelet<In<Grid>, Out<Grid>, double> advance{

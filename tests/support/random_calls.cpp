@@ -56,7 +56,8 @@ void Calls::add_whole() {
     if (whole.is_at_home || !placement.only_owner_lends) whole.lent.emplace(shape.rows, shape.cols, gap);
     if (whole.is_at_home) Data::copy(whole.expected.view, whole.lent->view);
     const View home = whole.lent ? whole.lent->view : Data::bind(shape, nullptr);
-    item.handle = whole.is_on_device ? runtime_.borrow_from_device(home, placement) : runtime_.borrow(home, placement);
+    item.handle =
+        whole.is_on_device ? runtime_.borrow_from_device(home, placement) : runtime_.borrow(home, placement);
   } else {
     item.handle = runtime_.create<Data>(shape, placement);
     item.set(unwritten);

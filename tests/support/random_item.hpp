@@ -44,7 +44,8 @@ struct Whole {
   bool lent_memory_is_right() const {
     if (!lent || !is_at_home) return true;
     // Such memory gets all of the contents or none.
-    if (is_on_device && std::ranges::any_of(states.words, [](Word state) { return state != good; })) return true;
+    if (is_on_device && std::ranges::any_of(states.words, [](Word state) { return state != good; }))
+      return true;
     for (std::int64_t j = 0; j < expected.view.cols; ++j) {
       for (std::int64_t i = 0; i < expected.view.rows; ++i) {
         if (states.view(i, j) == good && lent->view(i, j) != expected.view(i, j)) return false;

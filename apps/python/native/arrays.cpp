@@ -67,6 +67,10 @@ const char* tile_dtype(const detail::Layout& layout) {
   return is_tile_of<std::complex<float>>(layout) ? "complex64" : "complex128";
 }
 
+nb::object dtype_of(const ArrayMemory& memory, const detail::Layout& layout) {
+  return memory.dtype.is_valid() ? nb::borrow(memory.dtype) : nb::str{tile_dtype(layout)};
+}
+
 }  // namespace
 
 void copy_entries(const ArrayMemory& from, const ArrayMemory& to) {
@@ -87,7 +91,7 @@ void copy_entries(const ArrayMemory& from, const ArrayMemory& to) {
 
 ArrayLayout::ArrayLayout(const ArrayMemory& memory, std::optional<Kept> lender)
     : bytes_{packed_bytes(memory)}, packed_{in_c_order(memory)}, lender_{std::move(lender)} {
-  if (lender_) home_ = memory;
+  if (lender_ && memory.first != nullptr) home_ = memory;
 }
 
 ArrayMemory ArrayLayout::memory(std::byte* packed) const {
@@ -121,6 +125,15 @@ std::unique_ptr<detail::Layout> ArrayLayout::clone_shape(const Extents& extents)
 void ArrayLayout::copy_box(detail::Binding from, const Extents& from_corner, detail::Binding to,
                            const Extents& to_corner, const Extents& extents) const {
   copy_entries(box_of(memory_of(from), from_corner, extents), box_of(memory_of(to), to_corner, extents));
+}
+
+std::optional<detail::Strided> ArrayLayout::strided(detail::Binding operand) const {
+  const ArrayMemory placed = memory(operand.packed);
+  detail::Strided found{placed.first, reversed(placed.shape), reversed(placed.strides)};
+  if (found.strides.empty() || found.strides[0] != placed.entry_bytes ||
+      !std::ranges::is_sorted(found.strides))
+    return std::nullopt;
+  return found;
 }
 
 std::byte* ArrayLayout::address_if_packed(detail::Binding operand) const {
@@ -176,9 +189,14 @@ nb::object view_of(detail::Binding operand, bool is_writable) {
   char* start = end != 0 ? reinterpret_cast<char*>(memory.first + lowest) : &nowhere;
   const nb::object buffer =
       nb::steal(PyMemoryView_FromMemory(start, end - lowest, is_writable ? PyBUF_WRITE : PyBUF_READ));
-  const nb::object dtype =
-      memory.dtype.is_valid() ? nb::borrow(memory.dtype) : nb::str{tile_dtype(*operand.layout)};
-  return nb::handle{ndarray}(tuple_from(memory.shape), dtype, buffer, -lowest, tuple_from(memory.strides));
+  return nb::handle{ndarray}(tuple_from(memory.shape), dtype_of(memory, *operand.layout), buffer, -lowest,
+                             tuple_from(memory.strides));
+}
+
+nb::object gpu_view_of(detail::Binding operand, nb::handle launch) {
+  const ArrayMemory memory = memory_of(operand);
+  return launch.attr("array")(reinterpret_cast<std::uintptr_t>(memory.first), tuple_from(memory.shape),
+                              tuple_from(memory.strides), dtype_of(memory, *operand.layout));
 }
 
 }  // namespace orrery::python

@@ -26,7 +26,8 @@ struct ArrayMemory {
 /// varies fastest, so the engine sees the axes in reverse.
 class ArrayLayout final : public detail::TypedLayout {
  public:
-  /// With a `lender`, which it keeps alive, the memory is the data's home. Otherwise only its shape counts.
+  /// It keeps the `lender` alive. If the memory has an address too, it is the data's home on the host.
+  /// Otherwise only its shape counts.
   explicit ArrayLayout(const ArrayMemory& memory, std::optional<Kept> lender = {});
 
   ArrayMemory memory(std::byte* packed) const;
@@ -44,6 +45,7 @@ class ArrayLayout final : public detail::TypedLayout {
   std::unique_ptr<Layout> clone_shape(const Extents& extents) const override;
   void copy_box(detail::Binding from, const Extents& from_corner, detail::Binding to,
                 const Extents& to_corner, const Extents& extents) const override;
+  std::optional<detail::Strided> strided(detail::Binding operand) const override;
 
   bool is_dense() const override { return true; }
   std::byte* address_if_packed(detail::Binding operand) const override;
@@ -67,6 +69,8 @@ ArrayMemory memory_for(nb::handle shape, nb::handle dtype);
 ArrayMemory memory_of(detail::Binding operand);
 /// With the GIL: a NumPy array that views the operand, and does not keep it alive.
 nb::object view_of(detail::Binding operand, bool is_writable);
+/// Likewise, a `GpuArray` for that `_gpu.Launch`.
+nb::object gpu_view_of(detail::Binding operand, nb::handle launch);
 
 /// The two have one shape.
 void copy_entries(const ArrayMemory& from, const ArrayMemory& to);

@@ -5,6 +5,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
 #include <tuple>
 
 #ifdef ORRERY_PYTHON_MPI
@@ -130,6 +131,16 @@ Data adopt_array(BoundRuntime& bound, std::unique_ptr<ArrayLayout> layout, std::
   return {bound.engine(), Untyped::adopt(*Use{bound}, std::move(layout), {.owner = owner}, caller_site())};
 }
 
+/// The memory is a `_gpu.GpuMemory`.
+Data borrow_from_gpu(BoundRuntime& bound, const nb::object& memory, std::optional<int> owner) {
+  const ArrayMemory shape = memory_for(nb::object{memory.attr("shape")}, nb::object{memory.attr("dtype")});
+  auto* const block = std::bit_cast<std::byte*>(nb::cast<std::uintptr_t>(memory.attr("address")));
+  Data data{bound.engine(), Untyped::adopt(*Use{bound}, std::make_unique<ArrayLayout>(shape, Kept{memory}),
+                                           {.owner = owner, .only_owner_lends = true}, caller_site())};
+  bound.call([&](Runtime& runtime) { Untyped::settle_on_device(runtime, *data, block); });
+  return data;
+}
+
 /// The parts, block, sizes, halo and periodicity of an axis.
 using AxisTuple = std::tuple<std::int64_t, std::int64_t, std::vector<std::int64_t>, std::int64_t, bool>;
 
@@ -173,7 +184,13 @@ void settle(BoundRuntime& bound, const WeakData& weak) {
     if (runtime.ranks() > 1 && (api::owner_of(*data) || api::is_split_across_ranks(*data)))
       throw UsageError{
           "the array is still borrowed as distributed data: call wait() before borrowing it again"};
-    Untyped::wait_for_uses(runtime, *data, site);
+    if (!(*data)->is_lent_by_device) return Untyped::wait_for_uses(runtime, *data, site);
+    // An access on the host would leave the GPU's memory out of date.
+    api::TaskFlow& flow = *Untyped::session(runtime).flow();
+    flow.commit_alone(std::array{detail::Access{(*data).get(), detail::Mode::read}}, site,
+                      [](core::Submission& /*submission*/) { return api::Ticket{}; });
+    waits.for_all("borrow");
+    if (flow.return_to_devices()) waits.for_all("borrow");
   });
 }
 
@@ -226,6 +243,7 @@ void bind_runtime(nb::module_& module) {
              return adopt_array(bound, std::make_unique<ArrayLayout>(memory_of_array(array), Kept{array}),
                                 owner);
            })
+      .def("borrow_from_gpu", borrow_from_gpu)
       .def("largest_of_ranks",
            [](BoundRuntime& bound, std::vector<double> numbers) {
              bound.call([&](Runtime& runtime) {

@@ -28,6 +28,9 @@ struct Untyped {
     handle.datum_ = runtime.make_datum(std::move(layout), placement, site);
     return handle;
   }
+  static void settle_on_device(Runtime& runtime, const AnyHandle& handle, std::byte* block) {
+    runtime.settle_on_device(handle, block);
+  }
   static bool is_recording(const Runtime& runtime) { return runtime.recording() != nullptr; }
   static void record(Runtime& runtime, const detail::Task& task, std::span<const AnyHandle> handles) {
     runtime.submit_and_record(task, handles);
@@ -129,6 +132,7 @@ class BoundRuntime {
 // Each adds its part of the module.
 void bind_runtime(nb::module_& module);
 void bind_tasks(nb::module_& module);
+void bind_dlpack(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_checkpoints(nb::module_& module);
 

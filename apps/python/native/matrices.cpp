@@ -121,6 +121,13 @@ void bind_storage(nb::module_& module) {
     return Data{bound.engine(), of.visit([&](const auto& A) -> AnyHandle { return A.matrix()(i, j); })};
   });
 
+  module.def("discard", [](BoundRuntime& bound, Matrices of) {
+    compute(bound, of, [](const auto& A, Site site) {
+      for (const auto [i, j] : A.matrix().tiles_here(Tiles::all))
+        A.matrix().runtime().discard(A.matrix()(i, j), site);
+    });
+  });
+  module.def("release_memory", [](BoundRuntime& bound) { bound.call(linalg::release_memory); });
   module.def("gather", [](BoundRuntime& bound, Matrices from, nb::handle array) {
     const ArrayMemory memory = memory_of_array(array);
     compute(bound, from, [&]<class T>(const TiledView<T>& A, Site site) {

@@ -55,6 +55,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("end_callbacks", end_callbacks);
   bind_runtime(module);
   bind_tasks(module);
+  bind_dlpack(module);
   bind_matrices(module);
   bind_checkpoints(module);
 }

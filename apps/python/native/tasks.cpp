@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+#include <orrery/cuda_context.hpp>
+
 #include "arrays.hpp"
 #include "bound_runtime.hpp"
 #include "lasting_names.hpp"
@@ -30,8 +32,7 @@ void run_python(const auto& body) {
 using CompiledKernel = bool(void** data, const std::int64_t* shapes, const double* values);
 
 struct TaskArguments {
-  /// For a Python kernel, a tuple of the function, its values and its keywords. Otherwise the owner of the
-  /// code.
+  /// A tuple of the CPU kernel, the CUDA kernel, their values and their keywords.
   Kept objects;
   std::shared_ptr<std::atomic<bool>> is_cancelled;
   /// For each operand.
@@ -52,18 +53,29 @@ void refuse_escaped_views(const std::vector<nb::object>& views) {
   throw Error{"the kernel has kept a view of an operand, which is valid only until it returns: keep a copy"};
 }
 
-void call_function(const TaskArguments& task, const detail::Binding* operands) {
+/// The context is null on a CPU.
+void call_function(const TaskArguments& task, const detail::Binding* operands, const CudaContext* context) {
   const auto objects = nb::borrow<nb::tuple>(task.objects.get());
-  const auto values = nb::borrow<nb::tuple>(objects[1]);
+  const auto values = nb::borrow<nb::tuple>(objects[2]);
   std::vector<nb::object> views;
   std::vector<PyObject*> arguments;
   views.reserve(task.is_writable.size());
-  arguments.reserve(task.is_writable.size() + values.size());
-  for (const bool is_writable : task.is_writable)
-    arguments.push_back(views.emplace_back(view_of(*operands++, is_writable)).ptr());
+  arguments.reserve(1 + task.is_writable.size() + values.size());
+  nb::object function = objects[0];
+  nb::object launch;
+  if (context != nullptr) {
+    launch = package_function("orrery._gpu", "Launch")(reinterpret_cast<std::uintptr_t>(context->stream()));
+    function = launch.attr("run");
+    arguments.push_back(objects[1].ptr());
+  }
+  for (const bool is_writable : task.is_writable) {
+    views.push_back(context != nullptr ? gpu_view_of(*operands++, launch)
+                                       : view_of(*operands++, is_writable));
+    arguments.push_back(views.back().ptr());
+  }
   for (const nb::handle value : values) arguments.push_back(value.ptr());
   PyObject* result =
-      PyObject_VectorcallDict(objects[0].ptr(), arguments.data(), arguments.size(), objects[2].ptr());
+      PyObject_VectorcallDict(function.ptr(), arguments.data(), arguments.size(), objects[3].ptr());
   if (result == nullptr) throw nb::python_error{};
   Py_DECREF(result);
   refuse_escaped_views(views);
@@ -85,8 +97,10 @@ constexpr detail::Kernel python_kernel = [] {
   detail::Kernel kernel = detail::kernel_keeping<TaskArguments>([](const detail::KernelCall& call) {
     const auto& task = *static_cast<const TaskArguments*>(call.arguments);
     if (*task.is_cancelled) throw Error{"it was cancelled"};
-    if (task.compiled != nullptr) return call_compiled(task, call.operands);
-    run_python([&] { call_function(task, call.operands); });
+    const auto* context =
+        call.worker->kind == DeviceKind::cuda ? static_cast<const CudaContext*>(call.context) : nullptr;
+    if (task.compiled != nullptr && context == nullptr) return call_compiled(task, call.operands);
+    run_python([&] { call_function(task, call.operands, context); });
   });
   kernel.next_variant = [](const detail::KernelCall& call) {
     return call.variant == 0 ? std::optional{0} : std::nullopt;
@@ -141,13 +155,15 @@ detail::Access access_to(const AnyHandle& handle, std::size_t mode) {
   return access;
 }
 
-/// A kernel with an `address` is compiled, and takes the `numbers`.
+/// A CPU kernel with an `address` is compiled, and takes the `numbers`.
 void submit(BoundRuntime& bound, const char* name, const nb::list& operands, const nb::tuple& modes,
-            nb::object objects, std::uintptr_t address, std::vector<double> numbers, int priority,
+            nb::tuple objects, std::uintptr_t address, std::vector<double> numbers, int priority,
             std::optional<int> rank) {
   Kept::release_dropped();
   const BoundRuntime::Use runtime{bound};
   api::Session& session = Untyped::session(*runtime);
+  const auto kinds = static_cast<detail::Kinds>((objects[0].is_none() ? 0 : detail::bit(DeviceKind::cpu)) |
+                                                (objects[1].is_none() ? 0 : detail::bit(DeviceKind::cuda)));
   TaskArguments arguments{Kept{std::move(objects)},
                           bound.is_cancelled(),
                           {},
@@ -165,7 +181,7 @@ void submit(BoundRuntime& bound, const char* name, const nb::list& operands, con
   const detail::Task task{.name = api::lasting_task_name(name, "python"),
                           .kernel = &python_kernel,
                           .arguments = &arguments,
-                          .kinds = detail::bit(DeviceKind::cpu),
+                          .kinds = kinds,
                           .role = detail::Role::user,
                           .accesses = accesses,
                           .options = {.priority = priority, .rank = rank},

@@ -8,6 +8,7 @@ from . import _native, linalg
 from ._checkpoints import Checkpoints
 from ._codelet import Codelet, CompiledKernel, Task, codelet
 from ._errors import CheckpointError, Error, InputError, SettingError, TaskError, UsageError
+from ._gpu import GpuArray
 from ._handle import Cut, Handle
 from ._matrix import TiledMatrix, fromfunction, load, save, tiled
 from ._modes import Commute, In, InOut, Mode, Out, PartlyOut, Reduce, Scratch
@@ -25,6 +26,7 @@ __all__ = [
     "CompiledKernel",
     "Cut",
     "Error",
+    "GpuArray",
     "Handle",
     "In",
     "InOut",

@@ -14,6 +14,9 @@ from ._runtime import Runtime, wait_past_failures
 
 Shape = tuple[int, int]
 
+# Below this, pinning memory and giving it back would cost more than it saves.
+_FEWEST_PINNED_ENTRIES = 1 << 22
+
 
 def matrix_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """Returns the type in which NumPy's linear algebra would work on such entries."""
@@ -49,7 +52,8 @@ class Call:
     """One call of the linear algebra, for a `with` statement, whose end waits for the tasks.
 
     With no runtime, it works on arrays alone. Its matrices then lie in NumPy's memory, so results need no copy, and
-    the runtime holds no memory between calls.
+    the runtime holds no memory between calls. Large matrices for a GPU lie in the runtime's own memory instead, which
+    is pinned, and which the call's end gives back.
     """
 
     def __init__(self, runtime: Runtime | None, dtype: np.dtype[Any], layout: _native.Layout | None = None) -> None:
@@ -60,6 +64,7 @@ class Call:
         self._layout = layout
         self._borrowers = self.runtime._life.matrices_in_use
         self._homes: dict[_native.Matrix, NDArray[Any]] = {}
+        self._pinned: list[_native.Matrix] = []
 
     def __enter__(self) -> Self:
         if self.native.is_inside_task():
@@ -77,8 +82,10 @@ class Call:
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
         try:
             if error is None:
+                # The wait would bring them back from the GPU.
+                self._discard_pinned()
                 self.native.wait()
-                self._borrowers.clear()
+                self._release()
             else:
                 self._clean_up_after(error)
         except BaseException as late:
@@ -91,8 +98,20 @@ class Call:
     def _clean_up_after(self, error: BaseException) -> None:
         # Any other error may be an interruption, or one that other ranks do not share. The next call then cleans up.
         if failure_behind(error) is not None or (self._is_local and isinstance(error, ValueError | MemoryError)):
+            self._discard_pinned()
             wait_past_failures(self.native)
-            self._borrowers.clear()
+            self._release()
+
+    def _discard_pinned(self) -> None:
+        for matrix in self._pinned:
+            _native.discard(self.native, matrix)
+
+    def _release(self) -> None:
+        """Follows a wait."""
+        self._borrowers.clear()
+        if self._pinned:
+            self._pinned.clear()
+            _native.release_memory(self.native)
 
     def choose_tiles(self, algorithm: int, shape: Shape, tile: int | None = None) -> None:
         """Does nothing if the call has the tiles of one of its arguments."""
@@ -100,13 +119,17 @@ class Call:
 
     def new(self, shape: Shape, dtype: np.dtype[Any] | None = None) -> _native.Matrix:
         """Returns an unwritten matrix."""
-        if self._is_local:
+        is_for_gpu = "cuda" in self.runtime.workers and shape[0] * shape[1] >= _FEWEST_PINNED_ENTRIES
+        if self._is_local and not is_for_gpu:
             home = np.empty(shape, self.dtype, "F")
             matrix = self._wrap(home)
             self._homes[matrix] = home
             return matrix
         assert self._layout is not None
-        return _native.make_matrix(self.native, (dtype or self.dtype).char, shape, self._layout, None)
+        matrix = _native.make_matrix(self.native, (dtype or self.dtype).char, shape, self._layout, None)
+        if self._is_local:
+            self._pinned.append(matrix)
+        return matrix
 
     def copy(self, source: _native.Matrix) -> _native.Matrix:
         """Returns a new matrix of the call's type, with all the entries that the view stands for."""

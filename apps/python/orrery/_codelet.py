@@ -6,7 +6,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, Self
 
 from ._handle import Handle
 from ._loans import Loan
@@ -20,6 +20,7 @@ CompiledKernel = ctypes.CFUNCTYPE(
 `data` has the address of each operand, and `shapes` their shapes one after another. Returning false fails the task.
 """
 
+Device = Literal["cpu", "cuda"]
 Parameter = Mode | type[Reduce] | Sequence[Mode | type[Reduce]]
 
 
@@ -34,7 +35,7 @@ class Task:
         operands: list[Any],
         loans: list[Loan],
         modes: tuple[int, ...],
-        objects: object,
+        objects: tuple[object, object, tuple[object, ...], dict[str, object]],
         address: int = 0,
         numbers: Sequence[float] = (),
     ) -> None:
@@ -53,8 +54,9 @@ class Task:
 class Codelet:
     """A kind of task, which `codelet` makes. Calling it with handles and then any values makes a `Task`."""
 
-    def __init__(self, kernel: Any, parameters: Sequence[Parameter], name: str | None = None) -> None:
-        self._kernel = kernel
+    def __init__(
+        self, kernel: Any, parameters: Sequence[Parameter], name: str | None = None, device: Device = "cpu"
+    ) -> None:
         self._name = str(name or getattr(kernel, "__name__", "task"))
         self._is_list = [isinstance(parameter, Sequence) for parameter in parameters]
         self._has_lists = any(self._is_list)
@@ -62,9 +64,24 @@ class Codelet:
         self._codes = tuple(mode._code for mode in self._modes)
         self._address = _address_of(kernel)
         self.__doc__ = None if self._address else kernel.__doc__
+        self._cpu = kernel if device == "cpu" else None
+        self._cuda: Any = None
+        if device == "cuda":
+            self.cuda(kernel)
 
     def __repr__(self) -> str:
         return f"<orrery.Codelet {self._name}>"
+
+    def cuda(self, kernel: Callable[..., object]) -> Self:
+        """A decorator that gives the codelet a kernel for NVIDIA GPUs, and returns the codelet.
+
+        The kernel is a Python function that gets a `GpuArray` for each operand, and only enqueues work. Meanwhile the
+        task's stream is the current one in CuPy and PyTorch.
+        """
+        if _address_of(kernel):
+            raise TypeError("a CUDA kernel must be a Python function, which may launch compiled code")
+        self._cuda = kernel
+        return self
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Task:
         count = len(self._codes)
@@ -72,11 +89,14 @@ class Codelet:
             raise TypeError(f"{self._name} takes {count} operands, but was given {len(arguments)}")
         handles: Sequence[Any] = arguments[:count]
         values = arguments[count:]
-        kernel, modes, codes = self._kernel, self._modes, self._codes
+        cpu, cuda, modes, codes = self._cpu, self._cuda, self._modes, self._codes
         if self._has_lists:
             groups = [list(one) if is_list else [one] for one, is_list in zip(handles, self._is_list, strict=True)]
             lengths = [len(group) if is_list else None for group, is_list in zip(groups, self._is_list, strict=True)]
-            kernel = functools.partial(_call_with_lists, kernel, lengths)
+            cpu, cuda = (
+                None if kernel is None else functools.partial(_call_with_lists, kernel, lengths)
+                for kernel in (cpu, cuda)
+            )
             handles = [handle for group in groups for handle in group]
             modes = [mode for mode, group in zip(modes, groups, strict=True) for _ in group]
             codes = tuple(mode._code for mode in modes)
@@ -92,16 +112,17 @@ class Codelet:
             operands.append(handle._data)
             if handle._loan is not None:
                 loans.append(handle._loan)
+        objects = cpu, cuda, values, keywords
         if not self._address:
-            return Task(self._name, operands, loans, codes, (kernel, values, keywords))
+            return Task(self._name, operands, loans, codes, objects)
         if keywords:
             raise TypeError(f"the compiled kernel {self._name} takes no keywords")
         if not all(handle._is_contiguous for handle in handles):
             raise ValueError(f"the compiled kernel {self._name} needs arrays that are aligned and C-contiguous")
-        return Task(self._name, operands, loans, codes, self._kernel, self._address, [float(value) for value in values])
+        return Task(self._name, operands, loans, codes, objects, self._address, [float(value) for value in values])
 
 
-def codelet(*parameters: Parameter, name: str | None = None) -> Callable[[Any], Codelet]:
+def codelet(*parameters: Parameter, name: str | None = None, device: Device = "cpu") -> Callable[[Any], Codelet]:
     """Returns a decorator that makes a `Codelet` of a kernel.
 
     The kernel is a Python function, a `CompiledKernel`, or a Numba `cfunc` of that signature. A Python function gets a
@@ -110,10 +131,13 @@ def codelet(*parameters: Parameter, name: str | None = None) -> Callable[[Any], 
     Args:
         parameters: The access mode of each operand. A mode in a list, such as `[In]`, stands for any number of them.
         name: Identifies the tasks in messages, traces and performance models. By default it is the kernel's.
+        device: With "cuda", the kernel is one for GPUs, as `Codelet.cuda` takes it, and the tasks run only there.
     """
+    if device not in ("cpu", "cuda"):
+        raise ValueError(f"the device of a kernel must be 'cpu' or 'cuda', not {device!r}")
     for parameter in parameters:
         _mode_of(parameter)
-    return lambda kernel: Codelet(kernel, parameters, name)
+    return lambda kernel: Codelet(kernel, parameters, name, device)
 
 
 def _mode_of(parameter: object) -> Mode:

@@ -16,16 +16,19 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import UsageError
+from ._gpu import GpuMemory
+
+Memory = NDArray[Any] | GpuMemory
 
 
 class Loan:
     """One borrowing of an array, which its handle shares with its parts."""
 
-    def __init__(self, view: NDArray[Any], data: _native.Data) -> None:
+    def __init__(self, view: Memory, data: _native.Data) -> None:
         # The runtime keeps the view until the data's last task is done.
         self.view = weakref.ref(view)
         self.data = data.weak()
-        self.low, self.high = byte_bounds(view)
+        self.low, self.high = _bounds(view)
         self.is_retired = False
         self.last_use = -1
 
@@ -57,14 +60,15 @@ class Loans:
         if self.recorded is not None:
             self.recorded.add(loan)
 
-    def borrow(self, view: NDArray[Any], owner: int | None) -> tuple[_native.Data, Loan]:
+    def borrow(self, view: Memory, owner: int | None) -> tuple[_native.Data, Loan]:
         """Retires the loans that conflict with the view, once their results are in the memory."""
         with self._lock:
             rivals = [loan for loan in self._neighbours(view) if _conflict(loan.view(), view)]
         for loan in rivals:
             if loan.last_use == self.waits:
                 self._runtime.settle(loan.data)
-        data = self._runtime.borrow(view, owner)
+        runtime = self._runtime
+        data = runtime.borrow_from_gpu(view, owner) if isinstance(view, GpuMemory) else runtime.borrow(view, owner)
         new = Loan(view, data)
         with self._lock:
             for loan in rivals:
@@ -78,8 +82,8 @@ class Loans:
     def _peers(self, loan: Loan) -> list[Loan]:
         return self._by_size.setdefault((loan.high - loan.low).bit_length(), [])
 
-    def _neighbours(self, view: NDArray[Any]) -> Iterator[Loan]:
-        low, high = byte_bounds(view)
+    def _neighbours(self, view: Memory) -> Iterator[Loan]:
+        low, high = _bounds(view)
         for bits, loans in self._by_size.items():
             first, end = (bisect.bisect_left(loans, address, key=_address) for address in (low - 2**bits, high))
             yield from loans[first:end]
@@ -97,5 +101,15 @@ def _address(loan: Loan) -> int:
     return loan.low
 
 
-def _conflict(old: NDArray[Any] | None, new: NDArray[Any]) -> bool:
-    return old is not None and (old.flags.writeable or new.flags.writeable) and np.shares_memory(old, new)
+def _bounds(view: Memory) -> tuple[int, int]:
+    """CUDA gives the host and the GPUs one address space."""
+    return (view.address, view.address + view.nbytes) if isinstance(view, GpuMemory) else byte_bounds(view)
+
+
+def _conflict(old: Memory | None, new: Memory) -> bool:
+    if old is None:
+        return False
+    if isinstance(old, GpuMemory) or isinstance(new, GpuMemory):
+        lows, highs = zip(_bounds(old), _bounds(new), strict=True)
+        return bool(max(lows) < min(highs))
+    return (old.flags.writeable or new.flags.writeable) and np.shares_memory(old, new)

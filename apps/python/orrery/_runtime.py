@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _native
 from ._codelet import Task, codelet
 from ._errors import UsageError, failure_behind
+from ._gpu import GpuMemory, SupportsDLPack, is_on_gpu
 from ._handle import Handle
 from ._loans import Loan, Loans
 from ._modes import Out
@@ -102,8 +103,8 @@ class Runtime:
         """Waits for all tasks as `wait` does, and stops the workers. A second call does nothing."""
         self._life.close()
 
-    def borrow(self, array: NDArray[Any], *, owner: int | None = None) -> Handle:
-        """Returns a handle to the array's own memory, which may have any strides.
+    def borrow(self, array: NDArray[Any] | SupportsDLPack, *, owner: int | None = None) -> Handle:
+        """Returns a handle to the array's own memory: a NumPy array of any strides, or a C-contiguous one on a GPU.
 
         After `wait`, the array has the tasks' results. While the handle lives, change it only through tasks or `put`.
         Borrowing any of its entries again waits for this handle's tasks and ends its use, unless both are read-only.
@@ -112,8 +113,12 @@ class Runtime:
             array: It is kept alive for as long as tasks need it. If it is read-only, tasks may only read it.
             owner: Makes the data distributed. Every rank gives an array of one shape, and the owner's has the contents.
         """
+        if is_on_gpu(array):
+            memory = GpuMemory(array)
+            data, loan = self._loans.borrow(memory, self._rank_or_none(owner))
+            return Handle(self, data, memory.shape, memory.dtype, loan=loan)
         if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
-            raise TypeError(f"only a NumPy array can be borrowed, not {type(array).__name__}")
+            raise TypeError(f"only a NumPy array or an array on a GPU can be borrowed, not {type(array).__name__}")
         flags = array.flags
         if owner is not None and not flags.writeable:
             raise ValueError("an array that has an owner must be writable, since copies arrive in it")

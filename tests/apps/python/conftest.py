@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import hypothesis
 import pytest
@@ -27,6 +28,22 @@ def rt() -> Iterator[orrery.Runtime]:
     """All the job's ranks."""
     with orrery.Runtime(cpus=2, quiet=True) as runtime:
         yield runtime
+
+
+@pytest.fixture
+def gpu(rt: orrery.Runtime) -> None:
+    if "cuda" not in rt.workers:
+        pytest.skip("there is no GPU")
+
+
+@pytest.fixture
+def cupy(gpu: None) -> Any:
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def torch(gpu: None) -> Any:
+    return pytest.importorskip("torch")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pytest
@@ -22,15 +23,15 @@ Step = Callable[[], None]
 
 def digest(values: Array) -> int:
     """It depends on the place of each entry."""
-    return int((values.ravel() * np.arange(1, values.size + 1)).sum() % PRIME)
+    return int((values.ravel() * np.arange(1, values.size + 1, like=values)).sum() % PRIME)
 
 
-def pattern(shape: tuple[int, ...], start: int) -> Array:
-    return np.arange(start, start + math.prod(shape)).reshape(shape) % PRIME
+def pattern(shape: tuple[int, ...], start: int, like: Array | None = None) -> Array:
+    return np.arange(start, start + math.prod(shape), like=like).reshape(shape) % PRIME
 
 
 def overwrite(source: Array, target: Array) -> None:
-    target[...] = pattern(target.shape, digest(source))
+    target[...] = pattern(target.shape, digest(source), target)
 
 
 def update(source: Array, target: Array) -> None:
@@ -42,7 +43,7 @@ def add(source: Array, target: Array) -> None:
 
 
 def keep_largest(source: Array, target: Array) -> None:
-    np.maximum(target, pattern(target.shape, digest(source)), out=target)
+    np.maximum(target, pattern(target.shape, digest(source), target), out=target)
 
 
 KERNELS: list[tuple[Callable[[Array, Array], None], orrery.Mode]] = [
@@ -72,8 +73,10 @@ class Piece:
 
 
 class Program:
-    def __init__(self, rt: Runtime, seed: int) -> None:
+    def __init__(self, rt: Runtime, seed: int, cupy: Any = None) -> None:
+        """With CuPy, some arrays and some kernels are on the GPU."""
         self.rt = rt
+        self.cupy = cupy
         self.random = random.Random(seed)
         self.own_random = random.Random(seed * 64 + rt.rank)
         self.pieces: list[Piece] = []
@@ -85,6 +88,11 @@ class Program:
         if self.random.random() < 0.3:
             handle = self.rt.create(shape, int, owner=owner)
             self.rt.put(handle, whole)
+        elif self.cupy and self.random.random() < 0.5:
+            on_gpu = self.cupy.asarray(whole)
+            handle = self.rt.borrow(on_gpu, owner=owner)
+            if owner == self.rt.rank:
+                self.borrowed.append((on_gpu, whole))
         else:
             steps = [self.random.choice([1, 1, 2, -1]) for _ in shape]
             room = np.zeros([size * abs(step) for size, step in zip(shape, steps, strict=True)], int)
@@ -115,6 +123,15 @@ class Program:
             ]
             self.pieces.append(Piece(part, parent.whole, indexes, tuple(cut.own for cut in part.cuts)))
 
+    def make_codelet(self, kernel: Callable[[Array, Array], None], mode: orrery.Mode) -> orrery.Codelet:
+        def on_gpu(*operands: orrery.GpuArray) -> None:
+            kernel(*map(self.cupy.from_dlpack, operands))
+
+        on_cpus = orrery.codelet(In, mode)(kernel)
+        if not self.cupy or self.random.random() < 0.3:
+            return on_cpus
+        return self.random.choice([on_cpus.cuda(on_gpu), orrery.codelet(In, mode, device="cuda")(on_gpu)])
+
     def choose_task(self) -> tuple[Step, Step]:
         """Returns how to submit it, and how to run it in sequence."""
         source, target = self.random.choice(self.pieces), self.random.choice(self.pieces)
@@ -122,7 +139,7 @@ class Program:
             return lambda: None, lambda: None
         kernel, mode = self.random.choice(KERNELS)
         rank = self.random.choice([None, None, self.random.randrange(self.rt.ranks), orrery.ANY_RANK])
-        task = orrery.codelet(In, mode)(kernel)(source.handle, target.handle)
+        task = self.make_codelet(kernel, mode)(source.handle, target.handle)
 
         def run() -> None:
             values = target.read()
@@ -163,7 +180,7 @@ class Program:
     def wait(self) -> None:
         self.rt.wait()
         for array, whole in self.borrowed:
-            assert_array_equal(array, whole)
+            assert_array_equal(np.from_dlpack(array, device="cpu"), whole)
 
     def run(self) -> None:
         for _ in range(3):
@@ -180,3 +197,8 @@ class Program:
 @pytest.mark.parametrize("seed", seeds(20))
 def test_a_random_program_gives_the_sequential_result(rt: Runtime, seed: int) -> None:
     Program(rt, seed).run()
+
+
+@pytest.mark.parametrize("seed", seeds(10))
+def test_so_does_one_with_arrays_and_kernels_on_a_gpu(rt: Runtime, cupy: Any, seed: int) -> None:
+    Program(rt, seed, cupy).run()
