@@ -65,15 +65,18 @@ json format_record(const Record& record) {
 }  // namespace
 
 std::string format_model(std::span<const Record> records, const Outline& outline) {
-  // The keys are written in alphabetical order.
   json model{{"version", format_version}, {"codelet", records.front().subject.codelet}};
   for (const auto& [hardware, curve] : outline) {
     json points = json::array();
     for (const auto [size, nanoseconds] : curve.points) points.push_back({size, nanoseconds});
     model["curves"][hardware] = {{"points", points}, {"femtoseconds", curve.femtoseconds}};
   }
-  for (const Record& record : records) model["history"].push_back(format_record(record));
-  return text_of(model) + '\n';
+  json history = json::array();
+  for (const Record& record : records) history.push_back(format_record(record));
+  // The library would sort the keys, and the history must come last.
+  std::string head = text_of(model);
+  head.pop_back();
+  return head + R"(,"history":)" + text_of(history) + "}\n";
 }
 
 std::string as_stored(const std::string& name) { return json::parse(text_of(name)); }
@@ -104,7 +107,8 @@ std::optional<std::pair<std::string, Outline>> parse_outline(std::istream& file)
     });
   } catch (const AtHistory&) {  // NOLINT(bugprone-empty-catch)
   }
-  if (!head.contains("curves") || !head.contains("codelet")) return std::nullopt;
+  if (!head.contains("curves") || !head.contains("codelet") || head["version"] != format_version)
+    return std::nullopt;
   const std::string codelet = head.at("codelet");
   Outline outline;
   for (const auto& [hardware, entry] : head.at("curves").items()) {

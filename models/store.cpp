@@ -113,6 +113,11 @@ void remove_stale_drafts(const fs::path& folder) {
 
 }  // namespace
 
+Store::Store(const fs::path& folder) {
+  std::error_code no_working_folder;
+  folder_ = fs::absolute(folder, no_working_folder);
+}
+
 Store::Loaded Store::load(std::string_view codelet) const {
   Loaded loaded = load(prefix_of(codelet), false);
   std::erase_if(loaded.records, [&](const Record& record) { return record.subject.codelet != codelet; });

@@ -19,7 +19,8 @@ class Store {
  public:
   static std::filesystem::path folder_in(const std::filesystem::path& home) { return home / "models"; }
 
-  explicit Store(std::filesystem::path folder) : folder_{std::move(folder)} {}
+  /// The program may change its working folder later.
+  explicit Store(const std::filesystem::path& folder);
 
   struct Loaded {
     std::vector<Record> records;  ///< As `merged` gives them.

@@ -15,10 +15,8 @@ RunModels::RunModels(const Settings& chosen) {
   if (chosen.home) store_.emplace(models::Store::folder_in(*chosen.home));
   models::Store::Loaded loaded = store_ ? store_->skim() : models::Store::Loaded{};
   load_trouble_ = std::move(loaded.trouble);
-  // Without a store there is no outline, and so nothing to read.
-  const auto read = [folder = models::Store::folder_in(chosen.home.value_or("")),
-                     has_warned = !load_trouble_.empty()](std::string_view codelet) {
-    auto [records, outlines, trouble] = models::Store{folder}.load(codelet);
+  const auto read = [store = store_, has_warned = !load_trouble_.empty()](std::string_view codelet) {
+    auto [records, outlines, trouble] = store ? store->load(codelet) : models::Store::Loaded{};
     if (!trouble.empty() && !has_warned) core::warn(trouble);
     return records;
   };

@@ -44,6 +44,13 @@ def on_arrays(system: str, name: str, n: int) -> tuple[float, float]:
     if name == "cholesky":
         seconds, factor = measure(n, lambda: linalg.cholesky(a.T, lower=True, **options))
         return seconds, np.trace(factor)
+    if system == "scipy" and n >= 1000:
+        # For a large matrix these are quicker than its `solve`.
+        if name == "solve_pos":
+            seconds, x = measure(n, lambda: linalg.cho_solve(linalg.cho_factor(a.T, True, **options), b, **options))
+        else:
+            seconds, x = measure(n, lambda: linalg.lu_solve(linalg.lu_factor(a.T, **options), b, **options))
+        return seconds, x.sum()
     options |= {"assume_a": "pos", "lower": True} if name == "solve_pos" else {"assume_a": "gen"}
     seconds, x = measure(n, lambda: linalg.solve(a.T, b, **options))
     return seconds, x.sum()

@@ -77,3 +77,51 @@ drop_in_large() {
   compare_drop_in cholesky 32768 1 GPU:1:0.97 GPU:2:30
   for job in eigh complex_eigh; do compare_drop_in "$job" 8192 1 GPU:1:0.97 GPU:2:12; done
 }
+
+# The input of pw.x for 4 x 4 x 4 cubic cells of silicon. The atoms are a little out of place, so that no symmetry helps.
+silicon() {
+  cat <<END
+&control pseudo_dir='$1', outdir='$scratch/espresso', disk_io='none' /
+&system ibrav=1, celldm(1)=41.04, nat=512, ntyp=1, ecutwfc=8 /
+&electrons electron_maxstep=3, scf_must_converge=.false. /
+ATOMIC_SPECIES
+Si 28.086 Si.pz-vbc.UPF
+K_POINTS gamma
+ATOMIC_POSITIONS alat
+END
+  awk 'function put(x, y, z) { printf "Si %.6f %.6f %.6f\n", shaken(x), shaken(y), shaken(z) }
+    function shaken(place) { return place / 16 + sin(++count ^ 2) / 800 }
+    BEGIN {
+      for (x = 0; x < 16; x += 2) for (y = 0; y < 16; y += 2) for (z = (x + y) % 4; z < 16; z += 4) {
+        put(x, y, z)
+        put(x + 1, y + 1, z + 1)
+      }
+    }'
+}
+
+# espresso [COMMAND...]: the runs a second, from mpirun's start to its end, and the last energy.
+espresso() {
+  local start=$EPOCHREALTIME energy
+  energy=$(cd "$scratch" && orrery_fresh on_ranks 16 "$@" pw.x -nd 16 -in silicon.in | awk '/^! +total energy/ { print -$5 }' OFMT=%.8f)
+  awk -v start="$start" -v end="$EPOCHREALTIME" -v energy="$energy" \
+    'BEGIN { printf "\"per_second\":%g,\"energy\":%s", 1 / (end - start), energy }'
+}
+
+# Quantum ESPRESSO must be installed, with its pseudopotentials in ESPRESSO_PSEUDO or where Debian has them.
+drop_in_espresso() {
+  local used=16 gpu round ours theirs pseudo=${ESPRESSO_PSEUDO:-/usr/share/espresso/pseudo}
+  local name="pw.x on 512 atoms, GPU, runs/s / ScaLAPACK"
+  prepare_drop_in || return 0
+  if ((cores < used)) || [[ $gpu == absent || -z $(type -P pw.x) || ! -e $pseudo/Si.pz-vbc.UPF ]]; then
+    skip "$name" "it needs $used cores, a GPU, pw.x and its pseudopotentials"
+    return
+  fi
+  silicon "$pseudo" >"$scratch/silicon.in"
+  for ((round = 0; round < rounds; ++round)); do
+    ours=$(espresso "$(realpath "$bin/orrery")" with-scalapack)
+    theirs=$(espresso)
+    require_same energy "$ours" "$theirs"
+    record "$name" per_second "$ours" "$theirs"
+  done
+  summarise "$name" at_least 1.3
+}

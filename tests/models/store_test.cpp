@@ -102,6 +102,13 @@ TEST_F(StoreTest, ARunReadsALargeModelOnlyWhenATaskNeedsIt) {
     EXPECT_EQ(lazy.predict(work, hardware[0], {}).seconds, eager.predict(work, hardware[0], {}).seconds);
   }
   EXPECT_THAT(needed, ElementsAre("large"));
+
+  const fs::path path = store.file_of("large").value_or("");
+  std::string text;
+  std::getline(std::ifstream{path}, text);
+  std::ofstream{path} << text.replace(text.find("\"version\":1"), 11, "\"version\":2");
+  EXPECT_THAT(store.skim().outlines, IsEmpty());
+  EXPECT_THAT(store.skim().trouble, HasSubstr("a later release"));
 }
 
 TEST_F(StoreTest, SixProcessesThatFinishAtOnceLoseNoSamples) {

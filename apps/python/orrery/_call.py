@@ -65,6 +65,7 @@ class Call:
         self._borrowers = self.runtime._life.matrices_in_use
         self._homes: dict[_native.Matrix, NDArray[Any]] = {}
         self._pinned: list[_native.Matrix] = []
+        self._fills_gpu = False
 
     def __enter__(self) -> Self:
         if self.native.is_inside_task():
@@ -109,8 +110,8 @@ class Call:
     def _release(self) -> None:
         """Follows a wait."""
         self._borrowers.clear()
-        if self._pinned:
-            self._pinned.clear()
+        self._pinned.clear()
+        if self._fills_gpu:
             _native.release_memory(self.native)
 
     def choose_tiles(self, algorithm: int, shape: Shape, tile: int | None = None) -> None:
@@ -119,8 +120,7 @@ class Call:
 
     def new(self, shape: Shape, dtype: np.dtype[Any] | None = None) -> _native.Matrix:
         """Returns an unwritten matrix."""
-        is_for_gpu = "cuda" in self.runtime.workers and shape[0] * shape[1] >= _FEWEST_PINNED_ENTRIES
-        if self._is_local and not is_for_gpu:
+        if self._is_local and not self._note_size(shape):
             home = np.empty(shape, self.dtype, "F")
             matrix = self._wrap(home)
             self._homes[matrix] = home
@@ -172,7 +172,14 @@ class Call:
         if (highest + negated_lowest).max() > tolerance:
             raise ValueError("the array differs between the ranks, which must all give the same one")
 
+    def _note_size(self, shape: tuple[int, ...]) -> bool:
+        """Returns whether it is that of a large matrix for a GPU, in a call on arrays alone."""
+        is_large = self._is_local and "cuda" in self.runtime.workers and shape[0] * shape[1] >= _FEWEST_PINNED_ENTRIES
+        self._fills_gpu |= is_large
+        return is_large
+
     def _wrap(self, array: NDArray[Any]) -> _native.Matrix:
+        self._note_size(array.shape)
         assert self._layout is not None
         matrix = _native.make_matrix(self.native, self.dtype.char, array.shape, self._layout, array)
         self._borrowers.append(matrix)

@@ -104,7 +104,7 @@ class Launch:
 
     def include(self, stream: int) -> None:
         """Makes what the kernel will enqueue on another stream a part of the task."""
-        if stream != self.stream and stream not in self._others:
+        if stream != self.stream:
             _order(self.stream, stream)
             self._others.add(stream)
 
@@ -139,6 +139,8 @@ class GpuMemory:
     """The memory of a GPU array that the program lends. It keeps the array alive."""
 
     def __init__(self, array: SupportsDLPack) -> None:
+        # The import would get round the library's refusal, as of a tensor that is conjugated or requires a gradient.
+        array.__dlpack__()
         self._tensor, self.address, shape, steps, (code, bits) = _native.take_tensor(array)
         kind = next((kind for kind, known in _TYPE_CODES.items() if known == code), None)
         if kind is None:

@@ -90,6 +90,23 @@ def test_work_on_any_stream_is_a_part_of_the_task(rt: Runtime, cupy: Any, increm
     assert_array_equal(rt.get(handle), 9)
 
 
+def test_each_view_on_another_stream_follows_the_kernels_work(rt: Runtime, cupy: Any, increment: Any) -> None:
+    other = cupy.cuda.Stream(non_blocking=True)
+
+    @orrery.codelet(InOut, device="cuda")
+    def in_turns(x: GpuArray) -> None:
+        with other:
+            cupy.from_dlpack(x)
+        increment(cupy.from_dlpack(x))
+        with other:
+            cupy.from_dlpack(x)[...] *= 3
+
+    handle = rt.borrow(np.zeros(8))
+    for _ in range(2):
+        rt.submit(in_turns(handle))
+    assert_array_equal(rt.get(handle), 12)
+
+
 def test_a_kernel_follows_the_programs_work_on_the_default_stream(rt: Runtime, cupy: Any, increment: Any) -> None:
     @orrery.codelet(Out, device="cuda")
     def copy(x: GpuArray, source: Any) -> None:
@@ -179,6 +196,10 @@ def test_arrays_that_cannot_be_borrowed_are_refused(rt: Runtime, cupy: Any, torc
             rt.borrow(gappy)
     with pytest.raises(TypeError, match="bfloat16"):
         rt.borrow(torch.ones(2, dtype=torch.bfloat16, device="cuda"))
+    with pytest.raises(BufferError, match="conjugate"):
+        rt.borrow(torch.ones(2, dtype=torch.complex64, device="cuda").conj())
+    with pytest.raises(BufferError, match="gradient"):
+        rt.borrow(torch.ones(2, device="cuda", requires_grad=True))
     with Runtime(local=True, cpus=1, cuda=0) as without, pytest.raises(orrery.UsageError, match="not on a CUDA device"):
         without.borrow(cupy.ones(2))
     assert rt.get(rt.borrow(cupy.ones((0, 3)))).shape == (0, 3)
@@ -211,6 +232,7 @@ def test_large_linear_algebra_gives_the_gpus_memory_back(cupy: Any) -> None:
         return int(cupy.cuda.runtime.memGetInfo()[0])
 
     free, larger = calls(), np.kron(np.eye(3), a)
-    linalg.inv(larger)
-    # The libraries keep the kernels that they have loaded.
-    assert free - cupy.cuda.runtime.memGetInfo()[0] < larger.nbytes / 2
+    for call in (linalg.inv, lambda large: linalg.matmul(large, large[:, :300])):
+        call(larger)
+        # The libraries keep the kernels that they have loaded.
+        assert free - cupy.cuda.runtime.memGetInfo()[0] < larger.nbytes / 2
