@@ -48,8 +48,9 @@ drop_in_small() {
   prepare_drop_in || return 0
   for n in 256 1024 4096; do
     for job in "${dense_jobs[@]}" eigh; do
-      calls=$((n == 4096 ? 1 : 20))
-      [[ $job-$n != eigh-1024 ]] || calls=3
+      # The fastest of fewer would differ by a tenth from run to run.
+      calls=$((n == 256 ? 1000 : n == 1024 ? 50 : 1))
+      [[ $job != lu && $job != eigh ]] || calls=$(((calls + 9) / 10))
       compare_drop_in "$job" "$n" "$calls" "CPUs:$calls:0.97" "GPU:$calls:0.97"
     done
   done
