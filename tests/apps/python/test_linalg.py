@@ -159,6 +159,12 @@ def test_norm(case: Case, rows: int, columns: int, order: Any, keepdims: Any) ->
     assert_close(case.call(linalg.norm, a, ord=order, keepdims=keepdims), np.linalg.norm(a, order, keepdims=keepdims))
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e-160, 1e-141, 1e160, 1e300, 1e300j])
+def test_the_frobenius_norm_neither_underflows_nor_overflows(scale: complex) -> None:
+    a = random_matrix(np.random.default_rng(1), (21, 13))
+    assert_close(linalg.norm(a * scale) / abs(scale), np.linalg.norm(a))
+
+
 @given(cases(), sizes, st.booleans())
 def test_eigh(case: Case, order: int, lower: bool) -> None:
     a, triangle = case.positive(order), "L" if lower else "U"
