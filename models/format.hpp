@@ -12,7 +12,7 @@ namespace orrery::models {
 
 /// The text of a model's file, as `docs/models.md` describes it. The records are of one codelet. An
 /// outline that is not empty comes before them.
-std::string format_model(std::span<const Record> records, const Outline& outline = {});
+std::string format_model(std::span<const Record> records, const Outline& outline);
 
 /// The name as a file gives it back: bytes that are not UTF-8 are replaced.
 std::string as_stored(const std::string& name);

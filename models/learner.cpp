@@ -122,12 +122,13 @@ void Learner::record(const core::Link& link, std::size_t bytes, double seconds) 
       .add({.size = terms[0].value, .terms = terms}, Fit::linear, seconds);
 }
 
-Outlines Learner::outlines(std::optional<std::string_view> codelet) {
+Outlines Learner::outlines(
+    const std::function<bool(std::string_view codelet, std::string_view hardware)>& is_wanted) {
   const std::scoped_lock lock{mutex_};
-  const auto is_wanted = [&](std::string_view name) { return codelet.value_or(name) == name; };
   std::map<std::pair<std::string, std::string>, std::vector<Series*>> variants;
   for (auto& [key, series] : series_) {
-    if (const Subject& subject = series.subject(); subject.width == 1 && is_wanted(subject.codelet))
+    if (const Subject& subject = series.subject();
+        subject.width == 1 && is_wanted(subject.codelet, subject.hardware))
       variants[{subject.codelet, subject.hardware}].push_back(&series);
   }
   Outlines outlines;
@@ -136,19 +137,23 @@ Outlines Learner::outlines(std::optional<std::string_view> codelet) {
     if (core::Curve curve = curve_of(core::curve_key(name, hardware), series); !curve.points.empty())
       outlines[name][hardware] = std::move(curve);
   }
-  for (const auto& entry : unread_.outlines) {
-    if (is_wanted(entry.first)) outlines.insert(entry);
+  for (const auto& [name, outline] : unread_.outlines) {
+    for (const auto& [hardware, curve] : outline) {
+      if (is_wanted(name, hardware)) outlines[name][hardware] = curve;
+    }
   }
   return outlines;
 }
 
 std::vector<core::Curve> Learner::curves(std::span<const core::Hardware> workers,
                                          std::optional<std::string_view> codelet) {
+  const auto is_wanted = [&](std::string_view name, std::string_view hardware) {
+    const auto is_its = [&](const core::Hardware& one) { return one.worker.model == hardware; };
+    return codelet.value_or(name) == name && std::ranges::any_of(workers, is_its);
+  };
   std::vector<core::Curve> curves;
-  for (auto& [name, outline] : outlines(codelet)) {
-    for (const core::Hardware& hardware : workers) {
-      if (auto entry = outline.extract(hardware.worker.model)) curves.push_back(std::move(entry.mapped()));
-    }
+  for (auto& [name, outline] : outlines(is_wanted)) {
+    for (auto& [hardware, curve] : outline) curves.push_back(std::move(curve));
   }
   return curves;
 }

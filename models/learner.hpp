@@ -29,8 +29,9 @@ class Learner final : public core::Estimator {
   void record(const core::Link& link, std::size_t bytes, double seconds) override;
   std::vector<core::Curve> curves(std::span<const core::Hardware> workers,
                                   std::optional<std::string_view> codelet) override;
-  /// Of that codelet, or else of all. It reads nothing.
-  Outlines outlines(std::optional<std::string_view> codelet);
+  /// It fits only the curves that are wanted, and reads nothing.
+  Outlines outlines(
+      const std::function<bool(std::string_view codelet, std::string_view hardware)>& is_wanted);
 
   /// A measurement that the program made itself, perhaps on other hardware. It is kept under any calibration.
   void supply(const core::Work& work, std::string_view hardware, core::Way way, double seconds);

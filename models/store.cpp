@@ -93,8 +93,9 @@ void save_codelet(const fs::path& folder, std::vector<Record> records, const fs:
     absorbed.push_back(path);
   }
   records = merged(std::move(records));
+  const auto all = [](std::string_view /*codelet*/, std::string_view /*hardware*/) { return true; };
   const Outline outline =
-      records.size() >= fewest_records_outlined ? Learner{records}.outlines(codelet)[codelet] : Outline{};
+      records.size() >= fewest_records_outlined ? Learner{records}.outlines(all)[codelet] : Outline{};
   std::random_device random;
   publish(folder / fmt::format("{}{:08x}{:08x}{}", prefix_of(codelet), random(), random(), finished),
           format_model(records, outline), draft);

@@ -21,10 +21,6 @@ double side_on_a_core(const Work& work, const Hardware& hardware) {
   return (is_complex(work.type) ? 2 : 1) * work.dimension / std::sqrt(hardware.cores);
 }
 
-bool has_pivot_search(const Work& work) {
-  return work.operation == Operation::getrf || work.operation == Operation::gesv;
-}
-
 /// One core works alone on a diagonal block. That triples the time if the blocks are as large as they can be,
 /// as in Quantum ESPRESSO.
 double imbalance(const Work& work, const Hardware& hardware) {
@@ -57,7 +53,8 @@ double scalapack_seconds(const Work& work, const Hardware& hardware) {
       efficiency *= 1.08 * saturation(block, std::min(10 * std::sqrt(hardware.cores), 40.0)) /
                     imbalance(work, hardware);
   }
-  const double messages = has_pivot_search(work) ? 4e-6 * work.dimension * std::log2(hardware.ranks) : 0;
+  const double messages =
+      finds_pivots(work.operation) ? 4e-6 * work.dimension * std::log2(hardware.ranks) : 0;
   return messages + work.flops / (hardware.cores * hardware.core_rate * efficiency);
 }
 
@@ -66,7 +63,7 @@ double orrery_seconds(const Work& work, const Hardware& hardware) {
   constexpr double copies_of_a_core = 1e9;
   constexpr double link_to_a_gpu = 10e9;
   const double any_call = 1.4e-3 * std::sqrt(hardware.ranks);
-  const double critical_path = (has_pivot_search(work) ? 20e-6 : 5e-6) * work.dimension;
+  const double critical_path = (finds_pivots(work.operation) ? 20e-6 : 5e-6) * work.dimension;
   const double overhead =
       any_call + critical_path + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
   const bool is_eigh = work.operation == Operation::eigh;

@@ -38,6 +38,10 @@ enum class Operation : std::uint8_t {
   eigh      ///< A, then B of a generalised problem, and then Z if the eigenvectors are wanted
 };
 
+constexpr bool finds_pivots(Operation operation) {
+  return operation == Operation::getrf || operation == Operation::gesv;
+}
+
 enum class Access : std::uint8_t { read, write, read_write };
 
 /// A submatrix in the program's arrays.

@@ -78,7 +78,7 @@ class Copies {
 
   /// Collective. Throws the same on all ranks if the problem has no result.
   void compute() {
-    if (problem_.pivots != nullptr && !finds_pivots())
+    if (problem_.pivots != nullptr && !finds_pivots(problem_.operation))
       extras_.interchanges = read_pivots(runtime_, operands_[0], problem_.pivots);
     for (std::size_t at = 0; at < tiles_.size(); ++at) {
       operands_[at].access == Access::write
@@ -99,7 +99,7 @@ class Copies {
         redistribute(ranks_, operand, Direction::out_of_tiles, tiles_[at]);
       discard(tiles_[at]);
     }
-    if (finds_pivots()) write_pivots(extras_.interchanges, operands_[0], problem_.pivots);
+    if (finds_pivots(problem_.operation)) write_pivots(extras_.interchanges, operands_[0], problem_.pivots);
     std::ranges::transform(extras_.eigenvalues, static_cast<linalg::RealOf<T>*>(problem_.spectrum.values),
                            [](double value) { return static_cast<linalg::RealOf<T>>(value); });
     runtime_.wait();
@@ -116,10 +116,6 @@ class Copies {
   }
 
  private:
-  bool finds_pivots() const {
-    return problem_.operation == Operation::getrf || problem_.operation == Operation::gesv;
-  }
-
   void discard(const TiledMatrix<T>& matrix) {
     const auto skipping = runtime_.allow_skipping();
     for (const auto [i, j] : matrix.tiles_here(Tiles::all)) runtime_.discard(matrix(i, j), no_site);

@@ -147,7 +147,10 @@ std::byte* HostMemory::allocate_fresh(std::size_t bytes, std::size_t domain) {
   if (block == nullptr) return nullptr;
   if (!domains_.empty()) domains_[domain](block, range);
   // A driver would take the page faults under a lock of its own, and so for one thread at a time.
-  for (std::size_t at = 0; !devices_.empty() && at < range; at += whole_pages(1)) block[at] = std::byte{};
+  if (!devices_.empty()) {
+    const std::size_t page = whole_pages(1);
+    for (std::size_t at = 0; at < range; at += page) block[at] = std::byte{};
+  }
   pin(block + lead, whole_pages(bytes));
   return block + lead;
 }

@@ -4,8 +4,7 @@
 # compare_drop_in JOB N CALLS ROW...: ScaLAPACK counts the fastest of so many calls in one process. So does each ROW, of
 # the form DEVICES:CALLS:TARGET, and each of its calls has its copies. Without a GPU, the rows for one are left out.
 compare_drop_in() {
-  local round row ours theirs rows devices calls target settings
-  local -A names
+  local round row ours theirs rows devices calls target settings name
   for ((rows = cores; rows * rows > cores || cores % rows != 0; --rows)); do :; done
   local run=("$bin/bench_scalapack" "$1" "$2" 64 "$rows" $((cores / rows)))
   for ((round = 0; round < rounds; ++round)); do
@@ -21,10 +20,10 @@ compare_drop_in() {
       esac
       ours=$(orrery_fresh on_ranks "$cores" env "${settings[@]}" "$bin/orrery" with-scalapack "${run[@]}" "$calls" 2>"$scratch/table")
       require_same "${check_of[$1]}" "$ours" "$theirs"
-      names[$row]="${1^} $2, $devices, best of $calls, GFlop/s / ScaLAPACK"
-      record "${names[$row]}" gflops "$ours" "$theirs"
+      name="${1^} $2, $devices, best of $calls, GFlop/s / ScaLAPACK"
+      record "$name" gflops "$ours" "$theirs"
       ((round + 1 < rounds)) && continue
-      summarise "${names[$row]}" at_least "$target"
+      summarise "$name" at_least "$target"
       grep -E 'served|passed on' "$scratch/table" >&2
     done
   done
