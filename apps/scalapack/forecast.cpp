@@ -17,21 +17,21 @@ double flops_of(const Problem& problem) { return (is_complex(problem.type) ? 4 :
 double saturation(double size, double half) { return size / (size + half); }
 
 /// A complex entry has the work of four real ones, so its matrices act as if they were larger.
-double side_on_a_core(const Work& work, const Hardware& hardware) {
-  return (is_complex(work.type) ? 2 : 1) * work.dimension / std::sqrt(hardware.cores);
+double side_on_a_core(double side, const Work& work, const Hardware& hardware) {
+  return (is_complex(work.type) ? 2 : 1) * side / std::sqrt(hardware.cores);
 }
 
 /// One core works alone on a diagonal block. That triples the time if the blocks are as large as they can be,
 /// as in Quantum ESPRESSO.
 double imbalance(const Work& work, const Hardware& hardware) {
   const double side = std::sqrt(hardware.cores);
-  const double share = std::min(work.block * side / work.dimension, 1.0);
+  const double share = std::min(work.block * side / work.mean, 1.0);
   return 1 + 2.67 * (1 - 1 / side) * share * share;
 }
 
 double scalapack_seconds(const Work& work, const Hardware& hardware) {
-  double efficiency =
-      std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) * saturation(side_on_a_core(work, hardware), 400);
+  double efficiency = std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) *
+                      saturation(side_on_a_core(work.mean, work, hardware), 400);
   const double block = (is_complex(work.type) ? 2 : 1) * work.block;
   switch (work.operation) {
     // Half of the reduction is products with a vector.
@@ -61,8 +61,11 @@ double scalapack_seconds(const Work& work, const Hardware& hardware) {
 double orrery_seconds(const Work& work, const Hardware& hardware) {
   // In bytes a second, for the way in and the way out together. The pages are new in each call.
   constexpr double copies_of_a_core = 1e9;
-  constexpr double link_to_a_gpu = 10e9;
-  const double any_call = 1.4e-3 * std::sqrt(hardware.ranks);
+  constexpr double link_to_a_gpu = 8e9;
+  // Least squares first wait for two norms.
+  const bool is_gels = work.operation == Operation::gels;
+  const double any_call =
+      (is_gels ? 3 : 1) * (hardware.gpu_rate != 0 ? 2.8e-3 : 1.4e-3) * std::sqrt(hardware.ranks);
   const double critical_path = (finds_pivots(work.operation) ? 20e-6 : 5e-6) * work.dimension;
   const double overhead =
       any_call + critical_path + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
@@ -74,8 +77,14 @@ double orrery_seconds(const Work& work, const Hardware& hardware) {
   }
   // Ranks that take turns on cores keep each other waiting.
   if (hardware.ranks > hardware.cores) return HUGE_VAL;
-  const double efficiency = 0.88 * saturation(side_on_a_core(work, hardware), 800);
-  return overhead + work.flops / (hardware.cores * hardware.core_rate * efficiency);
+  const double efficiency =
+      (is_gels ? 0.48 : 0.88) * saturation(side_on_a_core(work.dimension, work, hardware), 800);
+  // One core factors a panel, where ScaLAPACK has a column of its grid. A square matrix has work to hide
+  // that.
+  const double panel_flops = is_gels || work.operation == Operation::getrf
+                                 ? 768 * work.flops / work.dimension * (1 - work.dimension / work.longest)
+                                 : 0;
+  return overhead + (panel_flops + work.flops / (hardware.cores * efficiency)) / hardware.core_rate;
 }
 
 double by_formula(Party party, const Work& work, const Hardware& hardware) {
@@ -87,11 +96,14 @@ int size_class(const Work& work) { return std::ilogb(work.flops); }
 
 }  // namespace
 
+double nominal_seconds(const Problem& problem, int ranks) {
+  return scalapack_seconds(Work{problem}, guess_hardware(problem.type, ranks, ranks, false));
+}
+
 bool could_gain(const Problem& problem, int ranks) {
   constexpr double shortest_seconds = 0.02;
   return problem.operation != Operation::add && problem.dimension >= 256 &&
-         scalapack_seconds(Work{problem}, guess_hardware(problem.type, ranks, ranks, false)) >=
-             shortest_seconds;
+         nominal_seconds(problem, ranks) >= shortest_seconds;
 }
 
 double stored_bytes(const Problem& problem) {
@@ -117,10 +129,24 @@ Forecast::Work::Work(const Problem& problem)
       flops{flops_of(problem)},
       bytes{stored_bytes(problem)},
       dimension{static_cast<double>(problem.dimension)},
-      block{std::max<double>(problem.matrices[0].descriptor[4], 1)} {}
+      block{std::max<double>(problem.matrices[0].descriptor[4], 1)} {
+  double product = 1;
+  for (const Operand& operand : problem.operands()) {
+    for (const std::int64_t side : {operand.region.rows, operand.region.cols}) {
+      longest = std::max(longest, static_cast<double>(side));
+      product *= static_cast<double>(side);
+    }
+  }
+  mean = std::max(std::pow(product, 0.5 / static_cast<double>(problem.count)), dimension);
+}
+
+Forecast::Kind Forecast::kind_of(Party party, const Work& work, const Hardware& hardware) {
+  const int shape = std::ilogb(work.longest / work.dimension) / 2;
+  return {party, work.operation, work.type, shape, party == Party::orrery && hardware.gpu_rate != 0};
+}
 
 std::optional<double> Forecast::correction(Party party, const Work& work, const Hardware& hardware) const {
-  const auto found = samples_.find({party, work.operation, work.type});
+  const auto found = samples_.find(kind_of(party, work, hardware));
   if (found == samples_.end()) return std::nullopt;
   const auto distance = [&](const auto& entry) { return std::abs(entry.first - size_class(work)); };
   const Sample& nearest = std::ranges::min_element(found->second, {}, distance)->second;
@@ -141,16 +167,14 @@ double Forecast::gain(const Work& work, const Hardware& hardware) const {
   return 1.15 * ours < theirs ? theirs - ours : 0;
 }
 
-bool Forecast::earns_start(double gain, const Hardware& hardware, double seconds_of_process) {
+double Forecast::start_seconds(const Hardware& hardware) {
   // A GPU needs its context, and the kernels of cuBLAS and cuSOLVER.
-  const double start = hardware.gpu_rate != 0 ? 0.8 : 0.06;
-  return gain + 0.03 * seconds_of_process >= start;
+  return hardware.gpu_rate != 0 ? 0.8 : 0.1;
 }
 
-void Forecast::learn(Party party, const Work& work, double seconds) {
+void Forecast::learn(Party party, const Work& work, const Hardware& hardware, double seconds) {
   const Sample sample{work, seconds};
-  Sample& kept =
-      samples_[{party, work.operation, work.type}].try_emplace(size_class(work), sample).first->second;
+  Sample& kept = samples_[kind_of(party, work, hardware)].try_emplace(size_class(work), sample).first->second;
   // A call can be disturbed, but cannot be lucky.
   if (seconds / work.flops < kept.seconds / kept.work.flops) kept = sample;
 }

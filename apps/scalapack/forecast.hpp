@@ -11,8 +11,10 @@ namespace orrery::scalapack {
 
 enum class Party : std::uint8_t { scalapack, orrery };
 
+/// What ScaLAPACK would take with a core for each rank. It depends only on the arguments.
+double nominal_seconds(const Problem& problem, int ranks);
+
 /// Whether any hardware could gain by serving the call. It is false for a call that takes milliseconds.
-/// It depends only on the arguments.
 bool could_gain(const Problem& problem, int ranks);
 
 /// The bytes of the entries that the operands store.
@@ -32,7 +34,10 @@ class Forecast {
     Type type;
     double flops;
     double bytes;
+    /// The least dimension, the greatest, and one between them that says how well the operands fill a grid.
     double dimension;
+    double longest = 0;
+    double mean = 0;
     double block;
   };
 
@@ -40,11 +45,10 @@ class Forecast {
   double seconds(Party party, const Work& work, const Hardware& hardware) const;
   /// The seconds that serving would save, or 0 unless that is clearly more than the error of the formulas.
   double gain(const Work& work, const Hardware& hardware) const;
-  /// Whether a gain pays for starting a runtime in a process that has run for so long. What this call does
-  /// not earn back is a bet on later calls, and may cost only a small part of the run.
-  static bool earns_start(double gain, const Hardware& hardware, double seconds_of_process);
+  /// What it takes to start a runtime that uses this hardware.
+  static double start_seconds(const Hardware& hardware);
 
-  void learn(Party party, const Work& work, double seconds);
+  void learn(Party party, const Work& work, const Hardware& hardware, double seconds);
 
  private:
   struct Sample {
@@ -52,11 +56,15 @@ class Forecast {
     double seconds;
   };
 
+  /// Calls of one kind correct each other. The last two are the shape, and whether a GPU did the work.
+  using Kind = std::tuple<Party, Operation, Type, int, bool>;
+
+  static Kind kind_of(Party party, const Work& work, const Hardware& hardware);
   /// The measured time over the formula's, for the most similar call.
   std::optional<double> correction(Party party, const Work& work, const Hardware& hardware) const;
 
-  /// For each party, operation and type: the fastest call of each size, by the logarithm of its flops.
-  std::map<std::tuple<Party, Operation, Type>, std::map<int, Sample>> samples_;
+  /// For each kind, the fastest call of each size, by the logarithm of its flops.
+  std::map<Kind, std::map<int, Sample>> samples_;
 };
 
 }  // namespace orrery::scalapack

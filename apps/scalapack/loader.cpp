@@ -80,8 +80,9 @@ bool has_room_to_start(MPI_Comm grid, const Hosts& hosts, const Problem& problem
                   (is_open ? 0 : mapped_bytes) + most_threads() * thread_bytes + tiles);
 }
 
-std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts) {
-  return std::unique_ptr<Server>{all_succeed(grid, try_to_open()) ? opened_server(grid, hosts) : nullptr};
+std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts, Devices devices) {
+  return std::unique_ptr<Server>{all_succeed(grid, try_to_open()) ? opened_server(grid, hosts, devices)
+                                                                  : nullptr};
 }
 
 }  // namespace orrery::scalapack

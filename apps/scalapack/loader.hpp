@@ -12,6 +12,6 @@ namespace orrery::scalapack {
 bool has_room_to_start(MPI_Comm grid, const Hosts& hosts, const Problem& problem);
 
 /// Collective. If some rank cannot start a server, it explains why, and all ranks get null.
-std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts);
+std::unique_ptr<Server> start_server(MPI_Comm grid, const Hosts& hosts, Devices devices);
 
 }  // namespace orrery::scalapack

@@ -39,55 +39,75 @@ ProcessGroup& ProcessGroup::of(MPI_Comm grid) {
     return likeness == MPI_IDENT;
   });
   MPI_Group_free(&ranks);
-  return found != groups.end() ? *found : groups.emplace_back(grid);
+  return found != groups.end() ? *found : groups.emplace_back(grid, survey_hosts(grid));
 }
 
-ProcessGroup::ProcessGroup(MPI_Comm grid) : hosts_{survey_hosts(grid)} { MPI_Comm_group(grid, &group_); }
+ProcessGroup::ProcessGroup(MPI_Comm grid, const Hosts& hosts) : hosts_{hosts} {
+  MPI_Comm_group(grid, &group_);
+}
 
 void ProcessGroup::note_duration(const Problem& problem, Party party, double seconds) {
-  unshared_ = {Forecast::Work{problem}, party, seconds};
+  unshared_ = {Forecast::Work{problem}, party, hardware(problem.type, devices_), seconds};
 }
 
 double ProcessGroup::share_duration(MPI_Comm grid) {
   std::array seconds{unshared_ ? unshared_->seconds : HUGE_VAL, seconds_since(process_start)};
   MPI_Allreduce(MPI_IN_PLACE, seconds.data(), seconds.size(), MPI_DOUBLE, MPI_MAX, grid);
-  if (unshared_ && std::isfinite(seconds[0])) forecast_.learn(unshared_->party, unshared_->work, seconds[0]);
+  if (unshared_ && std::isfinite(seconds[0]))
+    forecast_.learn(unshared_->party, unshared_->work, unshared_->hardware, seconds[0]);
   unshared_.reset();
   return seconds[1];
 }
 
-Hardware ProcessGroup::hardware(Type type) const {
-  const auto found = found_.find(type);
-  return found != found_.end() ? found->second
-                               : guess_hardware(type, hosts_.ranks, hosts_.cores, hosts_.has_gpu);
+Hardware ProcessGroup::hardware(Type type, Devices devices) const {
+  const auto found = found_.find({type, devices});
+  if (found != found_.end()) return found->second;
+  return guess_hardware(type, hosts_.ranks, hosts_.cores, hosts_.has_gpu && devices == Devices::all);
 }
 
 Outcome ProcessGroup::prepare(const Problem& problem, MPI_Comm grid, bool is_demanded) {
   const double age = share_duration(grid);
-  const Forecast::Work work{problem};
-  const auto gain = [&] { return forecast_.gain(work, hardware(problem.type)); };
-  // The ranks could still differ, by their arguments or by their rounding.
-  const auto gains = [&] { return all_find(grid, is_demanded || gain() > 0); };
-  if (!server_) {
-    if (!gains()) return Outcome::no_gain;
-    if (!all_find(grid, is_demanded || Forecast::earns_start(gain(), hardware(problem.type), age)))
-      return Outcome::start_not_earned;
-    if (has_failed_ && !is_demanded) return Outcome::failure;
-    if (const Outcome outcome = start(problem, grid); outcome != Outcome::served) return outcome;
+  Outcome outcome = Outcome::served;
+  if (!server_ || devices_ != Devices::all)
+    outcome =
+        is_demanded ? start(problem, grid, Devices::all) : start_if_earned(problem, grid, Devices::all, age);
+  const bool may_use_cores = hosts_.has_gpu && !is_demanded && outcome != Outcome::memory;
+  if (!server_ && may_use_cores) {
+    const Outcome on_cores = start_if_earned(problem, grid, Devices::cores, age);
+    if (on_cores != Outcome::no_gain) outcome = on_cores;
   }
-  if (!found_.contains(problem.type))
-    found_.emplace(problem.type, server_->hardware(problem.type, hardware(problem.type)));
-  if (gains()) return Outcome::served;
+  if (!server_) return outcome;
+
+  if (!found_.contains({problem.type, devices_})) {
+    const Hardware found = server_->hardware(problem.type, hardware(problem.type, devices_));
+    found_.emplace(std::pair{problem.type, devices_}, found);
+  }
+  const double gain = forecast_.gain(Forecast::Work{problem}, hardware(problem.type, devices_));
+  // The ranks could still differ, by their arguments or by their rounding.
+  if (all_find(grid, is_demanded || gain > 0)) return savings_ += gain, Outcome::served;
   if (!is_kept_) stop();
-  return Outcome::no_gain;
+  return outcome == Outcome::served ? Outcome::no_gain : outcome;
 }
 
-Outcome ProcessGroup::start(const Problem& problem, MPI_Comm grid) {
+Outcome ProcessGroup::start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices, double age) {
+  const Hardware expected = hardware(problem.type, devices);
+  const double gain = forecast_.gain(Forecast::Work{problem}, expected);
+  if (!all_find(grid, gain > 0)) return Outcome::no_gain;
+  // What the calls up to this one do not earn back is a bet on later calls, and may cost only a small part
+  // of the run.
+  if (!all_find(grid, savings_ + gain + 0.03 * age >= Forecast::start_seconds(expected)))
+    return Outcome::start_not_earned;
+  return failed_.contains(devices) ? Outcome::failure : start(problem, grid, devices);
+}
+
+Outcome ProcessGroup::start(const Problem& problem, MPI_Comm grid, Devices devices) {
   if (!has_room_to_start(grid, hosts_, problem)) return Outcome::memory;
-  server_ = start_server(grid, hosts_);
-  has_failed_ = !server_;
-  if (has_failed_) return Outcome::failure;
-  has_served_ = false;
+  stop();
+  devices_ = devices;
+  server_ = start_server(grid, hosts_, devices);
+  if (!server_) return failed_.insert(devices), Outcome::failure;
+  savings_ -= Forecast::start_seconds(hardware(problem.type, devices));
+  served_.clear();
   is_kept_ = all_find(grid, kept_servers < most_kept_servers);
   if (!is_kept_) return Outcome::served;
   ++kept_servers;
@@ -106,14 +126,18 @@ Outcome ProcessGroup::start(const Problem& problem, MPI_Comm grid) {
 void ProcessGroup::stop() {
   const WithoutTraps untrapped;
   server_.reset();
+  if (std::exchange(is_kept_, false)) --kept_servers;
 }
 
 Server::Result ProcessGroup::serve(const Problem& problem, const Seat& seat, bool is_wanted) {
   const Clock::time_point start = Clock::now();
   const Server::Result result =
       is_wanted ? server_->serve(problem, seat) : Server::Result{Outcome::arguments};
-  if (result.outcome == Outcome::served && std::exchange(has_served_, true))
-    note_duration(problem, Party::orrery, seconds_since(start));
+  if (result.outcome == Outcome::served) {
+    const bool is_warm = !served_.empty() && hardware(problem.type, devices_).gpu_rate == 0;
+    if (!served_.emplace(problem.operation, problem.type).second || is_warm)
+      note_duration(problem, Party::orrery, seconds_since(start));
+  }
   if (!is_kept_) stop();
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "forecast.hpp"
 #include "room.hpp"
@@ -11,6 +12,9 @@ namespace orrery::scalapack {
 /// What lasts between the calls of a set of ranks: their runtime, and what they have learnt. Programs make
 /// and free many grids on the same ranks, so it belongs to none of those, and lives until `MPI_Finalize`.
 ///
+/// A runtime starts only if that is earned back. A GPU takes far longer to start than the cores, so a
+/// runtime on the cores alone may serve the first calls, and give way to one with the GPUs later.
+///
 /// All functions but `note_duration` are collective, and only one thread of a process may use groups at a
 /// time.
 class ProcessGroup {
@@ -18,7 +22,8 @@ class ProcessGroup {
   /// The group that has the ranks of this communicator, in the same order.
   static ProcessGroup& of(MPI_Comm grid);
 
-  explicit ProcessGroup(MPI_Comm grid);
+  /// A group that has started a runtime must live until `MPI_Finalize`.
+  ProcessGroup(MPI_Comm grid, const Hosts& hosts);
 
   /// Decides whether to serve a call, and if so starts the runtime and returns `Outcome::served`.
   Outcome prepare(const Problem& problem, MPI_Comm grid, bool is_demanded);
@@ -26,33 +31,44 @@ class ProcessGroup {
   Server::Result serve(const Problem& problem, const Seat& seat, bool is_wanted);
   /// The ranks share their durations in the next `prepare`, so that none waits for that.
   void note_duration(const Problem& problem, Party party, double seconds);
+  /// Ends the runtime, if there is one.
+  void stop();
 
  private:
   struct Duration {
     Forecast::Work work;
     Party party;
+    Hardware hardware;
     double seconds;
   };
 
   /// Returns the seconds for which the oldest process has run.
   double share_duration(MPI_Comm grid);
-  Hardware hardware(Type type) const;
-  Outcome start(const Problem& problem, MPI_Comm grid);
-  void stop();
+  Hardware hardware(Type type, Devices devices) const;
+  /// Starts a runtime for these devices, if the call would gain on them and the start is earned. Returns
+  /// `Outcome::served` if it has.
+  /// @param age The seconds for which the program has run.
+  Outcome start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices, double age);
+  /// It replaces any runtime that there is.
+  Outcome start(const Problem& problem, MPI_Comm grid, Devices devices);
 
   MPI_Group group_ = MPI_GROUP_NULL;
   Hosts hosts_;
   Forecast forecast_;
   std::optional<Duration> unshared_;
   std::unique_ptr<Server> server_;
+  Devices devices_ = Devices::all;
+  /// The expected gains of the calls served so far, less the starts.
+  double savings_ = 0;
   /// Whether the server stays after the call.
   bool is_kept_ = false;
-  /// The first call of a runtime loads kernels, so it is not typical.
-  bool has_served_ = false;
+  /// What this runtime has served. Its first call is not typical. Nor is the first of each kind on a GPU,
+  /// which loads kernels.
+  std::set<std::pair<Operation, Type>> served_;
   /// A start that has failed is not tried again, unless the user demands it.
-  bool has_failed_ = false;
-  /// For each type, once a runtime has looked.
-  std::map<Type, Hardware> found_;
+  std::set<Devices> failed_;
+  /// What runtimes have found when they looked.
+  std::map<std::pair<Type, Devices>, Hardware> found_;
 };
 
 }  // namespace orrery::scalapack

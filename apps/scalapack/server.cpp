@@ -20,8 +20,9 @@ namespace {
 
 /// The program has chosen its binding for ScaLAPACK, so it gets no advice. It needs real results, so it is
 /// never predicted.
-Settings settings_for(MPI_Comm grid) {
+Settings settings_for(MPI_Comm grid, Devices devices) {
   Settings settings{.quiet = 1, .predict = ""};
+  if (devices == Devices::cores) settings.cuda = settings.opencl = 0;
   const Setting cpus{"ORRERY_CPUS"};
   if (!cpus.is_set()) settings.cpus = workers_in_partial_grid(grid);
   // The copies are tasks on a CPU.
@@ -131,8 +132,8 @@ class Copies {
 
 class RuntimeServer final : public Server {
  public:
-  RuntimeServer(MPI_Comm grid, const Hosts& hosts)
-      : hosts_{hosts}, runtime_{mpi::communicator(grid), settings_for(grid)} {
+  RuntimeServer(MPI_Comm grid, const Hosts& hosts, Devices devices)
+      : hosts_{hosts}, runtime_{mpi::communicator(grid), settings_for(grid, devices)} {
     MPI_Comm_dup(grid, &farewell_);
     const Machine& machine = runtime_.machine();
     int host = runtime_.rank();
@@ -238,10 +239,11 @@ class RuntimeServer final : public Server {
 }  // namespace orrery::scalapack
 
 orrery::scalapack::Server* orrery_scalapack_start(MPI_Comm communicator,
-                                                  const orrery::scalapack::Hosts& hosts) {
+                                                  const orrery::scalapack::Hosts& hosts,
+                                                  orrery::scalapack::Devices devices) {
   using namespace orrery::scalapack;
   try {
-    return new RuntimeServer{communicator, hosts};
+    return new RuntimeServer{communicator, hosts, devices};
   } catch (const orrery::SettingError& error) {
     // A runtime that cannot start throws this on all ranks.
     if (rank_in(communicator) == 0) explain_passing_on(error.what());

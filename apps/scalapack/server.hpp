@@ -34,6 +34,9 @@ enum class Outcome : std::uint8_t {
   failure
 };
 
+/// What a runtime computes on. The first leaves the GPUs unstarted.
+enum class Devices : std::uint8_t { cores, all };
+
 /// The hardware of a grid's ranks, for one type of entries.
 struct Hardware {
   int ranks = 1;
@@ -72,4 +75,5 @@ class Server {
 
 /// Collective. Returns a new server, or if a rank cannot start one, explains why and returns null on all.
 extern "C" orrery::scalapack::Server* orrery_scalapack_start(MPI_Comm communicator,
-                                                             const orrery::scalapack::Hosts& hosts);
+                                                             const orrery::scalapack::Hosts& hosts,
+                                                             orrery::scalapack::Devices devices);

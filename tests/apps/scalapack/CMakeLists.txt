@@ -6,6 +6,11 @@ endif()
 orrery_test(scalapack_forecast_tests SOURCES forecast_test.cpp LINK orrery_scalapack_common)
 target_include_directories(scalapack_forecast_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/scalapack)
 
+orrery_test_program(scalapack_start_tests SOURCES process_group_test.cpp ${PROJECT_SOURCE_DIR}/apps/scalapack/process_group.cpp
+  LINK orrery_scalapack_common orrery_mpi_test_main)
+target_include_directories(scalapack_start_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps/scalapack)
+orrery_mpi_test(Scalapack.Start RANKS 1 COMMAND scalapack_start_tests)
+
 orrery_test_program(scalapack_tests SOURCES between_calls_test.cpp routines_test.cpp
   LINK ${ORRERY_SCALAPACK} orrery_mpi_test_main ${CMAKE_DL_LIBS})
 target_compile_definitions(scalapack_tests PRIVATE ORRERY_SCALAPACK_LIBRARY="$<TARGET_FILE:orrery_scalapack>")

@@ -2,22 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
-#include <cmath>
+#include "problems.hpp"
 
 namespace orrery::scalapack {
 namespace {
 
-constexpr std::array descriptor{1, 0, 0, 0, 64, 64, 0, 0, 1};
 const Hardware sixteen_cores = guess_hardware(Type::d, 16, 16, false);
 const Hardware with_a_gpu = guess_hardware(Type::d, 16, 16, true);
-
-Problem square(Operation operation, std::int64_t n) {
-  Problem problem{.operation = operation, .type = Type::d, .dimension = n};
-  problem.flops = (operation == Operation::eigh ? 14.0 / 3 : 2.0 / 3) * std::pow(n, 3);
-  problem.add({.descriptor = descriptor.data(), .region = {0, 0, n, n}});
-  return problem;
-}
 
 Forecast::Work lu(std::int64_t n) { return Forecast::Work{square(Operation::getrf, n)}; }
 Forecast::Work eigh(std::int64_t n) { return Forecast::Work{square(Operation::eigh, n)}; }
@@ -31,15 +22,22 @@ TEST(Forecast, OnlyLargeCallsGain) {
   EXPECT_GT(Forecast{}.gain(lu(4096), with_a_gpu), 0);
 }
 
-TEST(Forecast, OneBlockForEachRankMakesASmallerEigenproblemWorthAGpusStart) {
-  constexpr std::array coarse{1, 0, 0, 0, 512, 512, 0, 0, 1};
-  Problem problem = square(Operation::eigh, 2048);
-  const auto earns_start = [&] {
-    return Forecast::earns_start(Forecast{}.gain(Forecast::Work{problem}, with_a_gpu), with_a_gpu, 5);
-  };
-  EXPECT_FALSE(earns_start());
-  problem.matrices[0].descriptor = coarse.data();
-  EXPECT_TRUE(earns_start());
+TEST(Forecast, ATallPanelGainsNothing) {
+  Problem problem = square(Operation::getrf, 256);
+  for (const std::int64_t rows : {8192, 1 << 20}) {
+    problem.matrices[0].region.rows = rows;
+    problem.flops = 256.0 * 256 * static_cast<double>(rows);
+    EXPECT_EQ(Forecast{}.gain(Forecast::Work{problem}, sixteen_cores), 0) << rows;
+    EXPECT_EQ(Forecast{}.gain(Forecast::Work{problem}, with_a_gpu), 0) << rows;
+  }
+}
+
+TEST(Forecast, ACallOfAnotherShapeCorrectsNothing) {
+  Problem wide = square(Operation::getrf, 1024);
+  wide.matrices[0].region.cols = 65536;
+  Forecast forecast;
+  forecast.learn(Party::scalapack, Forecast::Work{wide}, sixteen_cores, 100);
+  EXPECT_EQ(forecast.gain(lu(4096), with_a_gpu), Forecast{}.gain(lu(4096), with_a_gpu));
 }
 
 TEST(Forecast, RanksThatShareCoresGainNothing) {
@@ -54,20 +52,19 @@ TEST(Forecast, AnEigenproblemGainsOnlyIfItFitsAGpu) {
 
 TEST(Forecast, MeasurementsOverruleTheFormulas) {
   Forecast forecast;
-  forecast.learn(Party::scalapack, lu(16384), 5);
-  forecast.learn(Party::orrery, lu(16384), 6);
+  forecast.learn(Party::scalapack, lu(16384), sixteen_cores, 5);
+  forecast.learn(Party::orrery, lu(16384), sixteen_cores, 6);
   EXPECT_EQ(forecast.gain(lu(16384), sixteen_cores), 0);
   EXPECT_EQ(forecast.gain(lu(17000), sixteen_cores), 0);
-  forecast.learn(Party::orrery, lu(16384), 2);
-  forecast.learn(Party::orrery, lu(16384), 9);
+  forecast.learn(Party::orrery, lu(16384), sixteen_cores, 2);
+  forecast.learn(Party::orrery, lu(16384), sixteen_cores, 9);
   EXPECT_NEAR(forecast.gain(lu(16384), sixteen_cores), 3, 1e-9);
 }
 
-TEST(Forecast, AStartMustBeEarnedBack) {
-  EXPECT_FALSE(Forecast::earns_start(0.3, with_a_gpu, 1));
-  EXPECT_TRUE(Forecast::earns_start(3, with_a_gpu, 1));
-  EXPECT_TRUE(Forecast::earns_start(0.3, with_a_gpu, 3600));
-  EXPECT_TRUE(Forecast::earns_start(0.3, sixteen_cores, 1));
+TEST(Forecast, ACallOnTheCoresSaysNothingOfTheGpu) {
+  Forecast forecast;
+  forecast.learn(Party::orrery, lu(16384), sixteen_cores, 100);
+  EXPECT_EQ(forecast.gain(lu(16384), with_a_gpu), Forecast{}.gain(lu(16384), with_a_gpu));
 }
 
 }  // namespace
