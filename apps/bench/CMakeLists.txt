@@ -60,6 +60,10 @@ if(MPI_FOUND AND ORRERY_SCALAPACK)
   # OpenBLAS comes first, so that ScaLAPACK's calls resolve to the BLAS that Orrery uses.
   target_link_libraries(orrery_scalapack_peer INTERFACE PkgConfig::openblas ${ORRERY_SCALAPACK} MPI::MPI_CXX)
   orrery_benchmark(bench_scalapack scalapack.cpp orrery_scalapack_peer fmt::fmt-header-only)
+  orrery_benchmark(bench_routines routines.cpp orrery_scalapack_peer fmt::fmt-header-only ${CMAKE_DL_LIBS})
+  # It finds the routines by name, so the linker must keep a BLAS that it does not call itself.
+  target_link_options(bench_routines PRIVATE LINKER:--no-as-needed)
+  set_target_properties(bench_routines PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(benchmarks orrery_scalapack)
 endif()
 

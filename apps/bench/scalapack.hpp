@@ -84,6 +84,10 @@ class ScalapackMatrix {
     }
   }
 
+  /// This rank's entries.
+  std::vector<T>& values() { return values_; }
+  int* descriptor() { return descriptor_.data(); }
+
   /// Factors the lower triangle.
   int potrf() {
     int info = 0;

@@ -4,9 +4,8 @@
 # compare_drop_in JOB N CALLS ROW...: ScaLAPACK counts the fastest of so many calls in one process. So does each ROW, of
 # the form DEVICES:CALLS:TARGET, and each of its calls has its copies. Without a GPU, the rows for one are left out.
 compare_drop_in() {
-  local round row ours theirs rows devices calls target settings name
-  for ((rows = cores; rows * rows > cores || cores % rows != 0; --rows)); do :; done
-  local run=("$bin/bench_scalapack" "$1" "$2" 64 "$rows" $((cores / rows)))
+  local round row ours theirs devices calls target settings name
+  local run=("$bin/bench_scalapack" "$1" "$2" 64 "${grid[@]}")
   for ((round = 0; round < rounds; ++round)); do
     theirs=$(checked on_ranks "$cores" "${run[@]}" "$3")
     for row in "${@:4}"; do
@@ -29,8 +28,11 @@ compare_drop_in() {
   done
 }
 
-# Sets `gpu`, and fails if there is nothing to measure.
+# Sets `gpu` and `grid`, and fails if there is nothing to measure.
 prepare_drop_in() {
+  local rows
+  for ((rows = cores; rows * rows > cores || cores % rows != 0; --rows)); do :; done
+  grid=("$rows" $((cores / rows)))
   if [[ ! -x $bin/bench_scalapack || ! -e $bin/../lib/liborrery_scalapack.so ]]; then
     skip "The ScaLAPACK library" "it needs ScaLAPACK"
     return 1
@@ -41,22 +43,57 @@ prepare_drop_in() {
 
 dense_jobs=(cholesky lu inverse complex_cholesky gemm)
 
-# Most of these are passed on, and must lose nothing. A lone call would pay for starting the runtime.
-drop_in_small() {
-  local used=$cores gpu job n calls
+# run_routines DEVICES CALLS CASE...: appends the lines of bench_routines to the file `calls`.
+run_routines() {
+  local settings=()
+  [[ $1 == GPU ]] || settings=(ORRERY_CUDA=0)
+  orrery_fresh on_ranks "$cores" env "${settings[@]}" "$bin/bench_routines" "$bin/../lib/liborrery_scalapack.so" \
+    "${grid[@]}" "${@:2}" >>"$scratch/calls"
+}
+
+# summarise_routines KIND CASE...: a row for each case, which takes its calls out of that file.
+summarise_routines() {
+  local case name
+  for case in "${@:2}"; do
+    name="${case/:/ }, $1, $(grep -c "^$case .* served" "$scratch/calls" || :) served, calls/s / ScaLAPACK"
+    awk -v case="$case" '$1 == case { print 1 / $2, 1 / $3, $3 / $2 }' "$scratch/calls" >"$scratch/${name//\//_}"
+    summarise "$name" at_least 0.97
+  done
+  rm "$scratch/calls"
+}
+
+# Each kind of routine, at the sizes around which serving begins to gain. One process makes all the calls, as a long
+# program does, and the first case earns the start.
+drop_in_routines() {
+  local used=$cores gpu grid devices n
   prepare_drop_in || return 0
-  for n in 256 1024 4096; do
-    for job in "${dense_jobs[@]}" eigh; do
-      # The fastest of fewer would differ by a tenth from run to run.
-      calls=$((n == 256 ? 1000 : n == 1024 ? 50 : 1))
-      [[ $job != lu && $job != eigh ]] || calls=$(((calls + 9) / 10))
-      compare_drop_in "$job" "$n" "$calls" "CPUs:$calls:0.97" "GPU:$calls:0.97"
-    done
+  local all=(gemm symm syrk syr2k trmm trsm geadd potrf potrs posv potri trtri getrf getrs gesv getri gels)
+  local some=(gemm syrk trsm potrf trtri getrf) cases=(pdgesv:6144)
+  for n in 256 1024 2048 4096; do
+    cases+=("${all[@]/*/pd&:$n}")
+    ((n == 4096)) || cases+=("pdsyevd:$n" "pdsyevx:$n" "pdsyevr:${n}x$((n / 2))")
+  done
+  cases+=(pd{gemm,syrk,trsm,potrs,getrf,getrs,gels}:8192x256 pd{gemm,getrf,gels}:8192x1024 pzheevd:1024)
+  cases+=("${some[@]/*/ps&:4096}" "${some[@]/*/pc&:2048}" "${some[@]/*/pz&:2048}")
+  for devices in CPUs GPU; do
+    [[ $devices == CPUs || $gpu == present ]] || continue
+    run_routines "$devices" "$rounds" "${cases[@]}"
+    summarise_routines "$devices" "${cases[@]}"
   done
 }
 
+# A program's only call, at the sizes around which it begins to earn a start. Any GPU is there to be started.
+drop_in_lone() {
+  local used=$cores gpu grid round case cases=(pdgetrf:{1024,2048,4096} {pdpotrf,pzpotrf}:4096 pdsyevd:{2048,3072})
+  prepare_drop_in || return 0
+  for ((round = 0; round < rounds; ++round)); do
+    for case in "${cases[@]}"; do run_routines GPU 1 "$case"; done
+  done
+  summarise_routines lone "${cases[@]}"
+}
+
 drop_in() {
-  local used=$cores gpu job
+  local used=$cores gpu grid job
   prepare_drop_in || return 0
   for job in "${dense_jobs[@]}"; do
     [[ $gpu == absent ]] || compare_drop_in "$job" 4096 3 "started GPU:3:2"
@@ -66,7 +103,7 @@ drop_in() {
 
 # ScaLAPACK takes from 5 s to a minute for each of these, and no less for a second call.
 drop_in_large() {
-  local used=$cores gpu job
+  local used=$cores gpu grid job
   prepare_drop_in || return 0
   if ((cores < 16)); then
     skip "The ScaLAPACK library from n = 16384" "it needs 16 cores"
@@ -109,7 +146,7 @@ espresso() {
 
 # Quantum ESPRESSO must be installed, with its pseudopotentials in ESPRESSO_PSEUDO or where Debian has them.
 drop_in_espresso() {
-  local used=16 gpu round ours theirs pseudo=${ESPRESSO_PSEUDO:-/usr/share/espresso/pseudo}
+  local used=16 gpu grid round ours theirs pseudo=${ESPRESSO_PSEUDO:-/usr/share/espresso/pseudo}
   local name="pw.x on 512 atoms, GPU, runs/s / ScaLAPACK"
   prepare_drop_in || return 0
   if ((cores < used)) || [[ $gpu == absent || -z $(type -P pw.x) || ! -e $pseudo/Si.pz-vbc.UPF ]]; then
