@@ -106,11 +106,14 @@ class Case {
     return seconds;
   }
 
-  /// The norms of what the last call has left. An eigensolver may leave anything in A.
+  /// Weighted norms of what the last call has left. An eigensolver may leave anything in A, and any basis in
+  /// C.
   std::array<double, 4> norms() {
     std::array<double, 4> sums{};
-    for (int at = stem_.find("ev") != std::string::npos ? 1 : 0; at < 3; ++at) {
-      for (const T entry : matrices_[at].values()) sums[at] += std::norm(std::complex<double>(entry));
+    for (int at = 0; at < 3 && stem_.find("ev") == std::string::npos; ++at) {
+      matrices_[at].for_each([&](int row, int col, T entry) {
+        sums[at] += (1 + row % 7 + col % 11) * std::norm(std::complex<double>(entry));
+      });
     }
     for (int at = 0; at < k_; ++at) sums[3] += std::pow(values_[at], 2);
     MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

@@ -1,8 +1,6 @@
 #include "calls.hpp"
 
-#include <bit>
 #include <chrono>
-#include <cstdint>
 #include <mutex>
 #include <utility>
 
@@ -30,23 +28,6 @@ bool is_demanded(const Problem& problem) {
 bool is_candidate(const Problem& problem, const Seat& seat) {
   if (problem.dimension < std::max<std::int64_t>(least_dimension().value.value_or(0), 1)) return false;
   return is_demanded(problem) || could_gain(problem, seat.rows * seat.cols);
-}
-
-/// Counts a call towards its grid's work, and returns whether that has become enough for the ranks to meet.
-/// Their first meeting takes a few milliseconds, which would be felt in a program with one call of 20 ms.
-bool has_enough_work(MPI_Comm grid, double seconds) {
-  static const int key = [] {
-    int made = 0;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &made, nullptr);
-    return made;
-  }();
-  constexpr std::uintptr_t enough = 100;
-  std::uintptr_t milliseconds = 0;
-  int is_found = 0;
-  MPI_Comm_get_attr(grid, key, &milliseconds, &is_found);
-  milliseconds += static_cast<std::uintptr_t>(std::min(1e3 * seconds, double{enough}));
-  MPI_Comm_set_attr(grid, key, std::bit_cast<void*>(std::min(milliseconds, enough)));
-  return milliseconds >= enough;
 }
 
 /// Returns what keeps this thread from making the runtime's MPI calls, if anything.
@@ -90,8 +71,6 @@ class Call {
     }
     if (!is_candidate(problem_, *seat)) return Outcome::small;
     MPI_Comm grid = seat->communicator = communicator_of(seat->context);
-    if (!is_demanded(problem_) && !has_enough_work(grid, nominal_seconds(problem_, seat->rows * seat->cols)))
-      return Outcome::small;
     if (!meet(grid)) return Outcome::ranks_absent;
     // Ranks that differ in what they find large may have come with different calls.
     if (!agree(grid, {static_cast<int>(problem_.operation), static_cast<int>(problem_.type),

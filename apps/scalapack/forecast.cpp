@@ -66,7 +66,10 @@ double orrery_seconds(const Work& work, const Hardware& hardware) {
   const bool is_gels = work.operation == Operation::gels;
   const double any_call =
       (is_gels ? 3 : 1) * (hardware.gpu_rate != 0 ? 2.8e-3 : 1.4e-3) * std::sqrt(hardware.ranks);
-  const double critical_path = (finds_pivots(work.operation) ? 20e-6 : 5e-6) * work.dimension;
+  const double search_for_a_pivot = hardware.gpu_rate != 0 ? 8e-6 : 20e-6;
+  const double sweeps = work.operation == Operation::posv ? 3 : work.operation == Operation::potrs ? 2 : 1;
+  const double critical_path =
+      (finds_pivots(work.operation) ? search_for_a_pivot : sweeps * 5e-6) * work.dimension;
   const double overhead =
       any_call + critical_path + work.bytes / (std::min(hardware.cores, hardware.ranks) * copies_of_a_core);
   const bool is_eigh = work.operation == Operation::eigh;
@@ -96,14 +99,11 @@ int size_class(const Work& work) { return std::ilogb(work.flops); }
 
 }  // namespace
 
-double nominal_seconds(const Problem& problem, int ranks) {
-  return scalapack_seconds(Work{problem}, guess_hardware(problem.type, ranks, ranks, false));
-}
-
 bool could_gain(const Problem& problem, int ranks) {
-  constexpr double shortest_seconds = 0.02;
+  constexpr double shortest_seconds = 0.03;
   return problem.operation != Operation::add && problem.dimension >= 256 &&
-         nominal_seconds(problem, ranks) >= shortest_seconds;
+         scalapack_seconds(Work{problem}, guess_hardware(problem.type, ranks, ranks, false)) >=
+             shortest_seconds;
 }
 
 double stored_bytes(const Problem& problem) {
@@ -157,20 +157,25 @@ std::optional<double> Forecast::correction(Party party, const Work& work, const 
 double Forecast::seconds(Party party, const Work& work, const Hardware& hardware) const {
   std::optional<double> factor = correction(party, work, hardware);
   // Cores that are slower for ScaLAPACK than was thought are slower for Orrery too.
-  if (!factor && hardware.gpu_rate == 0) factor = correction(Party::scalapack, work, hardware);
+  if (!factor && party == Party::orrery && hardware.gpu_rate == 0)
+    factor = std::max(correction(Party::scalapack, work, hardware).value_or(1), 1.0);
   return factor.value_or(1) * by_formula(party, work, hardware);
 }
 
 double Forecast::gain(const Work& work, const Hardware& hardware) const {
   const double theirs = seconds(Party::scalapack, work, hardware);
   const double ours = seconds(Party::orrery, work, hardware);
-  return 1.15 * ours < theirs ? theirs - ours : 0;
+  // Once a call is served, nothing shows that ScaLAPACK would have been faster.
+  const double doubt = correction(Party::scalapack, work, hardware) ? 0 : 0.04;
+  return 1.15 * ours + doubt < theirs ? theirs - ours : 0;
 }
 
 double Forecast::start_seconds(const Hardware& hardware) {
   // A GPU needs its context, and the kernels of cuBLAS and cuSOLVER.
   return hardware.gpu_rate != 0 ? 0.8 : 0.1;
 }
+
+double Forecast::loading_seconds(const Hardware& hardware) { return hardware.gpu_rate != 0 ? 0.1 : 0; }
 
 void Forecast::learn(Party party, const Work& work, const Hardware& hardware, double seconds) {
   const Sample sample{work, seconds};

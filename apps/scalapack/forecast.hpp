@@ -11,10 +11,8 @@ namespace orrery::scalapack {
 
 enum class Party : std::uint8_t { scalapack, orrery };
 
-/// What ScaLAPACK would take with a core for each rank. It depends only on the arguments.
-double nominal_seconds(const Problem& problem, int ranks);
-
 /// Whether any hardware could gain by serving the call. It is false for a call that takes milliseconds.
+/// It depends only on the arguments.
 bool could_gain(const Problem& problem, int ranks);
 
 /// The bytes of the entries that the operands store.
@@ -44,9 +42,12 @@ class Forecast {
   /// Orrery's includes the copies, and is infinite for work that it is known to be bad at.
   double seconds(Party party, const Work& work, const Hardware& hardware) const;
   /// The seconds that serving would save, or 0 unless that is clearly more than the error of the formulas.
+  /// A small gain counts only once ScaLAPACK has been timed on such a call.
   double gain(const Work& work, const Hardware& hardware) const;
   /// What it takes to start a runtime that uses this hardware.
   static double start_seconds(const Hardware& hardware);
+  /// What a runtime's first call of an operation and type takes beyond the later ones.
+  static double loading_seconds(const Hardware& hardware);
 
   void learn(Party party, const Work& work, const Hardware& hardware, double seconds);
 

@@ -39,7 +39,8 @@ ProcessGroup& ProcessGroup::of(MPI_Comm grid) {
     return likeness == MPI_IDENT;
   });
   MPI_Group_free(&ranks);
-  return found != groups.end() ? *found : groups.emplace_back(grid, survey_hosts(grid));
+  if (found != groups.end()) return *found;
+  return groups.emplace_back(grid, Hosts{MPI_COMM_NULL, size_of(grid), size_of(grid), false});
 }
 
 ProcessGroup::ProcessGroup(MPI_Comm grid, const Hosts& hosts) : hosts_{hosts} {
@@ -50,13 +51,13 @@ void ProcessGroup::note_duration(const Problem& problem, Party party, double sec
   unshared_ = {Forecast::Work{problem}, party, hardware(problem.type, devices_), seconds};
 }
 
-double ProcessGroup::share_duration(MPI_Comm grid) {
+void ProcessGroup::share_duration(MPI_Comm grid) {
   std::array seconds{unshared_ ? unshared_->seconds : HUGE_VAL, seconds_since(process_start)};
   MPI_Allreduce(MPI_IN_PLACE, seconds.data(), seconds.size(), MPI_DOUBLE, MPI_MAX, grid);
   if (unshared_ && std::isfinite(seconds[0]))
     forecast_.learn(unshared_->party, unshared_->work, unshared_->hardware, seconds[0]);
   unshared_.reset();
-  return seconds[1];
+  age_ = seconds[1];
 }
 
 Hardware ProcessGroup::hardware(Type type, Devices devices) const {
@@ -66,14 +67,21 @@ Hardware ProcessGroup::hardware(Type type, Devices devices) const {
 }
 
 Outcome ProcessGroup::prepare(const Problem& problem, MPI_Comm grid, bool is_demanded) {
-  const double age = share_duration(grid);
+  share_duration(grid);
+  const Forecast::Work work{problem};
+  if (hosts_.neighbours == MPI_COMM_NULL) {
+    // The survey takes a millisecond, which a short program would feel.
+    const Hardware guess = hardware(problem.type, Devices::cores);
+    const double most_gain = is_demanded ? HUGE_VAL : forecast_.seconds(Party::scalapack, work, guess);
+    if (!is_earned(grid, most_gain, Forecast::start_seconds(guess))) return Outcome::start_not_earned;
+    hosts_ = survey_hosts(grid);
+  }
   Outcome outcome = Outcome::served;
   if (!server_ || devices_ != Devices::all)
-    outcome =
-        is_demanded ? start(problem, grid, Devices::all) : start_if_earned(problem, grid, Devices::all, age);
+    outcome = is_demanded ? start(problem, grid, Devices::all) : start_if_earned(problem, grid, Devices::all);
   const bool may_use_cores = hosts_.has_gpu && !is_demanded && outcome != Outcome::memory;
   if (!server_ && may_use_cores) {
-    const Outcome on_cores = start_if_earned(problem, grid, Devices::cores, age);
+    const Outcome on_cores = start_if_earned(problem, grid, Devices::cores);
     if (on_cores != Outcome::no_gain) outcome = on_cores;
   }
   if (!server_) return outcome;
@@ -82,20 +90,34 @@ Outcome ProcessGroup::prepare(const Problem& problem, MPI_Comm grid, bool is_dem
     const Hardware found = server_->hardware(problem.type, hardware(problem.type, devices_));
     found_.emplace(std::pair{problem.type, devices_}, found);
   }
-  const double gain = forecast_.gain(Forecast::Work{problem}, hardware(problem.type, devices_));
+  const double gain = forecast_.gain(work, hardware(problem.type, devices_));
   // The ranks could still differ, by their arguments or by their rounding.
-  if (all_find(grid, is_demanded || gain > 0)) return savings_ += gain, Outcome::served;
+  if (all_find(grid, is_demanded || gain > 0)) {
+    const double loading = loading_seconds(problem);
+    if (is_demanded || loading == 0 || is_earned(grid, gain, loading)) return Outcome::served;
+    outcome = Outcome::start_not_earned;
+  }
   if (!is_kept_) stop();
   return outcome == Outcome::served ? Outcome::no_gain : outcome;
 }
 
-Outcome ProcessGroup::start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices, double age) {
-  const Hardware expected = hardware(problem.type, devices);
-  const double gain = forecast_.gain(Forecast::Work{problem}, expected);
-  if (!all_find(grid, gain > 0)) return Outcome::no_gain;
-  // What the calls up to this one do not earn back is a bet on later calls, and may cost only a small part
-  // of the run.
-  if (!all_find(grid, savings_ + gain + 0.03 * age >= Forecast::start_seconds(expected)))
+bool ProcessGroup::is_earned(MPI_Comm grid, double gain, double cost) const {
+  return all_find(grid, savings_ + gain + 0.03 * age_ >= cost);
+}
+
+double ProcessGroup::loading_seconds(const Problem& problem) const {
+  // The start includes the first call's.
+  const bool is_loaded = served_.empty() || served_.contains({problem.operation, problem.type});
+  return is_loaded ? 0 : Forecast::loading_seconds(hardware(problem.type, devices_));
+}
+
+Outcome ProcessGroup::start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices) {
+  const auto gain_on = [&](Devices chosen) {
+    return forecast_.gain(Forecast::Work{problem}, hardware(problem.type, chosen));
+  };
+  const double gain = gain_on(devices);
+  if (!all_find(grid, gain > 0 && gain >= gain_on(Devices::cores))) return Outcome::no_gain;
+  if (!is_earned(grid, gain, Forecast::start_seconds(hardware(problem.type, devices))))
     return Outcome::start_not_earned;
   return failed_.contains(devices) ? Outcome::failure : start(problem, grid, devices);
 }
@@ -134,9 +156,12 @@ Server::Result ProcessGroup::serve(const Problem& problem, const Seat& seat, boo
   const Server::Result result =
       is_wanted ? server_->serve(problem, seat) : Server::Result{Outcome::arguments};
   if (result.outcome == Outcome::served) {
-    const bool is_warm = !served_.empty() && hardware(problem.type, devices_).gpu_rate == 0;
-    if (!served_.emplace(problem.operation, problem.type).second || is_warm)
-      note_duration(problem, Party::orrery, seconds_since(start));
+    const double loading = loading_seconds(problem);
+    savings_ += forecast_.gain(Forecast::Work{problem}, hardware(problem.type, devices_)) / 2 - loading;
+    if (!served_.empty() && loading == 0) note_duration(problem, Party::orrery, seconds_since(start));
+    served_.emplace(problem.operation, problem.type);
+  } else {
+    savings_ -= seconds_since(start);
   }
   if (!is_kept_) stop();
   return result;

@@ -23,6 +23,7 @@ class ProcessGroup {
   static ProcessGroup& of(MPI_Comm grid);
 
   /// A group that has started a runtime must live until `MPI_Finalize`.
+  /// @param hosts If it has no `neighbours`, it is a guess, which stands until a start could be earned.
   ProcessGroup(MPI_Comm grid, const Hosts& hosts);
 
   /// Decides whether to serve a call, and if so starts the runtime and returns `Outcome::served`.
@@ -42,13 +43,15 @@ class ProcessGroup {
     double seconds;
   };
 
-  /// Returns the seconds for which the oldest process has run.
-  double share_duration(MPI_Comm grid);
+  void share_duration(MPI_Comm grid);
   Hardware hardware(Type type, Devices devices) const;
-  /// Starts a runtime for these devices, if the call would gain on them and the start is earned. Returns
+  /// Whether this call's gain and the savings pay for a cost. What they leave is a bet on later calls, and
+  /// may take only a small part of the run.
+  bool is_earned(MPI_Comm grid, double gain, double cost) const;
+  double loading_seconds(const Problem& problem) const;
+  /// Starts a runtime for these devices, if the call would gain most on them and the start is earned. Returns
   /// `Outcome::served` if it has.
-  /// @param age The seconds for which the program has run.
-  Outcome start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices, double age);
+  Outcome start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices);
   /// It replaces any runtime that there is.
   Outcome start(const Problem& problem, MPI_Comm grid, Devices devices);
 
@@ -58,7 +61,10 @@ class ProcessGroup {
   std::optional<Duration> unshared_;
   std::unique_ptr<Server> server_;
   Devices devices_ = Devices::all;
-  /// The expected gains of the calls served so far, less the starts.
+  /// The seconds for which the oldest process had run at the latest call.
+  double age_ = 0;
+  /// What serving has gained so far, less the starts and the calls that failed. A gain is only a forecast, so
+  /// half of it counts.
   double savings_ = 0;
   /// Whether the server stays after the call.
   bool is_kept_ = false;

@@ -59,6 +59,10 @@ summarise_routines() {
     awk -v case="$case" '$1 == case { print 1 / $2, 1 / $3, $3 / $2 }' "$scratch/calls" >"$scratch/${name//\//_}"
     summarise "$name" at_least 0.97
   done
+  # A median leaves out the calls that pay for a start.
+  name="All these calls together, $1, runs/s / ScaLAPACK"
+  awk '{ ours += $2; theirs += $3 } END { print 1 / ours, 1 / theirs, theirs / ours }' "$scratch/calls" >"$scratch/${name//\//_}"
+  rounds=1 summarise "$name" at_least 0.97
   rm "$scratch/calls"
 }
 
@@ -84,7 +88,7 @@ drop_in_routines() {
 
 # A program's only call, at the sizes around which it begins to earn a start. Any GPU is there to be started.
 drop_in_lone() {
-  local used=$cores gpu grid round case cases=(pdgetrf:{1024,2048,4096} {pdpotrf,pzpotrf}:4096 pdsyevd:{2048,3072})
+  local used=$cores gpu grid round case cases=(pdgemm:1792 pdgetrf:{1280,4096,5120} pdpotrf:{3072,6144} pdsyevd:4096)
   prepare_drop_in || return 0
   for ((round = 0; round < rounds; ++round)); do
     for case in "${cases[@]}"; do run_routines GPU 1 "$case"; done

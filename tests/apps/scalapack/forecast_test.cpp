@@ -40,6 +40,14 @@ TEST(Forecast, ACallOfAnotherShapeCorrectsNothing) {
   EXPECT_EQ(forecast.gain(lu(4096), with_a_gpu), Forecast{}.gain(lu(4096), with_a_gpu));
 }
 
+TEST(Forecast, ASmallGainCountsOnceScalapackHasBeenTimed) {
+  Forecast forecast;
+  EXPECT_EQ(forecast.gain(lu(2048), with_a_gpu), 0);
+  forecast.learn(Party::scalapack, lu(2048), with_a_gpu,
+                 forecast.seconds(Party::scalapack, lu(2048), with_a_gpu) * 1.3);
+  EXPECT_GT(forecast.gain(lu(2048), with_a_gpu), 0);
+}
+
 TEST(Forecast, RanksThatShareCoresGainNothing) {
   EXPECT_EQ(Forecast{}.gain(lu(16384), guess_hardware(Type::d, 16, 8, false)), 0);
 }

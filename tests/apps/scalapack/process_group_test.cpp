@@ -18,6 +18,7 @@ using enum Devices;
 std::vector<Devices> starts;
 int running = 0;
 bool gpu_is_broken = false;
+Outcome result = Outcome::served;
 
 class StandIn final : public Server {
  public:
@@ -25,7 +26,7 @@ class StandIn final : public Server {
   ~StandIn() override { --running; }
 
   Hardware hardware(Type /*type*/, Hardware guess) override { return guess; }
-  Result serve(const Problem& /*problem*/, const Seat& /*seat*/) override { return {Outcome::served}; }
+  Result serve(const Problem& /*problem*/, const Seat& /*seat*/) override { return {result}; }
 };
 
 class Start : public testing::Test {
@@ -33,17 +34,25 @@ class Start : public testing::Test {
   Start() {
     starts.clear();
     gpu_is_broken = false;
+    result = Outcome::served;
   }
   ~Start() override { group_.stop(); }
 
   Outcome call(const Problem& problem, bool is_demanded = false) {
-    return group_.prepare(problem, MPI_COMM_SELF, is_demanded);
+    const Outcome outcome = group_.prepare(problem, MPI_COMM_SELF, is_demanded);
+    if (outcome != Outcome::served) return outcome;
+    if (group_.serve(problem, {}, true).outcome != Outcome::served) return result;
+    // The stand-in takes no time, so this says that it took what was expected.
+    const Hardware used = guess_hardware(Type::d, 16, 16, starts.back() == all);
+    group_.note_duration(problem, Party::orrery,
+                         Forecast{}.seconds(Party::orrery, Forecast::Work{problem}, used));
+    return outcome;
   }
   Outcome lu(std::int64_t n) { return call(square(Operation::getrf, n)); }
 
  private:
   static inline std::list<ProcessGroup> groups;
-  ProcessGroup& group_ = groups.emplace_back(MPI_COMM_SELF, Hosts{.ranks = 16, .cores = 16, .has_gpu = true});
+  ProcessGroup& group_ = groups.emplace_back(MPI_COMM_SELF, Hosts{MPI_COMM_SELF, 16, 16, true});
 };
 
 TEST_F(Start, AShortCallStartsNothing) {
@@ -60,10 +69,16 @@ TEST_F(Start, ALongCallStartsTheGpuAtOnce) {
 TEST_F(Start, TheCoresServeUntilTheyHaveEarnedTheGpusStart) {
   EXPECT_EQ(lu(5000), Outcome::served);
   EXPECT_EQ(starts, std::vector{cores});
-  EXPECT_EQ(call(square(Operation::eigh, 1024)), Outcome::start_not_earned);
-  for (int count = 0; count < 10; ++count) EXPECT_EQ(lu(5000), Outcome::served);
+  EXPECT_EQ(call(square(Operation::eigh, 1500)), Outcome::start_not_earned);
+  for (int count = 0; count < 20; ++count) EXPECT_EQ(lu(5000), Outcome::served);
   EXPECT_EQ(starts, (std::vector{cores, all}));
-  EXPECT_EQ(call(square(Operation::eigh, 1024)), Outcome::served);
+  EXPECT_EQ(call(square(Operation::eigh, 1500)), Outcome::served);
+}
+
+TEST_F(Start, CallsThatFailEarnNothing) {
+  result = Outcome::matrix;
+  for (int count = 0; count < 20; ++count) EXPECT_EQ(lu(5000), Outcome::matrix);
+  EXPECT_EQ(starts, std::vector{cores});
 }
 
 TEST_F(Start, TheCoresGoOnIfTheGpuFails) {
