@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <string>
 
@@ -44,6 +45,15 @@ bool may_have_gpu() {
 }
 
 }  // namespace
+
+bool may_have_opencl_devices() {
+  if (Setting{"ORRERY_OPENCL"}.is_set() || Setting{"ORRERY_OPENCL_CPU"}.is_set() || least_dimension().value)
+    return true;
+  std::error_code no_folder;
+  return std::ranges::any_of(
+      std::filesystem::directory_iterator{"/dev/dri", no_folder},
+      [](const auto& node) { return node.path().filename().string().starts_with("renderD"); });
+}
 
 std::optional<int> workers_in_partial_grid(MPI_Comm grid) {
   if (share_of_job(grid) == 1) return std::nullopt;

@@ -20,6 +20,10 @@ struct Hosts {
 /// Collective. It starts no device.
 Hosts survey_hosts(MPI_Comm grid);
 
+/// Whether to look for OpenCL devices, which takes 0.1 s where a driver for CPUs is installed. It is true if
+/// the host has a render node, as GPUs of AMD and Intel do, or if the user has made a choice.
+bool may_have_opencl_devices();
+
 /// A grid that has only some of the job's ranks may share its hosts with the others. Each rank then keeps to
 /// as many workers as the program gives its BLAS threads. For a grid of all ranks, there is no such limit.
 std::optional<int> workers_in_partial_grid(MPI_Comm grid);

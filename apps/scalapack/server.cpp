@@ -22,7 +22,8 @@ namespace {
 /// never predicted.
 Settings settings_for(MPI_Comm grid, Devices devices) {
   Settings settings{.quiet = 1, .predict = ""};
-  if (devices == Devices::cores) settings.cuda = settings.opencl = 0;
+  if (devices == Devices::cores) settings.cuda = 0;
+  if (devices == Devices::cores || !may_have_opencl_devices()) settings.opencl = 0;
   const Setting cpus{"ORRERY_CPUS"};
   if (!cpus.is_set()) settings.cpus = workers_in_partial_grid(grid);
   // The copies are tasks on a CPU.

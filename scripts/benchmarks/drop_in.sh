@@ -12,7 +12,7 @@ compare_drop_in() {
       IFS=: read -r devices calls target <<<"$row"
       [[ $devices == CPUs || $gpu == present ]] || continue
       case $devices in
-        CPUs) settings=(ORRERY_CUDA=0) ;;
+        CPUs) settings=(ORRERY_CUDA=0 ORRERY_OPENCL=0) ;;
         GPU) settings=() ;;
         # One such call would not earn back the start.
         'started GPU') settings=(ORRERY_SCALAPACK_MIN_N=0) ;;
@@ -46,7 +46,7 @@ dense_jobs=(cholesky lu inverse complex_cholesky gemm)
 # run_routines DEVICES CALLS CASE...: appends the lines of bench_routines to the file `calls`.
 run_routines() {
   local settings=()
-  [[ $1 == GPU ]] || settings=(ORRERY_CUDA=0)
+  [[ $1 == GPU ]] || settings=(ORRERY_CUDA=0 ORRERY_OPENCL=0)
   orrery_fresh on_ranks "$cores" env "${settings[@]}" "$bin/bench_routines" "$bin/../lib/liborrery_scalapack.so" \
     "${grid[@]}" "${@:2}" >>"$scratch/calls"
 }
