@@ -30,8 +30,11 @@ double imbalance(const Work& work, const Hardware& hardware) {
 }
 
 double scalapack_seconds(const Work& work, const Hardware& hardware) {
-  double efficiency = std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) *
-                      saturation(side_on_a_core(work.mean, work, hardware), 400);
+  // A product goes through all of C for each thin panel, so it gains nothing from a C that outgrows the
+  // caches.
+  const double side = std::min(side_on_a_core(work.mean, work, hardware),
+                               work.operation == Operation::gemm ? 1280 : HUGE_VAL);
+  double efficiency = std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) * saturation(side, 400);
   const double block = (is_complex(work.type) ? 2 : 1) * work.block;
   switch (work.operation) {
     // Half of the reduction is products with a vector.

@@ -159,8 +159,10 @@ drop_in_espresso() {
   fi
   silicon "$pseudo" >"$scratch/silicon.in"
   for ((round = 0; round < rounds; ++round)); do
+    # Each goes first in every other round, since a shared host's speed drifts.
+    ((round % 2 != 0)) || theirs=$(espresso)
     ours=$(espresso "$(realpath "$bin/orrery")" with-scalapack)
-    theirs=$(espresso)
+    ((round % 2 == 0)) || theirs=$(espresso)
     require_same energy "$ours" "$theirs"
     record "$name" per_second "$ours" "$theirs"
   done

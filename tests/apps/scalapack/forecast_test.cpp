@@ -22,6 +22,21 @@ TEST(Forecast, OnlyLargeCallsGain) {
   EXPECT_GT(Forecast{}.gain(lu(4096), with_a_gpu), 0);
 }
 
+TEST(Forecast, LargeCallsGainOnSixteenCoresOfAnySpeed) {
+  using enum Operation;
+  for (const auto& [operation, share] :
+       {std::pair{potrf, 1.0 / 3}, {trtri, 1.0 / 3}, {getrf, 2.0 / 3}, {gemm, 2.0}}) {
+    Problem problem = square(operation, 8192);
+    problem.flops = share * std::pow(8192, 3);
+    while (operation == gemm && problem.count < 3) problem.add(problem.matrices[0]);
+    for (const double rate : {20e9, 60e9, 80e9}) {
+      const Hardware hardware{.ranks = 16, .cores = 16, .core_rate = rate};
+      EXPECT_GT(Forecast{}.gain(Forecast::Work{problem}, hardware), Forecast::start_seconds(hardware))
+          << static_cast<int>(operation) << " at " << rate;
+    }
+  }
+}
+
 TEST(Forecast, ATallPanelGainsNothing) {
   Problem problem = square(Operation::getrf, 256);
   for (const std::int64_t rows : {8192, 1 << 20}) {
