@@ -30,8 +30,7 @@ double imbalance(const Work& work, const Hardware& hardware) {
 }
 
 double scalapack_seconds(const Work& work, const Hardware& hardware) {
-  // A product goes through all of C for each thin panel, so it gains nothing from a C that outgrows the
-  // caches.
+  // A product sweeps C once for each thin panel, so its rate stops rising when C outgrows the caches.
   const double side = std::min(side_on_a_core(work.mean, work, hardware),
                                work.operation == Operation::gemm ? 1280 : HUGE_VAL);
   double efficiency = std::min(std::pow(2.0 / hardware.cores, 0.3), 1.0) * saturation(side, 400);
@@ -85,11 +84,13 @@ double orrery_seconds(const Work& work, const Hardware& hardware) {
   if (hardware.ranks > hardware.cores) return HUGE_VAL;
   const double efficiency =
       (is_gels ? 0.48 : 0.88) * saturation(side_on_a_core(work.dimension, work, hardware), 800);
-  // One core factors a panel, where ScaLAPACK has a column of its grid. A square matrix has work to hide
+  // One core factors each panel, at a third of its rate. Only a square matrix has enough other work to hide
   // that.
-  const double panel_flops = is_gels || work.operation == Operation::getrf
-                                 ? 768 * work.flops / work.dimension * (1 - work.dimension / work.longest)
-                                 : 0;
+  constexpr double panel_width = 256;
+  const double panel_flops =
+      is_gels || work.operation == Operation::getrf
+          ? 3 * panel_width * work.flops / work.dimension * (1 - work.dimension / work.longest)
+          : 0;
   return overhead + (panel_flops + work.flops / (hardware.cores * efficiency)) / hardware.core_rate;
 }
 

@@ -116,7 +116,8 @@ Outcome ProcessGroup::start_if_earned(const Problem& problem, MPI_Comm grid, Dev
     return forecast_.gain(Forecast::Work{problem}, hardware(problem.type, chosen));
   };
   const double gain = gain_on(devices);
-  if (!all_find(grid, gain > 0 && gain >= gain_on(Devices::cores))) return Outcome::no_gain;
+  const bool are_cores_better = hosts_.has_gpu && gain_on(Devices::cores) > gain;
+  if (!all_find(grid, gain > 0 && !are_cores_better)) return Outcome::no_gain;
   if (!is_earned(grid, gain, Forecast::start_seconds(hardware(problem.type, devices))))
     return Outcome::start_not_earned;
   return failed_.contains(devices) ? Outcome::failure : start(problem, grid, devices);
