@@ -112,11 +112,12 @@ double ProcessGroup::loading_seconds(const Problem& problem) const {
 }
 
 Outcome ProcessGroup::start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices) {
-  const auto gain_on = [&](Devices chosen) {
-    return forecast_.gain(Forecast::Work{problem}, hardware(problem.type, chosen));
+  const Forecast::Work work{problem};
+  const auto seconds_on = [&](Devices chosen) {
+    return forecast_.seconds(Party::orrery, work, hardware(problem.type, chosen));
   };
-  const double gain = gain_on(devices);
-  const bool are_cores_better = hosts_.has_gpu && gain_on(Devices::cores) > gain;
+  const double gain = forecast_.gain(work, hardware(problem.type, devices));
+  const bool are_cores_better = hosts_.has_gpu && seconds_on(Devices::cores) < seconds_on(devices);
   if (!all_find(grid, gain > 0 && !are_cores_better)) return Outcome::no_gain;
   if (!is_earned(grid, gain, Forecast::start_seconds(hardware(problem.type, devices))))
     return Outcome::start_not_earned;

@@ -15,6 +15,8 @@ namespace {
 
 using enum Devices;
 
+constexpr double core_rate = 25e9;
+
 std::vector<Devices> starts;
 int running = 0;
 bool gpu_is_broken = false;
@@ -25,7 +27,11 @@ class StandIn final : public Server {
   StandIn() { EXPECT_EQ(++running, 1); }
   ~StandIn() override { --running; }
 
-  Hardware hardware(Type /*type*/, Hardware guess) override { return guess; }
+  /// The cores turn out slower than was guessed.
+  Hardware hardware(Type /*type*/, Hardware guess) override {
+    guess.core_rate = core_rate;
+    return guess;
+  }
   Result serve(const Problem& /*problem*/, const Seat& /*seat*/) override { return {result}; }
 };
 
@@ -43,7 +49,8 @@ class Start : public testing::Test {
     if (outcome != Outcome::served) return outcome;
     if (group_.serve(problem, {}, true).outcome != Outcome::served) return result;
     // The stand-in takes no time, so this says that it took what was expected.
-    const Hardware used = guess_hardware(Type::d, 16, 16, starts.back() == all);
+    Hardware used = guess_hardware(Type::d, 16, 16, starts.back() == all);
+    used.core_rate = core_rate;
     group_.note_duration(problem, Party::orrery,
                          Forecast{}.seconds(Party::orrery, Forecast::Work{problem}, used));
     return outcome;
