@@ -181,6 +181,10 @@ double Forecast::start_seconds(const Hardware& hardware) {
 
 double Forecast::loading_seconds(const Hardware& hardware) { return hardware.gpu_rate != 0 ? 0.1 : 0; }
 
+bool Forecast::earns(double gains, double cost, double seconds_of_process) {
+  return gains + 0.03 * seconds_of_process >= cost;
+}
+
 void Forecast::learn(Party party, const Work& work, const Hardware& hardware, double seconds) {
   const Sample sample{work, seconds};
   Sample& kept = samples_[kind_of(party, work, hardware)].try_emplace(size_class(work), sample).first->second;

@@ -48,6 +48,9 @@ class Forecast {
   static double start_seconds(const Hardware& hardware);
   /// What a runtime's first call of an operation and type takes beyond the later ones.
   static double loading_seconds(const Hardware& hardware);
+  /// Whether gains pay for a cost in a process that has run for so long. What they leave is a bet on later
+  /// calls, and may take only a small part of the run.
+  static bool earns(double gains, double cost, double seconds_of_process);
 
   void learn(Party party, const Work& work, const Hardware& hardware, double seconds);
 

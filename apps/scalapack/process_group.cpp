@@ -68,29 +68,14 @@ Hardware ProcessGroup::hardware(Type type, Devices devices) const {
 
 Outcome ProcessGroup::prepare(const Problem& problem, MPI_Comm grid, bool is_demanded) {
   share_duration(grid);
-  const Forecast::Work work{problem};
-  if (hosts_.neighbours == MPI_COMM_NULL) {
-    // The survey takes a millisecond, which a short program would feel.
-    const Hardware guess = hardware(problem.type, Devices::cores);
-    const double most_gain = is_demanded ? HUGE_VAL : forecast_.seconds(Party::scalapack, work, guess);
-    if (!is_earned(grid, most_gain, Forecast::start_seconds(guess))) return Outcome::start_not_earned;
-    hosts_ = survey_hosts(grid);
-  }
-  Outcome outcome = Outcome::served;
-  if (!server_ || devices_ != Devices::all)
-    outcome = is_demanded ? start(problem, grid, Devices::all) : start_if_earned(problem, grid, Devices::all);
-  const bool may_use_cores = hosts_.has_gpu && !is_demanded && outcome != Outcome::memory;
-  if (!server_ && may_use_cores) {
-    const Outcome on_cores = start_if_earned(problem, grid, Devices::cores);
-    if (on_cores != Outcome::no_gain) outcome = on_cores;
-  }
+  Outcome outcome = provide_server(problem, grid, is_demanded);
   if (!server_) return outcome;
 
   if (!found_.contains({problem.type, devices_})) {
     const Hardware found = server_->hardware(problem.type, hardware(problem.type, devices_));
     found_.emplace(std::pair{problem.type, devices_}, found);
   }
-  const double gain = forecast_.gain(work, hardware(problem.type, devices_));
+  const double gain = forecast_.gain(Forecast::Work{problem}, hardware(problem.type, devices_));
   // The ranks could still differ, by their arguments or by their rounding.
   if (all_find(grid, is_demanded || gain > 0)) {
     const double loading = loading_seconds(problem);
@@ -101,8 +86,25 @@ Outcome ProcessGroup::prepare(const Problem& problem, MPI_Comm grid, bool is_dem
   return outcome == Outcome::served ? Outcome::no_gain : outcome;
 }
 
+Outcome ProcessGroup::provide_server(const Problem& problem, MPI_Comm grid, bool is_demanded) {
+  if (server_ && devices_ == Devices::all) return Outcome::served;
+  if (hosts_.neighbours == MPI_COMM_NULL) {
+    // The survey takes a millisecond, which a short program would feel.
+    const Hardware guess = hardware(problem.type, Devices::cores);
+    const double most_gain =
+        is_demanded ? HUGE_VAL : forecast_.seconds(Party::scalapack, Forecast::Work{problem}, guess);
+    if (!is_earned(grid, most_gain, Forecast::start_seconds(guess))) return Outcome::start_not_earned;
+    hosts_ = survey_hosts(grid);
+  }
+  if (is_demanded) return start(problem, grid, Devices::all);
+  const Outcome on_all = start_if_earned(problem, grid, Devices::all);
+  if (server_ || !hosts_.has_gpu || on_all == Outcome::memory) return on_all;
+  const Outcome on_cores = start_if_earned(problem, grid, Devices::cores);
+  return on_cores == Outcome::no_gain ? on_all : on_cores;
+}
+
 bool ProcessGroup::is_earned(MPI_Comm grid, double gain, double cost) const {
-  return all_find(grid, savings_ + gain + 0.03 * age_ >= cost);
+  return all_find(grid, Forecast::earns(savings_ + gain, cost, age_));
 }
 
 double ProcessGroup::loading_seconds(const Problem& problem) const {

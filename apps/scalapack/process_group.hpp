@@ -45,10 +45,12 @@ class ProcessGroup {
 
   void share_duration(MPI_Comm grid);
   Hardware hardware(Type type, Devices devices) const;
-  /// Whether this call's gain and the savings pay for a cost. What they leave is a bet on later calls, and
-  /// may take only a small part of the run.
+  /// Whether this call's gain and the savings pay for a cost.
   bool is_earned(MPI_Comm grid, double gain, double cost) const;
   double loading_seconds(const Problem& problem) const;
+  /// Starts the best runtime that is earned, unless it runs already. Any outcome but `Outcome::served` says
+  /// why none has started, and one on the cores may then still be there.
+  Outcome provide_server(const Problem& problem, MPI_Comm grid, bool is_demanded);
   /// Starts a runtime for these devices, if the call would gain most on them and the start is earned. Returns
   /// `Outcome::served` if it has.
   Outcome start_if_earned(const Problem& problem, MPI_Comm grid, Devices devices);

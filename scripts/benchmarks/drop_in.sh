@@ -51,18 +51,23 @@ run_routines() {
     "${grid[@]}" "${@:2}" >>"$scratch/calls"
 }
 
+# record_seconds NAME: notes a round for each line of Orrery's and ScaLAPACK's seconds on standard input.
+record_seconds() {
+  local ours theirs
+  awk '{ print 1 / $1, 1 / $2 }' | while read -r ours theirs; do record "$1" rate "\"rate\":$ours" "\"rate\":$theirs"; done
+}
+
 # summarise_routines KIND CASE...: a row for each case, which takes its calls out of that file.
 summarise_routines() {
-  local case name
+  # A median leaves out the calls that pay for a start.
+  local case name="All these calls together, $1, runs/s / ScaLAPACK"
+  awk '{ ours += $2; theirs += $3 } END { print ours, theirs }' "$scratch/calls" | record_seconds "$name"
+  rounds=1 summarise "$name" at_least 0.97
   for case in "${@:2}"; do
     name="${case/:/ }, $1, $(grep -c "^$case .* served" "$scratch/calls" || :) served, calls/s / ScaLAPACK"
-    awk -v case="$case" '$1 == case { print 1 / $2, 1 / $3, $3 / $2 }' "$scratch/calls" >"$scratch/${name//\//_}"
+    awk -v case="$case" '$1 == case { print $2, $3 }' "$scratch/calls" | record_seconds "$name"
     summarise "$name" at_least 0.97
   done
-  # A median leaves out the calls that pay for a start.
-  name="All these calls together, $1, runs/s / ScaLAPACK"
-  awk '{ ours += $2; theirs += $3 } END { print 1 / ours, 1 / theirs, theirs / ours }' "$scratch/calls" >"$scratch/${name//\//_}"
-  rounds=1 summarise "$name" at_least 0.97
   rm "$scratch/calls"
 }
 

@@ -15,6 +15,7 @@ Forecast::Work eigh(std::int64_t n) { return Forecast::Work{square(Operation::ei
 
 TEST(Forecast, OnlyLargeCallsGain) {
   EXPECT_FALSE(could_gain(square(Operation::getrf, 512), 16));
+  EXPECT_FALSE(could_gain(square(Operation::getrf, 1024), 16));
   EXPECT_TRUE(could_gain(square(Operation::getrf, 4096), 16));
   EXPECT_FALSE(could_gain(square(Operation::add, 40000), 16));
   EXPECT_EQ(Forecast{}.gain(lu(2048), sixteen_cores), 0);
@@ -82,6 +83,14 @@ TEST(Forecast, MeasurementsOverruleTheFormulas) {
   forecast.learn(Party::orrery, lu(16384), sixteen_cores, 2);
   forecast.learn(Party::orrery, lu(16384), sixteen_cores, 9);
   EXPECT_NEAR(forecast.gain(lu(16384), sixteen_cores), 3, 1e-9);
+}
+
+TEST(Forecast, AStartMustBeEarnedBack) {
+  const double of_a_gpu = Forecast::start_seconds(with_a_gpu);
+  EXPECT_FALSE(Forecast::earns(0.3, of_a_gpu, 1));
+  EXPECT_TRUE(Forecast::earns(3, of_a_gpu, 1));
+  EXPECT_TRUE(Forecast::earns(0.3, of_a_gpu, 3600));
+  EXPECT_TRUE(Forecast::earns(0.3, Forecast::start_seconds(sixteen_cores), 1));
 }
 
 TEST(Forecast, ACallOnTheCoresSaysNothingOfTheGpu) {
